@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Private Debian trees: the tools that cxvm runs, and the guests' roots.
+
+Packages are unpacked, not installed. No maintainer script runs, so set-up needs
+no privilege and cannot start a service; _finish() does the little of their work
+that matters here.
+"""
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from . import apt
+from .cache import CACHE, JOBS, VM_DIR, Argv, digest, entry, progress, run
+
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+# Part of every tree's name: raise it when _finish() changes what a tree holds.
+LAYOUT = "1"
+ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "which": "which.debianutils",
+                "mpicc": "mpicc.openmpi", "mpirun": "mpirun.openmpi",
+                "mpiexec": "mpiexec.openmpi"}
+COPIES = {"etc/passwd": "usr/share/base-passwd/passwd.master",
+          "etc/group": "usr/share/base-passwd/group.master",
+          "etc/nsswitch.conf": "usr/share/libc-bin/nsswitch.conf"}
+
+
+@dataclass(frozen=True)
+class Tree:
+    name: str
+    suites: tuple[str, ...]
+    lists: tuple[str, ...]
+
+    @cached_property
+    def packages(self) -> list[str]:
+        text = "".join((VM_DIR / "packages" / name).read_text()
+                       for name in ("base", *self.lists))
+        return [word for line in text.splitlines()
+                for word in line.partition("#")[0].split()]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(LAYOUT, *self.suites, *sorted(self.packages))
+
+    @cached_property
+    def root(self) -> Path:
+        """The tree's top directory; the first use makes it."""
+        return entry(f"tree-{self.name}", self.key, self._build) / "root"
+
+    def native(self, program: str | Path) -> list[str | Path]:
+        """Runs `program` on the tree's libraries, with the host's files."""
+        return _native(self.root, self.root / program)
+
+    def inside(self, argv: Argv, binds: dict[str, Path] | None = None,
+               cwd: str = "/") -> list[str | Path]:
+        """Runs `argv` with the tree as its root and only `binds` writable."""
+        return _inside(self.root, "--ro-bind", argv, binds or {}, cwd)
+
+    def _build(self, directory: Path) -> None:
+        progress(f"setting up the {self.name} tree in {directory}")
+        debs = apt.download(directory / "apt", [*self.suites], self.packages)
+        root = directory / "root"
+        if root.exists():
+            shutil.rmtree(root)
+        _make_skeleton(root)
+        progress(f"unpacking {len(debs)} packages")
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(lambda deb: _unpack(deb, root), debs))
+        _finish(root)
+        shutil.rmtree(directory / "apt")
+
+
+def _native(root: Path, program: Path) -> list[str | Path]:
+    return [root / LIBRARIES / "ld-linux-x86-64.so.2",
+            "--library-path", root / LIBRARIES, program]
+
+
+def _inside(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
+            cwd: str) -> list[str | Path]:
+    (CACHE / "ccache").mkdir(exist_ok=True)
+    command = _native(root, root / "usr/bin/bwrap") + [
+        bind_root, root, "/", "--dev", "/dev", "--proc", "/proc",
+        "--tmpfs", "/tmp", "--tmpfs", "/mnt", "--die-with-parent",
+        "--clearenv", "--setenv", "PATH", "/usr/bin:/usr/sbin",
+        "--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8",
+        "--setenv", "CCACHE_DIR", "/mnt/ccache",
+        "--bind", CACHE / "ccache", "/mnt/ccache"]
+    for target, source in binds.items():
+        command += ["--bind", source, target]
+    return [*command, "--chdir", cwd, "--", *argv]
+
+
+def _make_skeleton(root: Path) -> None:
+    for name in ("bin", "sbin", "lib", "lib64"):
+        (root / "usr" / name).mkdir(parents=True)
+        (root / name).symlink_to(f"usr/{name}")
+    for name in ("dev", "mnt", "proc", "tmp"):
+        (root / name).mkdir()
+
+
+def _unpack(deb: Path, root: Path) -> None:
+    run(["bash", "-o", "pipefail", "-c",
+         'dpkg-deb --fsys-tarfile "$1" | tar -x -C "$2" --no-same-owner '
+         "--skip-old-files --keep-directory-symlink "
+         "--exclude=./usr/share/locale", "unpack", deb, root],
+        f"unpacking {deb.name}")
+
+
+def _finish(root: Path) -> None:
+    for name, target in ALTERNATIVES.items():
+        if (root / "usr/bin" / target).is_symlink() or \
+                (root / "usr/bin" / target).exists():
+            (root / "usr/bin" / name).symlink_to(target)
+    for name, source in COPIES.items():
+        shutil.copy(root / source, root / name)
+    run(_inside(root, "--bind", ["sh", "-e", "/mnt/vm/finish-tree"],
+                {"/mnt/vm": VM_DIR}, "/"), "finishing the tree")
+
+
+HOST = Tree("host", ("trixie", "trixie-backports"), ("compiler", "host"))
+CHECKS = Tree("checks", ("trixie",), ("checks",))
+KERNEL_BUILDER = Tree("kernel", ("trixie",), ("compiler", "kernel"))
+DISTROS = {
+    "debian12": Tree("debian12", ("bookworm",), ("compiler", "guest")),
+    "debian13": Tree("debian13", ("trixie",),
+                     ("compiler", "guest", "workloads")),
+}
