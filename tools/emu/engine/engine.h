@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The adapter engine: all that a ConnectX does with work once it is parsed.
+ * A firmware family owns the formats and the memory of its objects, in which it
+ * embeds the engine's; the engine owns the rules, and reaches formats by ops.
+ *
+ * Ops may be called from within any engine function.  They must not add, remove
+ * or change the state of a QP, CQ or SRQ.
+ */
+#ifndef CXEMU_ENGINE_ENGINE_H
+#define CXEMU_ENGINE_ENGINE_H
+
+#include "cq.h"
+#include "key.h"
+#include "qp.h"
+#include "table.h"
+
+#define ENGINE_MAX_PORTS 4
+
+struct card;
+struct port;
+
+/* The values are the EQE types, on which the two families agree. */
+enum engine_event {
+	EVENT_COMPLETION	= 0x00,		/* of a CQ */
+	EVENT_PATH_MIGRATED	= 0x01,
+	EVENT_ESTABLISHED	= 0x02,
+	EVENT_SQ_DRAINED	= 0x03,
+	EVENT_CQ_OVERRUN	= 0x04,		/* of a CQ */
+	EVENT_QP_FATAL		= 0x05,
+	EVENT_MIGRATION_FAILED	= 0x07,
+	EVENT_INVALID_REQUEST	= 0x10,
+	EVENT_ACCESS_ERROR	= 0x11,
+	EVENT_LAST_WQE		= 0x13,
+	EVENT_SRQ_LIMIT		= 0x14,		/* of an SRQ */
+};
+
+struct engine_ops {
+	/*
+	 * Parses the send WQE at wr->index; false if software has posted none.
+	 * Succeeds once for each WQE, also for those that will only be flushed.
+	 */
+	bool (*fetch_send)(struct qp *qp, struct send_wr *wr);
+	/* Runs a WR_LOCAL.  Its WQE is still in the ring, at wr->index. */
+	enum wc_status (*run_local)(struct qp *qp, const struct send_wr *wr);
+
+	/* Parses receive number qp->rq_index; false if software has posted none. */
+	bool (*fetch_recv)(struct qp *qp, struct recv_wr *wr);
+	/* WQEs posted and not taken: the doorbell record less srq->consumed. */
+	uint32_t (*srq_available)(struct srq *srq);
+	/* Takes the WQE at the head of the list; called only if there is one. */
+	void (*fetch_srq)(struct srq *srq, struct recv_wr *wr);
+
+	/* Writes entry number cq->producer, ownership last. */
+	void (*write_cqe)(struct cq *cq, const struct completion *completion);
+	/* The consumer index in the doorbell record; 24 bits count. */
+	uint32_t (*cq_consumer)(struct cq *cq);
+
+	/*
+	 * The run that begins @offset bytes after mkey->start, which is within
+	 * bounds: at least one byte, usually to the page's end.  False if absent.
+	 */
+	bool (*translate)(struct engine *engine, struct mkey *mkey, uint64_t offset,
+			  struct extent *extent);
+
+	void (*qp_event)(struct qp *qp, enum engine_event event);
+	void (*cq_event)(struct cq *cq, enum engine_event event);
+	void (*srq_event)(struct srq *srq, enum engine_event event);
+};
+
+struct engine_port {
+	struct engine *engine;
+	struct port *port;
+	struct qp *special[2];			/* QP0 and QP1 */
+	struct transport_counters counters;
+};
+
+struct engine {
+	const struct engine_ops *ops;
+	struct card *card;
+
+	/* A family may change these after engine_init(). */
+	uint32_t key_index_mask;		/* of key >> 8; at first all 24 bits */
+	bool atomic_reply_big_endian;		/* else the requester gets it little-endian */
+
+	/* Families may count and walk these, and ask them for free numbers. */
+	struct table qps, cqs, srqs;
+	struct table keys;			/* by index */
+
+	GHashTable *groups;
+	struct engine_port ports[ENGINE_MAX_PORTS];	/* port 1 first */
+};
+
+/* Takes over the receiving side of each of the card's ports. */
+void engine_init(struct engine *engine, const struct engine_ops *ops, struct card *card);
+/* Forgets the groups and tables; the family has removed its objects. */
+void engine_destroy(struct engine *engine);
+
+/*
+ * Gives each QP that has work one turn now.  Call it before running a command,
+ * so that work which was rung in earlier has begun, as on a card it would have.
+ */
+void engine_flush_doorbells(void);
+
+/*
+ * Multicast groups, by MGID.  Members are QP numbers, which need not exist.
+ * Attaching twice is attaching once; detaching a stranger returns false.
+ */
+void mcast_attach(struct engine *engine, const uint8_t *mgid, uint32_t qpn, bool block_loopback);
+bool mcast_detach(struct engine *engine, const uint8_t *mgid, uint32_t qpn);
+void mcast_detach_all(struct engine *engine, const uint8_t *mgid);
+bool mcast_is_member(struct engine *engine, const uint8_t *mgid, uint32_t qpn);
+uint32_t mcast_member_count(struct engine *engine, const uint8_t *mgid);
+uint32_t mcast_group_count(struct engine *engine);
+
+#endif

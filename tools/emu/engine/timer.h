@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The engine's timers; see schedule.c.  A zeroed timer is stopped. */
+#ifndef CXEMU_ENGINE_TIMER_H
+#define CXEMU_ENGINE_TIMER_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct engine_timer {
+	GSequenceIter *position;
+	int64_t deadline;
+	uint64_t round;
+	void (*expire)(struct engine_timer *timer);
+};
+
+void engine_timer_start(struct engine_timer *timer, int64_t microseconds,
+			void (*expire)(struct engine_timer *timer));
+void engine_timer_stop(struct engine_timer *timer);
+
+#endif
