@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Outside the kernel tree there is no Kconfig. To leave a family out, build
+# with CONFIG_CONNECTX_MLX4=n or CONFIG_CONNECTX_MLX5=n.
+ifneq ($(KBUILD_EXTMOD),)
+CONFIG_CONNECTX ?= m
+CONFIG_CONNECTX_INFINIBAND ?= m
+CONFIG_CONNECTX_MLX4 ?= $(if $(wildcard $(src)/core/mlx4/Makefile),y)
+CONFIG_CONNECTX_MLX5 ?= $(if $(wildcard $(src)/core/mlx5/Makefile),y)
+ccflags-y += -I$(src)/../../include
+ccflags-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
+ccflags-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
+endif
+ccflags-y += -I$(src)
+
+obj-$(CONFIG_CONNECTX) += connectx_core.o
+connectx_core-y := $(addprefix core/, clients.o debugfs.o decode.o device.o \
+	dma.o eq.o event.o identity.o pci.o)
+
+# Each family adds its own objects to the modules.
+families-$(CONFIG_CONNECTX_MLX4) += mlx4
+families-$(CONFIG_CONNECTX_MLX5) += mlx5
+include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile)

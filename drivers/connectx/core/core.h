@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Between the common half of the core and the two families. */
+#ifndef CX_CORE_H
+#define CX_CORE_H
+
+#include <linux/ktime.h>
+
+#include <connectx/device.h>
+#include <connectx/dma.h>
+#include <connectx/event.h>
+
+#include "compat/compat.h"
+#include "core/decode.h"
+
+/**
+ * DOC: Bring-up
+ *
+ * Bring-up is one ordered table of steps, each with its undo: the common steps
+ * that prepare the PCI function, then the family's, then the common ones that
+ * attach the clients. A step that fails cleans up after itself, and the steps
+ * before it are undone in reverse. Removal and shutdown undo them all. An undo
+ * cannot fail, and must work on a dead card.
+ */
+struct cx_step {
+	const char *name;			/* completes "cannot ..." */
+	int (*start)(struct cx_dev *dev);	/* either may be NULL */
+	void (*stop)(struct cx_dev *dev);
+};
+
+struct cx_family {
+	const char *name;		/* "mlx4" or "mlx5" */
+	size_t dev_size;		/* its device starts with struct cx_dev */
+	bool drives_vfs;
+	resource_size_t bar_size[3];	/* the least that BAR N needs, or 0 */
+
+	/* They start with BARs claimed, DMA masks set and bus mastering on. */
+	const struct cx_step *steps;
+	unsigned int num_steps;
+
+	/*
+	 * Pure: reads the stored pages and dev->id; fills dev->caps, the ports
+	 * and the family's own capabilities. Called by cx_decode_caps().
+	 */
+	int (*decode)(struct cx_dev *dev);
+
+	/* In the last byte of an entry of caps.eqe_size; set in a new ring. */
+	u8 eqe_owner_mask;
+	/* The event queues that the family opens for itself. */
+	unsigned int control_eqs;
+	/* Gives eq->buf to firmware; sets eq->number and eq->doorbell. */
+	int (*eq_create)(struct cx_eq *eq);
+	int (*eq_destroy)(struct cx_eq *eq);
+	/* Tells the card eq->head; with @arm, asks for the next interrupt. */
+	void (*eq_ring)(struct cx_eq *eq, bool arm);
+	/* Handles one entry, with eq->lock held and interrupts off. */
+	void (*eq_event)(struct cx_eq *eq, const void *entry);
+};
+
+extern const struct cx_family cx_mlx4_family;
+extern const struct cx_family cx_mlx5_family;
+
+/* identity.c */
+const struct cx_identity *cx_identify(u16 device, u8 revision);
+/* For a family that could read the hardware ID word. It may refine dev->id. */
+void cx_set_hw_id(struct cx_dev *dev, u32 word);
+
+/* device.c */
+struct cx_dev *cx_dev_alloc(const struct cx_identity *id);
+void cx_dev_free(struct cx_dev *dev);
+int cx_dev_start(struct cx_dev *dev);
+void cx_dev_stop(struct cx_dev *dev);
+
+/* pci.c */
+int cx_pci_start(struct cx_dev *dev);
+void cx_pci_stop(struct cx_dev *dev);
+
+/* dma.c */
+int cx_db_pool_start(struct cx_dev *dev);
+void cx_db_pool_stop(struct cx_dev *dev);
+
+/*
+ * eq.c. A family lists cx_vectors_start() among its steps, after its last
+ * cx_decode_caps() and any reset, and before it opens an event queue.
+ */
+int cx_vectors_start(struct cx_dev *dev);
+void cx_vectors_stop(struct cx_dev *dev);
+void cx_comp_eqs_stop(struct cx_dev *dev);
+/*
+ * Opens and arms a queue for @events on the control vector, with room for
+ * @entries unhandled ones, or as many as the card allows. @eq starts zeroed.
+ */
+int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
+	       u32 entries, u64 events);
+void cx_eq_close(struct cx_eq *eq);
+/* Does what the interrupt does, from any context. Returns the entries seen. */
+unsigned int cx_eq_poll(struct cx_eq *eq);
+
+/* event.c. Events for an object that is not published are dropped. */
+void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
+		     enum cx_object_event event);
+
+/* clients.c */
+int cx_clients_start(struct cx_dev *dev);
+void cx_clients_stop(struct cx_dev *dev);
+
+/* debugfs.c */
+void cx_debugfs_init(void);
+void cx_debugfs_exit(void);
+int cx_debugfs_start(struct cx_dev *dev);
+void cx_debugfs_stop(struct cx_dev *dev);
+
+/*
+ * Fires the tracepoint for a command that was posted at @start. @status is
+ * firmware's, or a negative errno if there was no answer.
+ */
+void cx_trace_command(struct cx_dev *dev, u16 opcode, u16 modifier, int status,
+		      u32 syndrome, ktime_t start);
+
+#endif
