@@ -4,3 +4,7 @@
 
 class CxvmError(Exception):
     """Set-up, the emulator or a guest failed. The message names the cause."""
+
+
+class GuestError(CxvmError):
+    """A guest, or a command in it, failed. The message has its console."""

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Guests and their cards on one fabric, from boot to the final verdict."""
+import socket
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from . import qemu
+from .emulator import Emulator
+from .errors import CxvmError
+from .guest import Guest
+from .spec import MAX_NODES, Node
+
+# Sharing one of these at the same path would hide the guest's own.
+SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
+               "/usr/bin", "/usr/lib", "/usr/sbin", "/usr/local",
+               "/usr/local/bin"}
+
+
+class Cluster:
+    """A context manager. Leaving it fails on a report from a guest's kernel,
+    and on a violation or leak that the emulator saw."""
+
+    def __init__(self, nodes: Sequence[Node], wait_for_sm: bool = False,
+                 faults: Sequence[str] = (), trace: Path | None = None,
+                 fields: Path | None = None, capture: Path | None = None):
+        if not 1 <= len(nodes) <= MAX_NODES:
+            raise CxvmError(f"{len(nodes)} nodes; the limits are 1 and "
+                            f"{MAX_NODES}")
+        self.guests: list[Guest] = []
+        self._nodes = nodes
+        self._emulator: Emulator | None = None
+        self._cleanup = ExitStack()
+        self._options = [f"--fault={fault}" for fault in faults]
+        self._options += ["--wait-for-sm"] if wait_for_sm else []
+        files = {"trace": trace, "fields": fields, "capture": capture}
+        self._options += [f"--{option}={file}"
+                          for option, file in files.items() if file]
+
+    @property
+    def emulator(self) -> Emulator:
+        assert self._emulator, "the cluster has no card"
+        return self._emulator
+
+    def __enter__(self) -> "Cluster":
+        with ExitStack() as self._cleanup:
+            self._boot(Path(self._cleanup.enter_context(
+                tempfile.TemporaryDirectory(prefix="cxvm-"))))
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        with self._cleanup:
+            if not failure:
+                self._judge()
+
+    def _judge(self) -> None:
+        for guest in self.guests:
+            guest.power_off()
+        for guest in self.guests:
+            guest.check_kernel()
+        if self._emulator and (complaint := self._emulator.stop()):
+            raise CxvmError(f"the emulator objects:\n{complaint}")
+
+    def _boot(self, scratch: Path) -> None:
+        if str(Path.cwd()) in SYSTEM_DIRS:
+            raise CxvmError(f"guests cannot share {Path.cwd()}, as it would "
+                            "hide their own; run from another directory")
+        cards = [card for node in self._nodes
+                 for card in node.resolved_cards()]
+        if cards:
+            self._emulator = Emulator(cards, self._options, scratch)
+            self._cleanup.callback(self._emulator.stop)
+        # Entered first and so left last: only power-off ends a stuck boot.
+        pool = self._cleanup.enter_context(ThreadPoolExecutor(MAX_NODES))
+        self._start_guests(scratch)
+        list(pool.map(Guest.finish_boot, self.guests))
+
+    def _start_guests(self, scratch: Path) -> None:
+        (scratch / "meeting").mkdir()
+        sockets = iter(self._emulator.sockets if self._emulator else [])
+        with ExitStack() as passed:
+            def pass_on(end: socket.socket) -> int:
+                return passed.enter_context(end).fileno()
+
+            links = [[*map(pass_on, socket.socketpair())]
+                     for _ in self._nodes[1:]]
+            network = [[hub for hub, _ in links], *([end] for _, end in links)]
+            for number, node in enumerate(self._nodes):
+                ours, theirs = socket.socketpair()
+                self._start_guest(node, ours, qemu.Wiring(
+                    number, len(self._nodes), scratch / f"node{number}.log",
+                    pass_on(theirs), network[number],
+                    [next(sockets) for _ in node.cards], Path.cwd(),
+                    scratch / "meeting"))
+
+    def _start_guest(self, node: Node, port: socket.socket,
+                     wiring: qemu.Wiring) -> None:
+        guest = Guest(node, wiring, port,
+                      self._emulator.log if self._emulator else str)
+        self._cleanup.callback(guest.power_off)
+        self.guests.append(guest)

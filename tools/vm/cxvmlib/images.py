@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a guest boots from: kernel, initramfs, root disk and module disk."""
+import shutil
+import struct
+from pathlib import Path
+
+from .cache import BUILD, VM_DIR, digest, entry, progress, refresh, run
+from .kernel import DEBUG, Kernel
+from .tree import HOST, Tree
+
+GUEST_FILES = VM_DIR / "guest"
+BOOT_MODULES = ["virtio_pci", "virtio_blk", "virtio_console", "virtio_net",
+                "9pnet_virtio", "9p", "crc32c_generic", "erofs", "overlay"]
+
+
+def _bzimage_payload(image: bytes) -> bytes:
+    """See Linux's Documentation/arch/x86/boot.rst for these offsets."""
+    offset, length = struct.unpack_from("<II", image, 0x248)
+    start = (image[0x1f1] + 1) * 512 + offset
+    # The last four bytes hold the size, and are no part of the stream.
+    return image[start:start + length - 4]
+
+
+def vmlinux(kernel: Kernel) -> Path:
+    """An emulated CPU would take seconds to decompress the kernel."""
+    def build(directory: Path) -> None:
+        packed = directory / "packed"
+        packed.write_bytes(_bzimage_payload(kernel.image.read_bytes()))
+        run([*HOST.native("usr/bin/zstd"), "-dqf", "--rm", packed,
+             "-o", directory / "vmlinux"], "decompressing the kernel")
+
+    if kernel.name == DEBUG:
+        return kernel.image
+    return entry("vmlinux", kernel.key, build) / "vmlinux"
+
+
+def _boot_modules(kernel: Kernel) -> list[Path]:
+    """Lists those that the kernel does not have built in, in loading order."""
+    needs = {}
+    for line in (kernel.modules / "modules.dep").read_text().splitlines():
+        module, *dependencies = line.replace(":", "").split()
+        needs[Path(module).stem.replace("-", "_")] = [
+            *reversed(dependencies), module]
+    order = [file for name in BOOT_MODULES for file in needs.get(name, [])]
+    return [kernel.modules / file for file in dict.fromkeys(order)]
+
+
+def _lay_out_initramfs(kernel: Kernel, top: Path) -> None:
+    tools = top / "files/usr/local/bin"
+    for folder in (top / "bin", top / "boot", tools):
+        folder.mkdir(parents=True)
+    shutil.copy(HOST.root / "usr/bin/busybox", top / "bin")
+    shutil.copy(GUEST_FILES / "init", top)
+    for script in GUEST_FILES.glob("cxvm-*"):
+        shutil.copy(script, tools)
+    for number, module in enumerate(_boot_modules(kernel)):
+        shutil.copy(module, top / f"boot/{number:02}-{module.name}")
+
+
+def initramfs(kernel: Kernel) -> Path:
+    def build(directory: Path) -> None:
+        shutil.rmtree(directory / "top", ignore_errors=True)
+        _lay_out_initramfs(kernel, directory / "top")
+        run(HOST.inside(
+            ["sh", "-ec", "gcc -static -s -O2 -Wall -Wextra -Werror "
+             "/mnt/guest/agent.c -o files/usr/local/bin/cxvm-agent; "
+             "find . | cpio -o -H newc -R 0:0 >../initramfs"],
+            {"/mnt/out": directory, "/mnt/guest": GUEST_FILES},
+            "/mnt/out/top"), "making the initramfs")
+        shutil.rmtree(directory / "top")
+
+    key = digest(kernel.key, *BOOT_MODULES, *sorted(GUEST_FILES.iterdir()))
+    return entry("initramfs", key, build) / "initramfs"
+
+
+def _make_disk(top: Path, disk: Path) -> None:
+    """Replaces `disk` whole, since a running guest may hold the old one."""
+    fresh = disk.with_suffix(".new")
+    run([*HOST.native("usr/bin/mkfs.erofs"), "--quiet", "--all-root", "-x-1",
+         fresh, top], "making a disk image")
+    fresh.replace(disk)
+
+
+def root_disk(tree: Tree) -> Path:
+    def build(directory: Path) -> None:
+        progress(f"making the root disk for {tree.name}")
+        _make_disk(tree.root, directory / "disk")
+
+    return entry(f"root-{tree.name}", tree.key, build) / "disk"
+
+
+def _install_modules(kernel: Kernel, modules: list[Path], top: Path) -> None:
+    installed = top / "usr/lib/modules" / kernel.release
+    shutil.copytree(kernel.modules, installed,
+                    ignore=shutil.ignore_patterns("build", "source", "kernel"))
+    (installed / "updates").mkdir()
+    for module in modules:
+        shutil.copy(module, installed / "updates")
+    # The root disk holds a distribution's modules, but not the debug kernel's.
+    if kernel.name == DEBUG:
+        shutil.copytree(kernel.modules / "kernel", installed / "kernel")
+    run(kernel.inside(["depmod", "-b", "/mnt/top", kernel.release], {
+        f"/mnt/top/lib/modules/{kernel.release}": installed,
+        f"/mnt/top/lib/modules/{kernel.release}/kernel":
+            kernel.modules / "kernel"}), "indexing modules")
+
+
+def module_disk(kernel: Kernel, modules: list[Path]) -> Path:
+    """A layer over the root disk that lets modprobe find `modules`."""
+    def build(directory: Path) -> None:
+        shutil.rmtree(directory / "top", ignore_errors=True)
+        _install_modules(kernel, modules, directory / "top")
+        _make_disk(directory / "top", directory / "disk")
+
+    names = digest(*(module.name for module in modules))
+    return refresh(BUILD / f"disk-{kernel.name}-{names}",
+                   digest(kernel.key, *modules), build) / "disk"

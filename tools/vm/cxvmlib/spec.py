@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Descriptions of the guests and cards that a cluster is to have."""
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cache import SOURCE
+from .errors import CxvmError
+from .kernel import DEFAULT_DISTRO
+
+PROFILES = SOURCE / "tools/emu/cards"
+DRIVERS = ("connectx", "stock", "none")
+MAX_NODES = 16
+MAX_CARDS_PER_NODE = 16
+
+
+def card_names() -> list[str]:
+    return sorted(path.stem for path in PROFILES.glob("*.card"))
+
+
+@dataclass
+class Card:
+    """A profile's name or file, and KEY=VALUE overrides of its values."""
+    name: str | Path
+    settings: Sequence[str] = ()
+
+    @property
+    def profile(self) -> Path:
+        names = card_names()
+        if self.name in names:
+            return PROFILES / f"{self.name}.card"
+        if Path(self.name).exists():
+            return Path(self.name)
+        close = difflib.get_close_matches(str(self.name).lower(), names, 1)
+        raise CxvmError(
+            f"no card or file is called '{self.name}'; "
+            + (f"did you mean '{close[0]}'? " if close else "")
+            + "cxvm --list-cards prints the names")
+
+
+@dataclass
+class Node:
+    cards: Sequence[str | Path | Card]
+    driver: str = "connectx"
+    distro: str = DEFAULT_DISTRO
+    debug_kernel: bool = False
+    iommu: bool = False
+    cpus: int = 1
+    memory_mib: int = 1024
+    # Added to the kernel's command line.
+    kernel_options: Sequence[str] = ()
+    # Installed for modprobe, beside the driver's.
+    extra_modules: Sequence[Path] = ()
+    # False saves building the driver for a guest that will never load it.
+    install_driver: bool = True
+
+    def resolved_cards(self) -> list[Card]:
+        if len(self.cards) > MAX_CARDS_PER_NODE:
+            raise CxvmError(f"{len(self.cards)} cards in one guest; "
+                            f"the limit is {MAX_CARDS_PER_NODE}")
+        return [card if isinstance(card, Card) else Card(card)
+                for card in self.cards]
