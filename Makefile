@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CARD ?= cx5-ib
+DISTRO ?= debian13
+
+KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/drivers/connectx
+
+.PHONY: all install clean run modules test test-full kunit lint help
+
+all: | $(KDIR)/Makefile
+	$(KBUILD) modules
+
+$(KDIR)/Makefile:
+	$(error no kernel headers in $(KDIR): install them, or set KDIR)
+
+install: all
+	$(KBUILD) modules_install
+
+clean:
+	rm -rf build
+	if [ -e $(KDIR)/Makefile ]; then $(KBUILD) clean; fi
+
+run:
+	@tools/vm/cxvm --card '$(CARD)' --distro '$(DISTRO)' -- ibv_devinfo -v </dev/null
+
+modules:
+	@PYTHONPATH=tools/vm python3 -m cxvmlib.modules '$(DISTRO)'
+
+test:
+	@tests/run -m 'not full' $(TESTS)
+
+test-full:
+	@tests/run $(TESTS)
+
+kunit:
+	@tests/run tests/kunit
+
+lint:
+	@LINT_FILES='$(FILES)' tests/run tests/lint$(if $(FILES),/test_lint.py::test_linter)
+
+help:
+	@echo 'make [KDIR=dir]           modules for the running kernel, or another'
+	@echo 'make install              install them'
+	@echo 'make run [CARD=name]      ibv_devinfo -v in a guest with an emulated card'
+	@echo 'make modules [DISTRO=..]  modules for a guest: debian12, debian13 or debug'
+	@echo 'make test [TESTS=args]    every check, or those that pytest arguments pick'
+	@echo 'make test-full            the same, and the long matrices'
+	@echo 'make kunit                the KUnit suites alone'
+	@echo 'make lint [FILES=names]   the linters and type checkers alone'

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fixtures for every test, and the closing line."""
+import pytest
+
+from cxvmlib import build, emulator
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The folder that holds our test programs, built for the default guest."""
+    return build.guest_programs("tests/guest/programs", "debian13")
+
+
+@pytest.fixture(scope="session")
+def cxemu():
+    """The start of a command line that runs the emulator."""
+    return emulator.command()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a check that did not run: {report.longrepr}"
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors = (len(reporter.stats.get(outcome, []))
+                                  for outcome in ("passed", "failed", "error"))
+        print(f"{passed} passed, {failed + errors} failed")

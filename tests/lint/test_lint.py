@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The linters, on all code, and mypy, on the source.
+
+LINT_FILES narrows the run to some files or folders.
+"""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cxvmlib import debug_kernel
+from cxvmlib.cache import SOURCE
+from cxvmlib.tree import CHECKS, KERNEL_BUILDER
+
+CODE = (os.environ.get("LINT_FILES")
+        or ".ci drivers include tests tools").split()
+CHECKPATCH_BATCH = 60
+
+
+def code_files():
+    for top in map(Path, CODE):
+        assert top.exists(), f"{top} does not exist"
+        yield from (path for path in [top, *sorted(top.rglob("*"))]
+                    if path.is_file() and path.suffix != ".pyc"
+                    and not path.name.endswith(".mod.c"))
+
+
+def language(path):
+    by_suffix = {".c": "c", ".h": "c", ".py": "python", ".sh": "shell"}
+    if path.suffix in by_suffix:
+        return by_suffix[path.suffix]
+    first_line = path.read_bytes().partition(b"\n")[0]
+    if first_line.startswith(b"#!"):
+        return "python" if b"python" in first_line else "shell"
+    return None
+
+
+def written_in(name):
+    return [str(path) for path in code_files() if language(path) == name]
+
+
+def jobs():
+    c_files = written_in("c")
+    for at in range(0, len(c_files), CHECKPATCH_BATCH):
+        yield "checkpatch", c_files[at:at + CHECKPATCH_BATCH]
+    yield "shellcheck", written_in("shell")
+    yield "flake8", written_in("python")
+    yield "mypy", [name for name in written_in("python")
+                   if not name.startswith("tests/")]
+
+
+def lint(linter, files, top=SOURCE):
+    """Returns the linter's complaints; none means that it passed."""
+    tree, binds = CHECKS, {"/mnt/code": top}
+    if linter == "checkpatch":
+        tree, binds["/mnt/linux"] = KERNEL_BUILDER, debug_kernel.source()
+    command = {
+        "checkpatch": ["/mnt/linux/scripts/checkpatch.pl", "--no-tree",
+                       "--quiet", "--terse", "--show-types", "--no-summary",
+                       "--file"],
+        "shellcheck": ["shellcheck"],
+        "flake8": ["flake8"],
+        "mypy": ["env", "MYPYPATH=tools/vm", "mypy", "--strict",
+                 "--scripts-are-modules", "--cache-dir=/dev/null"],
+    }[linter]
+    result = subprocess.run(
+        tree.inside([*command, *files], binds, "/mnt/code"),
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return (result.stdout or "failed silently") if result.returncode else ""
+
+
+@pytest.mark.parametrize("linter, files", [
+    pytest.param(linter, files, id=f"{linter}-{files[0]}")
+    for linter, files in jobs() if files])
+def test_linter(linter, files):
+    if found := lint(linter, files):
+        pytest.fail(found, pytrace=False)
+
+
+@pytest.mark.parametrize("linter, name, text, complaint", [
+    ("checkpatch", "a.c", "int a ;\n", "SPACING"),
+    ("shellcheck", "a.sh", "#!/bin/sh\nrm $1\n", "SC2086"),
+    ("flake8", "a.py", "import os\n", "F401"),
+    ("mypy", "a.py", "a: int = ''\n", "assignment"),
+])
+def test_linter_catches_a_planted_fault(linter, name, text, complaint,
+                                        tmp_path):
+    (tmp_path / name).write_text(text)
+    assert complaint in lint(linter, [name], tmp_path)
