@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The frame of the kernel fast path. A family writes one request or reads one
+ * completion; the loops, locks and ring bookkeeping around that are here, and
+ * are inlined so that no indirect call remains.
+ */
+#ifndef CX_IB_DATAPATH_H
+#define CX_IB_DATAPATH_H
+
+#include "ib/family.h"
+
+/**
+ * DOC: Flushing a dead card
+ *
+ * A dead card completes nothing, but kernel consumers wait for every request.
+ * So posting still succeeds, a work item calls the handler of each armed CQ
+ * that has requests outstanding, and polling completes those as flushed. The
+ * RDMA core's own way to drain a QP then needs no help.
+ */
+
+/* A scatter or gather entry, the same in both families. */
+struct cx_ib_data_seg {
+	__be32 byte_count;
+	__be32 lkey;
+	__be64 addr;
+};
+
+static inline void cx_ib_set_data_seg(struct cx_ib_data_seg *seg,
+				      const struct ib_sge *sge)
+{
+	seg->byte_count = cpu_to_be32(sge->length);
+	seg->lkey = cpu_to_be32(sge->lkey);
+	seg->addr = cpu_to_be64(sge->addr);
+}
+
+static inline void *cx_ib_wqe(const struct cx_ib_qp *qp,
+			      const struct cx_ib_wq *wq, u32 index)
+{
+	return cx_buf_at(&qp->mem.buf,
+			 wq->offset + ((index & (wq->entries - 1)) << wq->shift));
+}
+
+static inline bool cx_ib_wq_has_room(const struct cx_ib_wq *wq, u32 entries)
+{
+	/* Pairs with cx_ib_wq_retire(): the poller is done with these slots. */
+	return wq->head - smp_load_acquire(&wq->tail) + entries <=
+	       wq->entries - wq->spare;
+}
+
+/* Books a request that has been written at wq->head. */
+static inline struct cx_ib_slot *cx_ib_wq_push(struct cx_ib_wq *wq, u64 wr_id,
+					       u32 entries)
+{
+	struct cx_ib_slot *slot = &wq->slots[wq->head & (wq->entries - 1)];
+
+	slot->wr_id = wr_id;
+	slot->entries = entries;
+	WRITE_ONCE(wq->head, wq->head + entries);
+	return slot;
+}
+
+/*
+ * Retires the request at ring counter @index, and the unsignalled ones before
+ * it; a receive is always at wq->tail. Sets wc->wr_id, wc->qp, and the opcode
+ * and length in the slot. False if the card named no outstanding request.
+ */
+static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
+				   struct ib_wc *wc)
+{
+	u32 at = wq->tail + (u16)(index - wq->tail);
+	const struct cx_ib_slot *slot;
+
+	if (unlikely(at - wq->tail >= READ_ONCE(wq->head) - wq->tail))
+		return false;
+
+	slot = &wq->slots[at & (wq->entries - 1)];
+	wc->wr_id = slot->wr_id;
+	wc->opcode = slot->opcode;
+	wc->byte_len = slot->byte_len;
+	wc->qp = &wq->qp->ib;
+	/* Pairs with cx_ib_wq_has_room(). */
+	smp_store_release(&wq->tail, at + slot->entries);
+	return true;
+}
+
+/* Frees entry @index and sets wc->wr_id, if @wc. False if there is none. */
+bool cx_ib_srq_complete(struct cx_ib_srq *srq, u16 index, struct ib_wc *wc);
+
+/* Call after posting or arming, before dropping the queue's lock. */
+static inline void cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
+{
+	if (unlikely(cx_dead(ibdev->dev)))
+		schedule_work(&ibdev->flush_work);
+}
+
+/*
+ * The body of a post_send. @write checks for room, writes one request and
+ * pushes it. @ring follows the last, and is told where that one starts.
+ */
+static __always_inline int
+cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+		const struct ib_send_wr **bad_wr,
+		int (*write)(struct cx_ib_qp *qp, const struct ib_send_wr *wr),
+		void (*ring)(struct cx_ib_qp *qp, u32 last))
+{
+	u32 first, last = 0;
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&qp->sq.lock, flags);
+	for (first = qp->sq.head; wr; wr = wr->next) {
+		u32 at = qp->sq.head;
+
+		if (unlikely(!qp->sq.slots || (u32)wr->num_sge > qp->sq.max_sge))
+			err = -EINVAL;
+		else
+			err = write(qp, wr);
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+		last = at;
+	}
+	if (likely(qp->sq.head != first))
+		ring(qp, last);
+	cx_ib_flush_if_dead(cx_ibdev_of(qp));
+	spin_unlock_irqrestore(&qp->sq.lock, flags);
+	return err;
+}
+
+static inline void *cx_ib_cqe_at(const struct cx_ib_cq *cq, u32 index)
+{
+	return cx_buf_at(&cq->mem.buf,
+			 (size_t)(index & (cq->entries - 1)) * cq->cqe_size);
+}
+
+/* The start of entry @index, or NULL if the card has not written it. */
+static inline void *cx_ib_cqe(const struct cx_ib_cq *cq, u32 index)
+{
+	u8 *cqe = cx_ib_cqe_at(cq, index);
+
+	return cx_entry_ready(&cqe[cq->cqe_size - 1], cq->owner_mask, index,
+			      cq->entries) ? cqe : NULL;
+}
+
+/*
+ * The kernel QP that a CQE names, or NULL. @last is the previous answer, which
+ * holds for as long as the CQ's lock does.
+ */
+static inline struct cx_ib_qp *cx_ib_cqe_qp(struct cx_ib_cq *cq, u32 number,
+					    struct cx_ib_qp **last)
+{
+	struct cx_object *obj;
+
+	if (likely(*last && (*last)->obj.number == number))
+		return *last;
+	obj = cx_object_peek(cx_dev_of(cq), CX_OBJECT_QP, number);
+	*last = obj ? container_of(obj, struct cx_ib_qp, obj) : NULL;
+	if (unlikely(*last && (*last)->mem.ctx))
+		*last = NULL;
+	return *last;
+}
+
+/* Both families report errors with the same syndromes. */
+enum ib_wc_status cx_ib_wc_status(u8 syndrome);
+void cx_ib_cq_stray(struct cx_ib_cq *cq);
+int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc);
+
+#define CX_CQ_INDEX_MASK	0xffffff
+
+/*
+ * The body of a poll_cq. @read turns one CQE into @wc and returns 1; or 0 for
+ * one that the consumer is not to see; or an errno for one that makes no sense.
+ */
+static __always_inline int
+cx_ib_poll_cq(struct cx_ib_cq *cq, int budget, struct ib_wc *wc,
+	      int (*read)(struct cx_ib_cq *cq, const void *cqe,
+			  struct cx_ib_qp **last, struct ib_wc *wc))
+{
+	struct cx_ib_qp *last = NULL;
+	unsigned long flags;
+	const void *cqe;
+	int done = 0;
+	u32 first;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	first = cq->head;
+	while (done < budget && (cqe = cx_ib_cqe(cq, cq->head))) {
+		int made = read(cq, cqe, &last, &wc[done]);
+
+		if (unlikely(made < 0))
+			cx_ib_cq_stray(cq);
+		else
+			done += made;
+		cq->head++;
+	}
+	if (cq->head != first)
+		cx_consume(&cq->mem.db.rec[0], cq->head & CX_CQ_INDEX_MASK);
+	if (unlikely(cx_dead(cx_dev_of(cq))))
+		done += cx_ib_cq_flush(cq, budget - done, &wc[done]);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return done;
+}
+
+/*
+ * The body of a req_notify_cq. @command is the family's code for the request.
+ * @ring gets that with the sequence number added, and the consumer index; the
+ * doorbell record already holds them. The card raises an event at once if it
+ * is ahead of that index, so none can be missed.
+ */
+static __always_inline int
+cx_ib_arm_cq(struct cx_ib_cq *cq, u32 command,
+	     void (*ring)(struct cx_ib_cq *cq, u32 command, u32 index))
+{
+	unsigned long flags;
+	u32 index;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	command |= (READ_ONCE(cq->arm_sn) & 3) << 28;
+	index = cq->head & CX_CQ_INDEX_MASK;
+	WRITE_ONCE(cq->armed, true);
+	WRITE_ONCE(cq->mem.db.rec[1], cpu_to_be32(command | index));
+	ring(cq, command, index);
+	cx_ib_flush_if_dead(cx_ibdev_of(cq));
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return 0;
+}
+
+#endif
