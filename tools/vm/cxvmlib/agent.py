@@ -125,6 +125,7 @@ class Agent:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def wait_for_boot(self) -> None:
+        """Only a cold boot needs this; a restored agent is ready at once."""
         self.wait(lambda: self._booted, None)
 
     def check_alive(self) -> None:

@@ -22,8 +22,8 @@ PRODUCTS = ("*.o", "*.ko", "*.mod", "*.mod.c", "*.d", ".*", "*.pyc",
 
 
 def _sources(folders: list[str]) -> list[str]:
-    return sorted(str(path.relative_to(SOURCE))
-                  for folder in folders for path in (SOURCE / folder).rglob("*")
+    paths = (path for top in folders for path in (SOURCE / top).rglob("*"))
+    return sorted(str(path.relative_to(SOURCE)) for path in paths
                   if path.is_file() and not any(map(path.match, PRODUCTS)))
 
 

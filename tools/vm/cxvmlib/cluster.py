@@ -7,16 +7,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import qemu
+from . import build, images, qemu
 from .emulator import Emulator
 from .errors import CxvmError
 from .guest import Guest
+from .machine import Machine
+from .snapshot import snapshot
 from .spec import MAX_NODES, Node
 
 # Sharing one of these at the same path would hide the guest's own.
 SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
                "/usr/bin", "/usr/lib", "/usr/sbin", "/usr/local",
                "/usr/local/bin"}
+
+
+def _module_disk(node: Node) -> Path:
+    modules = [*node.extra_modules]
+    if node.install_driver:
+        modules += build.built_modules(build.driver(node.kernel))
+    return images.module_disk(node.kernel, modules)
 
 
 class Cluster:
@@ -58,9 +67,9 @@ class Cluster:
 
     def _judge(self) -> None:
         for guest in self.guests:
-            guest.power_off()
+            guest.machine.power_off()
         for guest in self.guests:
-            guest.check_kernel()
+            guest.machine.check_kernel()
         if self._emulator and (complaint := self._emulator.stop()):
             raise CxvmError(f"the emulator objects:\n{complaint}")
 
@@ -73,32 +82,30 @@ class Cluster:
         if cards:
             self._emulator = Emulator(cards, self._options, scratch)
             self._cleanup.callback(self._emulator.stop)
-        # Entered first and so left last: only power-off ends a stuck boot.
+        # Entered first and so left last: only power-off ends a stuck guest.
         pool = self._cleanup.enter_context(ThreadPoolExecutor(MAX_NODES))
-        self._start_guests(scratch)
-        list(pool.map(Guest.finish_boot, self.guests))
-
-    def _start_guests(self, scratch: Path) -> None:
-        (scratch / "meeting").mkdir()
         sockets = iter(self._emulator.sockets if self._emulator else [])
-        with ExitStack() as passed:
-            def pass_on(end: socket.socket) -> int:
-                return passed.enter_context(end).fileno()
+        self._start_machines(scratch)
+        list(pool.map(Guest.join, self.guests, [
+            [next(sockets) for _ in node.cards] for node in self._nodes]))
 
-            links = [[*map(pass_on, socket.socketpair())]
-                     for _ in self._nodes[1:]]
+    def _start_machines(self, scratch: Path) -> None:
+        (scratch / "meeting").mkdir()
+        # Builds come first, as a started machine must be heard from soon.
+        prepared = [(snapshot(node), _module_disk(node))
+                    for node in self._nodes]
+        log = self._emulator.log if self._emulator else str
+        with ExitStack() as passed:
+            links = [[passed.enter_context(end).fileno()
+                      for end in socket.socketpair()] for _ in self._nodes[1:]]
             network = [[hub for hub, _ in links], *([end] for _, end in links)]
             for number, node in enumerate(self._nodes):
-                ours, theirs = socket.socketpair()
-                self._start_guest(node, ours, qemu.Wiring(
-                    number, len(self._nodes), scratch / f"node{number}.log",
-                    pass_on(theirs), network[number],
-                    [next(sockets) for _ in node.cards], Path.cwd(),
-                    scratch / "meeting"))
-
-    def _start_guest(self, node: Node, port: socket.socket,
-                     wiring: qemu.Wiring) -> None:
-        guest = Guest(node, wiring, port,
-                      self._emulator.log if self._emulator else str)
-        self._cleanup.callback(guest.power_off)
-        self.guests.append(guest)
+                saved, modules = prepared[number]
+                wiring = qemu.Wiring(modules, Path.cwd(), scratch / "meeting",
+                                     network[number])
+                machine = Machine(node, wiring, scratch / f"node{number}",
+                                  restoring=True, emulator_log=log)
+                self._cleanup.callback(machine.power_off)
+                machine.restore(saved)
+                self.guests.append(
+                    Guest(node, machine, number, len(self._nodes)))

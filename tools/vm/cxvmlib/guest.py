@@ -1,59 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0
-"""One running guest."""
-import re
-import socket
-import subprocess
-from collections.abc import Callable, Sequence
+"""One node of a cluster, as commands and tests see it."""
+import time
+from collections.abc import Sequence
+from pathlib import Path
 
-from . import qemu
-from .agent import Agent, Job, Result, Sink
-from .errors import GuestError
+from .agent import Job, Result, Sink
+from .machine import Machine
 from .spec import Node
-
-KERNEL_REPORT = re.compile(
-    r"^\[[ \d.]+\] (WARNING: |BUG: |UBSAN: |Oops|Kernel panic|Call Trace:|"
-    r"kernel BUG|INFO: task .* blocked|DMA-API: |DMAR: .*fault|"
-    r"kmemleak: \d+ new)", re.MULTILINE)
-CONSOLE_LINES = 80
-SHARE_WORK_DIR = ('mkdir -p "$1" && mount -t 9p work "$1" '
-                  "-o trans=virtio,version=9p2000.L,msize=262144,cache=mmap")
 
 
 class Guest:
-    def __init__(self, node: Node, wiring: qemu.Wiring, port: socket.socket,
-                 emulator_log: Callable[[], str]):
-        self.node = node
-        self.name = f"node{wiring.number}"
-        self.address = f"192.0.2.{wiring.number + 1}"
-        self._wiring = wiring
-        self._emulator_log = emulator_log
-        self._qemu_log = wiring.console.with_suffix(".qemu")
-        command = qemu.command(node, wiring)
-        wiring.console.touch()
-        with open(self._qemu_log, "w") as log:
-            self._qemu = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                pass_fds=[wiring.agent_fd, *wiring.network_fds],
-                start_new_session=True)
-        self._agent = Agent(port, self.failure)
+    def __init__(self, node: Node, machine: Machine, number: int,
+                 node_count: int):
+        self.node, self.machine, self.name = node, machine, machine.name
+        self.address = f"192.0.2.{number + 1}"
+        self._number, self._node_count = number, node_count
+        self._work_dir = Path.cwd()
 
-    def finish_boot(self) -> None:
-        self._agent.wait_for_boot()
-        self._agent.start(["sh", "-c", SHARE_WORK_DIR, "sh",
-                           str(self._wiring.work_dir)],
-                          "mounting the working directory").wait()
+    def join(self, card_sockets: list[Path]) -> None:
+        """Gives the restored machine its identity, cards and driver."""
+        self._set_up("cxvm-join", self._number, self._node_count,
+                     round(time.time()), self._work_dir)
+        for slot, socket in enumerate(card_sockets):
+            self._plug(slot, socket)
         if self.node.driver != "none":
             self.load(self.node.driver)
 
+    def _set_up(self, *words: object) -> None:
+        argv = [*map(str, words)]
+        self.machine.agent.start(argv, " ".join(argv)).wait()
+
+    def _plug(self, slot: int, socket: Path) -> None:
+        """One card at a time, so that they are always found in order."""
+        self.machine.monitor("device_add", {
+            "driver": "vfio-user-pci", "id": f"card{slot}",
+            "bus": f"slot{slot}", "x-msg-timeout": 120000,
+            "socket": {"type": "unix", "path": str(socket)}})
+        self._set_up("busybox", "sh", "-c",
+                     f"echo 1 >/sys/class/pci_bus/0000:{slot + 1:02x}/rescan")
+
     def start(self, command: str | Sequence[str], tty: bool = False,
               sinks: tuple[Sink, Sink] | None = None) -> Job:
-        """Starts a list of arguments, or a line for bash, in the background."""
+        """Starts a list of arguments, or a line for bash, without waiting."""
         argv = (["bash", "-o", "pipefail", "-c", command]
                 if isinstance(command, str) else [*map(str, command)])
         title = command if isinstance(command, str) else " ".join(argv)
-        return self._agent.start(
-            ["env", "-C", str(self._wiring.work_dir), "--", *argv], title, tty,
-            sinks)
+        return self.machine.agent.start(
+            ["env", "-C", str(self._work_dir), f"CXVM_NODE={self._number}",
+             f"CXVM_NODES={self._node_count}", *argv], title, tty, sinks)
 
     def run(self, command: str | Sequence[str], timeout: float = 120,
             check: bool = True) -> Result:
@@ -74,33 +68,7 @@ class Guest:
         return self.run(["dmesg", "-tc" if clear else "-t"]).stdout
 
     def console(self) -> str:
-        return self._wiring.console.read_text(errors="replace")
-
-    def check_alive(self) -> None:
-        self._agent.check_alive()
+        return self.machine.console()
 
     def check_kernel(self) -> None:
-        """Fails if the kernel has reported a fault of any kind."""
-        if KERNEL_REPORT.search(self.console()):
-            raise self.failure("the kernel reported a fault")
-
-    def failure(self, what: str) -> GuestError:
-        """An error that carries the evidence, from the first report on."""
-        console = self.console()
-        if report := KERNEL_REPORT.search(console):
-            first = max(console.count("\n", 0, report.start()) - 10, 0)
-            shown = console.splitlines()[first:first + 2 * CONSOLE_LINES]
-        else:
-            shown = console.splitlines()[-CONSOLE_LINES:]
-        evidence = {
-            "console": shown,
-            "QEMU": self._qemu_log.read_text(errors="replace").splitlines(),
-            "emulator": self._emulator_log().splitlines()[:CONSOLE_LINES]}
-        return GuestError("\n".join([
-            f"{self.name}: {what}",
-            *(line for title, lines in evidence.items() if lines
-              for line in (f"--- {title}", *lines))]))
-
-    def power_off(self) -> None:
-        self._qemu.kill()
-        self._qemu.wait()
+        self.machine.check_kernel()

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a guest boots from: kernel, initramfs, root disk and module disk."""
+import os
 import shutil
 import struct
 from pathlib import Path
@@ -9,6 +10,8 @@ from .kernel import DEBUG, Kernel
 from .tree import HOST, Tree
 
 GUEST_FILES = VM_DIR / "guest"
+# A snapshot remembers its disks' sizes, so every module disk is this large.
+MODULE_DISK_BYTES = 1 << 30
 BOOT_MODULES = ["virtio_pci", "virtio_blk", "virtio_console", "virtio_net",
                 "9pnet_virtio", "9p", "crc32c_generic", "erofs", "overlay"]
 
@@ -50,6 +53,7 @@ def _lay_out_initramfs(kernel: Kernel, top: Path) -> None:
     for folder in (top / "bin", top / "boot", tools):
         folder.mkdir(parents=True)
     shutil.copy(HOST.root / "usr/bin/busybox", top / "bin")
+    shutil.copy(HOST.root / "usr/bin/busybox", tools)
     shutil.copy(GUEST_FILES / "init", top)
     for script in GUEST_FILES.glob("cxvm-*"):
         shutil.copy(script, tools)
@@ -73,11 +77,12 @@ def initramfs(kernel: Kernel) -> Path:
     return entry("initramfs", key, build) / "initramfs"
 
 
-def _make_disk(top: Path, disk: Path) -> None:
+def _make_disk(top: Path, disk: Path, least_bytes: int = 0) -> None:
     """Replaces `disk` whole, since a running guest may hold the old one."""
     fresh = disk.with_suffix(".new")
     run([*HOST.native("usr/bin/mkfs.erofs"), "--quiet", "--all-root", "-x-1",
          fresh, top], "making a disk image")
+    os.truncate(fresh, max(fresh.stat().st_size, least_bytes))
     fresh.replace(disk)
 
 
@@ -90,7 +95,7 @@ def root_disk(tree: Tree) -> Path:
 
 
 def _install_modules(kernel: Kernel, modules: list[Path], top: Path) -> None:
-    installed = top / "usr/lib/modules" / kernel.release
+    installed = top / kernel.release
     shutil.copytree(kernel.modules, installed,
                     ignore=shutil.ignore_patterns("build", "source", "kernel"))
     (installed / "updates").mkdir()
@@ -106,12 +111,12 @@ def _install_modules(kernel: Kernel, modules: list[Path], top: Path) -> None:
 
 
 def module_disk(kernel: Kernel, modules: list[Path]) -> Path:
-    """A layer over the root disk that lets modprobe find `modules`."""
+    """A layer over /usr/lib/modules that lets modprobe find `modules`."""
     def build(directory: Path) -> None:
         shutil.rmtree(directory / "top", ignore_errors=True)
         _install_modules(kernel, modules, directory / "top")
-        _make_disk(directory / "top", directory / "disk")
+        _make_disk(directory / "top", directory / "disk", MODULE_DISK_BYTES)
 
     names = digest(*(module.name for module in modules))
-    return refresh(BUILD / f"disk-{kernel.name}-{names}",
+    return refresh(BUILD / f"modules-{kernel.name}-{names}",
                    digest(kernel.key, *modules), build) / "disk"

@@ -66,12 +66,12 @@ def _wait_for_all(guests: list[Guest], jobs: list[Job],
         if not running:
             return status
         for guest in running:
-            guest.check_alive()
+            guest.machine.agent.check_alive()
         if status and now > failed_at + GRACE_SECONDS:
             progress(f"a node failed; not waiting for {running[0].name}")
             return status
         if timeout and now > started + timeout:
-            raise running[0].failure(
+            raise running[0].machine.failure(
                 f"the command did not end within {timeout:g} s")
         time.sleep(0.05)
 

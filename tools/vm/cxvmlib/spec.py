@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .cache import SOURCE
 from .errors import CxvmError
-from .kernel import DEFAULT_DISTRO
+from .kernel import DEBUG, DEFAULT_DISTRO, Kernel, find
 
 PROFILES = SOURCE / "tools/emu/cards"
 DRIVERS = ("connectx", "stock", "none")
@@ -54,6 +54,10 @@ class Node:
     extra_modules: Sequence[Path] = ()
     # False saves building the driver for a guest that will never load it.
     install_driver: bool = True
+
+    @property
+    def kernel(self) -> Kernel:
+        return find(DEBUG if self.debug_kernel else self.distro)
 
     def resolved_cards(self) -> list[Card]:
         if len(self.cards) > MAX_CARDS_PER_NODE:

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Private Debian trees: the tools that cxvm runs, and the guests' roots.
 
-Packages are unpacked, not installed. No maintainer script runs, so set-up needs
-no privilege and cannot start a service; _finish() does the little of their work
-that matters here.
+Packages are unpacked, not installed. No maintainer script runs, so set-up
+needs no privilege and cannot start a service; _finish() does the little of
+their work that matters here.
 """
 import shutil
 from concurrent.futures import ThreadPoolExecutor

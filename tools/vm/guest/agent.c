@@ -7,6 +7,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/random.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
@@ -14,6 +15,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -154,10 +156,21 @@ static pid_t fork_on_tty(int ours[3])
 	return pid;
 }
 
+/* Guests restored from one snapshot would all draw the same random numbers. */
+static void reseed(void)
+{
+	int urandom = open("/dev/urandom", O_RDONLY);
+
+	if (urandom < 0 || ioctl(urandom, RNDRESEEDCRNG))
+		err(1, "reseeding");
+	close(urandom);
+}
+
 static void start_job(const struct header *header, char *words)
 {
 	struct job *job = free_slot();
 
+	reseed();
 	job->id = header->job;
 	job->input_length = 0;
 	job->pid = header->kind == START ? fork_on_pipes(job->fd) : fork_on_tty(job->fd);

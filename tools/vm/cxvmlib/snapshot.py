@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Booted guests, kept in the cache.
+
+An emulated CPU takes several seconds to boot Linux, so each kind of machine
+boots once, with no card. Guests are restored from that moment, and their cards
+are plugged in afterwards.
+"""
+from pathlib import Path
+
+from . import images, qemu
+from .cache import CACHE, digest, progress, refresh
+from .machine import Machine
+from .spec import Node
+
+BOOT_ATTEMPTS = 4
+CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+# The kernel refines its calibration for a second or two before it says "tsc".
+SETTLED_CLOCK = (f"while grep -q early {CLOCK}; do sleep 0.2; done; "
+                 f"cat {CLOCK}")
+
+
+def _boot_and_save(node: Node, directory: Path, any_clock: bool) -> bool:
+    wiring = qemu.Wiring(images.module_disk(node.kernel, []), directory,
+                         directory, [])
+    machine = Machine(node, wiring, directory / "boot", restoring=False)
+    try:
+        machine.agent.wait_for_boot()
+        clock = machine.agent.start(["sh", "-c", SETTLED_CLOCK],
+                                    "waiting for the clock").wait().stdout
+        machine.check_kernel()
+        if clock.strip() != "tsc" and not any_clock:
+            return False
+        machine.save(directory / "snapshot")
+        return True
+    finally:
+        machine.power_off()
+
+
+def snapshot(node: Node) -> Path:
+    def build(directory: Path) -> None:
+        progress(f"booting {node.kernel.release} once, for a snapshot")
+        # On a busy host the guest may fail to calibrate the TSC. Every guest
+        # restored from that boot would be left with a much slower clock.
+        for attempt in range(1, BOOT_ATTEMPTS + 1):
+            if _boot_and_save(node, directory, attempt == BOOT_ATTEMPTS):
+                return
+
+    # The guest's TSC is the host's, so its calibration holds for this boot of
+    # the host, but not on whichever machine the cache is carried to.
+    host = Path("/proc/sys/kernel/random/boot_id")
+    place = CACHE / f"snapshot-{digest(*qemu.machine(node))}"
+    return refresh(place, digest(host), build) / "snapshot"
