@@ -19,6 +19,9 @@ class Guest:
 
     def join(self, card_sockets: list[Path]) -> None:
         """Gives the restored machine its identity, cards and driver."""
+        if self._node_count == 1:
+            # A hub with no other port would hold on to every packet.
+            self.machine.monitor("set_link", {"name": "nic", "up": False})
         self._set_up("cxvm-join", self._number, self._node_count,
                      round(time.time()), self._work_dir)
         for slot, socket in enumerate(card_sockets):

@@ -83,9 +83,9 @@ class Machine:
         self.monitor("migrate-set-capabilities", {
             "capabilities": [{"capability": "mapped-ram", "state": True}]})
         self.monitor("migrate-set-parameters", {"max-bandwidth": 1 << 40})
-        self.monitor(command, {"channels": [{
-            "channel-type": "main", "addr": {
-                "transport": "file", "filename": str(snapshot), "offset": 0}}]})
+        file = {"transport": "file", "filename": str(snapshot), "offset": 0}
+        self.monitor(command,
+                     {"channels": [{"channel-type": "main", "addr": file}]})
         while (state := self.monitor("query-migrate")).get(
                 "status") != "completed":
             if state.get("status") == "failed":
