@@ -25,6 +25,14 @@ def pytest_runtest_makereport():
         report.longrepr = f"a check that did not run: {report.longrepr}"
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Prints what tests gave to record_property("figure", text)."""
+    for report in terminalreporter.stats.get("passed", []):
+        for name, text in report.user_properties:
+            if name == "figure":
+                terminalreporter.line(text)
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
