@@ -14,7 +14,7 @@ endif
 ccflags-y += -I$(src)
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, clients.o debugfs.o decode.o device.o \
+connectx_core-y := $(addprefix core/, caps.o debugfs.o decode.o device.o \
 	dma.o eq.o event.o identity.o pci.o)
 
 # Each family adds its own objects to the modules.

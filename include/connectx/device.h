@@ -15,7 +15,6 @@
 #include <connectx/caps.h>
 
 struct cx_family;
-struct cx_vector;
 
 struct cx_identity {
 	const char *name;
@@ -67,13 +66,12 @@ struct cx_dev {
 	struct cx_port *ports;
 	unsigned int port_slots;
 	struct list_head pages;
-	struct list_head decoded;
 	char refusal[160];
 
-	struct cx_vector *vectors;
 	unsigned int irqs;
-	atomic_t eqs_open;
-	struct mutex comp_lock;		/* protects the completion EQ lists */
+	struct mutex comp_lock;		/* protects the next two, and each cqs */
+	struct list_head comp_eqs;
+	unsigned int extra_eqs;		/* left beyond one for each vector */
 	struct xarray objects[CX_OBJECT_KINDS];
 	struct atomic_notifier_head listeners;
 
@@ -86,6 +84,7 @@ struct cx_dev {
 struct cx_adev {
 	struct auxiliary_device adev;
 	struct cx_dev *dev;
+	char name[12];
 };
 
 #define cx_err(cx, ...)		dev_err(&(cx)->pdev->dev, __VA_ARGS__)

@@ -79,7 +79,6 @@ struct cx_eq {
 	struct cx_dev *dev;
 	spinlock_t lock;		/* protects @head */
 	u32 head;
-	bool live;
 	u32 cqs;
 	struct list_head node;
 	char name[40];

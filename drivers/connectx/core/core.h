@@ -82,6 +82,8 @@ void cx_db_pool_stop(struct cx_dev *dev);
  * eq.c. A family lists cx_vectors_start() among its steps, after its last
  * cx_decode_caps() and any reset, and before it opens an event queue.
  */
+#define CX_EQ_SPARE	128	/* entries that are handled but not yet reported */
+
 int cx_vectors_start(struct cx_dev *dev);
 void cx_vectors_stop(struct cx_dev *dev);
 void cx_comp_eqs_stop(struct cx_dev *dev);
@@ -98,10 +100,6 @@ unsigned int cx_eq_poll(struct cx_eq *eq);
 /* event.c. Events for an object that is not published are dropped. */
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event);
-
-/* clients.c */
-int cx_clients_start(struct cx_dev *dev);
-void cx_clients_stop(struct cx_dev *dev);
 
 /* debugfs.c */
 void cx_debugfs_init(void);

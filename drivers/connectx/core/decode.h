@@ -25,8 +25,14 @@ struct cx_page {
 	struct list_head node;
 	char name[CX_PAGE_NAME_LEN];
 	size_t size;
-	u8 data[] __aligned(8);
+	u8 *data;
+	/* Those that have decoded it. Debugfs and the unit tests walk them. */
+	const struct cx_field *tables[6];
 };
+
+#define cx_for_each_field(page, i, row)					\
+	for (i = 0; i < ARRAY_SIZE((page)->tables); i++)		\
+		for (row = (page)->tables[i]; row && row->name; row++)
 
 enum cx_transform {
 	CX_ADD,		/* member = value + arg */
@@ -74,12 +80,20 @@ struct cx_field {
 #define CX_RANGE(lo, hi)		.min = (lo), .max = (hi)
 #define CX_CLAMP(lo, hi)		CX_RANGE(lo, hi), .clamp = true
 
-/* One table applied to one page. Debugfs and the unit tests walk these. */
-struct cx_decoded {
-	struct list_head node;
-	const struct cx_field *rows;
-	struct cx_page *page;
+/* A member of struct cx_caps or struct cx_port, to check and to show. */
+struct cx_member {
+	const char *name;
+	u16 offset;
+	u8 size;
+	u32 min;
+	u32 max;	/* 0 allows any value */
+	bool power_of_two;
 };
+
+extern const struct cx_member cx_caps_members[];
+extern const struct cx_member cx_port_members[];
+
+u64 cx_member_read(const void *member, size_t size);
 
 /* Keeps a copy of a page, in place of any other of that name. */
 int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
@@ -88,6 +102,8 @@ struct cx_page *cx_page_find(const struct cx_dev *dev, const char *name);
 void cx_pages_free(struct cx_dev *dev);
 
 u64 cx_field_read(const struct cx_field *row, const struct cx_page *page);
+/* The row's maximum, or less if its member could not hold the result. */
+u64 cx_field_max(const struct cx_field *row);
 
 /* Applies @rows, which end with an empty one, to the page @name. */
 int cx_decode(struct cx_dev *dev, const char *name, const struct cx_field *rows,

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * connectx/<PCI address>/ in debugfs: what firmware said, and what the driver
+ * made of it. The files exist only while all of that is constant.
+ */
+#include <linux/debugfs.h>
+#include <linux/seq_file.h>
+
+#include "core/core.h"
+
+static struct dentry *root;
+
+static const char * const feature_names[CX_F_COUNT] = {
+	[CX_F_RC] = "rc",
+	[CX_F_UC] = "uc",
+	[CX_F_UD] = "ud",
+	[CX_F_XRC] = "xrc",
+	[CX_F_SRQ] = "srq",
+	[CX_F_ATOMIC] = "atomic",
+	[CX_F_PATH_MIGRATION] = "path_migration",
+	[CX_F_PKEY_VIOLATIONS] = "pkey_violations",
+	[CX_F_QKEY_VIOLATIONS] = "qkey_violations",
+	[CX_F_AV_PORT_CHECK] = "av_port_check",
+	[CX_F_MULTICAST] = "multicast",
+	[CX_F_BLOCK_LOOPBACK] = "block_loopback",
+	[CX_F_MEM_WINDOW] = "mem_window",
+	[CX_F_MEM_WINDOW_2A] = "mem_window_2a",
+	[CX_F_MEM_WINDOW_2B] = "mem_window_2b",
+	[CX_F_FAST_REG] = "fast_reg",
+	[CX_F_RESERVED_LKEY] = "reserved_lkey",
+	[CX_F_CQ_RESIZE] = "cq_resize",
+	[CX_F_CQ_MODERATION] = "cq_moderation",
+	[CX_F_BLUEFLAME] = "blueflame",
+	[CX_F_SIGNATURE] = "signature",
+	[CX_F_ON_DEMAND_PAGING] = "on_demand_paging",
+	[CX_F_IPOIB_CSUM] = "ipoib_csum",
+	[CX_F_ROCE] = "roce",
+	[CX_F_PORT_EVENTS] = "port_events",
+};
+
+static void show_members(struct seq_file *s, const struct cx_member *m,
+			 const void *base)
+{
+	for (; m->name; m++)
+		seq_printf(s, m->size == sizeof(u64) ? "%s: %#llx\n" : "%s: %llu\n",
+			   m->name, cx_member_read(base + m->offset, m->size));
+}
+
+static int caps_show(struct seq_file *s, void *unused)
+{
+	const struct cx_dev *dev = s->private;
+	const struct cx_caps *caps = &dev->caps;
+	int feature;
+
+	seq_printf(s, "chip: %s\nfamily: %s\nhw_id: %#x\nhw_id_read: %#x\n",
+		   dev->id->name, dev->id->family->name, dev->id->hw_id, dev->hw_id);
+	seq_printf(s, "firmware: %u.%u.%u\nboard_id: %*pE\n", caps->fw_major,
+		   caps->fw_minor, caps->fw_patch, (int)strlen(caps->board_id),
+		   caps->board_id);
+	seq_printf(s, "active_ports: %*pbl\nfeatures:", CX_MAX_PORTS + 1,
+		   &dev->active_ports);
+	for (feature = 0; feature < CX_F_COUNT; feature++)
+		if (cx_has(dev, feature))
+			seq_printf(s, " %s", feature_names[feature]);
+	seq_putc(s, '\n');
+	show_members(s, cx_caps_members, caps);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(caps);
+
+static int port_show(struct seq_file *s, void *unused)
+{
+	show_members(s, cx_port_members, s->private);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(port);
+
+static int fields_show(struct seq_file *s, void *unused)
+{
+	const struct cx_dev *dev = s->private;
+	const struct cx_field *row;
+	const struct cx_page *page;
+	int table;
+
+	list_for_each_entry(page, &dev->pages, node)
+		cx_for_each_field(page, table, row)
+			seq_printf(s, "%s.%s: %llu\n", page->name, row->name,
+				   cx_field_read(row, page));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(fields);
+
+static int page_show(struct seq_file *s, void *unused)
+{
+	const struct cx_page *page = s->private;
+
+	seq_hex_dump(s, "", DUMP_PREFIX_OFFSET, 16, 1, page->data, page->size, false);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(page);
+
+int cx_debugfs_start(struct cx_dev *dev)
+{
+	struct dentry *dir = debugfs_create_dir(pci_name(dev->pdev), root);
+	struct dentry *pages = debugfs_create_dir("pages", dir);
+	struct cx_page *page;
+	struct cx_port *port;
+	char name[16];
+	u32 number;
+
+	debugfs_create_file("caps", 0400, dir, dev, &caps_fops);
+	debugfs_create_file("fields", 0400, dir, dev, &fields_fops);
+	for (number = 1; (port = cx_port(dev, number)); number++) {
+		snprintf(name, sizeof(name), "port%u", number);
+		debugfs_create_file(name, 0400, dir, port, &port_fops);
+	}
+	list_for_each_entry(page, &dev->pages, node)
+		debugfs_create_file(page->name, 0400, pages, page, &page_fops);
+
+	dev->debugfs = dir;
+	return 0;
+}
+
+void cx_debugfs_stop(struct cx_dev *dev)
+{
+	debugfs_remove(dev->debugfs);
+}
+
+void cx_debugfs_init(void)
+{
+	root = debugfs_create_dir("connectx", NULL);
+}
+
+void cx_debugfs_exit(void)
+{
+	debugfs_remove(root);
+}
