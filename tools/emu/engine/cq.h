@@ -26,7 +26,7 @@ struct cq {
 	bool overrun;
 	enum cq_arming arming;
 	uint32_t solicited_end;		/* the producer after the last solicited entry */
-	uint32_t unreported;
+	uint32_t reported_end;		/* and after the last that software has been told of */
 	uint8_t arm_sequence;
 	bool has_fired;
 	struct engine_timer moderation;
@@ -53,6 +53,7 @@ struct srq {
 	/* The engine's; families read them. */
 	struct engine *engine;
 	uint32_t consumed;		/* free-running */
+	uint32_t wqes_held;		/* by messages that are still arriving */
 	uint32_t users;			/* QPs; firmware refuses to destroy it */
 };
 

@@ -93,7 +93,7 @@ struct engine {
 
 /* Takes over the receiving side of each of the card's ports. */
 void engine_init(struct engine *engine, const struct engine_ops *ops, struct card *card);
-/* Forgets the groups and tables; the family has removed its objects. */
+/* Forgets groups and tables.  The family has removed its QPs, SRQs and CQs, in that order. */
 void engine_destroy(struct engine *engine);
 
 /*

@@ -157,16 +157,9 @@ bool packet_parse(struct packet *packet, const uint8_t *bytes, size_t length);
 /*
  * Building: fill a struct packet, payload_length included; write the headers
  * into PACKET_MAX_BYTES of room; put the payload where they end; finish, which
- * pads, appends the ICRC and room for the VCRC, and returns the whole length.
+ * pads, leaves zeroed room for both CRCs, and returns the whole length.
  */
 uint8_t *packet_write_headers(const struct packet *packet, uint8_t *bytes);
 size_t packet_finish(uint8_t *bytes, uint8_t *payload_end);
-
-/*
- * The VCRC guards one link, and emulated links corrupt nothing, so it is left
- * zero until somebody looks: a capture calls this on what it writes.
- */
-uint16_t packet_vcrc(const uint8_t *bytes, size_t length);
-void packet_set_vcrc(uint8_t *bytes, size_t length);
 
 #endif

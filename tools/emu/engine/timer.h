@@ -8,11 +8,13 @@
 
 struct engine_timer {
 	GSequenceIter *position;
+	int64_t filed_under;
 	int64_t deadline;
 	uint64_t round;
 	void (*expire)(struct engine_timer *timer);
 };
 
+/* Starting a timer that runs moves its deadline. */
 void engine_timer_start(struct engine_timer *timer, int64_t microseconds,
 			void (*expire)(struct engine_timer *timer));
 void engine_timer_stop(struct engine_timer *timer);
