@@ -46,6 +46,22 @@ DEFINE_BE_ACCESSORS(16)
 DEFINE_BE_ACCESSORS(32)
 DEFINE_BE_ACCESSORS(64)
 
+/* PCI configuration space and CRCs are little-endian. */
+static inline u32 get_le(const u8 *place, size_t size)
+{
+	u32 value = 0;
+
+	while (size--)
+		value = value << 8 | place[size];
+	return value;
+}
+
+static inline void put_le(u8 *place, size_t size, u64 value)
+{
+	for (size_t i = 0; i < size; i++)
+		place[i] = value >> 8 * i;
+}
+
 /* The largest value that fits in @width bits, 1 to 64. */
 static inline u64 bits_max(unsigned int width)
 {

@@ -56,8 +56,8 @@ void profile_declare_number(struct profile *profile, const char *section, const 
 			    u64 max);
 /* Checks the values of the keys declared so far. */
 bool profile_check_values(const struct profile *profile, GError **error);
-/* Checks that no key is left undeclared. */
-bool profile_check_keys(const struct profile *profile, GError **error);
+/* Checks also that no key is left undeclared. */
+bool profile_check(const struct profile *profile, GError **error);
 
 bool profile_has(const struct profile *profile, const char *name);
 /* For numbers and choices. */
