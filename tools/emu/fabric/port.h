@@ -56,6 +56,7 @@ enum port_speed {
 	SPEED_HDR = 64,
 	SPEED_NDR = 128,
 	SPEED_XDR = 256,
+	SPEED_UNKNOWN = 0x8000,	/* faster than any that drivers know */
 };
 
 enum link_layer {
@@ -82,6 +83,16 @@ struct port_traffic {
 	u64 multicast_packets;
 	u64 multicast_bytes;
 };
+
+static inline u64 traffic_packets(const struct port_traffic *traffic)
+{
+	return traffic->unicast_packets + traffic->multicast_packets;
+}
+
+static inline u64 traffic_bytes(const struct port_traffic *traffic)
+{
+	return traffic->unicast_bytes + traffic->multicast_bytes;
+}
 
 struct port_counters {
 	struct port_traffic sent;
@@ -198,6 +209,7 @@ void node_reset(struct node *node);
 struct port *node_port(const struct node *node, unsigned int number);
 
 /* For firmware. */
+void node_set_description(struct node *node, const u8 description[NODE_DESCRIPTION_SIZE]);
 void port_enable(struct port *port, bool enabled);
 void port_set_link_layer(struct port *port, enum link_layer link_layer);
 void port_set_capabilities(struct port *port, u32 capabilities);

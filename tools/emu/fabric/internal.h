@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the fabric's files share. */
+#ifndef CXEMU_FABRIC_INTERNAL_H
+#define CXEMU_FABRIC_INTERNAL_H
+
+#include "engine/packet.h"
+#include "fabric/fabric.h"
+
+#define PORT_INFO_SIZE		64
+#define VL_ARBITRATION_ENTRIES	8
+#define DEFAULT_GID_PREFIX	0xfe80000000000000
+#define DEFAULT_PKEY		0xffff
+#define VENDOR_MELLANOX		0x0002c9
+
+/* PortInfo's CapabilityMask and CapabilityMask2. */
+enum {
+	IS_SM			= BIT(1),
+	CAN_TRAP		= BIT(3),
+	CAN_MAP_SL		= BIT(6),
+	CAN_SYSTEM_GUID		= BIT(11),
+	CAN_EXTENDED_SPEEDS	= BIT(14),
+	CAN_MASK2		= BIT(15),
+	CAN_CM			= BIT(16),
+	CAN_DEVICE_MANAGEMENT	= BIT(19),
+	CAN_NOTICE_MASK		= BIT(22),
+
+	CAN2_WIDTH_2X		= BIT(4),
+	CAN2_HDR		= BIT(5),
+	CAN2_NDR		= BIT(10),
+	CAN2_EXTENDED_SPEEDS2	= BIT(11),
+	CAN2_XDR		= BIT(12),
+};
+
+/**
+ * struct port_management - a port's state that only subnet management sees
+ * @managed: a subnet manager has configured the port, so traps have a reader
+ * @disabled: a manager has turned the link off
+ * @check_inbound: a switch port checks the P_Keys that enter by it
+ * @check_outbound: and those that leave by it
+ * @default_capabilities: the mask before any driver changed it
+ * @mkey: the key that subnet management must present, if not 0
+ * @mkey_protection: 1 hides the key from reads without it; 2 and 3 refuse them
+ * @mkey_violations: requests refused for their key
+ * @settings: the PortInfo fields that are only stored, at their places
+ * @sl_to_vl: a nibble for each service level
+ * @vl_arbitration: the low and the high priority table
+ * @fdr10_enabled: as Mellanox's extended port info last set it
+ */
+struct port_management {
+	bool managed;
+	bool disabled;
+	bool check_inbound;
+	bool check_outbound;
+	u32 default_capabilities;
+	u64 mkey;
+	u8 mkey_protection;
+	u16 mkey_violations;
+	u8 settings[PORT_INFO_SIZE];
+	u8 sl_to_vl[8];
+	u8 vl_arbitration[2][2 * VL_ARBITRATION_ENTRIES];
+	bool fdr10_enabled;
+};
+
+static inline bool node_is_switch(const struct node *node)
+{
+	return !node->card;
+}
+
+/* As NodeInfo and notices number them. */
+static inline u8 node_type(const struct node *node)
+{
+	return node_is_switch(node) ? 2 : 1;
+}
+
+/* The port that holds the LID and M_Key for @port: on a switch, port 0. */
+static inline struct port *end_port(struct port *port)
+{
+	return node_is_switch(port->node) ? &port->node->ports[0] : port;
+}
+
+/* What forwarding needs of a frame, without the cost of parsing all of it. */
+static inline u8 frame_vl(const struct frame *frame)
+{
+	return frame->data[0] >> 4;
+}
+
+static inline u16 frame_dlid(const struct frame *frame)
+{
+	return get_be16(frame->data + 2);
+}
+
+static inline size_t frame_bth_offset(const struct frame *frame)
+{
+	bool has_grh = frame->data[1] & 1;
+
+	return LRH_BYTES + (has_grh ? GRH_BYTES : 0);
+}
+
+static inline u16 frame_pkey(const struct frame *frame)
+{
+	return get_be16(frame->data + frame_bth_offset(frame) + 2);
+}
+
+/* port.c */
+void port_init(struct port *port, struct node *node, unsigned int number);
+void port_announce(struct port *port, enum port_change change, unsigned int block);
+void port_set_state(struct port *port, enum port_state state);
+/* Brings both ends of the link up or down, as they now allow. */
+void port_update_link(struct port *port);
+/* Takes the link down, and lets it come up again. */
+void port_retrain(struct port *port);
+/* Adds the capability bits without which PortInfo cannot show @speed and @width. */
+void port_allow(struct port *port, enum port_speed speed, enum port_width width);
+
+/* link.c */
+void links_start(void);
+void links_stop(void);
+/* Sends by the cable, whatever the destination. Takes @frame. */
+void link_transmit(struct port *port, struct frame *frame);
+/* Queues @frame for @port's own node, as if it had arrived there. */
+void link_deliver(struct port *port, struct frame *frame);
+struct frame *frame_copy(const struct frame *frame);
+
+/* capture.c */
+void capture_frame(const struct frame *frame);
+
+/* switch.c */
+bool fabric_waits_for_sm(void);
+/* Cables @port to a free port of the switch, if there is one. */
+void switch_connect(struct port *port);
+void switch_disconnect(struct port *port);
+/* Does for a port whose link came up what a subnet manager would. */
+void switch_configure(struct port *port);
+void switch_link_changed(void);
+/* Takes @frame, which came in by @port. */
+void switch_forward(struct port *port, struct frame *frame);
+
+#endif

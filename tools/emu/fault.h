@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Faults that the user asks for, with --fault or the "fault" command. */
+#ifndef CXEMU_FAULT_H
+#define CXEMU_FAULT_H
+
+#include "bits.h"
+
+/* @spec is "NAME=VALUE[,OPTION=VALUE]...". It replaces an earlier fault of that name. */
+bool fault_set(const char *spec, GError **error);
+
+bool fault_drops_packet(void);
+u64 fault_packets_dropped(void);
+
+#endif
