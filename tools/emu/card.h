@@ -10,11 +10,10 @@
 #ifndef CXEMU_CARD_H
 #define CXEMU_CARD_H
 
-#include <json.h>
-#include <stdio.h>
-
 #include "bits.h"
+#include "error.h"
 #include "profile.h"
+#include "report.h"
 
 struct card;
 
@@ -102,8 +101,5 @@ void trace_log_to(FILE *file);
 __printf(4, 5)
 void card_trace(struct card *card, const char *command, unsigned int status,
 		const char *details, ...);
-
-/* Sets @error to one line for the user. Returns false. */
-__printf(2, 3) bool fail(GError **error, const char *format, ...);
 
 #endif

@@ -22,7 +22,7 @@ unsigned int pci_vendor_capability(const struct card *card);
 bool pci_is_bus_master(const struct card *card);
 unsigned int pci_msix_vectors(const struct card *card);
 bool pci_msix_enabled(const struct card *card);
-/* Sends an MSI-X message. It is lost if the guest has not set that vector up. */
+/* Sends an MSI-X message. It stays pending until the guest has set that vector up. */
 void pci_interrupt(struct card *card, unsigned int vector);
 /* Drives the INTx pin, which only counts while MSI-X is off. */
 void pci_set_intx(struct card *card, bool asserted);

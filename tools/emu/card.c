@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "card.h"
+#include "dma.h"
+#include "fabric/fabric.h"
+#include "pci.h"
+
+/* A driver that loops on a mistake should not fill the disk. */
+#define MAX_VIOLATIONS_SHOWN 200
+
+#pragma weak mlx4_family
+#pragma weak mlx5_family
+
+static const struct family *const families[] = { &mlx4_family, &mlx5_family };
+
+static const struct profile_choice family_names[] = { { "mlx4", 0 }, { "mlx5", 1 }, {} };
+
+static const struct profile_key family_key[] = {
+	{ "family", .choices = family_names, .required = true },
+	{}
+};
+
+static const struct profile_key firmware_keys[] = {
+	{ "version", .text = true, .max = 17, .required = true },
+	{ "board_id", .text = true, .max = 16 },
+	{ "hardware_id", .max = UINT32_MAX },
+	{}
+};
+
+static unsigned int violations;
+static FILE *trace_log;
+
+static bool read_version(struct card *card, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(profile_text(card->profile, "firmware.version"), ".", -1);
+	u16 *numbers[] = { &card->version.major, &card->version.minor, &card->version.subminor };
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(numbers); i++) {
+		u64 number;
+
+		if (g_strv_length(parts) != ARRAY_SIZE(numbers) ||
+		    !g_ascii_string_to_unsigned(parts[i], 10, 0, UINT16_MAX, &number, NULL))
+			return profile_reject(card->profile, "firmware.version", error,
+					      "expected three numbers, such as 16.35.2000");
+		*numbers[i] = number;
+	}
+	return true;
+}
+
+static bool read_profile(struct card *card, GError **error)
+{
+	struct profile *profile = card->profile;
+
+	/* The family decides which other keys exist. */
+	profile_declare(profile, "profile", family_key);
+	if (!profile_check_values(profile, error))
+		return false;
+	card->family = families[profile_number(profile, "profile.family")];
+
+	profile_declare(profile, "firmware", firmware_keys);
+	pci_declare_keys(profile);
+	node_declare_keys(profile);
+	card->family->declare_keys(profile);
+	if (!profile_check(profile, error))
+		return false;
+
+	card->board_id = profile_text(profile, "firmware.board_id");
+	card->hardware_id = profile_number(profile, "firmware.hardware_id");
+	return read_version(card, error);
+}
+
+static void free_hardware(struct card *card)
+{
+	g_clear_pointer(&card->node, node_free);
+	g_clear_pointer(&card->pci, pci_free);
+	dma_free(card->dma);
+	profile_free(card->profile);
+	g_free(card);
+}
+
+struct card *card_new(unsigned int index, struct profile *profile, GError **error)
+{
+	struct card *card = g_new0(struct card, 1);
+
+	card->index = index;
+	card->profile = profile;
+	card->dma = dma_new();
+	if (read_profile(card, error))
+		card->pci = pci_new(card, error);
+
+	if (!card->pci || !card->family->create(card, error))
+		g_clear_pointer(&card, free_hardware);
+	return card;
+}
+
+void card_free(struct card *card)
+{
+	card->family->destroy(card);
+	free_hardware(card);
+}
+
+void card_reset(struct card *card)
+{
+	dma_release_all(card);
+	card->family->reset(card);
+	node_reset(card->node);
+	pci_reset(card);
+}
+
+struct json_object *card_status(struct card *card)
+{
+	const struct pci_counters *counters = pci_counters(card);
+	struct json_object *status = json_object_new_object();
+
+	json_add_number(status, "card", card->index);
+	json_add_text(status, "family", card->family->name);
+	json_add_number(status, "commands", card->commands);
+	json_add_number(status, "mmio_reads", counters->reads);
+	json_add_number(status, "mmio_writes", counters->writes);
+	json_add_number(status, "interrupts", counters->interrupts);
+	json_add_number(status, "dma_bytes", dma_bytes_moved(card));
+	card->family->status(card, status);
+	json_object_object_add(status, "ports", node_status(card->node));
+	return status;
+}
+
+void card_add_page(struct json_object *pages, const char *name, const void *page, size_t size)
+{
+	g_autofree char *text = hex_text(page, size);
+
+	json_add_text(pages, name, text);
+}
+
+void card_violation(const struct card *card, const char *format, ...)
+{
+	g_autofree char *message = NULL;
+	va_list arguments;
+
+	if (++violations > MAX_VIOLATIONS_SHOWN)
+		return;
+
+	va_start(arguments, format);
+	message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	fprintf(stderr, "cxemu: violation: card %u: %s\n", card->index, message);
+	if (violations == MAX_VIOLATIONS_SHOWN)
+		fprintf(stderr, "cxemu: further violations are only counted\n");
+}
+
+void card_leak(const struct card *card, const char *what, size_t count)
+{
+	if (count)
+		card_violation(card, "leak: %zu %s", count, what);
+}
+
+unsigned int violation_count(void)
+{
+	return violations;
+}
+
+void trace_log_to(FILE *file)
+{
+	trace_log = file;
+}
+
+void card_trace(struct card *card, const char *command, unsigned int status,
+		const char *details, ...)
+{
+	va_list arguments;
+
+	card->commands++;
+	if (!trace_log)
+		return;
+
+	fprintf(trace_log, "%u %s status=%u", card->index, command, status);
+	if (details) {
+		fputc(' ', trace_log);
+		va_start(arguments, details);
+		vfprintf(trace_log, details, arguments);
+		va_end(arguments);
+	}
+	fputc('\n', trace_log);
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "control.h"
+#include "fabric/fabric.h"
+#include "fault.h"
+
+struct invocation {
+	const GPtrArray *cards;
+	char **arguments;
+	struct json_object *answer;
+};
+
+static bool run_status(const struct invocation *call, GError **error)
+{
+	struct json_object *cards = json_object_new_array();
+
+	for (unsigned int i = 0; i < call->cards->len; i++)
+		json_object_array_add(cards, card_status(call->cards->pdata[i]));
+
+	json_add_number(call->answer, "violations", violation_count());
+	json_add_number(call->answer, "dropped_packets", fault_packets_dropped());
+	json_object_object_add(call->answer, "cards", cards);
+	return true;
+}
+
+static bool run_link(const struct invocation *call, GError **error)
+{
+	const char *state = call->arguments[2];
+	const struct card *card;
+	u64 index, number;
+
+	if (!g_ascii_string_to_unsigned(call->arguments[0], 10, 0, call->cards->len - 1, &index,
+					NULL))
+		return fail(error, "there is no card %s", call->arguments[0]);
+
+	card = call->cards->pdata[index];
+	if (!g_ascii_string_to_unsigned(call->arguments[1], 10, 0, UINT8_MAX, &number, NULL) ||
+	    !node_port(card->node, number))
+		return fail(error, "card %u has no port %s", card->index, call->arguments[1]);
+	if (strcmp(state, "up") && strcmp(state, "down"))
+		return fail(error, "a link is up or down, not %s", state);
+
+	port_plug(node_port(card->node, number), !strcmp(state, "up"));
+	return true;
+}
+
+static bool run_fault(const struct invocation *call, GError **error)
+{
+	return fault_set(call->arguments[0], error);
+}
+
+static const struct command {
+	const char *name;
+	const char *usage;
+	unsigned int argument_count;
+	bool (*run)(const struct invocation *call, GError **error);
+} commands[] = {
+	{ "status", "status", 0, run_status },
+	{ "link", "link CARD PORT up|down", 3, run_link },
+	{ "fault", "fault SPEC", 1, run_fault },
+};
+
+static bool dispatch(struct invocation *call, const char *line, GError **error)
+{
+	g_autofree char *text = g_ascii_strdown(line, -1);
+	g_auto(GStrv) words = NULL;
+
+	if (strlen(line) > CONTROL_MAX_LINE)
+		return fail(error, "a command holds at most %d bytes", CONTROL_MAX_LINE);
+
+	words = g_regex_split_simple("\\s+", g_strstrip(text), G_REGEX_RAW, 0);
+	for (unsigned int i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (g_strcmp0(words[0], commands[i].name))
+			continue;
+
+		call->arguments = words + 1;
+		if (g_strv_length(call->arguments) != commands[i].argument_count)
+			return fail(error, "usage: %s", commands[i].usage);
+		return commands[i].run(call, error);
+	}
+	return fail(error, "unknown command \"%s\"; expected status, link or fault", text);
+}
+
+struct json_object *control_run(const GPtrArray *cards, const char *line)
+{
+	struct invocation call = { .cards = cards, .answer = json_object_new_object() };
+	g_autoptr(GError) error = NULL;
+
+	if (!dispatch(&call, line, &error))
+		json_add_text(call.answer, "error", error->message);
+	return call.answer;
+}
