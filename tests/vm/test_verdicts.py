@@ -32,10 +32,9 @@ def test_kernel_report_fails_the_run(with_planted_faults, fault, report):
 
 
 def test_leak_is_found(with_planted_faults):
-    with pytest.raises(GuestError, match="kmemleak: [0-9]+ new"):
-        with Cluster([with_planted_faults]) as cluster:
-            cluster.guests[0].run("modprobe planted fault=leak")
-            assert "unreferenced object" in leaks(cluster.guests[0])
+    with Cluster([with_planted_faults]) as cluster:
+        cluster.guests[0].run("modprobe planted fault=leak")
+        assert "unreferenced object" in leaks(cluster.guests[0])
 
 
 def test_crash_fails_with_the_console():

@@ -54,7 +54,7 @@ def _configure(directory: Path) -> None:
 def _build(directory: Path) -> None:
     _configure(directory)
     progress("building the debug kernel, once: about 20 minutes on two cores")
-    _make(directory, "building the debug kernel", "vmlinux", "modules")
+    _make(directory, "building the debug kernel", "bzImage", "modules")
     _make(directory, "installing the debug kernel's modules",
           f"INSTALL_MOD_PATH={MOUNT}/installed", "modules_install")
 

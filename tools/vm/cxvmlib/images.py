@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a guest boots from: kernel, initramfs, root disk and module disk."""
+"""What a guest boots from: initramfs, root disk and module disk."""
 import os
 import shutil
-import struct
 from pathlib import Path
 
 from .cache import BUILD, VM_DIR, digest, entry, progress, refresh, run
@@ -14,27 +13,6 @@ GUEST_FILES = VM_DIR / "guest"
 MODULE_DISK_BYTES = 1 << 30
 BOOT_MODULES = ["virtio_pci", "virtio_blk", "virtio_console", "virtio_net",
                 "9pnet_virtio", "9p", "crc32c_generic", "erofs", "overlay"]
-
-
-def _bzimage_payload(image: bytes) -> bytes:
-    """See Linux's Documentation/arch/x86/boot.rst for these offsets."""
-    offset, length = struct.unpack_from("<II", image, 0x248)
-    start = (image[0x1f1] + 1) * 512 + offset
-    # The last four bytes hold the size, and are no part of the stream.
-    return image[start:start + length - 4]
-
-
-def vmlinux(kernel: Kernel) -> Path:
-    """An emulated CPU would take seconds to decompress the kernel."""
-    def build(directory: Path) -> None:
-        packed = directory / "packed"
-        packed.write_bytes(_bzimage_payload(kernel.image.read_bytes()))
-        run([*HOST.native("usr/bin/zstd"), "-dqf", "--rm", packed,
-             "-o", directory / "vmlinux"], "decompressing the kernel")
-
-    if kernel.name == DEBUG:
-        return kernel.image
-    return entry("vmlinux", kernel.key, build) / "vmlinux"
 
 
 def _boot_modules(kernel: Kernel) -> list[Path]:

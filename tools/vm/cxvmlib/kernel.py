@@ -57,9 +57,9 @@ def _debian(tree: Tree) -> Kernel:
 def _debug() -> Kernel:
     built = debug_kernel.build()
     (modules,) = (built / "installed/lib/modules").iterdir()
-    return Kernel(DEBUG, built.name, built / "vmlinux", built / ".config",
-                  modules, KERNEL_BUILDER, debug_kernel.MOUNT,
-                  debug_kernel.binds(built))
+    return Kernel(DEBUG, built.name, built / "arch/x86/boot/bzImage",
+                  built / ".config", modules, KERNEL_BUILDER,
+                  debug_kernel.MOUNT, debug_kernel.binds(built))
 
 
 @cache

@@ -18,9 +18,10 @@ from .tree import HOST
 
 KERNEL_REPORT = re.compile(
     r"^\[[ \d.]+\] (WARNING: |BUG: |UBSAN: |Oops|Kernel panic|Call Trace:|"
-    r"kernel BUG|INFO: task .* blocked|DMA-API: |DMAR: .*fault|"
-    r"kmemleak: \d+ new)", re.MULTILINE)
+    r"kernel BUG|INFO: task .* blocked|DMA-API: |DMAR: .*fault)",
+    re.MULTILINE)
 SHOWN_LINES = 80
+HARMLESS = "hub 0 is not connected to host network"
 
 
 class Machine:
@@ -108,9 +109,10 @@ class Machine:
             shown = console.splitlines()[first:first + 2 * SHOWN_LINES]
         else:
             shown = console.splitlines()[-SHOWN_LINES:]
+        complaints = self._qemu_log.read_text(errors="replace").splitlines()
         evidence = {
             "console": shown,
-            "QEMU": self._qemu_log.read_text(errors="replace").splitlines(),
+            "QEMU": [line for line in complaints if HARMLESS not in line],
             "emulator": self._emulator_log().splitlines()[:SHOWN_LINES]}
         return GuestError("\n".join([
             f"{self.name}: {what}",

@@ -62,7 +62,7 @@ def _board(node: Node) -> list[str]:
 
 def _software(node: Node) -> list[str]:
     iommu = ["intel_iommu=on", "iommu.strict=1"] if node.iommu else []
-    return ["-kernel", str(images.vmlinux(node.kernel)),
+    return ["-kernel", str(node.kernel.image),
             "-initrd", str(images.initramfs(node.kernel)), "-append",
             " ".join([*KERNEL_OPTIONS, *iommu, *node.kernel_options]),
             *_disk(images.root_disk(distro(node.distro)))]
