@@ -67,7 +67,8 @@ static void mixed_traffic(unsigned int slots, uint32_t longest)
 
 		lengths[i] = atomic ? 8 : dice ? g_rand_int_range(dice, 0, longest) : longest;
 		memset(left->memory + i * SLOT_BYTES, ++stamp, lengths[i] / 2);
-		wr = work(opcode, at(i * SLOT_BYTES, lengths[i]), atomic ? COUNTER : i * SLOT_BYTES);
+		wr = work(opcode, at(i * SLOT_BYTES, lengths[i]),
+			  atomic ? COUNTER : i * SLOT_BYTES);
 		wr->swap_add = 1;
 		if (opcode == WR_SEND || opcode == WR_WRITE_IMM)
 			post_receive(b, at(i * SLOT_BYTES, SLOT_BYTES));

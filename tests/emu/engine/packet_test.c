@@ -59,15 +59,16 @@ static void layout(void)
 /* The buffers are exactly as long as the packets, so a read beyond one is caught. */
 static void damaged_packets_stay_in_bounds(void)
 {
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	GRand *random = g_rand_new_with_seed(1);
 	unsigned int parsed = 0;
 
 	for (unsigned int round = 0; round < 100000; round++) {
+		g_autofree uint8_t *bytes = NULL;
 		size_t words = g_rand_int_range(random, 2, sizeof(xrc_write) / 4 + 1);
 		size_t length = words * 4 + VCRC_BYTES;
-		g_autofree uint8_t *bytes = g_memdup2(xrc_write, length);
 		struct packet packet;
 
+		bytes = g_memdup2(xrc_write, length);
 		bytes[1] ^= g_rand_boolean(random);
 		bytes[5] = words;
 		bytes[g_rand_int_range(random, 0, length)] = g_rand_int(random);
@@ -78,6 +79,7 @@ static void damaged_packets_stay_in_bounds(void)
 				 length - ICRC_BYTES - VCRC_BYTES);
 	}
 	g_assert_cmpuint(parsed, >, 1000);
+	g_rand_free(random);
 }
 
 void add_packet_tests(void)

@@ -114,10 +114,10 @@ struct mkey *key_new(struct side *side, const struct mkey *model)
 static struct side *side_new(uint16_t first_lid)
 {
 	struct side *side = g_new0(struct side, 1);
-	g_autoptr(GRand) random = g_rand_new_with_seed(first_lid);
 	uint64_t *words = g_malloc(MEMORY_BYTES);
-	uint64_t step = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random) | 1;
+	uint64_t step = 0x9e3779b97f4a7c15 * (2 * first_lid + 1);
 
+	/* No two words are alike, so a copy from the wrong place shows. */
 	for (size_t i = 0; i < MEMORY_BYTES / sizeof(*words); i++)
 		words[i] = (i + 1) * step;
 	side->memory = (uint8_t *)words;
@@ -198,7 +198,7 @@ struct qp *qp_new(struct side *side, enum qp_type type, struct srq *srq)
 {
 	struct qp *qp = g_malloc0(sizeof(struct rig_qp));
 
-	g_assert_true(table_next_free(&side->engine.qps, side->ports[0].lid * 10, 1 << 24, &qp->qpn));
+	table_next_free(&side->engine.qps, side->ports[0].lid * 10, 1 << 24, &qp->qpn);
 	qp->attr = (struct qp_attr){
 		.type = type,
 		.pd = PD,

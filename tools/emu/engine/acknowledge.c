@@ -178,17 +178,19 @@ static enum wc_status store_response(struct qp *qp, const struct packet *packet,
 	const struct send_wr *wr = &request->wr;
 	uint32_t index = psn - request->first_psn;
 	uint32_t offset = index * qp_mtu(qp);
+	bool last = index == request->packets - 1;
 
 	if (packet->traits & PKT_ATOMIC) {
-		uint64_t original = qp->engine->atomic_reply_big_endian ?
-				    GUINT64_TO_BE(packet->original) : GUINT64_TO_LE(packet->original);
+		uint64_t original = GUINT64_TO_LE(packet->original);
 
+		if (qp->engine->atomic_reply_big_endian)
+			original = GUINT64_TO_BE(packet->original);
 		if (!wr_is_atomic(wr))
 			return WC_BAD_RESPONSE;
 		return memory_scatter(&who, wr->sges, wr->sge_count, 0, &original, ATOMIC_BYTES);
 	}
 
-	if (wr->opcode != WR_READ || !(packet->traits & PKT_LAST) == (index == request->packets - 1))
+	if (wr->opcode != WR_READ || last != !!(packet->traits & PKT_LAST))
 		return WC_BAD_RESPONSE;
 	if (packet->payload_length != MIN(request->length - offset, qp_mtu(qp)))
 		return WC_LOCAL_LENGTH_ERROR;

@@ -84,7 +84,8 @@ static void enqueue(struct qp *qp, const struct answer *answer)
 	struct responder *responder = &qp->transport->responder;
 	GArray *answers = responder->answers;
 
-	while (count_of(answers) && ends_after(qp, answer_at(answers, answers->len - 1), answer->psn))
+	while (count_of(answers) &&
+	       ends_after(qp, answer_at(answers, answers->len - 1), answer->psn))
 		g_array_set_size(answers, answers->len - 1);
 	responder->ack_due = false;
 	responder->nak_outstanding = false;

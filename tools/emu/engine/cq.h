@@ -26,7 +26,7 @@ struct cq {
 	bool overrun;
 	enum cq_arming arming;
 	uint32_t solicited_end;		/* the producer after the last solicited entry */
-	uint32_t reported_end;		/* and after the last that software has been told of */
+	uint32_t reported_end;		/* and after the last that was reported */
 	uint8_t arm_sequence;
 	bool has_fired;
 	struct engine_timer moderation;

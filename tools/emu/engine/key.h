@@ -34,7 +34,7 @@ struct mkey {
 	uint64_t start;
 	uint64_t length;
 	bool whole_space;		/* 2^64 bytes: start and length do not count */
-	bool free;			/* exists, but gives no access until registered or bound */
+	bool free;			/* gives no access until registered or bound */
 	bool any_pd;			/* firmware's own keys */
 	bool privileged;		/* the reserved L_Key: for QPs that may use it */
 	bool local_invalidate;		/* may be invalidated by a work request */

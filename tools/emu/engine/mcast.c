@@ -68,8 +68,8 @@ uint32_t mcast_group_count(struct engine *engine)
 	return engine->groups ? g_hash_table_size(engine->groups) : 0;
 }
 
-void mcast_for_each_member(struct engine *engine, const uint8_t *mgid, uint32_t sender,
-			   void (*visit)(struct qp *qp, void *data), void *data)
+void mcast_deliver(struct engine *engine, const uint8_t *mgid, uint32_t sender,
+		   void (*visit)(struct qp *qp, void *data), void *data)
 {
 	GHashTable *members = members_of(engine, mgid);
 	void *qpn, *attachment;

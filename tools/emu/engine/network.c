@@ -220,7 +220,7 @@ static void arrive(struct engine_port *port, const struct frame *frame, uint32_t
 	if (!lid_is_multicast(packet->lrh.dlid))
 		deliver_unicast(&arrival);
 	else if (packet->has_grh && packet->service == BTH_UD && packet->dest_qpn == QPN_MULTICAST)
-		mcast_for_each_member(port->engine, packet->grh.dgid, sender, deliver, &arrival);
+		mcast_deliver(port->engine, packet->grh.dgid, sender, deliver, &arrival);
 }
 
 void network_receive(struct port *port, const struct frame *frame)
@@ -287,7 +287,7 @@ static enum wc_status build_raw(struct qp *qp, const struct send_wr *wr, uint32_
 	if (packet_parse(&packet, frame->data, frame->length) && packet.traits & PKT_DETH)
 		return WC_SUCCESS;
 	card_violation(qp->engine->card,
-		       "QP %#x: the headers that software built are not those of a %u-byte datagram",
+		       "QP %#x: software's headers are not those of a %u-byte datagram",
 		       qp->qpn, length);
 	return WC_LOCAL_QP_OPERATION_ERROR;
 }

@@ -49,8 +49,8 @@ static const struct extension_field {
 	size_t offset;
 	size_t size;
 } extension_fields[] = {
-#define FIELD(header, wire_bytes, member) \
-	{ header, wire_bytes, offsetof(struct packet, member), sizeof((struct packet){}.member) }
+#define FIELD(header, wire_bytes, member) { header, wire_bytes, \
+	offsetof(struct packet, member), G_SIZEOF_MEMBER(struct packet, member) }
 	FIELD(PKT_DETH, 4, qkey),
 	{ PKT_DETH, 1 },
 	FIELD(PKT_DETH, 3, source_qpn),

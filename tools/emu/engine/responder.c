@@ -236,6 +236,7 @@ static uint8_t nak_for_receive(enum wc_status status)
 
 static void execute_reliably(struct execution *run)
 {
+	uint8_t rnr_timer = run->qp->attr.min_rnr_timer & AETH_VALUE_MASK;
 	uint32_t psn = run->packet->psn;
 	struct qp *qp = run->qp;
 
@@ -245,7 +246,7 @@ static void execute_reliably(struct execution *run)
 	case NOT_READY:
 		qp_count(qp, out_of_buffer);
 		run->responder->nak_outstanding = true;
-		answer_acknowledge(qp, AETH_RNR_NAK | (qp->attr.min_rnr_timer & AETH_VALUE_MASK), psn);
+		answer_acknowledge(qp, AETH_RNR_NAK | rnr_timer, psn);
 		break;
 	case INVALID_REQUEST:
 		answer_refuse(qp, NAK_INVALID_REQUEST, psn, EVENT_INVALID_REQUEST);

@@ -109,7 +109,9 @@ static void start_scheduler(void)
 
 void engine_flush_doorbells(void)
 {
-	for (unsigned int turns = scheduler.waiting.length; turns && scheduler.waiting.length; turns--)
+	unsigned int turns = scheduler.waiting.length;
+
+	while (turns-- && scheduler.waiting.length)
 		give_next_turn();
 }
 

@@ -48,16 +48,18 @@ static int compare_ids(const void *a, const void *b)
 
 void table_for_each(struct table *table, void (*visit)(void *object, void *data), void *data)
 {
-	g_autoptr(GList) ids = NULL;
+	GList *ids, *id;
 
-	if (table->objects)
-		ids = g_list_sort(g_hash_table_get_keys(table->objects), compare_ids);
-	for (GList *id = ids; id; id = id->next) {
+	if (!table->objects)
+		return;
+	ids = g_list_sort(g_hash_table_get_keys(table->objects), compare_ids);
+	for (id = ids; id; id = id->next) {
 		void *object = table_find(table, GPOINTER_TO_UINT(id->data));
 
 		if (object)
 			visit(object, data);
 	}
+	g_list_free(ids);
 }
 
 static void destroy_object(void *object, void *destroy)

@@ -212,7 +212,7 @@ void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_
 
 /* mcast.c */
 /* Spares @sender, the number of a local QP or else QPN_MULTICAST, if it blocks loopback. */
-void mcast_for_each_member(struct engine *engine, const uint8_t *mgid, uint32_t sender,
-			   void (*visit)(struct qp *qp, void *data), void *data);
+void mcast_deliver(struct engine *engine, const uint8_t *mgid, uint32_t sender,
+		   void (*visit)(struct qp *qp, void *data), void *data);
 
 #endif
