@@ -10,7 +10,7 @@ from typing import Any
 from . import build
 from .cache import Argv
 from .errors import CxvmError
-from .spec import Card
+from .spec import PROFILES, Card
 from .tree import HOST
 
 ANSWER_SECONDS = 60
@@ -24,7 +24,7 @@ def command() -> list[str | Path]:
 class Emulator:
     def __init__(self, cards: list[Card], options: Argv, scratch: Path):
         self.sockets = [scratch / f"card{n}" for n in range(len(cards))]
-        arguments = [*options]
+        arguments: list[str | Path] = ["--library", PROFILES, *options]
         for card, socket in zip(cards, self.sockets):
             arguments += ["--card", card.profile]
             for setting in card.settings:

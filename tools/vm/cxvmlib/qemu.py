@@ -46,7 +46,7 @@ def _board(node: Node) -> list[str]:
     options = [
         "-L", str(HOST.root / "usr/share/qemu"),
         "-L", str(HOST.root / "usr/share/seabios"),
-        "-accel", "tcg,thread=multi,tb-size=256", "-smp", str(node.cpus),
+        "-accel", "tcg,thread=multi", "-smp", str(node.cpus),
         "-cpu", "Westmere,+rdrand,+rdtscp", "-machine",
         "q35,memory-backend=ram,sata=off,smbus=off,smm=off,i8042=off",
         # The emulator maps the guest's memory to do its DMA.
