@@ -17,7 +17,14 @@ obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o debugfs.o decode.o device.o \
 	dma.o eq.o event.o identity.o pci.o)
 
+obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
+connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o mad.o mem.o \
+	mr.o port.o qp.o recv.o srq.o ucontext.o)
+
 # Each family adds its own objects to the modules.
 families-$(CONFIG_CONNECTX_MLX4) += mlx4
 families-$(CONFIG_CONNECTX_MLX5) += mlx5
 include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile)
+-include $(foreach f,$(families-y),$(src)/ib/$(f)/Makefile)
+CFLAGS_ib/device.o := $(if $(wildcard $(src)/ib/mlx4/Makefile),,-UCONFIG_CONNECTX_MLX4) \
+	$(if $(wildcard $(src)/ib/mlx5/Makefile),,-UCONFIG_CONNECTX_MLX5)

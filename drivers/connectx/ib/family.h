@@ -49,6 +49,7 @@ struct cx_ib_family {
 	u8 page_list_flags;		/* ORed into each of its addresses */
 	u8 cqe_owner_mask;		/* in a CQE's last byte */
 	u8 cqe_initial;			/* that byte in a new ring: owner bit set */
+	bool recv_only_db;		/* QP and SRQ records hold one counter */
 	bool dmabuf;			/* offer pinned dma-buf regions */
 	bool forward_traps;		/* firmware's traps arrive with SLID 0 */
 

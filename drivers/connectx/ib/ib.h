@@ -26,7 +26,7 @@ struct cx_ib_port {
 
 	unsigned long pending;		/* enum cx_event bits, for event_work */
 	unsigned long stale;		/* tables that must be read again */
-	struct mutex lock;		/* the tables and the capability mask */
+	struct mutex lock;		/* the tables, agents and capability mask */
 	union ib_gid *gids;
 	u16 *pkeys;
 	struct ib_mad_agent *trap_agent[2];	/* by QP number */
@@ -51,7 +51,8 @@ struct cx_ib_dev {
 
 	struct notifier_block listener;
 	struct work_struct event_work;
-	bool registered;
+	bool announcing;		/* the RDMA core is to hear of events */
+	struct mutex desc_lock;		/* protects ib.node_desc */
 	struct work_struct flush_work;
 	struct mutex cqs_lock;		/* protects @kernel_cqs */
 	struct list_head kernel_cqs;

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Completion queues, and the completions that the driver takes out or makes. */
+#include "ib/verbs.h"
+
+static void notify(struct cx_ib_cq *cq)
+{
+	if (cq->ib.comp_handler)
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+}
+
+static void cq_event(struct cx_object *obj, enum cx_object_event type)
+{
+	struct cx_ib_cq *cq = container_of(obj, struct cx_ib_cq, obj);
+
+	if (likely(type == CX_EV_COMPLETION)) {
+		/* The card ignores a request that repeats the last event's number. */
+		WRITE_ONCE(cq->arm_sn, cq->arm_sn + 1);
+		WRITE_ONCE(cq->armed, false);
+		notify(cq);
+	} else if (type == CX_EV_CQ_ERROR && cq->ib.event_handler) {
+		struct ib_event event = {
+			.device = cq->ib.device,
+			.element.cq = &cq->ib,
+			.event = IB_EVENT_CQ_ERR,
+		};
+
+		cq->ib.event_handler(&event, cq->ib.cq_context);
+	}
+}
+
+/* The ring for @cqe completions, or 0 if there can be none of that size. */
+static u32 ring_entries(const struct ib_device *ib, u32 cqe)
+{
+	return cqe && cqe <= ib->attrs.max_cqe ? roundup_pow_of_two(cqe + 1) : 0;
+}
+
+static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
+	const struct cx_ib_family *family = ibdev->family;
+	int err;
+	u32 i;
+
+	cq->ib.cqe = cq->entries - 1;
+	cq->cqe_size = ibdev->dev->caps.cqe_size;
+	cq->owner_mask = family->cqe_owner_mask;
+	cq->obj.event = cq_event;
+	mutex_init(&cq->resize_lock);
+	spin_lock_init(&cq->lock);
+	INIT_LIST_HEAD(&cq->queues);
+
+	err = family->cq_layout ? family->cq_layout(cq, udata) : 0;
+	if (err)
+		return err;
+	err = cx_ib_mem_get(ibdev, &cq->mem, (size_t)cq->entries * cq->cqe_size,
+			    CX_DB_TWO, udata);
+	if (err || udata)
+		return err;
+
+	for (i = 0; i < cq->entries; i++)
+		((u8 *)cx_ib_cqe_at(cq, i))[cq->cqe_size - 1] = family->cqe_initial;
+	return 0;
+}
+
+int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
+		    CX_CREATE_CQ_ARG *arg)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibcq->device);
+	struct ib_udata *udata = cx_udata(arg);
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err;
+
+	if (init->flags)
+		return -EOPNOTSUPP;
+	cq->entries = ring_entries(ibcq->device, init->cqe);
+	if (!cq->entries)
+		return -EINVAL;
+
+	err = cq_prepare(cq, udata);
+	if (err)
+		return err;
+
+	cq->eq = cx_comp_eq_get(ibdev->dev, init->comp_vector);
+	err = PTR_ERR_OR_ZERO(cq->eq);
+	if (err)
+		goto put_mem;
+
+	err = ibdev->family->cq_create(cq);
+	if (err)
+		goto put_eq;
+
+	err = cx_ib_respond_number(udata, cq->obj.number) ?:
+	      cx_object_publish(ibdev->dev, CX_OBJECT_CQ, &cq->obj);
+	if (err)
+		goto destroy;
+
+	if (!udata) {
+		mutex_lock(&ibdev->cqs_lock);
+		list_add(&cq->node, &ibdev->kernel_cqs);
+		mutex_unlock(&ibdev->cqs_lock);
+	}
+	return 0;
+
+destroy:
+	ibdev->family->cq_destroy(cq);
+put_eq:
+	cx_comp_eq_put(cq->eq);
+put_mem:
+	cx_ib_mem_put(ibdev, &cq->mem);
+	return err;
+}
+
+int cx_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibcq->device);
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+
+	if (!cq->mem.ctx) {
+		mutex_lock(&ibdev->cqs_lock);
+		list_del(&cq->node);
+		mutex_unlock(&ibdev->cqs_lock);
+	}
+	cx_object_unpublish(ibdev->dev, CX_OBJECT_CQ, &cq->obj);
+	ibdev->family->cq_destroy(cq);
+	cx_comp_eq_put(cq->eq);
+	cx_ib_mem_put(ibdev, &cq->mem);
+	return 0;
+}
+
+/* The provider moves the completions that are still in the old ring. */
+static int replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata *udata)
+{
+	struct cx_ib_umem ring;
+	u64 address;
+	int err;
+
+	if (udata->inlen < sizeof(address))
+		return -EINVAL;
+	err = ib_copy_from_udata(&address, udata, sizeof(address)) ?:
+	      cx_ib_ring_pin(cq->ib.device, &ring, address, (size_t)entries * cq->cqe_size);
+	if (err)
+		return err;
+
+	err = cx_ibdev_of(cq)->family->cq_resize(cq, entries, &ring.pages, udata);
+	if (!err) {
+		swap(ring, cq->mem.user);
+		cq->entries = entries;
+		cq->ib.cqe = entries - 1;
+	}
+	ib_umem_release(ring.umem);
+	return err;
+}
+
+int cx_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+{
+	u32 entries = ring_entries(ibcq->device, cqe);
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err;
+
+	/* No kernel consumer resizes a CQ, so polling need not allow for it. */
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (!entries)
+		return -EINVAL;
+
+	mutex_lock(&cq->resize_lock);
+	err = entries == cq->entries ? 0 : replace_ring(cq, entries, udata);
+	mutex_unlock(&cq->resize_lock);
+	return err;
+}
+
+int cx_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
+{
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err;
+
+	if (usecs > ibcq->device->attrs.cq_caps.max_cq_moderation_period)
+		return -EINVAL;
+
+	mutex_lock(&cq->resize_lock);
+	err = cx_ibdev_of(cq)->family->cq_moderate(cq, count, usecs);
+	mutex_unlock(&cq->resize_lock);
+	return err;
+}
+
+enum ib_wc_status cx_ib_wc_status(u8 syndrome)
+{
+	static const u8 statuses[] = {
+		[0x01] = IB_WC_LOC_LEN_ERR,
+		[0x02] = IB_WC_LOC_QP_OP_ERR,
+		[0x04] = IB_WC_LOC_PROT_ERR,
+		[0x05] = IB_WC_WR_FLUSH_ERR,
+		[0x06] = IB_WC_MW_BIND_ERR,
+		[0x10] = IB_WC_BAD_RESP_ERR,
+		[0x11] = IB_WC_LOC_ACCESS_ERR,
+		[0x12] = IB_WC_REM_INV_REQ_ERR,
+		[0x13] = IB_WC_REM_ACCESS_ERR,
+		[0x14] = IB_WC_REM_OP_ERR,
+		[0x15] = IB_WC_RETRY_EXC_ERR,
+		[0x16] = IB_WC_RNR_RETRY_EXC_ERR,
+		[0x22] = IB_WC_REM_ABORT_ERR,
+	};
+
+	if (syndrome < ARRAY_SIZE(statuses) && statuses[syndrome])
+		return statuses[syndrome];
+	return IB_WC_GENERAL_ERR;
+}
+
+void cx_ib_cq_stray(struct cx_ib_cq *cq)
+{
+	cx_warn_limited(cx_dev_of(cq), "CQ %#x: dropped a completion that matches no request\n",
+			cq->obj.number);
+}
+
+/* The owner bit belongs to the place, not to the completion. */
+static void move_cqe(struct cx_ib_cq *cq, u32 to, const u8 *cqe)
+{
+	u32 last = cq->cqe_size - 1;
+	u8 *place = cx_ib_cqe_at(cq, to);
+
+	memcpy(place, cqe, last);
+	place[last] = (cqe[last] & ~cq->owner_mask) | (place[last] & cq->owner_mask);
+}
+
+/*
+ * Takes out the completions of @qp, which the card has stopped. The others keep
+ * their order, and close up towards the newest, where the card goes on writing.
+ */
+void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp)
+{
+	const struct cx_ib_family *family = cx_ibdev_of(cq)->family;
+	u32 from = cq->head, to;
+
+	lockdep_assert_held(&cq->lock);
+	while (from - cq->head < cq->entries && cx_ib_cqe(cq, from))
+		from++;
+
+	for (to = from; from != cq->head;) {
+		const u8 *cqe = cx_ib_cqe_at(cq, --from);
+
+		if (!family->cqe_discard(qp, cqe) && --to != from)
+			move_cqe(cq, to, cqe);
+	}
+	if (to != cq->head) {
+		cq->head = to;
+		cx_consume(&cq->mem.db.rec[0], to & CX_CQ_INDEX_MASK);
+	}
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_discard);
+
+/* Taking the lock means that a later post will see that the card is dead. */
+static bool has_requests(struct cx_ib_wq *wq)
+{
+	bool any;
+
+	spin_lock(&wq->lock);
+	any = wq->head != wq->tail;
+	spin_unlock(&wq->lock);
+	return any;
+}
+
+int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc)
+{
+	struct cx_ib_wq *wq;
+	int done = 0;
+
+	/* What the card did complete before it died comes first. */
+	if (cx_ib_cqe(cq, cq->head))
+		return 0;
+
+	list_for_each_entry(wq, &cq->queues, cq_node) {
+		while (done < budget && has_requests(wq)) {
+			wc[done] = (struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR };
+			cx_ib_wq_retire(wq, wq->tail, &wc[done++]);
+		}
+	}
+	return done;
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_flush);
+
+/* Disarms @cq if the card, were it alive, would now raise its event. */
+static bool take_flush_event(struct cx_ib_cq *cq)
+{
+	struct cx_ib_wq *wq;
+	bool due;
+
+	spin_lock_irq(&cq->lock);
+	due = cx_ib_cqe(cq, cq->head);
+	list_for_each_entry(wq, &cq->queues, cq_node)
+		due |= has_requests(wq);
+	due &= READ_ONCE(cq->armed);
+	if (due)
+		WRITE_ONCE(cq->armed, false);
+	spin_unlock_irq(&cq->lock);
+	return due;
+}
+
+void cx_ib_flush_work(struct work_struct *work)
+{
+	struct cx_ib_dev *ibdev = container_of(work, struct cx_ib_dev, flush_work);
+	struct cx_ib_cq *cq;
+
+	mutex_lock(&ibdev->cqs_lock);
+	list_for_each_entry(cq, &ibdev->kernel_cqs, node) {
+		if (!take_flush_event(cq))
+			continue;
+		/* A CQ's handler runs once at a time, and never with interrupts on. */
+		spin_lock_irq(&cq->eq->lock);
+		notify(cq);
+		spin_unlock_irq(&cq->eq->lock);
+	}
+	mutex_unlock(&ibdev->cqs_lock);
+}

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The RDMA device: its registration, its verbs table, sysfs and its events. */
+#include <linux/module.h>
+
+#include "ib/verbs.h"
+
+/* In both families, unless firmware names another. */
+#define CX_END_LKEY	0x100
+
+static int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
+			      struct ib_udata *udata)
+{
+	const struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return -EOPNOTSUPP;
+
+	cx_ib_device_attr(ibdev->dev, ibdev->family, attr);
+	attr->sys_image_guid = ibdev->node.sys_image_guid;
+	attr->vendor_id = ibdev->node.vendor_id;
+	attr->hw_ver = ibdev->node.hw_rev;
+
+	/* Both vendor responses list offloads, and all zeros says "none". */
+	if (udata && udata->outlen && clear_user(udata->outbuf, udata->outlen))
+		return -EFAULT;
+	return 0;
+}
+
+static int cx_ib_modify_device(struct ib_device *ib, int mask,
+			       struct ib_device_modify *modify)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	int err;
+
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return mask ? -EOPNOTSUPP : 0;
+
+	mutex_lock(&ibdev->desc_lock);
+	err = ibdev->family->set_node_desc(ibdev, modify->node_desc);
+	if (!err)
+		memcpy(ib->node_desc, modify->node_desc, IB_DEVICE_NODE_DESC_MAX);
+	mutex_unlock(&ibdev->desc_lock);
+	return err;
+}
+
+static void cx_ib_fw_string(struct ib_device *ib, char *text)
+{
+	const struct cx_caps *caps = &to_cx_ibdev(ib)->dev->caps;
+
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", caps->fw_major,
+		 caps->fw_minor, caps->fw_patch);
+}
+
+static struct cx_ib_dev *sysfs_ibdev(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct cx_ib_dev, ib);
+}
+
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", sysfs_ibdev(device)->dev->caps.board_id);
+}
+static DEVICE_ATTR_RO(board_id);
+
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "MT%u\n", sysfs_ibdev(device)->dev->id->device);
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%x\n", sysfs_ibdev(device)->node.hw_rev);
+}
+static DEVICE_ATTR_RO(hw_rev);
+
+static struct attribute *cx_ib_attrs[] = {
+	&dev_attr_board_id.attr,
+	&dev_attr_hca_type.attr,
+	&dev_attr_hw_rev.attr,
+	NULL
+};
+
+static const struct attribute_group cx_ib_group = { .attrs = cx_ib_attrs };
+
+static const struct ib_device_ops cx_ib_ops = {
+	.owner = THIS_MODULE,
+	.device_group = &cx_ib_group,
+
+	.query_device = cx_ib_query_device,
+	.modify_device = cx_ib_modify_device,
+	.get_dev_fw_str = cx_ib_fw_string,
+
+	.query_port = cx_ib_query_port,
+	.modify_port = cx_ib_modify_port,
+	.get_port_immutable = cx_ib_port_immutable,
+	.get_link_layer = cx_ib_link_layer,
+	.query_gid = cx_ib_query_gid,
+	.query_pkey = cx_ib_query_pkey,
+	.process_mad = cx_ib_process_mad,
+	.alloc_hw_port_stats = cx_ib_alloc_port_stats,
+	.get_hw_stats = cx_ib_get_stats,
+
+	.alloc_ucontext = cx_ib_alloc_ucontext,
+	.dealloc_ucontext = cx_ib_dealloc_ucontext,
+	.disassociate_ucontext = cx_ib_disassociate_ucontext,
+	.mmap = cx_ib_mmap,
+	.mmap_free = cx_ib_mmap_free,
+
+	.alloc_pd = cx_ib_alloc_pd,
+	.dealloc_pd = cx_ib_dealloc_pd,
+	.alloc_xrcd = cx_ib_alloc_xrcd,
+	.dealloc_xrcd = cx_ib_dealloc_xrcd,
+	.create_ah = cx_ib_create_ah,
+	.create_user_ah = cx_ib_create_ah,
+	.query_ah = cx_ib_query_ah,
+	.destroy_ah = cx_ib_destroy_ah,
+
+	.get_dma_mr = cx_ib_get_dma_mr,
+	.reg_user_mr = cx_ib_reg_user_mr,
+	.reg_user_mr_dmabuf = cx_ib_reg_dmabuf_mr,
+	.rereg_user_mr = cx_ib_rereg_user_mr,
+	.alloc_mr = cx_ib_alloc_mr,
+	.map_mr_sg = cx_ib_map_mr_sg,
+	.dereg_mr = cx_ib_dereg_mr,
+	.alloc_mw = cx_ib_alloc_mw,
+	.dealloc_mw = cx_ib_dealloc_mw,
+
+	.create_cq = cx_ib_create_cq,
+	.resize_cq = cx_ib_resize_cq,
+	.modify_cq = cx_ib_modify_cq,
+	.destroy_cq = cx_ib_destroy_cq,
+
+	.create_qp = cx_ib_create_qp,
+	.modify_qp = cx_ib_modify_qp,
+	.query_qp = cx_ib_query_qp,
+	.destroy_qp = cx_ib_destroy_qp,
+	.post_recv = cx_ib_post_recv,
+	.attach_mcast = cx_ib_attach_mcast,
+	.detach_mcast = cx_ib_detach_mcast,
+
+	.create_srq = cx_ib_create_srq,
+	.modify_srq = cx_ib_modify_srq,
+	.query_srq = cx_ib_query_srq,
+	.destroy_srq = cx_ib_destroy_srq,
+	.post_srq_recv = cx_ib_post_srq_recv,
+
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, cx_ib_ucontext, ib),
+	INIT_RDMA_OBJ_SIZE(ib_pd, cx_ib_pd, ib),
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, cx_ib_xrcd, ib),
+	INIT_RDMA_OBJ_SIZE(ib_ah, cx_ib_ah, ib),
+	INIT_RDMA_OBJ_SIZE(ib_cq, cx_ib_cq, ib),
+	INIT_RDMA_OBJ_SIZE(ib_qp, cx_ib_qp, ib),
+	INIT_RDMA_OBJ_SIZE(ib_srq, cx_ib_srq, ib),
+};
+
+/* Without its op, the RDMA core refuses a verb before it reaches the driver. */
+static void withdraw_missing_verbs(struct cx_ib_dev *ibdev)
+{
+	struct ib_device_ops *ops = &ibdev->ib.ops;
+
+	if (!cx_ib_has(ibdev, CX_F_XRC))
+		ops->alloc_xrcd = NULL;
+	if (!cx_ib_has(ibdev, CX_F_FAST_REG))
+		ops->alloc_mr = NULL;
+	if (!cx_ib_has(ibdev, CX_F_MEM_WINDOW))
+		ops->alloc_mw = NULL;
+	if (!cx_ib_has(ibdev, CX_F_CQ_RESIZE))
+		ops->resize_cq = NULL;
+	if (!cx_ib_has(ibdev, CX_F_CQ_MODERATION))
+		ops->modify_cq = NULL;
+	if (!cx_ib_has(ibdev, CX_F_MULTICAST))
+		ops->attach_mcast = NULL;
+	if (!ibdev->family->dmabuf)
+		ops->reg_user_mr_dmabuf = NULL;
+	if (!ibdev->num_counters) {
+		ops->alloc_hw_port_stats = NULL;
+		ops->get_hw_stats = NULL;
+	}
+}
+
+static int cx_ib_listener(struct notifier_block *nb, unsigned long event, void *data)
+{
+	struct cx_ib_dev *ibdev = container_of(nb, struct cx_ib_dev, listener);
+	const struct cx_port *hw = data;
+
+	if (event == CX_EVENT_FATAL)
+		schedule_work(&ibdev->flush_work);
+	else
+		cx_ib_port_event(cx_ib_port(ibdev, hw->number), event);
+	schedule_work(&ibdev->event_work);
+	return NOTIFY_OK;
+}
+
+static void cx_ib_event_work(struct work_struct *work)
+{
+	struct cx_ib_dev *ibdev = container_of(work, struct cx_ib_dev, event_work);
+	struct ib_event fatal = { .device = &ibdev->ib, .event = IB_EVENT_DEVICE_FATAL };
+	struct cx_port *hw;
+
+	if (!READ_ONCE(ibdev->announcing))
+		return;
+
+	if (cx_dead(ibdev->dev)) {
+		WRITE_ONCE(ibdev->announcing, false);
+		ib_dispatch_event(&fatal);
+		return;
+	}
+	cx_for_each_active_port(ibdev->dev, hw)
+		cx_ib_port_dispatch(cx_ib_port(ibdev, hw->number));
+}
+
+/* Events are noted from before the first query, so that no change is missed. */
+static int listen_start(struct cx_ib_dev *ibdev)
+{
+	ibdev->listener.notifier_call = cx_ib_listener;
+	cx_listen(ibdev->dev, &ibdev->listener);
+	return 0;
+}
+
+static void listen_stop(struct cx_ib_dev *ibdev)
+{
+	cx_unlisten(ibdev->dev, &ibdev->listener);
+	cancel_work_sync(&ibdev->event_work);
+	cancel_work_sync(&ibdev->flush_work);
+}
+
+static int family_start(struct cx_ib_dev *ibdev)
+{
+	return ibdev->family->start(ibdev);
+}
+
+static void family_stop(struct cx_ib_dev *ibdev)
+{
+	ibdev->family->stop(ibdev);
+}
+
+static int query_node(struct cx_ib_dev *ibdev)
+{
+	return ibdev->family->query_node(ibdev);
+}
+
+static int register_start(struct cx_ib_dev *ibdev)
+{
+	withdraw_missing_verbs(ibdev);
+	return ib_register_device(&ibdev->ib, ibdev->family->name, &ibdev->dev->pdev->dev);
+}
+
+static void register_stop(struct cx_ib_dev *ibdev)
+{
+	ib_unregister_device(&ibdev->ib);
+}
+
+/* The RDMA core takes events only for a registered device. */
+static int announce_start(struct cx_ib_dev *ibdev)
+{
+	WRITE_ONCE(ibdev->announcing, true);
+	schedule_work(&ibdev->event_work);
+	return 0;
+}
+
+static void announce_stop(struct cx_ib_dev *ibdev)
+{
+	WRITE_ONCE(ibdev->announcing, false);
+	flush_work(&ibdev->event_work);
+}
+
+static const struct cx_ib_step {
+	const char *name;
+	int (*start)(struct cx_ib_dev *ibdev);
+	void (*stop)(struct cx_ib_dev *ibdev);
+} steps[] = {
+	{ "allocate the port tables", cx_ib_ports_start, cx_ib_ports_stop },
+	{ "listen for events", listen_start, listen_stop },
+	{ "prepare the verbs", family_start, family_stop },
+	{ "read the node's identity", query_node },
+	{ "register the RDMA device", register_start, register_stop },
+	{ "open the agents for traps", cx_ib_traps_start, cx_ib_traps_stop },
+	{ "announce events", announce_start, announce_stop },
+};
+
+static void undo_steps(struct cx_ib_dev *ibdev, unsigned int done)
+{
+	while (done--)
+		if (steps[done].stop)
+			steps[done].stop(ibdev);
+	ib_dealloc_device(&ibdev->ib);
+}
+
+static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_family *family)
+{
+	struct ib_device *ib = _ib_alloc_device(family->dev_size);
+	struct cx_ib_dev *ibdev;
+
+	if (!ib)
+		return NULL;
+
+	ib->dev.parent = &dev->pdev->dev;
+	ib->node_type = RDMA_NODE_IB_CA;
+	ib->phys_port_cnt = dev->caps.num_ports;
+	ib->num_comp_vectors = dev->comp_vectors;
+	ib->local_dma_lkey = dev->caps.reserved_lkey;
+	/* The first table to name an op or a size wins. */
+	ib_set_device_ops(ib, family->ops);
+	ib_set_device_ops(ib, &cx_ib_ops);
+	/* A family may create objects of its own before registration. */
+	cx_ib_device_attr(dev, family, &ib->attrs);
+
+	ibdev = to_cx_ibdev(ib);
+	ibdev->dev = dev;
+	ibdev->family = family;
+	ibdev->end_lkey = CX_END_LKEY;
+	mutex_init(&ibdev->desc_lock);
+	mutex_init(&ibdev->cqs_lock);
+	INIT_LIST_HEAD(&ibdev->kernel_cqs);
+	INIT_WORK(&ibdev->event_work, cx_ib_event_work);
+	INIT_WORK(&ibdev->flush_work, cx_ib_flush_work);
+	return ibdev;
+}
+
+static int cx_ib_probe(struct auxiliary_device *adev, const struct auxiliary_device_id *id)
+{
+	struct cx_dev *dev = container_of(adev, struct cx_adev, adev)->dev;
+	struct cx_ib_dev *ibdev = ibdev_alloc(dev, (const void *)id->driver_data);
+	unsigned int i;
+	int err;
+
+	if (!ibdev)
+		return -ENOMEM;
+
+	for (i = 0; i < ARRAY_SIZE(steps); i++) {
+		err = steps[i].start(ibdev);
+		if (err) {
+			cx_err(dev, "cannot %s: %pe\n", steps[i].name, ERR_PTR(err));
+			undo_steps(ibdev, i);
+			return err;
+		}
+	}
+	auxiliary_set_drvdata(adev, ibdev);
+	return 0;
+}
+
+static void cx_ib_remove(struct auxiliary_device *adev)
+{
+	undo_steps(auxiliary_get_drvdata(adev), ARRAY_SIZE(steps));
+}
+
+static const struct auxiliary_device_id cx_ib_ids[] = {
+#ifdef CONFIG_CONNECTX_MLX4
+	{ "connectx_core.mlx4_ib", (kernel_ulong_t)&cx_ib_mlx4_family },
+#endif
+#ifdef CONFIG_CONNECTX_MLX5
+	{ "connectx_core.mlx5_ib", (kernel_ulong_t)&cx_ib_mlx5_family },
+#endif
+	{}
+};
+MODULE_DEVICE_TABLE(auxiliary, cx_ib_ids);
+
+static struct auxiliary_driver cx_ib_driver = {
+	.id_table = cx_ib_ids,
+	.probe = cx_ib_probe,
+	.remove = cx_ib_remove,
+};
+module_auxiliary_driver(cx_ib_driver);
+
+MODULE_DESCRIPTION("Mellanox ConnectX adapters: RDMA verbs");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Management datagrams. Firmware holds each port's agents, and the driver is
+ * their only way to the wire: it passes requests in, and replies and traps out.
+ * It also asks the same agents what the query verbs need.
+ */
+#include <linux/slab.h>
+#include <rdma/ib_smi.h>
+
+#include "ib/verbs.h"
+
+#define CX_MGMT_CLASS_VENDOR1	0x09
+#define CX_MGMT_CLASS_VENDOR2	0x0a
+
+/* Mellanox's addition to PortInfo, the only place that tells FDR10 from QDR. */
+#define CX_ATTR_EXT_PORT_INFO	cpu_to_be16(0xff90)
+#define   EXT_SPEED_ACTIVE	15
+#define   EXT_SPEED_FDR10	BIT(0)
+
+#define PORT_INFO_REREGISTER	BIT(7)
+#define GUIDS_PER_BLOCK		(IB_SMP_DATA_SIZE / sizeof(__be64))
+#define PKEYS_PER_BLOCK		(IB_SMP_DATA_SIZE / sizeof(__be16))
+
+union cx_smp_data {
+	u8 bytes[IB_SMP_DATA_SIZE];
+	struct ib_node_info node;
+	struct ib_port_info port;
+	__be64 guids[GUIDS_PER_BLOCK];
+	__be16 pkeys[PKEYS_PER_BLOCK];
+};
+
+int cx_ib_smp_get(struct cx_ib_dev *ibdev, u32 port, __be16 attr_id,
+		  u32 modifier, void *data)
+{
+	struct ib_smp *in = kcalloc(2, sizeof(*in), GFP_KERNEL);
+	struct ib_smp *out;
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	out = &in[1];
+
+	in->base_version = IB_MGMT_BASE_VERSION;
+	in->mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
+	in->class_version = 1;
+	in->method = IB_MGMT_METHOD_GET;
+	in->attr_id = attr_id;
+	in->attr_mod = cpu_to_be32(modifier);
+
+	err = ibdev->family->mad_ifc(ibdev, port, IB_MAD_IGNORE_ALL, NULL, NULL, in, out);
+	if (!err && out->status)
+		err = -EREMOTEIO;
+	memcpy(data, out->data, IB_SMP_DATA_SIZE);
+	kfree(in);
+	return err;
+}
+
+static int port_get(struct cx_ib_port *port, __be16 attr_id, u32 modifier,
+		    union cx_smp_data *data)
+{
+	return cx_ib_smp_get(port->ibdev, port->hw->number, attr_id, modifier, data);
+}
+
+static int port_info_get(struct cx_ib_port *port, union cx_smp_data *data)
+{
+	return port_get(port, IB_SMP_ATTR_PORT_INFO, port->hw->number, data);
+}
+
+int cx_ib_mad_query_node(struct cx_ib_dev *ibdev)
+{
+	union cx_smp_data data;
+	int err;
+
+	err = cx_ib_smp_get(ibdev, 1, IB_SMP_ATTR_NODE_INFO, 0, &data);
+	if (err)
+		return err;
+
+	ibdev->ib.node_guid = data.node.node_guid;
+	ibdev->node.sys_image_guid = data.node.sys_guid;
+	ibdev->node.vendor_id = get_unaligned_be24(data.node.vendor_id);
+	ibdev->node.hw_rev = be32_to_cpu(data.node.revision);
+	return cx_ib_smp_get(ibdev, 1, IB_SMP_ATTR_NODE_DESC, 0, ibdev->ib.node_desc);
+}
+
+int cx_ib_mad_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
+{
+	union cx_smp_data data;
+	int err;
+
+	err = port_info_get(port, &data);
+	if (err)
+		return err;
+	cx_ib_port_info_attr(data.bytes, attr);
+	if (attr->active_speed != IB_SPEED_QDR || !port->extended_info)
+		return 0;
+
+	/* Firmware that refuses the attribute has no FDR10 either. */
+	err = port_get(port, CX_ATTR_EXT_PORT_INFO, port->hw->number, &data);
+	if (!err && data.bytes[EXT_SPEED_ACTIVE] & EXT_SPEED_FDR10)
+		attr->active_speed = IB_SPEED_FDR10;
+	return err == -EREMOTEIO ? 0 : err;
+}
+
+int cx_ib_mad_read_gids(struct cx_ib_port *port, union ib_gid *table)
+{
+	union cx_smp_data data;
+	__be64 prefix;
+	u32 i, guids;
+	int err;
+
+	err = port_info_get(port, &data);
+	if (err)
+		return err;
+	prefix = data.port.gid_prefix;
+	guids = min_t(u32, data.port.guid_cap, port->hw->gids);
+
+	for (i = 0; i < port->hw->gids; i++) {
+		if (i < guids && i % GUIDS_PER_BLOCK == 0) {
+			err = port_get(port, IB_SMP_ATTR_GUID_INFO, i / GUIDS_PER_BLOCK, &data);
+			if (err)
+				return err;
+		}
+		table[i].global.subnet_prefix = prefix;
+		table[i].global.interface_id = i < guids ? data.guids[i % GUIDS_PER_BLOCK] : 0;
+	}
+	return 0;
+}
+
+int cx_ib_mad_read_pkeys(struct cx_ib_port *port, u16 *table)
+{
+	union cx_smp_data data;
+	int err;
+	u32 i;
+
+	for (i = 0; i < port->hw->pkeys; i++) {
+		if (i % PKEYS_PER_BLOCK == 0) {
+			err = port_get(port, IB_SMP_ATTR_PKEY_TABLE, i / PKEYS_PER_BLOCK, &data);
+			if (err)
+				return err;
+		}
+		table[i] = be16_to_cpu(data.pkeys[i % PKEYS_PER_BLOCK]);
+	}
+	return 0;
+}
+
+static void trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ib_free_send_mad(wc->send_buf);
+}
+
+/* Traps are rare, so the way to the subnet manager is looked up for each. */
+static struct ib_ah *path_to_sm(struct cx_ib_port *port, struct ib_pd *pd)
+{
+	struct rdma_ah_attr path = { .type = RDMA_AH_ATTR_TYPE_IB };
+	struct ib_port_attr attr = {};
+	int err;
+
+	err = port->ibdev->family->query_port(port, &attr);
+	if (err || !attr.sm_lid)
+		return ERR_PTR(err ?: -ENETUNREACH);
+
+	rdma_ah_set_port_num(&path, port->hw->number);
+	rdma_ah_set_dlid(&path, attr.sm_lid);
+	rdma_ah_set_sl(&path, attr.sm_sl);
+	return rdma_create_ah(pd, &path, RDMA_CREATE_AH_SLEEPABLE);
+}
+
+static void send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
+		      const struct ib_mad *trap)
+{
+	struct ib_mad_send_buf *buf;
+
+	buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, 0, IB_MGMT_MAD_HDR,
+				 IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return;
+
+	memcpy(buf->mad, trap, sizeof(*trap));
+	buf->ah = path_to_sm(port, agent->qp->pd);
+	if (!IS_ERR(buf->ah)) {
+		if (!ib_post_send_mad(buf, NULL))
+			return;
+		rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	}
+	ib_free_send_mad(buf);
+}
+
+/* A trap that is lost here is lost as on the wire: firmware repeats it. */
+static void forward_trap(struct cx_ib_port *port, const struct ib_mad *trap)
+{
+	int qpn = trap->mad_hdr.mgmt_class != IB_MGMT_CLASS_SUBN_LID_ROUTED;
+
+	mutex_lock(&port->lock);
+	if (port->trap_agent[qpn])
+		send_trap(port, port->trap_agent[qpn], trap);
+	mutex_unlock(&port->lock);
+}
+
+static struct ib_mad_agent *swap_agent(struct cx_ib_port *port, int qpn,
+				       struct ib_mad_agent *agent)
+{
+	mutex_lock(&port->lock);
+	swap(agent, port->trap_agent[qpn]);
+	mutex_unlock(&port->lock);
+	return agent;
+}
+
+int cx_ib_traps_start(struct cx_ib_dev *ibdev)
+{
+	struct ib_mad_agent *agent;
+	struct cx_port *hw;
+	int qpn;
+
+	if (!ibdev->family->forward_traps)
+		return 0;
+
+	cx_for_each_active_port(ibdev->dev, hw) {
+		for (qpn = 0; qpn <= 1 && hw->type == CX_PORT_IB; qpn++) {
+			agent = ib_register_mad_agent(&ibdev->ib, hw->number,
+						      qpn ? IB_QPT_GSI : IB_QPT_SMI,
+						      NULL, 0, trap_sent, NULL, NULL, 0);
+			if (IS_ERR(agent)) {
+				cx_ib_traps_stop(ibdev);
+				return PTR_ERR(agent);
+			}
+			swap_agent(cx_ib_port(ibdev, hw->number), qpn, agent);
+		}
+	}
+	return 0;
+}
+
+void cx_ib_traps_stop(struct cx_ib_dev *ibdev)
+{
+	struct ib_mad_agent *agent;
+	struct cx_port *hw;
+	int qpn;
+
+	cx_for_each_active_port(ibdev->dev, hw) {
+		for (qpn = 0; qpn <= 1; qpn++) {
+			agent = swap_agent(cx_ib_port(ibdev, hw->number), qpn, NULL);
+			if (agent)
+				ib_unregister_mad_agent(agent);
+		}
+	}
+}
+
+static bool is_smp(const struct ib_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED ||
+	       hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+/* The rest is for agents on the host, such as a subnet manager. */
+static bool is_for_firmware(const struct ib_mad_hdr *hdr)
+{
+	bool request = hdr->method == IB_MGMT_METHOD_GET ||
+		       hdr->method == IB_MGMT_METHOD_SET;
+
+	if (is_smp(hdr))
+		return (request || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS) &&
+		       hdr->attr_id != IB_SMP_ATTR_SM_INFO;
+
+	return request && (hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT ||
+			   hdr->mgmt_class == IB_MGMT_CLASS_CONG_MGMT ||
+			   hdr->mgmt_class == CX_MGMT_CLASS_VENDOR1 ||
+			   hdr->mgmt_class == CX_MGMT_CLASS_VENDOR2);
+}
+
+static void announce(struct cx_ib_port *port, enum cx_event event, bool happened)
+{
+	if (happened)
+		cx_port_event(port->ibdev->dev, port->hw->number, event);
+}
+
+/* Older firmware raises no event for what a subnet manager has just set. */
+static void snoop_set(struct cx_ib_port *port, const struct ib_smp *set,
+		      const struct ib_port_info *old)
+{
+	const struct ib_port_info *new = (const void *)set->data;
+
+	announce(port, CX_EVENT_SL2VL_CHANGE, set->attr_id == IB_SMP_ATTR_SL_TO_VL_TABLE);
+	if (cx_has(port->ibdev->dev, CX_F_PORT_EVENTS))
+		return;
+
+	announce(port, CX_EVENT_PKEY_CHANGE, set->attr_id == IB_SMP_ATTR_PKEY_TABLE);
+	announce(port, CX_EVENT_GID_CHANGE, set->attr_id == IB_SMP_ATTR_GUID_INFO);
+	if (set->attr_id != IB_SMP_ATTR_PORT_INFO)
+		return;
+
+	announce(port, CX_EVENT_GID_CHANGE, new->gid_prefix != old->gid_prefix);
+	announce(port, CX_EVENT_LID_CHANGE, new->lid != old->lid);
+	announce(port, CX_EVENT_SM_CHANGE, new->sm_lid != old->sm_lid);
+	announce(port, CX_EVENT_REREGISTER,
+		 new->clientrereg_resv_subnetto & PORT_INFO_REREGISTER);
+}
+
+static int ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
+		   const struct ib_grh *grh, const struct ib_smp *in, struct ib_smp *out)
+{
+	bool set = in->method == IB_MGMT_METHOD_SET;
+	struct cx_ib_dev *ibdev = port->ibdev;
+	union cx_smp_data old = {};
+	int err = 0;
+
+	if (set && in->attr_id == IB_SMP_ATTR_PORT_INFO &&
+	    !cx_has(ibdev->dev, CX_F_PORT_EVENTS))
+		err = port_info_get(port, &old);
+	err = err ?: ibdev->family->mad_ifc(ibdev, port->hw->number, flags, wc, grh, in, out);
+	if (err)
+		return err;
+
+	if (!(out->status & ~IB_SMP_DIRECTION)) {
+		if (set)
+			snoop_set(port, in, &old.port);
+		/* Not all firmware takes a description from the host. */
+		if (in->attr_id == IB_SMP_ATTR_NODE_DESC) {
+			mutex_lock(&ibdev->desc_lock);
+			memcpy(out->data, ibdev->ib.node_desc, IB_DEVICE_NODE_DESC_MAX);
+			mutex_unlock(&ibdev->desc_lock);
+		}
+	}
+	/* Firmware leaves it to the host to turn a directed route around. */
+	if (in->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
+		out->status |= IB_SMP_DIRECTION;
+	return 0;
+}
+
+int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
+		      const struct ib_wc *wc, const struct ib_grh *grh,
+		      const struct ib_mad *in, struct ib_mad *out,
+		      size_t *out_size, u16 *out_pkey_index)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
+	const struct cx_ib_family *family = ibdev->family;
+	const struct ib_mad_hdr *hdr = &in->mad_hdr;
+	int err = -EOPNOTSUPP;
+
+	if (!port)
+		return IB_MAD_RESULT_FAILURE;
+
+	/* Firmware hands its own traps to the host, as if from LID 0. */
+	if (hdr->method == IB_MGMT_METHOD_TRAP && wc && !ib_lid_cpu16(wc->slid)) {
+		forward_trap(port, in);
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
+	}
+	if (!is_for_firmware(hdr))
+		return IB_MAD_RESULT_SUCCESS;
+
+	if (is_smp(hdr)) {
+		if (!port->no_smi)
+			err = ask_sma(port, flags, wc, grh, (const void *)in, (void *)out);
+	} else {
+		if (hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT &&
+		    hdr->method == IB_MGMT_METHOD_GET && family->pma_get)
+			err = family->pma_get(port, in, out);
+		if (err == -EOPNOTSUPP)
+			err = family->mad_ifc(ibdev, number, flags, wc, grh, in, out);
+	}
+	if (err)
+		return IB_MAD_RESULT_FAILURE;
+
+	if (hdr->method == IB_MGMT_METHOD_TRAP_REPRESS)
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
+	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
+}

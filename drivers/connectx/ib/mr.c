@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory regions and windows. */
+#include <linux/slab.h>
+
+#include "ib/verbs.h"
+
+static struct cx_ib_mr *mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)
+{
+	struct cx_ib_mr *mr = kzalloc(to_cx_ibdev(pd->device)->family->mr_size, GFP_KERNEL);
+
+	if (mr) {
+		mr->ib.device = pd->device;
+		mr->ib.pd = pd;
+		mr->kind = kind;
+		mr->access = access;
+	}
+	return mr;
+}
+
+static void mr_free(struct cx_ib_mr *mr)
+{
+	if (mr->kind == CX_MR_USER) {
+		ib_umem_release(mr->user.umem);
+	} else if (mr->kind == CX_MR_FAST) {
+		ib_dma_unmap_single(mr->ib.device, mr->list.dma, mr->list.size,
+				    DMA_TO_DEVICE);
+		kfree(mr->list.pages);
+	}
+	kfree(mr);
+}
+
+/* Gives @mr to the card, or frees it. */
+static struct ib_mr *mr_finish(struct cx_ib_mr *mr)
+{
+	int err = cx_ibdev_of(mr)->family->mr_create(mr);
+
+	if (err) {
+		mr_free(mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ib;
+}
+
+int cx_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct cx_ib_mr *mr = to_cx_mr(ibmr);
+	int err = cx_ibdev_of(mr)->family->mr_destroy(mr);
+
+	if (!err)
+		mr_free(mr);
+	return err;
+}
+
+struct ib_mr *cx_ib_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct cx_ib_mr *mr = mr_alloc(pd, CX_MR_DMA, access);
+
+	return mr ? mr_finish(mr) : ERR_PTR(-ENOMEM);
+}
+
+/* Takes over @umem, and describes it in the largest pages that it allows. */
+static struct ib_mr *reg_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova,
+			      int access)
+{
+	u64 sizes = to_cx_ibdev(pd->device)->family->mr_page_sizes;
+	unsigned long page_size = ib_umem_find_best_pgsz(umem, sizes, iova);
+	struct cx_ib_mr *mr;
+
+	mr = page_size ? mr_alloc(pd, CX_MR_USER, access) : NULL;
+	if (!mr) {
+		ib_umem_release(umem);
+		return ERR_PTR(page_size ? -ENOMEM : -EINVAL);
+	}
+
+	cx_ib_umem_init(&mr->user, umem, page_size);
+	mr->ib.iova = iova;
+	mr->ib.length = umem->length;
+	mr->ib.page_size = page_size;
+	return mr_finish(mr);
+}
+
+static bool range_ok(u64 iova, u64 length)
+{
+	return length && length - 1 <= U64_MAX - iova;
+}
+
+struct ib_mr *cx_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				int access, struct ib_udata *udata)
+{
+	struct ib_umem *umem;
+
+	if (!range_ok(iova, length))
+		return ERR_PTR(-EINVAL);
+
+	umem = ib_umem_get(pd->device, start, length, access);
+	return IS_ERR(umem) ? ERR_CAST(umem) : reg_umem(pd, umem, iova, access);
+}
+
+struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
+				  int fd, int access, CX_REG_DMABUF_ARG *arg)
+{
+	struct ib_umem_dmabuf *dmabuf;
+
+	if (!range_ok(iova, length))
+		return ERR_PTR(-EINVAL);
+
+	dmabuf = ib_umem_dmabuf_get_pinned(pd->device, offset, length, fd, access);
+	return IS_ERR(dmabuf) ? ERR_CAST(dmabuf) : reg_umem(pd, &dmabuf->umem, iova, access);
+}
+
+/*
+ * Makes a new region, with new keys, which the RDMA core puts in the old one's
+ * place. So a failure leaves the old one whole, and no family has to edit a key.
+ */
+struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
+				  u64 length, u64 iova, int access,
+				  struct ib_pd *pd, struct ib_udata *udata)
+{
+	const struct cx_ib_mr *old = to_cx_mr(ibmr);
+	const struct ib_umem *umem = old->user.umem;
+
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = old->access;
+	if (!(flags & IB_MR_REREG_TRANS)) {
+		/* The old addresses must mean something to the caller. */
+		if (umem->is_dmabuf || umem->owning_mm != current->mm)
+			return ERR_PTR(-EOPNOTSUPP);
+		start = umem->address;
+		length = umem->length;
+		iova = ibmr->iova;
+	}
+	return cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+}
+
+static int page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)
+{
+	size_t align = cx_ibdev_of(mr)->family->page_list_align;
+	struct ib_device *ib = mr->ib.device;
+
+	/* kmalloc() aligns a power of two to its own size. */
+	mr->list.size = roundup_pow_of_two(max(max_pages * sizeof(__be64), align));
+	mr->list.max = max_pages;
+	mr->list.pages = kzalloc(mr->list.size, GFP_KERNEL);
+	if (!mr->list.pages)
+		return -ENOMEM;
+
+	mr->list.dma = ib_dma_map_single(ib, mr->list.pages, mr->list.size, DMA_TO_DEVICE);
+	if (ib_dma_mapping_error(ib, mr->list.dma)) {
+		kfree(mr->list.pages);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+struct ib_mr *cx_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct cx_ib_mr *mr;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len)
+		return ERR_PTR(-EINVAL);
+
+	mr = mr_alloc(pd, CX_MR_FAST, 0);
+	if (!mr || page_list_alloc(mr, max_pages)) {
+		kfree(mr);
+		return ERR_PTR(-ENOMEM);
+	}
+	return mr_finish(mr);
+}
+
+static int page_list_add(struct ib_mr *ibmr, u64 address)
+{
+	struct cx_ib_mr *mr = to_cx_mr(ibmr);
+
+	if (unlikely(mr->list.count == mr->list.max))
+		return -ENOMEM;
+	mr->list.pages[mr->list.count++] =
+		cpu_to_be64(address | cx_ibdev_of(mr)->family->page_list_flags);
+	return 0;
+}
+
+int cx_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
+		    unsigned int *offset)
+{
+	struct cx_ib_mr *mr = to_cx_mr(ibmr);
+	u32 before = mr->list.count;
+	int mapped;
+
+	ib_dma_sync_single_for_cpu(ibmr->device, mr->list.dma, mr->list.size,
+				   DMA_TO_DEVICE);
+	mr->list.count = 0;
+	mapped = ib_sg_to_pages(ibmr, sg, nents, offset, page_list_add);
+	/* The card reads whole lines, and must find no old page after the new. */
+	if (before > mr->list.count)
+		memset(&mr->list.pages[mr->list.count], 0,
+		       (before - mr->list.count) * sizeof(__be64));
+	ib_dma_sync_single_for_device(ibmr->device, mr->list.dma, mr->list.size,
+				      DMA_TO_DEVICE);
+	return mapped;
+}
+
+int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(mw->device);
+
+	if (mw->type == IB_MW_TYPE_2 && !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2A) &&
+	    !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2B))
+		return -EOPNOTSUPP;
+	return ibdev->family->mw_create(mw, udata);
+}
+
+int cx_ib_dealloc_mw(struct ib_mw *mw)
+{
+	to_cx_ibdev(mw->device)->family->mw_destroy(mw);
+	return 0;
+}

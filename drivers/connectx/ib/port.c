@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ports: their state, tables, events and counters. */
+#include <linux/slab.h>
+
+#include "ib/verbs.h"
+
+int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	struct cx_ib_port *port = cx_ib_port(ibdev, number);
+	const struct cx_port *hw = cx_port(ibdev->dev, number);
+	struct cx_ib_link link = {};
+	int err = 0;
+
+	if (!hw)
+		return -EINVAL;
+
+	/* An unusable port keeps its number, and looks like a link that is down. */
+	if (hw->type == CX_PORT_IB) {
+		err = ibdev->family->query_port(port, attr);
+	} else {
+		if (port)
+			err = ibdev->family->query_link(port, &link);
+		cx_ib_link_attr(&link, attr);
+	}
+	if (err)
+		return err;
+
+	if (!cx_ib_finish_port_attr(ibdev->dev, hw, attr))
+		cx_warn_limited(ibdev->dev, "port %u is up in a link mode that this driver cannot name\n",
+				number);
+	return 0;
+}
+
+enum rdma_link_layer cx_ib_link_layer(struct ib_device *ib, u32 number)
+{
+	const struct cx_ib_port *port = cx_ib_port(to_cx_ibdev(ib), number);
+
+	if (!port)
+		return IB_LINK_LAYER_UNSPECIFIED;
+	return port->hw->type == CX_PORT_IB ? IB_LINK_LAYER_INFINIBAND :
+					      IB_LINK_LAYER_ETHERNET;
+}
+
+int cx_ib_port_immutable(struct ib_device *ib, u32 number,
+			 struct ib_port_immutable *immutable)
+{
+	const struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
+
+	if (!port) {
+		immutable->pkey_tbl_len = 1;
+		return 0;
+	}
+
+	immutable->gid_tbl_len = port->hw->gids;
+	immutable->pkey_tbl_len = port->hw->pkeys;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	if (port->no_smi)
+		immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SMI;
+	if (port->grh_required)
+		immutable->core_cap_flags |= RDMA_CORE_CAP_IB_GRH_REQUIRED;
+	return 0;
+}
+
+int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
+		      struct ib_port_modify *modify)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
+	u32 clear = modify->clr_port_cap_mask;
+	u32 set = modify->set_port_cap_mask;
+	struct ib_port_attr attr = {};
+	int err;
+
+	if (!port || mask & ~IB_PORT_RESET_QKEY_CNTR)
+		return -EOPNOTSUPP;
+
+	mutex_lock(&port->lock);
+	err = ibdev->family->query_port(port, &attr);
+	if (!err)
+		err = ibdev->family->set_port_caps(port, (attr.port_cap_flags | set) & ~clear,
+						   set | clear, mask);
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+/*
+ * The RDMA core asks for a table one entry at a time, and firmware gives it by
+ * the block. So the port keeps a copy, until the event that says it changed.
+ */
+static int refresh_table(struct cx_ib_port *port, enum cx_event change)
+{
+	const struct cx_ib_family *family = port->ibdev->family;
+	int err;
+
+	lockdep_assert_held(&port->lock);
+	if (!test_and_clear_bit(change, &port->stale))
+		return 0;
+
+	err = change == CX_EVENT_GID_CHANGE ? family->read_gids(port, port->gids) :
+					      family->read_pkeys(port, port->pkeys);
+	if (err)
+		set_bit(change, &port->stale);
+	return err;
+}
+
+int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *gid)
+{
+	struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
+	int err;
+
+	if (!port || (u32)index >= port->hw->gids)
+		return -EINVAL;
+
+	mutex_lock(&port->lock);
+	err = refresh_table(port, CX_EVENT_GID_CHANGE);
+	*gid = port->gids[index];
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+int cx_ib_query_pkey(struct ib_device *ib, u32 number, u16 index, u16 *pkey)
+{
+	struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
+	int err;
+
+	if (index >= (port ? port->hw->pkeys : 1))
+		return -EINVAL;
+	if (!port) {
+		*pkey = IB_DEFAULT_PKEY_FULL;
+		return 0;
+	}
+
+	mutex_lock(&port->lock);
+	err = refresh_table(port, CX_EVENT_PKEY_CHANGE);
+	*pkey = port->pkeys[index];
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+/* Notes an event, from any context, for cx_ib_port_dispatch(). */
+void cx_ib_port_event(struct cx_ib_port *port, enum cx_event event)
+{
+	/* DOWN is told before UP, so an UP that came first must not outlive it. */
+	if (event == CX_EVENT_PORT_DOWN)
+		clear_bit(CX_EVENT_PORT_UP, &port->pending);
+	set_bit(event, &port->stale);
+	/* Whoever takes the event must find the table stale. */
+	smp_mb__before_atomic();
+	set_bit(event, &port->pending);
+}
+
+static bool take_event(struct cx_ib_port *port, enum cx_event event)
+{
+	const struct cx_ib_family *family = port->ibdev->family;
+
+	if (!test_and_clear_bit(event, &port->pending))
+		return false;
+	if (family->port_event)
+		family->port_event(port, event);
+	return true;
+}
+
+void cx_ib_port_dispatch(struct cx_ib_port *port)
+{
+	/* In this order, consumers hear of a live port with its tables current. */
+	static const struct {
+		enum cx_event from;
+		enum ib_event_type to;
+	} events[] = {
+		{ CX_EVENT_PORT_DOWN, IB_EVENT_PORT_ERR },
+		{ CX_EVENT_GID_CHANGE, IB_EVENT_GID_CHANGE },
+		{ CX_EVENT_PKEY_CHANGE, IB_EVENT_PKEY_CHANGE },
+		{ CX_EVENT_LID_CHANGE, IB_EVENT_LID_CHANGE },
+		{ CX_EVENT_SM_CHANGE, IB_EVENT_SM_CHANGE },
+		{ CX_EVENT_REREGISTER, IB_EVENT_CLIENT_REREGISTER },
+		{ CX_EVENT_PORT_UP, IB_EVENT_PORT_ACTIVE },
+	};
+	struct ib_event event = {
+		.device = &port->ibdev->ib,
+		.element.port_num = port->hw->number,
+	};
+	int i;
+
+	take_event(port, CX_EVENT_SL2VL_CHANGE);
+	for (i = 0; i < ARRAY_SIZE(events); i++) {
+		event.event = events[i].to;
+		if (take_event(port, events[i].from))
+			ib_dispatch_event(&event);
+	}
+}
+
+struct rdma_hw_stats *cx_ib_alloc_port_stats(struct ib_device *ib, u32 number)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+
+	return rdma_alloc_hw_stats_struct(ibdev->family->counters, ibdev->num_counters,
+					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 number,
+		    int index)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	struct cx_ib_port *port = cx_ib_port(ibdev, number);
+	int err = port ? ibdev->family->read_counters(port, stats->value) : 0;
+
+	return err ?: stats->num_counters;
+}
+
+int cx_ib_ports_start(struct cx_ib_dev *ibdev)
+{
+	struct cx_port *hw;
+
+	ibdev->ports = kcalloc(ibdev->dev->caps.num_ports, sizeof(*ibdev->ports),
+			       GFP_KERNEL);
+	if (!ibdev->ports)
+		return -ENOMEM;
+
+	cx_for_each_active_port(ibdev->dev, hw) {
+		struct cx_ib_port *port = cx_ib_port(ibdev, hw->number);
+
+		port->ibdev = ibdev;
+		port->hw = hw;
+		port->stale = BIT(CX_EVENT_GID_CHANGE) | BIT(CX_EVENT_PKEY_CHANGE);
+		mutex_init(&port->lock);
+		if (hw->type != CX_PORT_IB)
+			continue;
+
+		port->gids = kvcalloc(hw->gids, sizeof(*port->gids), GFP_KERNEL);
+		port->pkeys = kvcalloc(hw->pkeys, sizeof(*port->pkeys), GFP_KERNEL);
+		if (!port->gids || !port->pkeys) {
+			cx_ib_ports_stop(ibdev);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+void cx_ib_ports_stop(struct cx_ib_dev *ibdev)
+{
+	u32 i;
+
+	for (i = 0; i < ibdev->dev->caps.num_ports; i++) {
+		kvfree(ibdev->ports[i].gids);
+		kvfree(ibdev->ports[i].pkeys);
+	}
+	kfree(ibdev->ports);
+}

@@ -1,0 +1,435 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Queue pairs: their life, their state machine, and multicast. */
+#include <linux/slab.h>
+
+#include "ib/verbs.h"
+
+#define CX_MAX_QPN	0xffffff
+#define CX_MAX_TIMER	31
+#define CX_MAX_RETRIES	7
+#define CX_REMOTE_ACCESS \
+	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
+
+static void qp_event(struct cx_object *obj, enum cx_object_event type)
+{
+	/* Zero is IB_EVENT_CQ_ERR, which no QP has. */
+	static const u8 events[] = {
+		[CX_EV_PATH_MIGRATED] = IB_EVENT_PATH_MIG,
+		[CX_EV_ESTABLISHED] = IB_EVENT_COMM_EST,
+		[CX_EV_SQ_DRAINED] = IB_EVENT_SQ_DRAINED,
+		[CX_EV_WQ_FATAL] = IB_EVENT_QP_FATAL,
+		[CX_EV_MIGRATION_FAILED] = IB_EVENT_PATH_MIG_ERR,
+		[CX_EV_INVALID_REQUEST] = IB_EVENT_QP_REQ_ERR,
+		[CX_EV_ACCESS_ERROR] = IB_EVENT_QP_ACCESS_ERR,
+		[CX_EV_LAST_WQE] = IB_EVENT_QP_LAST_WQE_REACHED,
+	};
+	struct cx_ib_qp *qp = container_of(obj, struct cx_ib_qp, obj);
+	struct ib_event event = { .device = qp->ib.device, .element.qp = &qp->ib };
+
+	if (type >= ARRAY_SIZE(events) || !events[type])
+		return;
+	if (type == CX_EV_PATH_MIGRATED && qp->alt_port)
+		WRITE_ONCE(qp->port, qp->alt_port);
+
+	event.event = events[type];
+	if (qp->ib.event_handler)
+		qp->ib.event_handler(&event, qp->ib.qp_context);
+}
+
+static bool is_special(enum ib_qp_type type)
+{
+	return type == IB_QPT_SMI || type == IB_QPT_GSI;
+}
+
+static bool type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr *init,
+			   bool user)
+{
+	const struct cx_ib_port *port = cx_ib_rdma_port(ibdev, init->port_num);
+
+	switch (init->qp_type) {
+	case IB_QPT_RC:
+		return cx_ib_has(ibdev, CX_F_RC);
+	case IB_QPT_UC:
+		return cx_ib_has(ibdev, CX_F_UC);
+	case IB_QPT_UD:
+		return cx_ib_has(ibdev, CX_F_UD);
+	case IB_QPT_XRC_INI:
+		return user && cx_ib_has(ibdev, CX_F_XRC);
+	case IB_QPT_XRC_TGT:
+		return cx_ib_has(ibdev, CX_F_XRC);
+	case IB_QPT_SMI:
+		return !user && port && !port->no_smi;
+	case IB_QPT_GSI:
+		return !user && port;
+	default:
+		return false;
+	}
+}
+
+/* Leaves in qp->cap what the request means for the queues that the QP has. */
+static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+			 bool user)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+	const struct ib_device_attr *limits = &ibdev->ib.attrs;
+	u32 flags = ibdev->family->qp_create_flags;
+	struct ib_qp_cap *cap = &qp->cap;
+
+	if (cx_ib_has(ibdev, CX_F_BLOCK_LOOPBACK))
+		flags |= IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	if (!type_supported(ibdev, init, user) || init->create_flags & ~flags ||
+	    init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		return init->xrcd ? 0 : -EINVAL;
+	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI) ||
+	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC))
+		return -EINVAL;
+
+	*cap = init->cap;
+	if (init->srq || init->qp_type == IB_QPT_XRC_INI) {
+		cap->max_recv_wr = 0;
+		cap->max_recv_sge = 0;
+	}
+	if (cap->max_send_wr > limits->max_qp_wr || cap->max_send_sge > limits->max_send_sge ||
+	    cap->max_recv_wr > limits->max_qp_wr || cap->max_recv_sge > limits->max_recv_sge ||
+	    cap->max_inline_data > ibdev->dev->caps.max_sq_desc)
+		return -EINVAL;
+	return 0;
+}
+
+static size_t wq_end(const struct cx_ib_wq *wq)
+{
+	return wq->entries ? wq->offset + ((size_t)wq->entries << wq->shift) : 0;
+}
+
+static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+	const struct ib_device_attr *limits = &ibdev->ib.attrs;
+	struct cx_ib_wq *rq = &qp->rq;
+	int err;
+
+	if (qp->cap.max_recv_wr) {
+		rq->entries = roundup_pow_of_two(qp->cap.max_recv_wr);
+		rq->max_sge = roundup_pow_of_two(max(qp->cap.max_recv_sge, 1U));
+		rq->shift = ilog2(rq->max_sge * sizeof(struct cx_ib_data_seg));
+	}
+	err = ibdev->family->qp_layout(qp, udata);
+	if (err)
+		return err;
+
+	/* What is granted can always be asked for again. */
+	qp->cap.max_recv_wr = min_t(u32, rq->entries, limits->max_qp_wr);
+	qp->cap.max_recv_sge = min_t(u32, rq->max_sge, limits->max_recv_sge);
+	return 0;
+}
+
+static int wq_attach(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
+{
+	if (!ibcq || qp->mem.ctx)
+		return 0;
+
+	if (wq->entries) {
+		wq->slots = kvcalloc(wq->entries, sizeof(*wq->slots), GFP_KERNEL);
+		if (!wq->slots)
+			return -ENOMEM;
+	}
+	wq->qp = qp;
+	wq->cq = to_cx_cq(ibcq);
+	spin_lock_irq(&wq->cq->lock);
+	list_add_tail(&wq->cq_node, &wq->cq->queues);
+	spin_unlock_irq(&wq->cq->lock);
+	return 0;
+}
+
+/* Taking the CQ's lock also waits out any poll that has looked the QP up. */
+static void wq_detach(struct cx_ib_wq *wq)
+{
+	if (!wq->cq)
+		return;
+
+	spin_lock_irq(&wq->cq->lock);
+	list_del(&wq->cq_node);
+	spin_unlock_irq(&wq->cq->lock);
+}
+
+static void qp_release(struct cx_ib_qp *qp)
+{
+	wq_detach(&qp->sq);
+	wq_detach(&qp->rq);
+	kvfree(qp->sq.slots);
+	kvfree(qp->rq.slots);
+	cx_ib_mem_put(cx_ibdev_of(qp), &qp->mem);
+}
+
+static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+		      struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+	size_t db_size = CX_DB_TWO;
+	int err;
+
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		qp->ib.xrcd = init->xrcd;
+	if (is_special(init->qp_type))
+		qp->port = init->port_num;
+	qp->create_flags = init->create_flags;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->obj.event = qp_event;
+	mutex_init(&qp->lock);
+	spin_lock_init(&qp->sq.lock);
+	spin_lock_init(&qp->rq.lock);
+
+	err = qp_layout(qp, udata);
+	if (err)
+		return err;
+
+	if (ibdev->family->recv_only_db)
+		db_size = qp->rq.entries ? CX_DB_ONE : 0;
+	err = cx_ib_mem_get(ibdev, &qp->mem, max(wq_end(&qp->sq), wq_end(&qp->rq)),
+			    db_size, udata);
+	if (err)
+		return err;
+
+	err = wq_attach(qp, &qp->sq, init->send_cq) ?: wq_attach(qp, &qp->rq, init->recv_cq);
+	if (err)
+		qp_release(qp);
+	return err;
+}
+
+int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		    struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	int err;
+
+	err = check_request(qp, init, udata) ?: qp_prepare(qp, init, udata);
+	if (err)
+		return err;
+
+	err = ibdev->family->qp_create(qp, udata);
+	if (err)
+		goto release;
+
+	ibqp->qp_num = is_special(init->qp_type) ? init->qp_type == IB_QPT_GSI : qp->obj.number;
+	err = cx_object_publish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
+	if (err)
+		goto destroy;
+
+	init->cap = qp->cap;
+	return 0;
+
+destroy:
+	ibdev->family->qp_destroy(qp);
+release:
+	qp_release(qp);
+	return err;
+}
+
+static void wq_reset(struct cx_ib_wq *wq)
+{
+	if (!wq->cq)
+		return;
+
+	spin_lock_irq(&wq->cq->lock);
+	cx_ib_cq_discard(wq->cq, wq->qp);
+	spin_lock(&wq->lock);
+	wq->head = 0;
+	wq->tail = 0;
+	spin_unlock(&wq->lock);
+	spin_unlock_irq(&wq->cq->lock);
+}
+
+/* A provider does the same for a process's QP. */
+static void rings_reset(struct cx_ib_qp *qp)
+{
+	wq_reset(&qp->sq);
+	wq_reset(&qp->rq);
+	if (qp->mem.db.rec)
+		memset(qp->mem.db.rec, 0, CX_DB_TWO);
+}
+
+static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_QKEY)
+		qp->qkey = attr->qkey;
+	if (mask & IB_QP_PKEY_INDEX)
+		qp->pkey_index = attr->pkey_index;
+	if (mask & IB_QP_PORT)
+		qp->port = attr->port_num;
+	if (mask & IB_QP_ALT_PATH)
+		qp->alt_port = attr->alt_port_num;
+	if (mask & IB_QP_ACCESS_FLAGS)
+		qp->access = attr->qp_access_flags & CX_REMOTE_ACCESS;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		qp->reads_in = attr->max_dest_rd_atomic;
+}
+
+static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		      enum ib_qp_state from, enum ib_qp_state to)
+{
+	static const struct ib_qp_attr nothing;
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+	int err;
+
+	if (to == IB_QPS_RESET) {
+		if (qp->state == IB_QPS_RESET)
+			return 0;
+		attr = &nothing;
+		mask = IB_QP_STATE;
+	}
+
+	err = ibdev->family->qp_modify(qp, attr, mask, from, to);
+	/* A dead card has stopped all its QPs, and consumers drain them this way. */
+	if (err && !(cx_dead(ibdev->dev) && (to == IB_QPS_RESET || to == IB_QPS_ERR)))
+		return err;
+	if (err && to == IB_QPS_ERR && qp->ib.srq)
+		qp_event(&qp->obj, CX_EV_LAST_WQE);
+
+	remember(qp, attr, mask);
+	qp->state = to;
+	if (to == IB_QPS_RESET)
+		rings_reset(qp);
+	return 0;
+}
+
+int cx_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	int err;
+
+	/* The QP stays published until its last completion is out of the CQs. */
+	err = transition(qp, NULL, 0, qp->state, IB_QPS_RESET);
+	cx_must(ibdev->dev, err, "resetting a QP");
+	if (err)
+		rings_reset(qp);
+
+	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
+	ibdev->family->qp_destroy(qp);
+	qp_release(qp);
+	return 0;
+}
+
+static bool pkey_index_ok(struct cx_ib_dev *ibdev, u32 number, u16 index)
+{
+	const struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
+
+	return port && index < port->hw->pkeys;
+}
+
+static bool paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	u32 port = mask & IB_QP_PORT ? attr->port_num : READ_ONCE(qp->port);
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+
+	if (mask & IB_QP_PORT && !cx_ib_rdma_port(ibdev, port))
+		return false;
+	if (mask & IB_QP_PKEY_INDEX && !pkey_index_ok(ibdev, port, attr->pkey_index))
+		return false;
+	if (mask & IB_QP_AV && !cx_ib_path_ok(ibdev, &attr->ah_attr))
+		return false;
+	return !(mask & IB_QP_ALT_PATH) ||
+	       (cx_ib_path_ok(ibdev, &attr->alt_ah_attr) &&
+		pkey_index_ok(ibdev, attr->alt_port_num, attr->alt_pkey_index));
+}
+
+/* Each of these goes into a bit field of the context, and must not spill. */
+static bool numbers_ok(const struct ib_device_attr *limits,
+		       const struct ib_qp_attr *attr, int mask)
+{
+	const struct {
+		int bit;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096 },
+		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_ARMED },
+		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, CX_MAX_QPN },
+		{ IB_QP_TIMEOUT, attr->timeout, 0, CX_MAX_TIMER },
+		{ IB_QP_ALT_PATH, attr->alt_timeout, 0, CX_MAX_TIMER },
+		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, CX_MAX_TIMER },
+		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, CX_MAX_RETRIES },
+		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0, CX_MAX_RETRIES },
+		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, limits->max_qp_init_rd_atom },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, limits->max_qp_rd_atom },
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].bit &&
+		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
+			return false;
+	return true;
+}
+
+int cx_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_udata *udata)
+{
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	enum ib_qp_state from, to;
+	int err = -EINVAL;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS ||
+	    (mask & IB_QP_ALT_PATH && !cx_ib_has(cx_ibdev_of(qp), CX_F_PATH_MIGRATION)) ||
+	    (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen)))
+		return -EOPNOTSUPP;
+
+	mutex_lock(&qp->lock);
+	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
+	to = mask & IB_QP_STATE ? attr->qp_state : from;
+	if (from <= IB_QPS_ERR && to <= IB_QPS_ERR &&
+	    (from == qp->state || qp->state != IB_QPS_RESET) &&
+	    ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask) &&
+	    paths_ok(qp, attr, mask) && numbers_ok(&ibqp->device->attrs, attr, mask))
+		err = transition(qp, attr, mask, from, to);
+	mutex_unlock(&qp->lock);
+	return err;
+}
+
+int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		   struct ib_qp_init_attr *init)
+{
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	int err = 0;
+
+	memset(attr, 0, sizeof(*attr));
+	mutex_lock(&qp->lock);
+	if (qp->state != IB_QPS_RESET)
+		err = cx_ibdev_of(qp)->family->qp_query(qp, attr);
+	/* The card moves a QP on errors. Only the driver ever resets one. */
+	if (!err && attr->qp_state != IB_QPS_RESET)
+		qp->state = attr->qp_state;
+	mutex_unlock(&qp->lock);
+
+	attr->cur_qp_state = attr->qp_state;
+	attr->cap = qp->cap;
+	*init = (struct ib_qp_init_attr){
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.xrcd = ibqp->xrcd,
+		.cap = qp->cap,
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = ibqp->qp_type,
+		.create_flags = qp->create_flags,
+	};
+	return err;
+}
+
+/* The RDMA core has checked the group's addresses, and that the QP is UD. */
+int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return to_cx_ibdev(ibqp->device)->family->mcast_attach(to_cx_qp(ibqp), gid);
+}
+
+int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
+	int err = ibdev->family->mcast_detach(to_cx_qp(ibqp), gid);
+
+	return cx_dead(ibdev->dev) ? 0 : err;
+}

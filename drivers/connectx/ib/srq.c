@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Shared receive queues. Their rings are in recv.c. */
+#include <linux/slab.h>
+
+#include "ib/verbs.h"
+
+#define CX_SRQ_MIN_SHIFT	5
+
+static void srq_event(struct cx_object *obj, enum cx_object_event type)
+{
+	struct cx_ib_srq *srq = container_of(obj, struct cx_ib_srq, obj);
+	struct ib_event event = {
+		.device = srq->ib.device,
+		.element.srq = &srq->ib,
+		.event = type == CX_EV_SRQ_LIMIT ? IB_EVENT_SRQ_LIMIT_REACHED :
+						   IB_EVENT_SRQ_ERR,
+	};
+
+	if (srq->ib.event_handler)
+		srq->ib.event_handler(&event, srq->ib.srq_context);
+}
+
+static int check_request(struct cx_ib_dev *ibdev, const struct ib_srq_init_attr *init,
+			 bool user)
+{
+	const struct ib_device_attr *limits = &ibdev->ib.attrs;
+
+	if (!limits->max_srq)
+		return -EOPNOTSUPP;
+	if (init->srq_type != IB_SRQT_BASIC &&
+	    !(init->srq_type == IB_SRQT_XRC && user && cx_ib_has(ibdev, CX_F_XRC)))
+		return -EOPNOTSUPP;
+	if (init->attr.max_wr > limits->max_srq_wr || init->attr.max_sge > limits->max_srq_sge)
+		return -EINVAL;
+	return 0;
+}
+
+static void srq_release(struct cx_ib_srq *srq)
+{
+	kvfree(srq->wr_ids);
+	cx_ib_mem_put(cx_ibdev_of(srq), &srq->mem);
+}
+
+static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
+		       struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(srq);
+	const struct cx_ib_family *family = ibdev->family;
+	/* The link to the next free entry takes the room of one scatter entry. */
+	u32 bytes = (attr->max_sge + 1) * sizeof(struct cx_ib_data_seg);
+	int err;
+
+	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
+	srq->max_sge = attr->max_sge;
+	srq->shift = max(order_base_2(bytes), CX_SRQ_MIN_SHIFT);
+	srq->obj.event = srq_event;
+	spin_lock_init(&srq->lock);
+
+	err = family->srq_layout ? family->srq_layout(srq, udata) : 0;
+	if (err)
+		return err;
+	err = cx_ib_mem_get(ibdev, &srq->mem, (size_t)srq->entries << srq->shift,
+			    family->recv_only_db ? CX_DB_ONE : CX_DB_TWO, udata);
+	if (err || udata)
+		return err;
+
+	srq->wr_ids = kvcalloc(srq->entries, sizeof(*srq->wr_ids), GFP_KERNEL);
+	if (!srq->wr_ids) {
+		srq_release(srq);
+		return -ENOMEM;
+	}
+	cx_ib_srq_link(srq);
+	return 0;
+}
+
+int cx_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+		     struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ibsrq->device);
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+	int err;
+
+	err = check_request(ibdev, init, udata) ?: srq_prepare(srq, &init->attr, udata);
+	if (err)
+		return err;
+
+	/* The verbs give the limit no meaning here; only a modify arms it. */
+	err = ibdev->family->srq_create(srq, 0);
+	if (err)
+		goto release;
+
+	err = cx_ib_respond_number(udata, srq->obj.number) ?:
+	      cx_object_publish(ibdev->dev, CX_OBJECT_SRQ, &srq->obj);
+	if (err)
+		goto destroy;
+
+	if (init->srq_type == IB_SRQT_XRC)
+		ibsrq->ext.xrc.srq_num = srq->obj.number;
+	init->attr.max_wr = srq->entries - 1;
+	return 0;
+
+destroy:
+	ibdev->family->srq_destroy(srq);
+release:
+	srq_release(srq);
+	return err;
+}
+
+int cx_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+
+	cx_object_unpublish(cx_dev_of(srq), CX_OBJECT_SRQ, &srq->obj);
+	cx_ibdev_of(srq)->family->srq_destroy(srq);
+	srq_release(srq);
+	return 0;
+}
+
+int cx_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+		     enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+
+	/* No card can resize one, and none advertises IB_DEVICE_SRQ_RESIZE. */
+	if (mask & ~IB_SRQ_LIMIT || (mask && attr->srq_limit >= srq->entries))
+		return -EINVAL;
+	return mask ? cx_ibdev_of(srq)->family->srq_arm(srq, attr->srq_limit) : 0;
+}
+
+int cx_ib_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+
+	attr->max_wr = srq->entries - 1;
+	attr->max_sge = srq->max_sge;
+	return cx_ibdev_of(srq)->family->srq_query(srq, &attr->srq_limit);
+}

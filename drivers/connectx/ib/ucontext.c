@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process's view of the card: its context, its requests and its doorbells. */
+#include <linux/uaccess.h>
+
+#include "ib/verbs.h"
+
+int cx_ib_request(struct ib_udata *udata, void *req, size_t size, size_t least)
+{
+	int err;
+
+	if (udata->inlen < least)
+		return -EINVAL;
+	err = copy_struct_from_user(req, size, udata->inbuf, udata->inlen);
+	return err == -E2BIG ? -EOPNOTSUPP : err;
+}
+
+int cx_ib_respond(struct ib_udata *udata, const void *resp, size_t size)
+{
+	size = min(size, udata->outlen);
+	if (copy_to_user(udata->outbuf, resp, size) ||
+	    clear_user(udata->outbuf + size, udata->outlen - size))
+		return -EFAULT;
+	return 0;
+}
+
+/* Both ABIs answer for a PD, CQ or SRQ with its number. The kernel needs none. */
+int cx_ib_respond_number(struct ib_udata *udata, u32 number)
+{
+	return udata ? cx_ib_respond(udata, &number, sizeof(number)) : 0;
+}
+
+int cx_ib_alloc_ucontext(struct ib_ucontext *ibctx, struct ib_udata *udata)
+{
+	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
+
+	if (cx_dead(cx_dev_of(ctx)))
+		return -EIO;
+
+	mutex_init(&ctx->db_lock);
+	xa_init(&ctx->db_pages);
+	return cx_ibdev_of(ctx)->family->ucontext_create(ctx, udata);
+}
+
+void cx_ib_dealloc_ucontext(struct ib_ucontext *ibctx)
+{
+	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
+
+	WARN_ON(!xa_empty(&ctx->db_pages));
+	cx_ibdev_of(ctx)->family->ucontext_destroy(ctx);
+}
+
+/*
+ * Having this op lets removal go ahead under live processes. The RDMA core
+ * itself revokes what rdma_user_mmap_io() has mapped, and there is nothing else.
+ */
+void cx_ib_disassociate_ucontext(struct ib_ucontext *ibctx)
+{
+}
+
+static int map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
+		    phys_addr_t address, bool write_combine,
+		    struct rdma_user_mmap_entry *entry)
+{
+	pgprot_t prot = write_combine ? pgprot_writecombine(vma->vm_page_prot) :
+					pgprot_noncached(vma->vm_page_prot);
+
+	return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(address), PAGE_SIZE, prot, entry);
+}
+
+int cx_ib_mmap(struct ib_ucontext *ibctx, struct vm_area_struct *vma)
+{
+	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(ibctx, vma);
+	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
+	bool write_combine = false;
+	phys_addr_t address;
+	int err;
+
+	if (entry) {
+		struct cx_ib_mmap *map = container_of(entry, struct cx_ib_mmap, entry);
+
+		err = map_page(ibctx, vma, map->address, map->write_combine, entry);
+		rdma_user_mmap_entry_put(entry);
+		return err;
+	}
+
+	err = cx_ibdev_of(ctx)->family->mmap_page(ctx, vma->vm_pgoff, &address,
+						  &write_combine);
+	return err ?: map_page(ibctx, vma, address, write_combine, NULL);
+}
+
+void cx_ib_mmap_free(struct rdma_user_mmap_entry *entry)
+{
+	struct cx_ib_mmap *map = container_of(entry, struct cx_ib_mmap, entry);
+
+	map->release(map);
+}
