@@ -82,6 +82,7 @@ struct engine {
 	/* A family may change these after engine_init(). */
 	uint32_t key_index_mask;		/* of key >> 8; at first all 24 bits */
 	bool atomic_reply_big_endian;		/* else the requester gets it little-endian */
+	bool grh_required;			/* its ports are virtual: known by GID alone */
 
 	/* Families may count and walk these, and ask them for free numbers. */
 	struct table qps, cqs, srqs;

@@ -4,7 +4,9 @@
 
 #include "card.h"
 
-#define PKEY_DEFAULT 0xffff
+#define PKEY_DEFAULT	0xffff
+/* The GUID at which any port's QP1 takes requests for the subnet administrator. */
+#define SA_GUID		0x0200000000000002ULL
 
 /* A packet on its way to the QPs of one port. */
 struct arrival {
@@ -190,13 +192,22 @@ static void deliver(struct qp *qp, void *data)
 		responder_receive(qp, packet);
 }
 
+static bool is_for_port(const struct engine_port *port, const struct packet *packet)
+{
+	if (!packet->has_grh)
+		return !port->engine->grh_required;
+	if (packet->dest_qpn == 1 && get_be64(packet->grh.dgid + 8) == SA_GUID)
+		return true;
+	return port_find_gid(port->port, packet->grh.dgid) >= 0;
+}
+
 static void deliver_unicast(struct arrival *arrival)
 {
 	const struct packet *packet = &arrival->packet;
 	struct engine_port *port = arrival->port;
 	struct qp *qp;
 
-	if (packet->has_grh && port_find_gid(port->port, packet->grh.dgid) < 0)
+	if (!is_for_port(port, packet))
 		return;
 	if (packet->dest_qpn < ARRAY_SIZE(port->special)) {
 		qp = port->special[packet->dest_qpn];
