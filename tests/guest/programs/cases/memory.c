@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory regions: odd bounds, huge pages, re-registration and dma-buf. */
+#include <fcntl.h>
+#include <linux/udmabuf.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "case.h"
+
+#define HUGE_PAGE (2 * MIB)
+#define REACH (3 * PAGE)
+
+static void check_span(struct loop loop, struct ibv_mr *mr, uint64_t iova,
+		       size_t offset, uint32_t length)
+{
+	doing("%u bytes at %#zx of %zu at %p", length, offset, mr->length, mr->addr);
+	check_reachable(loop, mr->addr + offset, iova + offset, mr->rkey, length);
+}
+
+/* Its first and last bytes can be reached, some between, and none outside. */
+static void check_region_at(struct loop loop, struct ibv_mr *mr, uint64_t iova)
+{
+	uint32_t length = MIN(mr->length, REACH);
+	size_t last = mr->length - length;
+
+	check_span(loop, mr, iova, 0, length);
+	check_span(loop, mr, iova, last, length);
+	for (int i = 0; last && i < 8; i++)
+		check_span(loop, mr, iova, random_below(&seed, last), length);
+	check_refused(loop, IBV_WR_RDMA_WRITE, iova - 1, mr->rkey, 1);
+	check_refused(loop, IBV_WR_RDMA_READ, iova + mr->length, mr->rkey, 1);
+}
+
+static void check_region(struct loop loop, struct ibv_mr *mr)
+{
+	check_region_at(loop, mr, (uintptr_t)mr->addr);
+}
+
+static void odd_bounds(struct device *dev, const struct test_case *self)
+{
+	static const size_t shapes[][2] = {
+		{ 0, 1 }, { PAGE - 1, 2 }, { 1, PAGE }, { 77, 5 * PAGE }, { 9, 600 * PAGE },
+	};
+	struct loop loop = loop_open(dev, RC);
+	void *pages = pages_alloc(601 * PAGE);
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		struct ibv_mr *mr;
+
+		mr = made(ibv_reg_mr(dev->pd, pages + shapes[i][0], shapes[i][1], ACCESS_ALL));
+		check_region(loop, mr);
+		must(ibv_dereg_mr(mr));
+	}
+}
+
+/* More translations than one command mailbox or one mlx4 table chunk holds. */
+static void large(struct device *dev, const struct test_case *self)
+{
+	check_region(loop_open(dev, RC), region_create(dev->pd, 130 * MIB, ACCESS_ALL));
+}
+
+static void own_iova(struct device *dev, const struct test_case *self)
+{
+	static const uint64_t iovas[] = { 0x123, 0x7123, 0xfedcba9876543123 };
+	struct loop loop = loop_open(dev, RC);
+	void *start = pages_alloc(9 * PAGE) + 0x123;
+
+	for (size_t i = 0; i < ARRAY_SIZE(iovas); i++) {
+		struct ibv_mr *mr;
+
+		mr = made(ibv_reg_mr_iova(dev->pd, start, 8 * PAGE, iovas[i], ACCESS_ALL));
+		check_region_at(loop, mr, iovas[i]);
+	}
+}
+
+static void huge_pages(struct device *dev, const struct test_case *self)
+{
+	struct loop loop = loop_open(dev, RC);
+	void *pages = mmap(NULL, 3 * HUGE_PAGE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	struct ibv_mr *mr;
+
+	check(pages != MAP_FAILED, "three huge pages: %m; see vm.nr_hugepages");
+	mr = made(ibv_reg_mr(dev->pd, pages, 3 * HUGE_PAGE, ACCESS_ALL));
+	check_region(loop, mr);
+	check_span(loop, mr, (uintptr_t)pages, HUGE_PAGE - 5, REACH);
+
+	mr = made(ibv_reg_mr(dev->pd, pages + HUGE_PAGE / 2 + 3, 2 * HUGE_PAGE, ACCESS_ALL));
+	check_region(loop, mr);
+	check_span(loop, mr, (uintptr_t)mr->addr, HUGE_PAGE / 2 - 9, REACH);
+
+	/* An address that is aligned differently forbids the huge page size. */
+	mr = made(ibv_reg_mr_iova(dev->pd, pages, 2 * HUGE_PAGE, 5 * PAGE, ACCESS_ALL));
+	check_region_at(loop, mr, 5 * PAGE);
+}
+
+/* A key that is used again must not revive its earlier self. */
+static void key_reuse(struct device *dev, const struct test_case *self)
+{
+	struct loop loop = loop_open(dev, RC);
+	void *pages = pages_alloc(PAGE);
+	uint32_t previous = 0;
+
+	for (int i = 0; i < 6; i++) {
+		struct ibv_mr *mr = made(ibv_reg_mr(dev->pd, pages, PAGE, ACCESS_ALL));
+
+		check_span(loop, mr, (uintptr_t)pages, 0, PAGE);
+		if (i && previous != mr->rkey)
+			check_refused(loop, IBV_WR_RDMA_READ, (uintptr_t)pages, previous, 8);
+		previous = mr->rkey;
+		must(ibv_dereg_mr(mr));
+	}
+}
+
+static void refusals(struct device *dev, const struct test_case *self)
+{
+	void *pages = pages_alloc(3 * PAGE);
+
+	must(mprotect(pages, PAGE, PROT_READ));
+	must(munmap(pages + 2 * PAGE, PAGE));
+	not_made(ibv_reg_mr(dev->pd, pages, PAGE, ACCESS_ALL), EFAULT);
+	not_made(ibv_reg_mr(dev->pd, pages + PAGE, PAGE + 1, ACCESS_ALL), EFAULT);
+	not_made(ibv_reg_mr(dev->pd, pages + PAGE, PAGE, IBV_ACCESS_REMOTE_WRITE), EINVAL);
+	not_made(ibv_reg_mr(dev->pd, pages + PAGE, -PAGE, ACCESS_ALL), EINVAL);
+	must(ibv_dereg_mr(made(ibv_reg_mr(dev->pd, pages, PAGE, IBV_ACCESS_REMOTE_READ))));
+}
+
+static void rereg_access(struct device *dev, const struct test_case *self)
+{
+	struct ibv_mr *mr = region_create(dev->pd, REACH, IBV_ACCESS_LOCAL_WRITE);
+	const int change = IBV_REREG_MR_CHANGE_ACCESS;
+	struct loop loop = loop_open(dev, RC);
+	uint64_t address = (uintptr_t)mr->addr;
+
+	check_refused(loop, IBV_WR_RDMA_READ, address, mr->rkey, 8);
+	must(ibv_rereg_mr(mr, change, NULL, NULL, 0, ACCESS_ALL));
+	check_region(loop, mr);
+	must(ibv_rereg_mr(mr, change, NULL, NULL, 0,
+			  ACCESS_ALL & ~IBV_ACCESS_REMOTE_WRITE));
+	check_refused(loop, IBV_WR_RDMA_WRITE, address, mr->rkey, 8);
+	must(ibv_dereg_mr(mr));
+}
+
+/* Pages that were pinned for reading must not become writable by a change. */
+static void rereg_read_only(struct device *dev, const struct test_case *self)
+{
+	void *pages = pages_alloc(PAGE);
+	struct ibv_mr *mr;
+
+	must(mprotect(pages, PAGE, PROT_READ));
+	mr = made(ibv_reg_mr(dev->pd, pages, PAGE, IBV_ACCESS_REMOTE_READ));
+	check_equal(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, ACCESS_ALL),
+		    IBV_REREG_MR_ERR_CMD);
+	check_refused(loop_open(dev, RC), IBV_WR_RDMA_WRITE, (uintptr_t)pages, mr->rkey, 8);
+	must(ibv_dereg_mr(mr));
+}
+
+static void rereg_pd(struct device *dev, const struct test_case *self)
+{
+	struct ibv_pd *other = made(ibv_alloc_pd(dev->context));
+	struct ibv_mr *mr = region_create(other, REACH, ACCESS_ALL);
+	struct loop loop = loop_open(dev, RC);
+
+	check_refused(loop, IBV_WR_RDMA_READ, (uintptr_t)mr->addr, mr->rkey, 8);
+	must(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_PD, dev->pd, NULL, 0, 0));
+	must(ibv_dealloc_pd(other));
+	check_region(loop, mr);
+	must(ibv_dereg_mr(mr));
+}
+
+static void rereg_pages(struct device *dev, const struct test_case *self)
+{
+	static const size_t lengths[] = { 2 * PAGE, 300 * PAGE, 100 };
+	struct ibv_mr *mr = region_create(dev->pd, 3 * PAGE, ACCESS_ALL);
+	struct loop loop = loop_open(dev, RC);
+
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+		void *start = pages_alloc(lengths[i] + PAGE) + 40 * i;
+		uint64_t before = (uintptr_t)mr->addr;
+
+		must(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, start,
+				  lengths[i], 0));
+		mr->addr = start;
+		mr->length = lengths[i];
+		check_region(loop, mr);
+		check_refused(loop, IBV_WR_RDMA_READ, before, mr->rkey, 8);
+	}
+	must(ibv_dereg_mr(mr));
+}
+
+/* A dma-buf of ordinary memory, and that memory. */
+static int dmabuf_create(size_t length, void **pages)
+{
+	int memory = memfd_create("dmabuf", MFD_ALLOW_SEALING);
+	struct udmabuf_create request = { .memfd = memory, .size = length };
+	int fd;
+
+	must(ftruncate(memory, length));
+	must(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
+	*pages = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+	check(*pages != MAP_FAILED, "mmap: %m");
+	fd = open("/dev/udmabuf", O_RDWR);
+	check(fd >= 0, "/dev/udmabuf: %m");
+	fd = ioctl(fd, UDMABUF_CREATE, &request);
+	check(fd >= 0, "UDMABUF_CREATE: %m");
+	return fd;
+}
+
+static void dmabuf(struct device *dev, const struct test_case *self)
+{
+	const size_t offset = PAGE + 0x40, length = 20 * PAGE, iova = 0x500040;
+	struct ibv_mr *mr;
+	void *pages;
+	int fd = dmabuf_create(32 * PAGE, &pages);
+
+	mr = ibv_reg_dmabuf_mr(dev->pd, offset, length, iova, fd, ACCESS_ALL);
+	require(mr || (errno != EOPNOTSUPP && errno != EPROTONOSUPPORT), "no dma-buf");
+	check(mr, "ibv_reg_dmabuf_mr: %m");
+	not_made(ibv_reg_dmabuf_mr(dev->pd, offset, 32 * PAGE, iova, fd, ACCESS_ALL), EINVAL);
+	close(fd);
+	mr->addr = pages + offset;
+	check_region_at(loop_open(dev, RC), mr, iova);
+	must(ibv_dereg_mr(mr));
+}
+
+const struct test_case memory_cases[] = {
+	{ "memory/odd-bounds", SOLO, odd_bounds },
+	{ "memory/large", SOLO, large },
+	{ "memory/iova", SOLO, own_iova },
+	{ "memory/huge-pages", SOLO, huge_pages },
+	{ "memory/key-reuse", SOLO, key_reuse },
+	{ "memory/refusals", SOLO, refusals },
+	{ "memory/rereg-access", SOLO, rereg_access },
+	{ "memory/rereg-read-only", SOLO, rereg_read_only },
+	{ "memory/rereg-pd", SOLO, rereg_pd },
+	{ "memory/rereg-pages", SOLO, rereg_pages },
+	{ "memory/dmabuf", SOLO, dmabuf },
+	{}
+};

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An open device, with what every test wants to know about it. */
+#ifndef DEVICE_H
+#define DEVICE_H
+
+#include <infiniband/verbs.h>
+
+#include "check.h"
+
+/* Only a hang reaches this; an emulated guest on a busy host is slow. */
+#define PATIENCE_MS 20000
+
+#define ACCESS_REMOTE (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | \
+		       IBV_ACCESS_REMOTE_ATOMIC)
+#define ACCESS_ALL (IBV_ACCESS_LOCAL_WRITE | ACCESS_REMOTE)
+
+/* What the command line chose. */
+struct device_choice {
+	const char *name;	/* NULL for the first device */
+	uint8_t port;
+	uint8_t gid_index;
+};
+
+extern struct device_choice chosen;
+
+struct device {
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_xrcd *xrcd;	/* made by device_xrcd() */
+	struct ibv_device_attr attr;
+	struct ibv_port_attr port;
+	union ibv_gid gid;
+};
+
+struct ibv_device *device_find(void);
+struct device *device_open(void);
+void device_close(struct device *dev);
+bool device_is_mlx5(struct ibv_device *device);
+
+struct ibv_xrcd *xrcd_open(struct device *dev);
+struct ibv_xrcd *device_xrcd(struct device *dev);
+
+/* These skip the test on a device without the feature. */
+void require_flag(struct device *dev, unsigned int flags, const char *feature);
+void require_atomics(struct device *dev);
+
+/* Zeroed, page-aligned memory. */
+void *pages_alloc(size_t length);
+struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access);
+
+bool readable(int fd, int timeout_ms);
+/* Fails unless the next asynchronous event is this one, about this object. */
+void expect_event(struct device *dev, enum ibv_event_type type, void *object);
+void expect_no_event(struct device *dev);
+
+#endif

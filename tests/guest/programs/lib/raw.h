@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's verbs interface without a provider, to say what none would. */
+#ifndef RAW_H
+#define RAW_H
+
+#include <rdma/ib_user_verbs.h>
+
+#include "device.h"
+
+int raw_open(void);
+
+/*
+ * Sends one command. The request and the reply are the core's structure, then
+ * the driver's; both lengths are multiples of 4. If there is a reply, its
+ * address is put in the request's first field. Returns 0 or an error number.
+ */
+int raw_command(int fd, uint32_t command, void *request, size_t request_bytes,
+		void *reply, size_t reply_bytes);
+
+#endif
