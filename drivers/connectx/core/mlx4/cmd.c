@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Firmware commands, through the host command register (HCR).
+ *
+ * A command runs in a slot, which has two mailboxes and a token of its own.
+ * Until there is an event queue there is one slot, and the register itself says
+ * when it is done. Afterwards the register is free as soon as firmware has read
+ * it, commands overlap, and each ends with an event that bears its token.
+ *
+ * Callers' memory is copied, and never shown to the card. A command that gets no
+ * answer fails the card, so its slot is not used again, and a late answer finds
+ * neither a waiter nor the right to DMA.
+ */
+#include <linux/bitfield.h>
+#include <linux/dma-mapping.h>
+#include <linux/slab.h>
+
+#include "priv.h"
+
+#define HCR_BASE	0x80680
+
+/* Its 32-bit words, which are big-endian and must be written whole. */
+enum {
+	HCR_IN_HIGH,
+	HCR_IN_LOW,
+	HCR_TARGET,
+	HCR_OUT_HIGH,
+	HCR_OUT_LOW,
+	HCR_TOKEN,
+	HCR_CONTROL,
+};
+
+#define CONTROL_STATUS	GENMASK(31, 24)
+#define CONTROL_GO	BIT(23)
+#define CONTROL_EVENT	BIT(22)
+#define CONTROL_TOGGLE	BIT(21)
+#define CONTROL_VARIANT	GENMASK(15, 12)
+
+#define TOKEN_POLLED	0xffff
+#define TIMEOUT_MS	MLX4_CMD_TIME_CLASS_C
+#define ACCEPT_POLL_US	20
+#define ANSWER_POLL_US	200
+/* So many answers found by polling are no longer a race with the interrupt. */
+#define LOST_INTERRUPTS	8
+
+static const struct refusal {
+	u8 status;
+	u8 errno;
+	const char *text;
+} refusals[] = {
+	{ 0x01, EIO,		"internal error" },
+	{ 0x02, EOPNOTSUPP,	"unknown command" },
+	{ 0x03, EINVAL,		"bad parameter" },
+	{ 0x04, EIO,		"wrong system state" },
+	{ 0x05, EINVAL,		"reserved or unknown object" },
+	{ 0x06, EAGAIN,		"object is busy" },
+	{ 0x08, ENOMEM,		"limit exceeded" },
+	{ 0x09, EINVAL,		"wrong object state" },
+	{ 0x0a, EINVAL,		"index out of range" },
+	{ 0x0b, EIO,		"corrupt firmware image" },
+	{ 0x0c, ENOMEM,		"context memory is not mapped" },
+	{ 0x10, EINVAL,		"wrong QP state" },
+	{ 0x20, EINVAL,		"bad address or size" },
+	{ 0x21, EBUSY,		"a window is bound" },
+	{ 0x30, EINVAL,		"management packet dropped" },
+	{ 0x40, ENOMEM,		"too small or too large" },
+	{ 0x50, EACCES,		"not the primary function" },
+	{ 0,	EIO,		"unknown status" },
+};
+
+static int refused(struct cx_dev *dev, const struct cx_mlx4_cmd *cmd, u8 status)
+{
+	const struct refusal *why = refusals;
+
+	while (why->status && why->status != status)
+		why++;
+	if (!cmd->quiet)
+		cx_warn_limited(dev, "command %#x.%u on %#x failed: %s (status %#x)\n",
+				cmd->opcode, cmd->variant, cmd->target, why->text,
+				status);
+	return -why->errno;
+}
+
+static u32 hcr_read(struct cx_mlx4_priv *priv, unsigned int word)
+{
+	return ioread32be(priv->regs + HCR_BASE + word * sizeof(u32));
+}
+
+/* Firmware clears GO, and echoes the toggle, when it has done with a command. */
+static bool hcr_idle(struct cx_mlx4_priv *priv, u32 *control)
+{
+	*control = hcr_read(priv, HCR_CONTROL);
+	return !(*control & CONTROL_GO) &&
+	       !!(*control & CONTROL_TOGGLE) == priv->hcr.toggle;
+}
+
+static void hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		      const struct cx_mlx4_slot *slot)
+{
+	__be32 __iomem *reg = priv->regs + HCR_BASE;
+	u64 in = cmd->in ? slot->in.dma : cmd->in_value;
+	u64 out = cmd->out ? slot->out.dma : 0;
+	struct cx_mlx4_hcr *hcr = &priv->hcr;
+	const __be32 words[HCR_CONTROL] = {
+		[HCR_IN_HIGH] = cpu_to_be32(upper_32_bits(in)),
+		[HCR_IN_LOW] = cpu_to_be32(lower_32_bits(in)),
+		[HCR_TARGET] = cpu_to_be32(cmd->target),
+		[HCR_OUT_HIGH] = cpu_to_be32(upper_32_bits(out)),
+		[HCR_OUT_LOW] = cpu_to_be32(lower_32_bits(out)),
+		[HCR_TOKEN] = cpu_to_be32((u32)(hcr->by_event ? slot->token :
+						TOKEN_POLLED) << 16),
+	};
+
+	__iowrite32_copy(reg, words, ARRAY_SIZE(words));
+	hcr->toggle = !hcr->toggle;
+	cx_ring32(reg + HCR_CONTROL,
+		  CONTROL_GO | (hcr->by_event ? CONTROL_EVENT : 0) |
+		  (hcr->toggle ? CONTROL_TOGGLE : 0) |
+		  FIELD_PREP(CONTROL_VARIANT, cmd->variant) | cmd->opcode);
+}
+
+static int post(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		struct cx_mlx4_slot *slot)
+{
+	struct cx_dev *dev = &priv->mdev.dev;
+	u32 control;
+	int err = 0;
+
+	mutex_lock(&priv->hcr.lock);
+	if (cx_dead(dev))
+		err = -ENODEV;
+	else if (!hcr_idle(priv, &control))
+		err = cx_poll(dev, hcr_idle(priv, &control), ACCEPT_POLL_US, TIMEOUT_MS);
+	if (!err) {
+		WRITE_ONCE(slot->posted, true);
+		hcr_write(priv, cmd, slot);
+	}
+	mutex_unlock(&priv->hcr.lock);
+	return err;
+}
+
+static int await_register(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+			  struct cx_mlx4_slot *slot)
+{
+	u32 control;
+	int err;
+
+	err = cx_poll(&priv->mdev.dev, hcr_idle(priv, &control), ANSWER_POLL_US,
+		      TIMEOUT_MS);
+	if (err)
+		return err;
+
+	slot->posted = false;
+	slot->status = FIELD_GET(CONTROL_STATUS, control);
+	if (!cmd->out)
+		slot->value = (u64)hcr_read(priv, HCR_OUT_HIGH) << 32 |
+			      hcr_read(priv, HCR_OUT_LOW);
+	return 0;
+}
+
+void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 value)
+{
+	struct cx_mlx4_slot *slot = &priv->hcr.slots[token % CX_MLX4_CMD_SLOTS];
+
+	spin_lock(&priv->hcr.slot_lock);
+	if (READ_ONCE(slot->posted) && slot->token == token) {
+		slot->status = status;
+		slot->value = value;
+		/* Pairs with answered(). */
+		smp_store_release(&slot->posted, false);
+		wake_up(&slot->wait);
+	} else {
+		cx_warn_limited(&priv->mdev.dev,
+				"ignored an answer to no command (token %#x)\n", token);
+	}
+	spin_unlock(&priv->hcr.slot_lock);
+}
+
+static bool answered(struct cx_mlx4_slot *slot)
+{
+	/* Pairs with cx_mlx4_cmd_event(), which stores the answer first. */
+	return !smp_load_acquire(&slot->posted);
+}
+
+/* Looks for an answer whose interrupt was lost, once it is @overdue. */
+static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot,
+			 unsigned long overdue)
+{
+	if (time_before(jiffies, overdue) || !cx_eq_poll(&priv->control_eq) ||
+	    !answered(slot))
+		return false;
+	if (atomic_inc_return(&priv->hcr.found_by_polling) == LOST_INTERRUPTS)
+		cx_warn(&priv->mdev.dev,
+			"interrupts are being lost, so commands are slow; check MSI-X\n");
+	return true;
+}
+
+static int await_event(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
+{
+	unsigned long overdue = jiffies + CX_WAIT_SLICE / 2;
+
+	return cx_wait(&priv->mdev.dev, slot->wait,
+		       answered(slot) || found_answer(priv, slot, overdue), TIMEOUT_MS);
+}
+
+static struct cx_mlx4_slot *slot_try_get(struct cx_mlx4_hcr *hcr)
+{
+	struct cx_mlx4_slot *slot = NULL;
+
+	spin_lock_irq(&hcr->slot_lock);
+	if (hcr->free) {
+		slot = &hcr->slots[__ffs(hcr->free)];
+		hcr->free &= hcr->free - 1;
+		slot->token += CX_MLX4_CMD_SLOTS;
+	}
+	spin_unlock_irq(&hcr->slot_lock);
+	return slot;
+}
+
+static void slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
+{
+	spin_lock_irq(&hcr->slot_lock);
+	hcr->free |= BIT(slot - hcr->slots);
+	spin_unlock_irq(&hcr->slot_lock);
+	wake_up(&hcr->slot_wait);
+}
+
+static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
+		       struct cx_mlx4_slot *slot)
+{
+	struct cx_dev *dev = &priv->mdev.dev;
+	ktime_t start = ktime_get();
+	int err;
+
+	if (cmd->in) {
+		memcpy_and_pad(slot->in.cpu, max(slot->in_used, cmd->in_size), cmd->in,
+			       cmd->in_size, 0);
+		slot->in_used = cmd->in_size;
+	}
+	memset(slot->out.cpu, 0, cmd->out_size);
+
+	err = post(priv, cmd, slot);
+	if (!err)
+		err = priv->hcr.by_event ? await_event(priv, slot) :
+					   await_register(priv, cmd, slot);
+	cx_trace_command(dev, cmd->opcode, cmd->variant, err ?: slot->status, 0, start);
+	if (err) {
+		cx_fail(dev, "firmware did not answer command %#x", cmd->opcode);
+		return err;
+	}
+	if (slot->status)
+		return refused(dev, cmd, slot->status);
+
+	if (cmd->out)
+		memcpy(cmd->out, slot->out.cpu, cmd->out_size);
+	else
+		cmd->out_value = slot->value;
+	return 0;
+}
+
+int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	struct cx_mlx4_hcr *hcr = &priv->hcr;
+	struct cx_mlx4_slot *slot;
+	int err;
+
+	if (WARN_ON(max(cmd->in_size, cmd->out_size) > MLX4_MAILBOX_SIZE))
+		return -EINVAL;
+	if (cx_dead(&mdev->dev))
+		return -ENODEV;
+
+	/* Long enough for those ahead to time out first, and say why. */
+	err = cx_wait(&mdev->dev, hcr->slot_wait, (slot = slot_try_get(hcr)),
+		      3 * TIMEOUT_MS);
+	if (err)
+		return err;
+	err = run_in_slot(priv, cmd, slot);
+	slot_put(hcr, slot);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_exec);
+
+/* Runs @cmd, and keeps what it answers as the firmware page @name. */
+int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd)
+{
+	u8 page[CX_MLX4_QUERY_SIZE];
+
+	cmd.out = page;
+	cmd.out_size = sizeof(page);
+	return cx_mlx4_exec(to_cx_mlx4(dev), &cmd) ?:
+	       cx_page_store(dev, name, page, sizeof(page));
+}
+
+static int mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
+{
+	box->cpu = dma_alloc_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, &box->dma,
+				      GFP_KERNEL);
+	return box->cpu ? 0 : -ENOMEM;
+}
+
+static void mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
+{
+	if (box->cpu)
+		dma_free_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, box->cpu, box->dma);
+}
+
+static int slot_init(struct cx_dev *dev, unsigned int index)
+{
+	struct cx_mlx4_slot *slot = &cx_mlx4_priv_of(dev)->hcr.slots[index];
+
+	slot->token = index;
+	return mailbox_alloc(dev, &slot->in) ?: mailbox_alloc(dev, &slot->out);
+}
+
+int cx_mlx4_cmd_start(struct cx_dev *dev)
+{
+	struct cx_mlx4_hcr *hcr = &cx_mlx4_priv_of(dev)->hcr;
+	unsigned int i;
+	int err;
+
+	memset(hcr, 0, sizeof(*hcr));
+	mutex_init(&hcr->lock);
+	spin_lock_init(&hcr->slot_lock);
+	init_waitqueue_head(&hcr->slot_wait);
+	for (i = 0; i < CX_MLX4_CMD_SLOTS; i++)
+		init_waitqueue_head(&hcr->slots[i].wait);
+	hcr->free = BIT(0);
+
+	err = slot_init(dev, 0);
+	if (err)
+		cx_mlx4_cmd_stop(dev);
+	return err;
+}
+
+void cx_mlx4_cmd_stop(struct cx_dev *dev)
+{
+	struct cx_mlx4_hcr *hcr = &cx_mlx4_priv_of(dev)->hcr;
+	unsigned int i;
+
+	for (i = 0; i < CX_MLX4_CMD_SLOTS; i++) {
+		mailbox_free(dev, &hcr->slots[i].in);
+		mailbox_free(dev, &hcr->slots[i].out);
+	}
+}
+
+/* The mode changes only while no client is bound, so with no command running. */
+int cx_mlx4_cmd_use_events(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	unsigned int i;
+	int err;
+
+	for (i = 1; i < priv->fw.cmd_slots; i++) {
+		err = slot_init(dev, i);
+		if (err)
+			return err;
+	}
+	priv->hcr.free = BIT(priv->fw.cmd_slots) - 1;
+	priv->hcr.by_event = true;
+	return 0;
+}
+
+void cx_mlx4_cmd_use_polling(struct cx_dev *dev)
+{
+	struct cx_mlx4_hcr *hcr = &cx_mlx4_priv_of(dev)->hcr;
+
+	hcr->free = BIT(0);
+	hcr->by_event = false;
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Completion queue contexts. */
+#include "priv.h"
+
+struct cq_context {
+	u8 reserved0[12];
+	__be32 size_and_uar;
+	__be16 period;
+	__be16 count;
+	__be32 eq;
+	__be64 ring;
+	u8 reserved1[24];
+	__be64 db;
+};
+
+#define SIZE_SHIFT	24
+
+/* Variants of SW2HW_CQ and MODIFY_CQ. */
+#define ALREADY_FILLED	1
+#define RESIZE		0
+#define MODERATE	1
+
+static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
+{
+	cx_mlx4_mtt_destroy(mdev, &cq->mtt);
+	cx_mlx4_number_put(mdev, CX_MLX4_CQ, cq->number);
+}
+
+int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
+		      const struct cx_mlx4_cq_attr *attr)
+{
+	struct cq_context context = {
+		.size_and_uar = cpu_to_be32(ilog2(attr->entries) << SIZE_SHIFT |
+					    cx_mlx4_uar_id(attr->uar)),
+		.eq = cpu_to_be32(attr->eq->number),
+		.db = cpu_to_be64(attr->db),
+	};
+	int err;
+
+	*cq = (struct cx_mlx4_cq){};
+	err = cx_mlx4_number_get(mdev, CX_MLX4_CQ, &cq->number);
+	if (err)
+		return err;
+
+	err = cx_mlx4_mtt_create(mdev, &cq->mtt, attr->pages);
+	if (!err) {
+		context.ring = cx_mlx4_mtt_word(&cq->mtt);
+		err = cx_mlx4_run(mdev, SW2HW_CQ, cq->number, CX_MLX4_IN(&context),
+				  .variant = attr->filled ? ALREADY_FILLED : 0);
+	}
+	if (err)
+		release(mdev, cq);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_cq_create);
+
+void cx_mlx4_cq_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
+{
+	cx_mlx4_must(mdev, HW2SW_CQ, cq->number, .variant = CX_MLX4_DISCARD);
+	release(mdev, cq);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_cq_destroy);
+
+/* The card ends the old ring with a RESIZE entry, and goes on in the new one. */
+int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entries,
+		      struct cx_pages *pages)
+{
+	struct cq_context context = {
+		.size_and_uar = cpu_to_be32(ilog2(entries) << SIZE_SHIFT),
+	};
+	struct cx_mlx4_mtt mtt;
+	int err;
+
+	err = cx_mlx4_mtt_create(mdev, &mtt, pages);
+	if (err)
+		return err;
+
+	context.ring = cx_mlx4_mtt_word(&mtt);
+	err = cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .variant = RESIZE,
+			  CX_MLX4_IN(&context));
+	if (!err)
+		swap(cq->mtt, mtt);
+	cx_mlx4_mtt_destroy(mdev, &mtt);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_cq_resize);
+
+int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
+			u16 count, u16 usecs)
+{
+	struct cq_context context = {
+		.period = cpu_to_be16(usecs),
+		.count = cpu_to_be16(count),
+	};
+
+	return cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .variant = MODERATE,
+			   CX_MLX4_IN(&context));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_cq_moderate);

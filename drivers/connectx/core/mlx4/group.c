@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The multicast group table. The card hashes a packet's GID to one of the first
+ * entries and follows a chain from there; the host keeps the chains. It works on
+ * its own copy of the entries in use, so it never follows an index that it read
+ * from the card, and each change is a single write to a well-formed chain.
+ */
+#include <linux/slab.h>
+
+#include "priv.h"
+
+struct group {
+	__be32 next;			/* an index; 0 ends the chain */
+	__be32 members;
+	u8 reserved[8];
+	u8 gid[CX_MLX4_GID_SIZE];
+	__be32 qp[CX_MLX4_GROUP_QPS];
+};
+
+static_assert(sizeof(struct group) == CX_MLX4_GROUP_SIZE);
+
+#define NEXT_SHIFT		6
+#define QP_BLOCK_LOOPBACK	BIT(30)
+
+/* Where a GID is in its chain. If it is not, @before is the chain's last. */
+struct position {
+	struct group *group;
+	struct group *before;
+	u32 index;
+	u32 before_index;
+};
+
+static u32 next_of(const struct group *group)
+{
+	return be32_to_cpu(group->next) >> NEXT_SHIFT;
+}
+
+static int store(struct cx_mlx4_priv *priv, u32 index, const struct group *group)
+{
+	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group));
+}
+
+static int find(struct cx_mlx4_priv *priv, const u8 *gid, struct position *at)
+{
+	u32 buckets = priv->mdev.caps.range[CX_MLX4_GROUP].first;
+	struct cx_mlx4_cmd hash = {
+		.opcode = MLX4_CMD_MGID_HASH,
+		.in = gid,
+		.in_size = CX_MLX4_GID_SIZE,
+	};
+	int err;
+
+	err = cx_mlx4_exec(&priv->mdev, &hash);
+	if (err)
+		return err;
+	*at = (struct position){ .index = (u16)hash.out_value };
+	if (at->index >= buckets) {
+		cx_warn_limited(&priv->mdev.dev, "multicast hash is %u, and 0 to %u is allowed\n",
+				at->index, buckets - 1);
+		return -EIO;
+	}
+
+	at->group = xa_load(&priv->groups, at->index);
+	while (at->group && memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE)) {
+		at->before = at->group;
+		at->before_index = at->index;
+		at->index = next_of(at->before);
+		at->group = at->index ? xa_load(&priv->groups, at->index) : NULL;
+	}
+	return 0;
+}
+
+/* The place of @qpn among the members, or their count if it is not one. */
+static u32 find_member(const struct group *group, u32 qpn)
+{
+	u32 i;
+
+	for (i = 0; i < be32_to_cpu(group->members); i++)
+		if ((be32_to_cpu(group->qp[i]) & CX_MLX4_NUMBER_MASK) == qpn)
+			break;
+	return i;
+}
+
+/* Frees an entry that no chain leads to. */
+static void forget(struct cx_mlx4_priv *priv, u32 index)
+{
+	kfree(xa_erase(&priv->groups, index));
+	if (index >= priv->mdev.caps.range[CX_MLX4_GROUP].first)
+		cx_mlx4_number_put(&priv->mdev, CX_MLX4_GROUP, index);
+}
+
+static int link_after(struct cx_mlx4_priv *priv, struct position *at)
+{
+	int err;
+
+	at->before->next = cpu_to_be32(at->index << NEXT_SHIFT);
+	err = store(priv, at->before_index, at->before);
+	if (err)
+		at->before->next = 0;
+	return err;
+}
+
+static int add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *gid,
+		     u32 member)
+{
+	struct group *group = kzalloc(sizeof(*group), GFP_KERNEL);
+	int err = group ? 0 : -ENOMEM;
+
+	if (!err && at->before)
+		err = cx_mlx4_number_get(&priv->mdev, CX_MLX4_GROUP, &at->index);
+	if (err) {
+		kfree(group);
+		return err;
+	}
+	memcpy(group->gid, gid, CX_MLX4_GID_SIZE);
+	group->qp[0] = cpu_to_be32(member);
+	group->members = cpu_to_be32(1);
+
+	err = xa_insert(&priv->groups, at->index, group, GFP_KERNEL);
+	if (err)
+		kfree(group);
+	else
+		err = store(priv, at->index, group);
+	if (!err && at->before)
+		err = link_after(priv, at);
+	if (err)
+		forget(priv, at->index);
+	return err;
+}
+
+static int add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member)
+{
+	struct group *group = at->group;
+	u32 count = be32_to_cpu(group->members);
+	int err;
+
+	if (find_member(group, member & CX_MLX4_NUMBER_MASK) < count)
+		return 0;
+	if (count == priv->mdev.dev.caps.max_mcast_qps)
+		return -ENOMEM;
+
+	group->qp[count] = cpu_to_be32(member);
+	group->members = cpu_to_be32(count + 1);
+	err = store(priv, at->index, group);
+	if (err) {
+		group->qp[count] = 0;
+		group->members = cpu_to_be32(count);
+	}
+	return err;
+}
+
+int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn,
+		       bool block_loopback)
+{
+	u32 member = qpn | (block_loopback ? QP_BLOCK_LOOPBACK : 0);
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	struct position at;
+	int err;
+
+	mutex_lock(&priv->group_lock);
+	err = find(priv, gid, &at);
+	if (!err)
+		err = at.group ? add_member(priv, &at, member) :
+				 add_group(priv, &at, gid, member);
+	mutex_unlock(&priv->group_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_group_join);
+
+/* A card that kept a member would deliver to that QP number's next owner. */
+static void must_store(struct cx_mlx4_priv *priv, u32 index, const struct group *group)
+{
+	cx_must(&priv->mdev.dev, store(priv, index, group), "WRITE_MCG");
+}
+
+static void remove_group(struct cx_mlx4_priv *priv, struct position *at)
+{
+	u32 next = next_of(at->group);
+
+	if (at->before) {
+		at->before->next = at->group->next;
+		must_store(priv, at->before_index, at->before);
+		forget(priv, at->index);
+	} else if (next) {
+		/* The head of a chain has a fixed place, so the second moves up. */
+		*at->group = *(struct group *)xa_load(&priv->groups, next);
+		must_store(priv, at->index, at->group);
+		forget(priv, next);
+	} else {
+		memset(at->group, 0, sizeof(*at->group));
+		must_store(priv, at->index, at->group);
+		forget(priv, at->index);
+	}
+}
+
+static int remove_member(struct cx_mlx4_priv *priv, struct position *at, u32 qpn)
+{
+	struct group *group = at->group;
+	u32 count = be32_to_cpu(group->members);
+	u32 place = find_member(group, qpn);
+
+	if (place == count)
+		return -EINVAL;
+	if (!--count) {
+		remove_group(priv, at);
+		return 0;
+	}
+	group->qp[place] = group->qp[count];
+	group->qp[count] = 0;
+	group->members = cpu_to_be32(count);
+	must_store(priv, at->index, group);
+	return 0;
+}
+
+int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	struct position at;
+	int err;
+
+	mutex_lock(&priv->group_lock);
+	err = find(priv, gid, &at);
+	cx_must(&mdev->dev, err, "MGID_HASH");
+	if (!err)
+		err = at.group ? remove_member(priv, &at, qpn) : -EINVAL;
+	mutex_unlock(&priv->group_lock);
+	/* A dead card's groups go with it, in cx_mlx4_groups_stop(). */
+	return cx_dead(&mdev->dev) ? 0 : err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_group_leave);
+
+int cx_mlx4_groups_start(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	mutex_init(&priv->group_lock);
+	xa_init(&priv->groups);
+	return 0;
+}
+
+void cx_mlx4_groups_stop(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	struct group *group;
+	unsigned long index;
+
+	xa_for_each(&priv->groups, index, group)
+		kfree(group);
+	xa_destroy(&priv->groups);
+}

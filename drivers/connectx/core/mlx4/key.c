@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory keys. The upper 24 bits of a key index the memory protection table;
+ * the low byte varies, so that a stale key does not open the entry's next use.
+ */
+#include "priv.h"
+
+#define VARIANT_BITS		8
+
+struct mpt_entry {
+	__be32 flags;
+	__be32 qp;
+	__be32 key;			/* rotated: the variant comes first */
+	__be32 pd;
+	__be64 iova;
+	__be64 length;
+	u8 reserved[12];
+	__be64 mtt_offset;
+	__be32 mtt_count;
+	__be32 page_shift;
+	__be32 first_byte;
+} __packed;
+
+#define FLAG_VALID		(0xf << 28)
+#define FLAG_FREE		(0x3 << 28)	/* until a WQE fills it in */
+#define FLAG_MEMORY_IO		BIT(17)
+#define FLAG_PHYSICAL		BIT(9)
+#define FLAG_REGION		BIT(8)		/* not a window */
+
+#define QP_BOUND		BIT(7)
+
+#define PD_REMOTE_ACCESS	BIT(28)
+#define PD_FAST_REGISTER	BIT(27)
+#define PD_INVALIDATE		(0x3 << 24)	/* locally and remotely */
+
+static void describe_window(struct mpt_entry *mpt, const struct cx_mlx4_key_attr *attr)
+{
+	mpt->pd = cpu_to_be32(attr->pd);
+	if (attr->type == CX_MLX4_KEY_WINDOW_2) {
+		mpt->flags = cpu_to_be32(FLAG_FREE);
+		mpt->qp = cpu_to_be32(QP_BOUND);
+		mpt->pd |= cpu_to_be32(PD_INVALIDATE);
+	}
+}
+
+static void describe_region(struct mpt_entry *mpt, const struct cx_mlx4_key_attr *attr,
+			    const struct cx_mlx4_mtt *mtt)
+{
+	u32 flags = FLAG_REGION | FLAG_MEMORY_IO | attr->access;
+	u32 pd = attr->pd | PD_INVALIDATE;
+
+	if (attr->type == CX_MLX4_KEY_PHYSICAL) {
+		flags |= FLAG_VALID | FLAG_PHYSICAL;
+		mpt->length = cpu_to_be64(U64_MAX);
+		mpt->page_shift = cpu_to_be32(CX_MLX4_PAGE_SHIFT);
+	} else if (attr->type == CX_MLX4_KEY_FAST) {
+		flags |= FLAG_FREE;
+		pd |= PD_FAST_REGISTER | PD_REMOTE_ACCESS;
+		mpt->mtt_count = cpu_to_be32(mtt->count);
+	} else {
+		flags |= FLAG_VALID;
+		mpt->iova = cpu_to_be64(attr->iova);
+		mpt->length = cpu_to_be64(attr->length);
+		mpt->page_shift = cpu_to_be32(mtt->page_shift);
+	}
+	mpt->flags = cpu_to_be32(flags);
+	mpt->pd = cpu_to_be32(pd);
+	mpt->mtt_offset = cpu_to_be64(mtt->first * sizeof(__be64));
+}
+
+static int make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+			  const struct cx_mlx4_key_attr *attr)
+{
+	unsigned long count;
+
+	*mtt = (struct cx_mlx4_mtt){};
+	if (attr->type == CX_MLX4_KEY_REGION)
+		return cx_mlx4_mtt_create(mdev, mtt, attr->pages);
+	if (attr->type != CX_MLX4_KEY_FAST)
+		return 0;
+
+	/* The card writes this list, and is known to do so in an aligned run. */
+	count = roundup_pow_of_two(max(attr->max_pages, 1U));
+	return cx_mlx4_mtt_reserve(mdev, mtt, count, count);
+}
+
+static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+{
+	cx_mlx4_mtt_destroy(mdev, &key->mtt);
+	cx_mlx4_number_put(mdev, CX_MLX4_KEY, key->key >> VARIANT_BITS);
+}
+
+int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
+		       const struct cx_mlx4_key_attr *attr)
+{
+	struct mpt_entry mpt = {};
+	u32 index;
+	int err;
+
+	err = cx_mlx4_number_get(mdev, CX_MLX4_KEY, &index);
+	if (err)
+		return err;
+	key->key = index << VARIANT_BITS |
+		   (u8)atomic_fetch_inc(&cx_mlx4_priv(mdev)->key_variant);
+
+	err = make_page_list(mdev, &key->mtt, attr);
+	if (!err) {
+		if (attr->type == CX_MLX4_KEY_WINDOW_1 || attr->type == CX_MLX4_KEY_WINDOW_2)
+			describe_window(&mpt, attr);
+		else
+			describe_region(&mpt, attr, &key->mtt);
+		mpt.key = cpu_to_be32(ror32(key->key, VARIANT_BITS));
+		err = cx_mlx4_run(mdev, SW2HW_MPT, index, CX_MLX4_IN(&mpt));
+	}
+	if (err)
+		release(mdev, key);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_key_create);
+
+int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+{
+	int err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS,
+			      .variant = CX_MLX4_DISCARD);
+
+	if (err == -EBUSY)
+		return err;
+	cx_must(&mdev->dev, err, "HW2SW_MPT");
+	release(mdev, key);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_key_destroy);

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where each context table lies in ICM, the card's virtual address space. This
+ * is arithmetic only. A table's size costs next to nothing until it is used, so
+ * no size needs tuning.
+ */
+#include <linux/log2.h>
+
+#include "priv.h"
+
+/* One table holds the keys to all rings, in a quarter for each kind of queue. */
+#define CMPT_QUARTERS		4
+#define CMPT_QUARTER_ENTRIES	BIT_ULL(24)
+/* Firmware that does not say how many event queues the chip has uses these. */
+#define DEFAULT_SYSTEM_EQS	MLX4_MAX_EQ_NUM
+#define LEAST_MTTS		SZ_1M
+
+static const u8 kind_of[CX_MLX4_TABLES] = {
+	[CX_MLX4_T_QP_CMPT] = CX_MLX4_QP,
+	[CX_MLX4_T_SRQ_CMPT] = CX_MLX4_SRQ,
+	[CX_MLX4_T_CQ_CMPT] = CX_MLX4_CQ,
+	[CX_MLX4_T_EQ_CMPT] = CX_MLX4_EQ,
+	[CX_MLX4_T_EQC] = CX_MLX4_EQ,
+	[CX_MLX4_T_MTT] = CX_MLX4_KINDS,
+	[CX_MLX4_T_DMPT] = CX_MLX4_KEY,
+	[CX_MLX4_T_QPC] = CX_MLX4_QP,
+	[CX_MLX4_T_AUXC] = CX_MLX4_QP,
+	[CX_MLX4_T_ALTC] = CX_MLX4_QP,
+	[CX_MLX4_T_RDMARC] = CX_MLX4_QP,
+	[CX_MLX4_T_CQC] = CX_MLX4_CQ,
+	[CX_MLX4_T_SRQC] = CX_MLX4_SRQ,
+	[CX_MLX4_T_GROUPS] = CX_MLX4_GROUP,
+};
+
+/* The kind of object that has an entry in table @id under its own number. */
+enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id)
+{
+	return kind_of[id];
+}
+
+/* Enough to register all of memory twice, in single pages. */
+static u64 mtt_entries(const struct cx_mlx4_fw *fw, u64 ram_pages)
+{
+	u64 wanted = max_t(u64, 2 * ram_pages + fw->reserved_mtts, LEAST_MTTS);
+
+	return min(BIT_ULL(fls64(wanted - 1)), fw->max_mtts);
+}
+
+static void size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 ram_pages)
+{
+	struct cx_mlx4_place *place = &priv->layout.table[id];
+	const struct cx_mlx4_fw *fw = &priv->fw;
+	enum cx_mlx4_kind kind = kind_of[id];
+
+	if (id == CX_MLX4_T_MTT) {
+		place->entries = mtt_entries(fw, ram_pages);
+		place->resident = fw->reserved_mtts;
+	} else if (kind == CX_MLX4_EQ) {
+		/* These hold the queues of the whole chip, not just ours. */
+		place->entries = roundup_pow_of_two(fw->system_eqs ?: DEFAULT_SYSTEM_EQS);
+		place->resident = place->entries;
+	} else {
+		place->entries = priv->mdev.caps.range[kind].end;
+		place->resident = priv->mdev.caps.range[kind].first;
+	}
+
+	place->entry_size = fw->entry_size[id];
+	if (id == CX_MLX4_T_RDMARC)
+		place->entry_size *= priv->mdev.dev.caps.max_reads_in;
+	place->size = max_t(u64, place->entries * place->entry_size, PAGE_SIZE);
+}
+
+/*
+ * ConnectX-2 needs each table aligned to its own size. All sizes are powers of
+ * two, so laying them out from the largest down does that, and leaves no gap.
+ */
+static void place_tables(struct cx_mlx4_layout *layout)
+{
+	u64 quarter = CMPT_QUARTER_ENTRIES * layout->table[CX_MLX4_T_QP_CMPT].entry_size;
+	unsigned int id;
+	u64 size;
+
+	layout->size = 0;
+	for (size = BIT_ULL(63); size; size /= 2) {
+		for (id = 0; id < CX_MLX4_TABLES; id++) {
+			bool cmpt = id < CMPT_QUARTERS;
+
+			if (size != (cmpt ? CMPT_QUARTERS * quarter : layout->table[id].size))
+				continue;
+			layout->table[id].base = layout->size;
+			layout->size += cmpt ? quarter : size;
+		}
+	}
+}
+
+/* Fills in the layout from decoded capabilities, for a host of @ram_pages. */
+int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	unsigned int id;
+
+	for (id = 0; id < CX_MLX4_TABLES; id++)
+		size_table(priv, id, ram_pages);
+	place_tables(&priv->layout);
+
+	if (priv->layout.size > priv->fw.max_icm)
+		return cx_refuse(dev, "max_icm_size is %llu, and the tables need %llu bytes",
+				 priv->fw.max_icm, priv->layout.size);
+	return 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_plan);

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mlx4 family: its bring-up, step by step. */
+#include <linux/io.h>
+#include <linux/slab.h>
+#include <rdma/ib_mad.h>
+
+#include "priv.h"
+
+/**
+ * DOC: mlx4 bring-up
+ *
+ * These cards have almost no memory of their own. After a reset they run a boot
+ * loader that answers little more than QUERY_FW. The driver lends them an area
+ * in which the real firmware runs, asks that what the card can do, lays out the
+ * context tables in the card's virtual address space (ICM), backs the entries
+ * that firmware reserves, and starts the adapter with INIT_HCA. Commands are
+ * polled until the first event queue exists. A link comes up last of all, when a
+ * client is ready to serve it.
+ */
+
+#define EQE_OWNER	0x80
+
+static int query(struct cx_dev *dev, const char *name, u16 opcode)
+{
+	return cx_mlx4_query_page(dev, name, (struct cx_mlx4_cmd){ .opcode = opcode });
+}
+
+static int firmware_area_start(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	return query(dev, "query_fw", MLX4_CMD_QUERY_FW) ?:
+	       cx_mlx4_decode_fw(dev) ?:
+	       cx_mlx4_area_lend(dev, &priv->fw_area, priv->fw.area_pages,
+				 MLX4_CMD_MAP_FA, MLX4_CMD_UNMAP_FA);
+}
+
+static void firmware_area_stop(struct cx_dev *dev)
+{
+	cx_mlx4_area_reclaim(dev, &cx_mlx4_priv_of(dev)->fw_area, MLX4_CMD_UNMAP_FA);
+}
+
+static int run_firmware(struct cx_dev *dev)
+{
+	static const struct {
+		u8 reserved[2];
+		u8 set_page_size;
+		u8 log_page_size;
+	} smallest_pages = { .set_page_size = 1 };
+	int err;
+
+	err = cx_mlx4_run(to_cx_mlx4(dev), RUN_FW, 0);
+	if (err)
+		return err;
+	/* If firmware declines, the page size that it reports is checked anyway. */
+	cx_mlx4_run(to_cx_mlx4(dev), MOD_STAT_CFG, 0, CX_MLX4_IN(&smallest_pages), .quiet = true);
+	return 0;
+}
+
+static int read_capabilities(struct cx_dev *dev)
+{
+	return query(dev, "query_dev_cap", MLX4_CMD_QUERY_DEV_CAP) ?: cx_mlx4_ports_query(dev);
+}
+
+/* What only a running adapter tells. */
+static int read_adapter(struct cx_dev *dev)
+{
+	int err = 0;
+
+	if (cx_mlx4_priv_of(dev)->fw.system_eqs)
+		err = query(dev, "query_func", MLX4_CMD_QUERY_FUNC);
+	return err ?:
+	       query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER) ?:
+	       cx_decode_caps(dev);
+}
+
+static int check_doorbell_bar(struct cx_dev *dev)
+{
+	u64 needed = to_cx_mlx4(dev)->caps.uar_bytes;
+	u64 size = pci_resource_len(dev->pdev, 2);
+
+	if (size < needed)
+		return cx_refuse(dev, "BAR 2 has %llu bytes, and uar_sz needs %llu", size, needed);
+	/* Each doorbell page has a BlueFlame page, one whole area further on. */
+	if (size < 2 * needed) {
+		dev->caps.features &= ~BIT_ULL(CX_F_BLUEFLAME);
+		dev->caps.bf_reg_size = 0;
+		to_cx_mlx4(dev)->caps.bf_regs_per_page = 0;
+	}
+	return 0;
+}
+
+/* The kernel's own page is the first after those of the event queues. */
+static int doorbells_start(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	struct cx_mlx4_dev *mdev = &priv->mdev;
+	size_t offset;
+	int err;
+
+	err = check_doorbell_bar(dev) ?: cx_mlx4_number_get(mdev, CX_MLX4_UAR, &mdev->kernel_uar);
+	if (err)
+		return err;
+
+	offset = (size_t)mdev->kernel_uar << PAGE_SHIFT;
+	priv->eq_doorbells = pci_iomap(dev->pdev, 2, offset + PAGE_SIZE);
+	if (!priv->eq_doorbells) {
+		cx_mlx4_number_put(mdev, CX_MLX4_UAR, mdev->kernel_uar);
+		return -ENOMEM;
+	}
+	mdev->kernel_doorbells = priv->eq_doorbells + offset;
+	return 0;
+}
+
+static void doorbells_stop(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	pci_iounmap(dev->pdev, priv->eq_doorbells);
+	cx_mlx4_number_put(&priv->mdev, CX_MLX4_UAR, priv->mdev.kernel_uar);
+}
+
+/*
+ * Firmware that keeps some subnet management from the host, as a "secure host"
+ * card does, lists it and must have the list confirmed.
+ */
+static int share_management(struct cx_dev *dev)
+{
+	u8 (*list)[MLX4_MAILBOX_SIZE];
+	int err;
+
+	if (!cx_mlx4_priv_of(dev)->fw.mad_demux)
+		return 0;
+	list = kmalloc(sizeof(*list), GFP_KERNEL);
+	if (!list)
+		return -ENOMEM;
+
+	err = cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
+			  .variant = MLX4_CMD_MAD_DEMUX_QUERY_RESTR, CX_MLX4_OUT(list)) ?:
+	      cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
+			  .variant = MLX4_CMD_MAD_DEMUX_CONFIG, CX_MLX4_IN(list));
+	kfree(list);
+	return err;
+}
+
+static int special_qps_start(struct cx_dev *dev)
+{
+	return cx_mlx4_run(to_cx_mlx4(dev), CONF_SPECIAL_QP, to_cx_mlx4(dev)->caps.special_qps);
+}
+
+static void special_qps_stop(struct cx_dev *dev)
+{
+	cx_mlx4_run(to_cx_mlx4(dev), CONF_SPECIAL_QP, 0);
+}
+
+static const struct cx_step steps[] = {
+	{ "take ownership of the card", cx_mlx4_own, cx_mlx4_disown },
+	{ "reset the card", cx_mlx4_reset },
+	{ "set up commands", cx_mlx4_cmd_start, cx_mlx4_cmd_stop },
+	{ "lend firmware its memory", firmware_area_start, firmware_area_stop },
+	{ "run firmware", run_firmware },
+	{ "use the card's capabilities", read_capabilities },
+	{ "map the context tables", cx_mlx4_icm_start, cx_mlx4_icm_stop },
+	{ "start the adapter", cx_mlx4_hca_start, cx_mlx4_hca_stop },
+	{ "use the adapter's description", read_adapter },
+	{ "number objects", cx_mlx4_numbers_start, cx_mlx4_numbers_stop },
+	{ "track page lists", cx_mlx4_mtts_start, cx_mlx4_mtts_stop },
+	{ "track multicast groups", cx_mlx4_groups_start, cx_mlx4_groups_stop },
+	{ "map the doorbells", doorbells_start, doorbells_stop },
+	{ "share management with firmware", share_management },
+	{ "get interrupts", cx_vectors_start, cx_vectors_stop },
+	{ "open the control event queue", cx_mlx4_events_start, cx_mlx4_events_stop },
+	{ "complete commands by event", cx_mlx4_cmd_use_events, cx_mlx4_cmd_use_polling },
+	{ "reserve the special QPs", special_qps_start, special_qps_stop },
+	{ "configure the ports", cx_mlx4_ports_configure },
+};
+
+const struct cx_family cx_mlx4_family = {
+	.name = "mlx4",
+	.dev_size = sizeof(struct cx_mlx4_priv),
+	.bar_size = { [0] = SZ_1M, [2] = SZ_1M },
+	.steps = steps,
+	.num_steps = ARRAY_SIZE(steps),
+	.decode = cx_mlx4_decode,
+	.eqe_owner_mask = EQE_OWNER,
+	.control_eqs = 1,
+	.eq_create = cx_mlx4_eq_create,
+	.eq_destroy = cx_mlx4_eq_destroy,
+	.eq_ring = cx_mlx4_eq_ring,
+	.eq_event = cx_mlx4_eq_event,
+};

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Page lists, as runs of the memory translation table. A run is as long as its
+ * list and no longer, and only runs in use cost memory to track. The host writes
+ * the entries straight into the table's backing, with no command.
+ */
+#include "priv.h"
+
+static int claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+		 unsigned long *first)
+{
+	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
+	MA_STATE(search, &priv->mtts, 0, 0);
+	int err;
+
+	if (count + align - 1 > place->entries - place->resident)
+		return -ENOMEM;
+
+	mutex_lock(&priv->mtt_lock);
+	mas_lock(&search);
+	err = mas_empty_area(&search, place->resident, place->entries - 1,
+			     count + align - 1);
+	mas_unlock(&search);
+	if (!err) {
+		*first = ALIGN(search.index, align);
+		err = mtree_insert_range(&priv->mtts, *first, *first + count - 1,
+					 xa_mk_value(0), GFP_KERNEL);
+	}
+	mutex_unlock(&priv->mtt_lock);
+	return err ? -ENOMEM : 0;
+}
+
+static void unclaim(struct cx_mlx4_priv *priv, unsigned long first)
+{
+	mutex_lock(&priv->mtt_lock);
+	mtree_erase(&priv->mtts, first);
+	mutex_unlock(&priv->mtt_lock);
+}
+
+/* A backed run of @count entries, whose contents are left to the caller. */
+int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+			unsigned long count, unsigned long align)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	int err;
+
+	err = claim(priv, count, align, &mtt->first);
+	if (err)
+		return err;
+	err = cx_mlx4_icm_get(priv, CX_MLX4_T_MTT, mtt->first, count);
+	if (err) {
+		unclaim(priv, mtt->first);
+		return err;
+	}
+	mtt->count = count;
+	return 0;
+}
+
+int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+		       struct cx_pages *pages)
+{
+	size_t done, n;
+	int err;
+
+	err = cx_mlx4_mtt_reserve(mdev, mtt, pages->count, 1);
+	if (err)
+		return err;
+	mtt->page_shift = pages->shift;
+
+	for (done = 0; done < pages->count; done += n) {
+		size_t room;
+		__be64 *entries = cx_mlx4_icm_at(cx_mlx4_priv(mdev), CX_MLX4_T_MTT,
+						 mtt->first + done, &room);
+
+		n = min(pages->count - done, room / sizeof(*entries));
+		cx_pages_read(pages, done, n, entries, MLX4_MTT_FLAG_PRESENT);
+		cond_resched();
+	}
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_mtt_create);
+
+void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt)
+{
+	if (!mtt->count)
+		return;
+	cx_mlx4_icm_put(cx_mlx4_priv(mdev), CX_MLX4_T_MTT, mtt->first, mtt->count);
+	unclaim(cx_mlx4_priv(mdev), mtt->first);
+	mtt->count = 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_mtt_destroy);
+
+int cx_mlx4_mtts_start(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	mutex_init(&priv->mtt_lock);
+	mt_init_flags(&priv->mtts, MT_FLAGS_ALLOC_RANGE);
+	return 0;
+}
+
+void cx_mlx4_mtts_stop(struct cx_dev *dev)
+{
+	mtree_destroy(&cx_mlx4_priv_of(dev)->mtts);
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Object numbers. A number is also the object's index in each of its context
+ * tables, so the lowest free one is taken, which keeps the tables dense.
+ */
+#include "priv.h"
+
+static int pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
+{
+	const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
+	u32 from = range->first;
+	int number;
+
+	/*
+	 * QP numbers go round instead. Peers remember them: packets may still be
+	 * on their way, and a connection manager rejects one reused too soon.
+	 */
+	if (kind == CX_MLX4_QP)
+		from = max(from, READ_ONCE(priv->next_qp) % range->end);
+
+	number = ida_alloc_range(&priv->numbers[kind], from, range->end - 1, GFP_KERNEL);
+	if (number == -ENOSPC && from != range->first)
+		number = ida_alloc_range(&priv->numbers[kind], range->first, from - 1,
+					 GFP_KERNEL);
+	if (kind == CX_MLX4_QP && number >= 0)
+		WRITE_ONCE(priv->next_qp, number + 1);
+	return number == -ENOSPC ? -ENOMEM : number;
+}
+
+/* Frees @number, whose entries are backed in the tables below @end. */
+static void release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number,
+		    unsigned int end)
+{
+	while (end--)
+		if (cx_mlx4_table_kind(end) == kind)
+			cx_mlx4_icm_put(priv, end, number, 1);
+	ida_free(&priv->numbers[kind], number);
+}
+
+int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	int picked = pick(priv, kind);
+	unsigned int id;
+	int err;
+
+	if (picked < 0)
+		return picked;
+
+	for (id = 0; id < CX_MLX4_TABLES; id++) {
+		if (cx_mlx4_table_kind(id) != kind)
+			continue;
+		err = cx_mlx4_icm_get(priv, id, picked, 1);
+		if (err) {
+			release(priv, kind, picked, id);
+			return err;
+		}
+	}
+	*number = picked;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_number_get);
+
+void cx_mlx4_number_put(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number)
+{
+	release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_number_put);
+
+int cx_mlx4_numbers_start(struct cx_dev *dev)
+{
+	unsigned int kind;
+
+	for (kind = 0; kind < CX_MLX4_KINDS; kind++)
+		ida_init(&cx_mlx4_priv_of(dev)->numbers[kind]);
+	return 0;
+}
+
+void cx_mlx4_numbers_stop(struct cx_dev *dev)
+{
+	unsigned int kind;
+
+	for (kind = 0; kind < CX_MLX4_KINDS; kind++)
+		ida_destroy(&cx_mlx4_priv_of(dev)->numbers[kind]);
+}

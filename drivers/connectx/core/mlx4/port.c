@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ports: what each can be, which it is to be, and their first configuration. */
+#include <linux/bitfield.h>
+#include <linux/slab.h>
+#include <rdma/ib_smi.h>
+
+#include "priv.h"
+
+#define WIDE(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
+#define PORT(m)			CX_VALUE(struct cx_port, m)
+
+#define HERMON_CHIP		0x190	/* ConnectX and ConnectX-2 */
+
+/* MOD_STAT_CFG, as a query. */
+#define CONFIG_QUERY		2
+#define CONFIG_PORT_SHIFT	8
+
+/* In cx_mlx4_ib_port_config.flags. */
+#define SET_MTU			BIT(22)
+#define SET_VLS			BIT(21)
+#define MTU_CAP			GENMASK(15, 12)
+#define VL_COUNT		GENMASK(7, 4)
+#define MOST_VLS		8
+
+static const struct cx_field port_rows[] = {
+	{ CX_AT("supported_types", 0x00, 1, 0), PORT(supported_types) },
+	{ CX_AT("suggested_type", 0x00, 3, 3),
+	  CX_PLUS(struct cx_port, suggested_type, CX_PORT_IB) },
+	{ CX_AT("default_sense", 0x00, 4, 4), PORT(default_sense) },
+	{ CX_AT("ib_mtu", 0x01, 3, 0), PORT(ib_mtu), CX_CLAMP(0, IB_MTU_4096) },
+	{ WIDE("eth_mtu", 0x02, 16), PORT(eth_mtu) },
+	{ CX_AT("port_width", 0x06, 3, 0), PORT(widths) },
+	{ CX_AT("log_max_gid", 0x07, 7, 4), CX_POW2(struct cx_port, phys_gids) },
+	{ CX_AT("log_max_pkey", 0x07, 3, 0), CX_POW2(struct cx_port, phys_pkeys) },
+	{ CX_AT("max_vl", 0x0b, 3, 0), PORT(vls) },
+	{ WIDE("mac", 0x12, 48), PORT(mac) },
+	{ CX_AT("transceiver_type", 0x18, 7, 0), PORT(transceiver_type) },
+	{ WIDE("vendor_oui", 0x19, 24), PORT(vendor_oui) },
+	{ WIDE("wavelength", 0x1c, 16), PORT(wavelength) },
+	{ WIDE("transceiver_code", 0x20, 64), PORT(transceiver_code) },
+	{}
+};
+
+/* The names of a port's pages. */
+struct page_name {
+	char text[CX_PAGE_NAME_LEN];
+};
+
+static struct page_name page_name(const char *stem, u32 port)
+{
+	struct page_name name;
+
+	snprintf(name.text, sizeof(name.text), "%s%u", stem, port);
+	return name;
+}
+
+/* An optional page of @port, if it is there and has @size bytes. */
+static const u8 *port_page(struct cx_dev *dev, const char *stem, u32 port, size_t size)
+{
+	struct page_name name = page_name(stem, port);
+	const struct cx_page *page = cx_page_find(dev, name.text);
+
+	return page && page->size >= size ? page->data : NULL;
+}
+
+static bool ports_may_differ(struct cx_dev *dev)
+{
+	return cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_DPDP;
+}
+
+static bool senses_link(struct cx_dev *dev, const struct cx_port *port)
+{
+	/* The first chips can all do it, but their firmware does not say so. */
+	bool able = (u16)dev->id->hw_id == HERMON_CHIP ||
+		    (cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_SENSE_SUPPORT);
+
+	return able && ports_may_differ(dev) && port->default_sense &&
+	       port->supported_types == CX_PORT_AUTO;
+}
+
+/* A port that can be either is what its cable says, or else what the card does. */
+static void choose_type(struct cx_dev *dev, struct cx_port *port)
+{
+	const u8 *sensed = port_page(dev, "sense_port", port->number, 1);
+	u8 other = cx_port(dev, port->number % dev->caps.num_ports + 1)->type;
+
+	if (!ports_may_differ(dev) && (other == CX_PORT_IB || other == CX_PORT_ETH))
+		port->type = other;
+	else if (sensed && (*sensed == CX_PORT_IB || *sensed == CX_PORT_ETH))
+		port->type = *sensed;
+	else
+		port->type = port->suggested_type;
+}
+
+static int decode_port(struct cx_dev *dev, struct cx_port *port)
+{
+	const u8 *config = port_page(dev, "port_config", port->number, 0x20);
+	struct page_name name = page_name("query_port", port->number);
+	int err;
+
+	err = cx_decode(dev, name.text, port_rows, port);
+	if (err)
+		return err;
+
+	port->type = port->supported_types;
+	/* Contexts and completions have seven bits for an index. */
+	port->gids = min_t(u32, port->phys_gids, MLX4_MAX_PORT_GIDS);
+	port->pkeys = min_t(u32, port->phys_pkeys, MLX4_MAX_PORT_PKEYS);
+	if (config)
+		port->phys_id = (u64)get_unaligned_be32(config + 0x14) << 32 |
+				get_unaligned_be32(config + 0x1c);
+	return 0;
+}
+
+/* Pure, like the rest of decoding. */
+int cx_mlx4_ports_decode(struct cx_dev *dev)
+{
+	struct cx_port *port;
+	u32 number;
+	int err;
+
+	err = cx_ports_alloc(dev, MLX4_MAX_PORTS);
+	for (number = 1; !err && (port = cx_port(dev, number)); number++)
+		err = decode_port(dev, port);
+
+	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
+		if (port->type == CX_PORT_AUTO)
+			choose_type(dev, port);
+		port->possible_types = senses_link(dev, port) ? CX_PORT_AUTO : port->type;
+		if (port->type == CX_PORT_IB && !port->ib_mtu)
+			err = cx_refuse(dev, "port %u: ib_mtu is 0, and 1 to %u is allowed",
+					number, IB_MTU_4096);
+	}
+	return err;
+}
+
+/* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
+static int query_extras(struct cx_dev *dev, const struct cx_port *port)
+{
+	struct cx_mlx4_cmd sense = { .opcode = MLX4_CMD_SENSE_PORT, .target = port->number };
+	struct page_name name = page_name("port_config", port->number);
+	u8 type;
+	int err;
+
+	err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
+		.opcode = MLX4_CMD_MOD_STAT_CFG,
+		.variant = CONFIG_QUERY,
+		.target = port->number << CONFIG_PORT_SHIFT,
+		.quiet = true,
+	});
+	if (err == -ENOMEM || cx_dead(dev))
+		return err;
+
+	if (port->possible_types != CX_PORT_AUTO || cx_mlx4_exec(to_cx_mlx4(dev), &sense))
+		return 0;
+	type = min_t(u64, sense.out_value, U8_MAX);
+	name = page_name("sense_port", port->number);
+	return cx_page_store(dev, name.text, &type, sizeof(type));
+}
+
+/* Follows QUERY_DEV_CAP, and ends with everything decoded. */
+int cx_mlx4_ports_query(struct cx_dev *dev)
+{
+	struct cx_port *port;
+	u32 number;
+	int err;
+
+	err = cx_mlx4_decode_port_count(dev);
+	for (number = 1; !err && number <= dev->caps.num_ports; number++) {
+		struct page_name name = page_name("query_port", number);
+
+		err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
+			.opcode = MLX4_CMD_QUERY_PORT,
+			.target = number,
+		});
+	}
+	err = err ?: cx_decode_caps(dev);
+	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
+		if (port->type)
+			err = query_extras(dev, port);
+		else
+			cx_warn(dev, "port %u is unused: firmware allows it no link type; set one with mstconfig\n",
+				number);
+	}
+	return err ?: cx_decode_caps(dev);
+}
+
+static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
+{
+	struct ib_smp smp = {
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED,
+		.class_version = 1,
+		.method = IB_MGMT_METHOD_GET,
+		.attr_id = IB_SMP_ATTR_PORT_INFO,
+		.attr_mod = cpu_to_be32(port->number),
+	};
+	int err;
+
+	err = cx_mlx4_run(mdev, MAD_IFC, port->number, CX_MLX4_IN(&smp), CX_MLX4_OUT(&smp),
+			  .variant = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY);
+	if (!err)
+		port->default_cap_mask =
+			get_unaligned_be32(smp.data + offsetof(struct ib_port_info, cap_mask));
+	return err;
+}
+
+/* The port's buffers are shared by its VLs, so a large MTU may leave fewer. */
+static int configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
+{
+	struct cx_mlx4_ib_port_config config = {
+		.cap_mask = cpu_to_be32(port->default_cap_mask),
+	};
+	int err = -ENOMEM;
+	u32 vls;
+
+	for (vls = MOST_VLS; vls && err == -ENOMEM; vls /= 2) {
+		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, port->ib_mtu) |
+					   SET_VLS | FIELD_PREP(VL_COUNT, vls));
+		err = cx_mlx4_run(mdev, SET_PORT, port->number, CX_MLX4_IN(&config),
+				  .variant = MLX4_SET_PORT_IB_OPCODE, .quiet = vls > 1);
+	}
+	return err;
+}
+
+/* An InfiniBand link stays down after this, until its QP0 can receive. */
+int cx_mlx4_ports_configure(struct cx_dev *dev)
+{
+	struct cx_mlx4_dev *mdev = to_cx_mlx4(dev);
+	struct cx_port *port;
+	int err;
+
+	cx_for_each_active_port(dev, port) {
+		if (port->type != CX_PORT_IB)
+			continue;
+		err = read_cap_mask(mdev, port) ?: configure_ib(mdev, port);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* The start of what QUERY_PORT answers. */
+struct port_status {
+	u8 flags;
+	u8 reserved[4];
+	u8 speed;
+};
+
+#define STATUS_LINK_UP	BIT(7)
+#define SPEED_CODE	0x6f
+
+static const struct {
+	u8 code;
+	u8 lanes;
+	u16 mbps;
+} eth_speeds[] = {
+	{ 0x04, 1, 100 },
+	{ 0x02, 1, 1000 },
+	{ 0x00, 1, 10000 },	/* XAUI */
+	{ 0x01, 1, 10000 },	/* XFI */
+	{ 0x08, 2, 20000 },
+	{ 0x40, 4, 40000 },
+	{ 0x20, 4, 56000 },
+};
+
+int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, struct cx_mlx4_eth_link *link)
+{
+	struct port_status status;
+	unsigned int i;
+	int err;
+
+	err = cx_mlx4_run(mdev, QUERY_PORT, port, CX_MLX4_OUT(&status));
+	if (err)
+		return err;
+
+	*link = (struct cx_mlx4_eth_link){ .up = status.flags & STATUS_LINK_UP };
+	for (i = 0; i < ARRAY_SIZE(eth_speeds); i++) {
+		if (eth_speeds[i].code == (status.speed & SPEED_CODE)) {
+			link->mbps = eth_speeds[i].mbps;
+			link->lanes = eth_speeds[i].lanes;
+		}
+	}
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_query_eth_link);

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of the mlx4 core share, and clients do not see. */
+#ifndef CX_CORE_MLX4_PRIV_H
+#define CX_CORE_MLX4_PRIV_H
+
+#include <linux/idr.h>
+#include <linux/maple_tree.h>
+#include <linux/sizes.h>
+
+#include <connectx/mlx4.h>
+
+#include "core/core.h"
+
+/* The size of each page that a QUERY command answers with. */
+#define CX_MLX4_QUERY_SIZE	256
+#define CX_MLX4_CMD_SLOTS	16
+/* A CQ's context has one byte for the number of its event queue. */
+#define CX_MLX4_MAX_EQS		256
+#define CX_MLX4_EQS_PER_UAR	4
+#define CX_MLX4_GROUP_SIZE	1024
+#define CX_MLX4_GROUP_QPS	248
+
+/* The context tables, in the order in which they are first mapped. */
+enum cx_mlx4_table_id {
+	CX_MLX4_T_QP_CMPT,	/* the card's own key to each queue's ring */
+	CX_MLX4_T_SRQ_CMPT,
+	CX_MLX4_T_CQ_CMPT,
+	CX_MLX4_T_EQ_CMPT,
+	CX_MLX4_T_EQC,
+	CX_MLX4_T_MTT,		/* page lists */
+	CX_MLX4_T_DMPT,		/* memory keys */
+	CX_MLX4_T_QPC,
+	CX_MLX4_T_AUXC,
+	CX_MLX4_T_ALTC,		/* alternate paths */
+	CX_MLX4_T_RDMARC,	/* incoming reads and atomics */
+	CX_MLX4_T_CQC,
+	CX_MLX4_T_SRQC,
+	CX_MLX4_T_GROUPS,
+	CX_MLX4_TABLES
+};
+
+/* The capabilities that only bring-up needs. */
+struct cx_mlx4_fw {
+	u64 flags;			/* MLX4_DEV_CAP_FLAG_* */
+	u32 bmme;			/* MLX4_BMME_FLAG_* */
+	u32 area_pages;
+	u32 cmd_revision;
+	u32 cmd_slots;
+	u32 system_eqs;			/* 0 on firmware without QUERY_FUNC */
+	u32 reserved_uars;
+	u32 reserved_mtts;
+	u64 max_mtts;
+	u64 max_icm;
+	u16 entry_size[CX_MLX4_TABLES];
+	u8 mad_demux;
+	u8 cable_events;
+};
+
+/* A table's place in ICM. */
+struct cx_mlx4_place {
+	u64 base;
+	u64 size;
+	u64 entries;
+	u64 resident;			/* entries backed from start to stop */
+	u32 entry_size;
+};
+
+struct cx_mlx4_layout {
+	struct cx_mlx4_place table[CX_MLX4_TABLES];
+	u64 size;
+};
+
+/* Host memory for the card, in blocks as large as could be had. */
+struct cx_mlx4_area {
+	struct list_head blocks;
+};
+
+struct cx_mlx4_table {
+	struct xarray chunks;
+	struct cx_mlx4_chunk *spare;	/* mapped, but unused */
+};
+
+struct cx_mlx4_slot {
+	wait_queue_head_t wait;
+	struct cx_buf_page in;
+	struct cx_buf_page out;
+	u16 in_used;			/* the rest of @in is zero */
+	u16 token;
+	bool posted;
+	u8 status;
+	u64 value;
+};
+
+struct cx_mlx4_hcr {
+	struct mutex lock;		/* the register and @toggle */
+	bool toggle;
+	bool by_event;
+	spinlock_t slot_lock;		/* @free, and each slot's token and answer */
+	unsigned long free;
+	wait_queue_head_t slot_wait;
+	atomic_t found_by_polling;
+	struct cx_mlx4_slot slots[CX_MLX4_CMD_SLOTS];
+};
+
+struct cx_mlx4_priv {
+	struct cx_mlx4_dev mdev;
+	struct cx_mlx4_fw fw;
+	struct cx_mlx4_layout layout;
+
+	void __iomem *regs;		/* BAR 0 */
+	void __iomem *eq_doorbells;
+	struct cx_mlx4_hcr hcr;
+	struct cx_eq control_eq;
+
+	struct cx_mlx4_area fw_area;
+	struct cx_mlx4_area aux_area;
+	struct mutex icm_lock;		/* protects @tables */
+	struct cx_mlx4_table tables[CX_MLX4_TABLES];
+
+	struct ida numbers[CX_MLX4_KINDS];
+	u32 next_qp;
+	atomic_t key_variant;
+	struct mutex mtt_lock;		/* makes a search and its claim one step */
+	struct maple_tree mtts;
+	struct mutex group_lock;	/* protects @groups and the card's copy */
+	struct xarray groups;
+};
+
+#define cx_mlx4_priv(p)		container_of(p, struct cx_mlx4_priv, mdev)
+#define cx_mlx4_priv_of(cx)	cx_mlx4_priv(to_cx_mlx4(cx))
+
+/* reset.c */
+int cx_mlx4_own(struct cx_dev *dev);
+void cx_mlx4_disown(struct cx_dev *dev);
+int cx_mlx4_reset(struct cx_dev *dev);
+
+/* cmd.c */
+int cx_mlx4_cmd_start(struct cx_dev *dev);
+void cx_mlx4_cmd_stop(struct cx_dev *dev);
+int cx_mlx4_cmd_use_events(struct cx_dev *dev);
+void cx_mlx4_cmd_use_polling(struct cx_dev *dev);
+void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 value);
+int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd);
+
+/* caps.c and layout.c, which do no I/O */
+int cx_mlx4_decode_fw(struct cx_dev *dev);
+int cx_mlx4_decode_port_count(struct cx_dev *dev);
+int cx_mlx4_decode(struct cx_dev *dev);
+int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages);
+enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id);
+
+/* area.c */
+int cx_mlx4_area_alloc(struct cx_dev *dev, struct cx_mlx4_area *area, size_t size);
+void cx_mlx4_area_free(struct cx_dev *dev, struct cx_mlx4_area *area);
+int cx_mlx4_area_map(struct cx_dev *dev, struct cx_mlx4_area *area, u16 opcode,
+		     u64 base, bool *partly);
+void *cx_mlx4_area_at(struct cx_mlx4_area *area, size_t offset, size_t *room);
+int cx_mlx4_area_lend(struct cx_dev *dev, struct cx_mlx4_area *area, u64 pages,
+		      u16 map, u16 unmap);
+void cx_mlx4_area_reclaim(struct cx_dev *dev, struct cx_mlx4_area *area, u16 unmap);
+
+/* icm.c */
+int cx_mlx4_icm_start(struct cx_dev *dev);
+void cx_mlx4_icm_stop(struct cx_dev *dev);
+int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
+		    u64 count);
+void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
+		     u64 count);
+void *cx_mlx4_icm_at(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 entry,
+		     size_t *room);
+
+/* hca.c */
+int cx_mlx4_hca_start(struct cx_dev *dev);
+void cx_mlx4_hca_stop(struct cx_dev *dev);
+
+/* number.c, mtt.c and group.c */
+int cx_mlx4_numbers_start(struct cx_dev *dev);
+void cx_mlx4_numbers_stop(struct cx_dev *dev);
+int cx_mlx4_mtts_start(struct cx_dev *dev);
+void cx_mlx4_mtts_stop(struct cx_dev *dev);
+int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+			unsigned long count, unsigned long align);
+int cx_mlx4_groups_start(struct cx_dev *dev);
+void cx_mlx4_groups_stop(struct cx_dev *dev);
+
+/* eq.c */
+int cx_mlx4_eq_create(struct cx_eq *eq);
+int cx_mlx4_eq_destroy(struct cx_eq *eq);
+void cx_mlx4_eq_ring(struct cx_eq *eq, bool arm);
+void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry);
+int cx_mlx4_events_start(struct cx_dev *dev);
+void cx_mlx4_events_stop(struct cx_dev *dev);
+
+/* port.c */
+int cx_mlx4_ports_decode(struct cx_dev *dev);
+int cx_mlx4_ports_query(struct cx_dev *dev);
+int cx_mlx4_ports_configure(struct cx_dev *dev);
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking the card over. A boot ROM or a crashed kernel may have left it doing
+ * anything, so every bring-up starts by resetting the chip.
+ */
+#include <linux/delay.h>
+
+#include "priv.h"
+
+/* In BAR 0. A read of either semaphore that gives zero has taken it. */
+#define OWNER_SEMAPHORE		0x8069c
+#define RESET_TRIGGER		0xf0010
+#define HARDWARE_ID		0xf0014
+#define FLASH_SEMAPHORE		0xf03fc
+
+#define FLASH_TIMEOUT_MS	10000
+#define RETURN_TIMEOUT_MS	2000
+/*
+ * The chip's documentation forbids any access for this long after a reset. It
+ * may answer configuration cycles much sooner, and still lose commands.
+ */
+#define SETTLE_MS		1000
+
+int cx_mlx4_own(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	priv->regs = pci_iomap(dev->pdev, 0, 0);
+	if (!priv->regs)
+		return -ENOMEM;
+	if (!ioread32be(priv->regs + OWNER_SEMAPHORE))
+		return 0;
+
+	/* With no other function to hold it, its holder is no longer running. */
+	if (!dev->pdev->multifunction) {
+		cx_info(dev, "taking over a card that was left running\n");
+		return 0;
+	}
+	pci_iounmap(dev->pdev, priv->regs);
+	return cx_refuse(dev, "another PCI function owns this card; use that one");
+}
+
+void cx_mlx4_disown(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	if (pci_device_is_present(dev->pdev)) {
+		iowrite32be(0, priv->regs + OWNER_SEMAPHORE);
+		/* Every driver known to work leaves the card alone this long. */
+		msleep(SETTLE_MS);
+	}
+	pci_iounmap(dev->pdev, priv->regs);
+}
+
+/* Not cx_poll(), which would take a silent card for a removed one. */
+static int wait_for_return(struct cx_dev *dev)
+{
+	bool present;
+
+	msleep(SETTLE_MS);
+	if (read_poll_timeout(pci_device_is_present, present, present || cx_dead(dev),
+			      USEC_PER_MSEC, RETURN_TIMEOUT_MS * USEC_PER_MSEC, false,
+			      dev->pdev))
+		return cx_refuse(dev, "it did not return within %u ms; power-cycle the host",
+				 SETTLE_MS + RETURN_TIMEOUT_MS);
+	return cx_dead(dev) ? -ENODEV : 0;
+}
+
+int cx_mlx4_reset(struct cx_dev *dev)
+{
+	void __iomem *regs = cx_mlx4_priv_of(dev)->regs;
+	int err;
+
+	/*
+	 * Now, while nothing is at stake: on some firmware one read in this
+	 * page between the reset and RUN_FW keeps RUN_FW from ever completing.
+	 */
+	cx_set_hw_id(dev, ioread32be(regs + HARDWARE_ID));
+
+	/* The reset gives the semaphore back, and clears configuration space. */
+	err = pci_save_state(dev->pdev);
+	if (err)
+		return err;
+	err = cx_poll(dev, !ioread32be(regs + FLASH_SEMAPHORE), USEC_PER_MSEC,
+		      FLASH_TIMEOUT_MS);
+	if (err == -ETIMEDOUT)
+		return cx_refuse(dev, "its flash is locked; let any firmware update finish");
+	if (err)
+		return err;
+
+	iowrite32be(1, regs + RESET_TRIGGER);
+	/* The write must leave before the wait starts, and cannot be read back. */
+	mb();
+	err = wait_for_return(dev);
+	if (!err)
+		pci_restore_state(dev->pdev);
+	return err;
+}

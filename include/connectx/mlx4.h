@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * ConnectX to ConnectX-3 Pro: firmware commands, and the objects that every
+ * client needs. On these cards the host, not firmware, numbers each object and
+ * provides the memory that holds its context.
+ */
+#ifndef CONNECTX_MLX4_H
+#define CONNECTX_MLX4_H
+
+#include <linux/mlx4/cmd.h>
+#include <linux/mlx4/device.h>
+
+#include <connectx/device.h>
+#include <connectx/dma.h>
+#include <connectx/event.h>
+
+/* The card counts in pages of this size, whatever the host's are. */
+#define CX_MLX4_PAGE_SHIFT	12
+#define CX_MLX4_PAGE_SIZE	(1 << CX_MLX4_PAGE_SHIFT)
+
+/* In the number of an XRC target QP, by which libmlx4 knows its completions. */
+#define CX_MLX4_QPN_XRC		BIT(23)
+#define CX_MLX4_NUMBER_MASK	GENMASK(23, 0)
+
+enum cx_mlx4_kind {
+	CX_MLX4_QP,
+	CX_MLX4_CQ,
+	CX_MLX4_SRQ,
+	CX_MLX4_EQ,
+	CX_MLX4_KEY,
+	CX_MLX4_PD,
+	CX_MLX4_XRCD,
+	CX_MLX4_UAR,		/* a host page of doorbells */
+	CX_MLX4_GROUP,		/* a multicast entry outside the hash table */
+	CX_MLX4_KINDS
+};
+
+/* The numbers that can be handed out: from @first, and below @end. */
+struct cx_mlx4_range {
+	u32 first;
+	u32 end;
+};
+
+/* What clients need to know beyond struct cx_caps. */
+struct cx_mlx4_caps {
+	struct cx_mlx4_range range[CX_MLX4_KINDS];
+	u32 special_qps;		/* the number of the first */
+	u32 uar_bytes;			/* the BlueFlame pages follow in BAR 2 */
+	u32 bf_regs_per_page;
+	u32 counters;
+	u16 static_rates;		/* a bit for each rate code */
+	u8 host_fills_cq;		/* a new CQ may be prepared by the host */
+	u8 port_diagnostics;		/* DIAG_RPRT tells the ports apart */
+};
+
+struct cx_mlx4_dev {
+	struct cx_dev dev;
+	struct cx_mlx4_caps caps;
+	u32 kernel_uar;
+	void __iomem *kernel_doorbells;
+};
+
+#define to_cx_mlx4(p)	container_of(p, struct cx_mlx4_dev, dev)
+
+/*
+ * One firmware command. @in and @out are ordinary memory, at most
+ * MLX4_MAILBOX_SIZE each. Without them the command takes @in_value and answers
+ * in @out_value.
+ */
+struct cx_mlx4_cmd {
+	u16 opcode;
+	u8 variant;			/* the opcode modifier */
+	bool quiet;			/* a refusal is expected, so not logged */
+	u32 target;			/* the input modifier */
+	u64 in_value;
+	u64 out_value;
+	const void *in;
+	void *out;
+	u16 in_size;
+	u16 out_size;
+};
+
+#define CX_MLX4_IN(p)	.in = (p), .in_size = sizeof(*(p))
+#define CX_MLX4_OUT(p)	.out = (p), .out_size = sizeof(*(p))
+
+/* As the variant of a command that takes an object back: no output wanted. */
+#define CX_MLX4_DISCARD	1
+
+/* Sleeps. Allocates nothing, so it fails only if the card does or refuses. */
+int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd);
+
+/* Runs MLX4_CMD_@op on @number; what follows sets other members. */
+#define cx_mlx4_run(mdev, op, number, ...) \
+	cx_mlx4_exec(mdev, &(struct cx_mlx4_cmd) { \
+		.opcode = MLX4_CMD_##op, .target = (number), __VA_ARGS__ })
+
+/* The same, for a command that must succeed before memory may be freed. */
+#define cx_mlx4_must(mdev, op, ...) \
+	cx_must(&(mdev)->dev, cx_mlx4_run(mdev, op, __VA_ARGS__), #op)
+
+/* A free number, with memory behind its context. -ENOMEM if all are taken. */
+int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
+void cx_mlx4_number_put(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
+
+/* How a context names the doorbell page @uar. */
+static inline u32 cx_mlx4_uar_id(u32 uar)
+{
+	return uar << (PAGE_SHIFT - CX_MLX4_PAGE_SHIFT);
+}
+
+static inline phys_addr_t cx_mlx4_uar_address(struct cx_mlx4_dev *mdev, u32 uar)
+{
+	return pci_resource_start(mdev->dev.pdev, 2) + ((u64)uar << PAGE_SHIFT);
+}
+
+/* A run of entries in the memory translation table: a buffer's page list. */
+struct cx_mlx4_mtt {
+	unsigned long first;
+	unsigned long count;		/* 0 if there is none */
+	unsigned int page_shift;
+};
+
+int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+		       struct cx_pages *pages);
+void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt);
+
+/*
+ * How every queue's context names its ring: the page size in the first byte,
+ * and the list's offset in the table in the last five.
+ */
+static inline __be64 cx_mlx4_mtt_word(const struct cx_mlx4_mtt *mtt)
+{
+	return cpu_to_be64((u64)(mtt->page_shift - CX_MLX4_PAGE_SHIFT) << 56 |
+			   mtt->first * sizeof(__be64));
+}
+
+enum cx_mlx4_key_type {
+	CX_MLX4_KEY_PHYSICAL,	/* all of bus address space */
+	CX_MLX4_KEY_REGION,	/* @length bytes at @iova, in @pages */
+	CX_MLX4_KEY_FAST,	/* for a WQE to fill, with up to @max_pages */
+	CX_MLX4_KEY_WINDOW_1,
+	CX_MLX4_KEY_WINDOW_2,
+};
+
+struct cx_mlx4_key_attr {
+	enum cx_mlx4_key_type type;
+	u32 pd;
+	u32 access;			/* MLX4_PERM_* */
+	u32 max_pages;
+	u64 iova;
+	u64 length;
+	struct cx_pages *pages;
+};
+
+struct cx_mlx4_key {
+	u32 key;
+	struct cx_mlx4_mtt mtt;
+};
+
+int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
+		       const struct cx_mlx4_key_attr *attr);
+/* Fails only with -EBUSY, while a window is bound to the region. */
+int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key);
+
+/* What each entry of a new CQ holds. */
+#define CX_MLX4_CQ_FILL	0xcc
+
+struct cx_mlx4_cq_attr {
+	struct cx_pages *pages;
+	u32 entries;
+	dma_addr_t db;
+	u32 uar;
+	struct cx_eq *eq;
+	bool filled;			/* only if caps.host_fills_cq */
+};
+
+struct cx_mlx4_cq {
+	u32 number;
+	struct cx_mlx4_mtt mtt;
+};
+
+int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
+		      const struct cx_mlx4_cq_attr *attr);
+void cx_mlx4_cq_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq);
+int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entries,
+		      struct cx_pages *pages);
+int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
+			u16 count, u16 usecs);
+
+#define CX_MLX4_GID_SIZE	16
+
+int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn,
+		       bool block_loopback);
+int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn);
+
+/* The input of SET_PORT on an InfiniBand port. */
+struct cx_mlx4_ib_port_config {
+	__be32 flags;
+	__be32 cap_mask;
+};
+
+#define CX_MLX4_PORT_RESET_QKEY_VIOLATIONS	BIT(0)
+
+/* As variants of MAD_IFC. */
+#define CX_MLX4_MAD_IGNORE_MKEY	BIT(0)
+#define CX_MLX4_MAD_IGNORE_BKEY	BIT(1)
+#define CX_MLX4_MAD_HAS_ORIGIN	BIT(2)
+
+struct cx_mlx4_eth_link {
+	bool up;
+	u32 mbps;			/* 0 if unknown */
+	u32 lanes;
+};
+
+int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port,
+			   struct cx_mlx4_eth_link *link);
+
+#endif
