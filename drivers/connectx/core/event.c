@@ -71,8 +71,6 @@ void cx_port_event(struct cx_dev *dev, u32 number, enum cx_event event)
 
 	if (port && test_bit(number, &dev->active_ports))
 		atomic_notifier_call_chain(&dev->listeners, event, port);
-	else
-		cx_dbg(dev, "dropped event %d for port %u\n", event, number);
 }
 EXPORT_SYMBOL_GPL(cx_port_event);
 

@@ -54,6 +54,7 @@ static inline struct cx_ib_slot *cx_ib_wq_push(struct cx_ib_wq *wq, u64 wr_id,
 	struct cx_ib_slot *slot = &wq->slots[wq->head & (wq->entries - 1)];
 
 	slot->wr_id = wr_id;
+	slot->at = wq->head;
 	slot->entries = entries;
 	WRITE_ONCE(wq->head, wq->head + entries);
 	return slot;
@@ -72,8 +73,11 @@ static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
 
 	if (unlikely(at - wq->tail >= READ_ONCE(wq->head) - wq->tail))
 		return false;
-
 	slot = &wq->slots[at & (wq->entries - 1)];
+	/* Only a request's first entry has a slot; the others hold stale ones. */
+	if (unlikely(slot->at != index))
+		return false;
+
 	wc->wr_id = slot->wr_id;
 	wc->opcode = slot->opcode;
 	wc->byte_len = slot->byte_len;

@@ -158,9 +158,10 @@ struct cx_ib_cq {
 /* What a kernel queue remembers of a request, at its first ring entry. */
 struct cx_ib_slot {
 	u64 wr_id;
-	u16 entries;			/* that the request takes */
-	u8 opcode;			/* enum ib_wc_opcode, of a send */
 	u32 byte_len;			/* for the family's use */
+	u16 at;				/* the ring counter when it was posted */
+	u8 entries;			/* that the request takes */
+	u8 opcode;			/* enum ib_wc_opcode */
 };
 
 /* A send or receive queue. @head and @tail count ring entries. */
