@@ -62,8 +62,8 @@ static const struct command {
 
 static bool dispatch(struct invocation *call, const char *line, GError **error)
 {
-	g_autofree char *text = g_ascii_strdown(line, -1);
 	g_auto(GStrv) words = NULL;
+	g_autofree char *text = g_ascii_strdown(line, -1);
 
 	if (strlen(line) > CONTROL_MAX_LINE)
 		return fail(error, "a command holds at most %d bytes", CONTROL_MAX_LINE);
@@ -83,8 +83,8 @@ static bool dispatch(struct invocation *call, const char *line, GError **error)
 
 struct json_object *control_run(const GPtrArray *cards, const char *line)
 {
-	struct invocation call = { .cards = cards, .answer = json_object_new_object() };
 	g_autoptr(GError) error = NULL;
+	struct invocation call = { .cards = cards, .answer = json_object_new_object() };
 
 	if (!dispatch(&call, line, &error))
 		json_add_text(call.answer, "error", error->message);

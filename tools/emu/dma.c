@@ -321,9 +321,9 @@ int dma_map(struct card *card, u64 address, u64 size, int fd, u64 offset, bool w
 	const struct memory_file *file = open_file(card->dma, fd);
 
 	if (!file)
-		return errno;
+		return -errno;
 	if (address + size <= address || offset > file->size || size > file->size - offset)
-		return EINVAL;
+		return -EINVAL;
 
 	remove_windows(card->dma, address, address + size - 1);
 	add_window(card->dma, &(struct window){ address, size, file->base + offset, writable });
@@ -335,7 +335,7 @@ int dma_unmap(struct card *card, u64 address, u64 size)
 	struct dma *dma = card->dma;
 
 	if (!size || address + size - 1 < address)
-		return EINVAL;
+		return -EINVAL;
 
 	/* A range with holes is no driver's doing: the IOMMU itself is being switched off. */
 	if (pci_is_bus_master(card) && !obstacle(dma, address, size, false) &&

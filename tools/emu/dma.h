@@ -41,7 +41,7 @@ void dma_release_all(struct card *card);
 /* For the card and its transport. */
 struct dma *dma_new(void);
 void dma_free(struct dma *dma);
-/* These return 0 or an errno. @fd is not kept. */
+/* These return 0 or a negative errno. @fd is not kept. */
 int dma_map(struct card *card, u64 address, u64 size, int fd, u64 offset, bool writable);
 int dma_unmap(struct card *card, u64 address, u64 size);
 void dma_unmap_all(struct card *card);

@@ -222,8 +222,8 @@ static bool run(struct emulator *emulator, GError **error)
 
 int main(int argc, char **argv)
 {
-	struct emulator emulator = {};
 	g_autoptr(GError) error = NULL;
+	struct emulator emulator = {};
 	bool good;
 
 	setlinebuf(stdout);

@@ -88,8 +88,8 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		{}
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("{--card FILE --socket PATH}...");
-	GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
 	g_autoptr(GError) cause = NULL;
+	GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
 
 	g_option_context_set_summary(context, "Emulates ConnectX cards, and the fabric between them.");
 	g_option_group_add_entries(group, entries);

@@ -7,6 +7,7 @@
 #include "pci_config.h"
 
 #define PCI_VENDOR_MELLANOX	0x15b3
+#define PRODUCT_NAME		"Emulated ConnectX"
 #define VENDOR_SIZE		0x18
 #define MIN_BAR_SIZE		4096
 #define MAX_BAR_SIZE		BIT_ULL(36)
@@ -14,6 +15,8 @@
 /* Extended capabilities that Debian 12's pci_regs.h does not name. */
 #define EXTENDED_ID_MARGINING	0x27
 #define EXTENDED_ID_PHY32	0x2a
+
+enum vpd_tag { TAG_NAME = 0x82, TAG_READ_ONLY = 0x90, TAG_END = 0x78 };
 
 static const struct profile_choice payloads[] = {
 	{ "128", 0 }, { "256", 1 }, { "512", 2 }, { "1024", 3 }, { "2048", 4 }, { "4096", 5 }, {}
@@ -80,7 +83,7 @@ static void append_vpd_keyword(GString *vpd, const char *keyword, const char *te
 	g_string_append_printf(vpd, "%s%c%s", keyword, (int)strlen(text), text);
 }
 
-static void append_vpd_resource(GString *vpd, u8 tag, const char *body, size_t size)
+static void append_vpd_resource(GString *vpd, enum vpd_tag tag, const char *body, size_t size)
 {
 	u8 header[3] = { tag };
 
@@ -91,18 +94,16 @@ static void append_vpd_resource(GString *vpd, u8 tag, const char *body, size_t s
 
 static void fill_vpd(const struct builder *builder)
 {
-	enum { TAG_NAME = 0x82, TAG_READ_ONLY = 0x90, TAG_END = 0x78 };
-	static const char name[] = "Emulated ConnectX";
-	g_autofree char *serial = g_strdup_printf("CXEMU%04u", builder->card->index);
 	g_autoptr(GString) keywords = g_string_new(NULL);
 	g_autoptr(GString) vpd = g_string_new(NULL);
+	g_autofree char *serial = g_strdup_printf("CXEMU%04u", builder->card->index);
 	u8 *data = builder->layout->vpd;
 	size_t checksum;
 
 	append_vpd_keyword(keywords, "PN", profile_text(builder->card->profile, "pci.part_number"));
 	append_vpd_keyword(keywords, "SN", serial);
 	append_vpd_keyword(keywords, "RV", "?");
-	append_vpd_resource(vpd, TAG_NAME, name, strlen(name));
+	append_vpd_resource(vpd, TAG_NAME, PRODUCT_NAME, strlen(PRODUCT_NAME));
 	append_vpd_resource(vpd, TAG_READ_ONLY, keywords->str, keywords->len);
 
 	/* RV's byte makes the sum of everything up to it zero. */
@@ -269,11 +270,11 @@ static void add_capability(struct builder *builder, enum pci_capability kind, un
 
 static bool add_capabilities(struct builder *builder, GError **error)
 {
+	g_auto(GStrv) words = NULL;
 	const struct profile *profile = builder->card->profile;
-	g_auto(GStrv) words = g_regex_split_simple("[\\s,]+",
-						   profile_text(profile, "pci.capabilities"), 0, 0);
 	unsigned int last[2] = {};
 
+	words = g_regex_split_simple("[\\s,]+", profile_text(profile, "pci.capabilities"), 0, 0);
 	for (char **word = words; *word; word++) {
 		enum pci_capability kind;
 		u64 offset;

@@ -211,7 +211,7 @@ static char *find_base(const struct setting *base, const char *path, const char 
 {
 	g_autofree char *name = g_strconcat(base->value, ".card", NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
-	const char *folders[] = { folder, library, NULL };
+	const char *const folders[] = { folder, library, NULL };
 
 	for (unsigned int i = 0; folders[i]; i++) {
 		g_autofree char *candidate = g_build_filename(folders[i], name, NULL);

@@ -62,7 +62,7 @@ static bool answer(struct server *server, struct header header, const u8 *body, 
 	request.body = body;
 	request.size = header.size - sizeof(header);
 	request.fds = fds;
-	header.error = vfio_serve(server->card, &request);
+	header.error = -vfio_serve(server->card, &request);
 	close_fds(fds);
 	if (header.flags & FLAG_NO_REPLY)
 		return true;

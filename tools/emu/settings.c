@@ -193,11 +193,11 @@ static bool read_text(const char *path, char text[MAX_FILE_SIZE + 1], GError **e
 
 GPtrArray *settings_read(const char *path, GError **error)
 {
-	g_autofree char *text = g_malloc(MAX_FILE_SIZE + 1);
 	g_autoptr(GPtrArray) settings = settings_new();
 	g_autoptr(GPtrArray) marks = settings_new();
-	struct reader reader = { .settings = settings, .marks = marks };
 	g_auto(GStrv) lines = NULL;
+	g_autofree char *text = g_malloc(MAX_FILE_SIZE + 1);
+	struct reader reader = { .settings = settings, .marks = marks };
 	bool good = true;
 	size_t start;
 

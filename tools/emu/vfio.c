@@ -56,7 +56,7 @@ union arguments {
 	u64 write_count;
 };
 
-/* These return 0 or an errno. @request holds what follows the fixed part. */
+/* These return 0 or a negative errno. @request holds what follows the fixed part. */
 typedef int serve_fn(struct card *card, union arguments *arguments, struct vfio_request *request);
 
 static int reply(struct vfio_request *request, const void *data, size_t size)
@@ -77,7 +77,7 @@ static int serve_version(struct card *card, union arguments *arguments,
 	g_autofree char *capabilities = NULL;
 
 	if (arguments->version.major)
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 
 	capabilities = g_strdup_printf("{\"capabilities\":{\"%s\":%d,\"%s\":%d,\"%s\":true}}",
 				       "max_msg_fds", VFIO_MAX_FDS,
@@ -185,7 +185,7 @@ static int serve_set_irqs(struct card *card, union arguments *arguments,
 	const struct vfio_irq_set *set = &arguments->irq_set;
 
 	if ((u64)set->start + set->count > irq_count(card, set->index))
-		return EINVAL;
+		return -EINVAL;
 
 	switch (set->flags) {
 	case VFIO_IRQ_SET_ACTION_TRIGGER | VFIO_IRQ_SET_DATA_EVENTFD:
@@ -194,17 +194,17 @@ static int serve_set_irqs(struct card *card, union arguments *arguments,
 		return 0;
 	case VFIO_IRQ_SET_ACTION_TRIGGER | VFIO_IRQ_SET_DATA_NONE:
 		if (set->count)
-			return EOPNOTSUPP;
+			return -EOPNOTSUPP;
 		disconnect_irqs(card, set->index);
 		return 0;
 	case VFIO_IRQ_SET_ACTION_MASK | VFIO_IRQ_SET_DATA_NONE:
 	case VFIO_IRQ_SET_ACTION_UNMASK | VFIO_IRQ_SET_DATA_NONE:
 		if (set->index != VFIO_PCI_INTX_IRQ_INDEX)
-			return EOPNOTSUPP;
+			return -EOPNOTSUPP;
 		pci_mask_intx(card, set->flags & VFIO_IRQ_SET_ACTION_MASK);
 		return 0;
 	default:
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	}
 }
 
@@ -222,7 +222,7 @@ static int serve_read(struct card *card, union arguments *arguments, struct vfio
 	u8 *data = request->reply + sizeof(*access);
 
 	if (!is_inside(card, access))
-		return EINVAL;
+		return -EINVAL;
 
 	reply(request, access, sizeof(*access));
 	if (access->region == VFIO_PCI_CONFIG_REGION_INDEX)
@@ -237,7 +237,7 @@ static int write_region(struct card *card, const struct access *access, const vo
 			size_t size)
 {
 	if (!is_inside(card, access) || access->size > size)
-		return EINVAL;
+		return -EINVAL;
 
 	if (access->region == VFIO_PCI_CONFIG_REGION_INDEX)
 		pci_config_write(card, access->offset, data, access->size);
@@ -263,7 +263,7 @@ static int serve_writes(struct card *card, union arguments *arguments,
 	int error = 0;
 
 	if (arguments->write_count > request->size / sizeof(one))
-		return EINVAL;
+		return -EINVAL;
 
 	for (u64 i = 0; !error && i < arguments->write_count; i++) {
 		memcpy(&one, request->body + i * sizeof(one), sizeof(one));
@@ -303,11 +303,11 @@ int vfio_serve(struct card *card, struct vfio_request *request)
 
 	request->reply_size = 0;
 	if (request->command >= ARRAY_SIZE(commands) || !commands[request->command].serve)
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 
 	size = commands[request->command].size;
 	if (request->size < size)
-		return EINVAL;
+		return -EINVAL;
 
 	memcpy(&arguments, request->body, size);
 	request->body += size;

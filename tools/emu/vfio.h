@@ -27,7 +27,7 @@ struct vfio_request {
 	size_t reply_size;
 };
 
-/* Returns 0 or an errno. */
+/* Returns 0 or a negative errno. */
 int vfio_serve(struct card *card, struct vfio_request *request);
 /* The guest has gone: the card returns to its power-on state. */
 void vfio_detach(struct card *card);

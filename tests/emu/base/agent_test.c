@@ -197,9 +197,9 @@ static void test_a_driver_forwards_traps(struct rig *rig)
 
 static void test_random_requests_do_no_harm(struct rig *rig)
 {
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	static const u8 classes[] = { CLASS_SUBNET, CLASS_DIRECTED_ROUTE, CLASS_PERFORMANCE };
 	static const u32 masks[] = { 0, 3, 0x30003, 0xf00003ff, UINT32_MAX };
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct port *port = rig->cards[0].port;
 	unsigned int accepted = 0;
 

@@ -78,8 +78,8 @@ static void test_forbidden_accesses(struct rig *rig)
 	g_assert_false(dma_read(card, BASE, &word, 4, "with no bus mastering"));
 	g_assert_cmpuint(rig_violations(rig), ==, 5);
 
-	g_assert_cmpint(map(card, BASE, 2, PAGES - 1, true), ==, EINVAL);
-	g_assert_cmpint(map(card, -PAGE, 2, 0, true), ==, EINVAL);
+	g_assert_cmpint(map(card, BASE, 2, PAGES - 1, true), ==, -EINVAL);
+	g_assert_cmpint(map(card, -PAGE, 2, 0, true), ==, -EINVAL);
 }
 
 static void test_an_entry_is_published_whole(struct rig *rig)

@@ -31,6 +31,12 @@ static void test_every_place_and_width(void)
 	}
 }
 
+static const char expected_record[] =
+	"{'card':1,'kind':'command','name':'NAME','object':'qp','id':65,"
+	"'fields':{'qpc.state':3,'qpc.pd':0,'qpc.gid':'fe0000000000000001','qpc.ring':64,"
+	"'qpc.reserved_at_0x0':16777216,'qpc.reserved_at_0x60':2,'qpc.reserved_at_0x80':7},"
+	"'addresses':['qpc.ring'],'handles':{'qpc.pd':'pd'}}\n";
+
 static void test_a_record_holds_every_bit(struct rig *rig)
 {
 	static const struct field layout[] = {
@@ -55,13 +61,7 @@ static void test_a_record_holds_every_bit(struct rig *rig)
 	fields_log_to(NULL);
 	fclose(log);
 
-	g_assert_cmpstr(text, ==,
-			"{\"card\":1,\"kind\":\"command\",\"name\":\"NAME\",\"object\":\"qp\","
-			"\"id\":65,\"fields\":{\"qpc.state\":3,\"qpc.pd\":0,"
-			"\"qpc.gid\":\"fe0000000000000001\",\"qpc.ring\":64,"
-			"\"qpc.reserved_at_0x0\":16777216,\"qpc.reserved_at_0x60\":2,"
-			"\"qpc.reserved_at_0x80\":7},"
-			"\"addresses\":[\"qpc.ring\"],\"handles\":{\"qpc.pd\":\"pd\"}}\n");
+	g_assert_cmpstr(g_strdelimit(text, "\"", '\''), ==, expected_record);
 	free(text);
 }
 

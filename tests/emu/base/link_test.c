@@ -8,8 +8,9 @@
 static void send_data(struct port *port, u16 dlid, u16 pkey)
 {
 	struct packet headers = { .lrh = { .dlid = dlid, .slid = port->lid }, .pkey = pkey };
+	u8 payload[MAD_SIZE] = {};
 
-	port_send(port, mad_frame(&headers, (u8[MAD_SIZE]){}));
+	port_send(port, mad_frame(&headers, payload));
 	rig_settle();
 }
 
