@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Firmware has two copies of each capability page: the current values and their
+ * maxima. Before INIT_HCA the driver may write a page. It writes only those
+ * that it needs changed, and goes on with the old values if firmware refuses;
+ * decoding then says whether they will do.
+ */
+#include <linux/crash_dump.h>
+#include <linux/slab.h>
+
+#include "function.h"
+
+#define PAGE_BYTES	sizeof(struct cx5_cap_page)
+#define MESSAGE_BYTES	MLX5_ST_SZ_BYTES(query_hca_cap_out)
+/* Each QP that firmware must be ready for costs host memory. */
+#define LOG_QPS_WANTED	18
+
+static_assert(MLX5_ST_SZ_BYTES(set_hca_cap_in) == MESSAGE_BYTES);
+
+static const char * const page_names[][2] = {
+	[MLX5_CAP_GENERAL] = { "general_max", "general" },
+	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
+	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
+};
+
+/* Stores a page, and returns that copy or an ERR_PTR. */
+static void *fetch(struct cx_dev *cx, enum mlx5_cap_type type,
+		   enum mlx5_cap_mode mode)
+{
+	u32 in[MLX5_ST_SZ_DW(query_hca_cap_in)] = {};
+	const char *name = page_names[type][mode];
+	void *out;
+	int err;
+
+	out = kvmalloc(MESSAGE_BYTES, GFP_KERNEL);
+	if (!out)
+		return ERR_PTR(-ENOMEM);
+	cx5_header(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
+	err = cx5_exec(to_cx5(cx), in, sizeof(in), out, MESSAGE_BYTES) ?:
+	      cx_page_store(cx, name,
+			    MLX5_ADDR_OF(query_hca_cap_out, out, capability),
+			    PAGE_BYTES);
+	kvfree(out);
+	return err ? ERR_PTR(err) : cx_page_find(cx, name)->data;
+}
+
+static void choose_general(void *page, const void *max)
+{
+	u32 log_pieces = PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT;
+
+	MLX5_SET(cmd_hca_cap, page, cmdif_checksum, 0);
+	MLX5_SET(cmd_hca_cap, page, pkey_table_size, 0);	/* 128 entries */
+
+	/* A UAR is a system page, so that no two processes share one. */
+	MLX5_SET(cmd_hca_cap, page, log_uar_page_sz, log_pieces);
+	if (log_pieces && MLX5_GET(cmd_hca_cap, max, uar_4k))
+		MLX5_SET(cmd_hca_cap, page, uar_4k, 1);
+	if (MLX5_GET(cmd_hca_cap, max, cache_line_128byte))
+		MLX5_SET(cmd_hca_cap, page, cache_line_128byte,
+			 cache_line_size() >= 128);
+
+	if (!is_kdump_kernel())
+		MLX5_SET(cmd_hca_cap, page, log_max_qp,
+			 min_t(u32, MLX5_GET(cmd_hca_cap, max, log_max_qp),
+			       LOG_QPS_WANTED));
+}
+
+/* Verbs return an atomic's old value in host order. */
+static void choose_atomic(void *page, const void *max)
+{
+	if (MLX5_GET(atomic_caps, page, supported_atomic_req_8B_endianness_mode_1))
+		MLX5_SET(atomic_caps, page, atomic_req_8B_endianness_mode, 1);
+}
+
+/* RoCE v2 spreads flows by source port, which software must be free to pick. */
+static void choose_roce(void *page, const void *max)
+{
+	if (MLX5_GET(roce_cap, max, sw_r_roce_src_udp_port))
+		MLX5_SET(roce_cap, page, sw_r_roce_src_udp_port, 1);
+}
+
+/* Returns 1 if firmware took a new page, 0 if it has the old one, or an errno. */
+static int negotiate(struct cx_dev *cx, enum mlx5_cap_type type, const void *max,
+		     void (*choose)(void *page, const void *max))
+{
+	const void *now = fetch(cx, type, HCA_CAP_OPMOD_GET_CUR);
+	void *in, *page;
+	bool changed;
+
+	if (IS_ERR(max) || IS_ERR(now))
+		return PTR_ERR(IS_ERR(max) ? max : now);
+	in = kvzalloc(MESSAGE_BYTES, GFP_KERNEL);
+	if (!in)
+		return -ENOMEM;
+
+	cx5_header(in, MLX5_CMD_OP_SET_HCA_CAP, type << 1);
+	page = memcpy(MLX5_ADDR_OF(set_hca_cap_in, in, capability), now, PAGE_BYTES);
+	choose(page, max);
+	changed = memcmp(page, now, PAGE_BYTES) &&
+		  !cx5_command(to_cx5(cx), in, MESSAGE_BYTES);
+	kvfree(in);
+	return changed;
+}
+
+/* For the pages that INIT_HCA leaves alone, and so are not read again. */
+static int settle(struct cx_dev *cx, enum mlx5_cap_type type, const void *max,
+		  void (*choose)(void *page, const void *max))
+{
+	int ret = negotiate(cx, type, max, choose);
+
+	if (ret <= 0)
+		return ret;
+	return PTR_ERR_OR_ZERO(fetch(cx, type, HCA_CAP_OPMOD_GET_CUR));
+}
+
+int cx5_caps_choose(struct cx_dev *cx)
+{
+	const void *general;
+	int ret;
+
+	ret = negotiate(cx, MLX5_CAP_GENERAL,
+			fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_MAX),
+			choose_general);
+	if (ret < 0)
+		return ret;
+
+	general = cx_page_find(cx, "general")->data;
+	ret = 0;
+	if (MLX5_GET(cmd_hca_cap, general, atomic))
+		ret = settle(cx, MLX5_CAP_ATOMIC, NULL, choose_atomic);
+	if (!ret && MLX5_GET(cmd_hca_cap, general, roce))
+		ret = settle(cx, MLX5_CAP_ROCE,
+			     fetch(cx, MLX5_CAP_ROCE, HCA_CAP_OPMOD_GET_MAX),
+			     choose_roce);
+	return ret;
+}
+
+static int fetch_adapter(struct cx_dev *cx)
+{
+	u32 out[MLX5_ST_SZ_DW(query_adapter_out)];
+
+	return cx5_query(to_cx5(cx), MLX5_CMD_OP_QUERY_ADAPTER, 0, out, sizeof(out)) ?:
+	       cx_page_store(cx, "adapter",
+			     MLX5_ADDR_OF(query_adapter_out, out, query_adapter_struct),
+			     MLX5_ST_SZ_BYTES(query_adapter_param_block));
+}
+
+int cx5_caps_read(struct cx_dev *cx)
+{
+	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR)) ?:
+	       fetch_adapter(cx) ?: cx_decode_caps(cx);
+}

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/**
+ * DOC: mlx5 commands
+ *
+ * The command queue is one page of up to 32 descriptors. A descriptor holds the
+ * first 16 bytes of a command and of its answer; the rest travels in chains of
+ * mailbox blocks. Callers post from their own context, so as many commands are
+ * in flight as there are slots.
+ *
+ * Only a descriptor's owner bit says that it is answered. An event merely wakes
+ * the caller, who also looks unprompted, so a lost, late or repeated event
+ * cannot give anyone the wrong answer.
+ *
+ * A command that is never answered may still take effect, and leave the card
+ * with a key to memory that its caller has freed. A timeout therefore fails the
+ * whole function: it loses the right to DMA, and no slot is used again.
+ */
+#include <linux/dma-mapping.h>
+
+#include "function.h"
+
+#define INLINE_BYTES		sizeof_field(struct mlx5_cmd_layout, in)
+#define BLOCK_BYTES		MLX5_CMD_DATA_BLOCK_SIZE
+#define BLOCK_STRIDE		SZ_1K	/* links drop their low ten bits */
+
+#define COMMAND_TIMEOUT_MS	60000
+#define ACCEPT_TIMEOUT_MS	2000
+#define POLL_US			200
+
+#define OP(name)	{ MLX5_CMD_OP_##name, #name }
+
+static const struct {
+	u16 opcode;
+	const char *name;
+} commands[] = {
+	OP(ENABLE_HCA), OP(DISABLE_HCA), OP(QUERY_ISSI), OP(SET_ISSI),
+	OP(QUERY_PAGES), OP(MANAGE_PAGES), OP(QUERY_HCA_CAP), OP(SET_HCA_CAP),
+	OP(INIT_HCA), OP(TEARDOWN_HCA), OP(SET_DRIVER_VERSION),
+	OP(QUERY_ADAPTER), OP(QUERY_SPECIAL_CONTEXTS), OP(ACCESS_REG),
+	OP(MAD_IFC), OP(QUERY_VPORT_STATE), OP(QUERY_VPORT_COUNTER),
+	OP(QUERY_NIC_VPORT_CONTEXT), OP(QUERY_HCA_VPORT_CONTEXT),
+	OP(MODIFY_HCA_VPORT_CONTEXT), OP(QUERY_HCA_VPORT_GID),
+	OP(QUERY_HCA_VPORT_PKEY), OP(ALLOC_UAR), OP(DEALLOC_UAR), OP(ALLOC_PD),
+	OP(DEALLOC_PD), OP(ALLOC_XRCD), OP(DEALLOC_XRCD), OP(ALLOC_Q_COUNTER),
+	OP(QUERY_Q_COUNTER), OP(DEALLOC_Q_COUNTER), OP(CREATE_EQ),
+	OP(DESTROY_EQ), OP(CREATE_MKEY), OP(DESTROY_MKEY), OP(CREATE_CQ),
+	OP(MODIFY_CQ), OP(DESTROY_CQ), OP(CREATE_QP), OP(RST2INIT_QP),
+	OP(INIT2INIT_QP), OP(INIT2RTR_QP), OP(RTR2RTS_QP), OP(RTS2RTS_QP),
+	OP(SQERR2RTS_QP), OP(SQD_RTS_QP), OP(2ERR_QP), OP(2RST_QP),
+	OP(QUERY_QP), OP(DESTROY_QP), OP(ATTACH_TO_MCG), OP(DETACH_FROM_MCG),
+	OP(CREATE_SRQ), OP(ARM_RQ), OP(QUERY_SRQ), OP(DESTROY_SRQ),
+	OP(CREATE_RMP), OP(MODIFY_RMP), OP(QUERY_RMP), OP(DESTROY_RMP),
+	OP(CREATE_XRC_SRQ), OP(ARM_XRC_SRQ), OP(QUERY_XRC_SRQ),
+	OP(DESTROY_XRC_SRQ),
+};
+
+#define STATUS(name, errno, text)	{ MLX5_CMD_STAT_##name, errno, text }
+
+/* The last row also stands for every status that is not listed. */
+static const struct refusal {
+	u8 status;
+	u8 errno;
+	const char *text;
+} refusals[] = {
+	STATUS(BAD_OP_ERR,		EOPNOTSUPP,	"unknown command"),
+	STATUS(BAD_PARAM_ERR,		EINVAL,		"bad parameter"),
+	STATUS(BAD_SYS_STATE_ERR,	EIO,		"wrong function state"),
+	STATUS(BAD_RES_ERR,		EINVAL,		"no such object"),
+	STATUS(RES_BUSY,		EBUSY,		"object in use"),
+	STATUS(LIM_ERR,			ENOMEM,		"limit reached"),
+	STATUS(BAD_RES_STATE_ERR,	EINVAL,		"wrong object state"),
+	STATUS(IX_ERR,			EINVAL,		"index out of range"),
+	STATUS(NO_RES_ERR,		ENOMEM,		"out of resources"),
+	STATUS(BAD_QP_STATE_ERR,	EINVAL,		"wrong QP state"),
+	STATUS(BAD_PKT_ERR,		EINVAL,		"malformed MAD"),
+	STATUS(BAD_SIZE_OUTS_CQES_ERR,	EINVAL,		"CQ holds too many entries"),
+	STATUS(INT_ERR,			EIO,		"firmware error"),
+};
+
+const char *cx5_command_name(u16 opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].opcode == opcode)
+			return commands[i].name;
+	return "a command";
+}
+
+/* Turns firmware's verdict into an errno. */
+static int check_status(struct cx_dev *cx, const struct cx5_cmd *cmd)
+{
+	u8 status = MLX5_GET(nop_out, cmd->out, status);
+	const struct refusal *row = refusals;
+
+	if (status == MLX5_CMD_STAT_OK)
+		return 0;
+	while (row->status != status && row->status != MLX5_CMD_STAT_INT_ERR)
+		row++;
+	if (!cmd->quiet)
+		cx_warn_limited(cx, "%s (modifier %#x) failed: %s, status %#x, syndrome %#x\n",
+				cx5_command_name(MLX5_GET(nop_in, cmd->in, opcode)),
+				MLX5_GET(nop_in, cmd->in, op_mod), row->text,
+				status, MLX5_GET(nop_out, cmd->out, syndrome));
+	return -row->errno;
+}
+
+static size_t input_size(const struct cx5_cmd *cmd)
+{
+	size_t count = cmd->pages ? cmd->pages->count : 0;
+
+	return cmd->in_size + roundup(count, cmd->pad ?: 1) * sizeof(__be64);
+}
+
+static size_t blocks_for(size_t size)
+{
+	return DIV_ROUND_UP(size - INLINE_BYTES, BLOCK_BYTES);
+}
+
+static struct mlx5_cmd_prot_block *block_at(struct cx5_slot *slot, size_t n)
+{
+	return cx_buf_at(&slot->mailbox, n * BLOCK_STRIDE);
+}
+
+/* A slot keeps a one-page mailbox, which most commands fit, for the next. */
+static int reserve_blocks(struct cx_dev *cx, struct cx5_slot *slot, size_t n)
+{
+	if (n * BLOCK_STRIDE <= slot->mailbox.pages.count * PAGE_SIZE)
+		return 0;
+	cx_buf_free(cx, &slot->mailbox);
+	return cx_buf_alloc(cx, &slot->mailbox, n * BLOCK_STRIDE);
+}
+
+/* Clears and links @count blocks. Returns the address of the @first. */
+static __be64 link_blocks(struct cx5_slot *slot, size_t first, size_t count,
+			  u8 token)
+{
+	__be64 next = 0;
+
+	while (count--) {
+		struct mlx5_cmd_prot_block *block = block_at(slot, first + count);
+		size_t offset = (first + count) * BLOCK_STRIDE;
+
+		*block = (struct mlx5_cmd_prot_block) {
+			.next = next,
+			.block_num = cpu_to_be32(count),
+			.token = token,
+		};
+		next = cpu_to_be64(slot->mailbox.page[offset >> PAGE_SHIFT].dma +
+				   offset_in_page(offset));
+	}
+	return next;
+}
+
+/* Page lists go straight into the blocks: a large one needs no other buffer. */
+static void write_input(struct cx5_slot *slot, const struct cx5_cmd *cmd)
+{
+	size_t size = cmd->in_size - INLINE_BYTES;
+	size_t at, n;
+
+	for (at = 0; at < size; at += n) {
+		n = min_t(size_t, size - at, BLOCK_BYTES);
+		memcpy(block_at(slot, at / BLOCK_BYTES)->data,
+		       cmd->in + INLINE_BYTES + at, n);
+	}
+	for (size_t done = 0; cmd->pages && done < cmd->pages->count; done += n) {
+		void *to = block_at(slot, at / BLOCK_BYTES)->data + at % BLOCK_BYTES;
+
+		n = min_t(size_t, cmd->pages->count - done,
+			  (BLOCK_BYTES - at % BLOCK_BYTES) / sizeof(__be64));
+		cx_pages_read(cmd->pages, done, n, to, cmd->page_flags);
+		at += n * sizeof(__be64);
+	}
+}
+
+static void read_output(struct cx5_slot *slot, size_t first,
+			const struct cx5_cmd *cmd)
+{
+	memcpy(cmd->out, slot->desc->out, INLINE_BYTES);
+	for (size_t at = INLINE_BYTES; at < cmd->out_size; at += BLOCK_BYTES)
+		memcpy(cmd->out + at, block_at(slot, first++)->data,
+		       min_t(size_t, cmd->out_size - at, BLOCK_BYTES));
+}
+
+static void post(struct cx5_function *fn, struct cx5_slot *slot,
+		 const struct cx5_cmd *cmd)
+{
+	u8 token = (unsigned int)atomic_inc_return(&fn->cmdq.token) % U8_MAX + 1;
+	size_t in_blocks = blocks_for(input_size(cmd));
+	struct mlx5_cmd_layout desc = {
+		.type = MLX5_PCI_CMD_XPORT,
+		.inlen = cpu_to_be32(input_size(cmd)),
+		.in_ptr = link_blocks(slot, 0, in_blocks, token),
+		.outlen = cpu_to_be32(cmd->out_size),
+		.out_ptr = link_blocks(slot, in_blocks,
+				       blocks_for(cmd->out_size), token),
+		.token = token,
+		.status_own = CMD_OWNER_HW,
+	};
+	u8 parity = 0xff;
+
+	memcpy(desc.in, cmd->in, INLINE_BYTES);
+	write_input(slot, cmd);
+	for (size_t i = 0; i < sizeof(desc); i++)
+		parity ^= ((u8 *)&desc)[i];
+	desc.sig = parity;
+
+	*slot->desc = desc;
+	WRITE_ONCE(slot->woken, false);
+	cx_ring32(&fn->segment->cmd_dbell, BIT(slot - fn->cmdq.slot));
+}
+
+static bool is_answered(struct cx5_slot *slot)
+{
+	return cx_handed_back(&slot->desc->status_own, CMD_OWNER_HW);
+}
+
+static int await(struct cx5_function *fn, struct cx5_slot *slot)
+{
+	unsigned int timeout_ms = fn->cmdq.timeout_ms;
+	struct cx_dev *cx = &fn->dev.cx;
+	int err;
+
+	if (!fn->cmdq.by_event)
+		return cx_poll(cx, is_answered(slot), POLL_US, timeout_ms);
+
+	err = cx_wait(cx, slot->answered, is_answered(slot), timeout_ms);
+	/* If interrupts are being lost, this keeps the queue from filling. */
+	if (!err && !READ_ONCE(slot->woken))
+		cx_eq_poll(&fn->command_eq);
+	return err;
+}
+
+void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, &slots, fn->cmdq.slots) {
+		WRITE_ONCE(fn->cmdq.slot[i].woken, true);
+		wake_up(&fn->cmdq.slot[i].answered);
+	}
+}
+
+/* Returns 0 if firmware answered, whatever it said. */
+static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
+		    const struct cx5_cmd *cmd)
+{
+	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
+	size_t in_blocks = blocks_for(input_size(cmd));
+	struct cx_dev *cx = &fn->dev.cx;
+	u8 delivery;
+	int err;
+
+	if (cx_dead(cx))
+		return -ENODEV;
+	err = reserve_blocks(cx, slot, in_blocks + blocks_for(cmd->out_size));
+	if (err)
+		return err;
+
+	post(fn, slot, cmd);
+	err = await(fn, slot);
+	if (err) {
+		cx_fail(cx, "firmware did not answer %s", cx5_command_name(opcode));
+		return err;
+	}
+	delivery = READ_ONCE(slot->desc->status_own) >> 1;
+	if (delivery) {
+		cx_warn_limited(cx, "%s did not reach firmware: delivery status %#x\n",
+				cx5_command_name(opcode), delivery);
+		return -EIO;
+	}
+	read_output(slot, in_blocks, cmd);
+	return 0;
+}
+
+/*
+ * Any command may stall until firmware gets pages, so MANAGE_PAGES, which has
+ * one caller at a time, owns the last slot. The wait for another is bounded
+ * because each holder's is.
+ */
+static struct cx5_slot *take_slot(struct cx5_cmdq *q, u16 opcode)
+{
+	unsigned int last = q->slots - 1, i = 0;
+
+	if (opcode == MLX5_CMD_OP_MANAGE_PAGES)
+		return &q->slot[last];
+	down(&q->vacancies);
+	while (test_and_set_bit_lock(i, &q->busy))
+		i = (i + 1) % last;
+	return &q->slot[i];
+}
+
+static void leave_slot(struct cx5_function *fn, struct cx5_slot *slot)
+{
+	struct cx5_cmdq *q = &fn->cmdq;
+	unsigned int i = slot - q->slot;
+
+	if (slot->mailbox.pages.count > 1)
+		cx_buf_free(&fn->dev.cx, &slot->mailbox);
+	if (i < q->slots - 1) {
+		clear_bit_unlock(i, &q->busy);
+		up(&q->vacancies);
+	}
+}
+
+int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
+{
+	struct cx5_function *fn = to_function(&dev->cx);
+	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
+	struct cx5_slot *slot;
+	ktime_t start;
+	int err;
+
+	memset(cmd->out, 0, INLINE_BYTES);
+	if (input_size(cmd) > INT_MAX)
+		return -EINVAL;
+
+	slot = take_slot(&fn->cmdq, opcode);
+	start = ktime_get();
+	err = exchange(fn, slot, cmd);
+	leave_slot(fn, slot);
+
+	cx_trace_command(&dev->cx, opcode, MLX5_GET(nop_in, cmd->in, op_mod),
+			 err ?: (int)MLX5_GET(nop_out, cmd->out, status),
+			 MLX5_GET(nop_out, cmd->out, syndrome), start);
+	return err ?: check_status(&dev->cx, cmd);
+}
+EXPORT_SYMBOL_GPL(cx5_run);
+
+/* Newer firmware says how long it may take: a count of ms, s, min or hours. */
+static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
+{
+	static const u32 unit_ms[] = { 1, 1000, 60 * 1000, 60 * 60 * 1000 };
+	__be32 word = cpu_to_be32(ioread32be(reg));
+	u64 ms = MLX5_GET(default_timeout, &word, to_value);
+
+	ms *= unit_ms[MLX5_GET(default_timeout, &word, to_multiplier) & 3];
+	return ms ? clamp_t(u64, ms, 1000, 10 * 60 * 1000) : usual_ms;
+}
+
+int cx5_cmdq_announce(struct cx5_function *fn)
+{
+	struct mlx5_init_seg __iomem *segment = fn->segment;
+	struct cx_dev *cx = &fn->dev.cx;
+	unsigned int accept_ms;
+	int err;
+
+	/* The low word goes last; its zero bits ask for the full interface. */
+	cx_ring32(&segment->cmdq_addr_h, upper_32_bits(fn->cmdq.dma));
+	cx_ring32(&segment->cmdq_addr_l_sz, lower_32_bits(fn->cmdq.dma));
+
+	accept_ms = stated_timeout(&segment->cmd_q_init_to, 0);
+	fn->cmdq.timeout_ms = COMMAND_TIMEOUT_MS;
+	if (accept_ms)
+		fn->cmdq.timeout_ms = stated_timeout(&segment->cmd_exec_to,
+						     COMMAND_TIMEOUT_MS);
+	err = cx_poll(cx, cx5_firmware_ready(fn), 2000,
+		      accept_ms ?: ACCEPT_TIMEOUT_MS);
+	if (err == -ETIMEDOUT)
+		cx_refuse(cx, "firmware did not accept its address within %u ms",
+			  accept_ms ?: ACCEPT_TIMEOUT_MS);
+	return err;
+}
+
+int cx5_cmdq_start(struct cx_dev *cx)
+{
+	struct cx5_function *fn = to_function(cx);
+	struct cx5_cmdq *q = &fn->cmdq;
+	int err;
+
+	q->cpu = dma_alloc_coherent(&cx->pdev->dev, MLX5_ADAPTER_PAGE_SIZE,
+				    &q->dma, GFP_KERNEL);
+	if (!q->cpu)
+		return -ENOMEM;
+	sema_init(&q->vacancies, q->slots - 1);
+	for (unsigned int i = 0; i < q->slots; i++) {
+		q->slot[i].desc = q->cpu + i * q->stride;
+		init_waitqueue_head(&q->slot[i].answered);
+	}
+
+	err = cx5_cmdq_announce(fn);
+	if (err)
+		cx5_cmdq_stop(cx);
+	return err;
+}
+
+void cx5_cmdq_stop(struct cx_dev *cx)
+{
+	struct cx5_cmdq *q = &to_function(cx)->cmdq;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(q->slot); i++)
+		cx_buf_free(cx, &q->slot[i].mailbox);
+	dma_free_coherent(&cx->pdev->dev, MLX5_ADAPTER_PAGE_SIZE, q->cpu, q->dma);
+}

@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From mlx5 firmware's pages to checked capabilities. Nothing here does I/O. */
+#include <linux/cache.h>
+#include <linux/mlx5/port.h>
+#include <linux/mlx5/qp.h>
+
+#include "function.h"
+
+#define IFC(layout, field) \
+	CX_BITS(#field, __mlx5_bit_off(layout, field), __mlx5_bit_sz(layout, field))
+#define GEN(field)		IFC(cmd_hca_cap, field)
+#define COUNT(member)		CX_POW2(struct cx_caps, member)
+#define CAP(member)		CX_VALUE(struct cx_caps, member)
+#define OWN(member)		CX_VALUE(struct cx5_caps, member)
+#define PORT(member)		CX_VALUE(struct cx_port, member)
+#define VPORT(member)		CX_VALUE(struct cx5_port, member)
+
+#define COMMAND_INTERFACE	5
+#define MOST_WQ_ENTRIES		BIT(15)	/* contexts give the exponent four bits */
+#define MOST_EQS		256	/* and an event queue's number eight */
+#define READ_WQE_BYTES		512
+
+static const struct cx_field version_rows[] = {
+	{ IFC(initial_seg, fw_rev_major), CAP(fw_major) },
+	{ IFC(initial_seg, fw_rev_minor), CAP(fw_minor) },
+	{ IFC(initial_seg, fw_rev_subminor), CAP(fw_patch) },
+	{}
+};
+
+static const struct cx_field queue_rows[] = {
+	{ IFC(initial_seg, cmd_interface_rev), CX_VALUE(struct cx5_cmdq, revision),
+	  CX_RANGE(COMMAND_INTERFACE, COMMAND_INTERFACE) },
+	{ IFC(initial_seg, log_cmdq_size), CX_POW2(struct cx5_cmdq, slots),
+	  CX_RANGE(1, 5) },
+	{ IFC(initial_seg, log_cmdq_stride), CX_POW2(struct cx5_cmdq, stride),
+	  CX_RANGE(6, 11) },
+	{}
+};
+
+static const struct cx_field general_rows[] = {
+	{ GEN(num_ports), CAP(num_ports), CX_RANGE(1, CX_MAX_PORTS) },
+	{ GEN(log_max_qp), COUNT(max_qps), CX_RANGE(1, 24) },
+	{ GEN(log_max_cq), COUNT(max_cqs), CX_RANGE(1, 24) },
+	{ GEN(log_max_srq), COUNT(max_srqs), CX_RANGE(1, 24) },
+	{ GEN(log_max_mkey), COUNT(max_keys), CX_RANGE(1, 24) },
+	{ GEN(log_max_pd), COUNT(max_pds), CX_RANGE(1, 24) },
+	{ GEN(log_max_xrcd), COUNT(max_xrcds), CX_RANGE(0, 24) },
+	{ GEN(log_max_eq), COUNT(max_eqs) },
+	{ GEN(log_max_mcg), COUNT(max_mcast_groups), CX_RANGE(0, 24) },
+	{ GEN(max_qp_mcg), CAP(max_mcast_qps) },
+
+	{ GEN(log_max_qp_sz), COUNT(max_qp_entries), CX_RANGE(2, 24) },
+	{ GEN(log_max_srq_sz), COUNT(max_srq_entries), CX_RANGE(1, 24) },
+	{ GEN(log_max_cq_sz), COUNT(max_cq_entries), CX_RANGE(1, 24) },
+	{ GEN(log_max_eq_sz), COUNT(max_eq_entries), CX_RANGE(8, 24) },
+	{ GEN(max_wqe_sz_sq), CAP(max_sq_desc), CX_CLAMP(256, 1024) },
+	{ GEN(max_wqe_sz_rq), CAP(max_rq_desc), CX_CLAMP(32, 2048) },
+	{ GEN(log_bf_reg_size), COUNT(bf_reg_size), CX_RANGE(0, 10) },
+
+	{ GEN(log_max_ra_req_qp), COUNT(max_reads_out), CX_CLAMP(0, 7) },
+	{ GEN(log_max_ra_res_qp), COUNT(max_reads_in), CX_CLAMP(0, 7) },
+	{ GEN(log_max_msg), COUNT(max_msg_size), CX_RANGE(12, 31) },
+	{ GEN(log_pg_sz), COUNT(min_page_size), CX_RANGE(9, PAGE_SHIFT) },
+	{ GEN(log_max_klm_list_size), COUNT(max_fast_reg_pages), CX_CLAMP(0, 16) },
+	{ GEN(local_ca_ack_delay), CAP(ack_delay) },
+
+	{ GEN(rc), CX_FEATURE(CX_F_RC) },
+	{ GEN(uc), CX_FEATURE(CX_F_UC) },
+	{ GEN(ud), CX_FEATURE(CX_F_UD) },
+	{ GEN(xrc), CX_FEATURE(CX_F_XRC) },
+	{ GEN(apm), CX_FEATURE(CX_F_PATH_MIGRATION) },
+	{ GEN(pkv), CX_FEATURE(CX_F_PKEY_VIOLATIONS) },
+	{ GEN(qkv), CX_FEATURE(CX_F_QKEY_VIOLATIONS) },
+	{ GEN(max_qp_mcg), CX_FEATURE(CX_F_MULTICAST) },
+	{ GEN(block_lb_mc), CX_FEATURE(CX_F_BLOCK_LOOPBACK) },
+	{ GEN(imaicl), CX_FEATURE(CX_F_MEM_WINDOW) },
+	{ GEN(imaicl), CX_FEATURE(CX_F_MEM_WINDOW_2B) },
+	{ GEN(cq_resize), CX_FEATURE(CX_F_CQ_RESIZE) },
+	{ GEN(cq_moderation), CX_FEATURE(CX_F_CQ_MODERATION) },
+	{ GEN(bf), CX_FEATURE(CX_F_BLUEFLAME) },
+	{ GEN(sho), CX_FEATURE(CX_F_SIGNATURE) },
+	{ GEN(pg), CX_FEATURE(CX_F_ON_DEMAND_PAGING) },
+	{ GEN(ipoib_basic_offloads), CX_FEATURE(CX_F_IPOIB_CSUM) },
+	{ GEN(roce), CX_FEATURE(CX_F_ROCE) },
+	{}
+};
+
+/* Rows give a bit number where Linux 6.1's header lacks the field or moves it. */
+static const struct cx_field own_rows[] = {
+	{ GEN(cqe_version), OWN(cqe_version), CX_CLAMP(0, 1) },
+	{ CX_BITS("page_request_disable", 0x6, 1), OWN(no_page_requests) },
+	{ CX_BITS("terminate_scatter_list_mkey", 0xf6, 1), OWN(has_end_key) },
+	{ CX_BITS("relaxed_ordering_read", 0x32a, 1), OWN(relaxed_reads) },
+	{ CX_BITS("relaxed_ordering_read_pci_enabled", 0xe9, 1),
+	  OWN(relaxed_reads_if_pci) },
+	{}
+};
+
+static const struct cx_field adapter_rows[] = {
+	{ IFC(query_adapter_param_block, ieee_vendor_id), OWN(vendor_id) },
+	{}
+};
+
+static const struct cx_field port_rows[] = {
+	{ GEN(port_type), CX_PLUS(struct cx_port, type, CX_PORT_IB), CX_RANGE(0, 1) },
+	{ GEN(gid_table_size), CX_SCALED(struct cx_port, gids, 8), CX_RANGE(0, 4) },
+	{ GEN(pkey_table_size), CX_SCALED(struct cx_port, pkeys, 128), CX_RANGE(0, 5) },
+	{}
+};
+
+/* A path gives the index of its source address eight bits. */
+static const struct cx_field roce_rows[] = {
+	{ IFC(roce_cap, roce_address_table_size), PORT(gids), CX_CLAMP(0, 256) },
+	{}
+};
+
+static const struct cx_field port_info_rows[] = {
+	{ CX_BITS("CapabilityMask", 160, 32), PORT(default_cap_mask) },
+	{ CX_AT("LinkWidthSupported", 30, 7, 0), PORT(widths) },
+	{ CX_AT("VLCap", 37, 7, 4), PORT(vls), CX_RANGE(1, 5) },
+	{ CX_AT("MTUCap", 41, 3, 0), PORT(ib_mtu), CX_RANGE(IB_MTU_256, IB_MTU_4096) },
+	{ CX_AT("GUIDCap", 50, 7, 0), PORT(gids), CX_RANGE(1, 255) },
+	{}
+};
+
+static const struct cx_field vport_rows[] = {
+	{ IFC(hca_vport_context, cap_mask1), PORT(default_cap_mask) },
+	{ IFC(hca_vport_context, port_guid), PORT(phys_id) },
+	{}
+};
+
+static const struct cx_field vport_own_rows[] = {
+	{ IFC(hca_vport_context, node_guid), VPORT(node_guid) },
+	{ IFC(hca_vport_context, system_image_guid), VPORT(system_guid) },
+	{ IFC(hca_vport_context, cap_mask1_field_select), VPORT(writable_caps) },
+	{ IFC(hca_vport_context, has_smi), VPORT(has_smi) },
+	{ IFC(hca_vport_context, grh_required), VPORT(needs_grh) },
+	{ CX_BITS("num_port_plane", 0x108, 8), VPORT(planes) },
+	{}
+};
+
+static const struct cx_field nic_vport_rows[] = {
+	{ CX_BITS("permanent_address",
+		  __mlx5_bit_off(nic_vport_context, permanent_address.mac_addr_47_32),
+		  48), PORT(mac) },
+	{ IFC(nic_vport_context, port_guid), PORT(phys_id) },
+	{}
+};
+
+static const struct cx_field nic_vport_own_rows[] = {
+	{ IFC(nic_vport_context, node_guid), VPORT(node_guid) },
+	{ IFC(nic_vport_context, system_image_guid), VPORT(system_guid) },
+	{}
+};
+
+static const struct cx_field ptys_rows[] = {
+	{ IFC(ptys_reg, ib_link_width_capability), PORT(widths) },
+	{}
+};
+
+static const struct cx_field pvlc_rows[] = {
+	{ IFC(pvlc_reg, vl_hw_cap), PORT(vls), CX_RANGE(1, 5) },
+	{}
+};
+
+/* In bytes, until decode_ib_port() is done with it. */
+static const struct cx_field ib_mtu_rows[] = {
+	{ IFC(pmtu_reg, max_mtu), PORT(ib_mtu), CX_CLAMP(256, 4096) },
+	{}
+};
+
+static const struct cx_field eth_mtu_rows[] = {
+	{ IFC(pmtu_reg, max_mtu), PORT(eth_mtu) },
+	{}
+};
+
+int cx5_decode_segment(struct cx_dev *cx)
+{
+	struct cx5_cmdq *q = &to_function(cx)->cmdq;
+	int err;
+
+	err = cx_decode(cx, "init_segment", version_rows, &cx->caps) ?:
+	      cx_decode(cx, "init_segment", queue_rows, q);
+	if (!err && q->slots * q->stride > MLX5_ADAPTER_PAGE_SIZE)
+		return cx_refuse(cx, "log_cmdq_stride is %u, allowed 6 to %u with %u slots",
+				 ilog2(q->stride),
+				 MLX5_ADAPTER_PAGE_SHIFT - ilog2(q->slots), q->slots);
+	return err;
+}
+
+/* Points the MLX5_CAP_* macros at a page, which is zeros unless @present. */
+static int attach_page(struct cx5_dev *dev, enum mlx5_cap_type type,
+		       const char *name, bool present)
+{
+	static const struct cx5_cap_page absent;
+	struct cx_page *page = cx_page_find(&dev->cx, name);
+
+	dev->caps.hca[type] = &absent;
+	if (!page || !present)
+		return 0;
+	if (page->size < sizeof(absent))
+		return cx_refuse(&dev->cx, "the page %s has %zu bytes, and needs %zu",
+				 name, page->size, sizeof(absent));
+	dev->caps.hca[type] = (const void *)page->data;
+	return 0;
+}
+
+static int attach_pages(struct cx5_dev *dev)
+{
+	return attach_page(dev, MLX5_CAP_GENERAL, "general", true) ?:
+	       attach_page(dev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(dev, atomic)) ?:
+	       attach_page(dev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(dev, roce));
+}
+
+/* Were a UAR smaller than a system page, processes could ring for each other. */
+static int decode_uars(struct cx5_dev *dev)
+{
+	u32 log_pieces = PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT;
+	u32 per_page = MLX5_CAP_GEN(dev, num_of_uars_per_page);
+
+	if (MLX5_CAP_GEN(dev, log_uar_page_sz) != log_pieces)
+		return cx_refuse(&dev->cx, "log_uar_page_sz is %u, allowed %u",
+				 MLX5_CAP_GEN(dev, log_uar_page_sz), log_pieces);
+
+	dev->caps.uars_per_page = 1;
+	if (!log_pieces || !MLX5_CAP_GEN(dev, uar_4k))
+		return 0;
+	if (per_page != 1U << log_pieces)
+		return cx_refuse(&dev->cx, "num_of_uars_per_page is %u, allowed %u",
+				 per_page, 1U << log_pieces);
+	dev->caps.uars_per_page = per_page;
+	return 0;
+}
+
+/* Verbs need both operations, on 8 bytes, with the old value in host order. */
+static bool has_verbs_atomics(struct cx5_dev *dev)
+{
+	u32 both = MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD;
+
+	return (MLX5_CAP_ATOMIC(dev, atomic_operations) & both) == both &&
+	       MLX5_CAP_ATOMIC(dev, atomic_size_qp) & sizeof(u64) &&
+	       MLX5_CAP_ATOMIC(dev, atomic_req_8B_endianness_mode);
+}
+
+static void derive_limits(struct cx5_dev *dev)
+{
+	struct cx_caps *caps = &dev->cx.caps;
+
+	caps->max_eqs = min_t(u32, MLX5_CAP_GEN(dev, max_num_eqs) ?: caps->max_eqs,
+			      MOST_EQS);
+	caps->max_qp_entries = min_t(u32, caps->max_qp_entries, MOST_WQ_ENTRIES);
+	caps->max_srq_entries = min_t(u32, caps->max_srq_entries, MOST_WQ_ENTRIES);
+	caps->max_sq_desc = round_down(caps->max_sq_desc, MLX5_SEND_WQE_BB);
+	caps->max_rq_desc = rounddown_pow_of_two(caps->max_rq_desc);
+
+	/* An RDMA read has a control and an address segment before its list. */
+	caps->max_sq_sge = min_t(u32, caps->max_sq_desc, READ_WQE_BYTES) /
+			   MLX5_SEND_WQE_DS - 2;
+	caps->max_rq_sge = caps->max_rq_desc / MLX5_SEND_WQE_DS;
+	caps->cqe_size = cache_line_size() == 128 ? 128 : 64;
+	caps->eqe_size = sizeof(struct mlx5_eqe);
+
+	caps->features |= BIT_ULL(CX_F_SRQ) | BIT_ULL(CX_F_PORT_EVENTS);
+	if (has_verbs_atomics(dev))
+		caps->features |= BIT_ULL(CX_F_ATOMIC);
+	/* Fast registration sets a key's page size each time. */
+	if (!MLX5_CAP_GEN(dev, umr_modify_entity_size_disabled))
+		caps->features |= BIT_ULL(CX_F_FAST_REG);
+	/* A BlueFlame register has two halves, each for at least one block. */
+	if (caps->bf_reg_size < 2 * MLX5_SEND_WQE_BB)
+		caps->features &= ~BIT_ULL(CX_F_BLUEFLAME);
+	if (!cx_has(&dev->cx, CX_F_BLUEFLAME))
+		caps->bf_reg_size = 0;
+}
+
+static int decode_adapter(struct cx5_dev *dev)
+{
+	size_t psid = MLX5_BYTE_OFF(query_adapter_param_block, vsd_contd_psid);
+	struct cx_page *page = cx_page_find(&dev->cx, "adapter");
+
+	if (!page || page->size < MLX5_ST_SZ_BYTES(query_adapter_param_block))
+		return 0;
+	memcpy(dev->cx.caps.board_id, page->data + psid,
+	       MLX5_FLD_SZ_BYTES(query_adapter_param_block, vsd_contd_psid));
+	return cx_decode(&dev->cx, "adapter", adapter_rows, &dev->caps);
+}
+
+/* Ports are asked for their pages once the first decoding has counted them. */
+static int port_page(struct cx_dev *cx, const struct cx_port *port,
+		     const char *kind, const struct cx_field *rows, void *out)
+{
+	char name[CX_PAGE_NAME_LEN];
+
+	snprintf(name, sizeof(name), "port%u.%s", port->number, kind);
+	return cx_page_find(cx, name) ? cx_decode(cx, name, rows, out) : 0;
+}
+
+/* The port registers count lanes in rising order, which PortInfo does not. */
+u8 cx5_ib_widths(u16 widths)
+{
+	return (widths & MLX5_PTYS_WIDTH_1X ? IB_WIDTH_1X : 0) |
+	       (widths & MLX5_PTYS_WIDTH_2X ? IB_WIDTH_2X : 0) |
+	       (widths & MLX5_PTYS_WIDTH_4X ? IB_WIDTH_4X : 0) |
+	       (widths & MLX5_PTYS_WIDTH_8X ? IB_WIDTH_8X : 0) |
+	       (widths & MLX5_PTYS_WIDTH_12X ? IB_WIDTH_12X : 0);
+}
+EXPORT_SYMBOL_GPL(cx5_ib_widths);
+
+static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
+			  struct cx5_port *own)
+{
+	struct cx_dev *cx = &dev->cx;
+	int err;
+
+	if (!MLX5_CAP_GEN(dev, ib_virt)) {
+		own->has_smi = true;
+		port->ib_mtu = IB_MTU_256;
+		return port_page(cx, port, "port_info", port_info_rows, port);
+	}
+
+	err = port_page(cx, port, "vport", vport_rows, port) ?:
+	      port_page(cx, port, "vport", vport_own_rows, own) ?:
+	      port_page(cx, port, "ptys", ptys_rows, port) ?:
+	      port_page(cx, port, "pvlc", pvlc_rows, port) ?:
+	      port_page(cx, port, "pmtu", ib_mtu_rows, port);
+	port->ib_mtu = ib_mtu_int_to_enum(port->ib_mtu);
+	port->widths = cx5_ib_widths(port->widths);
+	/* Each plane has its own management interface, which we do not serve. */
+	if (own->planes)
+		own->has_smi = false;
+	return err;
+}
+
+static int decode_eth_port(struct cx5_dev *dev, struct cx_port *port,
+			   struct cx5_port *own)
+{
+	struct cx_dev *cx = &dev->cx;
+	int err = 0;
+
+	port->gids = 0;
+	port->pkeys = 1;
+	port->ib_mtu = IB_MTU_4096;
+	if (cx_has(cx, CX_F_ROCE) && cx_page_find(cx, "roce"))
+		err = cx_decode(cx, "roce", roce_rows, port);
+
+	return err ?: port_page(cx, port, "nic_vport", nic_vport_rows, port) ?:
+	       port_page(cx, port, "nic_vport", nic_vport_own_rows, own) ?:
+	       port_page(cx, port, "pmtu", eth_mtu_rows, port);
+}
+
+static int decode_port(struct cx5_dev *dev, struct cx_port *port)
+{
+	struct cx5_port *own = &dev->caps.port[port->number - 1];
+	int err;
+
+	err = cx_decode(&dev->cx, "general", port_rows, port);
+	if (err)
+		return err;
+	err = port->type == CX_PORT_IB ? decode_ib_port(dev, port, own) :
+					 decode_eth_port(dev, port, own);
+
+	/* The type is fixed until firmware is reconfigured and restarted. */
+	port->supported_types = port->type;
+	port->possible_types = port->type;
+	port->phys_gids = port->gids;
+	port->phys_pkeys = port->pkeys;
+	return err;
+}
+
+int cx5_decode(struct cx_dev *cx)
+{
+	struct cx5_dev *dev = to_cx5(cx);
+	int err;
+
+	memset(&dev->caps, 0, sizeof(dev->caps));
+	err = cx5_decode_segment(cx) ?:
+	      cx_decode(cx, "general", general_rows, &cx->caps) ?:
+	      cx_decode(cx, "general", own_rows, &dev->caps) ?:
+	      attach_pages(dev) ?: decode_uars(dev) ?: decode_adapter(dev) ?:
+	      cx_ports_alloc(cx, MLX5_CAP_GEN(dev, num_ports));
+	if (err)
+		return err;
+
+	derive_limits(dev);
+	for (u32 n = 1; n <= cx->caps.num_ports && !err; n++)
+		err = decode_port(dev, cx_port(cx, n));
+	return err;
+}

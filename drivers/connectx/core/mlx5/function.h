@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the mlx5 core keeps from its clients. */
+#ifndef CX_CORE_MLX5_FUNCTION_H
+#define CX_CORE_MLX5_FUNCTION_H
+
+#include <linux/kfifo.h>
+#include <linux/semaphore.h>
+#include <linux/workqueue.h>
+
+#include <connectx/mlx5.h>
+
+#include "core/core.h"
+
+/* The initialization segment's fixed words, as kept in a page. */
+#define CX5_SEGMENT_HEAD	32
+
+struct cx5_slot {
+	struct mlx5_cmd_layout *desc;
+	struct cx_buf mailbox;
+	wait_queue_head_t answered;
+	bool woken;		/* an event has named this slot since posting */
+};
+
+struct cx5_cmdq {
+	u32 revision;
+	u32 slots;		/* the last one is kept for MANAGE_PAGES */
+	u32 stride;
+	unsigned int timeout_ms;
+	void *cpu;
+	dma_addr_t dma;
+	atomic_t token;
+	bool by_event;
+
+	struct semaphore vacancies;	/* counts the free ordinary slots */
+	unsigned long busy;
+	struct cx5_slot slot[MLX5_MAX_COMMANDS];
+};
+
+struct cx5_page_request {
+	u16 function;
+	bool embedded;
+	s32 count;		/* negative if firmware has pages to spare */
+};
+
+struct cx5_memory {
+	struct xarray pages;	/* struct page, by bus page number */
+	u32 lent;		/* pieces of 4 KiB */
+	u16 function;		/* firmware's name for us */
+	DECLARE_KFIFO(requests, struct cx5_page_request, 16);
+	struct work_struct work;
+};
+
+struct cx5_function {
+	struct cx5_dev dev;
+	struct mlx5_init_seg __iomem *segment;
+	bool embedded;		/* this is a BlueField's own Arm side */
+	struct cx5_cmdq cmdq;
+	struct cx5_memory memory;
+	struct cx_eq command_eq;
+	struct cx_eq async_eq;
+	struct cx_eq page_eq;
+};
+
+static inline struct cx5_function *to_function(struct cx_dev *cx)
+{
+	return container_of(cx, struct cx5_function, dev.cx);
+}
+
+static inline bool cx5_firmware_ready(struct cx5_function *fn)
+{
+	return !(ioread32be(&fn->segment->initializing) & BIT(31));
+}
+
+/* cmd.c */
+int cx5_cmdq_start(struct cx_dev *cx);
+int cx5_cmdq_announce(struct cx5_function *fn);
+void cx5_cmdq_stop(struct cx_dev *cx);
+void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots);
+const char *cx5_command_name(u16 opcode);
+
+/* pages.c */
+int cx5_boot_pages_start(struct cx_dev *cx);
+int cx5_init_pages_start(struct cx_dev *cx);
+void cx5_pages_stop(struct cx_dev *cx);
+void cx5_pages_event(struct cx5_function *fn,
+		     const struct mlx5_eqe_page_req *event);
+
+/* caps.c */
+int cx5_caps_choose(struct cx_dev *cx);
+int cx5_caps_read(struct cx_dev *cx);
+
+/* decode.c */
+int cx5_decode_segment(struct cx_dev *cx);
+int cx5_decode(struct cx_dev *cx);
+
+/* port.c */
+int cx5_ports_read(struct cx_dev *cx);
+
+/* hw_id.c */
+int cx5_hw_id_read(struct cx_dev *cx);
+
+/* eq.c */
+int cx5_doorbells_start(struct cx_dev *cx);
+void cx5_doorbells_stop(struct cx_dev *cx);
+int cx5_command_events_start(struct cx_dev *cx);
+void cx5_command_events_stop(struct cx_dev *cx);
+int cx5_async_events_start(struct cx_dev *cx);
+void cx5_async_events_stop(struct cx_dev *cx);
+int cx5_page_events_start(struct cx_dev *cx);
+void cx5_page_events_stop(struct cx_dev *cx);
+int cx5_eq_create(struct cx_eq *eq);
+int cx5_eq_destroy(struct cx_eq *eq);
+void cx5_eq_ring(struct cx_eq *eq, bool arm);
+void cx5_eq_event(struct cx_eq *eq, const void *entry);
+
+#endif

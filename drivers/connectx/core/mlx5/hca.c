@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of an mlx5 function, from the first register read to DISABLE_HCA. */
+#include <linux/utsname.h>
+
+#include "function.h"
+
+#define BOOT_TIMEOUT_MS		120000
+#define SEGMENT_EMBEDDED	BIT(23)
+
+static int await_firmware(struct cx5_function *fn)
+{
+	struct cx_dev *cx = &fn->dev.cx;
+	int err;
+
+	err = cx_poll(cx, cx5_firmware_ready(fn), 10000, BOOT_TIMEOUT_MS);
+	if (err == -ETIMEDOUT)
+		cx_refuse(cx, "it is still initializing after %u s; power-cycle the host",
+			  BOOT_TIMEOUT_MS / 1000);
+	return err;
+}
+
+static int read_segment(struct cx5_function *fn)
+{
+	__be32 head[CX5_SEGMENT_HEAD / sizeof(__be32)] = {};
+	struct mlx5_init_seg __iomem *segment = fn->segment;
+	struct cx_dev *cx = &fn->dev.cx;
+
+	/* Only the words that are documented to be readable. */
+	head[0] = cpu_to_be32(ioread32be(&segment->fw_rev));
+	head[1] = cpu_to_be32(ioread32be(&segment->cmdif_rev_fw_sub));
+	head[5] = cpu_to_be32(ioread32be(&segment->cmdq_addr_l_sz));
+	fn->embedded = ioread32be(&segment->initializing) & SEGMENT_EMBEDDED;
+
+	return cx_page_store(cx, "init_segment", head, sizeof(head)) ?:
+	       cx5_decode_segment(cx);
+}
+
+static void segment_stop(struct cx_dev *cx)
+{
+	pci_iounmap(cx->pdev, to_function(cx)->segment);
+}
+
+static int segment_start(struct cx_dev *cx)
+{
+	struct cx5_function *fn = to_function(cx);
+	int err;
+
+	fn->segment = pci_iomap(cx->pdev, 0, sizeof(*fn->segment));
+	if (!fn->segment)
+		return -ENOMEM;
+	err = await_firmware(fn) ?: read_segment(fn);
+	if (err)
+		segment_stop(cx);
+	return err;
+}
+
+/* With @running, a function that is enabled already is no error. */
+static int switch_function(struct cx5_function *fn, u16 opcode, bool *running)
+{
+	u32 out[MLX5_ST_SZ_DW(nop_out)];
+	u32 in[MLX5_ST_SZ_DW(enable_hca_in)] = {};
+	const struct cx5_cmd cmd = {
+		.in = in, .in_size = sizeof(in),
+		.out = out, .out_size = sizeof(out), .quiet = running,
+	};
+	int err;
+
+	cx5_header(in, opcode, 0);
+	MLX5_SET(enable_hca_in, in, embedded_cpu_function, fn->embedded);
+	err = cx5_run(&fn->dev, &cmd);
+	if (running)
+		*running = MLX5_GET(nop_out, out, status);
+	return err;
+}
+
+/*
+ * A boot ROM or an earlier kernel left objects and pages that only it could
+ * name. A function-level reset drops them and spares the card's other functions.
+ */
+static int take_over(struct cx5_function *fn)
+{
+	struct pci_dev *pdev = fn->dev.cx.pdev;
+	int err;
+
+	cx_info(&fn->dev.cx, "the function was left running; resetting it\n");
+	err = pci_save_state(pdev);
+	if (err)
+		return err;
+	err = pcie_reset_flr(pdev, PCI_RESET_DO_RESET);
+	pci_restore_state(pdev);
+
+	return err ?: await_firmware(fn) ?: cx5_cmdq_announce(fn) ?:
+	       switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, NULL);
+}
+
+static int enable(struct cx_dev *cx)
+{
+	struct cx5_function *fn = to_function(cx);
+	bool running;
+	int err;
+
+	err = switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, &running);
+	return running ? take_over(fn) : err;
+}
+
+static void disable(struct cx_dev *cx)
+{
+	switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL);
+}
+
+/* Without step 1, firmware hides much of what the card can do. */
+static int choose_issi(struct cx_dev *cx)
+{
+	u32 in[MLX5_ST_SZ_DW(set_issi_in)] = {};
+	u32 out[MLX5_ST_SZ_DW(query_issi_out)];
+	const struct cx5_cmd query = {
+		.in = in, .in_size = sizeof(in),
+		.out = out, .out_size = sizeof(out), .quiet = true,
+	};
+	struct cx5_dev *dev = to_cx5(cx);
+	u32 steps;
+	int err;
+
+	dev->issi = 0;
+	cx5_header(in, MLX5_CMD_OP_QUERY_ISSI, 0);
+	err = cx5_run(dev, &query);
+	/* Firmware that refuses the question predates it, and is at step 0. */
+	if (err)
+		return MLX5_GET(query_issi_out, out, status) ? 0 : err;
+
+	steps = MLX5_GET(query_issi_out, out, supported_issi_dw0);
+	if (steps && !(steps & GENMASK(1, 0)))
+		return cx_refuse(cx, "supported_issi is %#x, and must allow step 0 or 1",
+				 steps);
+	if (!(steps & BIT(1)))
+		return 0;
+
+	dev->issi = 1;
+	cx5_header(in, MLX5_CMD_OP_SET_ISSI, 0);
+	MLX5_SET(set_issi_in, in, current_issi, dev->issi);
+	return cx5_command(dev, in, sizeof(in));
+}
+
+/* The card does atomics in host order. A virtual function has no say. */
+static int state_byte_order(struct cx_dev *cx)
+{
+	u8 reg[16] __aligned(4) = { MLX5_SET_HOST_ENDIANNESS };
+
+	if (cx->id->vf)
+		return 0;
+	return cx5_reg_write(to_cx5(cx), MLX5_REG_HOST_ENDIANNESS, reg, sizeof(reg));
+}
+
+static int init_hca(struct cx_dev *cx)
+{
+	u32 in[MLX5_ST_SZ_DW(init_hca_in)] = {};
+
+	cx5_header(in, MLX5_CMD_OP_INIT_HCA, 0);
+	return cx5_command(to_cx5(cx), in, sizeof(in));
+}
+
+static void teardown_hca(struct cx_dev *cx)
+{
+	cx5_destroy(to_cx5(cx), MLX5_CMD_OP_TEARDOWN_HCA, 0);
+}
+
+/* Firmware passes this on to the host's management controller, and no more. */
+static int introduce_driver(struct cx_dev *cx)
+{
+	u32 in[MLX5_ST_SZ_DW(set_driver_version_in)] = {};
+	struct cx5_dev *dev = to_cx5(cx);
+
+	if (!MLX5_CAP_GEN(dev, driver_version))
+		return 0;
+	cx5_header(in, MLX5_CMD_OP_SET_DRIVER_VERSION, 0);
+	scnprintf(MLX5_ADDR_OF(set_driver_version_in, in, driver_version),
+		  MLX5_FLD_SZ_BYTES(set_driver_version_in, driver_version),
+		  "Linux,%s,%s", KBUILD_MODNAME, init_utsname()->release);
+	cx5_command(dev, in, sizeof(in));
+	return 0;
+}
+
+static const struct cx_step steps[] = {
+	{ "reach firmware", segment_start, segment_stop },
+	{ "set up the command queue", cx5_cmdq_start, cx5_cmdq_stop },
+	{ "enable the function", enable, disable },
+	{ "agree on an interface step", choose_issi },
+	{ "give firmware its boot pages", cx5_boot_pages_start, cx5_pages_stop },
+	{ "state the host's byte order", state_byte_order },
+	{ "choose capabilities", cx5_caps_choose },
+	{ "give firmware its initial pages", cx5_init_pages_start },
+	{ "initialize the function", init_hca, teardown_hca },
+	{ "use the card's capabilities", cx5_caps_read },
+	{ "introduce the driver", introduce_driver },
+	{ "use the card's ports", cx5_ports_read },
+	{ "read the hardware ID", cx5_hw_id_read },
+	{ "set up interrupts", cx_vectors_start, cx_vectors_stop },
+	{ "map a doorbell page", cx5_doorbells_start, cx5_doorbells_stop },
+	{ "open the command event queue",
+	  cx5_command_events_start, cx5_command_events_stop },
+	{ "open the asynchronous event queue",
+	  cx5_async_events_start, cx5_async_events_stop },
+	{ "open the page request queue",
+	  cx5_page_events_start, cx5_page_events_stop },
+};
+
+const struct cx_family cx_mlx5_family = {
+	.name = "mlx5",
+	.dev_size = sizeof(struct cx5_function),
+	.drives_vfs = true,
+	.bar_size = { SZ_64K },
+	.steps = steps,
+	.num_steps = ARRAY_SIZE(steps),
+	.decode = cx5_decode,
+	.eqe_owner_mask = 1,
+	.control_eqs = 3,
+	.eq_create = cx5_eq_create,
+	.eq_destroy = cx5_eq_destroy,
+	.eq_ring = cx5_eq_ring,
+	.eq_event = cx5_eq_event,
+};

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An mlx5 port describes itself in one of three ways. Connect-IB and early
+ * firmware answer subnet management packets. Firmware with ib_virt has a vport
+ * context and port registers, which also serve functions that may not send such
+ * packets. An Ethernet port has the registers and a NIC vport context.
+ */
+#include <linux/slab.h>
+#include <rdma/ib_smi.h>
+
+#include "function.h"
+
+int cx5_read_ptys(struct cx5_dev *dev, const struct cx_port *port, void *ptys)
+{
+	memset(ptys, 0, MLX5_ST_SZ_BYTES(ptys_reg));
+	MLX5_SET(ptys_reg, ptys, local_port, port->number);
+	MLX5_SET(ptys_reg, ptys, proto_mask,
+		 port->type == CX_PORT_IB ? MLX5_PTYS_IB : MLX5_PTYS_EN);
+	return cx5_reg_read(dev, MLX5_REG_PTYS, ptys, MLX5_ST_SZ_BYTES(ptys_reg));
+}
+EXPORT_SYMBOL_GPL(cx5_read_ptys);
+
+int cx5_read_pmtu(struct cx5_dev *dev, const struct cx_port *port, void *pmtu)
+{
+	memset(pmtu, 0, MLX5_ST_SZ_BYTES(pmtu_reg));
+	MLX5_SET(pmtu_reg, pmtu, local_port, port->number);
+	return cx5_reg_read(dev, MLX5_REG_PMTU, pmtu, MLX5_ST_SZ_BYTES(pmtu_reg));
+}
+EXPORT_SYMBOL_GPL(cx5_read_pmtu);
+
+static int read_pvlc(struct cx5_dev *dev, const struct cx_port *port, void *pvlc)
+{
+	memset(pvlc, 0, MLX5_ST_SZ_BYTES(pvlc_reg));
+	MLX5_SET(pvlc_reg, pvlc, local_port, port->number);
+	return cx5_reg_read(dev, MLX5_REG_PVLC, pvlc, MLX5_ST_SZ_BYTES(pvlc_reg));
+}
+
+int cx5_read_vport(struct cx5_dev *dev, const struct cx_port *port, void *out)
+{
+	u32 in[MLX5_ST_SZ_DW(query_hca_vport_context_in)] = {};
+
+	cx5_header(in, MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT, 0);
+	MLX5_SET(query_hca_vport_context_in, in, port_num,
+		 cx5_port_field(dev, port->number));
+	return cx5_exec(dev, in, sizeof(in), out,
+			MLX5_ST_SZ_BYTES(query_hca_vport_context_out));
+}
+EXPORT_SYMBOL_GPL(cx5_read_vport);
+
+int cx5_read_nic_vport(struct cx5_dev *dev, const struct cx_port *port, void *out)
+{
+	return cx5_query(dev, MLX5_CMD_OP_QUERY_NIC_VPORT_CONTEXT, 0, out,
+			 MLX5_ST_SZ_BYTES(query_nic_vport_context_out));
+}
+EXPORT_SYMBOL_GPL(cx5_read_nic_vport);
+
+int cx5_mad(struct cx5_dev *dev, u8 port, u16 flags, const void *request,
+	    void *reply)
+{
+	u32 in[MLX5_ST_SZ_DW(mad_ifc_in)] = {};
+	u32 out[MLX5_ST_SZ_DW(mad_ifc_out)];
+	int err;
+
+	cx5_header(in, MLX5_CMD_OP_MAD_IFC, flags);
+	MLX5_SET(mad_ifc_in, in, port, port);
+	memcpy(MLX5_ADDR_OF(mad_ifc_in, in, mad), request, sizeof(struct ib_mad));
+	err = cx5_exec(dev, in, sizeof(in), out, sizeof(out));
+	if (!err)
+		memcpy(reply, MLX5_ADDR_OF(mad_ifc_out, out, response_mad_packet),
+		       sizeof(struct ib_mad));
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx5_mad);
+
+static int read_port_info(struct cx5_dev *dev, const struct cx_port *port,
+			  void *out)
+{
+	struct ib_smp *smp = memset(out, 0, sizeof(*smp));
+	int err;
+
+	ib_init_query_mad(smp);
+	smp->attr_id = IB_SMP_ATTR_PORT_INFO;
+	smp->attr_mod = cpu_to_be32(port->number);
+	err = cx5_mad(dev, port->number, CX5_MAD_IGNORE_MKEY | CX5_MAD_IGNORE_BKEY,
+		      smp, smp);
+	if (!err && smp->status)
+		return cx_refuse(&dev->cx, "PortInfo of port %u has status %#x, allowed 0",
+				 port->number, be16_to_cpu(smp->status));
+	return err;
+}
+
+enum { BY_MAD = BIT(0), BY_VPORT = BIT(1), BY_NIC_VPORT = BIT(2) };
+
+#define PART(layout, field)	.offset = MLX5_BYTE_OFF(layout, field), \
+				.size = MLX5_FLD_SZ_BYTES(layout, field)
+#define WHOLE(layout)		.size = MLX5_ST_SZ_BYTES(layout)
+#define LARGEST_ANSWER		MLX5_ST_SZ_BYTES(query_hca_vport_context_out)
+
+static const struct port_page {
+	const char *name;
+	int (*read)(struct cx5_dev *dev, const struct cx_port *port, void *out);
+	u8 ways;
+	u16 offset;		/* of the page in the answer */
+	u16 size;
+} port_pages[] = {
+	{ "port_info", read_port_info, BY_MAD,
+	  offsetof(struct ib_smp, data), IB_SMP_DATA_SIZE },
+	{ "vport", cx5_read_vport, BY_VPORT,
+	  PART(query_hca_vport_context_out, hca_vport_context) },
+	{ "nic_vport", cx5_read_nic_vport, BY_NIC_VPORT,
+	  PART(query_nic_vport_context_out, nic_vport_context) },
+	{ "ptys", cx5_read_ptys, BY_VPORT, WHOLE(ptys_reg) },
+	{ "pmtu", cx5_read_pmtu, BY_VPORT | BY_NIC_VPORT, WHOLE(pmtu_reg) },
+	{ "pvlc", read_pvlc, BY_VPORT, WHOLE(pvlc_reg) },
+};
+
+static int read_port(struct cx5_dev *dev, const struct cx_port *port, void *out)
+{
+	u8 way = port->type == CX_PORT_ETH ? BY_NIC_VPORT :
+		 MLX5_CAP_GEN(dev, ib_virt) ? BY_VPORT : BY_MAD;
+	char name[CX_PAGE_NAME_LEN];
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(port_pages) && !err; i++) {
+		const struct port_page *page = &port_pages[i];
+
+		if (!(page->ways & way))
+			continue;
+		snprintf(name, sizeof(name), "port%u.%s", port->number, page->name);
+		err = page->read(dev, port, out) ?:
+		      cx_page_store(&dev->cx, name, out + page->offset, page->size);
+	}
+	return err;
+}
+
+int cx5_ports_read(struct cx_dev *cx)
+{
+	void *out = kmalloc(LARGEST_ANSWER, GFP_KERNEL);
+	struct cx_port *port;
+	int err = 0;
+
+	if (!out)
+		return -ENOMEM;
+	cx_for_each_active_port(cx, port)
+		err = err ?: read_port(to_cx5(cx), port, out);
+	kfree(out);
+	return err ?: cx_decode_caps(cx);
+}

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An mlx5 function: its commands, and the objects that its clients share. */
+#ifndef CONNECTX_MLX5_H
+#define CONNECTX_MLX5_H
+
+#include <linux/mlx5/device.h>
+#include <linux/mlx5/driver.h>
+
+#include <connectx/device.h>
+#include <connectx/dma.h>
+#include <connectx/event.h>
+
+/* Firmware numbers queues, keys and domains with this many bits. */
+#define CX5_NUMBER_MASK		GENMASK(23, 0)
+
+/* The part of a capability page that has any fields. */
+struct cx5_cap_page {
+	u32 cur[MLX5_ST_SZ_DW(cmd_hca_cap)];
+};
+
+/* What the vport context says of a port; without one, @has_smi alone is set. */
+struct cx5_port {
+	u64 node_guid;
+	u64 system_guid;
+	u32 writable_caps;	/* of PortInfo:CapabilityMask */
+	u8 has_smi;
+	u8 needs_grh;
+	u8 planes;
+};
+
+/* Capabilities that only this family has, checked like struct cx_caps. */
+struct cx5_caps {
+	/* For MLX5_CAP_GEN(), _ATOMIC() and _ROCE(). Absent pages are zero. */
+	const struct cx5_cap_page *hca[MLX5_CAP_ROCE + 1];
+
+	u32 vendor_id;
+	u32 uars_per_page;
+	u8 cqe_version;
+	u8 no_page_requests;
+	u8 has_end_key;		/* firmware names the key that ends a scatter list */
+	u8 relaxed_reads;
+	u8 relaxed_reads_if_pci;
+	struct cx5_port port[CX_MAX_PORTS];
+};
+
+/* One system page of doorbells. */
+struct cx5_uar {
+	u32 number;
+	phys_addr_t address;
+};
+
+struct cx5_dev {
+	struct cx_dev cx;
+	struct cx5_caps caps;
+	u8 issi;			/* interface step: 0 or 1 */
+	struct cx5_uar uar;		/* the kernel's own */
+	void __iomem *doorbells;	/* its mapping */
+};
+
+static inline struct cx5_dev *to_cx5(struct cx_dev *cx)
+{
+	return container_of(cx, struct cx5_dev, cx);
+}
+
+static inline const struct cx5_port *cx5_port(const struct cx5_dev *dev,
+					      const struct cx_port *port)
+{
+	return &dev->caps.port[port->number - 1];
+}
+
+/* Commands name a port only on a function that has several. */
+static inline u8 cx5_port_field(const struct cx5_dev *dev, u8 port)
+{
+	return dev->cx.caps.num_ports > 1 ? port : 0;
+}
+
+struct cx5_cmd {
+	const void *in;
+	size_t in_size;
+	/* These addresses follow @in, then zeros up to a multiple of @pad. */
+	struct cx_pages *pages;
+	u64 page_flags;
+	unsigned int pad;
+	void *out;
+	size_t out_size;
+	bool quiet;		/* a refusal is expected, so do not log it */
+};
+
+/*
+ * Runs a command and sleeps until it is answered. Both parts are at least 16
+ * bytes. After an error, @out starts with firmware's status, or with zero if
+ * there was no answer.
+ */
+int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd);
+
+static inline int cx5_exec(struct cx5_dev *dev, const void *in, size_t in_size,
+			   void *out, size_t out_size)
+{
+	const struct cx5_cmd cmd = {
+		.in = in, .in_size = in_size, .out = out, .out_size = out_size,
+	};
+
+	return cx5_run(dev, &cmd);
+}
+
+/* Every command starts alike. */
+static inline void cx5_header(void *in, u16 opcode, u16 modifier)
+{
+	MLX5_SET(nop_in, in, opcode, opcode);
+	MLX5_SET(nop_in, in, op_mod, modifier);
+}
+
+/*
+ * For the many commands whose whole answer is an object's number, or nothing:
+ * @pages and @number may be NULL.
+ */
+int cx5_create(struct cx5_dev *dev, const void *in, size_t in_size,
+	       struct cx_pages *pages, u32 *number);
+
+static inline int cx5_command(struct cx5_dev *dev, const void *in, size_t size)
+{
+	return cx5_create(dev, in, size, NULL, NULL);
+}
+
+/* For commands that take no input, or only an object's number. */
+int cx5_alloc(struct cx5_dev *dev, u16 opcode, u32 *number);
+int cx5_act_on(struct cx5_dev *dev, u16 opcode, u32 number);
+int cx5_query(struct cx5_dev *dev, u16 opcode, u32 number, void *out,
+	      size_t out_size);
+/* Afterwards the card cannot reach the object's memory, whatever happened. */
+void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number);
+
+int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar);
+void cx5_uar_free(struct cx5_dev *dev, const struct cx5_uar *uar);
+
+/* @data selects the register's instance, and is replaced with the answer. */
+int cx5_reg_read(struct cx5_dev *dev, u16 id, void *data, size_t size);
+int cx5_reg_write(struct cx5_dev *dev, u16 id, void *data, size_t size);
+
+/* port.c. Each fills a buffer of the layout that it is named for. */
+int cx5_read_ptys(struct cx5_dev *dev, const struct cx_port *port, void *ptys);
+int cx5_read_pmtu(struct cx5_dev *dev, const struct cx_port *port, void *pmtu);
+int cx5_read_vport(struct cx5_dev *dev, const struct cx_port *port,
+		   void *query_hca_vport_context_out);
+int cx5_read_nic_vport(struct cx5_dev *dev, const struct cx_port *port,
+		       void *query_nic_vport_context_out);
+
+/* From the width bits of PTYS to enum ib_port_width bits. */
+u8 cx5_ib_widths(u16 widths);
+
+enum {
+	CX5_MAD_IGNORE_MKEY = BIT(0),
+	CX5_MAD_IGNORE_BKEY = BIT(1),
+};
+
+/* Hands a MAD to the management agents in firmware. @reply may be @request. */
+int cx5_mad(struct cx5_dev *dev, u8 port, u16 flags, const void *request,
+	    void *reply);
+
+#endif
