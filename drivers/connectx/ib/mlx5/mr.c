@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory keys. Firmware picks a key's upper 24 bits; the driver varies the low
+ * eight, so that a stale key is unlikely to fit its index's next owner. Sizes of
+ * translation tables are in octwords: 16 bytes, or two page addresses.
+ */
+#include "verbs.h"
+
+#define PAGES_PER_OCTWORD	2
+#define OCTWORD_ALIGN		4	/* of a table that requests will fill */
+#define ANY_QP			CX5_NUMBER_MASK
+
+struct key_request {
+	u32 in[MLX5_ST_SZ_DW(create_mkey_in)];
+	struct cx5_cmd cmd;
+	void *mkc;
+};
+
+static void key_begin(struct key_request *req, struct ib_pd *pd, u8 mode)
+{
+	memset(req, 0, sizeof(*req));
+	cx5_header(req->in, MLX5_CMD_OP_CREATE_MKEY, 0);
+	req->mkc = MLX5_ADDR_OF(create_mkey_in, req->in, memory_key_mkey_entry);
+	MLX5_SET(mkc, req->mkc, access_mode_1_0, mode);
+	MLX5_SET(mkc, req->mkc, pd, to_cx_pd(pd)->number);
+	MLX5_SET(mkc, req->mkc, qpn, ANY_QP);
+	MLX5_SET(mkc, req->mkc, lr, 1);
+}
+
+static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
+{
+	u8 tag = atomic_inc_return(&dev->key_tag);
+	u32 out[MLX5_ST_SZ_DW(create_mkey_out)];
+	int err;
+
+	MLX5_SET(mkc, req->mkc, mkey_7_0, tag);
+	req->cmd.in = req->in;
+	req->cmd.in_size = sizeof(req->in);
+	req->cmd.out = out;
+	req->cmd.out_size = sizeof(out);
+	err = cx5_run(to_cx5(dev->base.dev), &req->cmd);
+	*key = MLX5_GET(create_mkey_out, out, mkey_index) << 8 | tag;
+	return err;
+}
+
+static void set_access(struct cx5_dev *hw, void *mkc, int access)
+{
+	MLX5_SET(mkc, mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
+	MLX5_SET(mkc, mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+	if (!(access & IB_ACCESS_RELAXED_ORDERING))
+		return;
+	MLX5_SET(mkc, mkc, relaxed_ordering_write,
+		 MLX5_CAP_GEN(hw, relaxed_ordering_write));
+	MLX5_SET(mkc, mkc, relaxed_ordering_read,
+		 hw->caps.relaxed_reads ||
+		 (hw->caps.relaxed_reads_if_pci &&
+		  pcie_relaxed_ordering_enabled(hw->cx.pdev)));
+}
+
+/* The kernel's consumers look at data only after its completion. */
+static void describe_kernel_memory(struct cx_ib_mr *mr, void *mkc)
+{
+	struct cx5_dev *hw = cx5_hw_of(mr);
+
+	set_access(hw, mkc, mr->access | IB_ACCESS_RELAXED_ORDERING);
+	MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(hw, ats));
+}
+
+/* Leaves the key free, for a send request to fill. */
+static void describe_blank(void *mkc, u32 octwords)
+{
+	MLX5_SET(mkc, mkc, umr_en, 1);
+	MLX5_SET(mkc, mkc, free, 1);
+	MLX5_SET(mkc, mkc, translations_octword_size, ALIGN(octwords, OCTWORD_ALIGN));
+}
+
+static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
+{
+	struct cx_pages *pages = &mr->user.pages;
+	u32 octwords = DIV_ROUND_UP(pages->count, PAGES_PER_OCTWORD);
+	struct cx5_dev *hw = cx5_hw_of(mr);
+	void *mkc = req->mkc;
+
+	set_access(hw, mkc, mr->access);
+	MLX5_SET(mkc, mkc, umr_en, 1);
+	MLX5_SET64(mkc, mkc, start_addr, mr->ib.iova);
+	MLX5_SET64(mkc, mkc, len, mr->ib.length);
+	MLX5_SET(mkc, mkc, log_page_size, pages->shift);
+	MLX5_SET(mkc, mkc, translations_octword_size, octwords);
+	MLX5_SET(create_mkey_in, req->in, translations_octword_actual_size, octwords);
+
+	/* Translated requests can go straight to a peer device, in any order. */
+	if (mr->user.umem->is_dmabuf && mr->access & IB_ACCESS_RELAXED_ORDERING)
+		MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(hw, ats));
+	/* A card that can page on demand wants each page's rights stated. */
+	if (cx_has(&hw->cx, CX_F_ON_DEMAND_PAGING)) {
+		MLX5_SET(create_mkey_in, req->in, pg_access, 1);
+		req->cmd.page_flags = MLX5_EN_RD | MLX5_EN_WR;
+	}
+	req->cmd.pages = pages;
+	req->cmd.pad = PAGES_PER_OCTWORD;
+}
+
+int cx5_mr_create(struct cx_ib_mr *mr)
+{
+	struct key_request req;
+	int err;
+
+	key_begin(&req, mr->ib.pd, mr->kind == CX_MR_DMA ? MLX5_MKC_ACCESS_MODE_PA :
+							   MLX5_MKC_ACCESS_MODE_MTT);
+	switch (mr->kind) {
+	case CX_MR_DMA:
+		describe_kernel_memory(mr, req.mkc);
+		MLX5_SET(mkc, req.mkc, length64, 1);
+		break;
+	case CX_MR_FAST:
+		describe_kernel_memory(mr, req.mkc);
+		describe_blank(req.mkc, mr->list.max);
+		MLX5_SET(mkc, req.mkc, log_page_size, PAGE_SHIFT);
+		break;
+	case CX_MR_USER:
+		describe_user_memory(mr, &req);
+		break;
+	}
+	err = key_finish(&req, cx5_ibdev_of(mr), &mr->ib.lkey);
+	mr->ib.rkey = mr->ib.lkey;
+	return err;
+}
+
+int cx5_mr_destroy(struct cx_ib_mr *mr)
+{
+	int err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+
+	return cx_dead(cx_dev_of(mr)) ? 0 : err;
+}
+
+/* A window is a key whose table lists other keys. The process binds it. */
+int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
+{
+	struct mlx5_ib_alloc_mw ask;
+	struct key_request req;
+	int err;
+
+	err = cx_ib_request(udata, &ask, sizeof(ask), 0) ?:
+	      cx_ib_respond(udata, NULL, 0);
+	if (err)
+		return err;
+	if (ask.comp_mask || ask.reserved1 || ask.reserved2)
+		return -EOPNOTSUPP;
+
+	key_begin(&req, mw->pd, MLX5_MKC_ACCESS_MODE_KLMS);
+	describe_blank(req.mkc, ask.num_klms ?: 1);
+	MLX5_SET(mkc, req.mkc, en_rinval, mw->type == IB_MW_TYPE_2);
+	return key_finish(&req, to_cx5_ibdev(to_cx_ibdev(mw->device)), &mw->rkey);
+}
+
+void cx5_mw_destroy(struct ib_mw *mw)
+{
+	cx5_destroy(to_cx5(to_cx_ibdev(mw->device)->dev), MLX5_CMD_OP_DESTROY_MKEY,
+		    mw->rkey >> 8);
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading the kernel's completions, and asking to hear of the next. */
+#include <linux/bitfield.h>
+#include <rdma/ib_cache.h>
+
+#include "verbs.h"
+
+#define SOURCE_HAS_GRH		GENMASK(29, 28)
+#define SOURCE_SL		GENMASK(27, 24)
+
+/* An entry of 128 bytes has the fields in its second half. */
+static const struct mlx5_cqe64 *fields_of(const struct cx_ib_cq *cq, const void *entry)
+{
+	return entry + cq->cqe_size - sizeof(struct mlx5_cqe64);
+}
+
+static u32 qp_number(const struct mlx5_cqe64 *cqe)
+{
+	return be32_to_cpu(cqe->sop_drop_qpn) & CX5_NUMBER_MASK;
+}
+
+static u8 kind_of(const struct mlx5_cqe64 *cqe)
+{
+	return cqe->op_own >> 4;
+}
+
+static __always_inline bool retire_send(struct cx_ib_qp *qp,
+					const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	struct cx5_ib_qp *gsi = to_cx5_qp(qp)->sends_for;
+
+	if (unlikely(!cx_ib_wq_retire(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc)))
+		return false;
+	if (wc->opcode == IB_WC_RDMA_READ)
+		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	if (unlikely(gsi))
+		wc->qp = &gsi->base.ib;
+	return true;
+}
+
+static __always_inline bool retire_receive(struct cx_ib_qp *qp,
+					   const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	bool known;
+
+	if (qp->ib.srq)
+		known = cx_ib_srq_complete(to_cx_srq(qp->ib.srq),
+					   be16_to_cpu(cqe->wqe_counter), wc);
+	else
+		known = cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
+	wc->qp = &qp->ib;
+	wc->opcode = IB_WC_RECV;
+	return known;
+}
+
+static __always_inline void read_source(struct cx_ib_qp *qp,
+					const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	u32 source = be32_to_cpu(cqe->flags_rqpn);
+
+	wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	wc->src_qp = source & CX5_NUMBER_MASK;
+	wc->slid = be16_to_cpu(cqe->slid);
+	wc->sl = FIELD_GET(SOURCE_SL, source);
+	wc->dlid_path_bits = cqe->ml_path;
+	if (source & SOURCE_HAS_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+
+	/* QP1 takes packets with any of the port's P_Keys. */
+	wc->pkey_index = 0;
+	if (unlikely(qp->ib.qp_type == IB_QPT_GSI))
+		ib_find_cached_pkey(qp->ib.device, qp->port, be32_to_cpu(cqe->pkey),
+				    &wc->pkey_index);
+}
+
+static __always_inline bool read_receive(struct cx_ib_qp *qp, u8 kind,
+					 const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	if (unlikely(!retire_receive(qp, cqe, wc)))
+		return false;
+
+	if (kind == MLX5_CQE_RESP_SEND_INV) {
+		wc->wc_flags = IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->inval_rkey);
+	} else if (kind != MLX5_CQE_RESP_SEND) {
+		wc->wc_flags = IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->immediate;
+		if (kind == MLX5_CQE_RESP_WR_IMM)
+			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	}
+	read_source(qp, cqe, wc);
+	return true;
+}
+
+static noinline bool read_error(struct cx_ib_qp *qp, u8 kind,
+				const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	const struct mlx5_err_cqe *error = (const void *)cqe;
+
+	wc->status = cx_ib_wc_status(error->syndrome);
+	wc->vendor_err = error->vendor_err_synd;
+	if (kind == MLX5_CQE_REQ_ERR)
+		return retire_send(qp, cqe, wc);
+	return kind == MLX5_CQE_RESP_ERR && retire_receive(qp, cqe, wc);
+}
+
+static __always_inline int read_entry(struct cx_ib_cq *cq, const void *entry,
+				      struct cx_ib_qp **last, struct ib_wc *wc)
+{
+	const struct mlx5_cqe64 *cqe = fields_of(cq, entry);
+	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, qp_number(cqe), last);
+	u8 kind = kind_of(cqe);
+	bool known;
+
+	if (unlikely(!qp))
+		return -ENOENT;
+	wc->status = IB_WC_SUCCESS;
+	wc->wc_flags = 0;
+	if (kind == MLX5_CQE_REQ)
+		known = retire_send(qp, cqe, wc);
+	else if (likely(kind <= MLX5_CQE_RESP_SEND_INV))
+		known = read_receive(qp, kind, cqe, wc);
+	else
+		known = read_error(qp, kind, cqe, wc);
+	return likely(known) ? 1 : -EINVAL;
+}
+
+int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
+{
+	return cx_ib_poll_cq(to_cx_cq(ib), budget, wc, read_entry);
+}
+
+bool cx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
+{
+	/* All the kernel's CQs have entries of one size. */
+	const struct mlx5_cqe64 *cqe = entry + cx_dev_of(qp)->caps.cqe_size - sizeof(*cqe);
+	u8 kind = kind_of(cqe);
+
+	if (qp_number(cqe) != qp->obj.number)
+		return false;
+	if (qp->ib.srq && kind != MLX5_CQE_REQ && kind != MLX5_CQE_REQ_ERR)
+		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_counter),
+				   NULL);
+	return true;
+}
+
+static __always_inline void ring(struct cx_ib_cq *cq, u32 command, u32 index)
+{
+	cx_ring64(cx5_hw_of(cq)->doorbells + MLX5_CQ_DOORBELL, command | index,
+		  cq->obj.number);
+}
+
+int cx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
+{
+	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+
+	return cx_ib_arm_cq(to_cx_cq(ib),
+			    solicited ? MLX5_CQ_DB_REQ_NOT_SOL : MLX5_CQ_DB_REQ_NOT, ring);
+}

@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The node and its ports. Firmware without ib_virt answers subnet management
+ * packets, which the common half knows how to ask; the rest is here.
+ */
+#include <linux/if_vlan.h>
+#include <linux/mlx5/port.h>
+
+#include "verbs.h"
+
+#define WHOLE_TABLE		0xffff
+#define FRAME_OVERHEAD		(VLAN_ETH_HLEN + ETH_FCS_LEN)
+
+static struct cx5_dev *hw_of(const struct cx_ib_port *port)
+{
+	return to_cx5(port->ibdev->dev);
+}
+
+static struct cx5_ib_port *own(const struct cx_ib_port *port)
+{
+	return cx5_ib_port(port->ibdev, port->hw->number);
+}
+
+static bool by_mad(const struct cx5_dev *hw)
+{
+	return MLX5_CAP_GEN(hw, port_type) == MLX5_CAP_PORT_TYPE_IB &&
+	       !MLX5_CAP_GEN(hw, ib_virt);
+}
+
+int cx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
+		const struct ib_wc *wc, const struct ib_grh *grh,
+		const void *in, void *out)
+{
+	u16 ignore = 0;
+
+	/* Keys guard against the fabric. Only what came from it has a @wc. */
+	if (!wc || flags & IB_MAD_IGNORE_MKEY)
+		ignore |= CX5_MAD_IGNORE_MKEY;
+	if (!wc || flags & IB_MAD_IGNORE_BKEY)
+		ignore |= CX5_MAD_IGNORE_BKEY;
+	return cx5_mad(to_cx5(ibdev->dev), port, ignore, in, out);
+}
+
+int cx5_query_node(struct cx_ib_dev *ibdev)
+{
+	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	const struct cx5_port *first = &hw->caps.port[0];
+	int err;
+
+	if (by_mad(hw)) {
+		err = cx_ib_mad_query_node(ibdev);
+	} else {
+		ibdev->ib.node_guid = cpu_to_be64(first->node_guid);
+		ibdev->node.sys_image_guid = cpu_to_be64(first->system_guid);
+		ibdev->node.vendor_id = hw->caps.vendor_id;
+		err = cx5_reg_read(hw, MLX5_REG_NODE_DESC, ibdev->ib.node_desc,
+				   IB_DEVICE_NODE_DESC_MAX);
+	}
+	ibdev->node.hw_rev = hw->cx.pdev->revision;
+	return err;
+}
+
+int cx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
+{
+	char reg[IB_DEVICE_NODE_DESC_MAX];
+
+	memcpy(reg, desc, sizeof(reg));
+	return cx5_reg_write(to_cx5(ibdev->dev), MLX5_REG_NODE_DESC, reg, sizeof(reg));
+}
+
+struct eth_mode {
+	u32 bits;
+	u32 mbps;
+	u8 lanes;
+};
+
+#define M(name)		BIT(MLX5E_##name)
+
+static const struct eth_mode eth_modes[] = {
+	{ M(100BASE_TX), 100, 1 },
+	{ M(1000BASE_CX_SGMII) | M(1000BASE_KX) | M(1000BASE_T), 1000, 1 },
+	{ M(10GBASE_KR) | M(10GBASE_CR) | M(10GBASE_SR) | M(10GBASE_ER) |
+	  M(10GBASE_T) | M(10GBASE_CX4) | M(10GBASE_KX4), 10000, 1 },
+	{ M(20GBASE_KR2), 20000, 2 },
+	{ M(25GBASE_CR) | M(25GBASE_KR) | M(25GBASE_SR), 25000, 1 },
+	{ M(40GBASE_CR4) | M(40GBASE_KR4) | M(40GBASE_SR4) | M(40GBASE_LR4), 40000, 4 },
+	{ M(50GBASE_CR2) | M(50GBASE_KR2) | M(50GBASE_SR2), 50000, 2 },
+	{ M(56GBASE_R4), 56000, 4 },
+	{ M(100GBASE_CR4) | M(100GBASE_KR4) | M(100GBASE_SR4) | M(100GBASE_LR4),
+	  100000, 4 },
+	{}
+};
+
+/* By bit number, since each kernel's header names a different subset. */
+static const struct eth_mode extended_eth_modes[] = {
+	{ BIT(0), 100, 1 },	{ BIT(1), 1000, 1 },	{ BIT(3), 5000, 1 },
+	{ BIT(4), 10000, 1 },	{ BIT(5), 40000, 4 },	{ BIT(6), 25000, 1 },
+	{ BIT(7), 50000, 2 },	{ BIT(8), 50000, 1 },	{ BIT(9), 100000, 4 },
+	{ BIT(10), 100000, 2 },	{ BIT(11), 100000, 1 },	{ BIT(12), 200000, 4 },
+	{ BIT(13), 200000, 2 },	{ BIT(14), 200000, 1 },	{ BIT(15), 400000, 8 },
+	{ BIT(16), 400000, 4 },	{ BIT(17), 400000, 2 },	{ BIT(19), 800000, 8 },
+	{ BIT(20), 800000, 4 },
+	{}
+};
+
+static void decode_eth_mode(struct cx_ib_port *port, const void *ptys,
+			    struct cx5_link *link)
+{
+	bool extended = MLX5_GET(ptys_reg, ptys, ext_eth_proto_capability);
+	const struct eth_mode *mode = extended ? extended_eth_modes : eth_modes;
+	u32 active = MLX5_GET_ETH_PROTO(ptys_reg, ptys, extended, eth_proto_oper);
+
+	while (mode->bits && !(mode->bits & active))
+		mode++;
+	if (active && !mode->bits)
+		cx_warn_limited(port->ibdev->dev, "port %u runs in an unknown Ethernet mode: %seth_proto_oper is %#x\n",
+				port->hw->number, extended ? "ext_" : "", active);
+	link->speed = mode->mbps;
+	link->width = mode->lanes;
+}
+
+static int read_link(struct cx_ib_port *port, struct cx5_link *link)
+{
+	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)], pmtu[MLX5_ST_SZ_DW(pmtu_reg)];
+	int err;
+
+	err = cx5_read_ptys(hw_of(port), port->hw, ptys) ?:
+	      cx5_read_pmtu(hw_of(port), port->hw, pmtu);
+	if (err)
+		return err;
+
+	link->mtu = MLX5_GET(pmtu_reg, pmtu, oper_mtu);
+	if (port->hw->type == CX_PORT_ETH) {
+		decode_eth_mode(port, ptys, link);
+	} else {
+		link->speed = MLX5_GET(ptys_reg, ptys, ib_proto_oper);
+		link->width = cx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
+	}
+	return 0;
+}
+
+/*
+ * Speed, width and MTU cost two more commands, and change only as the link
+ * trains or the subnet manager configures it. So they are read again after a
+ * port event, and whenever the port is not in the @state that it was in.
+ */
+static int get_link(struct cx_ib_port *port, u8 state, struct cx5_link *link)
+{
+	struct cx5_link *known = &own(port)->link;
+	int err = 0;
+
+	mutex_lock(&own(port)->link_lock);
+	if (!known->valid || known->state != state) {
+		err = read_link(port, known);
+		known->valid = !err;
+		known->state = state;
+	}
+	*link = *known;
+	mutex_unlock(&own(port)->link_lock);
+	return err;
+}
+
+void cx5_port_event(struct cx_ib_port *port, enum cx_event event)
+{
+	if (event == CX_EVENT_PKEY_CHANGE) {
+		cx5_gsi_pkeys_changed(port);
+		return;
+	}
+	mutex_lock(&own(port)->link_lock);
+	own(port)->link.valid = false;
+	mutex_unlock(&own(port)->link_lock);
+}
+
+int cx5_query_link(struct cx_ib_port *port, struct cx_ib_link *out)
+{
+	u32 answer[MLX5_ST_SZ_DW(query_vport_state_out)];
+	struct cx5_link link;
+	int err;
+
+	err = cx5_query(hw_of(port), MLX5_CMD_OP_QUERY_VPORT_STATE, 0, answer,
+			sizeof(answer));
+	if (err)
+		return err;
+	out->up = MLX5_GET(query_vport_state_out, answer, state) == VPORT_STATE_UP;
+
+	err = get_link(port, out->up, &link);
+	out->mbps = link.speed;
+	out->lanes = link.width;
+	out->mtu = max(link.mtu - FRAME_OVERHEAD, 0);
+	return err;
+}
+
+static void decode_vport(const void *vport, struct ib_port_attr *attr)
+{
+#define VPORT(field)	MLX5_GET(hca_vport_context, vport, field)
+	attr->state = VPORT(vport_state);
+	attr->phys_state = VPORT(port_physical_state);
+	attr->lid = VPORT(lid);
+	attr->lmc = VPORT(lmc);
+	attr->sm_lid = VPORT(sm_lid);
+	attr->sm_sl = VPORT(sm_sl);
+	attr->subnet_timeout = VPORT(subnet_timeout);
+	attr->init_type_reply = VPORT(init_type_reply);
+	attr->bad_pkey_cntr = VPORT(pkey_violation_counter);
+	attr->qkey_viol_cntr = VPORT(qkey_violation_counter);
+	attr->port_cap_flags = VPORT(cap_mask1);
+	if (attr->port_cap_flags & IB_PORT_CAP_MASK2_SUP)
+		attr->port_cap_flags2 = VPORT(cap_mask2);
+#undef VPORT
+}
+
+int cx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
+{
+	u32 out[MLX5_ST_SZ_DW(query_hca_vport_context_out)];
+	struct cx5_dev *hw = hw_of(port);
+	struct cx5_link link;
+	int err;
+
+	if (by_mad(hw))
+		return cx_ib_mad_query_port(port, attr);
+
+	err = cx5_read_vport(hw, port->hw, out);
+	if (err)
+		return err;
+	decode_vport(MLX5_ADDR_OF(query_hca_vport_context_out, out, hca_vport_context),
+		     attr);
+	if (cx5_port(hw, port->hw)->planes)
+		attr->port_cap_flags = (attr->port_cap_flags & ~IB_PORT_SM) |
+				       IB_PORT_SM_DISABLED;
+
+	err = get_link(port, attr->phys_state << 4 | attr->state, &link);
+	attr->active_speed = link.speed;
+	attr->active_width = link.width;
+	attr->active_mtu = ib_mtu_int_to_enum(link.mtu);
+	attr->max_mtu = port->hw->ib_mtu;
+	attr->max_vl_num = port->hw->vls;
+	return err;
+}
+
+/*
+ * The GID and P_Key queries have one layout. Returns the answer, which has room
+ * for @size bytes of entries, or an ERR_PTR.
+ */
+static void *read_table(struct cx_ib_port *port, u16 opcode, size_t size)
+{
+	u32 in[MLX5_ST_SZ_DW(query_hca_vport_gid_in)] = {};
+	struct cx5_dev *hw = hw_of(port);
+	void *out;
+	int err;
+
+	size += MLX5_ST_SZ_BYTES(query_hca_vport_gid_out);
+	out = kvmalloc(size, GFP_KERNEL);
+	if (!out)
+		return ERR_PTR(-ENOMEM);
+
+	cx5_header(in, opcode, 0);
+	MLX5_SET(query_hca_vport_gid_in, in, gid_index, WHOLE_TABLE);
+	MLX5_SET(query_hca_vport_gid_in, in, port_num,
+		 cx5_port_field(hw, port->hw->number));
+	err = cx5_exec(hw, in, sizeof(in), out, size);
+	if (!err)
+		return out;
+	kvfree(out);
+	return ERR_PTR(err);
+}
+
+int cx5_read_gids(struct cx_ib_port *port, union ib_gid *table)
+{
+	size_t size = port->hw->gids * sizeof(*table);
+	void *out;
+
+	if (by_mad(hw_of(port)))
+		return cx_ib_mad_read_gids(port, table);
+
+	out = read_table(port, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, size);
+	if (IS_ERR(out))
+		return PTR_ERR(out);
+	memcpy(table, MLX5_ADDR_OF(query_hca_vport_gid_out, out, gid), size);
+	kvfree(out);
+	return 0;
+}
+
+int cx5_read_pkeys(struct cx_ib_port *port, u16 *table)
+{
+	__be32 *entries;
+	void *out;
+
+	if (by_mad(hw_of(port)))
+		return cx_ib_mad_read_pkeys(port, table);
+
+	out = read_table(port, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY,
+			 port->hw->pkeys * sizeof(*entries));
+	if (IS_ERR(out))
+		return PTR_ERR(out);
+	entries = MLX5_ADDR_OF(query_hca_vport_pkey_out, out, pkey);
+	for (u32 i = 0; i < port->hw->pkeys; i++)
+		table[i] = MLX5_GET(pkey, &entries[i], pkey);
+	kvfree(out);
+	return 0;
+}
+
+static int set_vport_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_hca_vport_context_in)] = {};
+	void *vport = MLX5_ADDR_OF(modify_hca_vport_context_in, in, hca_vport_context);
+	struct cx5_dev *hw = hw_of(port);
+
+	if (changed & ~cx5_port(hw, port->hw)->writable_caps)
+		return -EPERM;
+
+	cx5_header(in, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, 0);
+	MLX5_SET(modify_hca_vport_context_in, in, port_num,
+		 cx5_port_field(hw, port->hw->number));
+	MLX5_SET(hca_vport_context, vport, cap_mask1_field_select, changed);
+	MLX5_SET(hca_vport_context, vport, cap_mask1, cap_mask | ~changed);
+	return cx5_command(hw, in, sizeof(in));
+}
+
+int cx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
+		      bool reset_qkey_violations)
+{
+	u32 pcap[MLX5_ST_SZ_DW(pcap_reg)] = {};
+
+	/* Only the subnet manager can do that. */
+	if (reset_qkey_violations)
+		return -EOPNOTSUPP;
+	if (!by_mad(hw_of(port)))
+		return set_vport_caps(port, cap_mask, changed);
+
+	MLX5_SET(pcap_reg, pcap, local_port, port->hw->number);
+	MLX5_SET(pcap_reg, pcap, port_capability_mask[0], cap_mask);
+	return cx5_reg_write(hw_of(port), MLX5_REG_PCAP, pcap, sizeof(pcap));
+}
+
+int cx5_ports_start(struct cx_ib_dev *ibdev)
+{
+	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
+	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	struct cx_port *at;
+
+	dev->ports = kcalloc(hw->cx.caps.num_ports, sizeof(*dev->ports), GFP_KERNEL);
+	if (!dev->ports)
+		return -ENOMEM;
+
+	cx_for_each_active_port(&hw->cx, at) {
+		struct cx_ib_port *port = cx_ib_port(ibdev, at->number);
+
+		mutex_init(&own(port)->link_lock);
+		mutex_init(&own(port)->gsi_lock);
+		port->no_smi = !cx5_port(hw, at)->has_smi;
+		port->grh_required = cx5_port(hw, at)->needs_grh;
+		port->extended_info = true;
+	}
+	cx5_counters_start(ibdev);
+	return 0;
+}
+
+void cx5_ports_stop(struct cx_ib_dev *ibdev)
+{
+	cx5_counters_stop(ibdev);
+	kfree(to_cx5_ibdev(ibdev)->ports);
+}

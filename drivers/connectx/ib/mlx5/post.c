@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writing the kernel's send requests. A WQE is a control segment and then
+ * others, counted in units of 16 bytes. It starts on a 64-byte block, and may
+ * cross a page or the end of the ring only between blocks. No segment but
+ * inline data straddles two.
+ */
+#include "verbs.h"
+
+#define UNIT			MLX5_SEND_WQE_DS
+#define BLOCK			MLX5_SEND_WQE_BB
+#define UNITS(type)		(sizeof(struct type) / UNIT)
+#define UMR_UNITS		(UNITS(mlx5_wqe_umr_ctrl_seg) + UNITS(mlx5_mkey_seg))
+#define ATOMIC_BYTES		8
+
+#define REGISTERED_FIELDS	(MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY | \
+				 MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN | \
+				 MLX5_MKEY_MASK_PAGE_SIZE | MLX5_MKEY_MASK_LR | \
+				 MLX5_MKEY_MASK_LW | MLX5_MKEY_MASK_RR | \
+				 MLX5_MKEY_MASK_RW | MLX5_MKEY_MASK_EN_RINVAL | \
+				 MLX5_MKEY_MASK_SMALL_FENCE)
+
+#define ON_RC			BIT(IB_QPT_RC)
+#define ON_CONNECTED		(ON_RC | BIT(IB_QPT_UC))
+#define ON_DATAGRAM		(BIT(IB_QPT_UD) | BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI))
+#define ON_ALL			(ON_CONNECTED | ON_DATAGRAM)
+
+static const struct operation {
+	u8 code;
+	u8 completes_as;
+	u8 qp_types;
+	u8 units;		/* at most, between the control segment and the data */
+} operations[] = {
+	[IB_WR_SEND] = { MLX5_OPCODE_SEND, IB_WC_SEND, ON_ALL },
+	[IB_WR_SEND_WITH_IMM] = { MLX5_OPCODE_SEND_IMM, IB_WC_SEND, ON_ALL },
+	[IB_WR_SEND_WITH_INV] = { MLX5_OPCODE_SEND_INVAL, IB_WC_SEND, ON_RC },
+	[IB_WR_RDMA_WRITE] = { MLX5_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE, ON_CONNECTED, 1 },
+	[IB_WR_RDMA_WRITE_WITH_IMM] = { MLX5_OPCODE_RDMA_WRITE_IMM, IB_WC_RDMA_WRITE,
+					ON_CONNECTED, 1 },
+	[IB_WR_RDMA_READ] = { MLX5_OPCODE_RDMA_READ, IB_WC_RDMA_READ, ON_RC, 1 },
+	[IB_WR_ATOMIC_CMP_AND_SWP] = { MLX5_OPCODE_ATOMIC_CS, IB_WC_COMP_SWAP, ON_RC, 2 },
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = { MLX5_OPCODE_ATOMIC_FA, IB_WC_FETCH_ADD, ON_RC, 2 },
+	[IB_WR_LOCAL_INV] = { MLX5_OPCODE_UMR, IB_WC_LOCAL_INV, ON_CONNECTED, UMR_UNITS },
+	[IB_WR_REG_MR] = { MLX5_OPCODE_UMR, IB_WC_REG_MR, ON_CONNECTED,
+			   UMR_UNITS + BLOCK / UNIT },
+};
+
+/* The WQE that is being written at the head of a send queue. */
+struct wqe {
+	struct cx_ib_qp *qp;
+	struct mlx5_wqe_ctrl_seg *ctrl;
+	u32 size;		/* in bytes, so far */
+};
+
+/* The next @size bytes, which must lie within one block. */
+static __always_inline void *append(struct wqe *wqe, u32 size)
+{
+	struct cx_ib_qp *qp = wqe->qp;
+	u32 at = wqe->size;
+
+	wqe->size += size;
+	if (at < BLOCK)
+		return (void *)wqe->ctrl + at;
+	return cx_ib_wqe(qp, &qp->sq, qp->sq.head + at / BLOCK) + at % BLOCK;
+}
+
+#define APPEND(wqe, type)	((struct type *)append(wqe, sizeof(struct type)))
+
+static __always_inline void put_address(struct wqe *wqe, const struct ib_ud_wr *wr)
+{
+	struct mlx5_av *av = APPEND(wqe, mlx5_av);
+
+	*av = to_cx5_ah(to_cx_ah(wr->ah))->av;
+	av->key.qkey.qkey = cpu_to_be32(wr->remote_qkey);
+	av->dqp_dct = cpu_to_be32(MLX5_EXTENDED_UD_AV | wr->remote_qpn);
+}
+
+static __always_inline void put_remote(struct wqe *wqe, u64 address, u32 key)
+{
+	*APPEND(wqe, mlx5_wqe_raddr_seg) = (struct mlx5_wqe_raddr_seg) {
+		.raddr = cpu_to_be64(address),
+		.rkey = cpu_to_be32(key),
+	};
+}
+
+static void put_atomic(struct wqe *wqe, const struct ib_atomic_wr *wr)
+{
+	bool swap = wr->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP;
+
+	put_remote(wqe, wr->remote_addr, wr->rkey);
+	*APPEND(wqe, mlx5_wqe_atomic_seg) = (struct mlx5_wqe_atomic_seg) {
+		.swap_add = cpu_to_be64(swap ? wr->swap : wr->compare_add),
+		.compare = cpu_to_be64(swap ? wr->compare_add : 0),
+	};
+}
+
+static void put_invalidation(struct wqe *wqe)
+{
+	*APPEND(wqe, mlx5_wqe_umr_ctrl_seg) = (struct mlx5_wqe_umr_ctrl_seg) {
+		.flags = MLX5_UMR_INLINE,
+		.mkey_mask = cpu_to_be64(MLX5_MKEY_MASK_FREE),
+	};
+	*APPEND(wqe, mlx5_mkey_seg) = (struct mlx5_mkey_seg) {
+		.status = MLX5_MKEY_STATUS_FREE,
+	};
+}
+
+static u8 permissions(int access)
+{
+	u8 granted = MLX5_PERM_UMR_EN | MLX5_PERM_LOCAL_READ;
+
+	if (access & IB_ACCESS_LOCAL_WRITE)
+		granted |= MLX5_PERM_LOCAL_WRITE;
+	if (access & IB_ACCESS_REMOTE_READ)
+		granted |= MLX5_PERM_REMOTE_READ;
+	if (access & IB_ACCESS_REMOTE_WRITE)
+		granted |= MLX5_PERM_REMOTE_WRITE;
+	if (access & IB_ACCESS_REMOTE_ATOMIC)
+		granted |= MLX5_PERM_ATOMIC;
+	return granted;
+}
+
+/* A page list of one block goes in the WQE; the card fetches a longer one. */
+static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
+{
+	struct cx_ib_mr *mr = to_cx_mr(wr->mr);
+	u32 bytes = ALIGN(mr->list.count * sizeof(__be64), BLOCK);
+	bool atomic = wr->access & IB_ACCESS_REMOTE_ATOMIC;
+	struct ib_sge list = {
+		.addr = mr->list.dma,
+		.length = bytes,
+		.lkey = wqe->qp->ib.pd->local_dma_lkey,
+	};
+
+	if (unlikely(mr->kind != CX_MR_FAST ||
+		     (atomic && cx5_ibdev_of(mr)->umr_fixes_atomic)))
+		return -EINVAL;
+
+	*APPEND(wqe, mlx5_wqe_umr_ctrl_seg) = (struct mlx5_wqe_umr_ctrl_seg) {
+		.flags = MLX5_UMR_CHECK_NOT_FREE | (bytes <= BLOCK ? MLX5_UMR_INLINE : 0),
+		.xlt_octowords = cpu_to_be16(bytes / UNIT),
+		.mkey_mask = cpu_to_be64(REGISTERED_FIELDS |
+					 (atomic ? MLX5_MKEY_MASK_A : 0)),
+	};
+	*APPEND(wqe, mlx5_mkey_seg) = (struct mlx5_mkey_seg) {
+		.flags = permissions(wr->access) | MLX5_MKC_ACCESS_MODE_MTT,
+		.qpn_mkey7_0 = cpu_to_be32(CX5_NUMBER_MASK << 8 | (u8)wr->key),
+		.flags_pd = cpu_to_be32(MLX5_MKEY_REMOTE_INVAL),
+		.start_addr = cpu_to_be64(mr->ib.iova),
+		.len = cpu_to_be64(mr->ib.length),
+		.xlt_oct_size = cpu_to_be32(bytes / UNIT),
+		.log2_page_size = ilog2(mr->ib.page_size),
+	};
+	if (bytes > BLOCK)
+		cx_ib_set_data_seg(APPEND(wqe, cx_ib_data_seg), &list);
+	else if (bytes)
+		memcpy(append(wqe, BLOCK), mr->list.pages, BLOCK);
+	return 0;
+}
+
+/* Writes what lies between the control segment and the data. */
+static __always_inline int put_operands(struct wqe *wqe, const struct ib_send_wr *wr)
+{
+	switch (wr->opcode) {
+	case IB_WR_SEND_WITH_IMM:
+		wqe->ctrl->imm = wr->ex.imm_data;
+		break;
+	case IB_WR_SEND_WITH_INV:
+		wqe->ctrl->imm = cpu_to_be32(wr->ex.invalidate_rkey);
+		break;
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+		wqe->ctrl->imm = wr->ex.imm_data;
+		fallthrough;
+	case IB_WR_RDMA_WRITE:
+	case IB_WR_RDMA_READ:
+		put_remote(wqe, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		break;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		put_atomic(wqe, atomic_wr(wr));
+		break;
+	case IB_WR_LOCAL_INV:
+		wqe->ctrl->umr_mkey = cpu_to_be32(wr->ex.invalidate_rkey);
+		put_invalidation(wqe);
+		break;
+	case IB_WR_REG_MR:
+		wqe->ctrl->umr_mkey = cpu_to_be32(reg_wr(wr)->key);
+		return put_registration(wqe, reg_wr(wr));
+	default:
+		break;
+	}
+	return 0;
+}
+
+static u64 payload_size(const struct ib_send_wr *wr)
+{
+	u64 size = 0;
+
+	for (int i = 0; i < wr->num_sge; i++)
+		size += wr->sg_list[i].length;
+	return size;
+}
+
+static void put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
+{
+	APPEND(wqe, mlx5_wqe_inline_seg)->byte_count =
+		cpu_to_be32(MLX5_INLINE_SEG | payload_size(wr));
+
+	for (int i = 0; i < wr->num_sge; i++) {
+		const void *from = (void *)(uintptr_t)wr->sg_list[i].addr;
+		u32 n;
+
+		for (u32 left = wr->sg_list[i].length; left; left -= n, from += n) {
+			n = min(left, BLOCK - wqe->size % BLOCK);
+			memcpy(append(wqe, n), from, n);
+		}
+	}
+}
+
+static __always_inline void put_gather(struct wqe *wqe, const struct ib_send_wr *wr)
+{
+	/* To the card, a length of zero means 2 GiB. */
+	for (int i = 0; i < wr->num_sge; i++)
+		if (likely(wr->sg_list[i].length))
+			cx_ib_set_data_seg(APPEND(wqe, cx_ib_data_seg), &wr->sg_list[i]);
+}
+
+/*
+ * A registration takes the fence that the card asks for. The card would also let
+ * later requests pass it, so these wait: the rest of its list, and the first
+ * request of the next.
+ */
+static __always_inline u8 take_fence(struct cx5_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	u8 fence = qp->next_fence;
+
+	if (wr->opcode == IB_WR_REG_MR) {
+		fence = cx5_ibdev_of(&qp->base)->umr_fence;
+		qp->list_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
+	} else if (unlikely(wr->send_flags & IB_SEND_FENCE)) {
+		fence = fence ? MLX5_FENCE_MODE_SMALL_AND_FENCE : MLX5_FENCE_MODE_FENCE;
+	}
+	qp->next_fence = qp->list_fence;
+	return fence;
+}
+
+static __always_inline void finish(struct wqe *wqe, const struct ib_send_wr *wr,
+				   const struct operation *op)
+{
+	struct cx_ib_qp *qp = wqe->qp;
+	u8 flags = take_fence(to_cx5_qp(qp), wr);
+	struct cx_ib_slot *slot;
+
+	if (wr->send_flags & IB_SEND_SIGNALED || qp->signal_all)
+		flags |= MLX5_WQE_CTRL_CQ_UPDATE;
+	if (wr->send_flags & IB_SEND_SOLICITED)
+		flags |= MLX5_WQE_CTRL_SOLICITED;
+	wqe->ctrl->fm_ce_se = flags;
+	wqe->ctrl->opmod_idx_opcode = cpu_to_be32((u16)qp->sq.head << 8 | op->code);
+	wqe->ctrl->qpn_ds = cpu_to_be32(qp->obj.number << 8 |
+					DIV_ROUND_UP(wqe->size, UNIT));
+
+	slot = cx_ib_wq_push(&qp->sq, wr->wr_id, DIV_ROUND_UP(wqe->size, BLOCK));
+	slot->opcode = op->completes_as;
+	slot->byte_len = op->units == 2 ? ATOMIC_BYTES : 0;
+}
+
+/* The operation of @wr, or NULL if the QP cannot do it. */
+static __always_inline const struct operation *
+find_operation(const struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	if (likely(wr->opcode < ARRAY_SIZE(operations) &&
+		   operations[wr->opcode].qp_types & BIT(qp->ib.qp_type)))
+		return &operations[wr->opcode];
+	/* Draining posts a write to a QP of any type, only to see it flushed. */
+	if (wr->opcode == IB_WR_RDMA_WRITE && qp->state == IB_QPS_ERR)
+		return &operations[IB_WR_RDMA_WRITE];
+	return NULL;
+}
+
+static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	const struct operation *op = find_operation(qp, wr);
+	bool inline_data = wr->send_flags & IB_SEND_INLINE && wr->num_sge;
+	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
+	u32 units, data_units = wr->num_sge;
+	bool addressed;
+	int err;
+
+	if (unlikely(!op))
+		return -EINVAL;
+	if (op->code == MLX5_OPCODE_UMR) {
+		inline_data = false;
+		data_units = 0;
+	} else if (unlikely(inline_data)) {
+		if (payload_size(wr) > qp->cap.max_inline_data)
+			return -EINVAL;
+		data_units = DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) +
+					  payload_size(wr), UNIT);
+	}
+	addressed = !op->units && BIT(qp->ib.qp_type) & ON_DATAGRAM;
+	units = 1 + (addressed ? UNITS(mlx5_av) : op->units) + data_units;
+	if (unlikely(!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(units, BLOCK / UNIT))))
+		return -ENOMEM;
+
+	*APPEND(&wqe, mlx5_wqe_ctrl_seg) = (struct mlx5_wqe_ctrl_seg) {};
+	if (addressed)
+		put_address(&wqe, ud_wr(wr));
+	err = put_operands(&wqe, wr);
+	if (unlikely(err))
+		return err;
+	if (unlikely(inline_data))
+		put_inline(&wqe, wr);
+	else if (data_units)
+		put_gather(&wqe, wr);
+	finish(&wqe, wr, op);
+	return 0;
+}
+
+/* The doorbell is the last WQE's first 8 bytes, to a register's halves in turn. */
+static __always_inline void ring(struct cx_ib_qp *base, u32 last)
+{
+	const struct mlx5_wqe_ctrl_seg *ctrl = cx_ib_wqe(base, &base->sq, last);
+	struct cx5_ib_qp *qp = to_cx5_qp(base);
+	struct cx5_dev *hw = cx5_hw_of(base);
+
+	cx_publish(&base->mem.db.rec[MLX5_SND_DBR], (u16)base->sq.head);
+	cx_ring64(hw->doorbells + MLX5_BF_OFFSET + qp->register_half,
+		  be32_to_cpu(ctrl->opmod_idx_opcode), be32_to_cpu(ctrl->qpn_ds));
+	qp->register_half ^= hw->cx.caps.bf_reg_size / 2;
+	qp->list_fence = MLX5_FENCE_MODE_NONE;
+}
+
+int cx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
+		  const struct ib_send_wr **bad_wr)
+{
+	struct cx5_ib_qp *qp = to_cx5_qp(to_cx_qp(ib));
+
+	if (unlikely(qp->has_senders))
+		return cx5_gsi_post_send(qp, wr, bad_wr);
+	return cx_ib_post_send(&qp->base, wr, bad_wr, write_request, ring);
+}

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making queue pairs. A QP's buffer is its receive ring and then its send ring,
+ * which is of 64-byte blocks; a request takes as many of them as it needs.
+ */
+#include "verbs.h"
+
+/* What comes before a request's gather list, at most. */
+#define DATAGRAM_HEADER		(sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_av))
+#define RDMA_HEADER		(sizeof(struct mlx5_wqe_ctrl_seg) + \
+				 sizeof(struct mlx5_wqe_raddr_seg))
+#define REGISTRATION_BYTES	(sizeof(struct mlx5_wqe_ctrl_seg) + \
+				 sizeof(struct mlx5_wqe_umr_ctrl_seg) + \
+				 sizeof(struct mlx5_mkey_seg) + \
+				 sizeof(struct mlx5_wqe_data_seg))
+#define INLINE_HEADER		sizeof(struct mlx5_wqe_inline_seg)
+#define LARGEST_WQE		(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
+
+#define USER_FLAGS		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
+				 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
+
+/* The codes that put up to 32 bytes of data in a CQE. Twice each is 64. */
+#define SCATTER_RECEIVES	0x01
+#define SCATTER_RESPONSES	0x11
+
+static bool is_connected(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_RC || qp->ib.qp_type == IB_QPT_UC;
+}
+
+static int layout_kernel_sq(struct cx_ib_qp *qp)
+{
+	const struct ib_device_attr *limits = &qp->ib.device->attrs;
+	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
+	u32 header = is_connected(qp) ? REGISTRATION_BYTES : DATAGRAM_HEADER;
+	struct ib_qp_cap *cap = &qp->cap;
+	u64 size, blocks;
+
+	size = (u64)cap->max_send_sge * sizeof(struct mlx5_wqe_data_seg);
+	if (cap->max_inline_data)
+		size = max_t(u64, size, INLINE_HEADER + cap->max_inline_data);
+	if (header + size > min_t(u32, caps->max_sq_desc, LARGEST_WQE))
+		return -EINVAL;
+	size = ALIGN(header + size, MLX5_SEND_WQE_BB);
+
+	blocks = roundup_pow_of_two(cap->max_send_wr * size / MLX5_SEND_WQE_BB);
+	if (blocks > caps->max_qp_entries)
+		return -EINVAL;
+	qp->sq.entries = blocks;
+
+	/* Grant what the rounding has made room for. */
+	cap->max_send_wr = min_t(u32, blocks * MLX5_SEND_WQE_BB / size, limits->max_qp_wr);
+	size = min_t(u32, size, LARGEST_WQE);
+	cap->max_inline_data = size > header ? size - header - INLINE_HEADER : 0;
+	size -= is_connected(qp) ? RDMA_HEADER : header;
+	cap->max_send_sge = min_t(u32, size / MLX5_SEND_WQE_DS, limits->max_send_sge);
+	qp->sq.max_sge = cap->max_send_sge;
+	return 0;
+}
+
+static int layout_kernel(struct cx_ib_qp *qp)
+{
+	struct cx5_ib_qp *own = to_cx5_qp(qp);
+
+	own->user_index = CX5_NO_USER_INDEX;
+	own->has_senders = cx5_gsi_needs_senders(qp);
+	xa_init(&own->senders);
+	if (qp->rq.entries)
+		qp->rq.entries = max_t(u32, qp->rq.entries,
+				       MLX5_SEND_WQE_BB >> qp->rq.shift);
+	return qp->cap.max_send_wr && !own->has_senders ? layout_kernel_sq(qp) : 0;
+}
+
+static bool ring_fits(const struct cx_caps *caps, u32 entries)
+{
+	return is_power_of_2(entries) && entries <= caps->max_qp_entries;
+}
+
+static int take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req)
+{
+	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
+	u32 shift = req->rq_wqe_shift;
+
+	if (req->sq_wqe_count && !ring_fits(caps, req->sq_wqe_count))
+		return -EINVAL;
+	qp->sq.entries = req->sq_wqe_count;
+
+	if (!qp->rq.entries)
+		return req->rq_wqe_count ? -EINVAL : 0;
+	if (!ring_fits(caps, req->rq_wqe_count) || shift < ilog2(MLX5_SEND_WQE_DS) ||
+	    shift > ilog2(caps->max_rq_desc) ||
+	    req->rq_wqe_count << shift < MLX5_SEND_WQE_BB)
+		return -EINVAL;
+	qp->rq.entries = req->rq_wqe_count;
+	qp->rq.shift = shift;
+	qp->rq.max_sge = BIT(shift) / MLX5_SEND_WQE_DS -
+			 !!(req->flags & MLX5_QP_FLAG_SIGNATURE);
+	return 0;
+}
+
+static int layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	struct cx5_ib_qp *own = to_cx5_qp(qp);
+	struct mlx5_ib_create_qp req;
+	int err;
+
+	err = cx_ib_request(udata, &req, sizeof(req), offsetofend(typeof(req), flags));
+	if (err)
+		return err;
+	if (req.flags & ~USER_FLAGS || req.ece_options || req.reserved)
+		return -EOPNOTSUPP;
+
+	own->user_flags = req.flags;
+	own->doorbell.named = req.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX;
+	own->doorbell.uar = req.bfreg_index;
+	return cx5_user_index(udata, req.uidx, &own->user_index) ?:
+	       take_user_rings(qp, &req);
+}
+
+int cx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	int err = udata ? layout_user(qp, udata) : layout_kernel(qp);
+
+	qp->sq.shift = ilog2(MLX5_SEND_WQE_BB);
+	qp->sq.offset = qp->rq.entries << qp->rq.shift;
+	return err;
+}
+
+static u8 service_type(const struct cx_ib_qp *qp)
+{
+	switch (qp->ib.qp_type) {
+	case IB_QPT_SMI:
+		return MLX5_QP_ST_QP0;
+	case IB_QPT_GSI:
+		return MLX5_QP_ST_QP1;
+	case IB_QPT_RC:
+		return MLX5_QP_ST_RC;
+	case IB_QPT_UC:
+		return MLX5_QP_ST_UC;
+	case IB_QPT_UD:
+		return MLX5_QP_ST_UD;
+	default:
+		return MLX5_QP_ST_XRC;
+	}
+}
+
+/* The fields that firmware wants at creation and again at each transition. */
+int cx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
+{
+	u32 pd;
+	int err = 0;
+
+	MLX5_SET(qpc, qpc, st, service_type(qp));
+	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	/* A sender's packets say that they are from QP1. */
+	MLX5_SET(qpc, qpc, deth_sqpn, !!to_cx5_qp(qp)->sends_for);
+
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
+		err = cx5_spare(cx5_ibdev_of(qp), CX5_SPARE_PD, &pd);
+	} else {
+		pd = to_cx_pd(qp->ib.pd)->number;
+		MLX5_SET(qpc, qpc, cqn_snd, to_cx_cq(qp->ib.send_cq)->obj.number);
+		if (qp->ib.qp_type != IB_QPT_XRC_INI)
+			MLX5_SET(qpc, qpc, cqn_rcv, to_cx_cq(qp->ib.recv_cq)->obj.number);
+	}
+	MLX5_SET(qpc, qpc, pd, pd);
+	return err;
+}
+
+/* Names the SRQ and XRC domain, and spares for those that the QP lacks. */
+static int describe_receiver(struct cx_ib_qp *qp, void *qpc)
+{
+	bool xrc = service_type(qp) == MLX5_QP_ST_XRC;
+	struct cx5_ib_dev *dev = cx5_ibdev_of(qp);
+	u32 srq, xrcd;
+	int err = 0;
+
+	if (qp->ib.srq && !xrc)
+		srq = to_cx_srq(qp->ib.srq)->obj.number;
+	else
+		err = cx5_spare(dev, xrc ? CX5_SPARE_XRC_SRQ : CX5_SPARE_SRQ, &srq);
+	if (err)
+		return err;
+
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
+		xrcd = to_cx_xrcd(qp->ib.xrcd)->number;
+	else
+		err = cx5_spare(dev, qp->ib.srq ? CX5_SPARE_SRQ_XRCD : CX5_SPARE_QP_XRCD,
+				&xrcd);
+
+	MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, srq);
+	MLX5_SET(qpc, qpc, xrcd, xrcd);
+	MLX5_SET(qpc, qpc, rq_type, xrc || qp->ib.srq ? MLX5_SRQ_RQ :
+		 qp->rq.entries ? MLX5_NON_ZERO_RQ : MLX5_ZERO_LEN_RQ);
+	return err;
+}
+
+/* An XRC QP has no receive queue, and a target no send queue either. */
+static int describe_absent_cqs(struct cx_ib_qp *qp, void *qpc)
+{
+	u32 cq;
+	int err;
+
+	if (service_type(qp) != MLX5_QP_ST_XRC)
+		return 0;
+	err = cx5_spare(cx5_ibdev_of(qp), CX5_SPARE_CQ, &cq);
+	MLX5_SET(qpc, qpc, cqn_rcv, cq);
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
+		MLX5_SET(qpc, qpc, cqn_snd, cq);
+	return err;
+}
+
+static void describe_rings(struct cx_ib_qp *qp, void *qpc)
+{
+	if (qp->rq.entries) {
+		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.entries));
+		MLX5_SET(qpc, qpc, log_rq_stride, qp->rq.shift - ilog2(MLX5_SEND_WQE_DS));
+	}
+	if (qp->sq.entries)
+		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.entries));
+	MLX5_SET(qpc, qpc, no_sq, !qp->sq.entries);
+	if (qp->mem.pages)
+		MLX5_SET(qpc, qpc, log_page_size, cx5_log_page_size(qp->mem.pages));
+	MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
+}
+
+static u8 scatter_code(struct ib_cq *cq, u8 code)
+{
+	return code * (to_cx_cq(cq)->cqe_size / 64);
+}
+
+static void describe_user_options(struct cx_ib_qp *qp, void *qpc)
+{
+	u32 flags = to_cx5_qp(qp)->user_flags;
+	struct cx5_dev *hw = cx5_hw_of(qp);
+
+	MLX5_SET(qpc, qpc, wq_signature, !!(flags & MLX5_QP_FLAG_SIGNATURE));
+	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !is_connected(qp) ||
+	    !MLX5_CAP_GEN(hw, sctr_data_cqe))
+		return;
+
+	MLX5_SET(qpc, qpc, cs_res, scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES));
+	/* The response to an unsignalled read would have no CQE to go in. */
+	if (qp->ib.qp_type == IB_QPT_RC &&
+	    (qp->signal_all || flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE))
+		MLX5_SET(qpc, qpc, cs_req, scatter_code(qp->ib.send_cq, SCATTER_RESPONSES));
+}
+
+/* Nobody reads time stamps, but a card with a choice of clocks must be told. */
+static u8 clock_choice(struct cx5_dev *hw, bool for_process)
+{
+	u8 offer = MLX5_CAP_ROCE(hw, qp_ts_format);
+
+	if (for_process)
+		return offer == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
+		       MLX5_TIMESTAMP_FORMAT_DEFAULT : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
+	if (!cx_has(&hw->cx, CX_F_ROCE))
+		offer = MLX5_CAP_GEN(hw, sq_ts_format);
+	return offer ? MLX5_TIMESTAMP_FORMAT_DEFAULT : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
+}
+
+static int make_qp(struct cx_ib_qp *qp)
+{
+	u32 in[MLX5_ST_SZ_DW(create_qp_in)] = {};
+	void *qpc = MLX5_ADDR_OF(create_qp_in, in, qpc);
+	bool target = qp->ib.qp_type == IB_QPT_XRC_TGT;
+	struct cx5_ib_qp *own = to_cx5_qp(qp);
+	struct cx5_dev *hw = cx5_hw_of(qp);
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_QP, 0);
+	describe_rings(qp, qpc);
+	MLX5_SET(qpc, qpc, ts_format, clock_choice(hw, qp->mem.ctx));
+	MLX5_SET(qpc, qpc, block_lb_mc,
+		 !!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
+	if (hw->caps.cqe_version)
+		MLX5_SET(qpc, qpc, user_index, own->user_index);
+	if (!target) {
+		MLX5_SET(qpc, qpc, uar_page, own->doorbell.uar);
+		describe_user_options(qp, qpc);
+		/* These two let requests name bus addresses: the kernel's alone. */
+		MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
+		MLX5_SET(qpc, qpc, fre, !qp->mem.ctx);
+	}
+
+	return cx5_qp_identify(qp, qpc) ?: describe_receiver(qp, qpc) ?:
+	       describe_absent_cqs(qp, qpc) ?:
+	       cx5_create(hw, in, sizeof(in), qp->mem.pages, &qp->obj.number);
+}
+
+int cx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	struct cx5_doorbell *doorbell = &to_cx5_qp(qp)->doorbell;
+	int err = 0;
+
+	/* Only a library with fixed doorbells reads this; zero is its register. */
+	if (udata)
+		err = cx_ib_respond(udata, NULL, 0);
+	err = err ?: cx5_doorbell_get(cx5_hw_of(qp), qp->mem.ctx, doorbell) ?:
+	      make_qp(qp);
+	if (err)
+		cx5_doorbell_put(doorbell);
+	return err;
+}
+
+void cx5_qp_destroy(struct cx_ib_qp *qp)
+{
+	cx5_gsi_follow(to_cx5_qp(qp), IB_QPS_RESET);
+	cx5_destroy(cx5_hw_of(qp), MLX5_CMD_OP_DESTROY_QP, qp->obj.number);
+	cx5_doorbell_put(&to_cx5_qp(qp)->doorbell);
+}
+
+static int change_group(struct cx_ib_qp *qp, u16 opcode, const union ib_gid *gid)
+{
+	u32 in[MLX5_ST_SZ_DW(attach_to_mcg_in)] = {};
+
+	cx5_header(in, opcode, 0);
+	MLX5_SET(attach_to_mcg_in, in, qpn, qp->obj.number);
+	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), gid, sizeof(*gid));
+	return cx5_command(cx5_hw_of(qp), in, sizeof(in));
+}
+
+int cx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
+{
+	return change_group(qp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
+}
+
+int cx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
+{
+	return change_group(qp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * QP state changes. Each transition is a command that carries a whole context.
+ * Firmware takes from it the fields that the transition requires, and those
+ * optional ones that a mask selects.
+ */
+#include "verbs.h"
+
+#define OPT(name)	MLX5_QP_OPTPAR_##name
+#define OPT_ACCESS	(OPT(RWE) | OPT(RRE) | OPT(RAE))
+#define OPT_RUNNING	(OPT_ACCESS | OPT(Q_KEY) | OPT(RNR_TIMEOUT))
+#define OPT_MIGRATION	(OPT(ALT_ADDR_PATH) | OPT(PM_STATE))
+
+#define LOG_ACK_INTERVAL	8	/* packets between requests for an ACK */
+
+/* Beside these, any state may go to RESET or ERR. Firmware cannot enter SQD. */
+static const struct transition {
+	u8 from;
+	u8 to;
+	u16 opcode;
+	u32 optional;
+} transitions[] = {
+	{ IB_QPS_RESET, IB_QPS_INIT, MLX5_CMD_OP_RST2INIT_QP },
+	{ IB_QPS_INIT, IB_QPS_INIT, MLX5_CMD_OP_INIT2INIT_QP,
+	  OPT_ACCESS | OPT(Q_KEY) | OPT(PKEY_INDEX) | OPT(PRI_PORT) },
+	{ IB_QPS_INIT, IB_QPS_RTR, MLX5_CMD_OP_INIT2RTR_QP,
+	  OPT_ACCESS | OPT(Q_KEY) | OPT(PKEY_INDEX) | OPT(ALT_ADDR_PATH) },
+	{ IB_QPS_RTR, IB_QPS_RTS, MLX5_CMD_OP_RTR2RTS_QP, OPT_RUNNING | OPT_MIGRATION },
+	{ IB_QPS_RTS, IB_QPS_RTS, MLX5_CMD_OP_RTS2RTS_QP, OPT_RUNNING | OPT_MIGRATION },
+	{ IB_QPS_SQE, IB_QPS_RTS, MLX5_CMD_OP_SQERR2RTS_QP, OPT_RUNNING },
+};
+
+static const struct {
+	int mask;
+	u32 optional;
+} options[] = {
+	{ IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC, OPT_ACCESS },
+	{ IB_QP_PKEY_INDEX, OPT(PKEY_INDEX) },
+	{ IB_QP_PORT, OPT(PRI_PORT) },
+	{ IB_QP_QKEY, OPT(Q_KEY) },
+	{ IB_QP_MIN_RNR_TIMER, OPT(RNR_TIMEOUT) },
+	{ IB_QP_ALT_PATH, OPT(ALT_ADDR_PATH) },
+	{ IB_QP_PATH_MIG_STATE, OPT(PM_STATE) },
+};
+
+static const u8 migration_codes[] = {
+	[IB_MIG_MIGRATED] = MLX5_QP_PM_MIGRATED,
+	[IB_MIG_REARM] = MLX5_QP_PM_REARM,
+	[IB_MIG_ARMED] = MLX5_QP_PM_ARMED,
+};
+
+static bool is_special(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_SMI || qp->ib.qp_type == IB_QPT_GSI;
+}
+
+static u32 chosen_options(const struct cx_ib_qp *qp, int mask)
+{
+	u32 chosen = 0;
+
+	if (is_special(qp))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (mask & options[i].mask)
+			chosen |= options[i].optional;
+	return qp->ib.qp_type == IB_QPT_UC ? chosen & ~(OPT(RRE) | OPT(RAE)) : chosen;
+}
+
+static void write_sizes(struct cx_ib_qp *qp, void *qpc,
+			const struct ib_qp_attr *attr, int mask)
+{
+	enum ib_mtu mtu = is_special(qp) ? IB_MTU_256 : IB_MTU_4096;
+
+	if (is_special(qp) || qp->ib.qp_type == IB_QPT_UD) {
+		/* A datagram is one packet. */
+		MLX5_SET(qpc, qpc, mtu, mtu);
+		MLX5_SET(qpc, qpc, log_msg_max, ilog2(ib_mtu_enum_to_int(mtu)));
+	} else if (mask & IB_QP_PATH_MTU) {
+		MLX5_SET(qpc, qpc, mtu, attr->path_mtu);
+		MLX5_SET(qpc, qpc, log_msg_max, ilog2(cx_dev_of(qp)->caps.max_msg_size));
+	}
+}
+
+static int write_paths(struct cx_ib_qp *qp, void *qpc,
+		       const struct ib_qp_attr *attr, int mask)
+{
+	void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
+	void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
+	struct cx5_dev *hw = cx5_hw_of(qp);
+	int err = 0;
+
+	if (mask & (IB_QP_PORT | IB_QP_AV) || is_special(qp))
+		MLX5_SET(ads, primary, vhca_port_num,
+			 mask & IB_QP_PORT ? attr->port_num : qp->port);
+	if (mask & IB_QP_PKEY_INDEX)
+		MLX5_SET(ads, primary, pkey_index, attr->pkey_index);
+	if (mask & IB_QP_TIMEOUT)
+		MLX5_SET(ads, primary, ack_timeout, attr->timeout);
+	if (mask & IB_QP_AV)
+		err = cx5_path_write(hw, primary, &attr->ah_attr);
+	if (mask & IB_QP_PATH_MIG_STATE)
+		MLX5_SET(qpc, qpc, pm_state, migration_codes[attr->path_mig_state]);
+	if (err || !(mask & IB_QP_ALT_PATH))
+		return err;
+
+	MLX5_SET(ads, alternate, vhca_port_num, attr->alt_port_num);
+	MLX5_SET(ads, alternate, pkey_index, attr->alt_pkey_index);
+	MLX5_SET(ads, alternate, ack_timeout, attr->alt_timeout);
+	return cx5_path_write(hw, alternate, &attr->alt_ah_attr);
+}
+
+/* The widest atomics that the card can answer, or 0 for none. */
+static u8 atomic_mode(struct cx5_dev *hw)
+{
+	u32 plain = MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD;
+	u32 wide = MLX5_ATOMIC_OPS_EXTENDED_CMP_SWAP | MLX5_ATOMIC_OPS_EXTENDED_FETCH_ADD;
+	u32 operations = MLX5_CAP_ATOMIC(hw, atomic_operations);
+	u32 sizes = MLX5_CAP_ATOMIC(hw, atomic_size_qp) & GENMASK(MLX5_ATOMIC_MODE_256B, 0);
+
+	/* From 8 bytes up, a mode is the exponent of its size. */
+	if (operations & wide && sizes)
+		return max_t(u8, ilog2(sizes), MLX5_ATOMIC_MODE_8B);
+	return (operations & plain) == plain ? MLX5_ATOMIC_MODE_IB_COMP : 0;
+}
+
+static void write_access(struct cx_ib_qp *qp, void *qpc, int access)
+{
+	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ? atomic_mode(cx5_hw_of(qp)) : 0;
+
+	MLX5_SET(qpc, qpc, rwe, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(qpc, qpc, rre, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(qpc, qpc, rae, !!mode);
+	MLX5_SET(qpc, qpc, atomic_mode, mode);
+}
+
+static void write_transport(struct cx_ib_qp *qp, void *qpc,
+			    const struct ib_qp_attr *attr, int mask)
+{
+#define GIVEN(flag, field, value) \
+	MLX5_SET(qpc, qpc, field, mask & IB_QP_##flag ? (value) : 0)
+	GIVEN(QKEY, q_key, attr->qkey);
+	GIVEN(DEST_QPN, remote_qpn, attr->dest_qp_num);
+	GIVEN(SQ_PSN, next_send_psn, attr->sq_psn);
+	GIVEN(RQ_PSN, next_rcv_psn, attr->rq_psn);
+	GIVEN(RETRY_CNT, retry_count, attr->retry_cnt);
+	GIVEN(RNR_RETRY, rnr_retry, attr->rnr_retry);
+	GIVEN(MIN_RNR_TIMER, min_rnr_nak, attr->min_rnr_timer);
+	GIVEN(MAX_QP_RD_ATOMIC, log_sra_max, order_base_2(attr->max_rd_atomic));
+	GIVEN(MAX_DEST_RD_ATOMIC, log_rra_max, order_base_2(attr->max_dest_rd_atomic));
+#undef GIVEN
+	MLX5_SET(qpc, qpc, log_ack_req_freq, LOG_ACK_INTERVAL);
+	if (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC))
+		write_access(qp, qpc, cx_ib_qp_access(qp, attr, mask));
+}
+
+static void write_first_fields(struct cx_ib_qp *qp, void *qpc, u8 port)
+{
+	MLX5_SET(qpc, qpc, counter_set_id, cx5_ib_port(cx_ibdev_of(qp), port)->counter_set);
+	MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx && qp->ib.qp_type != IB_QPT_XRC_TGT);
+	if (qp->rq.entries)
+		MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
+}
+
+static int advance(struct cx_ib_qp *qp, const struct transition *step,
+		   const struct ib_qp_attr *attr, int mask)
+{
+	u32 in[MLX5_ST_SZ_DW(rst2init_qp_in)] = {};
+	void *qpc = MLX5_ADDR_OF(rst2init_qp_in, in, qpc);
+	int err;
+
+	err = cx5_qp_identify(qp, qpc) ?: write_paths(qp, qpc, attr, mask);
+	if (err)
+		return err;
+	write_sizes(qp, qpc, attr, mask);
+	write_transport(qp, qpc, attr, mask);
+	if (step->from == IB_QPS_RESET)
+		write_first_fields(qp, qpc, mask & IB_QP_PORT ? attr->port_num : qp->port);
+
+	cx5_header(in, step->opcode, 0);
+	MLX5_SET(rst2init_qp_in, in, qpn, qp->obj.number);
+	MLX5_SET(rst2init_qp_in, in, opt_param_mask,
+		 step->optional & chosen_options(qp, mask));
+	return cx5_command(cx5_hw_of(qp), in, sizeof(in));
+}
+
+static int change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			enum ib_qp_state from, enum ib_qp_state to)
+{
+	if (to == IB_QPS_RESET)
+		return cx5_act_on(cx5_hw_of(qp), MLX5_CMD_OP_2RST_QP, qp->obj.number);
+	if (to == IB_QPS_ERR)
+		return cx5_act_on(cx5_hw_of(qp), MLX5_CMD_OP_2ERR_QP, qp->obj.number);
+	/* Without a send queue of its own, it is a sender that has the error. */
+	if (from == IB_QPS_SQE && to_cx5_qp(qp)->has_senders)
+		return 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
+		if (transitions[i].from == from && transitions[i].to == to)
+			return advance(qp, &transitions[i], attr, mask);
+	return -EOPNOTSUPP;
+}
+
+int cx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		  enum ib_qp_state from, enum ib_qp_state to)
+{
+	int err = change_state(qp, attr, mask, from, to);
+
+	if (err)
+		return err;
+	if (to == IB_QPS_RESET)
+		to_cx5_qp(qp)->next_fence = MLX5_FENCE_MODE_NONE;
+	cx5_gsi_follow(to_cx5_qp(qp), to);
+	return 0;
+}
+
+static enum ib_qp_state read_state(const void *qpc)
+{
+	static const u8 states[] = {
+		[MLX5_QP_STATE_RST] = IB_QPS_RESET,
+		[MLX5_QP_STATE_INIT] = IB_QPS_INIT,
+		[MLX5_QP_STATE_RTR] = IB_QPS_RTR,
+		[MLX5_QP_STATE_RTS] = IB_QPS_RTS,
+		[MLX5_QP_STATE_SQER] = IB_QPS_SQE,
+		[MLX5_QP_STATE_SQD] = IB_QPS_SQD,
+		[MLX5_QP_STATE_ERR] = IB_QPS_ERR,
+		[MLX5_QP_STATE_SQ_DRAINING] = IB_QPS_SQD,
+	};
+	u8 state = MLX5_GET(qpc, qpc, state);
+
+	return state < ARRAY_SIZE(states) ? states[state] : IB_QPS_ERR;
+}
+
+static void read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *attr)
+{
+	const void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
+	const void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
+
+	attr->port_num = MLX5_GET(ads, primary, vhca_port_num);
+	attr->pkey_index = MLX5_GET(ads, primary, pkey_index);
+	for (size_t i = 0; i < ARRAY_SIZE(migration_codes); i++)
+		if (migration_codes[i] == MLX5_GET(qpc, qpc, pm_state))
+			attr->path_mig_state = i;
+	if (is_special(qp) || qp->ib.qp_type == IB_QPT_UD)
+		return;
+
+	attr->timeout = MLX5_GET(ads, primary, ack_timeout);
+	cx5_path_read(cx_ibdev_of(qp), primary, &attr->ah_attr);
+	attr->alt_port_num = MLX5_GET(ads, alternate, vhca_port_num);
+	attr->alt_pkey_index = MLX5_GET(ads, alternate, pkey_index);
+	attr->alt_timeout = MLX5_GET(ads, alternate, ack_timeout);
+	cx5_path_read(cx_ibdev_of(qp), alternate, &attr->alt_ah_attr);
+}
+
+int cx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+{
+	/* Newer headers count an optional extension into query_qp_out. */
+	u32 out[MLX5_ST_SZ_DW(create_qp_in)];
+	const void *qpc = MLX5_ADDR_OF(query_qp_out, out, qpc);
+	int err;
+
+	err = cx5_query(cx5_hw_of(qp), MLX5_CMD_OP_QUERY_QP, qp->obj.number, out,
+			sizeof(out));
+	if (err)
+		return err;
+
+#define HELD(field)	MLX5_GET(qpc, qpc, field)
+	attr->qp_state = read_state(qpc);
+	attr->sq_draining = HELD(state) == MLX5_QP_STATE_SQ_DRAINING;
+	attr->path_mtu = HELD(mtu);
+	attr->qkey = HELD(q_key);
+	attr->dest_qp_num = HELD(remote_qpn);
+	attr->sq_psn = HELD(next_send_psn);
+	attr->rq_psn = HELD(next_rcv_psn);
+	attr->retry_cnt = HELD(retry_count);
+	attr->rnr_retry = HELD(rnr_retry);
+	attr->min_rnr_timer = HELD(min_rnr_nak);
+	attr->max_rd_atomic = BIT(HELD(log_sra_max));
+	attr->max_dest_rd_atomic = BIT(HELD(log_rra_max));
+	attr->qp_access_flags = (HELD(rwe) ? IB_ACCESS_REMOTE_WRITE : 0) |
+				(HELD(rre) ? IB_ACCESS_REMOTE_READ : 0) |
+				(HELD(rae) ? IB_ACCESS_REMOTE_ATOMIC : 0);
+#undef HELD
+	read_paths(qp, qpc, attr);
+	return 0;
+}

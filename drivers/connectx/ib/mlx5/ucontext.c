@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/**
+ * DOC: mlx5 doorbell pages
+ *
+ * libmlx5 asks for doorbell pages (UARs) one at a time, as its QPs and thread
+ * domains need them, and then names one in each request for a CQ or QP. Each
+ * page is an mmap entry of its process, at an offset that follows from its
+ * number. Looking that entry up both proves that the page is the caller's and
+ * holds it, so it returns to firmware only when no mapping and no queue is left.
+ *
+ * Before rdma-core 29 the library maps a fixed set of pages instead, and the
+ * kernel picks each QP's register. Such a process gets one page, and for every
+ * QP its first register, which is safe to share as it never takes BlueFlame.
+ */
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
+#include <rdma/uverbs_std_types.h>
+
+#include "verbs.h"
+
+#define UVERBS_MODULE_NAME connectx_ib
+#include <rdma/uverbs_named_ioctl.h>
+
+/* Above every offset to which the ABI gives a fixed meaning. */
+#define FIRST_UAR_PGOFF		0x1000
+#define FIXED_PGOFF(command)	(MLX5_IB_MMAP_##command##_PAGE << 8)
+
+static u32 uar_pgoff(const struct cx5_dev *hw, u32 number)
+{
+	return FIRST_UAR_PGOFF + number / hw->caps.uars_per_page;
+}
+
+static void uar_release(struct cx_ib_mmap *map)
+{
+	struct cx5_ib_uar *uar = container_of(map, struct cx5_ib_uar, map);
+
+	cx5_uar_free(uar->hw, &uar->uar);
+	kfree(uar);
+}
+
+static struct cx5_ib_uar *uar_new(struct cx5_dev *hw)
+{
+	struct cx5_ib_uar *uar = kzalloc(sizeof(*uar), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!uar)
+		return ERR_PTR(-ENOMEM);
+	err = cx5_uar_alloc(hw, &uar->uar);
+	if (err) {
+		if (err == -ENOMEM)
+			cx_warn_limited(&hw->cx, "out of doorbell pages (UARs); close some programs, or enlarge the function's BAR with mstconfig\n");
+		kfree(uar);
+		return ERR_PTR(err);
+	}
+	uar->hw = hw;
+	uar->map.address = uar->uar.address;
+	uar->map.release = uar_release;
+	return uar;
+}
+
+int cx5_doorbell_get(struct cx5_dev *hw, struct cx_ib_ucontext *ctx,
+		     struct cx5_doorbell *doorbell)
+{
+	const struct cx5_ib_uar *fixed = ctx ? to_cx5_ucontext(ctx)->fixed_uar : NULL;
+	u32 pgoff = uar_pgoff(hw, doorbell->uar & CX5_NUMBER_MASK);
+
+	if (!doorbell->named) {
+		doorbell->uar = fixed ? fixed->uar.number : hw->uar.number;
+		return ctx && !fixed ? -EINVAL : 0;
+	}
+	if (doorbell->uar <= CX5_NUMBER_MASK)
+		doorbell->hold = rdma_user_mmap_entry_get_pgoff(&ctx->ib, pgoff);
+	return doorbell->hold ? 0 : -EINVAL;
+}
+
+void cx5_doorbell_put(struct cx5_doorbell *doorbell)
+{
+	if (doorbell->hold)
+		rdma_user_mmap_entry_put(doorbell->hold);
+}
+
+int cx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
+		  phys_addr_t *address, bool *write_combine)
+{
+	const struct cx5_ib_uar *fixed = to_cx5_ucontext(ctx)->fixed_uar;
+
+	if (!fixed || (pgoff != FIXED_PGOFF(REGULAR) && pgoff != FIXED_PGOFF(NC)))
+		return -EINVAL;
+	*address = fixed->uar.address;
+	return 0;
+}
+
+static int describe_uar(struct uverbs_attr_bundle *attrs,
+			const struct cx5_ib_uar *uar)
+{
+	u64 offset = rdma_user_mmap_get_offset(&uar->map.entry);
+	u32 length = PAGE_SIZE;
+
+	return uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID,
+			      &uar->uar.number, sizeof(uar->uar.number)) ?:
+	       uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET,
+			      &offset, sizeof(offset)) ?:
+	       uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH,
+			      &length, sizeof(length));
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_ucontext *ib = ib_uverbs_get_ucontext(attrs);
+	struct cx5_ib_ucontext *ctx;
+	struct cx5_ib_uar *uar;
+	struct cx5_dev *hw;
+	u8 type;
+	int err;
+
+	if (IS_ERR(ib))
+		return PTR_ERR(ib);
+	ctx = to_cx5_ucontext(to_cx_ucontext(ib));
+	hw = cx5_hw_of(&ctx->base);
+
+	err = uverbs_get_const(&type, attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
+	if (err)
+		return err;
+	if (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC &&
+	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !hw->cx.caps.bf_reg_size))
+		return -EOPNOTSUPP;
+
+	uar = xchg(&ctx->first_uar, NULL) ?: uar_new(hw);
+	if (IS_ERR(uar))
+		return PTR_ERR(uar);
+	uar->map.write_combine = type == MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF;
+	err = rdma_user_mmap_entry_insert_exact(ib, &uar->map.entry, PAGE_SIZE,
+						uar_pgoff(hw, uar->uar.number));
+	if (err) {
+		uar_release(&uar->map);
+		return err;
+	}
+
+	/* From here on, the RDMA core calls uar_remove() if we fail. */
+	uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE)->object = uar;
+	uverbs_finalize_uobj_create(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
+	return describe_uar(attrs, uar);
+}
+
+static int uar_remove(struct ib_uobject *uobject, enum rdma_remove_reason why,
+		      struct uverbs_attr_bundle *attrs)
+{
+	struct cx5_ib_uar *uar = uobject->object;
+
+	rdma_user_mmap_entry_remove(&uar->map.entry);
+	return 0;
+}
+
+#define UAR_RESULT(name, type) \
+	UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_UAR_OBJ_ALLOC_##name, \
+			    UVERBS_ATTR_TYPE(type), UA_MANDATORY)
+#define UAR_HANDLE(method, access) \
+	UVERBS_ATTR_IDR(MLX5_IB_ATTR_UAR_OBJ_##method##_HANDLE, \
+			MLX5_IB_OBJECT_UAR, access, UA_MANDATORY)
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_UAR_OBJ_ALLOC,
+			    UAR_HANDLE(ALLOC, UVERBS_ACCESS_NEW),
+			    UVERBS_ATTR_CONST_IN(MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE,
+						 u8, UA_MANDATORY),
+			    UAR_RESULT(PAGE_ID, u32),
+			    UAR_RESULT(MMAP_OFFSET, u64),
+			    UAR_RESULT(MMAP_LENGTH, u32));
+
+DECLARE_UVERBS_NAMED_METHOD_DESTROY(MLX5_IB_METHOD_UAR_OBJ_DESTROY,
+				    UAR_HANDLE(DESTROY, UVERBS_ACCESS_DESTROY));
+
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_UAR, UVERBS_TYPE_ALLOC_IDR(uar_remove),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_UAR_OBJ_ALLOC),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_UAR_OBJ_DESTROY));
+
+ADD_UVERBS_ATTRIBUTES_SIMPLE(context_reply, UVERBS_OBJECT_DEVICE,
+			     UVERBS_METHOD_QUERY_CONTEXT,
+			     UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
+						 UVERBS_ATTR_TYPE(struct mlx5_ib_alloc_ucontext_resp),
+						 UA_MANDATORY));
+
+const struct uapi_definition cx5_uapi[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_reply),
+	{}
+};
+
+/* No tot_bfregs tells the library to ask for its doorbell pages. */
+void cx5_ucontext_reply(const struct cx_dev *cx, void *reply)
+{
+	const struct cx5_dev *hw = container_of(cx, struct cx5_dev, cx);
+
+	*(struct mlx5_ib_alloc_ucontext_resp *)reply = (struct mlx5_ib_alloc_ucontext_resp) {
+		.response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
+		.num_ports = cx->caps.num_ports,
+		.qp_tab_size = cx->caps.max_qps,
+		.max_sq_desc_sz = cx->caps.max_sq_desc,
+		.max_rq_desc_sz = cx->caps.max_rq_desc,
+		.max_send_wqebb = cx->caps.max_qp_entries,
+		.max_recv_wr = cx->caps.max_qp_entries,
+		.max_srq_recv_wr = cx->caps.max_srq_entries,
+		.bf_reg_size = cx->caps.bf_reg_size,
+		.log_uar_size = ilog2(PAGE_SIZE / hw->caps.uars_per_page),
+		.num_uars_per_page = hw->caps.uars_per_page,
+		.cache_line_size = cache_line_size(),
+		.cqe_version = hw->caps.cqe_version,
+		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
+	};
+}
+
+static void fill_reply(struct cx5_ib_ucontext *ctx,
+		       struct mlx5_ib_alloc_ucontext_resp *reply)
+{
+	cx5_ucontext_reply(cx_dev_of(&ctx->base), reply);
+	reply->cqe_version = ctx->cqe_version;
+	reply->tot_bfregs = ctx->fixed_registers;
+}
+
+int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
+{
+	struct cx5_ib_ucontext *ctx = to_cx5_ucontext(base);
+	struct mlx5_ib_alloc_ucontext_req_v2 req;
+	struct mlx5_ib_alloc_ucontext_resp reply;
+	struct cx5_dev *hw = cx5_hw_of(base);
+	struct cx5_ib_uar *uar;
+	int err;
+
+	err = cx_ib_request(udata, &req, sizeof(req),
+			    sizeof(struct mlx5_ib_alloc_ucontext_req));
+	if (err)
+		return err;
+	/* Every open asks for DEVX first, and comes back without. */
+	if (req.flags || req.comp_mask || req.reserved0 || req.reserved1 || req.reserved2)
+		return -EOPNOTSUPP;
+
+	if (!(req.lib_caps & MLX5_LIB_CAP_DYN_UAR))
+		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
+			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? hw->caps.uars_per_page : 1);
+	ctx->cqe_version = min(hw->caps.cqe_version, req.max_cqe_version);
+	fill_reply(ctx, &reply);
+	reply.response_length = min(sizeof(reply), udata->outlen);
+	err = cx_ib_respond(udata, &reply, sizeof(reply));
+	if (err)
+		return err;
+
+	/* The library would open without its first page, and fail later. */
+	uar = uar_new(hw);
+	if (ctx->fixed_registers)
+		ctx->fixed_uar = uar;
+	else
+		ctx->first_uar = uar;
+	return PTR_ERR_OR_ZERO(uar);
+}
+
+void cx5_ucontext_destroy(struct cx_ib_ucontext *base)
+{
+	struct cx5_ib_ucontext *ctx = to_cx5_ucontext(base);
+	struct cx5_ib_uar *uar = ctx->fixed_uar ?: ctx->first_uar;
+
+	if (uar)
+		uar_release(&uar->map);
+}
+
+/* Serves ibv_import_device(). */
+int cx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs)
+{
+	struct mlx5_ib_alloc_ucontext_resp reply;
+
+	fill_reply(to_cx5_ucontext(to_cx_ucontext(ib)), &reply);
+	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
+					     &reply, sizeof(reply));
+}
+
+/* Completions of the second format name a queue by the process's own index. */
+int cx5_user_index(struct ib_udata *udata, u32 requested, u32 *index)
+{
+	struct cx5_ib_ucontext *ctx =
+		rdma_udata_to_drv_context(udata, struct cx5_ib_ucontext, base.ib);
+
+	*index = ctx->cqe_version ? requested : CX5_NO_USER_INDEX;
+	return ctx->cqe_version && requested >= CX5_NO_USER_INDEX ? -EINVAL : 0;
+}
