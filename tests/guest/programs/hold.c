@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * verbs-hold: makes an object of every kind, leaves work in flight, prints its
- * process ID and waits to be killed.
+ * verbs-hold: makes an object of every kind, leaves work in flight, says so
+ * and waits to be killed.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 	dev = device_open();
 	for (enum transport transport = RC; transport <= UD_SRQ; transport++)
 		hold_transport(dev, transport);
-	printf("%d\n", getpid());
+	puts("holding");
 	fflush(stdout);
 	pause();
 }

@@ -78,7 +78,7 @@ static void solicited_only(struct device *dev, const struct test_case *self)
 /* Waiting completions survive, in order, wherever in the ring they are. */
 static void resize(struct device *dev, const struct test_case *self)
 {
-	static const int sizes[] = { 63, 7, 1000, 15, 31, 7 };
+	static const int sizes[] = { 63, 7, 1023, 15, 31, 7 };
 	struct end_config config = end_defaults(dev, RC);
 	uint64_t posted = 0, polled = 0;
 	struct loop loop;
@@ -115,7 +115,7 @@ static int moderate(struct ibv_cq *cq, uint16_t count, uint16_t microseconds)
 }
 
 /* Time cannot be judged here; that no event is lost can. */
-static void moderation(struct device *dev, const struct test_case *self)
+static void moderated_events(struct device *dev, const struct test_case *self)
 {
 	struct loop loop = loop_open(dev, RC);
 	struct ibv_cq *cq = loop.b->recv_cq;
@@ -157,7 +157,7 @@ const struct test_case cq_cases[] = {
 	{ "cq/arming", SOLO, one_event_per_arming },
 	{ "cq/solicited", SOLO, solicited_only },
 	{ "cq/resize", SOLO, resize },
-	{ "cq/moderation", SOLO, moderation },
+	{ "cq/moderation", SOLO, moderated_events },
 	{ "cq/busy", SOLO, busy },
 	{}
 };

@@ -80,7 +80,7 @@ static void check_usable(struct device *dev)
 	check_delivery(loop.a, loop.b);
 }
 
-static void exhaust(struct device *dev, const struct test_case *self)
+static void exhaust_table(struct device *dev, const struct test_case *self)
 {
 	const int advertised[] = {
 		[PDS] = dev->attr.max_pd, [CQS] = dev->attr.max_cq,
@@ -112,11 +112,11 @@ static void exhaust_contexts(struct device *dev, const struct test_case *self)
 }
 
 const struct test_case exhaust_cases[] = {
-	{ "exhaust/pd", SOLO, exhaust, RC, PDS },
-	{ "exhaust/cq", SOLO, exhaust, RC, CQS },
-	{ "exhaust/qp", SOLO, exhaust, RC, QPS },
-	{ "exhaust/srq", SOLO, exhaust, RC, SRQS },
-	{ "exhaust/mr", SOLO, exhaust, RC, MRS },
+	{ "exhaust/pd", SOLO, exhaust_table, RC, PDS },
+	{ "exhaust/cq", SOLO, exhaust_table, RC, CQS },
+	{ "exhaust/qp", SOLO, exhaust_table, RC, QPS },
+	{ "exhaust/srq", SOLO, exhaust_table, RC, SRQS },
+	{ "exhaust/mr", SOLO, exhaust_table, RC, MRS },
 	{ "exhaust/contexts", SOLO, exhaust_contexts },
 	{}
 };

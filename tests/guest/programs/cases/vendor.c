@@ -12,15 +12,13 @@
 
 #define QUEUE_BYTES (16 * PAGE)
 #define NO_CHANNEL (-1)
-/* More doorbell pages than the contexts of this test can have taken. */
-#define UAR_INDEXES 300
 
 /* A context made without a provider. */
 struct bare {
 	int fd;
 	bool mlx5;
 	uint32_t pd, cq;
-	uint32_t doorbell_pages;	/* that the driver gave it unasked */
+	struct raw_uar uar;	/* mlx5 only */
 	uint64_t record, unmapped, read_only;
 };
 
@@ -65,9 +63,12 @@ static struct cq_request good_cq(struct bare *bare)
 
 	/* Both families begin with these two. */
 	request.mlx5.buf_addr = (uintptr_t)pages_alloc(QUEUE_BYTES);
-	request.mlx5.db_addr = bare->record += 64;
-	if (bare->mlx5)
+	request.mlx5.db_addr = bare->record += 8;
+	if (bare->mlx5) {
 		request.mlx5.cqe_size = 64;
+		request.mlx5.flags = MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
+		request.mlx5.uar_page_index = bare->uar.index;
+	}
 	return request;
 }
 
@@ -87,12 +88,14 @@ static struct qp_request good_qp(struct bare *bare)
 	};
 
 	request.mlx5.buf_addr = (uintptr_t)pages_alloc(QUEUE_BYTES);
-	request.mlx5.db_addr = bare->record += 64;
+	request.mlx5.db_addr = bare->record += 8;
 	if (bare->mlx5) {
 		request.mlx5.sq_wqe_count = 64;
 		request.mlx5.rq_wqe_count = 4;
 		request.mlx5.rq_wqe_shift = 4;
 		request.mlx5.uidx = 1;
+		request.mlx5.flags = MLX5_QP_FLAG_UAR_PAGE_INDEX;
+		request.mlx5.bfreg_index = bare->uar.index;
 	} else {
 		request.mlx4.log_sq_bb_count = 6;
 		request.mlx4.log_sq_stride = 6;
@@ -100,24 +103,24 @@ static struct qp_request good_qp(struct bare *bare)
 	return request;
 }
 
-/* On mlx5, as a library that knows no dynamic doorbell pages opens it. */
 static struct bare bare_open(struct device *dev)
 {
 	struct bare bare = { raw_open(), device_is_mlx5(dev->context->device) };
 	struct {
 		uint64_t response;
 		struct mlx5_ib_alloc_ucontext_req_v2 mlx5;
-	} request = { .mlx5 = { .total_num_bfregs = 4, .max_cqe_version = 1 } };
-	struct {
-		uint32_t async_fd, vectors;
-		struct mlx5_ib_alloc_ucontext_resp mlx5;
-	} answer = {};
-	uint64_t response;
+	} request = { .mlx5 = {
+		.total_num_bfregs = 16,
+		.max_cqe_version = 1,
+		.lib_caps = MLX5_LIB_CAP_4K_UAR | MLX5_LIB_CAP_DYN_UAR,
+	} };
 	void *pages = pages_alloc(2 * QUEUE_BYTES);
+	uint64_t response;
 
 	must(raw_command(bare.fd, IB_USER_VERBS_CMD_GET_CONTEXT, &request,
-			 bare.mlx5 ? sizeof(request) : 8, &answer, sizeof(answer)));
-	bare.doorbell_pages = bare.mlx5 ? answer.mlx5.tot_bfregs / 2 : 1;
+			 bare.mlx5 ? sizeof(request) : 8, reply, sizeof(reply)));
+	if (bare.mlx5)
+		bare.uar = raw_mlx5_uar(bare.fd);
 	must(raw_command(bare.fd, IB_USER_VERBS_CMD_ALLOC_PD, &response, 8, reply,
 			 sizeof(reply)));
 	bare.pd = reply[0];
@@ -153,7 +156,7 @@ static void bad_cq(struct device *dev, const struct test_case *self)
 	if (bare->mlx5) {
 		refuse(cq, bare, mlx5.cqe_size, 0);
 		refuse(cq, bare, mlx5.cqe_size, 96);
-		refuse(cq, bare, mlx5.flags, 1 << 15);
+		refuse(cq, bare, mlx5.flags, bad.mlx5.flags | 1 << 15);
 	}
 	must(create_cq(bare, good_cq(bare)));
 }
@@ -176,7 +179,7 @@ static void bad_qp(struct device *dev, const struct test_case *self)
 		refuse(qp, bare, mlx5.rq_wqe_shift, 3);
 		refuse(qp, bare, mlx5.rq_wqe_shift, 36);
 		refuse(qp, bare, mlx5.uidx, 1 << 24);
-		refuse(qp, bare, mlx5.flags, 1u << 31);
+		refuse(qp, bare, mlx5.flags, bad.mlx5.flags | 1u << 31);
 	} else {
 		refuse(qp, bare, mlx4.log_sq_bb_count, 38);
 		refuse(qp, bare, mlx4.log_sq_stride, 3);
@@ -186,64 +189,55 @@ static void bad_qp(struct device *dev, const struct test_case *self)
 	must(create_qp(bare, good_qp(bare)));
 }
 
-/* A page that the context did not allocate cannot be named by its index. */
+/* Naming no page at all must not fall back on somebody else's. */
 static void foreign_uar_index(struct device *dev, const struct test_case *self)
 {
-	struct bare bare;
-	struct cq_request cq;
-	struct qp_request qp;
-	int cqs = 0, qps = 0;
+	struct bare owner, intruder, *bare = &intruder;
 
 	require(device_is_mlx5(dev->context->device), "no doorbell page indexes");
-	loop_open(dev, RC);
-	bare = bare_open(dev);
-	cq = good_cq(&bare);
-	qp = good_qp(&bare);
-	cq.mlx5.flags = MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
-	qp.mlx5.flags = MLX5_QP_FLAG_UAR_PAGE_INDEX;
-	for (int index = 0; index < UAR_INDEXES; index++) {
-		cq.mlx5.uar_page_index = index;
-		qp.mlx5.bfreg_index = index;
-		cqs += !create_cq(&bare, cq);
-		qps += !create_qp(&bare, qp);
+	owner = bare_open(dev);
+	intruder = bare_open(dev);
+	for (uint32_t index = 0; index < intruder.uar.index + 4; index++) {
+		doing("page %u; the other context has %u", index, owner.uar.index);
+		if (index == intruder.uar.index)
+			continue;
+		refuse(cq, bare, mlx5.uar_page_index, index);
+		refuse(qp, bare, mlx5.bfreg_index, index);
 	}
-	check(MAX(cqs, qps) <= bare.doorbell_pages,
-	      "with %u pages of its own, a context put CQs on %d and QPs on %d",
-	      bare.doorbell_pages, cqs, qps);
+	refuse(qp, bare, mlx5.bfreg_index, intruder.uar.index | 1 << 24);
+	refuse(cq, bare, mlx5.flags, 0);
+	refuse(qp, bare, mlx5.flags, 0);
+	must(create_qp(bare, good_qp(bare)));
 }
 
-static bool mappable(struct bare *bare, uint64_t page, size_t pages)
+static bool mappable(struct bare *bare, uint64_t offset, size_t length)
 {
-	void *map = mmap(NULL, pages * PAGE, PROT_WRITE, MAP_SHARED, bare->fd, page * PAGE);
+	void *map = mmap(NULL, length, PROT_WRITE, MAP_SHARED, bare->fd, offset);
 
-	return map != MAP_FAILED && !munmap(map, pages * PAGE);
+	return map != MAP_FAILED && !munmap(map, length);
 }
 
-/* mlx5's offsets are a command and an index; mlx4's, a doorbell and a BlueFlame page. */
-static bool own_page(struct bare *bare, uint64_t page)
+/* An mlx4 context has its doorbell page at offset 0, and then BlueFlame. */
+static void check_not_mappable(struct bare *bare, uint64_t offset)
 {
-	const int dynamic_command = 6;
-
-	if (!bare->mlx5)
-		return page < 2;
-	return page >> 8 == dynamic_command ||
-	       (page >> 8 < 4 && (page & 0xff) < bare->doorbell_pages);
+	if (offset != bare->uar.offset && (bare->mlx5 || offset != PAGE))
+		check(!mappable(bare, offset, PAGE), "offset %#lx can be mapped", offset);
 }
 
 static void foreign_uar_mapping(struct device *dev, const struct test_case *self)
 {
-	struct bare bare = bare_open(dev);
+	struct bare owner = bare_open(dev), intruder = bare_open(dev);
 
-	loop_open(dev, RC);
-	check(mappable(&bare, 0, 1), "a context cannot map its own doorbell page");
-	check(!mappable(&bare, 0, 2), "a mapping reaches the next doorbell page");
+	check(mappable(&intruder, intruder.uar.offset, PAGE),
+	      "a context cannot map its own doorbell page");
+	check(!mappable(&intruder, intruder.uar.offset, 2 * PAGE),
+	      "a mapping reaches the next doorbell page");
+	for (int page = -4; page <= 4; page++)
+		check_not_mappable(&intruder, owner.uar.offset + page * PAGE);
+	/* mlx5's older offsets are a command and an index. */
 	for (int command = 0; command < 16; command++)
-		for (int index = 0; index < 16; index++) {
-			uint64_t page = command << 8 | index;
-
-			check(own_page(&bare, page) || !mappable(&bare, page, 1),
-			      "page %#lx can be mapped", page);
-		}
+		for (int index = 0; index < 8; index++)
+			check_not_mappable(&intruder, (command << 8 | index) * PAGE);
 }
 
 const struct test_case vendor_cases[] = {

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "raw.h"
@@ -37,4 +41,39 @@ int raw_command(int fd, uint32_t command, void *request, size_t request_bytes,
 	if (reply)
 		message.body[0] = (uintptr_t)reply;
 	return write(fd, &message, bytes) < 0 ? errno : 0;
+}
+
+#define UAR_ATTRIBUTE(name, length, value) {			\
+	.attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_##name,		\
+	.flags = UVERBS_ATTR_F_MANDATORY,			\
+	.len = length,						\
+	.data = (uintptr_t)(value),				\
+}
+
+struct raw_uar raw_mlx5_uar(int fd)
+{
+	struct raw_uar uar = {};
+	uint32_t length;
+	struct {
+		struct ib_uverbs_ioctl_hdr header;
+		struct ib_uverbs_attr attributes[5];
+	} call = {
+		.header = {
+			.length = sizeof(call),
+			.object_id = MLX5_IB_OBJECT_UAR,
+			.method_id = MLX5_IB_METHOD_UAR_OBJ_ALLOC,
+			.num_attrs = ARRAY_SIZE(call.attributes),
+			.driver_id = RDMA_DRIVER_MLX5,
+		},
+		.attributes = {
+			UAR_ATTRIBUTE(HANDLE, 0, 0),
+			UAR_ATTRIBUTE(TYPE, sizeof(uint64_t), MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC),
+			UAR_ATTRIBUTE(MMAP_OFFSET, sizeof(uar.offset), &uar.offset),
+			UAR_ATTRIBUTE(MMAP_LENGTH, sizeof(length), &length),
+			UAR_ATTRIBUTE(PAGE_ID, sizeof(uar.index), &uar.index),
+		},
+	};
+
+	must(ioctl(fd, RDMA_VERBS_IOCTL, &call));
+	return uar;
 }

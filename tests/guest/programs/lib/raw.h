@@ -17,4 +17,12 @@ int raw_open(void);
 int raw_command(int fd, uint32_t command, void *request, size_t request_bytes,
 		void *reply, size_t reply_bytes);
 
+struct raw_uar {
+	uint64_t offset;	/* for mmap() */
+	uint32_t index;
+};
+
+/* Allocates a doorbell page in an mlx5 context. */
+struct raw_uar raw_mlx5_uar(int fd);
+
 #endif

@@ -53,8 +53,8 @@ static const struct argp_option option_table[] = {
 	{}
 };
 
-static unsigned long number(struct argp_state *state, const char *text,
-			    unsigned long most)
+static unsigned long bounded(struct argp_state *state, const char *text,
+			     unsigned long most)
 {
 	char *rest;
 	unsigned long value = strtoul(text, &rest, 0);
@@ -74,13 +74,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		chosen.name = text;
 		return 0;
 	case 'i':
-		chosen.port = number(state, text, UINT8_MAX);
+		chosen.port = bounded(state, text, UINT8_MAX);
 		return 0;
 	case 'g':
-		chosen.gid_index = number(state, text, UINT8_MAX);
+		chosen.gid_index = bounded(state, text, UINT8_MAX);
 		return 0;
 	case 's':
-		seed = number(state, text, UINT32_MAX);
+		seed = bounded(state, text, UINT32_MAX);
 		return 0;
 	case 'D':
 		options.peer_device = text;
@@ -150,12 +150,13 @@ static struct verdict run_here(const struct test_case *test)
 	pid_t child;
 
 	*shared_verdict = (struct verdict){ FAILED, "ended without a verdict" };
-	case_channel = test->company == PAIRED ? channel_open() : -1;
+	if (test->company == PAIRED)
+		case_channel = channel_open();
 	child = fork();
 	check(child >= 0, "fork: %m");
 	if (!child)
 		case_process(test);
-	if (case_channel >= 0)
+	if (test->company == PAIRED)
 		close(case_channel);
 	check(waitpid(child, &status, 0) == child, "waitpid: %m");
 	if (WIFSIGNALED(status))
@@ -269,7 +270,7 @@ int main(int argc, char **argv)
 		return run_cases();
 
 	requester = false;
-	channel_listen(options.listen, TCP_PORT);
+	printf("waiting at port %d\n", channel_listen(options.listen, TCP_PORT));
 	serve();
 	return 0;
 }

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the cases of guest/programs/verbs-test, and judges its lines."""
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from cxvmlib import Node
+
+CARDS = ("cx3-ib", "cx5-ib", "cx7-ib")
+DRIVERS = ("stock", "connectx")
+
+# The only cases that may be skipped, by family and driver.
+LACKING = {
+    ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains",
+                      "vendor/uar-index"},
+    ("mlx5", "any"): {"qp/drain"},
+}
+
+
+class End(NamedTuple):
+    guest: object
+    device: str
+
+    @property
+    def family(self):
+        return self.device.partition("_")[0]
+
+
+def node(driver, cards=CARDS, **options):
+    return Node(cards, driver, install_driver=driver != "stock", **options)
+
+
+def ends(guest):
+    """Returns {card name: End}, for the driver now loaded."""
+    paths = guest.run("echo /sys/bus/pci/devices/*/infiniband/*").stdout
+    return {card.name: End(guest, Path(path).name) for card, path in
+            zip(guest.node.resolved_cards(), paths.split(), strict=True)}
+
+
+def matrix(rows, quick):
+    """Parameters for every row; those that `quick` rejects are for
+    `make test-full`."""
+    return [pytest.param(*row, marks=() if quick(*row) else pytest.mark.full)
+            for row in rows]
+
+
+def judge(result, *ends):
+    """Fails unless every case passed, or is known to be beyond a device."""
+    lacking = set().union(*(
+        LACKING.get((end.family, driver), ())
+        for end in ends for driver in (end.guest.node.driver, "any")))
+    lines = result.stdout.splitlines()
+    wrong = []
+    for line in lines:
+        outcome, name = line.partition(":")[0].split()
+        if outcome != ("skip" if name in lacking else "pass"):
+            wrong.append(line)
+    if wrong or result.status or not lines:
+        pytest.fail("\n".join([*wrong, result.stderr]), pytrace=False)
+
+
+def start(programs, end, *arguments):
+    return end.guest.start([programs / "verbs-test", "--device", end.device,
+                            *arguments])
+
+
+def run_alone(programs, end, cases, timeout=300):
+    judge(start(programs, end, *cases).wait(timeout, check=False), end)
+
+
+def start_between(programs, requester, responder, cases):
+    """Returns the requester's job; the responder's ends with it."""
+    address = responder.guest.address
+    start(programs, responder, "--listen", address).wait_for_output("waiting")
+    return start(programs, requester, "--connect", address, *cases)
+
+
+def run_between(programs, requester, responder, cases, timeout=300):
+    job = start_between(programs, requester, responder, cases)
+    judge(job.wait(timeout, check=False), requester, responder)
