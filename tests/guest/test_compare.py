@@ -15,6 +15,7 @@ from lib import contexts, reasons
 CARDS = {"mlx4": ["cx3-ib"], "mlx5": ["cx5-ib", "cx7-ib"]}
 REASONS = Path(__file__).with_name("compare")
 PLANTED_FIELDS = 200
+CARD_CANNOT = 77
 
 
 def user_steps(guest, programs):
@@ -33,7 +34,8 @@ def record(card, driver, programs, file):
         recorded = {}
         with open(file) as lines:
             for step, command in steps.items():
-                guest.run(command, timeout=300)
+                result = guest.run(command, timeout=300, check=False)
+                assert result.status in (0, CARD_CANNOT), (step, result)
                 # The answer shows that the emulator has caught up.
                 cluster.emulator.control("status")
                 recorded[step] = contexts.parse(lines.readlines())

@@ -52,13 +52,14 @@ def jobs():
 
 def lint(linter, files, top=SOURCE):
     """Returns the linter's complaints; none means that it passed."""
-    tree, binds = CHECKS, {"/mnt/code": top}
+    tree = CHECKS
+    binds = {"/mnt/code": top, "/mnt/lint": Path(__file__).parent}
     if linter == "checkpatch":
         tree, binds["/mnt/linux"] = KERNEL_BUILDER, debug_kernel.source()
     command = {
         "checkpatch": ["/mnt/linux/scripts/checkpatch.pl", "--no-tree",
                        "--quiet", "--terse", "--show-types", "--no-summary",
-                       "--file"],
+                       "--typedefsfile=/mnt/lint/typedefs", "--file"],
         "shellcheck": ["shellcheck"],
         "flake8": ["flake8"],
         "mypy": ["env", "MYPYPATH=tools/vm", "mypy", "--strict",
