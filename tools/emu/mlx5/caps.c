@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Capability pages, from the profile to QUERY_HCA_CAP and SET_HCA_CAP.
+ *
+ * A key of [caps] is a field's name in mlx5_ifc.h, after its page's prefix. Its
+ * value is one number, or CURRENT/MAX where the driver may raise it. Any value
+ * that fits the field is passed on as it stands, however impossible.
+ */
+#include "command.h"
+
+#define LONGEST_VALUE 48
+
+/* The fields that a driver may set, up to their maximum. */
+static const struct field general_settings[] = {
+	CAP_FIELD(log_max_qp), CAP_FIELD(pkey_table_size), CAP_FIELD(gid_table_size),
+	CAP_FIELD(cmdif_checksum), CAP_FIELD(uar_4k), CAP_FIELD(log_uar_page_sz),
+	CAP_FIELD(cache_line_128byte), CAP_FIELD(release_all_pages), CAP_FIELD(mkey_by_name),
+	CAP_FIELD(log_max_current_uc_list),
+	{ }
+};
+
+static const struct field atomic_settings[] = {
+	{ IFC_PLACE(atomic_caps, atomic_req_8B_endianness_mode) },
+	{ }
+};
+
+static const struct field roce_settings[] = {
+	{ IFC_PLACE(roce_cap, sw_r_roce_src_udp_port) },
+	{ }
+};
+
+static const struct page_type {
+	const char *name;
+	const char *layout;
+	u16 type;			/* in op_mod, above the bit for "current" */
+	struct field announced_by;
+	const struct field *settings;
+} page_types[CAP_PAGES] = {
+	[PAGE_GENERAL] = { "general", "cmd_hca_cap", 0x00, { }, general_settings },
+	[PAGE_GENERAL_2] = { "general_2", "cmd_hca_cap_2", 0x20, CAP_FIELD(hca_cap_2) },
+	[PAGE_ATOMIC] = { "atomic", "atomic_caps", 0x03, CAP_FIELD(atomic), atomic_settings },
+	[PAGE_ROCE] = { "roce", "roce_cap", 0x04, CAP_FIELD(roce), roce_settings },
+	[PAGE_ETHERNET] = { "ethernet", "per_protocol_networking_offload_caps", 0x01,
+			    CAP_FIELD(eth_net_offloads) },
+};
+
+/* The embedded switch's two pages, which are empty: it can do nothing but pass traffic. */
+#define TYPE_ESWITCH_FLOW_TABLE	0x08
+#define TYPE_ESWITCH		0x09
+
+static char *key_name(enum cap_page page, const struct field *field)
+{
+	g_autofree char *name = g_ascii_strdown(field->name, -1);
+
+	if (page == PAGE_GENERAL)
+		return g_steal_pointer(&name);
+	return g_strconcat(page_types[page].name, ".", name, NULL);
+}
+
+void mlx5_caps_declare_keys(struct profile *profile)
+{
+	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
+		const struct field *field = mlx5_layout(page_types[page].layout);
+
+		for (; field->name; field++) {
+			g_autofree char *name = key_name(page, field);
+			struct profile_key keys[2] = {
+				{ .name = name, .text = true, .max = LONGEST_VALUE },
+			};
+
+			if (field->width <= 64)
+				profile_declare(profile, "caps", keys);
+		}
+	}
+}
+
+static bool parse_number(char *text, u64 max, u64 *value)
+{
+	bool hexadecimal = !g_ascii_strncasecmp(g_strstrip(text), "0x", 2);
+
+	return g_ascii_string_to_unsigned(hexadecimal ? text + 2 : text, hexadecimal ? 16 : 10,
+					  0, max, value, NULL);
+}
+
+static bool load_field(struct hca *hca, enum cap_page page, const struct field *field,
+		       GError **error)
+{
+	const struct profile *profile = hca->card->profile;
+	g_autofree char *key = key_name(page, field);
+	g_autofree char *name = g_strconcat("caps.", key, NULL);
+	u64 limit = bits_max(field->width), current, max;
+
+	g_auto(GStrv) parts = NULL;
+
+	if (!profile_has(profile, name))
+		return true;
+
+	parts = g_strsplit(profile_text(profile, name), "/", 2);
+	if (!parts[0] || !parse_number(parts[0], limit, &current) ||
+	    !parse_number(parts[1] ?: parts[0], limit, &max))
+		return profile_reject(profile, name, error,
+				      "expected a number from 0 to %lu, or CURRENT/MAX", limit);
+
+	field_put(hca->caps.profile.current[page], field, current);
+	field_put(hca->caps.profile.max[page], field, max);
+	return true;
+}
+
+bool mlx5_caps_load(struct hca *hca, GError **error)
+{
+	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
+		const struct field *field = mlx5_layout(page_types[page].layout);
+
+		for (; field->name; field++) {
+			if (field->width <= 64 && !load_field(hca, page, field, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+void mlx5_caps_reset(struct hca *hca)
+{
+	struct cap_values *shown = &hca->caps.shown;
+
+	*shown = hca->caps.profile;
+	mlx5_mask_unmodelled(shown->current[PAGE_GENERAL]);
+	mlx5_mask_unmodelled(shown->max[PAGE_GENERAL]);
+	if (!hca->issi) {
+		mlx5_mask_issi_0(shown->current[PAGE_GENERAL]);
+		mlx5_mask_issi_0(shown->max[PAGE_GENERAL]);
+	}
+}
+
+void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages)
+{
+	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
+		const char *name = page_types[page].name;
+		g_autofree char *max = g_strconcat(name, "_max", NULL);
+
+		card_add_page(pages, name, hca->caps.profile.current[page], CAP_PAGE_SIZE);
+		card_add_page(pages, max, hca->caps.profile.max[page], CAP_PAGE_SIZE);
+	}
+}
+
+/* The page that @command names, or CAP_PAGES if the card does not announce it. */
+static enum cap_page named_page(const struct command *command)
+{
+	const u8 *general = command->hca->caps.shown.max[PAGE_GENERAL];
+	enum cap_page page;
+
+	for (page = 0; page < CAP_PAGES; page++) {
+		const struct page_type *type = &page_types[page];
+
+		if (type->type == command->op_mod >> 1 &&
+		    (!type->announced_by.name || field_get(general, &type->announced_by)))
+			break;
+	}
+	return page;
+}
+
+static bool query_hca_cap(struct command *command)
+{
+	const struct cap_values *shown = &command->hca->caps.shown;
+	enum cap_page page = named_page(command);
+	unsigned int type = command->op_mod >> 1;
+
+	if (!mlx5_own_function(command))
+		return false;
+	if ((type == TYPE_ESWITCH_FLOW_TABLE || type == TYPE_ESWITCH) &&
+	    CAP(command->hca, eswitch_manager))
+		return true;
+	if (page == CAP_PAGES)
+		return mlx5_refuse(command, BAD_PARAMETER, "the card announces no page %#x", type);
+
+	memcpy(IFC_AT(query_hca_cap_out, command->out, capability),
+	       command->op_mod & 1 ? shown->current[page] : shown->max[page], CAP_PAGE_SIZE);
+	return true;
+}
+
+/* Linux fills the rest of the atomic page with zeros, so only the general one is compared. */
+static bool keeps_fixed_fields(struct command *command, const u8 *wanted)
+{
+	const u8 *current = command->hca->caps.shown.current[PAGE_GENERAL];
+
+	for (const struct field *field = mlx5_layout("cmd_hca_cap"); field->name; field++) {
+		if (field_get(wanted, field) != field_get(current, field) &&
+		    !field_find(general_settings, field->name))
+			return mlx5_refuse(command, BAD_PARAMETER,
+					   "%s cannot be changed from %lu to %lu", field->name,
+					   field_get(current, field), field_get(wanted, field));
+	}
+	return true;
+}
+
+static bool set_hca_cap(struct command *command)
+{
+	const u8 *wanted = IFC_AT(set_hca_cap_in, command->in, capability);
+	struct cap_values *shown = &command->hca->caps.shown;
+	enum cap_page page = named_page(command);
+	const struct field *field;
+
+	if (!mlx5_own_function(command))
+		return false;
+	if (page == CAP_PAGES || !page_types[page].settings || command->op_mod & 1)
+		return mlx5_refuse(command, BAD_PARAMETER, "op_mod %#x names no page that can be set",
+				   command->op_mod);
+	if (page == PAGE_GENERAL && !keeps_fixed_fields(command, wanted))
+		return false;
+
+	for (field = page_types[page].settings; field->name; field++) {
+		if (!mlx5_at_most(command, field->name, field_get(wanted, field),
+				  field_get(shown->max[page], field)))
+			return false;
+	}
+	for (field = page_types[page].settings; field->name; field++)
+		mlx5_field_copy(shown->current[page], wanted, field);
+	return true;
+}
+
+static void log_set_hca_cap(const struct command *command, struct record *record)
+{
+	const struct page_type *type = &page_types[named_page(command)];
+	size_t header = IFC_BIT(set_hca_cap_in, capability) / 8;
+
+	record_layout(record, NULL, mlx5_layout("query_hca_cap_in"), command->in, header);
+	record_layout(record, type->name, mlx5_layout(type->layout), command->in + header,
+		      CAP_PAGE_SIZE);
+}
+
+const struct command_type mlx5_caps_commands[] = {
+	{ COMMAND(QUERY_HCA_CAP, query_hca_cap, query_hca_cap), .max_op_mod = 0xffff,
+	  .phases = PHASE_BOOTED | PHASE_RUNNING },
+	{ COMMAND(SET_HCA_CAP, set_hca_cap, set_hca_cap), .max_op_mod = 0xffff,
+	  .phases = PHASE_BOOTED, .log = log_set_hca_cap },
+	{ }
+};

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The entries of a completion queue. */
+#include "dma.h"
+#include "qp.h"
+
+/* In the manner of mlx5_ifc.h. Scattered data covers the first 32 bytes. */
+struct mlx5_ifc_completion_bits {
+	u8 reserved_at_0[136], path_bits[8], reserved_at_90[32], slid[16];
+	u8 reserved_at_c0[2], grh[2], sl[4], source_qpn[24], reserved_at_e0[32];
+	u8 reserved_at_100[8], srqn_or_user_index[24];
+	u8 immediate[32], reserved_at_140[32], byte_count[32];
+	u8 timestamp[64];		/* in an error, the syndrome is its last byte */
+	u8 wqe_opcode[8], qpn[24];
+	u8 wqe_counter[16], signature[8], opcode[4], format[2], solicited[1], owner[1];
+};
+
+enum cqe_opcode {
+	CQE_REQUESTER		= 0x0,
+	CQE_WRITE_IMM		= 0x1,
+	CQE_SEND		= 0x2,
+	CQE_SEND_IMM		= 0x3,
+	CQE_SEND_INV		= 0x4,
+	CQE_RESIZE		= 0x5,
+	CQE_REQUESTER_ERROR	= 0xd,
+	CQE_RESPONDER_ERROR	= 0xe,
+};
+
+enum cqe_format {
+	CQE_DATA_32 = 1,
+	CQE_DATA_64 = 2,
+};
+
+#define GRH_IN_BUFFER 2
+
+u32 mlx5_cq_consumer(struct cq *engine_cq)
+{
+	struct hca_cq *cq = to_hca_cq(engine_cq);
+	u32 consumer = engine_cq->producer;
+
+	mlx5_read_record(cq->object.hca, IFC_GET(cqc, cq->context, dbr_addr), RECORD_CONSUMER,
+			 &consumer);
+	return consumer;
+}
+
+/* @cqe is the second half of 128 bytes, and the first half is written only if it holds data. */
+static void publish(struct hca_cq *cq, u8 *cqe)
+{
+	u64 entry = cq->cq.producer & (cq->cq.entries - 1);
+	u64 address = mlx5_ring_address(&cq->ring, (entry + 1) * cq_stride(cq) - CQE_SIZE);
+	struct card *card = cq->object.hca->card;
+
+	if (IFC_GET(completion, cqe, format) == CQE_DATA_64)
+		dma_write(card, mlx5_ring_address(&cq->ring, entry * cq_stride(cq)), cqe - CQE_SIZE,
+			  CQE_SIZE, "a completion queue");
+	IFC_SET(completion, cqe, owner, !!(cq->cq.producer & cq->cq.entries));
+	dma_publish(card, address, cqe, CQE_SIZE, CQE_SIZE - 1, "a completion queue");
+}
+
+void mlx5_write_resize_cqe(struct hca_cq *cq)
+{
+	u8 cqe[CQE_SIZE] = { };
+
+	IFC_SET(completion, cqe, opcode, CQE_RESIZE);
+	publish(cq, cqe);
+}
+
+static u32 srqn_or_user_index(const struct completion *completion)
+{
+	const struct hca_qp *qp = to_hca_qp(completion->qp);
+	const struct srq *srq = completion->srq;
+	u32 index = QPC(qp, user_index);
+
+	if (srq && qp->qp.attr.type == QP_XRC)
+		index = to_hca_srq(srq)->user_index;
+	if (CAP(qp->object.hca, cqe_version) && index != NO_USER_INDEX)
+		return index;
+	return srq ? srq->srqn : 0;
+}
+
+/* A short message goes into the entry, from where software copies it. */
+static void scatter(const struct hca_cq *cq, const struct completion *completion, u8 *cqe)
+{
+	unsigned int mode = QPC(to_hca_qp(completion->qp), cs_res);
+	const struct packet *packet = completion->packet;
+	u32 length = completion->byte_count;
+
+	if (!mode || completion->opcode == WR_WRITE_IMM || !length ||
+	    length != packet->payload_length)
+		return;
+
+	if (length <= CQE_SIZE / 2) {
+		memcpy(cqe, packet->payload, length);
+		IFC_SET(completion, cqe, format, CQE_DATA_32);
+	} else if (length <= CQE_SIZE && mode == MLX5_QPC_CS_RES_UP_TO_64B &&
+		   cq_stride(cq) > CQE_SIZE) {
+		memcpy(cqe - CQE_SIZE, packet->payload, length);
+		IFC_SET(completion, cqe, format, CQE_DATA_64);
+	}
+}
+
+static void describe_receive(const struct completion *completion, u8 *cqe)
+{
+	static const u8 opcodes[] = {
+		[WR_SEND] = CQE_SEND,
+		[WR_SEND_IMM] = CQE_SEND_IMM,
+		[WR_SEND_INV] = CQE_SEND_INV,
+		[WR_WRITE_IMM] = CQE_WRITE_IMM,
+	};
+	bool shows_pkey = completion->qp->attr.type == QP_GSI && completion->opcode == WR_SEND;
+
+	IFC_SET(completion, cqe, opcode, opcodes[completion->opcode]);
+	IFC_SET(completion, cqe, solicited, completion->solicited);
+	IFC_SET(completion, cqe, immediate,
+		shows_pkey ? completion->packet->pkey : completion->immediate);
+	IFC_SET(completion, cqe, path_bits, completion->dest_path_bits);
+	IFC_SET(completion, cqe, slid, completion->slid);
+	IFC_SET(completion, cqe, grh, completion->has_grh ? GRH_IN_BUFFER : 0);
+	IFC_SET(completion, cqe, sl, completion->sl);
+	IFC_SET(completion, cqe, source_qpn, completion->source_qpn);
+}
+
+void mlx5_write_cqe(struct cq *engine_cq, const struct completion *completion)
+{
+	struct hca_cq *cq = to_hca_cq(engine_cq);
+	u8 entry[2 * CQE_SIZE] = { };
+	u8 *cqe = entry + CQE_SIZE;
+
+	IFC_SET(completion, cqe, srqn_or_user_index, srqn_or_user_index(completion));
+	IFC_SET(completion, cqe, wqe_opcode, completion->is_send ? completion->tag : 0);
+	IFC_SET(completion, cqe, qpn, completion->qp->qpn);
+	IFC_SET(completion, cqe, wqe_counter, completion->index);
+
+	if (completion->status) {
+		IFC_SET(completion, cqe, opcode,
+			completion->is_send ? CQE_REQUESTER_ERROR : CQE_RESPONDER_ERROR);
+		IFC_SET(completion, cqe, timestamp, completion->status);
+	} else {
+		IFC_SET(completion, cqe, byte_count, completion->byte_count);
+		IFC_SET(completion, cqe, timestamp, mlx5_clock(cq->object.hca));
+	}
+	if (!completion->status && !completion->is_send) {
+		describe_receive(completion, cqe);
+		scatter(cq, completion, cqe);
+	}
+	publish(cq, cqe);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one way from a command's bytes to its handler, and back. */
+#include "command.h"
+#include "eq.h"
+
+/* Every command that names an object, or answers with a new one, does so in one place. */
+#define OBJECT_NUMBER_BIT	IFC_BIT(destroy_qp_in, qpn)
+#define OBJECT_NUMBER_WIDTH	IFC_WIDTH(destroy_qp_in, qpn)
+
+static const struct command_type *const tables[] = {
+	mlx5_mkey_commands, mlx5_qp_state_commands, mlx5_qp_commands, mlx5_cq_commands,
+	mlx5_srq_commands, mlx5_sq_commands, mlx5_eq_commands, mlx5_domain_commands,
+	mlx5_uar_commands, mlx5_mcast_commands, mlx5_counter_commands, mlx5_vport_commands,
+	mlx5_register_commands, mlx5_page_commands, mlx5_caps_commands, mlx5_lifecycle_commands,
+};
+
+static const struct command_type *find_type(u16 opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (const struct command_type *type = tables[i]; type->name; type++) {
+			if (type->opcode == opcode)
+				return type;
+		}
+	}
+	return NULL;
+}
+
+static const char *phase_text(enum hca_phase phase)
+{
+	switch (phase) {
+	case PHASE_DISABLED:
+		return "before ENABLE_HCA";
+	case PHASE_ENABLED:
+		return "while enabled and without the boot pages";
+	case PHASE_BOOTED:
+		return "while enabled and not initialised";
+	default:
+		return "between INIT_HCA and TEARDOWN_HCA";
+	}
+}
+
+static bool check_header(struct command *command)
+{
+	const struct command_type *type = command->type;
+	const struct hca *hca = command->hca;
+
+	if (!type)
+		return mlx5_refuse(command, BAD_OPCODE, "unknown opcode %#x",
+				   get_be16(command->in));
+	if (!((type->phases ?: PHASE_RUNNING) & mlx5_phase(hca)))
+		return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s",
+				   phase_text(mlx5_phase(hca)));
+	if (type->needs.name && !field_get(hca->caps.shown.current[PAGE_GENERAL], &type->needs))
+		return mlx5_refuse(command, BAD_OPCODE, "the capability %s is 0", type->needs.name);
+
+	return mlx5_input_holds(command, type->in_size) &&
+	       mlx5_output_holds(command, type->out_size) &&
+	       mlx5_at_most(command, "op_mod", command->op_mod, type->max_op_mod) &&
+	       mlx5_at_most(command, "uid", IFC_GET(destroy_qp_in, command->in, uid), 0);
+}
+
+static bool run_on_object(struct command *command)
+{
+	const struct object_type *type = command->type->acts_on;
+	u32 id = get_bits(command->in, OBJECT_NUMBER_BIT, OBJECT_NUMBER_WIDTH);
+
+	command->object = mlx5_object_find(command->hca, type, id);
+	if (!command->object)
+		return mlx5_refuse(command, BAD_RESOURCE, "there is no %s %#x", type->name, id);
+	return command->type->run(command);
+}
+
+static bool run_creation(struct command *command)
+{
+	command->object = mlx5_object_new(command->hca, command->type->creates);
+	if (!command->object)
+		return mlx5_decline(command, LIMIT_EXCEEDED);
+
+	if (!command->type->run(command)) {
+		mlx5_object_free(g_steal_pointer(&command->object));
+		return false;
+	}
+	mlx5_object_publish(command->object);
+	put_bits(command->out, OBJECT_NUMBER_BIT, OBJECT_NUMBER_WIDTH, command->object->id);
+	return true;
+}
+
+static bool lacks_pages(const struct command *command)
+{
+	const struct object_type *creates = command->type->creates;
+
+	return creates && creates->context_size && mlx5_pages_short(command->hca);
+}
+
+/* A command waits for pages for as long as the driver may yet bring some. */
+static bool may_wait(struct command *command)
+{
+	struct hca *hca = command->hca;
+
+	if (hca->pages.refused)
+		return mlx5_decline(command, NO_RESOURCES);
+	if (!hca->event_queues[HCA_EVENT_PAGE_REQUEST])
+		return mlx5_refuse(command, NO_RESOURCES,
+				   "firmware needs pages, and no EQ takes its requests");
+	mlx5_pages_balance(hca);
+	return true;
+}
+
+static bool run(struct command *command)
+{
+	if (command->type->creates)
+		return run_creation(command);
+	if (command->type->acts_on)
+		return run_on_object(command);
+	return command->type->run(command);
+}
+
+static void log_fields(const struct command *command)
+{
+	const struct object *object = command->object;
+	const char *variant = object && object->type->variant ? object->type->variant(object) : NULL;
+	g_autofree char *name = g_strjoin("/", command->type->name, variant, NULL);
+	struct record *record;
+
+	if (command->op_mod && command->op_mod == command->type->query_op_mod)
+		return;
+	record = record_begin(command->hca->card, "command", name,
+			      object ? object->type->name : "hca", object ? object->id : 0);
+	if (!record)
+		return;
+	command->type->log(command, record);
+	record_end(record);
+}
+
+static void answer(struct command *command)
+{
+	struct card *card = command->hca->card;
+
+	IFC_SET(nop_out, command->out, status, command->status);
+	IFC_SET(nop_out, command->out, syndrome, command->syndrome);
+	if (command->type)
+		card_trace(card, command->type->name, command->status, "op_mod=%#x",
+			   command->op_mod);
+	else
+		card_trace(card, "UNKNOWN", command->status, "opcode=%#x", get_be16(command->in));
+}
+
+bool mlx5_dispatch(struct command *command)
+{
+	command->type = find_type(IFC_GET(nop_in, command->in, opcode));
+	command->op_mod = IFC_GET(nop_in, command->in, op_mod);
+	engine_flush_doorbells();
+
+	if (check_header(command)) {
+		if (lacks_pages(command)) {
+			if (may_wait(command))
+				return false;
+		} else if (run(command) && command->type->log) {
+			log_fields(command);
+		}
+	}
+	answer(command);
+	return true;
+}
+
+bool mlx5_nothing_to_do(struct command *command)
+{
+	return true;
+}
+
+bool mlx5_destroy_object(struct command *command)
+{
+	struct object *object = command->object;
+
+	if (object->users)
+		return mlx5_refuse(command, BAD_RESOURCE_STATE, "%s %#x still has %u users",
+				   object->type->name, object->id, object->users);
+	mlx5_object_free(g_steal_pointer(&command->object));
+	return true;
+}
+
+void mlx5_log_page_list(struct record *record, const u8 *list, size_t size)
+{
+	u64 all = 0;
+
+	for (size_t offset = 0; offset + sizeof(u64) <= size; offset += sizeof(u64))
+		all |= get_be64(list + offset);
+	if (all)
+		record_value(record, &(struct field){ "pas", .address = true }, get_be64(list));
+	if (all % HCA_PAGE_SIZE)
+		record_value(record, &(struct field){ "pas.flags" }, all % HCA_PAGE_SIZE);
+}
+
+void mlx5_log_input(const struct command *command, struct record *record)
+{
+	const struct command_type *type = command->type;
+
+	record_layout(record, NULL, mlx5_layout(type->layout), command->in, type->in_size);
+	mlx5_log_page_list(record, command->in + type->in_size, command->in_length - type->in_size);
+}

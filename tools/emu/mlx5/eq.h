@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Event queues, and the events that go there. */
+#ifndef CXEMU_MLX5_EQ_H
+#define CXEMU_MLX5_EQ_H
+
+#include "ring.h"
+
+#define EQE_SIZE 64
+
+/* The types that enum engine_event lacks. */
+enum hca_event {
+	HCA_EVENT_PORT_CHANGE	= 0x09,
+	HCA_EVENT_COMMAND	= 0x0a,
+	HCA_EVENT_PAGE_REQUEST	= 0x0b,
+};
+
+struct hca_eq {
+	struct object object;
+	struct ring ring;
+	u8 context[IFC_SIZE(eqc)];
+	u64 events;
+	u32 producer;
+	u32 consumer;
+	bool armed;
+	bool overflowed;
+};
+
+/* eq.c */
+void mlx5_eq_post(struct hca_eq *eq, u8 *eqe);
+void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm);
+
+/* events.c */
+void mlx5_command_event(struct hca *hca, unsigned int slot);
+void mlx5_page_request_event(struct hca *hca, int32_t count);
+void mlx5_port_event(struct port *port, enum port_change change, unsigned int block);
+void mlx5_qp_event(struct qp *qp, enum engine_event event);
+void mlx5_cq_event(struct cq *cq, enum engine_event event);
+void mlx5_srq_event(struct srq *srq, enum engine_event event);
+
+#endif

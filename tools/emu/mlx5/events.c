@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The entries of an event queue. An event that no EQ has asked for is dropped. */
+#include "eq.h"
+#include "qp.h"
+
+/* Byte offsets. What follows EQE_DATA depends on the type. */
+enum {
+	EQE_TYPE		= 1,
+	EQE_SUBTYPE		= 3,
+	EQE_DATA		= 32,
+	EQE_PAGE_COUNT		= 36,
+	EQE_PORT		= 40,
+	EQE_CQ_SYNDROME		= 43,
+	EQE_QUEUE_NUMBER	= 56,
+};
+
+#define CQ_SYNDROME_OVERRUN 1
+
+static void raise_event(struct hca *hca, u8 *eqe)
+{
+	struct hca_eq *eq = hca->event_queues[eqe[EQE_TYPE]];
+
+	if (eq)
+		mlx5_eq_post(eq, eqe);
+}
+
+static void raise_with_dword(struct hca *hca, u8 type, unsigned int offset, u32 value)
+{
+	u8 eqe[EQE_SIZE] = { [EQE_TYPE] = type };
+
+	put_be32(eqe + offset, value);
+	raise_event(hca, eqe);
+}
+
+void mlx5_command_event(struct hca *hca, unsigned int slot)
+{
+	raise_with_dword(hca, HCA_EVENT_COMMAND, EQE_DATA, BIT(slot));
+}
+
+void mlx5_page_request_event(struct hca *hca, int32_t count)
+{
+	raise_with_dword(hca, HCA_EVENT_PAGE_REQUEST, EQE_PAGE_COUNT, count);
+}
+
+void mlx5_port_event(struct port *port, enum port_change change, unsigned int block)
+{
+	/* There is no event for a new subnet manager. */
+	static const u8 subtypes[] = {
+		[PORT_WENT_DOWN] = 1,
+		[PORT_WENT_ACTIVE] = 4,
+		[PORT_WENT_INIT] = 5,
+		[PORT_LID_CHANGED] = 6,
+		[PORT_PKEYS_CHANGED] = 7,
+		[PORT_GUIDS_CHANGED] = 8,
+		[PORT_PREFIX_CHANGED] = 8,
+		[PORT_REREGISTER] = 9,
+	};
+	u8 eqe[EQE_SIZE] = {
+		[EQE_TYPE] = HCA_EVENT_PORT_CHANGE,
+		[EQE_SUBTYPE] = subtypes[change],
+		[EQE_PORT] = port->number << 4,
+	};
+
+	if (subtypes[change])
+		raise_event(port->node->card->firmware, eqe);
+}
+
+void mlx5_qp_event(struct qp *engine_qp, enum engine_event event)
+{
+	struct hca_qp *qp = to_hca_qp(engine_qp);
+
+	if (event == EVENT_PATH_MIGRATED)
+		mlx5_qp_take_alternate_path(qp->context);
+	raise_with_dword(qp->object.hca, event, EQE_QUEUE_NUMBER, qp->object.id);
+}
+
+void mlx5_srq_event(struct srq *srq, enum engine_event event)
+{
+	raise_with_dword(to_hca_srq(srq)->object.hca, event, EQE_QUEUE_NUMBER, srq->srqn);
+}
+
+void mlx5_cq_event(struct cq *cq, enum engine_event event)
+{
+	struct object *object = &to_hca_cq(cq)->object;
+	u8 eqe[EQE_SIZE] = { [EQE_TYPE] = event };
+
+	if (event == EVENT_COMPLETION) {
+		put_be32(eqe + EQE_QUEUE_NUMBER, cq->cqn);
+		mlx5_eq_post(container_of(object->uses[ROLE_EQ], struct hca_eq, object), eqe);
+	} else {
+		put_be32(eqe + EQE_DATA, cq->cqn);
+		eqe[EQE_CQ_SYNDROME] = CQ_SYNDROME_OVERRUN;
+		raise_event(object->hca, eqe);
+	}
+}

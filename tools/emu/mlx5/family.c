@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mlx5 family, as the rest of the emulator sees it. */
+#include "eq.h"
+#include "hca.h"
+#include "pci.h"
+
+#define SMP_DATA	64
+#define PORT_INFO_SIZE	64
+
+static const struct profile_key firmware_keys[] = {
+	{ "command_interface", .max = 0xffff, .preset = "5" },
+	{ "log_cmdq_size", .max = 15, .preset = "5" },
+	{ "log_cmdq_stride", .max = 15, .preset = "6" },
+	{ "issi_mask", .max = UINT32_MAX, .required = true },
+	{ "boot_pages", .max = UINT32_MAX, .required = true },
+	{ "init_pages", .max = UINT32_MAX, .required = true },
+	{ "runtime_pages", .max = INT32_MAX, .required = true },
+	{ "initializing_ms", .max = UINT32_MAX },
+	{ "gateway_locked", .choices = profile_yes_no, .preset = "no" },
+	{ "extended_ethernet_modes", .choices = profile_yes_no, .preset = "no" },
+	{ "min_inline_mode", .max = 7 },
+	{ }
+};
+
+static void declare_keys(struct profile *profile)
+{
+	profile_declare(profile, "firmware", firmware_keys);
+	mlx5_caps_declare_keys(profile);
+}
+
+static void reset(struct card *card)
+{
+	struct hca *hca = card->firmware;
+
+	mlx5_halt(hca);
+	mlx5_cmdq_reset(hca);
+	mlx5_segment_reset(hca);
+	hca->gateway = (struct gateway){ };
+}
+
+static void add_node(struct hca *hca)
+{
+	const struct node_config config = {
+		.port_count = CAP(hca, num_ports),
+		.guid_count = mlx5_gid_count(hca),
+		.pkey_count = mlx5_pkey_count(hca),
+		.gated = true,
+		.answers_smps = pci_is_virtual(hca->card),
+		.changed = mlx5_port_event,
+	};
+	struct port *port;
+
+	hca->card->node = node_new(hca->card, &config);
+	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
+		port_set_link_layer(port, hca_is_ethernet(hca) ? LINK_ETHERNET : LINK_INFINIBAND);
+}
+
+static bool create(struct card *card, GError **error)
+{
+	g_autofree struct hca *hca = g_new0(struct hca, 1);
+
+	hca->card = card;
+	if (!mlx5_caps_load(hca, error))
+		return false;
+
+	hca->pages.held = g_array_new(false, false, sizeof(u64));
+	card->firmware = hca;
+	reset(card);
+	add_node(g_steal_pointer(&hca));
+	return true;
+}
+
+static void destroy(struct card *card)
+{
+	struct hca *hca = card->firmware;
+
+	reset(card);
+	g_array_unref(hca->pages.held);
+	g_free(hca);
+}
+
+static void bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size)
+{
+	u64 first = offset & ~3ULL;
+	u8 dwords[12];
+
+	/* Doorbell pages read as zeros. */
+	if (bar || offset >= INIT_SEGMENT_SIZE)
+		return;
+	for (u64 place = first; place < offset + size; place += 4)
+		put_be32(dwords + place - first, mlx5_segment_read(card->firmware, place));
+	memcpy(data, dwords + offset - first, size);
+}
+
+static void bar_write(struct card *card, unsigned int bar, u64 offset, const void *data,
+		      size_t size)
+{
+	if (bar || offset % 4 || size % 4 || (offset < INIT_SEGMENT_SIZE && size != 4))
+		card_violation(card, "write of %zu bytes at %#lx of BAR %u", size, offset, bar);
+	else if (offset < INIT_SEGMENT_SIZE)
+		mlx5_segment_write(card->firmware, offset, get_be32(data));
+	else
+		mlx5_uar_write(card->firmware, offset, data, size);
+}
+
+static void status(struct card *card, struct json_object *status)
+{
+	struct hca *hca = card->firmware;
+
+	json_object_object_add(status, "objects", mlx5_objects_status(hca));
+	json_object_object_add(status, "pages", json_object_new_int64(hca->pages.held->len));
+}
+
+static void add_port_page(struct json_object *pages, const struct port *port, const char *name,
+			  const u8 *page, size_t size)
+{
+	g_autofree char *key = g_strdup_printf("port%u.%s", port->number, name);
+
+	card_add_page(pages, key, page, size);
+}
+
+static void add_ib_pages(struct hca *hca, struct port *port, struct json_object *pages)
+{
+	/* Get(PortInfo), LID routed. */
+	u8 mad[MAD_SIZE] = { 1, 1, 1, 1, [17] = 0x15, [23] = port->number };
+	u8 vport[IFC_SIZE(hca_vport_context)] = { };
+	u8 ptys[IFC_SIZE(ptys_reg)] = { };
+
+	port_process_mad(port, mad, mad, false);
+	add_port_page(pages, port, "port_info", mad + SMP_DATA, PORT_INFO_SIZE);
+	mlx5_describe_ib_vport(hca, port, vport);
+	add_port_page(pages, port, "vport", vport, sizeof(vport));
+	mlx5_describe_ib_speeds(port, ptys);
+	add_port_page(pages, port, "ptys", ptys, sizeof(ptys));
+}
+
+static void add_ethernet_pages(struct hca *hca, struct port *port, struct json_object *pages)
+{
+	u8 vport[IFC_SIZE(nic_vport_context)] = { };
+	u8 ptys[IFC_SIZE(ptys_reg)] = { };
+
+	mlx5_describe_nic_vport(hca, port, vport);
+	add_port_page(pages, port, "nic_vport", vport, sizeof(vport));
+	mlx5_describe_ethernet_speeds(hca, port, ptys);
+	add_port_page(pages, port, "ptys", ptys, sizeof(ptys));
+}
+
+static void add_port_pages(struct hca *hca, struct port *port, struct json_object *pages)
+{
+	u8 pmtu[IFC_SIZE(pmtu_reg)] = { }, pvlc[IFC_SIZE(pvlc_reg)] = { };
+
+	port_enable(port, true);
+	if (hca_is_ethernet(hca))
+		add_ethernet_pages(hca, port, pages);
+	else
+		add_ib_pages(hca, port, pages);
+	mlx5_describe_mtu(hca, port, pmtu);
+	add_port_page(pages, port, "pmtu", pmtu, sizeof(pmtu));
+	mlx5_describe_lanes(port, pvlc);
+	add_port_page(pages, port, "pvlc", pvlc, sizeof(pvlc));
+}
+
+static void add_pages(struct card *card, struct json_object *pages)
+{
+	u8 segment[32], adapter[IFC_SIZE(query_adapter_param_block)] = { };
+	struct hca *hca = card->firmware;
+	struct port *port;
+
+	for (size_t offset = 0; offset < sizeof(segment); offset += 4)
+		put_be32(segment + offset, mlx5_segment_read(hca, offset));
+	card_add_page(pages, "init_segment", segment, sizeof(segment));
+	mlx5_describe_adapter(hca, adapter);
+	card_add_page(pages, "adapter", adapter, sizeof(adapter));
+	mlx5_caps_add_pages(hca, pages);
+	for (unsigned int number = 1; (port = node_port(card->node, number)); number++)
+		add_port_pages(hca, port, pages);
+}
+
+const struct family mlx5_family = {
+	.name = "mlx5",
+	.declare_keys = declare_keys,
+	.create = create,
+	.destroy = destroy,
+	.reset = reset,
+	.bar_read = bar_read,
+	.bar_write = bar_write,
+	.config_read = mlx5_gateway_read,
+	.config_write = mlx5_gateway_write,
+	.status = status,
+	.pages = add_pages,
+};

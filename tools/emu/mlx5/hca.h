@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The firmware of one mlx5 function.
+ *
+ * A driver reaches it through BAR0, which holds the initialisation segment
+ * (segment.c) and the doorbell pages (uar.c). Commands arrive by the command
+ * queue (cmdq.c) and all pass through dispatch.c, on their way to the file that
+ * owns their kind of object. Work is done by the engine; send.c, receive.c,
+ * umr.c and cqe.c give it this family's formats.
+ */
+#ifndef CXEMU_MLX5_HCA_H
+#define CXEMU_MLX5_HCA_H
+
+#include "caps.h"
+#include "card.h"
+#include "engine/engine.h"
+#include "fabric/port.h"
+#include "object.h"
+
+#define HCA_PAGE_SHIFT		12
+#define HCA_PAGE_SIZE		BIT(HCA_PAGE_SHIFT)
+#define HCA_MAX_COMMANDS	32
+#define HCA_EVENT_TYPES		64
+
+struct command;
+struct hca_eq;
+
+/* Bits, so that a command can name the phases in which it is allowed. */
+enum hca_phase {
+	PHASE_DISABLED	= BIT(0),
+	PHASE_ENABLED	= BIT(1),	/* and waiting for its boot pages */
+	PHASE_BOOTED	= BIT(2),
+	PHASE_RUNNING	= BIT(3),	/* from INIT_HCA to TEARDOWN_HCA */
+};
+
+/* The keys that firmware makes for itself. */
+enum special_key {
+	KEY_RESERVED,
+	KEY_NULL,
+	KEY_DUMP_FILL,
+	SPECIAL_KEYS,
+};
+
+struct init_segment {
+	gint64 ready_at;		/* firmware is initialising until then */
+	u32 queue_high;
+	u8 nic_interface;
+};
+
+struct command_queue {
+	u64 address;			/* 0 until the driver gives one */
+	bool seen_ready;		/* the driver has since waited for firmware */
+	struct command *slots[HCA_MAX_COMMANDS];	/* those not yet answered */
+};
+
+struct page_pool {
+	GArray *held;			/* of addresses */
+	int64_t asked;			/* the open request: to give, or below 0 to take */
+	u64 used;			/* bytes that objects occupy */
+	bool grown;			/* an object has needed memory since INIT_HCA */
+	bool refused;			/* the driver has just said that it has none */
+	bool settling;			/* just torn down, and not yet able to return any */
+};
+
+struct gateway {
+	u32 space;
+	u32 counter;
+	u32 semaphore;
+	u32 address;
+	u32 data;
+};
+
+/* What the driver has set on an Ethernet function. */
+struct nic_vport {
+	u16 mtu;
+	u16 port_mtu;
+	bool roce;
+	bool no_unicast_loopback;
+	bool no_multicast_loopback;
+};
+
+struct hca {
+	struct card *card;
+	struct engine engine;
+	struct hca_caps caps;
+	struct init_segment segment;
+	struct command_queue queue;
+	struct page_pool pages;
+	struct gateway gateway;
+	struct nic_vport vport;
+
+	bool enabled;
+	bool running;
+	bool torn_down;			/* since ENABLE_HCA */
+	bool fast_teardown;		/* prepared, and waiting for the driver's signal */
+	u16 issi;			/* the interface step that the driver chose */
+
+	struct table objects[OBJECT_KINDS];
+	struct hca_eq *event_queues[HCA_EVENT_TYPES];
+	struct mkey special_keys[SPECIAL_KEYS];
+};
+
+static inline u64 hca_setting(const struct hca *hca, const char *name)
+{
+	return profile_number(hca->card->profile, name);
+}
+
+static inline bool hca_is_ethernet(const struct hca *hca)
+{
+	return CAP(hca, port_type) == MLX5_CAP_PORT_TYPE_ETH;
+}
+
+/* Table sizes are coded; a code that bad firmware gives is held to the largest table. */
+static inline unsigned int mlx5_gid_count(const struct hca *hca)
+{
+	return 8 << MIN(CAP(hca, gid_table_size), 4);
+}
+
+static inline unsigned int mlx5_pkey_count(const struct hca *hca)
+{
+	return 128 << MIN(CAP(hca, pkey_table_size), 5);
+}
+
+/* lifecycle.c */
+enum hca_phase mlx5_phase(const struct hca *hca);
+/* Drops every object and page at once, judging no leak, and disables the function. */
+void mlx5_halt(struct hca *hca);
+void mlx5_describe_adapter(const struct hca *hca, u8 *block);
+
+/* segment.c */
+#define INIT_SEGMENT_SIZE 0x3000
+void mlx5_segment_reset(struct hca *hca);
+u32 mlx5_segment_read(struct hca *hca, u64 offset);
+void mlx5_segment_write(struct hca *hca, u64 offset, u32 value);
+/* The free-running clock, in the card's own cycles. */
+u64 mlx5_clock(const struct hca *hca);
+
+/* uar.c */
+unsigned int mlx5_uar_shift(const struct hca *hca);
+void mlx5_uar_write(struct hca *hca, u64 offset, const u8 *data, size_t size);
+
+/* gateway.c */
+u32 mlx5_gateway_read(struct card *card, unsigned int offset);
+void mlx5_gateway_write(struct card *card, unsigned int offset, u32 value);
+
+/* cmdq.c */
+void mlx5_cmdq_doorbell(struct hca *hca, u32 slots);
+/* Forgets the queue, and the commands that it has not answered. */
+void mlx5_cmdq_reset(struct hca *hca);
+
+/* pages.c */
+bool mlx5_pages_booted(const struct hca *hca);
+/* How many more pages INIT_HCA needs. */
+int64_t mlx5_pages_missing(const struct hca *hca);
+/* Whether objects occupy more than firmware holds, so that a new one must wait. */
+bool mlx5_pages_short(const struct hca *hca);
+/* Asks the driver to give or take pages, if either is due. */
+void mlx5_pages_balance(struct hca *hca);
+void mlx5_pages_drop(struct hca *hca);
+
+/* vport.c */
+void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *context);
+void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 *context);
+/* Changes those bits of the capability mask in @select that are software's. */
+void mlx5_port_set_capabilities(struct hca *hca, struct port *port, u32 select, u32 value);
+
+/* registers.c */
+void mlx5_describe_ib_speeds(const struct port *port, u8 *ptys);
+void mlx5_describe_ethernet_speeds(const struct hca *hca, const struct port *port, u8 *ptys);
+void mlx5_describe_mtu(const struct hca *hca, const struct port *port, u8 *pmtu);
+void mlx5_describe_lanes(const struct port *port, u8 *pvlc);
+
+#endif

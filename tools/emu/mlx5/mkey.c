@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory keys, which translate by bus address (PA), through a list of pages
+ * (MTT), or through a list of ranges of other keys (KLM).
+ */
+#include "command.h"
+#include "mkey.h"
+
+#define LARGEST_PAGE_SHIFT 31
+
+static const u32 special_key_values[SPECIAL_KEYS] = {
+	[KEY_RESERVED] = 0x500,
+	[KEY_NULL] = 0x600,
+	[KEY_DUMP_FILL] = 0x700,
+};
+
+void mlx5_add_special_keys(struct hca *hca)
+{
+	for (enum special_key which = 0; which < SPECIAL_KEYS; which++) {
+		hca->special_keys[which] = (struct mkey){
+			.key = special_key_values[which],
+			.kind = which == KEY_RESERVED ? MKEY_PHYSICAL : MKEY_NULL,
+			.access = ACCESS_LOCAL_READ | ACCESS_LOCAL_WRITE,
+			.whole_space = true,
+			.any_pd = true,
+			.privileged = which == KEY_RESERVED,
+		};
+		key_add(&hca->engine, &hca->special_keys[which]);
+	}
+}
+
+void mlx5_remove_special_keys(struct hca *hca)
+{
+	for (enum special_key which = 0; which < SPECIAL_KEYS; which++)
+		key_remove(&hca->engine, &hca->special_keys[which]);
+}
+
+static bool query_special_contexts(struct command *command)
+{
+	const struct hca *hca = command->hca;
+	u8 *out = command->out;
+
+	IFC_SET(query_special_contexts_out, out, resd_lkey, special_key_values[KEY_RESERVED]);
+	if (CAP(hca, null_mkey))
+		IFC_SET(query_special_contexts_out, out, null_mkey, special_key_values[KEY_NULL]);
+	if (CAP(hca, dump_fill_mkey))
+		IFC_SET(query_special_contexts_out, out, dump_fill_mkey,
+			special_key_values[KEY_DUMP_FILL]);
+	if (CAP(hca, terminate_scatter_list_mkey))
+		IFC_SET(query_special_contexts_out, out, terminate_scatter_list_mkey,
+			TERMINATOR_KEY);
+	return true;
+}
+
+static bool translate_page(const struct hca_mkey *key, u64 offset, struct extent *extent)
+{
+	unsigned int shift = MKC(key, log_page_size);
+	u64 in_page = BIT_ULL(shift) - 1;
+	u64 position = (key->mkey.start & in_page) + offset, entry;
+
+	if (position >> shift >= key->capacity / sizeof(entry))
+		return false;
+
+	entry = get_be64(key->translations + (position >> shift) * sizeof(entry));
+	*extent = (struct extent){
+		.address = (entry & ~in_page) + (position & in_page),
+		.length = in_page + 1 - (position & in_page),
+	};
+	return (entry & MTT_PRESENT) == MTT_PRESENT;
+}
+
+/* A KLM has the layout of a data segment, but its count takes all 32 bits. */
+static bool translate_range(const struct hca_mkey *key, u64 offset, struct extent *extent)
+{
+	for (u64 place = 0; place < key->capacity; place += IFC_SIZE(data_segment)) {
+		const u8 *klm = key->translations + place;
+		u32 length = get_be32(klm);
+
+		if (offset < length) {
+			*extent = (struct extent){
+				.address = IFC_GET(data_segment, klm, address) + offset,
+				.length = length - offset,
+				.indirect = true,
+				.key = IFC_GET(data_segment, klm, lkey),
+			};
+			return true;
+		}
+		offset -= length;
+	}
+	return false;
+}
+
+bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent)
+{
+	const struct hca_mkey *key = container_of(mkey, struct hca_mkey, mkey);
+
+	if (!key->translations)
+		return false;
+	if (mkc_access_mode(key->context) == MLX5_MKC_ACCESS_MODE_MTT)
+		return translate_page(key, offset, extent);
+	return translate_range(key, offset, extent);
+}
+
+static const char *mkey_variant(const struct object *object)
+{
+	static const char *const names[][2] = {
+		[MLX5_MKC_ACCESS_MODE_PA] = { "pa", "free-pa" },
+		[MLX5_MKC_ACCESS_MODE_MTT] = { "mtt", "free-mtt" },
+		[MLX5_MKC_ACCESS_MODE_KLMS] = { "klm", "free-klm" },
+	};
+	const struct hca_mkey *key = container_of(object, struct hca_mkey, object);
+
+	return names[mkc_access_mode(key->context)][key->mkey.free];
+}
+
+/* Drivers reach a valid key by different roads, so the result gets a record of its own. */
+static void log_valid_key(const struct hca_mkey *key)
+{
+	g_autofree char *name = g_strconcat("mkey/", mkey_variant(&key->object), NULL);
+	struct record *record;
+
+	record = record_begin(key->object.hca->card, "command", name, "mkey", key->object.id);
+	record_layout(record, "mkc", mlx5_layout("mkc"), key->context, sizeof(key->context));
+	record_end(record);
+}
+
+void mlx5_mkey_apply_context(struct hca_mkey *key)
+{
+	struct mkey *mkey = &key->mkey;
+
+	mkey->key = key->object.id << 8 | MKC(key, mkey_7_0);
+	mkey->kind = mkc_access_mode(key->context) == MLX5_MKC_ACCESS_MODE_PA ?
+		     MKEY_PHYSICAL : MKEY_TRANSLATED;
+	mkey->pd = MKC(key, pd);
+	mkey->access = MKC(key, lr) * ACCESS_LOCAL_READ | MKC(key, lw) * ACCESS_LOCAL_WRITE |
+		       MKC(key, rr) * ACCESS_REMOTE_READ | MKC(key, rw) * ACCESS_REMOTE_WRITE |
+		       MKC(key, a) * ACCESS_ATOMIC;
+	mkey->start = MKC(key, start_addr);
+	mkey->length = MKC(key, len);
+	mkey->whole_space = MKC(key, length64);
+	mkey->free = MKC(key, free);
+	mkey->remote_invalidate = MKC(key, en_rinval);
+	mkey->qpn = MKC(key, qpn);
+	mkey->tied_to_qp = mkey->qpn != ANY_QP;
+	if (!mkey->free)
+		log_valid_key(key);
+}
+
+u8 *mlx5_mkey_translations(struct hca_mkey *key)
+{
+	if (!key->translations)
+		key->translations = g_malloc0(key->capacity);
+	return key->translations;
+}
+
+bool mlx5_pages_cover(const struct hca *hca, const u8 *context, u64 size)
+{
+	unsigned int shift = IFC_GET(mkc, context, log_page_size);
+	u64 length = IFC_GET(mkc, context, len), first;
+
+	if (shift < MAX(CAP(hca, log_pg_sz), HCA_PAGE_SHIFT) || shift > LARGEST_PAGE_SHIFT ||
+	    IFC_GET(mkc, context, length64))
+		return false;
+
+	first = IFC_GET(mkc, context, start_addr) & bits_max(shift);
+	return !length || (length <= UINT64_MAX - first &&
+			   (first + length - 1) >> shift < size / sizeof(u64));
+}
+
+static bool check_options(struct command *command, const u8 *context)
+{
+	unsigned int mode = mkc_access_mode(context);
+	const struct hca *hca = command->hca;
+
+	return mlx5_at_most(command, "access_mode", mode, MLX5_MKC_ACCESS_MODE_KLMS) &&
+	       mlx5_supported(command, "pg", IFC_GET(create_mkey_in, command->in, pg_access),
+			      CAP(hca, pg)) &&
+	       mlx5_supported(command, "sho", IFC_GET(mkc, context, bsf_en), CAP(hca, sho)) &&
+	       mlx5_supported(command, "relaxed_ordering_write",
+			      IFC_GET(mkc, context, relaxed_ordering_write),
+			      CAP(hca, relaxed_ordering_write)) &&
+	       mlx5_supported(command, "relaxed_ordering_read",
+			      IFC_GET(mkc, context, relaxed_ordering_read),
+			      CAP(hca, relaxed_ordering_read) ||
+			      CAP(hca, relaxed_ordering_read_pci_enabled)) &&
+	       (mode != MLX5_MKC_ACCESS_MODE_KLMS ||
+		mlx5_at_most(command, "the number of KLMs",
+			     IFC_GET(mkc, context, translations_octword_size),
+			     CAP_POWER(hca, log_max_klm_list_size)));
+}
+
+/* The command's entries carry no rights of their own, and unused ones are zero. */
+static bool mark_pages_present(struct command *command, struct hca_mkey *key, u64 size)
+{
+	u64 misalignment = (BIT_ULL(MKC(key, log_page_size)) - 1) & ~MTT_PRESENT;
+
+	for (u8 *entry = key->translations; entry < key->translations + size; entry += 8) {
+		if (get_be64(entry) & misalignment)
+			return mlx5_refuse(command, BAD_PARAMETER,
+					   "the page at %#lx is not aligned to its size",
+					   get_be64(entry));
+		if (get_be64(entry))
+			put_be64(entry, get_be64(entry) | MTT_PRESENT);
+	}
+	return true;
+}
+
+static bool load_translations(struct command *command, struct hca_mkey *key)
+{
+	u64 given = IFC_GET(create_mkey_in, command->in, translations_octword_actual_size);
+	bool pages = mkc_access_mode(key->context) == MLX5_MKC_ACCESS_MODE_MTT;
+	u64 allocated = MKC(key, translations_octword_size), size = given * OCTOWORD;
+
+	if (!mlx5_at_most(command, "translations_octword_actual_size", given, allocated) ||
+	    !mlx5_input_holds(command, IFC_SIZE(create_mkey_in) + size))
+		return false;
+	if (pages && !MKC(key, free) && !mlx5_pages_cover(command->hca, key->context, size))
+		return mlx5_refuse(command, BAD_PARAMETER,
+				   "%lu pages of 2^%lu bytes cannot hold %lu bytes at %#lx", given * 2,
+				   MKC(key, log_page_size), MKC(key, len), MKC(key, start_addr));
+
+	key->capacity = (allocated * OCTOWORD + TRANSLATION_UNIT - 1) & -TRANSLATION_UNIT;
+	if (key->capacity > LONGEST_MESSAGE)
+		return mlx5_decline(command, LIMIT_EXCEEDED);
+	key->object.footprint += key->capacity;
+	if (!size)
+		return true;
+
+	memcpy(mlx5_mkey_translations(key), command->in + IFC_SIZE(create_mkey_in), size);
+	return !pages || mark_pages_present(command, key, size);
+}
+
+static bool create_mkey(struct command *command)
+{
+	const u8 *context = IFC_AT(create_mkey_in, command->in, memory_key_mkey_entry);
+	struct hca_mkey *key = container_of(command->object, struct hca_mkey, object);
+
+	memcpy(key->context, context, sizeof(key->context));
+	if (!check_options(command, context) || !mlx5_use(command, ROLE_PD, MKC(key, pd)) ||
+	    !load_translations(command, key))
+		return false;
+
+	mlx5_mkey_apply_context(key);
+	return key_add(&command->hca->engine, &key->mkey);
+}
+
+static bool query_mkey(struct command *command)
+{
+	const struct hca_mkey *key = container_of(command->object, struct hca_mkey, object);
+	u8 *context = IFC_AT(query_mkey_out, command->out, memory_key_mkey_entry);
+
+	memcpy(context, key->context, sizeof(key->context));
+	IFC_SET(mkc, context, free, key->mkey.free);
+	return true;
+}
+
+static u64 mkey_limit(const struct hca *hca)
+{
+	return CAP_POWER(hca, log_max_mkey);
+}
+
+static void release_mkey(struct object *object)
+{
+	struct hca_mkey *key = container_of(object, struct hca_mkey, object);
+
+	if (object->published)
+		key_remove(&object->hca->engine, &key->mkey);
+	g_free(key->translations);
+}
+
+const struct object_type mlx5_mkey_type = {
+	"mkey", OBJECT_MKEY, sizeof(struct hca_mkey), .context_size = 256, .first = 0x10,
+	.end = BIT(24), .limit = mkey_limit, .release = release_mkey, .variant = mkey_variant,
+};
+
+const struct command_type mlx5_mkey_commands[] = {
+	{ COMMAND(CREATE_MKEY, create_mkey, create_mkey), .creates = &mlx5_mkey_type,
+	  .log = mlx5_log_input },
+	{ COMMAND(DESTROY_MKEY, destroy_mkey, mlx5_destroy_object), .acts_on = &mlx5_mkey_type },
+	{ COMMAND(QUERY_MKEY, query_mkey, query_mkey), .acts_on = &mlx5_mkey_type },
+	{ COMMAND(QUERY_SPECIAL_CONTEXTS, query_special_contexts, query_special_contexts) },
+	{ }
+};

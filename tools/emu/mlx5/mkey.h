@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Memory keys. */
+#ifndef CXEMU_MLX5_MKEY_H
+#define CXEMU_MLX5_MKEY_H
+
+#include "hca.h"
+#include "wqe.h"
+
+/* In a receive, this L_Key ends the scatter list. */
+#define TERMINATOR_KEY	0x100
+/* As a key's QP number, it ties the key to none. */
+#define ANY_QP		0xffffff
+/* The low bits of a page's entry: without them the page is absent. */
+#define MTT_PRESENT	(MLX5_MTT_PERM_READ | MLX5_MTT_PERM_WRITE)
+/* Translations are allocated, and loaded by a UMR, in units of this many bytes. */
+#define TRANSLATION_UNIT 64
+
+struct hca_mkey {
+	struct object object;
+	struct mkey mkey;
+	u8 context[IFC_SIZE(mkc)];	/* but "free", which the engine may set in @mkey */
+	u8 *translations;		/* MTTs or KLMs; NULL until the first are loaded */
+	u64 capacity;			/* of @translations, in bytes */
+};
+
+#define MKC(key, name) IFC_GET(mkc, (key)->context, name)
+
+static inline unsigned int mkc_access_mode(const u8 *context)
+{
+	return IFC_GET(mkc, context, access_mode_4_2) << 2 | IFC_GET(mkc, context, access_mode_1_0);
+}
+
+/* mkey.c */
+void mlx5_add_special_keys(struct hca *hca);
+void mlx5_remove_special_keys(struct hca *hca);
+/* Gives the engine what the context now holds. */
+void mlx5_mkey_apply_context(struct hca_mkey *key);
+/* Where to load translations. The caller has checked them against the capacity. */
+u8 *mlx5_mkey_translations(struct hca_mkey *key);
+/* Whether a valid key of pages with this context fits in @size bytes of translations. */
+bool mlx5_pages_cover(const struct hca *hca, const u8 *context, u64 size);
+bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent);
+
+/* umr.c */
+enum wc_status mlx5_run_umr(struct qp *qp, const struct send_wr *wr);
+/* Whether this UMR makes a key valid. */
+bool mlx5_umr_registers(const u8 *wqe);
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of firmware objects. */
+#include "command.h"
+
+static const struct object_type *const types[OBJECT_KINDS] = {
+	[OBJECT_QP] = &mlx5_qp_type,
+	[OBJECT_SRQ] = &mlx5_srq_type,
+	[OBJECT_MKEY] = &mlx5_mkey_type,
+	[OBJECT_CQ] = &mlx5_cq_type,
+	[OBJECT_EQ] = &mlx5_eq_type,
+	[OBJECT_COUNTER_SET] = &mlx5_counter_set_type,
+	[OBJECT_TRANSPORT_DOMAIN] = &mlx5_transport_domain_type,
+	[OBJECT_XRCD] = &mlx5_xrcd_type,
+	[OBJECT_PD] = &mlx5_pd_type,
+	[OBJECT_UAR] = &mlx5_uar_type,
+};
+
+static const enum object_kind role_kinds[OBJECT_ROLES] = {
+	[ROLE_PD] = OBJECT_PD,
+	[ROLE_UAR] = OBJECT_UAR,
+	[ROLE_EQ] = OBJECT_EQ,
+	[ROLE_SEND_CQ] = OBJECT_CQ,
+	[ROLE_RECV_CQ] = OBJECT_CQ,
+	[ROLE_SRQ] = OBJECT_SRQ,
+	[ROLE_XRCD] = OBJECT_XRCD,
+	[ROLE_COUNTER_SET] = OBJECT_COUNTER_SET,
+};
+
+struct object *mlx5_object_new(struct hca *hca, const struct object_type *type)
+{
+	u32 end = MIN(type->first + type->limit(hca), type->end), id;
+	struct object *object;
+
+	if (!table_next_free(&hca->objects[type->kind], type->first, end, &id))
+		return NULL;
+
+	object = g_malloc0(type->size);
+	object->type = type;
+	object->hca = hca;
+	object->id = id;
+	object->footprint = type->context_size;
+	return object;
+}
+
+void mlx5_object_publish(struct object *object)
+{
+	struct hca *hca = object->hca;
+
+	table_insert(&hca->objects[object->type->kind], object->id, object);
+	object->published = true;
+	hca->pages.used += object->footprint;
+	hca->pages.grown |= !!object->footprint;
+}
+
+void mlx5_object_free(struct object *object)
+{
+	struct hca *hca = object->hca;
+
+	if (object->type->release)
+		object->type->release(object);
+	if (object->published) {
+		table_remove(&hca->objects[object->type->kind], object->id);
+		hca->pages.used -= object->footprint;
+	}
+	for (enum object_role role = 0; role < OBJECT_ROLES; role++)
+		mlx5_object_depend(object, role, NULL);
+	g_free(object);
+}
+
+void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id)
+{
+	return table_find(&hca->objects[type->kind], id);
+}
+
+void mlx5_object_depend(struct object *object, enum object_role role, struct object *other)
+{
+	if (other)
+		other->users++;
+	if (object->uses[role])
+		object->uses[role]->users--;
+	object->uses[role] = other;
+}
+
+bool mlx5_use(struct command *command, enum object_role role, u32 id)
+{
+	const struct object_type *type = types[role_kinds[role]];
+	struct object *other = mlx5_object_find(command->hca, type, id);
+
+	if (!other)
+		return mlx5_refuse(command, BAD_RESOURCE, "there is no %s %#x", type->name, id);
+	mlx5_object_depend(command->object, role, other);
+	return true;
+}
+
+void mlx5_objects_report_leaks(struct hca *hca)
+{
+	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+		card_leak(hca->card, types[kind]->name, table_count(&hca->objects[kind]));
+}
+
+static void drop_object(void *object, void *unused)
+{
+	mlx5_object_free(object);
+}
+
+void mlx5_objects_drop(struct hca *hca)
+{
+	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
+		table_for_each(&hca->objects[kind], drop_object, NULL);
+		table_clear(&hca->objects[kind], NULL);
+	}
+}
+
+struct json_object *mlx5_objects_status(struct hca *hca)
+{
+	struct json_object *counts = json_object_new_object();
+
+	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+		json_object_object_add(counts, types[kind]->name,
+				       json_object_new_int64(table_count(&hca->objects[kind])));
+	return counts;
+}

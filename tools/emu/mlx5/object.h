@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What every firmware object has: a number, the objects that it depends on, and
+ * a share of firmware's pages. Each kind's struct begins with a struct object.
+ */
+#ifndef CXEMU_MLX5_OBJECT_H
+#define CXEMU_MLX5_OBJECT_H
+
+#include "card.h"
+
+struct command;
+struct hca;
+
+/* Each kind comes before those that it can depend on. */
+enum object_kind {
+	OBJECT_QP,
+	OBJECT_SRQ,
+	OBJECT_MKEY,
+	OBJECT_CQ,
+	OBJECT_EQ,
+	OBJECT_COUNTER_SET,
+	OBJECT_TRANSPORT_DOMAIN,
+	OBJECT_XRCD,
+	OBJECT_PD,
+	OBJECT_UAR,
+	OBJECT_KINDS,
+};
+
+enum object_role {
+	ROLE_PD,
+	ROLE_UAR,
+	ROLE_EQ,
+	ROLE_SEND_CQ,
+	ROLE_RECV_CQ,
+	ROLE_SRQ,
+	ROLE_XRCD,
+	ROLE_COUNTER_SET,
+	OBJECT_ROLES,
+};
+
+struct object {
+	const struct object_type *type;
+	struct hca *hca;
+	u32 id;
+	u32 users;
+	bool published;
+	u64 footprint;			/* bytes of firmware's pages */
+	struct object *uses[OBJECT_ROLES];
+};
+
+/**
+ * struct object_type - one kind of object
+ * @name: for messages, status and --fields
+ * @kind: its table
+ * @size: of the emulator's struct
+ * @context_size: the bytes of firmware's pages that one takes; an assumed figure
+ * @first: the lowest number; those below are firmware's own
+ * @end: above the highest number that the interface can carry
+ * @limit: how many the card allows
+ * @release: optional. Also called for an object whose creation failed halfway.
+ * @variant: optional. Names its sort, so that --fields records of one sort can be compared.
+ */
+struct object_type {
+	const char *name;
+	enum object_kind kind;
+	size_t size;
+	u32 context_size;
+	u32 first;
+	u32 end;
+	u64 (*limit)(const struct hca *hca);
+	void (*release)(struct object *object);
+	const char *(*variant)(const struct object *object);
+};
+
+extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx5_cq_type,
+	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
+	mlx5_pd_type, mlx5_uar_type;
+
+/* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
+struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);
+void mlx5_object_publish(struct object *object);
+void mlx5_object_free(struct object *object);
+/* Returns the kind's own struct, or NULL. */
+void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id);
+
+/* Makes @object depend on @other, which may be NULL, in place of what had that role. */
+void mlx5_object_depend(struct object *object, enum object_role role, struct object *other);
+/* Makes the command's object depend on the one numbered @id, or refuses the command. */
+bool mlx5_use(struct command *command, enum object_role role, u32 id);
+
+void mlx5_objects_report_leaks(struct hca *hca);
+void mlx5_objects_drop(struct hca *hca);
+struct json_object *mlx5_objects_status(struct hca *hca);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The host memory that firmware lives in.
+ *
+ * It needs a few pages to boot and thousands for INIT_HCA. After that it asks
+ * by event: for a first batch when the first queue or key is made, for more as
+ * objects fill that, and to have them taken back as objects go.
+ */
+#include "command.h"
+#include "dma.h"
+#include "eq.h"
+
+/* A ConnectX-4 Lx wanted 8,636 more pages with log_max_qp at 17 than at 14. */
+#define INIT_BYTES_PER_QP	308
+#define GROWTH_PAGES		1024
+
+/* These are signed on the wire, and a profile of bad firmware may make them negative. */
+static int64_t boot_pages(const struct hca *hca)
+{
+	return (int32_t)hca_setting(hca, "firmware.boot_pages");
+}
+
+static int64_t init_pages(const struct hca *hca)
+{
+	u64 first = IFC_GET(cmd_hca_cap, hca->caps.profile.current[PAGE_GENERAL], log_max_qp);
+	int64_t added_qps = CAP_POWER(hca, log_max_qp) - BIT_ULL(first);
+
+	return (int32_t)hca_setting(hca, "firmware.init_pages") +
+	       MAX(added_qps, 0) * INIT_BYTES_PER_QP / (int64_t)HCA_PAGE_SIZE;
+}
+
+bool mlx5_pages_booted(const struct hca *hca)
+{
+	return hca->pages.held->len >= boot_pages(hca);
+}
+
+int64_t mlx5_pages_missing(const struct hca *hca)
+{
+	return MAX(boot_pages(hca), 0) + init_pages(hca) - hca->pages.held->len;
+}
+
+static int64_t pages_in_use(const struct hca *hca)
+{
+	return (hca->pages.used + HCA_PAGE_SIZE - 1) / HCA_PAGE_SIZE;
+}
+
+bool mlx5_pages_short(const struct hca *hca)
+{
+	return pages_in_use(hca) + mlx5_pages_missing(hca) > 0;
+}
+
+/* How many pages running firmware would like to gain, or below 0 to lose. */
+static int64_t shortfall(const struct hca *hca)
+{
+	int64_t first_batch = hca_setting(hca, "firmware.runtime_pages");
+	int64_t used = pages_in_use(hca), wanted, change;
+
+	if (!hca->pages.grown)
+		return 0;
+	wanted = used <= first_batch ? first_batch : (used / GROWTH_PAGES + 1) * GROWTH_PAGES;
+	change = wanted + mlx5_pages_missing(hca);
+
+	/* A small surplus is kept, so that one object coming and going moves no pages. */
+	if (change < 0 && change >= -GROWTH_PAGES && used > first_batch / 2)
+		return 0;
+	return change;
+}
+
+void mlx5_pages_balance(struct hca *hca)
+{
+	if (!hca->running || hca->pages.asked || !hca->event_queues[HCA_EVENT_PAGE_REQUEST])
+		return;
+
+	hca->pages.asked = CLAMP(shortfall(hca), INT32_MIN, INT32_MAX);
+	if (hca->pages.asked)
+		mlx5_page_request_event(hca, hca->pages.asked);
+}
+
+void mlx5_pages_drop(struct hca *hca)
+{
+	dma_release_all(hca->card);
+	hca->pages = (struct page_pool){ .held = g_array_set_size(hca->pages.held, 0) };
+}
+
+static bool query_pages(struct command *command)
+{
+	struct hca *hca = command->hca;
+	int64_t count;
+
+	if (!mlx5_own_function(command) || !mlx5_within(command, "op_mod", command->op_mod, 1, 3))
+		return false;
+
+	if (command->op_mod == MLX5_QUERY_PAGES_IN_OP_MOD_REGULAR_PAGES)
+		count = shortfall(hca);
+	else if (hca->running)
+		count = 0;
+	else if (command->op_mod == MLX5_QUERY_PAGES_IN_OP_MOD_BOOT_PAGES)
+		count = hca->pages.held->len && mlx5_pages_booted(hca) ?
+			0 : boot_pages(hca) - hca->pages.held->len;
+	else if (mlx5_pages_booted(hca))
+		count = mlx5_pages_missing(hca);
+	else
+		return mlx5_refuse(command, BAD_SYSTEM_STATE, "the boot pages come first");
+
+	if (count)
+		hca->pages.asked = count;
+	IFC_SET(query_pages_out, command->out, num_pages, count);
+	return true;
+}
+
+static void release_last(struct hca *hca, u32 count, u8 *list)
+{
+	GArray *held = hca->pages.held;
+
+	for (u32 i = 0; i < count; i++) {
+		u64 address = g_array_index(held, u64, held->len - 1 - i);
+
+		dma_release(hca->card, address, HCA_PAGE_SIZE, "a firmware page");
+		if (list)
+			put_be64(list + i * sizeof(u64), address);
+	}
+	g_array_set_size(held, held->len - count);
+}
+
+static bool accept_pages(struct command *command, u32 count)
+{
+	const u8 *list = IFC_AT(manage_pages_in, command->in, pas);
+	struct hca *hca = command->hca;
+
+	if (!mlx5_input_holds(command, IFC_SIZE(manage_pages_in) + (u64)count * sizeof(u64)) ||
+	    !mlx5_within(command, "the number of pages given", count, 1, MAX(hca->pages.asked, 0)))
+		return false;
+
+	for (u32 i = 0; i < count; i++) {
+		u64 address = get_be64(list + i * sizeof(u64));
+
+		if (!dma_claim(hca->card, address, HCA_PAGE_SIZE, "a firmware page")) {
+			release_last(hca, i, NULL);
+			return mlx5_decline(command, BAD_PARAMETER);
+		}
+		g_array_append_val(hca->pages.held, address);
+	}
+	hca->pages.asked -= count;
+	return true;
+}
+
+static bool return_pages(struct command *command, u32 most)
+{
+	struct hca *hca = command->hca;
+	u32 count = hca->running ? MAX(-shortfall(hca), 0) : hca->pages.held->len;
+
+	if (!mlx5_output_holds(command, IFC_SIZE(manage_pages_out) + (u64)most * sizeof(u64)))
+		return false;
+
+	/* Real firmware may have nothing to return at first, and a driver must ask again. */
+	count = hca->pages.settling ? 0 : MIN(count, most);
+	hca->pages.settling = false;
+	hca->pages.asked = MAX(hca->pages.asked, 0);
+
+	release_last(hca, count, IFC_AT(manage_pages_out, command->out, pas));
+	IFC_SET(manage_pages_out, command->out, output_num_entries, count);
+	return true;
+}
+
+static bool manage_pages(struct command *command)
+{
+	u32 count = IFC_GET(manage_pages_in, command->in, input_num_entries);
+	struct page_pool *pages = &command->hca->pages;
+
+	if (!mlx5_own_function(command))
+		return false;
+
+	switch (command->op_mod) {
+	case MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS:
+		return accept_pages(command, count);
+	case MLX5_MANAGE_PAGES_IN_OP_MOD_HCA_RETURN_PAGES:
+		return return_pages(command, count);
+	default:
+		pages->asked = 0;
+		pages->refused = true;
+		return true;
+	}
+}
+
+#define WHILE_ENABLED (PHASE_ENABLED | PHASE_BOOTED | PHASE_RUNNING)
+
+const struct command_type mlx5_page_commands[] = {
+	{ COMMAND(QUERY_PAGES, query_pages, query_pages), .phases = WHILE_ENABLED, .max_op_mod = 3 },
+	{ COMMAND(MANAGE_PAGES, manage_pages, manage_pages), .phases = WHILE_ENABLED,
+	  .max_op_mod = 2 },
+	{ }
+};

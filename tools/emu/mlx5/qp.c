@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Queue pairs: creation, queries, and what a context means to the engine. */
+#include "command.h"
+#include "qp.h"
+
+#define LOG_LARGEST_RING 15
+
+enum rq_type {
+	RQ_OWN = 0,
+	RQ_SHARED = 1,
+	RQ_NONE = 3,
+};
+
+static const struct service {
+	const char *name;
+	const char *kernel_name;
+	enum qp_type type;
+	struct field needs;
+} services[] = {
+	[MLX5_QPC_ST_RC] = { "rc", "kernel-rc", QP_RC, CAP_FIELD(rc) },
+	[MLX5_QPC_ST_UC] = { "uc", "kernel-uc", QP_UC, CAP_FIELD(uc) },
+	[MLX5_QPC_ST_UD] = { "ud", "kernel-ud", QP_UD, CAP_FIELD(ud) },
+	[MLX5_QPC_ST_XRC] = { "xrc", "kernel-xrc", QP_XRC, CAP_FIELD(xrc) },
+	[MLX5_QPC_ST_QP0] = { "qp0", "qp0", QP_SMI },
+	[MLX5_QPC_ST_QP1] = { "qp1", "qp1", QP_GSI },
+	[MLX5_QPC_ST_REG_UMR] = { "umr", "umr", QP_UD },
+};
+
+static const u8 migration_states[] = {
+	[PATH_MIGRATED] = MLX5_QPC_PM_STATE_MIGRATED,
+	[PATH_REARM] = MLX5_QPC_PM_STATE_REARM,
+	[PATH_ARMED] = MLX5_QPC_PM_STATE_ARMED,
+};
+
+static void read_path(struct path *path, const u8 *ads)
+{
+	*path = (struct path){
+		.port = IFC_GET(ads, ads, vhca_port_num),
+		.pkey_index = IFC_GET(ads, ads, pkey_index),
+		.ack_timeout = IFC_GET(ads, ads, ack_timeout),
+		.dlid = IFC_GET(ads, ads, rlid),
+		.source_path_bits = IFC_GET(ads, ads, mlid),
+		.sl = IFC_GET(ads, ads, sl),
+		.force_loopback = IFC_GET(ads, ads, fl),
+		.has_grh = IFC_GET(ads, ads, grh),
+		.sgid_index = IFC_GET(ads, ads, src_addr_index),
+		.traffic_class = IFC_GET(ads, ads, tclass),
+		.hop_limit = IFC_GET(ads, ads, hop_limit),
+		.flow_label = IFC_GET(ads, ads, flow_label),
+	};
+	memcpy(path->dgid, IFC_AT(ads, ads, rgid_rip), GID_BYTES);
+}
+
+static void apply_objects(struct hca_qp *qp)
+{
+	struct hca_cq *send_cq = cq_in_role(&qp->object, ROLE_SEND_CQ);
+	struct hca_cq *recv_cq = cq_in_role(&qp->object, ROLE_RECV_CQ);
+	struct object *srq = qp->object.uses[ROLE_SRQ];
+	struct qp_attr *attr = &qp->qp.attr;
+
+	attr->type = services[QPC(qp, st)].type;
+	attr->pd = QPC(qp, pd);
+	attr->xrcd = QPC(qp, xrcd);
+	attr->send_cq = qp->sq_entries ? &send_cq->cq : NULL;
+	attr->counters = mlx5_counter_set(qp->object.uses[ROLE_COUNTER_SET]);
+
+	/* An XRC QP's own CQ and SRQ are placeholders: each message names its SRQ. */
+	if (attr->type == QP_XRC)
+		return;
+	attr->recv_cq = qp->rq_entries || srq ? &recv_cq->cq : NULL;
+	attr->srq = srq ? &container_of(srq, struct hca_srq, object)->srq : NULL;
+}
+
+void mlx5_qp_apply_context(struct hca_qp *qp)
+{
+	struct qp_attr *attr = &qp->qp.attr;
+
+	apply_objects(qp);
+	attr->privileged = QPC(qp, rlky);
+	attr->block_multicast_loopback = QPC(qp, block_lb_mc);
+	attr->source_qpn = QPC(qp, deth_sqpn);
+	attr->qkey = QPC(qp, q_key);
+	attr->access = QPC(qp, rre) * ACCESS_REMOTE_READ | QPC(qp, rwe) * ACCESS_REMOTE_WRITE |
+		       QPC(qp, rae) * ACCESS_ATOMIC;
+	attr->mtu = 128 << CLAMP(QPC(qp, mtu), MLX5_QPC_MTU_256_BYTES, MLX5_QPC_MTU_4K_BYTES);
+	attr->max_message = BIT(QPC(qp, log_msg_max));
+	attr->dest_qpn = QPC(qp, remote_qpn);
+	attr->recv_psn = QPC(qp, next_rcv_psn);
+	attr->send_psn = QPC(qp, next_send_psn);
+	attr->max_reads_out = BIT(QPC(qp, log_sra_max));
+	attr->max_reads_in = BIT(QPC(qp, log_rra_max));
+	attr->min_rnr_timer = QPC(qp, min_rnr_nak);
+	attr->retry_count = QPC(qp, retry_count);
+	attr->rnr_retry = QPC(qp, rnr_retry);
+	read_path(&attr->path, IFC_AT(qpc, qp->context, primary_address_path));
+	read_path(&attr->alternate, IFC_AT(qpc, qp->context, secondary_address_path));
+}
+
+void mlx5_qp_take_alternate_path(u8 *context)
+{
+	memcpy(IFC_AT(qpc, context, primary_address_path),
+	       IFC_AT(qpc, context, secondary_address_path), IFC_SIZE(ads));
+}
+
+u8 mlx5_qp_migration_state(const struct hca_qp *qp)
+{
+	return migration_states[qp->qp.attr.migration];
+}
+
+static bool check_service(struct command *command, const struct hca_qp *qp)
+{
+	const u8 *caps = command->hca->caps.shown.current[PAGE_GENERAL];
+	unsigned int st = QPC(qp, st);
+
+	if (st >= ARRAY_SIZE(services) || !services[st].name)
+		return mlx5_refuse(command, BAD_PARAMETER, "unknown service type %#x", st);
+	if (st == MLX5_QPC_ST_QP0 && hca_is_ethernet(command->hca))
+		return mlx5_refuse(command, BAD_PARAMETER, "an Ethernet port has no QP0");
+	return !services[st].needs.name ||
+	       mlx5_supported(command, services[st].name, true, field_get(caps, &services[st].needs));
+}
+
+static bool check_options(struct command *command, const struct hca_qp *qp)
+{
+	bool cross_channel = QPC(qp, cd_master) || QPC(qp, cd_slave_send) ||
+			     QPC(qp, cd_slave_receive);
+	const struct hca *hca = command->hca;
+
+	return mlx5_within(command, "pm_state", QPC(qp, pm_state), MLX5_QPC_PM_STATE_MIGRATED,
+			   MLX5_QPC_PM_STATE_MIGRATED) &&
+	       mlx5_supported(command, "cd", cross_channel, CAP(hca, cd)) &&
+	       mlx5_supported(command, "wq_signature", QPC(qp, wq_signature),
+			      CAP(hca, wq_signature)) &&
+	       mlx5_supported(command, "block_lb_mc", QPC(qp, block_lb_mc), CAP(hca, block_lb_mc)) &&
+	       mlx5_supported(command, "set_deth_sqpn", QPC(qp, deth_sqpn),
+			      CAP(hca, set_deth_sqpn)) &&
+	       mlx5_supported(command, "end_pad", QPC(qp, end_padding_mode), CAP(hca, end_pad)) &&
+	       mlx5_supported(command, "ipoib_basic_offloads", QPC(qp, ulp_stateless_offload_mode),
+			      CAP(hca, ipoib_basic_offloads)) &&
+	       mlx5_supported(command, "sctr_data_cqe", QPC(qp, cs_req) || QPC(qp, cs_res),
+			      CAP(hca, sctr_data_cqe));
+}
+
+static bool check_ring_size(struct command *command, const char *name, unsigned int log_size)
+{
+	return mlx5_at_most(command, name, log_size,
+			    MIN(CAP(command->hca, log_max_qp_sz), LOG_LARGEST_RING));
+}
+
+static bool take_send_queue(struct command *command, struct hca_qp *qp)
+{
+	if (QPC(qp, no_sq))
+		return true;
+	qp->sq_entries = BIT(QPC(qp, log_sq_size));
+	return check_ring_size(command, "log_sq_size", QPC(qp, log_sq_size)) &&
+	       mlx5_use(command, ROLE_UAR, QPC(qp, uar_page)) &&
+	       mlx5_use(command, ROLE_SEND_CQ, QPC(qp, cqn_snd));
+}
+
+static bool take_own_receive_queue(struct command *command, struct hca_qp *qp)
+{
+	qp->rq_entries = BIT(QPC(qp, log_rq_size));
+	qp->log_rq_stride = QPC(qp, log_rq_stride) + 4;
+	if (QPC(qp, st) == MLX5_QPC_ST_XRC)
+		return mlx5_refuse(command, BAD_PARAMETER, "an XRC QP has no receive queue");
+	if (qp->sq_entries && (u64)qp->rq_entries << qp->log_rq_stride < WQEBB_SIZE)
+		return mlx5_refuse(command, BAD_PARAMETER,
+				   "the receive queue leaves the send queue misaligned");
+	return check_ring_size(command, "log_rq_size", QPC(qp, log_rq_size)) &&
+	       mlx5_at_most(command, "the receive stride", BIT(qp->log_rq_stride),
+			    MIN(CAP(command->hca, max_wqe_sz_rq), WQE_MAX_SIZE));
+}
+
+static bool take_receive_queue(struct command *command, struct hca_qp *qp)
+{
+	switch (QPC(qp, rq_type)) {
+	case RQ_NONE:
+		return true;
+	case RQ_OWN:
+		if (!take_own_receive_queue(command, qp))
+			return false;
+		break;
+	case RQ_SHARED:
+		if (!mlx5_use(command, ROLE_SRQ, QPC(qp, srqn_rmpn_xrqn)) ||
+		    (QPC(qp, st) == MLX5_QPC_ST_XRC && !mlx5_use(command, ROLE_XRCD, QPC(qp, xrcd))))
+			return false;
+		break;
+	default:
+		return mlx5_refuse(command, BAD_PARAMETER, "unknown rq_type %lu", QPC(qp, rq_type));
+	}
+	return mlx5_use(command, ROLE_RECV_CQ, QPC(qp, cqn_rcv));
+}
+
+/* @mode's low bits are 1 for data of up to 32 bytes, and 2 for up to 64. */
+static bool check_scatter(struct command *command, const char *name, unsigned int mode,
+			  unsigned int up_to_32, const struct hca_cq *cq)
+{
+	if (!mode || mode == up_to_32 || (mode == 2 * up_to_32 && (!cq || cq_stride(cq) > CQE_SIZE)))
+		return true;
+	return mlx5_refuse(command, BAD_PARAMETER, "%s is %#x, which its CQ cannot hold", name, mode);
+}
+
+static bool take_buffer(struct command *command, struct hca_qp *qp)
+{
+	u64 size = ((u64)qp->rq_entries << qp->log_rq_stride) + (u64)qp->sq_entries * WQEBB_SIZE;
+
+	qp->record = QPC(qp, dbr_addr);
+	return !size || (mlx5_check_record(command, qp->record) &&
+			 mlx5_ring_load(command, &qp->ring, QPC(qp, log_page_size),
+					QPC(qp, page_offset), size));
+}
+
+static bool create_qp(struct command *command)
+{
+	struct hca_qp *qp = container_of(command->object, struct hca_qp, object);
+	bool pd_comes_later;
+
+	memcpy(qp->context, IFC_AT(create_qp_in, command->in, qpc), sizeof(qp->context));
+	pd_comes_later = QPC(qp, st) == MLX5_QPC_ST_REG_UMR && !QPC(qp, pd);
+
+	if (!check_service(command, qp) || !check_options(command, qp) ||
+	    (!pd_comes_later && !mlx5_use(command, ROLE_PD, QPC(qp, pd))) ||
+	    !take_send_queue(command, qp) || !take_receive_queue(command, qp) ||
+	    !check_scatter(command, "cs_req", QPC(qp, cs_req), MLX5_QPC_CS_REQ_UP_TO_32B,
+			   cq_in_role(&qp->object, ROLE_SEND_CQ)) ||
+	    !check_scatter(command, "cs_res", QPC(qp, cs_res), MLX5_QPC_CS_RES_UP_TO_32B,
+			   cq_in_role(&qp->object, ROLE_RECV_CQ)) ||
+	    !take_buffer(command, qp))
+		return false;
+
+	qp->qp.qpn = qp->object.id;
+	mlx5_qp_apply_context(qp);
+	return qp_add(&command->hca->engine, &qp->qp);
+}
+
+struct hca_qp *mlx5_named_qp(struct command *command, bool bare_sq)
+{
+	struct hca_qp *qp = container_of(command->object, struct hca_qp, object);
+
+	if (qp->bare_sq == bare_sq)
+		return qp;
+	mlx5_refuse(command, BAD_RESOURCE, "%#x is not %s", qp->object.id,
+		    bare_sq ? "an SQ" : "a QP");
+	return NULL;
+}
+
+static bool destroy_qp(struct command *command)
+{
+	const struct hca_qp *qp = mlx5_named_qp(command, false);
+
+	if (qp && qp->groups)
+		return mlx5_refuse(command, BAD_RESOURCE_STATE,
+				   "qp %#x is still in %u multicast groups", qp->object.id,
+				   qp->groups);
+	return qp && mlx5_destroy_object(command);
+}
+
+static bool query_qp(struct command *command)
+{
+	static const u8 states[] = {
+		[QP_RESET] = MLX5_QPC_STATE_RST,
+		[QP_INIT] = MLX5_QPC_STATE_INIT,
+		[QP_RTR] = MLX5_QPC_STATE_RTR,
+		[QP_RTS] = MLX5_QPC_STATE_RTS,
+		[QP_SQE] = MLX5_QPC_STATE_SQER,
+		[QP_ERROR] = MLX5_QPC_STATE_ERR,
+	};
+	u8 *context = IFC_AT(query_qp_out, command->out, qpc);
+	const struct hca_qp *qp = mlx5_named_qp(command, false);
+
+	if (!qp)
+		return false;
+	memcpy(context, qp->context, sizeof(qp->context));
+	IFC_SET(qpc, context, state, states[qp->qp.state]);
+	IFC_SET(qpc, context, pm_state, mlx5_qp_migration_state(qp));
+	IFC_SET(qpc, context, next_send_psn, qp_next_send_psn(&qp->qp));
+	IFC_SET(qpc, context, next_rcv_psn, qp_next_recv_psn(&qp->qp));
+	IFC_SET(qpc, context, hw_sq_wqebb_counter, qp->qp.sq_index);
+	IFC_SET(qpc, context, hw_rq_counter, qp->qp.rq_index);
+	return true;
+}
+
+static u64 qp_limit(const struct hca *hca)
+{
+	return CAP_POWER(hca, log_max_qp);
+}
+
+static void release_qp(struct object *object)
+{
+	struct hca_qp *qp = container_of(object, struct hca_qp, object);
+
+	if (object->published)
+		qp_remove(&qp->qp);
+	mlx5_ring_free(&qp->ring);
+}
+
+static const char *qp_variant(const struct object *object)
+{
+	const struct hca_qp *qp = container_of(object, struct hca_qp, object);
+	const struct service *service = &services[QPC(qp, st)];
+
+	if (qp->bare_sq)
+		return "sq";
+	return QPC(qp, rlky) || QPC(qp, fre) ? service->kernel_name : service->name;
+}
+
+const struct object_type mlx5_qp_type = {
+	"qp", OBJECT_QP, sizeof(struct hca_qp), .context_size = 1024, .first = 0x80,
+	.end = BIT(24) - 1, .limit = qp_limit, .release = release_qp, .variant = qp_variant,
+};
+
+const struct command_type mlx5_qp_commands[] = {
+	{ COMMAND(CREATE_QP, create_qp, create_qp), .creates = &mlx5_qp_type,
+	  .log = mlx5_log_input },
+	{ COMMAND(DESTROY_QP, destroy_qp, destroy_qp), .acts_on = &mlx5_qp_type },
+	{ COMMAND(QUERY_QP, query_qp, query_qp), .acts_on = &mlx5_qp_type },
+	{ }
+};

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Send WQEs in the --fields log. Payloads and inline translations are left out. */
+#include "qp.h"
+
+#define CONTROL(name)	IFC_PLACE(control_segment, name)
+#define DATAGRAM(name)	IFC_PLACE(datagram_segment, name)
+#define UMR(name)	IFC_PLACE(umr_segment, name)
+
+#define CONTROL_FIELDS								\
+	{ CONTROL(modifier) }, { CONTROL(index), .address = true },		\
+	{ CONTROL(opcode) }, { CONTROL(qpn), .handle = "qp" },			\
+	{ CONTROL(octowords) }, { CONTROL(signature), .address = true },	\
+	{ CONTROL(fence) }, { CONTROL(signaled) }, { CONTROL(with_event) },	\
+	{ CONTROL(solicited) }
+
+static const struct field control_fields[] = {
+	CONTROL_FIELDS, { CONTROL(immediate) }, { }
+};
+
+static const struct field keyed_control_fields[] = {
+	CONTROL_FIELDS, { CONTROL(immediate), .handle = "mkey" }, { }
+};
+
+static const struct field xrc_fields[] = {
+	{ IFC_PLACE(xrc_segment, srqn), .handle = "srq" },
+	{ }
+};
+
+static const struct field datagram_fields[] = {
+	{ DATAGRAM(qkey) }, { DATAGRAM(extended) }, { DATAGRAM(qpn), .handle = "qp" },
+	{ DATAGRAM(stat_rate) }, { DATAGRAM(sl) }, { DATAGRAM(force_loopback) }, { DATAGRAM(mlid) },
+	{ DATAGRAM(rlid) }, { DATAGRAM(rmac) }, { DATAGRAM(tclass) }, { DATAGRAM(hop_limit) },
+	{ DATAGRAM(grh) }, { DATAGRAM(sgid_index) }, { DATAGRAM(flow_label) }, { DATAGRAM(rgid) },
+	{ }
+};
+
+static const struct field remote_fields[] = {
+	{ IFC_PLACE(remote_segment, address), .address = true },
+	{ IFC_PLACE(remote_segment, rkey), .handle = "mkey" },
+	{ }
+};
+
+static const struct field atomic_fields[] = {
+	{ IFC_PLACE(atomic_segment, swap_add) }, { IFC_PLACE(atomic_segment, compare) },
+	{ }
+};
+
+static const struct field data_fields[] = {
+	{ IFC_PLACE(data_segment, byte_count) },
+	{ IFC_PLACE(data_segment, lkey), .handle = "mkey" },
+	{ IFC_PLACE(data_segment, address), .address = true },
+	{ }
+};
+
+static const struct field inline_fields[] = {
+	{ IFC_PLACE(data_segment, is_inline) }, { IFC_PLACE(data_segment, byte_count) },
+	{ }
+};
+
+static const struct field umr_fields[] = {
+	{ UMR(is_inline) }, { UMR(check_free) }, { UMR(offset_given) }, { UMR(check_qpn) },
+	{ UMR(octowords) }, { UMR(offset) }, { UMR(mask) }, { UMR(offset_high) },
+	{ }
+};
+
+struct record *mlx5_log_wqe(struct hca_qp *qp, const char *opcode, const u8 *control)
+{
+	bool keyed = wqe_opcode(control) == OPCODE_UMR || wqe_opcode(control) == OPCODE_SEND_INV;
+	struct record *record;
+	char name[32];
+
+	g_strlcpy(name, mlx5_qp_type.variant(&qp->object), sizeof(name));
+	g_strlcat(name, "/", sizeof(name));
+	g_strlcat(name, opcode, sizeof(name));
+	record = record_begin(qp->object.hca->card, "wqe", name, "qp", qp->object.id);
+	record_layout(record, "control", keyed ? keyed_control_fields : control_fields, control,
+		      IFC_SIZE(control_segment));
+	return record;
+}
+
+static void log_datagram(struct record *record, const u8 *bytes, size_t size)
+{
+	u8 whole[IFC_SIZE(datagram_segment)] = { };
+
+	memcpy(whole, bytes, size);
+	record_layout(record, "datagram", datagram_fields, whole, sizeof(whole));
+}
+
+void mlx5_log_segment(struct record *record, enum segment segment, unsigned int number,
+		      const u8 *bytes, size_t size)
+{
+	g_autofree char *data = g_strdup_printf("data%u", number);
+
+	switch (segment) {
+	case SEGMENT_XRC:
+		return record_layout(record, "xrc", xrc_fields, bytes, size);
+	case SEGMENT_DATAGRAM:
+		return log_datagram(record, bytes, size);
+	case SEGMENT_REMOTE:
+		return record_layout(record, "remote", remote_fields, bytes, size);
+	case SEGMENT_ATOMIC:
+		return record_layout(record, "atomic", atomic_fields, bytes, size);
+	case SEGMENT_DATA:
+		return record_layout(record, data, data_fields, bytes, size);
+	case SEGMENT_INLINE:
+		return record_layout(record, "inline", inline_fields, bytes, sizeof(u32));
+	case SEGMENT_UMR:
+		return record_layout(record, "umr", umr_fields, bytes, size);
+	case SEGMENT_MKC:
+		return record_layout(record, "mkc", mlx5_layout("mkc"), bytes, size);
+	}
+}
