@@ -45,6 +45,7 @@ struct cx_mlx4_range {
 struct cx_mlx4_caps {
 	struct cx_mlx4_range range[CX_MLX4_KINDS];
 	u32 special_qps;		/* the number of the first */
+	u32 plain_srq_domain;		/* an XRC domain that no QP is in */
 	u32 uar_bytes;			/* the BlueFlame pages follow in BAR 2 */
 	u32 bf_regs_per_page;
 	u32 counters;

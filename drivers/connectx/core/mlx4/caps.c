@@ -287,8 +287,11 @@ static void derive_ranges(struct cx_mlx4_priv *priv)
 
 	own->special_qps = ALIGN(range[CX_MLX4_QP].first, SPECIAL_QPS);
 	range[CX_MLX4_QP].first = own->special_qps + SPECIAL_QPS;
-	/* Domain 0 is that of every queue which is in none. */
-	range[CX_MLX4_XRCD].first = max(range[CX_MLX4_XRCD].first, 1U);
+	/* QPs outside any domain are in domain 0, and must reach no SRQ by it. */
+	if (cx_has(&priv->mdev.dev, CX_F_XRC)) {
+		own->plain_srq_domain = max(range[CX_MLX4_XRCD].first, 1U);
+		range[CX_MLX4_XRCD].first = own->plain_srq_domain + 1;
+	}
 	/* The key at index 1 is the one that ends a scatter list. */
 	range[CX_MLX4_KEY].first = max(range[CX_MLX4_KEY].first, 2U);
 	range[CX_MLX4_GROUP].first = min(range[CX_MLX4_GROUP].end / 2, (u32)BUCKETS);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making and changing completion queues. Every entry of a new ring must hold a
+ * fixed pattern. Firmware writes that slowly, so the host does where it may.
+ */
+#include <linux/uaccess.h>
+
+#include "priv.h"
+
+static int fill_user_ring(u8 __user *ring, size_t size)
+{
+	static const u8 fill[512] = { [0 ... 511] = CX_MLX4_CQ_FILL };
+	size_t done;
+
+	for (done = 0; done < size; done += sizeof(fill)) {
+		if (copy_to_user(ring + done, fill, min(size - done, sizeof(fill))))
+			return -EFAULT;
+		cond_resched();
+	}
+	return 0;
+}
+
+int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
+{
+	struct mlx4_ib_create_cq req;
+	int err;
+
+	to_cx_mlx4_cq(cq)->filled = cx_mlx4_of(cq)->caps.host_fills_cq;
+	if (!udata)
+		return 0;
+
+	err = cx_ib_request(udata, &req, sizeof(req), sizeof(req));
+	if (err || !to_cx_mlx4_cq(cq)->filled)
+		return err;
+	return fill_user_ring(u64_to_user_ptr(req.buf_addr),
+			      (size_t)cq->entries * cq->cqe_size);
+}
+
+int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
+{
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(cq);
+	struct cx_mlx4_cq_attr attr = {
+		.pages = cq->mem.pages,
+		.entries = cq->entries,
+		.db = cq->mem.db.dma,
+		.uar = cx_mlx4_uar_of(mdev, &cq->mem),
+		.eq = cq->eq,
+		.filled = to_cx_mlx4_cq(cq)->filled,
+	};
+	size_t page;
+	int err;
+
+	if (attr.filled && !cq->mem.ctx)
+		for (page = 0; page < attr.pages->count; page++)
+			memset(cq->mem.buf.page[page].cpu, CX_MLX4_CQ_FILL, PAGE_SIZE);
+
+	err = cx_mlx4_cq_create(mdev, &to_cx_mlx4_cq(cq)->hw, &attr);
+	if (err)
+		return err;
+	cq->obj.number = to_cx_mlx4_cq(cq)->hw.number;
+	/* The card takes an arming with number 0 for one that it has seen. */
+	cq->arm_sn = 1;
+	return 0;
+}
+
+void cx_mlx4_ib_cq_destroy(struct cx_ib_cq *cq)
+{
+	cx_mlx4_cq_destroy(cx_mlx4_of(cq), &to_cx_mlx4_cq(cq)->hw);
+}
+
+int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
+			 struct ib_udata *udata)
+{
+	return cx_mlx4_cq_resize(cx_mlx4_of(cq), &to_cx_mlx4_cq(cq)->hw, entries, pages);
+}
+
+int cx_mlx4_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs)
+{
+	return cx_mlx4_cq_moderate(cx_mlx4_of(cq), &to_cx_mlx4_cq(cq)->hw, count, usecs);
+}

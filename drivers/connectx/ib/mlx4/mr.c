@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory regions and windows, each of which is one of the core's keys. */
+#include "priv.h"
+
+static u32 permissions(int access)
+{
+	u32 bits = MLX4_PERM_LOCAL_READ;
+
+	if (access & IB_ACCESS_LOCAL_WRITE)
+		bits |= MLX4_PERM_LOCAL_WRITE;
+	if (access & IB_ACCESS_REMOTE_READ)
+		bits |= MLX4_PERM_REMOTE_READ;
+	if (access & IB_ACCESS_REMOTE_WRITE)
+		bits |= MLX4_PERM_REMOTE_WRITE;
+	if (access & IB_ACCESS_REMOTE_ATOMIC)
+		bits |= MLX4_PERM_ATOMIC;
+	if (access & IB_ACCESS_MW_BIND)
+		bits |= MLX4_PERM_BIND_MW;
+	return bits;
+}
+
+int cx_mlx4_mr_create(struct cx_ib_mr *mr)
+{
+	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
+	struct cx_mlx4_key_attr attr = {
+		.pd = to_cx_pd(mr->ib.pd)->number,
+		.access = permissions(mr->access),
+	};
+	int err;
+
+	switch (mr->kind) {
+	case CX_MR_DMA:
+		attr.type = CX_MLX4_KEY_PHYSICAL;
+		break;
+	case CX_MR_USER:
+		attr.type = CX_MLX4_KEY_REGION;
+		attr.iova = mr->ib.iova;
+		attr.length = mr->ib.length;
+		attr.pages = &mr->user.pages;
+		break;
+	case CX_MR_FAST:
+		attr.type = CX_MLX4_KEY_FAST;
+		attr.max_pages = mr->list.max;
+		break;
+	}
+
+	err = cx_mlx4_key_create(cx_mlx4_of(mr), key, &attr);
+	if (err)
+		return err;
+	mr->ib.lkey = key->key;
+	mr->ib.rkey = key->key;
+	return 0;
+}
+
+int cx_mlx4_mr_destroy(struct cx_ib_mr *mr)
+{
+	return cx_mlx4_key_destroy(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw);
+}
+
+int cx_mlx4_mw_create(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct cx_mlx4_ib_mw *mw = container_of(ibmw, struct cx_mlx4_ib_mw, ib);
+	struct cx_mlx4_key_attr attr = {
+		.type = ibmw->type == IB_MW_TYPE_2 ? CX_MLX4_KEY_WINDOW_2 : CX_MLX4_KEY_WINDOW_1,
+		.pd = to_cx_pd(ibmw->pd)->number,
+	};
+	int err;
+
+	err = cx_mlx4_key_create(cx_mlx4_of(mw), &mw->hw, &attr);
+	if (!err)
+		ibmw->rkey = mw->hw.key;
+	return err;
+}
+
+void cx_mlx4_mw_destroy(struct ib_mw *ibmw)
+{
+	struct cx_mlx4_ib_mw *mw = container_of(ibmw, struct cx_mlx4_ib_mw, ib);
+
+	/* Nothing can be bound to a window, so a refusal is firmware's fault. */
+	cx_must(cx_dev_of(mw), cx_mlx4_key_destroy(cx_mlx4_of(mw), &mw->hw),
+		"destroying a memory window");
+}

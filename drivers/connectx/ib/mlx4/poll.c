@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's completion path: reading CQEs, and asking for an event. */
+#include <linux/bitfield.h>
+
+#include "ib/datapath.h"
+#include "priv.h"
+
+#define SOURCE_GRH		BIT(31)
+#define SOURCE_PATH_BITS	GENMASK(30, 24)
+#define SOURCE_QP		GENMASK(23, 0)
+#define PKEY_INDEX		GENMASK(6, 0)
+#define SL			GENMASK(15, 12)
+
+/* A 64-byte entry has the completion in its second half. */
+static const struct mlx4_cqe *cqe_in(const void *entry, u32 entry_size)
+{
+	return entry + entry_size - sizeof(struct mlx4_cqe);
+}
+
+static u32 cqe_qpn(const struct mlx4_cqe *cqe)
+{
+	return be32_to_cpu(cqe->vlan_my_qpn) & MLX4_CQE_QPN_MASK;
+}
+
+static bool checksums_are_good(const struct mlx4_cqe *cqe)
+{
+	u16 status = be16_to_cpu(cqe->status);
+
+	if (cqe->badfcs_enc & MLX4_CQE_STATUS_L4_CSUM)
+		return true;
+	return (status & MLX4_CQE_STATUS_IPOK) &&
+	       (status & (MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP)) &&
+	       cqe->checksum == cpu_to_be16(U16_MAX);
+}
+
+static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc)
+{
+	u32 source = be32_to_cpu(cqe->g_mlpath_rqpn);
+
+	wc->opcode = IB_WC_RECV;
+	wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	switch (opcode) {
+	case MLX4_RECV_OPCODE_RDMA_WRITE_IMM:
+		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+		fallthrough;
+	case MLX4_RECV_OPCODE_SEND_IMM:
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->immed_rss_invalid;
+		break;
+	case MLX4_RECV_OPCODE_SEND_INVAL:
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->immed_rss_invalid);
+		break;
+	}
+
+	wc->src_qp = FIELD_GET(SOURCE_QP, source);
+	wc->dlid_path_bits = FIELD_GET(SOURCE_PATH_BITS, source);
+	wc->pkey_index = FIELD_GET(PKEY_INDEX, be32_to_cpu(cqe->immed_rss_invalid));
+	wc->slid = be16_to_cpu(cqe->rlid);
+	wc->sl = FIELD_GET(SL, be16_to_cpu(cqe->sl_vid));
+	if (source & SOURCE_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+	if (checksums_are_good(cqe))
+		wc->wc_flags |= IB_WC_IP_CSUM_OK;
+}
+
+/* Finds the request that @cqe completes. False if there is none on this CQ. */
+static bool retire(struct cx_ib_cq *cq, struct cx_ib_qp *qp, bool send,
+		   const struct mlx4_cqe *cqe, struct ib_wc *wc)
+{
+	u16 index = be16_to_cpu(cqe->wqe_index);
+
+	if (send)
+		return qp->ib.send_cq == &cq->ib && cx_ib_wq_retire(&qp->sq, index, wc);
+	if (unlikely(qp->ib.recv_cq != &cq->ib))
+		return false;
+	if (!qp->ib.srq)
+		return cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
+	wc->qp = &qp->ib;
+	return cx_ib_srq_complete(to_cx_srq(qp->ib.srq), index, wc);
+}
+
+static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
+				    struct cx_ib_qp **last, struct ib_wc *wc)
+{
+	const struct mlx4_cqe *cqe = cqe_in(entry, cq->cqe_size);
+	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, cqe_qpn(cqe), last);
+	bool send = cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
+	u8 opcode = cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK;
+
+	if (unlikely(!qp || !retire(cq, qp, send, cqe, wc)))
+		return -EIO;
+
+	wc->wc_flags = 0;
+	wc->status = IB_WC_SUCCESS;
+	if (unlikely(opcode == MLX4_CQE_OPCODE_ERROR)) {
+		const struct mlx4_err_cqe *error = (const void *)cqe;
+
+		wc->status = cx_ib_wc_status(error->syndrome);
+		wc->vendor_err = error->vendor_err_syndrome;
+	} else if (!send) {
+		read_receive(cqe, opcode, wc);
+	} else if (opcode == MLX4_OPCODE_RDMA_READ) {
+		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	}
+	return 1;
+}
+
+int cx_mlx4_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
+{
+	return cx_ib_poll_cq(to_cx_cq(ibcq), budget, wc, read_cqe);
+}
+
+bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry)
+{
+	const struct mlx4_cqe *cqe = cqe_in(entry, cx_dev_of(qp)->caps.cqe_size);
+
+	if (cqe_qpn(cqe) != qp->obj.number)
+		return false;
+	if (qp->ib.srq && !(cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK))
+		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_index), NULL);
+	return true;
+}
+
+static __always_inline void ring_cq(struct cx_ib_cq *cq, u32 command, u32 index)
+{
+	cx_ring64(cx_mlx4_of(cq)->kernel_doorbells + CX_MLX4_CQ_DOORBELL,
+		  command | cq->obj.number, index);
+}
+
+int cx_mlx4_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+
+	return cx_ib_arm_cq(to_cx_cq(ibcq),
+			    solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT, ring_cq);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Port management: firmware's agents, the SL to VL tables, and the counters. */
+#include <rdma/ib_smi.h>
+
+#include "compat/compat.h"
+#include "priv.h"
+
+/* The input of MAD_IFC: the packet, and where it came from. */
+struct mad_request {
+	struct ib_mad mad;
+	__be32 qpn;
+	u8 reserved0[4];
+	__be32 source_qpn;
+	u8 sl;
+	u8 grh_and_path_bits;
+	u8 reserved1[4];
+	__be16 pkey_index;
+	u8 reserved2[44];
+	struct ib_grh grh;
+};
+
+#define ORIGIN_SL_SHIFT		4
+#define ORIGIN_GRH		BIT(7)
+#define ORIGIN_LID_SHIFT	16	/* in the command's target */
+
+#define SET_NODE_DESC		1
+
+int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
+		    const struct ib_wc *wc, const struct ib_grh *grh,
+		    const void *in, void *out)
+{
+	struct mad_request req = { .mad = *(const struct ib_mad *)in };
+	struct cx_mlx4_cmd cmd = {
+		.opcode = MLX4_CMD_MAD_IFC,
+		.target = port,
+		/* Anyone on the subnet can send a packet that firmware drops. */
+		.quiet = wc,
+		CX_MLX4_IN(&req),
+		CX_MLX4_OUT((struct ib_mad *)out),
+	};
+
+	/* A failed key check raises a trap, which must say who the sender was. */
+	if (!wc || (flags & IB_MAD_IGNORE_MKEY))
+		cmd.variant |= CX_MLX4_MAD_IGNORE_MKEY;
+	if (!wc || (flags & IB_MAD_IGNORE_BKEY))
+		cmd.variant |= CX_MLX4_MAD_IGNORE_BKEY;
+
+	if (wc) {
+		cmd.variant |= CX_MLX4_MAD_HAS_ORIGIN;
+		cmd.target |= (u32)ib_lid_cpu16(wc->slid) << ORIGIN_LID_SHIFT;
+		req.qpn = cpu_to_be32(wc->qp->qp_num);
+		req.source_qpn = cpu_to_be32(wc->src_qp);
+		req.sl = wc->sl << ORIGIN_SL_SHIFT;
+		req.grh_and_path_bits = wc->dlid_path_bits |
+					(wc->wc_flags & IB_WC_GRH ? ORIGIN_GRH : 0);
+		req.pkey_index = cpu_to_be16(wc->pkey_index);
+		if (grh)
+			req.grh = *grh;
+	}
+	return cx_mlx4_exec(to_cx_mlx4(ibdev->dev), &cmd);
+}
+
+int cx_mlx4_query_link(struct cx_ib_port *port, struct cx_ib_link *link)
+{
+	struct cx_mlx4_eth_link eth;
+	int err;
+
+	err = cx_mlx4_query_eth_link(to_cx_mlx4(port->ibdev->dev), port->hw->number, &eth);
+	if (err)
+		return err;
+
+	link->up = eth.up;
+	link->mbps = eth.mbps;
+	link->lanes = eth.lanes;
+	/* Firmware reports only the largest. This one holds until it is set. */
+	link->mtu = ETH_DATA_LEN;
+	return 0;
+}
+
+int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
+			  bool reset_qkey_violations)
+{
+	struct cx_mlx4_ib_port_config config = { .cap_mask = cpu_to_be32(cap_mask) };
+
+	if (reset_qkey_violations)
+		config.flags = cpu_to_be32(CX_MLX4_PORT_RESET_QKEY_VIOLATIONS);
+	return cx_mlx4_run(to_cx_mlx4(port->ibdev->dev), SET_PORT, port->hw->number,
+			   .variant = MLX4_SET_PORT_IB_OPCODE, CX_MLX4_IN(&config));
+}
+
+/*
+ * This makes firmware tell the subnet manager. Old firmware lacks the command;
+ * there the new text is still what queries get, as the driver answers for it.
+ */
+int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
+{
+	int err = cx_mlx4_run(to_cx_mlx4(ibdev->dev), SET_NODE, SET_NODE_DESC, .quiet = true,
+			      .in = desc, .in_size = IB_DEVICE_NODE_DESC_MAX);
+
+	return err == -EOPNOTSUPP ? 0 : err;
+}
+
+/* QP1's headers are built by the driver, which must therefore pick the VL. */
+static int read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
+{
+	u8 data[IB_SMP_DATA_SIZE];
+	int err;
+
+	if (port->type != CX_PORT_IB)
+		return 0;
+	err = cx_ib_smp_get(ibdev, port->number, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, data);
+	if (!err)
+		WRITE_ONCE(to_cx_mlx4_ibdev(ibdev)->sl_to_vl[port->number - 1],
+			   get_unaligned_be64(data));
+	return err;
+}
+
+/* A secure host sees no Set of the table, so it is also read at each link up. */
+void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
+{
+	if (event == CX_EVENT_SL2VL_CHANGE || event == CX_EVENT_PORT_UP)
+		read_sl_to_vl(port->ibdev, port->hw);
+}
+
+/* DIAG_RPRT's transport counters, with each one's place and its usual name. */
+#define COMMON_COUNTERS(X) \
+	X(0x000, rq_num_lle)	X(0x004, sq_num_lle)	X(0x008, rq_num_lqpoe) \
+	X(0x00c, sq_num_lqpoe)	X(0x018, rq_num_lpe)	X(0x01c, sq_num_lpe) \
+	X(0x020, rq_num_wrfe)	X(0x024, sq_num_wrfe)	X(0x02c, sq_num_mwbe) \
+	X(0x034, sq_num_bre)	X(0x044, sq_num_rire)	X(0x048, rq_num_rire) \
+	X(0x04c, sq_num_rae)	X(0x050, rq_num_rae)	X(0x054, sq_num_roe) \
+	X(0x05c, sq_num_tree)	X(0x064, sq_num_rree)	X(0x068, rq_num_rnr) \
+	X(0x06c, sq_num_rnr)	X(0x100, rq_num_oos)	X(0x104, sq_num_oos)
+/* Firmware that counts for each port has two more. */
+#define LATER_COUNTERS(X) \
+	X(0x130, rq_num_dup)	X(0x134, sq_num_to)
+#define LATER_COUNT	2
+#define REPORT_SIZE	0x138
+
+#define NAME(offset, counter)	{ .name = #counter },
+#define WORD(offset, counter)	(offset) / sizeof(__be32),
+
+const struct rdma_stat_desc cx_mlx4_counters[] = {
+	COMMON_COUNTERS(NAME) LATER_COUNTERS(NAME)
+};
+
+static const u8 counter_words[] = { COMMON_COUNTERS(WORD) LATER_COUNTERS(WORD) };
+
+/* Where firmware has one set for the card, each port shows that. */
+int cx_mlx4_read_counters(struct cx_ib_port *port, u64 *values)
+{
+	struct cx_mlx4_dev *mdev = to_cx_mlx4(port->ibdev->dev);
+	__be32 report[REPORT_SIZE / sizeof(__be32)];
+	unsigned int i;
+	int err;
+
+	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port->hw->number : 0,
+			  .variant = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS, CX_MLX4_OUT(&report));
+	for (i = 0; !err && i < port->ibdev->num_counters; i++)
+		values[i] = be32_to_cpu(report[counter_words[i]]);
+	return err;
+}
+
+int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
+{
+	struct cx_port *port;
+	int err;
+
+	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
+	if (!to_cx_mlx4(ibdev->dev)->caps.port_diagnostics)
+		ibdev->num_counters -= LATER_COUNT;
+
+	cx_for_each_active_port(ibdev->dev, port) {
+		cx_ib_port(ibdev, port->number)->extended_info = true;
+		err = read_sl_to_vl(ibdev, port);
+		if (err)
+			return err;
+	}
+	return 0;
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What mlx4 adds to each verbs object, and the hooks that device.c gathers. */
+#ifndef CX_IB_MLX4_PRIV_H
+#define CX_IB_MLX4_PRIV_H
+
+#include <linux/mlx4/cq.h>
+#include <linux/mlx4/qp.h>
+#include <rdma/mlx4-abi.h>
+
+#include <connectx/mlx4.h>
+
+#include "ib/family.h"
+
+/* The card fetches a send queue in pieces of this size, and this far ahead. */
+#define CX_MLX4_FETCH_SIZE	64
+#define CX_MLX4_FETCH_AHEAD	2048
+#define CX_MLX4_SEG_SIZE		16
+/* Room for the headers of QP0 and QP1, as inline segments. */
+#define CX_MLX4_HEADER_ROOM	96
+
+#define CX_MLX4_SEND_DOORBELL	0x14
+#define CX_MLX4_CQ_DOORBELL	0x20
+
+struct cx_mlx4_ib_dev {
+	struct cx_ib_dev base;
+	/* For each port, a VL for each SL, with SL 0 in the top four bits. */
+	u64 sl_to_vl[MLX4_MAX_PORTS];
+};
+
+struct cx_mlx4_ib_ucontext {
+	struct cx_ib_ucontext base;
+	u32 uar;
+};
+
+/* A target QP's context must name a PD and a CQ, though it uses neither. */
+struct cx_mlx4_ib_xrcd {
+	struct cx_ib_xrcd base;
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+};
+
+struct cx_mlx4_ib_ah {
+	struct cx_ib_ah base;
+	struct mlx4_av av;
+};
+
+struct cx_mlx4_ib_mr {
+	struct cx_ib_mr base;
+	struct cx_mlx4_key hw;
+};
+
+struct cx_mlx4_ib_mw {
+	struct ib_mw ib;
+	struct cx_mlx4_key hw;
+};
+
+struct cx_mlx4_ib_cq {
+	struct cx_ib_cq base;
+	struct cx_mlx4_cq hw;
+	bool filled;
+};
+
+struct cx_mlx4_ib_srq {
+	struct cx_ib_srq base;
+	struct cx_mlx4_mtt mtt;
+};
+
+struct cx_mlx4_ib_qp {
+	struct cx_ib_qp base;
+	struct cx_mlx4_mtt mtt;
+	bool no_prefetch;
+	bool port_open;		/* QP0: it has brought its link up */
+	u32 psn;		/* QP0 and QP1: the next; under sq.lock */
+};
+
+#define to_cx_mlx4_ibdev(p)	container_of(p, struct cx_mlx4_ib_dev, base)
+#define to_cx_mlx4_ucontext(p)	container_of(p, struct cx_mlx4_ib_ucontext, base)
+#define to_cx_mlx4_xrcd(p)	container_of(p, struct cx_mlx4_ib_xrcd, base)
+#define to_cx_mlx4_ah(p)		container_of(p, struct cx_mlx4_ib_ah, base)
+#define to_cx_mlx4_mr(p)		container_of(p, struct cx_mlx4_ib_mr, base)
+#define to_cx_mlx4_cq(p)		container_of(p, struct cx_mlx4_ib_cq, base)
+#define to_cx_mlx4_srq(p)	container_of(p, struct cx_mlx4_ib_srq, base)
+#define to_cx_mlx4_qp(p)		container_of(p, struct cx_mlx4_ib_qp, base)
+
+/* The card of any cx_ib_* object. */
+#define cx_mlx4_of(object)	to_cx_mlx4(cx_dev_of(object))
+
+/* The one doorbell page through which the card takes work for a queue. */
+static inline u32 cx_mlx4_uar_of(struct cx_mlx4_dev *mdev, const struct cx_ib_mem *mem)
+{
+	return mem->ctx ? to_cx_mlx4_ucontext(mem->ctx)->uar : mdev->kernel_uar;
+}
+
+static inline bool cx_mlx4_is_special(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_SMI || qp->ib.qp_type == IB_QPT_GSI;
+}
+
+/* address.c */
+int cx_mlx4_ah_create(struct cx_ib_ah *ah);
+int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,
+		       const struct rdma_ah_attr *attr, u32 port);
+u8 cx_mlx4_path_schedule(enum ib_qp_type type, u32 port, u8 sl);
+u32 cx_mlx4_path_port(const struct mlx4_qp_path *path);
+void cx_mlx4_path_read(struct ib_device *ib, const struct mlx4_qp_path *path,
+		       struct rdma_ah_attr *attr);
+
+/* cq.c */
+int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata);
+int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq);
+void cx_mlx4_ib_cq_destroy(struct cx_ib_cq *cq);
+int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
+			 struct ib_udata *udata);
+int cx_mlx4_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
+
+/* headers.c */
+int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr, u8 *out);
+
+/* mr.c */
+int cx_mlx4_mr_create(struct cx_ib_mr *mr);
+int cx_mlx4_mr_destroy(struct cx_ib_mr *mr);
+int cx_mlx4_mw_create(struct ib_mw *ibmw, struct ib_udata *udata);
+void cx_mlx4_mw_destroy(struct ib_mw *ibmw);
+
+/* poll.c */
+int cx_mlx4_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
+int cx_mlx4_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry);
+
+/* port.c */
+extern const struct rdma_stat_desc cx_mlx4_counters[];
+int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev);
+void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event);
+int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
+		    const struct ib_wc *wc, const struct ib_grh *grh,
+		    const void *in, void *out);
+int cx_mlx4_query_link(struct cx_ib_port *port, struct cx_ib_link *link);
+int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
+			  bool reset_qkey_violations);
+int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
+int cx_mlx4_read_counters(struct cx_ib_port *port, u64 *values);
+
+/* qp.c */
+void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr);
+int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
+int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata);
+void cx_mlx4_qp_destroy(struct cx_ib_qp *qp);
+int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
+int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
+
+/* qp_context.c */
+int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
+		      int mask, enum ib_qp_state from, enum ib_qp_state to);
+int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* send.c */
+void cx_mlx4_sq_clear(struct cx_ib_qp *qp);
+int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad_wr);
+
+/* srq.c */
+int cx_mlx4_srq_create(struct cx_ib_srq *srq, u32 limit);
+void cx_mlx4_srq_destroy(struct cx_ib_srq *srq);
+int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit);
+int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit);
+
+#endif

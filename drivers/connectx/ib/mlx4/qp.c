@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The size and place of a QP's queues, and its number. Firmware first hears of
+ * a QP when it leaves RESET, so making one takes no command.
+ *
+ * All entries of a send queue have one size, which fits the largest request.
+ */
+#include <linux/log2.h>
+
+#include "priv.h"
+
+#define CONTROL		sizeof(struct mlx4_wqe_ctrl_seg)
+#define REMOTE		sizeof(struct mlx4_wqe_raddr_seg)
+
+/* The bytes of a request that are not its gather list. */
+static u32 send_overhead(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return CONTROL + REMOTE + sizeof(struct mlx4_wqe_masked_atomic_seg);
+	case IB_QPT_UC:
+		return CONTROL + REMOTE;
+	case IB_QPT_UD:
+		return CONTROL + sizeof(struct mlx4_wqe_datagram_seg);
+	case IB_QPT_SMI:
+	case IB_QPT_GSI:	/* the last segment stands for the ICRC */
+		return CONTROL + CX_MLX4_HEADER_ROOM + CX_MLX4_SEG_SIZE;
+	default:
+		return CONTROL;
+	}
+}
+
+/* The card reads ahead of what is posted, and must find those entries unused. */
+static u32 spare_entries(unsigned int shift)
+{
+	return (CX_MLX4_FETCH_AHEAD >> shift) + 1;
+}
+
+void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
+{
+	const struct cx_caps *caps = &dev->caps;
+	u32 scatter = min(caps->max_rq_sge, caps->max_rq_desc / CX_MLX4_SEG_SIZE);
+	u32 gather = min(caps->max_sq_sge,
+			 (caps->max_sq_desc - send_overhead(IB_QPT_RC)) / CX_MLX4_SEG_SIZE);
+
+	/* An entry's size is a power of two. libmlx4 has one limit for both. */
+	scatter = rounddown_pow_of_two(scatter);
+	attr->max_send_sge = min(scatter, gather);
+	attr->max_recv_sge = attr->max_send_sge;
+	attr->max_sge_rd = min_t(int, attr->max_send_sge, MLX4_MAX_SGE_RD);
+	/* The first segment of a shared entry links it to the next. */
+	attr->max_srq_sge = scatter - 1;
+	attr->max_qp_wr = caps->max_qp_entries - spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
+	attr->masked_atomic_cap = attr->atomic_cap;
+}
+
+/* libmlx4 has sized the queue, and keeps its own spare entries. */
+static int lay_out_for_process(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
+	struct mlx4_ib_create_qp req;
+	int err;
+
+	err = cx_ib_request(udata, &req, sizeof(req), sizeof(req));
+	if (err)
+		return err;
+	if (req.inl_recv_sz || req.reserved)
+		return -EOPNOTSUPP;
+	if (req.log_sq_bb_count > ilog2(caps->max_qp_entries) ||
+	    req.log_sq_stride < ilog2(CX_MLX4_FETCH_SIZE) ||
+	    req.log_sq_stride > order_base_2(caps->max_sq_desc))
+		return -EINVAL;
+
+	qp->sq.entries = 1 << req.log_sq_bb_count;
+	qp->sq.shift = req.log_sq_stride;
+	to_cx_mlx4_qp(qp)->no_prefetch = req.sq_no_prefetch;
+	return 0;
+}
+
+static int lay_out_for_kernel(struct cx_ib_qp *qp)
+{
+	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
+	u32 overhead = send_overhead(qp->ib.qp_type);
+	u32 size = overhead + max(qp->cap.max_send_sge, 1U) * CX_MLX4_SEG_SIZE;
+	struct cx_ib_wq *sq = &qp->sq;
+
+	if (size > caps->max_sq_desc)
+		return -EINVAL;
+
+	sq->shift = order_base_2(size);
+	sq->spare = spare_entries(sq->shift);
+	sq->entries = roundup_pow_of_two(qp->cap.max_send_wr + sq->spare);
+	if (sq->entries > caps->max_qp_entries)
+		return -EINVAL;
+
+	size = min(1U << sq->shift, caps->max_sq_desc);
+	sq->max_sge = min_t(u32, (size - overhead) / CX_MLX4_SEG_SIZE,
+			    qp->ib.device->attrs.max_send_sge);
+	qp->cap.max_send_wr = sq->entries - sq->spare;
+	qp->cap.max_send_sge = sq->max_sge;
+	qp->cap.max_inline_data = 0;
+	return 0;
+}
+
+/*
+ * A QP that can receive always has somewhere to: the card has no way to say
+ * "no queue", and would read beyond the ring.
+ */
+static int require_receive_queue(struct cx_ib_qp *qp, bool user)
+{
+	enum ib_qp_type type = qp->ib.qp_type;
+
+	if (qp->rq.entries || qp->ib.srq || type == IB_QPT_XRC_INI || type == IB_QPT_XRC_TGT)
+		return 0;
+	if (user)
+		return -EINVAL;
+
+	qp->rq.entries = 1;
+	qp->rq.max_sge = 1;
+	qp->rq.shift = ilog2(CX_MLX4_SEG_SIZE);
+	return 0;
+}
+
+int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	struct cx_ib_wq *first = &qp->sq, *second = &qp->rq;
+	int err;
+
+	err = require_receive_queue(qp, udata) ?:
+	      (udata ? lay_out_for_process(qp, udata) : lay_out_for_kernel(qp));
+	if (err)
+		return err;
+
+	/* The card expects the larger entries first, which keeps both aligned. */
+	if (qp->rq.entries && qp->rq.shift > qp->sq.shift)
+		swap(first, second);
+	first->offset = 0;
+	second->offset = first->entries << first->shift;
+	return 0;
+}
+
+static int take_number(struct cx_ib_qp *qp)
+{
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
+	int err;
+
+	/* QP0 of each port comes first, and then QP1 of each. */
+	if (cx_mlx4_is_special(qp)) {
+		qp->obj.number = mdev->caps.special_qps + qp->port - 1 +
+				 (qp->ib.qp_type == IB_QPT_GSI ? MLX4_MAX_PORTS : 0);
+		return 0;
+	}
+	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &qp->obj.number);
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
+		qp->obj.number |= CX_MLX4_QPN_XRC;
+	return err;
+}
+
+int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	struct cx_mlx4_mtt *mtt = &to_cx_mlx4_qp(qp)->mtt;
+	int err;
+
+	err = cx_mlx4_mtt_create(cx_mlx4_of(qp), mtt, qp->mem.pages);
+	if (err)
+		return err;
+	err = take_number(qp);
+	if (err)
+		cx_mlx4_mtt_destroy(cx_mlx4_of(qp), mtt);
+	return err;
+}
+
+void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
+{
+	if (!cx_mlx4_is_special(qp))
+		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
+	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
+}
+
+int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
+{
+	return cx_mlx4_group_join(cx_mlx4_of(qp), gid->raw, qp->obj.number,
+				  qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK);
+}
+
+int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
+{
+	return cx_mlx4_group_leave(cx_mlx4_of(qp), gid->raw, qp->obj.number);
+}

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's send path: one work request as one WQE. */
+#include <rdma/ib_pack.h>
+
+#include "ib/datapath.h"
+#include "priv.h"
+
+/**
+ * DOC: mlx4 send queues
+ *
+ * The card reads a send queue ahead of the doorbell, 64 bytes at a time and in
+ * no fixed order. It trusts the first piece of a WQE by its owner bit, and each
+ * later piece by its first word not being a stamp. So the later pieces of an
+ * entry are stamped well before it is reused, a WQE is written back to front,
+ * and the first word of each piece is written last, behind a barrier.
+ */
+
+#define STAMP		cpu_to_be32(U32_MAX)
+#define OWNER		BIT(31)
+#define SIZE_MASK	0x3f		/* of a WQE, in segments */
+#define QPN_SHIFT	8		/* in the doorbell */
+
+#define RELIABLE	BIT(IB_QPT_RC)
+#define CONNECTED	(RELIABLE | BIT(IB_QPT_UC))
+#define ANY		(CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI))
+
+static const struct operation {
+	u8 opcode;
+	u8 completion;
+	u16 qp_types;
+} operations[] = {
+	[IB_WR_SEND] = { MLX4_OPCODE_SEND, IB_WC_SEND, ANY },
+	[IB_WR_SEND_WITH_IMM] = { MLX4_OPCODE_SEND_IMM, IB_WC_SEND, ANY },
+	[IB_WR_SEND_WITH_INV] = { MLX4_OPCODE_SEND_INVAL, IB_WC_SEND, RELIABLE },
+	[IB_WR_RDMA_WRITE] = { MLX4_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE, CONNECTED },
+	[IB_WR_RDMA_WRITE_WITH_IMM] = {
+		MLX4_OPCODE_RDMA_WRITE_IMM, IB_WC_RDMA_WRITE, CONNECTED },
+	[IB_WR_RDMA_READ] = { MLX4_OPCODE_RDMA_READ, IB_WC_RDMA_READ, RELIABLE },
+	[IB_WR_ATOMIC_CMP_AND_SWP] = { MLX4_OPCODE_ATOMIC_CS, IB_WC_COMP_SWAP, RELIABLE },
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = { MLX4_OPCODE_ATOMIC_FA, IB_WC_FETCH_ADD, RELIABLE },
+	[IB_WR_MASKED_ATOMIC_CMP_AND_SWP] = {
+		MLX4_OPCODE_MASKED_ATOMIC_CS, IB_WC_MASKED_COMP_SWAP, RELIABLE },
+	[IB_WR_MASKED_ATOMIC_FETCH_AND_ADD] = {
+		MLX4_OPCODE_MASKED_ATOMIC_FA, IB_WC_MASKED_FETCH_ADD, RELIABLE },
+	[IB_WR_LOCAL_INV] = { MLX4_OPCODE_LOCAL_INVAL, IB_WC_LOCAL_INV, CONNECTED },
+	[IB_WR_REG_MR] = { MLX4_OPCODE_FMR, IB_WC_REG_MR, CONNECTED },
+};
+
+/* What the segments after the control segment have decided about it. */
+struct control {
+	u32 flags;
+	__be32 immediate;
+	u32 byte_len;			/* for the completion */
+};
+
+static void stamp(void *wqe, size_t size)
+{
+	size_t piece;
+
+	for (piece = CX_MLX4_FETCH_SIZE; piece < size; piece += CX_MLX4_FETCH_SIZE)
+		*(__be32 *)(wqe + piece) = STAMP;
+}
+
+/* Makes every entry look unposted, for the first lap. */
+void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
+{
+	u32 i;
+
+	for (i = 0; i < qp->sq.entries; i++) {
+		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wqe(qp, &qp->sq, i);
+
+		*ctrl = (struct mlx4_wqe_ctrl_seg){ .owner_opcode = cpu_to_be32(OWNER) };
+		stamp(ctrl, 1 << qp->sq.shift);
+	}
+}
+
+/* Writes a segment's first word, which may be the first of a piece too. */
+static void finish_segment(__be32 *word, u32 value)
+{
+	if (IS_ALIGNED((unsigned long)word, CX_MLX4_FETCH_SIZE))
+		cx_publish(word, value);
+	else
+		*word = cpu_to_be32(value);
+}
+
+static void *write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_wr *wr)
+{
+	int i;
+
+	for (i = wr->num_sge - 1; i >= 0; i--) {
+		const struct ib_sge *sge = &wr->sg_list[i];
+
+		segs[i].lkey = cpu_to_be32(sge->lkey);
+		segs[i].addr = cpu_to_be64(sge->addr);
+		/* A count of zero means 2 GiB; nothing is an empty inline segment. */
+		finish_segment(&segs[i].byte_count, sge->length ?: MLX4_INLINE_SEG);
+	}
+	return segs + wr->num_sge;
+}
+
+static void *write_remote(struct mlx4_wqe_raddr_seg *seg, u64 address, u32 rkey)
+{
+	*seg = (struct mlx4_wqe_raddr_seg){
+		.raddr = cpu_to_be64(address),
+		.rkey = cpu_to_be32(rkey),
+	};
+	return seg + 1;
+}
+
+static void *write_atomic(void *seg, const struct ib_atomic_wr *wr)
+{
+	__be64 *operand = write_remote(seg, wr->remote_addr, wr->rkey);
+
+	switch (wr->wr.opcode) {
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		*operand++ = cpu_to_be64(wr->compare_add);
+		*operand++ = 0;
+		break;
+	case IB_WR_MASKED_ATOMIC_FETCH_AND_ADD:
+		*operand++ = cpu_to_be64(wr->compare_add);
+		*operand++ = cpu_to_be64(wr->compare_add_mask);
+		break;
+	default:
+		*operand++ = cpu_to_be64(wr->swap);
+		*operand++ = cpu_to_be64(wr->compare_add);
+	}
+	if (wr->wr.opcode == IB_WR_MASKED_ATOMIC_CMP_AND_SWP) {
+		*operand++ = cpu_to_be64(wr->swap_mask);
+		*operand++ = cpu_to_be64(wr->compare_add_mask);
+	}
+	return operand;
+}
+
+static void *write_registration(struct mlx4_wqe_fmr_seg *seg, const struct ib_reg_wr *wr)
+{
+	u32 rights = MLX4_WQE_FMR_PERM_LOCAL_READ;
+
+	if (wr->access & IB_ACCESS_LOCAL_WRITE)
+		rights |= MLX4_WQE_FMR_PERM_LOCAL_WRITE;
+	if (wr->access & IB_ACCESS_REMOTE_READ)
+		rights |= MLX4_WQE_FMR_AND_BIND_PERM_REMOTE_READ;
+	if (wr->access & IB_ACCESS_REMOTE_WRITE)
+		rights |= MLX4_WQE_FMR_AND_BIND_PERM_REMOTE_WRITE;
+	if (wr->access & IB_ACCESS_REMOTE_ATOMIC)
+		rights |= MLX4_WQE_FMR_AND_BIND_PERM_ATOMIC;
+
+	*seg = (struct mlx4_wqe_fmr_seg){
+		.flags = cpu_to_be32(rights),
+		.mem_key = cpu_to_be32(wr->key),
+		.buf_list = cpu_to_be64(to_cx_mr(wr->mr)->list.dma),
+		.start_addr = cpu_to_be64(wr->mr->iova),
+		.reg_len = cpu_to_be64(wr->mr->length),
+		.page_size = cpu_to_be32(ilog2(wr->mr->page_size)),
+	};
+	return seg + 1;
+}
+
+static void *write_invalidation(struct mlx4_wqe_local_inval_seg *seg, u32 key)
+{
+	*seg = (struct mlx4_wqe_local_inval_seg){ .mem_key = cpu_to_be32(key) };
+	return seg + 1;
+}
+
+/* Each write_*() of a transport returns where the WQE ends. */
+static __always_inline void *write_connected(void *seg, const struct ib_send_wr *wr,
+					     struct control *control)
+{
+	switch (wr->opcode) {
+	case IB_WR_RDMA_READ:
+	case IB_WR_RDMA_WRITE:
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+		seg = write_remote(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		break;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+	case IB_WR_MASKED_ATOMIC_CMP_AND_SWP:
+	case IB_WR_MASKED_ATOMIC_FETCH_AND_ADD:
+		control->byte_len = sizeof(u64);
+		seg = write_atomic(seg, atomic_wr(wr));
+		break;
+	case IB_WR_SEND_WITH_INV:
+		control->immediate = cpu_to_be32(wr->ex.invalidate_rkey);
+		break;
+	case IB_WR_REG_MR:
+		control->flags |= MLX4_WQE_CTRL_STRONG_ORDER;
+		return write_registration(seg, reg_wr(wr));
+	case IB_WR_LOCAL_INV:
+		control->flags |= MLX4_WQE_CTRL_STRONG_ORDER;
+		return write_invalidation(seg, wr->ex.invalidate_rkey);
+	default:
+		break;
+	}
+	return write_gather(seg, wr);
+}
+
+static __always_inline void *write_datagram(struct mlx4_wqe_datagram_seg *seg,
+					    const struct ib_ud_wr *wr,
+					    struct control *control)
+{
+	*seg = (struct mlx4_wqe_datagram_seg){
+		.dqpn = cpu_to_be32(wr->remote_qpn),
+		.qkey = cpu_to_be32(wr->remote_qkey),
+	};
+	memcpy(seg->av, &to_cx_mlx4_ah(to_cx_ah(wr->ah))->av, sizeof(seg->av));
+	if (wr->wr.send_flags & IB_SEND_IP_CSUM)
+		control->flags |= MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM;
+	return write_gather((void *)(seg + 1), &wr->wr);
+}
+
+/* The headers go inline, and an inline segment may not leave its piece. */
+#define FIRST_INLINE	(CX_MLX4_FETCH_SIZE - CX_MLX4_SEG_SIZE - sizeof(struct mlx4_wqe_inline_seg))
+#define MLX_SL_SHIFT	8
+#define MLX_LID_SHIFT	16
+
+static void *write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 size)
+{
+	memcpy(seg->data, data, size);
+	finish_segment(&seg->byte_count, MLX4_INLINE_SEG | size);
+	return seg->data + size;
+}
+
+/* QP0 and QP1 send whole packets: headers, payload, and room for the ICRC. */
+static void *write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr *wr,
+			  struct control *control)
+{
+	const struct rdma_ah_attr *to = &to_cx_ah(wr->ah)->attr;
+	static const u8 icrc[IB_ICRC_BYTES];
+	u8 headers[CX_MLX4_HEADER_ROOM];
+	struct mlx4_wqe_data_seg *gather;
+	u32 dlid = rdma_ah_get_dlid(to);
+	int size, parts;
+
+	size = cx_mlx4_build_headers(qp, wr, headers);
+	if (size < 0)
+		return ERR_PTR(size);
+
+	parts = size > FIRST_INLINE ? 2 : 1;
+	gather = seg + ALIGN(size + parts * sizeof(struct mlx4_wqe_inline_seg), CX_MLX4_SEG_SIZE);
+	write_inline((void *)(gather + wr->wr.num_sge), icrc, sizeof(icrc));
+	write_gather(gather, &wr->wr);
+	seg = write_inline(seg, headers, min_t(u32, size, FIRST_INLINE));
+	if (parts > 1)
+		write_inline(seg, headers + FIRST_INLINE, size - FIRST_INLINE);
+
+	/* Here the control segment repeats what the card needs of the headers. */
+	control->flags &= MLX4_WQE_CTRL_CQ_UPDATE;
+	control->flags |= (rdma_ah_get_sl(to) & 0xf) << MLX_SL_SHIFT;
+	if (qp->ib.qp_type == IB_QPT_SMI)
+		control->flags |= MLX4_WQE_MLX_VL15;
+	if (dlid == be16_to_cpu(IB_LID_PERMISSIVE))
+		control->flags |= MLX4_WQE_MLX_SLR;
+	control->immediate = cpu_to_be32(dlid << MLX_LID_SHIFT);
+	return gather + wr->wr.num_sge + 1;
+}
+
+static __always_inline struct control control_for(struct cx_ib_qp *qp,
+						  const struct ib_send_wr *wr)
+{
+	struct control control = {};
+
+	if (qp->signal_all || (wr->send_flags & IB_SEND_SIGNALED))
+		control.flags |= MLX4_WQE_CTRL_CQ_UPDATE;
+	if (wr->send_flags & IB_SEND_SOLICITED)
+		control.flags |= MLX4_WQE_CTRL_SOLICITED;
+	if (wr->opcode == IB_WR_SEND_WITH_IMM || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM)
+		control.immediate = wr->ex.imm_data;
+	return control;
+}
+
+static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	struct control control = control_for(qp, wr);
+	struct mlx4_wqe_ctrl_seg *ctrl, *ahead;
+	struct cx_ib_wq *sq = &qp->sq;
+	const struct operation *op;
+	struct cx_ib_slot *slot;
+	u32 head = sq->head;
+	void *end;
+
+	if (unlikely((u32)wr->opcode >= ARRAY_SIZE(operations)))
+		return -EINVAL;
+	op = &operations[wr->opcode];
+	if (unlikely(!(op->qp_types & BIT(qp->ib.qp_type))))
+		return -EINVAL;
+	if (unlikely(!cx_ib_wq_has_room(sq, 1)))
+		return -ENOMEM;
+
+	ctrl = cx_ib_wqe(qp, sq, head);
+	if (BIT(qp->ib.qp_type) & CONNECTED)
+		end = write_connected(ctrl + 1, wr, &control);
+	else if (qp->ib.qp_type == IB_QPT_UD)
+		end = write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
+	else
+		end = write_packet(qp, ctrl + 1, ud_wr(wr), &control);
+	if (unlikely(IS_ERR(end)))
+		return PTR_ERR(end);
+
+	ctrl->qpn_vlan.fence_size = (end - (void *)ctrl) / CX_MLX4_SEG_SIZE |
+				    (wr->send_flags & IB_SEND_FENCE ? MLX4_WQE_CTRL_FENCE : 0);
+	ctrl->srcrb_flags = cpu_to_be32(control.flags);
+	ctrl->imm = control.immediate;
+
+	/* The entry that this request brings within the card's reach. */
+	ahead = cx_ib_wqe(qp, sq, head + sq->spare);
+	stamp(ahead, (ahead->qpn_vlan.fence_size & SIZE_MASK) * CX_MLX4_SEG_SIZE);
+
+	/* Booked first: the card may run it as soon as it owns it. */
+	slot = cx_ib_wq_push(sq, wr->wr_id, 1);
+	slot->opcode = op->completion;
+	slot->byte_len = control.byte_len;
+	cx_publish(&ctrl->owner_opcode, (head & sq->entries ? OWNER : 0) | op->opcode);
+	return 0;
+}
+
+static __always_inline void ring_sq(struct cx_ib_qp *qp, u32 last)
+{
+	cx_ring32(cx_mlx4_of(qp)->kernel_doorbells + CX_MLX4_SEND_DOORBELL,
+		  qp->obj.number << QPN_SHIFT);
+}
+
+int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad_wr)
+{
+	return cx_ib_post_send(to_cx_qp(ibqp), wr, bad_wr, write_wqe, ring_sq);
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Shared receive queue contexts. */
+#include "priv.h"
+
+struct srq_context {
+	__be32 size_and_number;
+	u8 log_stride;			/* in segments */
+	u8 reserved0;
+	__be16 xrcd;
+	__be32 cq;
+	u8 reserved1[4];
+	__be64 ring;
+	__be32 pd;
+	__be16 limit;
+	u8 reserved2[10];
+	__be64 db;
+};
+
+#define SIZE_SHIFT	24
+
+static void release(struct cx_ib_srq *srq)
+{
+	cx_mlx4_mtt_destroy(cx_mlx4_of(srq), &to_cx_mlx4_srq(srq)->mtt);
+	cx_mlx4_number_put(cx_mlx4_of(srq), CX_MLX4_SRQ, srq->obj.number);
+}
+
+static int hand_over(struct cx_ib_srq *srq)
+{
+	struct srq_context context = {
+		.size_and_number = cpu_to_be32(ilog2(srq->entries) << SIZE_SHIFT |
+					       srq->obj.number),
+		.log_stride = srq->shift - ilog2(CX_MLX4_SEG_SIZE),
+		.xrcd = cpu_to_be16(cx_mlx4_of(srq)->caps.plain_srq_domain),
+		.ring = cx_mlx4_mtt_word(&to_cx_mlx4_srq(srq)->mtt),
+		.pd = cpu_to_be32(to_cx_pd(srq->ib.pd)->number),
+		.db = cpu_to_be64(srq->mem.db.dma),
+	};
+
+	if (srq->ib.srq_type == IB_SRQT_XRC) {
+		context.xrcd = cpu_to_be16(to_cx_xrcd(srq->ib.ext.xrc.xrcd)->number);
+		context.cq = cpu_to_be32(to_cx_cq(srq->ib.ext.cq)->obj.number);
+	}
+	return cx_mlx4_run(cx_mlx4_of(srq), SW2HW_SRQ, srq->obj.number, CX_MLX4_IN(&context));
+}
+
+int cx_mlx4_srq_create(struct cx_ib_srq *srq, u32 limit)
+{
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(srq);
+	int err;
+
+	err = cx_mlx4_number_get(mdev, CX_MLX4_SRQ, &srq->obj.number);
+	if (err)
+		return err;
+	err = cx_mlx4_mtt_create(mdev, &to_cx_mlx4_srq(srq)->mtt, srq->mem.pages) ?:
+	      hand_over(srq);
+	if (err)
+		release(srq);
+	return err;
+}
+
+void cx_mlx4_srq_destroy(struct cx_ib_srq *srq)
+{
+	cx_mlx4_must(cx_mlx4_of(srq), HW2SW_SRQ, srq->obj.number, .variant = CX_MLX4_DISCARD);
+	release(srq);
+}
+
+int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit)
+{
+	return cx_mlx4_run(cx_mlx4_of(srq), ARM_SRQ, srq->obj.number, .in_value = limit);
+}
+
+int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit)
+{
+	struct srq_context context;
+	int err;
+
+	err = cx_mlx4_run(cx_mlx4_of(srq), QUERY_SRQ, srq->obj.number, CX_MLX4_OUT(&context));
+	if (!err)
+		*limit = be16_to_cpu(context.limit);
+	return err;
+}
