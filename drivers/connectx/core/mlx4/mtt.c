@@ -9,8 +9,8 @@
 static int claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
 		 unsigned long *first)
 {
-	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
 	MA_STATE(search, &priv->mtts, 0, 0);
+	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
 	int err;
 
 	if (count + align - 1 > place->entries - place->resident)

@@ -122,42 +122,50 @@ void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
 		read_sl_to_vl(port->ibdev, port->hw);
 }
 
-/* DIAG_RPRT's transport counters, with each one's place and its usual name. */
-#define COMMON_COUNTERS(X) \
-	X(0x000, rq_num_lle)	X(0x004, sq_num_lle)	X(0x008, rq_num_lqpoe) \
-	X(0x00c, sq_num_lqpoe)	X(0x018, rq_num_lpe)	X(0x01c, sq_num_lpe) \
-	X(0x020, rq_num_wrfe)	X(0x024, sq_num_wrfe)	X(0x02c, sq_num_mwbe) \
-	X(0x034, sq_num_bre)	X(0x044, sq_num_rire)	X(0x048, rq_num_rire) \
-	X(0x04c, sq_num_rae)	X(0x050, rq_num_rae)	X(0x054, sq_num_roe) \
-	X(0x05c, sq_num_tree)	X(0x064, sq_num_rree)	X(0x068, rq_num_rnr) \
-	X(0x06c, sq_num_rnr)	X(0x100, rq_num_oos)	X(0x104, sq_num_oos)
-/* Firmware that counts for each port has two more. */
-#define LATER_COUNTERS(X) \
-	X(0x130, rq_num_dup)	X(0x134, sq_num_to)
-#define LATER_COUNT	2
-#define REPORT_SIZE	0x138
-
-#define NAME(offset, counter)	{ .name = #counter },
-#define WORD(offset, counter)	(offset) / sizeof(__be32),
+/* A word in DIAG_RPRT's answer, under the name that monitoring tools know. */
+#define COUNTER(offset, label)	{ .name = (label), .priv = (void *)(offset) }
+#define REPORT_SIZE		0x138
+/* The last ones exist only in firmware that counts for each port. */
+#define LATER_COUNTERS		2
 
 const struct rdma_stat_desc cx_mlx4_counters[] = {
-	COMMON_COUNTERS(NAME) LATER_COUNTERS(NAME)
+	COUNTER(0x000, "rq_num_lle"),		/* local length errors */
+	COUNTER(0x004, "sq_num_lle"),
+	COUNTER(0x008, "rq_num_lqpoe"),		/* local QP operation errors */
+	COUNTER(0x00c, "sq_num_lqpoe"),
+	COUNTER(0x018, "rq_num_lpe"),		/* local protection errors */
+	COUNTER(0x01c, "sq_num_lpe"),
+	COUNTER(0x020, "rq_num_wrfe"),		/* flushed requests */
+	COUNTER(0x024, "sq_num_wrfe"),
+	COUNTER(0x02c, "sq_num_mwbe"),		/* window bind errors */
+	COUNTER(0x034, "sq_num_bre"),		/* bad responses */
+	COUNTER(0x044, "sq_num_rire"),		/* invalid requests */
+	COUNTER(0x048, "rq_num_rire"),
+	COUNTER(0x04c, "sq_num_rae"),		/* remote access errors */
+	COUNTER(0x050, "rq_num_rae"),
+	COUNTER(0x054, "sq_num_roe"),		/* remote operation errors */
+	COUNTER(0x05c, "sq_num_tree"),		/* retries used up */
+	COUNTER(0x064, "sq_num_rree"),		/* RNR retries used up */
+	COUNTER(0x068, "rq_num_rnr"),		/* RNR NAKs */
+	COUNTER(0x06c, "sq_num_rnr"),
+	COUNTER(0x100, "rq_num_oos"),		/* packets out of sequence */
+	COUNTER(0x104, "sq_num_oos"),
+	COUNTER(0x130, "rq_num_dup"),		/* duplicate requests */
+	COUNTER(0x134, "sq_num_to"),		/* ACK timeouts */
 };
-
-static const u8 counter_words[] = { COMMON_COUNTERS(WORD) LATER_COUNTERS(WORD) };
 
 /* Where firmware has one set for the card, each port shows that. */
 int cx_mlx4_read_counters(struct cx_ib_port *port, u64 *values)
 {
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(port->ibdev->dev);
-	__be32 report[REPORT_SIZE / sizeof(__be32)];
+	u8 report[REPORT_SIZE];
 	unsigned int i;
 	int err;
 
 	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port->hw->number : 0,
 			  .variant = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS, CX_MLX4_OUT(&report));
 	for (i = 0; !err && i < port->ibdev->num_counters; i++)
-		values[i] = be32_to_cpu(report[counter_words[i]]);
+		values[i] = get_unaligned_be32(report + (size_t)cx_mlx4_counters[i].priv);
 	return err;
 }
 
@@ -168,7 +176,7 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 
 	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
 	if (!to_cx_mlx4(ibdev->dev)->caps.port_diagnostics)
-		ibdev->num_counters -= LATER_COUNT;
+		ibdev->num_counters -= LATER_COUNTERS;
 
 	cx_for_each_active_port(ibdev->dev, port) {
 		cx_ib_port(ibdev, port->number)->extended_info = true;

@@ -292,7 +292,7 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 		end = write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
 	else
 		end = write_packet(qp, ctrl + 1, ud_wr(wr), &control);
-	if (unlikely(IS_ERR(end)))
+	if (IS_ERR(end))
 		return PTR_ERR(end);
 
 	ctrl->qpn_vlan.fence_size = (end - (void *)ctrl) / CX_MLX4_SEG_SIZE |
