@@ -64,7 +64,10 @@ void mlx5_object_free(struct object *object)
 	}
 	for (enum object_role role = 0; role < OBJECT_ROLES; role++)
 		mlx5_object_depend(object, role, NULL);
-	g_free(object);
+
+	object->published = false;
+	if (!object->users)
+		g_free(object);
 }
 
 void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id)
@@ -74,10 +77,12 @@ void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id)
 
 void mlx5_object_depend(struct object *object, enum object_role role, struct object *other)
 {
+	struct object *former = object->uses[role];
+
 	if (other)
 		other->users++;
-	if (object->uses[role])
-		object->uses[role]->users--;
+	if (former && !--former->users && !former->published)
+		g_free(former);
 	object->uses[role] = other;
 }
 

@@ -79,6 +79,7 @@ extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);
 void mlx5_object_publish(struct object *object);
+/* Frees its number at once, and its memory once nothing depends on it. */
 void mlx5_object_free(struct object *object);
 /* Returns the kind's own struct, or NULL. */
 void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id);

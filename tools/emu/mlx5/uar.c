@@ -153,6 +153,13 @@ static bool alloc_uar(struct command *command)
 	return true;
 }
 
+/* Unlike other objects a UAR may go before its queues, as when a process closes the device. */
+static bool dealloc_uar(struct command *command)
+{
+	mlx5_object_free(g_steal_pointer(&command->object));
+	return true;
+}
+
 static u64 uar_limit(const struct hca *hca)
 {
 	u64 area = MIN(CAP_POWER(hca, uar_sz) << 20, pci_bar_size(hca->card, 0));
@@ -176,6 +183,6 @@ const struct object_type mlx5_uar_type = {
 const struct command_type mlx5_uar_commands[] = {
 	{ COMMAND(ALLOC_UAR, alloc_uar, alloc_uar), .creates = &mlx5_uar_type,
 	  .log = mlx5_log_input },
-	{ COMMAND(DEALLOC_UAR, dealloc_uar, mlx5_destroy_object), .acts_on = &mlx5_uar_type },
+	{ COMMAND(DEALLOC_UAR, dealloc_uar, dealloc_uar), .acts_on = &mlx5_uar_type },
 	{ }
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What a function knows of its ports. An InfiniBand card answers management
- * datagrams (MAD_IFC) and, with ib_virt, commands for its virtual port.
+ * datagrams (MAD_IFC) and commands for its virtual port, of which some need ib_virt.
  */
 #include "command.h"
 #include "pci.h"
@@ -37,12 +37,15 @@ static struct port *ib_port(struct command *command, struct port *port)
 	return NULL;
 }
 
-/* The commands for an InfiniBand vport all name it alike. */
+/* The commands for an HCA vport all name it alike. Only its P_Keys exist on Ethernet too. */
+static struct port *hca_vport(struct command *command)
+{
+	return mlx5_vport(command, IFC_GET(query_hca_vport_context_in, command->in, port_num));
+}
+
 static struct port *ib_vport(struct command *command)
 {
-	u32 number = IFC_GET(query_hca_vport_context_in, command->in, port_num);
-
-	return ib_port(command, mlx5_vport(command, number));
+	return ib_port(command, hca_vport(command));
 }
 
 static bool mad_ifc(struct command *command)
@@ -148,7 +151,7 @@ static bool query_gids(struct command *command)
 static bool query_pkeys(struct command *command)
 {
 	u8 *pkeys = IFC_AT(query_hca_vport_pkey_out, command->out, pkey);
-	const struct port *port = ib_vport(command);
+	const struct port *port = hca_vport(command);
 	u32 first, count;
 
 	if (!port || !select_entries(command, port->pkey_count, IFC_SIZE(pkey), &first, &count))
@@ -234,14 +237,12 @@ static bool query_vport_state(struct command *command)
 
 const struct command_type mlx5_vport_commands[] = {
 	{ COMMAND(MAD_IFC, mad_ifc, mad_ifc), .max_op_mod = 3 },
-	{ COMMAND(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, query_ib_vport),
-	  .needs = CAP_FIELD(ib_virt) },
+	{ COMMAND(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, query_ib_vport) },
 	{ COMMAND(MODIFY_HCA_VPORT_CONTEXT, modify_hca_vport_context, modify_ib_vport),
 	  .needs = CAP_FIELD(ib_virt), .log = mlx5_log_input },
 	{ COMMAND(QUERY_HCA_VPORT_GID, query_hca_vport_gid, query_gids),
 	  .needs = CAP_FIELD(ib_virt) },
-	{ COMMAND(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey, query_pkeys),
-	  .needs = CAP_FIELD(ib_virt) },
+	{ COMMAND(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey, query_pkeys) },
 	{ COMMAND(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, query_nic_vport) },
 	{ COMMAND(MODIFY_NIC_VPORT_CONTEXT, modify_nic_vport_context, modify_nic_vport),
 	  .log = mlx5_log_input },
