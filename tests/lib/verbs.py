@@ -15,6 +15,8 @@ LACKING = {
     ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains",
                       "vendor/uar-index"},
     ("mlx5", "any"): {"qp/drain"},
+    # It needs on-demand paging for this, which the emulator does not model.
+    ("mlx5", "stock"): {"memory/dmabuf"},
 }
 
 

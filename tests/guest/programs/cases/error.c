@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each mistake ends in the status that InfiniBand names, and harms no memory. */
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "case.h"
@@ -225,9 +226,9 @@ static void late_receive(struct device *dev, const struct test_case *self)
 	}
 }
 
-enum departure { DESTROYED, CLOSED, STOPPED };
+enum departure { DESTROYED, KILLED, STOPPED };
 
-static void vanished_peer(struct device *dev, const struct test_case *self)
+static struct end *impatient_pair(struct device *dev)
 {
 	struct end_config config = end_defaults(dev, RC);
 	struct end *end;
@@ -235,20 +236,39 @@ static void vanished_peer(struct device *dev, const struct test_case *self)
 	config.timeout = 10;
 	config.retry = 2;
 	end = pair_create(dev, &config);
-	if (!requester) {
-		post_recv(end, 0, LENGTH);
-		if (self->variant == DESTROYED)
-			end_destroy(end);
-		else if (self->variant == CLOSED)
-			must(ibv_close_device(dev->context));
-		else
-			qp_move(end->qp, IBV_QPS_ERR);
+	post_recv(end, 0, LENGTH);
+	return end;
+}
+
+static void connect_and_die(void)
+{
+	int status;
+
+	if (!fork()) {
+		impatient_pair(device_open());
+		raise(SIGKILL);
 	}
-	meet();
+	check(wait(&status) > 0 && WIFSIGNALED(status), "the peer did not connect");
+}
+
+static void vanished_peer(struct device *dev, const struct test_case *self)
+{
+	struct end *end;
+
 	if (requester) {
+		end = impatient_pair(dev);
+		meet();
 		post_send(end, LENGTH);
 		expect_stopped(end, IBV_WC_RETRY_EXC_ERR);
+		return;
 	}
+	if (self->variant == KILLED)
+		connect_and_die();
+	else if (self->variant == DESTROYED)
+		end_destroy(impatient_pair(dev));
+	else
+		qp_move(impatient_pair(dev)->qp, IBV_QPS_ERR);
+	meet();
 }
 
 /* An unreliable transport drops what it cannot accept, and carries on. */
@@ -302,7 +322,7 @@ const struct test_case error_cases[] = {
 	{ "error/receive/missing-xrc", PAIRED, missing_receive, XRC, IBV_WR_SEND },
 	{ "error/receive/late", PAIRED, late_receive },
 	{ "error/peer/destroyed", PAIRED, vanished_peer, RC, DESTROYED },
-	{ "error/peer/closed", PAIRED, vanished_peer, RC, CLOSED },
+	{ "error/peer/killed", PAIRED, vanished_peer, RC, KILLED },
 	{ "error/peer/stopped", PAIRED, vanished_peer, RC, STOPPED },
 	{ "error/dropped/uc-wrong-key", PAIRED, dropped_silently, UC },
 	{ "error/dropped/ud-wrong-qkey", PAIRED, dropped_silently, UD },

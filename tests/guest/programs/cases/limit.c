@@ -8,24 +8,14 @@
 static struct ibv_qp *try_qp(struct device *dev, struct ibv_qp_cap cap)
 {
 	struct ibv_cq *cq = cq_create(dev, 1, 0);
-	struct ibv_qp_init_attr_ex attr = {
+	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
 		.send_cq = cq,
 		.recv_cq = cq,
 		.cap = cap,
-		.comp_mask = IBV_QP_INIT_ATTR_PD,
-		.pd = dev->pd,
 	};
 
-	/*
-	 * An mlx5 send queue is measured in 64-byte blocks, and a request takes
-	 * just one only if the QP renounces binding windows.
-	 */
-	if (device_is_mlx5(dev->context->device) && cap.max_send_wr > 1) {
-		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-		attr.send_ops_flags = IBV_QP_EX_WITH_SEND;
-	}
-	return ibv_create_qp_ex(dev->context, &attr);
+	return ibv_create_qp(dev->pd, &attr);
 }
 
 static void qp_size(struct device *dev, const struct test_case *self)

@@ -39,8 +39,6 @@ static struct {
 	int pattern_count;
 } options;
 
-static struct verdict *shared_verdict;
-
 static const struct argp_option option_table[] = {
 	{ "list", 'l', NULL, 0, "Name the cases instead of running them" },
 	{ "device", 'd', "NAME", 0, "Use this device, not the first" },
@@ -136,7 +134,6 @@ static bool selected(const struct test_case *test)
 
 static _Noreturn void case_process(const struct test_case *test)
 {
-	verdict = shared_verdict;
 	test->run(device_open(), test);
 	/* The peer may still need this side's queues. */
 	if (test->company == PAIRED)
@@ -146,23 +143,30 @@ static _Noreturn void case_process(const struct test_case *test)
 
 static struct verdict run_here(const struct test_case *test)
 {
+	struct verdict result = { FAILED, "ended without a verdict" }, *shared;
 	int status;
 	pid_t child;
 
-	*shared_verdict = (struct verdict){ FAILED, "ended without a verdict" };
+	shared = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	check(shared != MAP_FAILED, "mmap: %m");
+	*shared = result;
 	if (test->company == PAIRED)
 		case_channel = channel_open();
 	child = fork();
 	check(child >= 0, "fork: %m");
-	if (!child)
+	if (!child) {
+		verdict = shared;
 		case_process(test);
+	}
 	if (test->company == PAIRED)
 		close(case_channel);
 	check(waitpid(child, &status, 0) == child, "waitpid: %m");
+
+	result = *shared;
+	munmap(shared, PAGE);
 	if (WIFSIGNALED(status))
-		snprintf(shared_verdict->reason, sizeof(shared_verdict->reason),
-			 "%s", strsignal(WTERMSIG(status)));
-	return *shared_verdict;
+		snprintf(result.reason, sizeof(result.reason), "%s", strsignal(WTERMSIG(status)));
+	return result;
 }
 
 static void serve(void)
@@ -263,9 +267,6 @@ int main(int argc, char **argv)
 
 	/* Or each child would print the buffered lines again. */
 	setlinebuf(stdout);
-	shared_verdict = mmap(NULL, sizeof(*shared_verdict), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	check(shared_verdict != MAP_FAILED, "mmap: %m");
 	if (!options.listen)
 		return run_cases();
 
