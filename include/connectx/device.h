@@ -138,25 +138,28 @@ void cx_must(struct cx_dev *dev, int err, const char *what);
 
 /*
  * The two ways to wait. Each yields 0 once @cond holds, -ENODEV if the card
- * dies or is removed first, and -ETIMEDOUT after @timeout_ms.
+ * dies or is removed first, and -ETIMEDOUT after @timeout_ms. @cond may have
+ * effects: it is not tried again once it has held. Its last try comes after the
+ * deadline, so a task that was kept from running does not blame the card.
  */
-#define cx_poll(dev, cond, sleep_us, timeout_ms) ({			\
-	bool __gone, __met;						\
-	int __err = read_poll_timeout(cx_gone, __gone,			\
-				      (__met = (cond)) || __gone, sleep_us, \
-				      (timeout_ms) * 1000ULL, false, dev); \
-	__met ? 0 : __err ?: -ENODEV;					\
+#define __cx_wait(dev, attempt, pause, timeout_ms) ({			\
+	unsigned long __end = jiffies + msecs_to_jiffies(timeout_ms);	\
+	int __verdict = 0;						\
+	bool __met;							\
+	while (!(__met = (attempt)) && !__verdict) {			\
+		pause;							\
+		__verdict = cx_wait_verdict(dev, __end);		\
+	}								\
+	__met ? 0 : __verdict;						\
 })
+
+#define cx_poll(dev, cond, sleep_us, timeout_ms) \
+	__cx_wait(dev, cond, fsleep(sleep_us), timeout_ms)
 
 /* @cond is also tried every CX_WAIT_SLICE, which covers a lost interrupt. */
 #define CX_WAIT_SLICE	(HZ / 10)
-#define cx_wait(dev, wq, cond, timeout_ms) ({				\
-	unsigned long __end = jiffies + msecs_to_jiffies(timeout_ms);	\
-	int __err = 0;							\
-	while (!__err && !wait_event_timeout(wq, cond, CX_WAIT_SLICE))	\
-		__err = cx_wait_verdict(dev, __end);			\
-	__err;								\
-})
+#define cx_wait(dev, wq, cond, timeout_ms) \
+	__cx_wait(dev, wait_event_timeout(wq, cond, CX_WAIT_SLICE), , timeout_ms)
 
 int cx_wait_verdict(struct cx_dev *dev, unsigned long deadline);
 

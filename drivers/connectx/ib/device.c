@@ -232,7 +232,8 @@ static int family_start(struct cx_ib_dev *ibdev)
 
 static void family_stop(struct cx_ib_dev *ibdev)
 {
-	ibdev->family->stop(ibdev);
+	if (ibdev->family->stop)
+		ibdev->family->stop(ibdev);
 }
 
 static int query_node(struct cx_ib_dev *ibdev)

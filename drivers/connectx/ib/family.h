@@ -62,7 +62,7 @@ struct cx_ib_family {
 	void (*limits)(const struct cx_dev *dev, struct ib_device_attr *attr);
 	void (*ucontext_reply)(const struct cx_dev *dev, void *resp);
 
-	/* Around registration. start() may set ib.driver_def. */
+	/* Around registration. start() may set ib.driver_def; stop() is optional. */
 	int (*start)(struct cx_ib_dev *ibdev);
 	void (*stop)(struct cx_ib_dev *ibdev);
 	/* Optional. Runs in process context, before consumers hear of @event. */

@@ -40,10 +40,7 @@ int cx_ib_smp_get(struct cx_ib_dev *ibdev, u32 port, __be16 attr_id,
 		return -ENOMEM;
 	out = &in[1];
 
-	in->base_version = IB_MGMT_BASE_VERSION;
-	in->mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
-	in->class_version = 1;
-	in->method = IB_MGMT_METHOD_GET;
+	ib_init_query_mad(in);
 	in->attr_id = attr_id;
 	in->attr_mod = cpu_to_be32(modifier);
 

@@ -120,9 +120,12 @@ static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	/* What is granted can always be asked for again. */
-	qp->cap.max_recv_wr = min_t(u32, rq->entries, limits->max_qp_wr);
-	qp->cap.max_recv_sge = min_t(u32, rq->max_sge, limits->max_recv_sge);
+	/*
+	 * A provider takes these for the shape of its ring. A kernel consumer may
+	 * ask for them again, so it is told no more than the limits.
+	 */
+	qp->cap.max_recv_wr = min_t(u32, rq->entries, udata ? U32_MAX : limits->max_qp_wr);
+	qp->cap.max_recv_sge = min_t(u32, rq->max_sge, udata ? U32_MAX : limits->max_recv_sge);
 	return 0;
 }
 
