@@ -90,9 +90,12 @@ struct command_type {
 	u16 query_op_mod;
 };
 
-#define COMMAND(op, ifc, handler)						\
+/* For a command whose output may be shorter than its layout. */
+#define SIZED_COMMAND(op, ifc, handler, size)					\
 	.opcode = MLX5_CMD_OP_##op, .name = #op, .layout = #ifc "_in",		\
-	.in_size = IFC_SIZE(ifc##_in), .out_size = IFC_SIZE(ifc##_out), .run = handler
+	.in_size = IFC_SIZE(ifc##_in), .out_size = size, .run = handler
+
+#define COMMAND(op, ifc, handler) SIZED_COMMAND(op, ifc, handler, IFC_SIZE(ifc##_out))
 
 extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_cq_commands[], mlx5_domain_commands[], mlx5_eq_commands[], mlx5_lifecycle_commands[],

@@ -94,6 +94,7 @@ static bool create_eq(struct command *command)
 		return false;
 
 	memcpy(eq->context, context, sizeof(eq->context));
+	mlx5_uar_mark_kernels(eq->object.uses[ROLE_UAR]);
 	eq->events = events;
 	route_events(hca, events, eq);
 	return true;

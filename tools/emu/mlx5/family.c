@@ -3,6 +3,7 @@
 #include "eq.h"
 #include "hca.h"
 #include "pci.h"
+#include "report.h"
 
 #define SMP_DATA	64
 #define PORT_INFO_SIZE	64
@@ -95,7 +96,7 @@ static void bar_read(struct card *card, unsigned int bar, u64 offset, void *data
 static void bar_write(struct card *card, unsigned int bar, u64 offset, const void *data,
 		      size_t size)
 {
-	if (bar || offset % 4 || size % 4 || (offset < INIT_SEGMENT_SIZE && size != 4))
+	if (bar || (offset < INIT_SEGMENT_SIZE && (offset % 4 || size != 4)))
 		card_violation(card, "write of %zu bytes at %#lx of BAR %u", size, offset, bar);
 	else if (offset < INIT_SEGMENT_SIZE)
 		mlx5_segment_write(card->firmware, offset, get_be32(data));
@@ -108,7 +109,8 @@ static void status(struct card *card, struct json_object *status)
 	struct hca *hca = card->firmware;
 
 	json_object_object_add(status, "objects", mlx5_objects_status(hca));
-	json_object_object_add(status, "pages", json_object_new_int64(hca->pages.held->len));
+	json_add_number(status, "pages", hca->pages.held->len);
+	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
 }
 
 static void add_port_page(struct json_object *pages, const struct port *port, const char *name,

@@ -94,6 +94,7 @@ struct hca {
 	bool torn_down;			/* since ENABLE_HCA */
 	bool fast_teardown;		/* prepared, and waiting for the driver's signal */
 	u16 issi;			/* the interface step that the driver chose */
+	u64 ignored_doorbells;
 
 	struct table objects[OBJECT_KINDS];
 	struct hca_eq *event_queues[HCA_EVENT_TYPES];
@@ -136,7 +137,7 @@ void mlx5_segment_write(struct hca *hca, u64 offset, u32 value);
 u64 mlx5_clock(const struct hca *hca);
 
 /* uar.c */
-unsigned int mlx5_uar_shift(const struct hca *hca);
+void mlx5_uar_mark_kernels(struct object *uar);
 void mlx5_uar_write(struct hca *hca, u64 offset, const u8 *data, size_t size);
 
 /* gateway.c */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of firmware objects. */
 #include "command.h"
+#include "report.h"
 
 static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_QP] = &mlx5_qp_type,
@@ -121,7 +122,6 @@ struct json_object *mlx5_objects_status(struct hca *hca)
 	struct json_object *counts = json_object_new_object();
 
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
-		json_object_object_add(counts, types[kind]->name,
-				       json_object_new_int64(table_count(&hca->objects[kind])));
+		json_add_number(counts, types[kind]->name, table_count(&hca->objects[kind]));
 	return counts;
 }

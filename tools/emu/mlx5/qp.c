@@ -3,7 +3,9 @@
 #include "command.h"
 #include "qp.h"
 
-#define LOG_LARGEST_RING 15
+#define LOG_LARGEST_RING	15
+/* Newer headers add room for an extension of the context, which must be asked for. */
+#define QUERY_QP_SIZE		0x110
 
 enum rq_type {
 	RQ_OWN = 0,
@@ -313,6 +315,6 @@ const struct command_type mlx5_qp_commands[] = {
 	{ COMMAND(CREATE_QP, create_qp, create_qp), .creates = &mlx5_qp_type,
 	  .log = mlx5_log_input },
 	{ COMMAND(DESTROY_QP, destroy_qp, destroy_qp), .acts_on = &mlx5_qp_type },
-	{ COMMAND(QUERY_QP, query_qp, query_qp), .acts_on = &mlx5_qp_type },
+	{ SIZED_COMMAND(QUERY_QP, query_qp, query_qp, QUERY_QP_SIZE), .acts_on = &mlx5_qp_type },
 	{ }
 };

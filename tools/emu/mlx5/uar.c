@@ -33,13 +33,26 @@ struct send_buffer {
 
 struct hca_uar {
 	struct object object;
+	bool kernels;			/* an EQ has used it, so no process has it mapped */
 	u32 cq_arm;
 	struct send_buffer buffers[SEND_BUFFER_COUNT];
 };
 
-unsigned int mlx5_uar_shift(const struct hca *hca)
+static unsigned int uar_shift(const struct hca *hca)
 {
 	return HCA_PAGE_SHIFT + (CAP(hca, uar_4k) ? 0 : MIN(CAP(hca, log_uar_page_sz), 16));
+}
+
+void mlx5_uar_mark_kernels(struct object *uar)
+{
+	container_of(uar, struct hca_uar, object)->kernels = true;
+}
+
+/* The card drops a stray write. A process may make any, but the kernel's is a violation. */
+static bool is_kernels_stray(struct hca_uar *uar)
+{
+	uar->object.hca->ignored_doorbells++;
+	return uar->kernels;
 }
 
 static void *rung_object(struct hca_uar *uar, const struct object_type *type, u32 id)
@@ -48,9 +61,10 @@ static void *rung_object(struct hca_uar *uar, const struct object_type *type, u3
 
 	if (object && object->uses[ROLE_UAR] == &uar->object)
 		return object;
-	card_violation(uar->object.hca->card, "doorbell on uar %#x for %s %#x, which %s",
-		       uar->object.id, type->name, id,
-		       object ? "belongs to another" : "does not exist");
+	if (is_kernels_stray(uar))
+		card_violation(uar->object.hca->card, "doorbell on uar %#x for %s %#x, which %s",
+			       uar->object.id, type->name, id,
+			       object ? "belongs to another" : "does not exist");
 	return NULL;
 }
 
@@ -121,15 +135,15 @@ static void write_dword(struct hca_uar *uar, u64 offset, u32 value)
 			mlx5_eq_doorbell(eq, value & 0xffffff, offset == EQ_ARM);
 	} else if (buffer < SEND_BUFFER_COUNT) {
 		write_send_buffer(&uar->buffers[buffer], offset % SEND_BUFFER_SIZE, value);
-	} else {
-		card_violation(uar->object.hca->card, "write at %#lx of uar %#x, where no doorbell is",
-			       offset, uar->object.id);
+	} else if (is_kernels_stray(uar)) {
+		card_violation(uar->object.hca->card, "uar %#x has no doorbell at %#lx",
+			       uar->object.id, offset);
 	}
 }
 
 void mlx5_uar_write(struct hca *hca, u64 offset, const u8 *data, size_t size)
 {
-	unsigned int shift = mlx5_uar_shift(hca);
+	unsigned int shift = uar_shift(hca);
 	struct hca_uar *uar = mlx5_object_find(hca, &mlx5_uar_type, offset >> shift);
 
 	/* After a forced teardown, processes that have not heard of it ring on. */
@@ -138,6 +152,12 @@ void mlx5_uar_write(struct hca *hca, u64 offset, const u8 *data, size_t size)
 	if (!uar) {
 		card_violation(hca->card, "write to uar %#lx, which is not allocated",
 			       offset >> shift);
+		return;
+	}
+	if (offset % 4 || size % 4) {
+		if (is_kernels_stray(uar))
+			card_violation(hca->card, "a write to uar %#x is not of whole dwords",
+				       uar->object.id);
 		return;
 	}
 	for (size_t done = 0; done < size; done += 4)
@@ -164,7 +184,7 @@ static u64 uar_limit(const struct hca *hca)
 {
 	u64 area = MIN(CAP_POWER(hca, uar_sz) << 20, pci_bar_size(hca->card, 0));
 
-	return MAX(area >> mlx5_uar_shift(hca), FIRST_UAR) - FIRST_UAR;
+	return MAX(area >> uar_shift(hca), FIRST_UAR) - FIRST_UAR;
 }
 
 static void release_uar(struct object *object)
