@@ -253,8 +253,7 @@ static void read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *
 
 int cx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
-	/* Newer headers count an optional extension into query_qp_out. */
-	u32 out[MLX5_ST_SZ_DW(create_qp_in)];
+	u32 out[MLX5_ST_SZ_DW(query_qp_out)];
 	const void *qpc = MLX5_ADDR_OF(query_qp_out, out, qpc);
 	int err;
 
