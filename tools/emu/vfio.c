@@ -150,7 +150,11 @@ static unsigned int irq_count(const struct card *card, u32 index)
 {
 	if (index == VFIO_PCI_INTX_IRQ_INDEX)
 		return !pci_is_virtual(card);
-	return index == VFIO_PCI_MSIX_IRQ_INDEX ? pci_msix_vectors(card) : 0;
+	if (index == VFIO_PCI_MSIX_IRQ_INDEX)
+		return pci_msix_vectors(card);
+
+	/* QEMU warns of a card that has no error interrupt. It is never raised. */
+	return index == VFIO_PCI_ERR_IRQ_INDEX;
 }
 
 static int serve_irq_info(struct card *card, union arguments *arguments,
@@ -169,8 +173,10 @@ static void connect_irq(struct card *card, u32 index, unsigned int number, int e
 {
 	if (index == VFIO_PCI_INTX_IRQ_INDEX)
 		pci_connect_intx(card, eventfd);
-	else
+	else if (index == VFIO_PCI_MSIX_IRQ_INDEX)
 		pci_connect_msix(card, number, eventfd);
+	else if (eventfd >= 0)
+		close(eventfd);
 }
 
 static void disconnect_irqs(struct card *card, u32 index)
