@@ -101,6 +101,11 @@ static inline u16 frame_pkey(const struct frame *frame)
 	return get_be16(frame->data + frame_bth_offset(frame) + 2);
 }
 
+static inline u32 frame_qpn(const struct frame *frame)
+{
+	return get_be32(frame->data + frame_bth_offset(frame) + 4) & bits_max(24);
+}
+
 /* port.c */
 void port_init(struct port *port, struct node *node, unsigned int number);
 void port_announce(struct port *port, enum port_change change, unsigned int block);

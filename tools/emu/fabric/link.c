@@ -63,22 +63,11 @@ static struct frame *dequeue(void)
 	return frame;
 }
 
-static void answer_in_firmware(struct port *port, const struct frame *frame)
-{
-	struct packet request;
-	struct frame *answer = mad_parse(&request, frame) ? mad_answer(port, &request) : NULL;
-
-	if (answer)
-		port_send(port, answer);
-}
-
 static void hand_over(struct port *port, const struct frame *frame)
 {
 	if (node_is_switch(port->node))
 		switch_receive(port, frame);
-	else if (port->node->config.answers_smps && frame_vl(frame) == VL_MANAGEMENT)
-		answer_in_firmware(port, frame);
-	else if (port->receive)
+	else if (!mad_intercept(port, frame) && port->receive)
 		port->receive(port, frame);
 }
 

@@ -23,6 +23,11 @@ static bool is_subnet_management(const u8 *mad)
 	return mad[MAD_CLASS] == CLASS_SUBNET || mad[MAD_CLASS] == CLASS_DIRECTED_ROUTE;
 }
 
+static bool is_request(const u8 *mad)
+{
+	return mad[MAD_METHOD] == METHOD_GET || mad[MAD_METHOD] == METHOD_SET;
+}
+
 static const struct mad_attribute *find_in(const struct mad_attribute *table, u16 id)
 {
 	while (table->serve && table->id != id)
@@ -135,7 +140,7 @@ struct frame *mad_answer(struct port *port, const struct packet *request)
 	u8 hops = in[SMP_HOP_COUNT];
 	u8 mad[MAD_SIZE];
 
-	if (in[MAD_METHOD] != METHOD_GET && in[MAD_METHOD] != METHOD_SET)
+	if (!is_request(in))
 		return NULL;
 	if (directed && (hops > SMP_MAX_HOPS || in[SMP_HOP_POINTER] != hops))
 		return NULL;
@@ -149,4 +154,31 @@ struct frame *mad_answer(struct port *port, const struct packet *request)
 			headers.lrh.dlid = LID_PERMISSIVE;
 	}
 	return mad_frame(&headers, mad);
+}
+
+static bool is_for_firmware(const struct port *port, const struct packet *packet)
+{
+	const struct node_config *config = &port->node->config;
+
+	if (is_subnet_management(packet->payload))
+		return config->answers_smps;
+
+	/* With a wrong key it goes on to QP1, to be refused and counted there. */
+	return config->answers_performance && packet->payload[MAD_CLASS] == CLASS_PERFORMANCE &&
+	       is_request(packet->payload) && packet->qkey == QKEY_GSI &&
+	       port_find_pkey(port, packet->pkey) >= 0;
+}
+
+bool mad_intercept(struct port *port, const struct frame *frame)
+{
+	struct packet request;
+	struct frame *answer;
+
+	if (frame_qpn(frame) > 1 || !mad_parse(&request, frame) || !is_for_firmware(port, &request))
+		return false;
+
+	answer = mad_answer(port, &request);
+	if (answer)
+		port_send(port, answer);
+	return true;
 }

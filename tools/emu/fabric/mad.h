@@ -102,6 +102,8 @@ bool mad_parse(struct packet *packet, const struct frame *frame);
 struct frame *mad_frame(const struct packet *headers, const u8 *mad);
 /* Does what a driver would for a request that ends at @port: NULL, or the frame that answers. */
 struct frame *mad_answer(struct port *port, const struct packet *request);
+/* Answers @frame if it is for the agents in a card's firmware; false if it is for a QP. */
+bool mad_intercept(struct port *port, const struct frame *frame);
 
 /* trap.c: each tells the subnet manager, if there is one. */
 void trap_link_changed(struct port *port);

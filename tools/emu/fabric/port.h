@@ -175,6 +175,8 @@ struct port {
  * @pkey_count: entries in each port's P_Key table, likewise
  * @gated: ports stay down until port_enable()
  * @answers_smps: there is no QP0: firmware answers subnet management itself
+ * @answers_performance: firmware answers performance management itself, and
+ *	passes only the other classes to QP1
  * @driver_sends_traps: traps go to the port's own QP0, with a source LID of 0,
  *	for the driver to forward; otherwise straight to the subnet manager
  * @changed: optional. @block is the table block, for GUIDs and P_Keys.
@@ -185,6 +187,7 @@ struct node_config {
 	unsigned int pkey_count;
 	bool gated;
 	bool answers_smps;
+	bool answers_performance;
 	bool driver_sends_traps;
 	void (*changed)(struct port *port, enum port_change change, unsigned int block);
 };
