@@ -5,8 +5,8 @@
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_CONNECTX ?= m
 CONFIG_CONNECTX_INFINIBAND ?= m
-CONFIG_CONNECTX_MLX4 ?= $(if $(wildcard $(src)/core/mlx4/Makefile),y)
-CONFIG_CONNECTX_MLX5 ?= $(if $(wildcard $(src)/core/mlx5/Makefile),y)
+CONFIG_CONNECTX_MLX4 ?= y
+CONFIG_CONNECTX_MLX5 ?= y
 ccflags-y += -I$(src)/../../include
 ccflags-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
 ccflags-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
@@ -24,7 +24,4 @@ connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o mad.o mem.o \
 # Each family adds its own objects to the modules.
 families-$(CONFIG_CONNECTX_MLX4) += mlx4
 families-$(CONFIG_CONNECTX_MLX5) += mlx5
-include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile)
--include $(foreach f,$(families-y),$(src)/ib/$(f)/Makefile)
-CFLAGS_ib/device.o := $(if $(wildcard $(src)/ib/mlx4/Makefile),,-UCONFIG_CONNECTX_MLX4) \
-	$(if $(wildcard $(src)/ib/mlx5/Makefile),,-UCONFIG_CONNECTX_MLX5)
+include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile $(src)/ib/$(f)/Makefile)
