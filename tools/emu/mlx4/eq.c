@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Event queues and interrupts. An EQ interrupts once, and then not until it is armed again. */
+#include "mlx4.h"
+#include "pci.h"
+
+#define STATE_ARMED	0x9
+#define STATE_FIRED	0xa
+#define DOORBELL_ARM	BIT(31)
+#define UNMAP		BIT(31)
+
+static bool check_eq(struct call *call)
+{
+	const struct mlx4 *hca = call->hca;
+	const u8 *context = call->in;
+
+	if (mlx4_uses_system_eqs(hca) && call->in_modifier >= GET(func, hca->func, max_eq))
+		return refuse(call, STATUS_BAD_INDEX, "QUERY_FUNC allows no such EQ");
+	if (pci_msix_enabled(hca->card) &&
+	    !require_range(call, "the MSI-X vector", GET(eqc, context, vector), 0,
+			   pci_msix_vectors(hca->card) - 1))
+		return false;
+	return mlx4_check_unused(call, &hca->eqs, call->in_modifier) &&
+	       require_range(call, "the state", GET(eqc, context, state), STATE_ARMED, STATE_FIRED) &&
+	       require_range(call, "log_size", GET(eqc, context, log_size), 0,
+			     MIN(CAP(hca, log_max_eq_sz), 23));
+}
+
+bool mlx4_sw2hw_eq(struct call *call)
+{
+	g_autofree struct mlx4_eq *eq = g_new0(struct mlx4_eq, 1);
+	struct mlx4 *hca = call->hca;
+	const u8 *context = call->in;
+
+	if (!check_eq(call) || !mlx4_hold_context(call, CONTEXT_EQ, call->in_modifier))
+		return false;
+	eq->ring.buffer = (struct mtt_buffer) {
+		.mtt_offset = GET(eqc, context, mtt_offset),
+		.page_shift = ICM_PAGE_SHIFT + GET(eqc, context, log_page_size),
+		.first_byte = GET(eqc, context, page_offset) * RING_ENTRY_SIZE,
+	};
+	if (!mlx4_hold_ring(call, &eq->ring, GET(eqc, context, log_size),
+			    GET(init_hca, hca->setup, eqe_64),
+			    GET(init_hca, hca->setup, log_eqe_stride))) {
+		mlx4_drop_context(hca, CONTEXT_EQ, call->in_modifier);
+		return false;
+	}
+	mlx4_clear_ring(hca, &eq->ring, 0);
+	memcpy(eq->context, context, eqc_SIZE);
+	eq->armed = GET(eqc, context, state) == STATE_ARMED;
+	table_insert(&hca->eqs, call->in_modifier, g_steal_pointer(&eq));
+	return true;
+}
+
+static struct mlx4_eq *describe_eq(struct call *call)
+{
+	struct mlx4_eq *eq = mlx4_find_object(call, &call->hca->eqs, call->in_modifier);
+
+	if (!eq)
+		return NULL;
+	memcpy(call->out, eq->context, eqc_SIZE);
+	PUT(eqc, call->out, state, eq->armed ? STATE_ARMED : STATE_FIRED);
+	PUT(eqc, call->out, consumer, eq->consumer);
+	PUT(eqc, call->out, producer, eq->producer);
+	return eq;
+}
+
+bool mlx4_query_eq(struct call *call)
+{
+	return describe_eq(call);
+}
+
+bool mlx4_hw2sw_eq(struct call *call)
+{
+	struct mlx4_eq *eq = describe_eq(call);
+	struct mlx4 *hca = call->hca;
+
+	if (!eq)
+		return false;
+	if (eq->cqs)
+		return refuse(call, STATUS_BAD_OBJECT_STATE, "%u CQs still use the EQ", eq->cqs);
+	for (unsigned int type = 0; type < EVENT_TYPES; type++) {
+		if (hca->event_queues[type] == eq)
+			return refuse(call, STATUS_BAD_OBJECT_STATE,
+				      "event %#x is still mapped to the EQ", type);
+	}
+	mlx4_drop_mtts(hca, &eq->ring.buffer);
+	mlx4_drop_context(hca, CONTEXT_EQ, call->in_modifier);
+	g_free(table_remove(&hca->eqs, call->in_modifier));
+	return true;
+}
+
+bool mlx4_map_eq(struct call *call)
+{
+	struct mlx4 *hca = call->hca;
+	struct mlx4_eq *eq = mlx4_find_object(call, &hca->eqs, call->in_modifier & ~UNMAP);
+
+	if (!eq)
+		return false;
+	for (unsigned int type = 0; type < EVENT_TYPES; type++) {
+		if (!(call->in_param & BIT_ULL(type)))
+			continue;
+		if (!(call->in_modifier & UNMAP))
+			hca->event_queues[type] = eq;
+		else if (hca->event_queues[type] == eq)
+			hca->event_queues[type] = NULL;
+	}
+	return true;
+}
+
+static u32 pending(const struct mlx4_eq *eq)
+{
+	return (eq->producer - eq->consumer) & INDEX_MASK;
+}
+
+static void fire_if_due(struct mlx4 *hca, struct mlx4_eq *eq)
+{
+	if (!eq->armed || !pending(eq))
+		return;
+	eq->armed = false;
+	if (pci_msix_enabled(hca->card))
+		pci_interrupt(hca->card, GET(eqc, eq->context, vector));
+	else
+		pci_set_intx(hca->card, true);
+}
+
+bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value)
+{
+	struct mlx4_eq *eq = table_find(&hca->eqs, eqn);
+
+	if (!eq)
+		return false;
+	eq->consumer = value & INDEX_MASK;
+	if (value & DOORBELL_ARM)
+		eq->armed = true;
+	fire_if_due(hca, eq);
+	return true;
+}
+
+void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe)
+{
+	if (pending(eq) >= eq->ring.count && !GET(eqc, eq->context, ignore_overrun)) {
+		card_violation(hca->card, "an EQ of %u entries overran, and lost event %#x",
+			       eq->ring.count, (u32)GET(eqe, eqe, type));
+		return;
+	}
+	mlx4_write_ring(hca, &eq->ring, eq->producer++, eqe);
+	fire_if_due(hca, eq);
+}
+
+/* An event that the driver has not mapped is dropped. */
+void mlx4_raise_event(struct mlx4 *hca, unsigned int type, u8 *eqe)
+{
+	PUT(eqe, eqe, type, type);
+	if (hca->event_queues[type])
+		mlx4_post_event(hca, hca->event_queues[type], eqe);
+}
+
+void mlx4_raise_object_event(struct mlx4 *hca, unsigned int type, u32 number)
+{
+	u8 eqe[eqe_SIZE] = {};
+
+	PUT(eqe, eqe, number, number);
+	mlx4_raise_event(hca, type, eqe);
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Power-on, reset and power-off. */
+#include "mlx4.h"
+#include "pci.h"
+
+static const struct engine_ops engine_ops = {
+	.fetch_send = mlx4_fetch_send,
+	.run_local = mlx4_run_local,
+	.fetch_recv = mlx4_fetch_recv,
+	.srq_available = mlx4_srq_available,
+	.fetch_srq = mlx4_fetch_srq,
+	.write_cqe = mlx4_write_cqe,
+	.cq_consumer = mlx4_cq_consumer,
+	.translate = mlx4_translate,
+	.qp_event = mlx4_qp_event,
+	.cq_event = mlx4_cq_event,
+	.srq_event = mlx4_srq_event,
+};
+
+static bool create(struct card *card, GError **error)
+{
+	struct mlx4 *hca = g_new0(struct mlx4, 1);
+	struct node_config config = {
+		.gated = true,
+		.driver_sends_traps = true,
+		.changed = mlx4_port_changed,
+	};
+
+	card->firmware = hca;
+	hca->card = card;
+	hca->stage = STAGE_BOOT;
+	mlx4_load_caps(hca);
+	mlx4_icm_init(hca);
+
+	/* The driver is told the profile's count, even one that no card could have. */
+	config.port_count = MIN(CAP(hca, num_ports), ENGINE_MAX_PORTS);
+	card->node = node_new(card, &config);
+	mlx4_reset_ports(hca);
+	engine_init(&hca->engine, &engine_ops, card);
+	return true;
+}
+
+static void stop(struct mlx4 *hca)
+{
+	mlx4_close(hca);
+	mlx4_icm_forget(hca);
+	memset(&hca->chip, 0, sizeof(hca->chip));
+	hca->stage = STAGE_BOOT;
+}
+
+void mlx4_reset_chip(struct mlx4 *hca)
+{
+	stop(hca);
+	dma_release_all(hca->card);
+	node_reset(hca->card->node);
+	pci_set_intx(hca->card, false);
+	pci_reset(hca->card);
+}
+
+static void reset(struct card *card)
+{
+	struct mlx4 *hca = card->firmware;
+
+	stop(hca);
+	hca->owned = false;
+}
+
+static void destroy(struct card *card)
+{
+	struct mlx4 *hca = card->firmware;
+
+	stop(hca);
+	engine_destroy(&hca->engine);
+	g_array_unref(hca->firmware_area);
+	g_array_unref(hca->aux_area);
+	g_hash_table_unref(hca->icm);
+	g_free(hca);
+}
+
+static void add_count(struct json_object *object, const char *name, u64 count)
+{
+	json_object_object_add(object, name, json_object_new_uint64(count));
+}
+
+static void status(struct card *card, struct json_object *status)
+{
+	struct json_object *objects = json_object_new_object();
+	struct mlx4 *hca = card->firmware;
+
+	add_count(objects, "eq", table_count(&hca->eqs));
+	add_count(objects, "cq", table_count(&hca->engine.cqs));
+	add_count(objects, "srq", table_count(&hca->engine.srqs));
+	add_count(objects, "qp", table_count(&hca->qps));
+	add_count(objects, "mkey", table_count(&hca->mpts));
+	add_count(objects, "mcg", mcast_group_count(&hca->engine));
+	json_object_object_add(status, "objects", objects);
+	add_count(status, "pages", mlx4_lent_pages(hca));
+	add_count(status, "ignored_doorbells", hca->ignored_doorbells);
+}
+
+const struct family mlx4_family = {
+	.name = "mlx4",
+	.declare_keys = mlx4_declare_keys,
+	.create = create,
+	.destroy = destroy,
+	.reset = reset,
+	.bar_read = mlx4_bar_read,
+	.bar_write = mlx4_bar_write,
+	.config_read = mlx4_config_read,
+	.config_write = mlx4_config_write,
+	.status = status,
+	.pages = mlx4_add_pages,
+};

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turns layouts.txt, whose head explains its format, into a C header."""
+
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+
+@dataclass
+class Field:
+    name: str
+    bit: int
+    width: int
+    mark: str = ""
+
+
+@dataclass
+class Layout:
+    size: int
+    fields: list[Field] = field(default_factory=list)
+
+
+def parse_row(layouts: dict[str, Layout], name: str, offset: str, place: str,
+              mark: str = "") -> list[Field]:
+    """The fields of one row, with bits counted as get_bits() counts them."""
+    start = int(offset, 16) * 8
+    if place in layouts:
+        return [replace(inner, name=f"{name}.{inner.name}", bit=start + inner.bit)
+                for inner in layouts[place].fields]
+    if place.endswith("B"):
+        return [Field(name, start, int(place[:-1]) * 8, mark)]
+    high, _, low = place.partition(":")
+    top = 63 if int(high) > 31 else 31
+    return [Field(name, start + top - int(high), int(high) - int(low or high) + 1, mark)]
+
+
+def parse(text: str) -> dict[str, Layout]:
+    layouts: dict[str, Layout] = {}
+    for line in text.splitlines():
+        words = line.partition("#")[0].split()
+        if not words:
+            continue
+        if line[0].isspace():
+            list(layouts.values())[-1].fields += parse_row(layouts, *words)
+        else:
+            layouts[words[0]] = Layout(int(words[1], 16))
+    return layouts
+
+
+def write(name: str, layout: Layout) -> None:
+    print(f"enum {{\n\t{name}_SIZE = {layout.size},")
+    for row in layout.fields:
+        constant = f"{name}_{row.name.replace('.', '_')}"
+        print(f"\t{constant}_BIT = {row.bit}, {constant}_WIDTH = {row.width},")
+    print(f"}};\nstatic const struct field {name}_layout[] G_GNUC_UNUSED = {{")
+    for row in layout.fields:
+        marks = {"": "", "address": ", .address = true"}.get(row.mark, f', .handle = "{row.mark}"')
+        print(f'\t{{ "{row.name}", {row.bit}, {row.width}{marks} }},')
+    print("\t{}\n};")
+
+
+def main() -> None:
+    for name, layout in parse(Path(sys.argv[1]).read_text()).items():
+        write(name, layout)
+
+
+if __name__ == "__main__":
+    main()

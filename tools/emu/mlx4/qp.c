@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a QP. In Reset it is only a number: RST2INIT creates it, and 2RST destroys it. */
+#include "mlx4.h"
+#include "opcodes.h"
+
+#define NOTIFY_WHEN_DRAINED	BIT(31)
+#define RECORD_SIZE		4
+#define MIN_SQ_STRIDE		64
+
+/* A block of eight begins with QP0 of each port, then QP1 of each. */
+#define SPECIAL_BLOCK		8
+#define SPECIAL_QPS		4
+
+enum service {
+	SERVICE_RC	= 0x0,
+	SERVICE_UC	= 0x1,
+	SERVICE_UD	= 0x3,
+	SERVICE_XRC	= 0x6,
+	SERVICE_RAW	= 0x7,
+};
+
+static u32 table_index(const struct mlx4 *hca, u32 qpn)
+{
+	return qpn & (hca->tables[TABLE_QPC].count - 1);
+}
+
+static u32 called_qpn(const struct call *call)
+{
+	return call->in_modifier & INDEX_MASK;
+}
+
+static struct mlx4_qp *find_qp(struct mlx4 *hca, u32 qpn)
+{
+	struct qp *qp = qp_find(&hca->engine, qpn);
+
+	return qp ? container_of(qp, struct mlx4_qp, qp) : NULL;
+}
+
+static bool choose_special_type(struct call *call, struct qp_attr *attr, u32 slot)
+{
+	if (GET(qpc, call->in, service) != SERVICE_RAW || slot >= SPECIAL_QPS)
+		return refuse(call, STATUS_BAD_PARAMETER,
+			      "the number is set aside for special QPs, and this is none");
+	attr->type = slot < 2 ? QP_SMI : QP_GSI;
+	attr->path.port = slot % 2 + 1;
+	return true;
+}
+
+static bool choose_type(struct call *call, struct qp_attr *attr)
+{
+	const struct mlx4 *hca = call->hca;
+	u32 slot = table_index(hca, called_qpn(call)) - hca->special_qps;
+
+	if (hca->special_qps && slot < SPECIAL_BLOCK)
+		return choose_special_type(call, attr, slot);
+
+	switch (GET(qpc, call->in, service)) {
+	case SERVICE_RC:
+		attr->type = QP_RC;
+		return require_feature(call, "RC", true, CAP(hca, rc));
+	case SERVICE_UC:
+		attr->type = QP_UC;
+		return require_feature(call, "UC", true, CAP(hca, uc));
+	case SERVICE_UD:
+		attr->type = QP_UD;
+		return require_feature(call, "UD", true, CAP(hca, ud));
+	case SERVICE_XRC:
+		attr->type = QP_XRC;
+		return require_feature(call, "XRC", true, CAP(hca, xrc));
+	}
+	return refuse(call, STATUS_BAD_PARAMETER, "service %u is not modelled outside QP0 and QP1",
+		      (u32)GET(qpc, call->in, service));
+}
+
+static bool find_queues(struct call *call, struct qp_attr *attr)
+{
+	struct engine *engine = &call->hca->engine;
+	const u8 *context = call->in;
+
+	attr->send_cq = cq_find(engine, GET(qpc, context, send_cqn));
+	attr->recv_cq = cq_find(engine, GET(qpc, context, receive_cqn));
+	if (!attr->send_cq || !attr->recv_cq)
+		return refuse(call, STATUS_BAD_RESOURCE, "its send or receive CQ does not exist");
+	if (!GET(qpc, context, has_srq))
+		return true;
+	attr->srq = srq_find(engine, GET(qpc, context, srqn));
+	if (!attr->srq)
+		return refuse(call, STATUS_BAD_RESOURCE, "its SRQ does not exist");
+	return true;
+}
+
+/* One buffer holds both queues, that with the larger stride first. */
+static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
+{
+	const struct mlx4 *hca = call->hca;
+	u64 max_count = power_of_two(CAP(hca, log_max_qp_sz));
+	const u8 *context = call->in;
+
+	qp->sq.count = BIT(GET(qpc, context, log_sq_size));
+	qp->sq.stride = data_SIZE << GET(qpc, context, log_sq_stride);
+	if (!qp->qp.attr.srq && qp->qp.attr.type != QP_XRC) {
+		qp->rq.count = BIT(GET(qpc, context, log_rq_size));
+		qp->rq.stride = data_SIZE << GET(qpc, context, log_rq_stride);
+	}
+	if (qp->rq.stride > qp->sq.stride)
+		qp->sq.offset = qp->rq.count * qp->rq.stride;
+	else
+		qp->rq.offset = qp->sq.count * qp->sq.stride;
+
+	/* Linux gives an XRC target, which never sends, a stride that nothing could use. */
+	return require_range(call, "the send stride", qp->sq.stride,
+			     qp->qp.attr.type == QP_XRC ? data_SIZE : MIN_SQ_STRIDE,
+			     BIT_ULL(g_bit_storage(CAP(hca, max_desc_sz_sq)))) &&
+	       require_range(call, "the receive stride", qp->rq.stride, 0, CAP(hca, max_desc_sz_rq)) &&
+	       require_range(call, "the send queue's size", qp->sq.count, 0, max_count) &&
+	       require_range(call, "the receive queue's size", qp->rq.count, 0, max_count);
+}
+
+static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
+{
+	struct qp_attr *attr = &qp->qp.attr;
+	const u8 *context = call->in;
+
+	qp->qp.qpn = called_qpn(call);
+	qp->uar = GET(qpc, context, uar);
+	qp->doorbell_record = GET(qpc, context, doorbell_record);
+	qp->buffer = (struct mtt_buffer) {
+		.mtt_offset = GET(qpc, context, mtt_offset),
+		.page_shift = ICM_PAGE_SHIFT + GET(qpc, context, log_page_size),
+		.first_byte = GET(qpc, context, page_offset) * 64,
+	};
+	attr->pd = GET(qpc, context, pd);
+	attr->xrcd = GET(qpc, context, xrcd);
+	attr->privileged = GET(qpc, context, reserved_lkey);
+	attr->fast_register = GET(qpc, context, fast_register);
+
+	return choose_type(call, attr) && find_queues(call, attr) && lay_out_queues(call, qp) &&
+	       mlx4_check_pd(call, attr->pd) && mlx4_check_uar(call, qp->uar) &&
+	       require_feature(call, "RSS", GET(qpc, context, rss), false) &&
+	       (!qp->rq.count || mlx4_check_doorbell_record(call, qp->doorbell_record, RECORD_SIZE));
+}
+
+static bool check_own_number(struct call *call)
+{
+	return require_range(call, "local_qpn", GET(qpc, call->in, local_qpn), called_qpn(call),
+			     called_qpn(call));
+}
+
+bool mlx4_create_qp(struct call *call)
+{
+	g_autofree struct mlx4_qp *created = g_new0(struct mlx4_qp, 1);
+	struct mlx4 *hca = call->hca;
+	u32 index = table_index(hca, called_qpn(call));
+	struct mlx4_qp *qp = created;
+
+	if (table_find(&hca->qps, index))
+		return refuse(call, STATUS_BAD_QP_STATE, "the QP is not in Reset");
+	if (!check_own_number(call) || !read_fixed_attributes(call, qp) ||
+	    !mlx4_update_qp(call, qp, QP_INIT) || !mlx4_hold_context(call, CONTEXT_QP, index))
+		return false;
+	if (!mlx4_hold_queue(call, &qp->buffer,
+			     qp->sq.count * qp->sq.stride + qp->rq.count * qp->rq.stride)) {
+		mlx4_drop_context(hca, CONTEXT_QP, index);
+		return false;
+	}
+	table_insert(&hca->qps, index, g_steal_pointer(&created));
+	qp_add(&hca->engine, &qp->qp);
+	qp_set_state(&qp->qp, QP_INIT);
+	return true;
+}
+
+static const struct transition {
+	enum mlx4_opcode opcode;
+	enum qp_state from;
+	enum qp_state to;
+} transitions[] = {
+	{ OP_INIT2INIT_QP, QP_INIT, QP_INIT },
+	{ OP_INIT2RTR_QP, QP_INIT, QP_RTR },
+	{ OP_RTR2RTS_QP, QP_RTR, QP_RTS },
+	{ OP_RTS2RTS_QP, QP_RTS, QP_RTS },
+	{ OP_RTS2SQD_QP, QP_RTS, QP_SQD },
+	{ OP_SQD2SQD_QP, QP_SQD, QP_SQD },
+	{ OP_SQD2RTS_QP, QP_SQD, QP_RTS },
+	{ OP_SQERR2RTS_QP, QP_SQE, QP_RTS },
+};
+
+static bool make_transition(struct call *call, struct mlx4_qp *qp, const struct transition *step)
+{
+	enum qp_state state = qp->qp.state;
+
+	/* The card enters the error states by itself, so the driver cannot know. */
+	if (state != step->from && state != QP_ERROR && state != QP_SQE)
+		return refuse(call, STATUS_BAD_QP_STATE, "the QP is not in the state that it leaves");
+	if (state != step->from || !qp_transition_allowed(&qp->qp, step->to))
+		return decline(call, STATUS_BAD_QP_STATE);
+
+	if (step->opcode == OP_RTS2SQD_QP)
+		qp->qp.attr.notify_drained = call->in_modifier & NOTIFY_WHEN_DRAINED;
+	else if (!check_own_number(call) || !mlx4_update_qp(call, qp, step->to))
+		return false;
+	qp_set_state(&qp->qp, step->to);
+	return true;
+}
+
+bool mlx4_modify_qp(struct call *call)
+{
+	struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
+
+	if (!qp)
+		return refuse(call, STATUS_BAD_QP_STATE, "the QP is in Reset");
+	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++) {
+		if (transitions[i].opcode == call->opcode)
+			return make_transition(call, qp, &transitions[i]);
+	}
+	/* 2ERR, which leaves any state. */
+	qp_set_state(&qp->qp, QP_ERROR);
+	return true;
+}
+
+void mlx4_free_qp(void *object, void *data)
+{
+	struct mlx4_qp *qp = object;
+	struct mlx4 *hca = data;
+	u32 index = table_index(hca, qp->qp.qpn);
+
+	qp_remove(&qp->qp);
+	mlx4_drop_mtts(hca, &qp->buffer);
+	mlx4_drop_context(hca, CONTEXT_QP, index);
+	g_free(table_remove(&hca->qps, index));
+}
+
+/* A QP in Reset needs its context mapped all the same, and no other QP in it. */
+static bool check_reset_qp(struct call *call)
+{
+	u32 index = table_index(call->hca, called_qpn(call));
+
+	return mlx4_check_unused(call, &call->hca->qps, index) &&
+	       mlx4_check_context(call, CONTEXT_QP, index);
+}
+
+bool mlx4_reset_qp(struct call *call)
+{
+	struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
+
+	if (!qp)
+		return check_reset_qp(call);
+	mlx4_free_qp(qp, call->hca);
+	return true;
+}
+
+bool mlx4_query_qp(struct call *call)
+{
+	struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
+
+	if (!qp)
+		return check_reset_qp(call);
+	mlx4_describe_qp(qp, call->out);
+	return true;
+}
+
+static bool check_block_unused(struct call *call, u32 base)
+{
+	for (u32 slot = 0; base && slot < SPECIAL_BLOCK; slot++) {
+		if (table_find(&call->hca->qps, base + slot))
+			return refuse(call, STATUS_BAD_OBJECT_STATE, "QP %#x is in use", base + slot);
+	}
+	return true;
+}
+
+/* A base of 0 gives the special QPs back to firmware. */
+bool mlx4_conf_special_qp(struct call *call)
+{
+	struct mlx4 *hca = call->hca;
+	const struct icm_table *table = &hca->tables[TABLE_QPC];
+	u32 base = call->in_modifier;
+
+	if (base && (base % SPECIAL_BLOCK || base < table->reserved || base >= table->count))
+		return refuse(call, STATUS_BAD_PARAMETER,
+			      "the base is misaligned, reserved or outside the QPC table");
+	if (!check_block_unused(call, hca->special_qps) || !check_block_unused(call, base))
+		return false;
+	hca->special_qps = base;
+	return true;
+}
+
+/* A QP answers only to its own UAR, which is all that keeps processes apart. */
+bool mlx4_send_doorbell(struct mlx4 *hca, u32 uar, u32 qpn)
+{
+	struct mlx4_qp *qp = find_qp(hca, qpn);
+
+	if (!qp || qp->uar != uar)
+		return false;
+	qp->rung = true;
+	qp_doorbell(&qp->qp);
+	return true;
+}
+
+void mlx4_qp_event(struct qp *qp, enum engine_event event)
+{
+	if (event == EVENT_PATH_MIGRATED)
+		mlx4_take_alternate_path(container_of(qp, struct mlx4_qp, qp)->context);
+	mlx4_raise_object_event(mlx4_of(qp->engine), event, qp->qpn);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the driver can read and write. BAR 0 is the chip's own register space,
+ * in which a stray access can wedge a real card. BAR 2 holds the doorbell pages
+ * (UARs), then a BlueFlame page for each; processes map those, so whatever is
+ * written there in error is only counted.
+ */
+#include "mlx4.h"
+#include "pci.h"
+
+#define REGISTER_BAR		0
+#define HCR			0x80680
+#define OWNERSHIP		0x8069c
+#define RESET			0xf0010
+#define HARDWARE_ID		0xf0014
+#define SEMAPHORE		0xf03fc
+
+#define SEND_DOORBELL		0x14
+#define CQ_DOORBELL		0x20
+#define EQ_DOORBELLS		0x800
+#define EQ_DOORBELL_STRIDE	8
+#define EQS_PER_UAR		4
+#define BLUEFLAME_QPN		4
+
+/* A window from configuration space onto the registers. */
+#define GATEWAY_ADDRESS		0x58
+#define GATEWAY_DATA		0x5c
+
+/* Whether an access is to the first @dwords of a place that QUERY_FW names. */
+#define IS_AT(hca, place, bar, offset, dwords)				\
+	is_within(bar, offset, 2 * GET(fw, (hca)->fw, place##_bar),	\
+		  GET(fw, (hca)->fw, place##_offset), dwords)
+
+static bool is_within(unsigned int bar, u64 offset, unsigned int its_bar, u64 start, u64 dwords)
+{
+	return bar == its_bar && offset >= start && (offset - start) / 4 < dwords;
+}
+
+u64 mlx4_clock(const struct mlx4 *hca)
+{
+	return g_get_monotonic_time() * hca->clock_mhz;
+}
+
+/* Reading a free semaphore takes it. */
+static u32 take(bool *semaphore)
+{
+	bool was_taken = *semaphore;
+
+	*semaphore = true;
+	return was_taken;
+}
+
+static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
+{
+	if (is_within(bar, offset, REGISTER_BAR, HCR, hcr_SIZE / 4))
+		return get_be32(hca->chip.hcr + offset - HCR);
+	if (IS_AT(hca, error_buffer, bar, offset, GET(fw, hca->fw, error_buffer_size)))
+		return IS_AT(hca, error_buffer, bar, offset, 1) ? hca->chip.error_syndrome : 0;
+	if (CAP(hca, timestamps) && IS_AT(hca, clock, bar, offset, 2))
+		return mlx4_clock(hca) >> (IS_AT(hca, clock, bar, offset, 1) ? 32 : 0);
+	if (bar != REGISTER_BAR)
+		return 0;
+
+	switch (offset) {
+	case OWNERSHIP:
+		return take(&hca->owned);
+	case SEMAPHORE:
+		hca->chip.semaphore_taken_at = g_get_monotonic_time();
+		return take(&hca->chip.semaphore);
+	case HARDWARE_ID:
+		return hca->card->hardware_id;
+	}
+	card_violation(hca->card, "read of the unknown register %#" PRIx64, offset);
+	return 0;
+}
+
+static void write_hcr(struct mlx4 *hca, unsigned int offset, u32 value)
+{
+	u8 *hcr = hca->chip.hcr;
+
+	if (g_get_monotonic_time() < hca->chip.ready_at) {
+		if (offset == hcr_SIZE - 4)
+			card_violation(hca->card, "a command was lost: the chip is still in reset");
+		return;
+	}
+	if (GET(hcr, hcr, go)) {
+		card_violation(hca->card, "the HCR was written while firmware owns it");
+		return;
+	}
+	put_be32(hcr + offset, value);
+	if (!GET(hcr, hcr, go))
+		return;
+	if (GET(hcr, hcr, toggle) == hca->chip.toggle) {
+		card_violation(hca->card, "a command was lost: its toggle bit did not change");
+		return;
+	}
+	hca->chip.toggle = !hca->chip.toggle;
+	mlx4_run_command(hca);
+}
+
+static void write_reset(struct mlx4 *hca, u32 value)
+{
+	int64_t duration = profile_number(hca->card->profile, "firmware.reset_time_ms") * 1000;
+	/*
+	 * This write is posted, so on a busy host it arrives late. The read of the
+	 * semaphore just before it was not, and tells when the driver began to wait.
+	 */
+	int64_t began = hca->chip.semaphore_taken_at;
+
+	if (value != 1) {
+		card_violation(hca->card, "%#x was written to the reset register", value);
+		return;
+	}
+	if (!hca->chip.semaphore) {
+		card_violation(hca->card, "the chip was reset without taking its semaphore");
+		began = g_get_monotonic_time();
+	}
+	mlx4_reset_chip(hca);
+	hca->chip.ready_at = began + duration;
+}
+
+static void write_register(struct mlx4 *hca, u64 offset, u32 value)
+{
+	if (offset >= HCR && offset < HCR + hcr_SIZE)
+		write_hcr(hca, offset - HCR, value);
+	else if (offset == OWNERSHIP)
+		hca->owned = value;
+	else if (offset == SEMAPHORE)
+		hca->chip.semaphore = value;
+	else if (offset == RESET)
+		write_reset(hca, value);
+	else
+		card_violation(hca->card, "write to the unknown register %#" PRIx64, offset);
+}
+
+/* The register has 64 bits, one for each pin. */
+static void clear_interrupt(struct mlx4 *hca, bool high_half, u32 value)
+{
+	u64 pin = profile_number(hca->card->profile, "firmware.inta_pin");
+
+	if ((u64)value << (high_half ? 32 : 0) & BIT_ULL(pin))
+		pci_set_intx(hca->card, false);
+}
+
+static bool write_uar(struct mlx4 *hca, u32 uar, u64 offset, u32 value)
+{
+	u64 eq_slot = (offset - EQ_DOORBELLS) / EQ_DOORBELL_STRIDE;
+	u8 doorbell[cq_doorbell_SIZE];
+
+	switch (offset) {
+	case SEND_DOORBELL:
+		return mlx4_send_doorbell(hca, uar, value >> 8);
+	case CQ_DOORBELL:
+		hca->chip.cq_doorbell = value;
+		return true;
+	case CQ_DOORBELL + 4:
+		put_be32(doorbell, hca->chip.cq_doorbell);
+		put_be32(doorbell + 4, value);
+		return mlx4_cq_doorbell(hca, uar, doorbell);
+	}
+	if (eq_slot >= EQS_PER_UAR || offset % EQ_DOORBELL_STRIDE)
+		return false;
+	return mlx4_eq_doorbell(hca, uar * EQS_PER_UAR + eq_slot, value);
+}
+
+/*
+ * Each register has two buffers, used in turn. The WQE that is copied to one is
+ * also in its queue, and a card is free to take it from there, as this one does.
+ */
+static bool write_blueflame(struct mlx4 *hca, u32 uar, u64 offset, u32 value)
+{
+	u64 buffer_mask = power_of_two(CAP(hca, log_bf_reg_size)) / 2 - 1;
+
+	if (!CAP(hca, bf))
+		return false;
+	return (offset & buffer_mask) != BLUEFLAME_QPN || mlx4_send_doorbell(hca, uar, value >> 8);
+}
+
+static bool write_doorbell(struct mlx4 *hca, u64 offset, u32 value)
+{
+	unsigned int shift = ICM_PAGE_SHIFT + GET(init_hca, hca->setup, log_uar_page_size);
+	u64 blueflame = power_of_two(20 + CAP(hca, uar_sz));
+	u64 within = offset % BIT_ULL(shift);
+
+	if (offset < blueflame)
+		return write_uar(hca, offset >> shift, within, value);
+	return write_blueflame(hca, (offset - blueflame) >> shift, within, value);
+}
+
+static bool is_whole_dwords(struct mlx4 *hca, unsigned int bar, u64 offset, size_t size)
+{
+	if (offset % 4 == 0 && size % 4 == 0)
+		return true;
+	if (bar == REGISTER_BAR)
+		card_violation(hca->card, "an access of %zu bytes to the register %#" PRIx64, size,
+			       offset);
+	return false;
+}
+
+void mlx4_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size)
+{
+	struct mlx4 *hca = card->firmware;
+
+	if (!is_whole_dwords(hca, bar, offset, size))
+		return;
+	for (size_t done = 0; done < size; done += 4)
+		put_be32(data + done, read_register(hca, bar, offset + done));
+}
+
+static void write_dword(struct mlx4 *hca, unsigned int bar, u64 offset, u32 value)
+{
+	if (IS_AT(hca, clear_int, bar, offset, 2))
+		clear_interrupt(hca, IS_AT(hca, clear_int, bar, offset, 1), value);
+	else if (bar == REGISTER_BAR)
+		write_register(hca, offset, value);
+	else if (!write_doorbell(hca, offset, value))
+		hca->ignored_doorbells++;
+}
+
+void mlx4_bar_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t size)
+{
+	struct mlx4 *hca = card->firmware;
+
+	if (!is_whole_dwords(hca, bar, offset, size))
+		return;
+	for (size_t done = 0; done < size; done += 4)
+		write_dword(hca, bar, offset + done, get_be32(data + done));
+}
+
+/* Of the gateway, only what tools use to identify a card is modelled. */
+u32 mlx4_config_read(struct card *card, unsigned int offset)
+{
+	struct mlx4 *hca = card->firmware;
+
+	if (offset == GATEWAY_DATA && hca->chip.gateway_address == HARDWARE_ID)
+		return card->hardware_id;
+	return offset == GATEWAY_ADDRESS ? hca->chip.gateway_address : 0;
+}
+
+void mlx4_config_write(struct card *card, unsigned int offset, u32 value)
+{
+	struct mlx4 *hca = card->firmware;
+
+	if (offset == GATEWAY_ADDRESS)
+		hca->chip.gateway_address = value;
+	else if (offset == GATEWAY_DATA)
+		card_violation(card, "the register %#x was written through configuration space",
+			       hca->chip.gateway_address);
+}

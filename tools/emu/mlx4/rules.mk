@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+
+GENERATED += $(O)/mlx4_layouts.h
+
+$(O)/mlx4_layouts.h: mlx4/layouts.py mlx4/layouts.txt
+	@mkdir -p $(@D)
+	python3 $^ > $@
