@@ -8,9 +8,6 @@
 /* A driver that loops on a mistake should not fill the disk. */
 #define MAX_VIOLATIONS_SHOWN 200
 
-#pragma weak mlx4_family
-#pragma weak mlx5_family
-
 static const struct family *const families[] = { &mlx4_family, &mlx5_family };
 
 static const struct profile_choice family_names[] = { { "mlx4", 0 }, { "mlx5", 1 }, {} };
