@@ -64,6 +64,7 @@ static void stop(struct hca *hca)
 	engine_destroy(&hca->engine);
 	hca->running = false;
 	hca->torn_down = true;
+	hca->vport.roce = false;
 	hca->pages.grown = false;
 }
 

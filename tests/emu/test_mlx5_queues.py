@@ -1,0 +1,315 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What mlx5 firmware demands of queues, keys and work requests."""
+import struct
+
+import pytest
+
+from lib.mlx5 import PAGE, PAGE_EVENT, Fields, addresses
+from lib.mlx5 import function_fixture  # noqa: F401
+
+UD, QP1, UMR_QP = 2, 8, 12
+NOP, SEND, UMR = 0x00, 0x0a, 0x25
+SMALL_FENCE, STRONG_FENCE = 1, 3
+BIND_ERROR, QP_OPERATION_ERROR = 0x06, 0x02
+# Length, page size, start, key, local rights and "free".
+REGISTER = 1 << 0 | 1 << 1 | 1 << 6 | 1 << 13 | 1 << 17 | 1 << 18 | 1 << 29
+RECEIVE_RING = 16 * 16
+
+
+class Bench:
+    """A running function with a PD, a CQ, and a UAR that is a process's."""
+
+    def __init__(self, function, *settings, name="cx5-ib"):
+        self.hca = hca = function(*settings, name=name).boot().initialise()
+        self.kernel_uar = hca.create("ALLOC_UAR")
+        self.uar = hca.create("ALLOC_UAR")
+        hca.create_eq(self.kernel_uar, PAGE_EVENT)
+        self.eq, self.events = hca.create_eq(self.kernel_uar)
+        self.pd = hca.create("ALLOC_PD")
+        self.entries = hca.allocate()
+        self.cq = hca.create("CREATE_CQ", **self.cq_fields())
+        hca.give_pages(16)
+        self.buffer, self.record = hca.allocate(), hca.allocate()
+        self.qp, self.posted = 0, 0
+
+    def cq_fields(self, **changes):
+        self.hca.put(self.entries, b"\xf1" * PAGE)
+        return {"log_cq_size": 4, "uar_page": self.uar,
+                "c_eqn_or_apu_element": self.eq,
+                "dbr_addr": self.hca.allocate(),
+                "tail": addresses([self.entries]), **changes}
+
+    def qp_fields(self, **changes):
+        return {"pm_state": 3, "pd": self.pd, "uar_page": self.uar,
+                "cqn_snd": self.cq, "cqn_rcv": self.cq, "log_sq_size": 4,
+                "log_rq_size": 4, "dbr_addr": self.record,
+                "tail": addresses([self.buffer]), **changes}
+
+    def key_fields(self, **changes):
+        return {"pd": self.pd, "qpn": 0xffffff, "access_mode_1_0": 1, "lr": 1,
+                "lw": 1, "log_page_size": 12, "translations_octword_size": 4,
+                "umr_en": 1, **changes}
+
+    def steps(self):
+        """The commands that connect the QP to itself."""
+        qp = {"qpn": self.qp, "pm_state": 3, "vhca_port_num": 1}
+        return [("RST2INIT_QP", qp),
+                ("INIT2RTR_QP", {**qp, "mtu": 3, "log_msg_max": 30, "rlid": 1,
+                                 "remote_qpn": self.qp}),
+                ("RTR2RTS_QP", qp)]
+
+    def make_qp(self, steps=3, **changes):
+        self.qp = self.hca.create("CREATE_QP", **self.qp_fields(**changes))
+        for name, fields in self.steps()[:steps]:
+            self.hca.run(name, **fields)
+        return self
+
+    def write_wqe(self, opcode, body=b"", fence=0, key=0, signaled=True):
+        wqe = struct.pack(">II3xBI", self.posted << 8 | opcode,
+                          self.qp << 8 | 1 + len(body) // 16,
+                          fence << 5 | signaled << 3, key) + body
+        self.hca.put(self.buffer + RECEIVE_RING + 64 * self.posted, wqe)
+        self.posted += -(-len(wqe) // 64)
+        self.hca.put(self.record + 4, struct.pack(">I", self.posted))
+        return wqe
+
+    def ring(self, data, uar=None):
+        for offset in range(0, len(data), 8):
+            self.hca.card.write(0, (uar or self.uar) * PAGE + 0x800 + offset,
+                                data[offset:offset + 8])
+
+    def post(self, *arguments, **options):
+        self.ring(self.write_wqe(*arguments, **options)[:8])
+
+    def register(self, fence=SMALL_FENCE, mask=REGISTER, octowords=4,
+                 pointer=None, length=PAGE, **key_changes):
+        index = self.hca.create(
+            "CREATE_MKEY", **self.key_fields(**{"free": 1, **key_changes}))
+        context = Fields("mkc", len=length, log_page_size=12, lr=1).data
+        pages = (struct.pack(">IIQ", 64, 0x500, pointer) if pointer else
+                 addresses([self.hca.allocate() | 3] * 2 * octowords))
+        flags = 0x20 if pointer else 0xa0
+        self.post(UMR, struct.pack(">B3xH2xQ32x", flags, octowords, mask) +
+                  context + pages, fence, index << 8)
+        return index
+
+    def entry(self, index):
+        return self.hca.get(self.entries + 64 * index, 64)
+
+    def completion(self, index=0):
+        self.hca.wait(lambda: self.entry(index)[63] != 0xf1)
+        return self.entry(index)
+
+    def syndrome(self, index=0):
+        entry = self.completion(index)
+        return entry[55] if entry[63] >> 4 >= 0xd else 0
+
+
+@pytest.mark.parametrize("changes, status, reason", [
+    ({"log_cq_size": 23}, 0x03, "log_cq_size is 23, outside 0 to 22"),
+    ({"log_cq_size": 7}, 0x50, "the input has 280 bytes and needs 288"),
+    ({"c_eqn_or_apu_element": 0x40}, 0x05, "no eq 0x40"),
+    ({"uar_page": 0x99}, 0x05, "no uar 0x99"),
+    ({"dbr_addr": PAGE + 4}, 0x03, "doorbell record"),
+    ({"tail": addresses([PAGE + 64])}, 0x03, "not aligned to 4096"),
+    ({"tail": addresses([1 << 40])}, 0x03, "out of reach"),
+])
+def test_bad_cq(function, changes, status, reason):
+    bench = Bench(function)
+    bench.hca.refuses("CREATE_CQ", status, reason,
+                      **bench.cq_fields(**changes))
+
+
+@pytest.mark.parametrize("changes, status, reason", [
+    ({"st": 5}, 0x03, "unknown service type 0x5"),
+    ({"pd": 7}, 0x05, "no pd 0x7"),
+    ({"cqn_rcv": 7}, 0x05, "no cq 0x7"),
+    ({"rq_type": 1}, 0x05, "no srq 0"),
+    ({"log_sq_size": 11}, 0x03, "log_sq_size is 11, outside 0 to 10"),
+    ({"log_rq_stride": 6}, 0x03, "stride is 1024, outside 0 to 512"),
+    ({"cs_res": 2}, 0x03, "which its CQ cannot hold"),
+    ({"cd_master": 1}, 0x03, "does not offer cd"),
+])
+def test_bad_qp(function, changes, status, reason):
+    bench = Bench(function, "caps.log_max_qp_sz=10")
+    bench.hca.refuses("CREATE_QP", status, reason,
+                      **bench.qp_fields(**changes))
+
+
+@pytest.mark.parametrize("changes, reason", [
+    ({"len": 2 * PAGE + 1}, "2 pages of 2^12 bytes cannot hold 8193"),
+    ({"len": 2 * PAGE, "start_addr": 1}, "cannot hold"),
+    ({"len": 1, "log_page_size": 11}, "cannot hold"),
+    ({"len": 1, "log_page_size": 14}, "not aligned to its size"),
+    ({"relaxed_ordering_write": 1}, "does not offer relaxed_ordering_write"),
+])
+def test_bad_key(function, changes, reason):
+    bench = Bench(function)
+    bench.hca.refuses("CREATE_MKEY", 0x03, reason, **bench.key_fields(
+        translations_octword_actual_size=1, tail=addresses([PAGE, 2 * PAGE]),
+        **changes))
+
+
+def test_srq_command_follows_the_issi(function):
+    bench = Bench(function, "caps.xrc=0")
+    bench.hca.refuses("CREATE_SRQ", 0x02, "belongs to ISSI 0", pd=bench.pd)
+
+
+@pytest.mark.parametrize("name, field, kind", [
+    ("DEALLOC_PD", "pd", "pd"), ("DESTROY_CQ", "cqn", "cq"),
+    ("DESTROY_EQ", "eq_number", "eq")])
+def test_used_object_stays(function, name, field, kind):
+    bench = Bench(function).make_qp(0)
+    bench.hca.refuses(name, 0x09, "still has", **{field: getattr(bench, kind)})
+
+
+def test_group_member_stays(function):
+    bench = Bench(function).make_qp(st=UD)
+    bench.hca.run("ATTACH_TO_MCG", qpn=bench.qp, multicast_gid=0xff << 120)
+    bench.hca.refuses("DESTROY_QP", 0x09, "1 multicast groups", qpn=bench.qp)
+
+
+def test_full_table_is_no_violation(function):
+    hca = function("caps.log_max_pd=1").boot().initialise()
+    assert [hca.attempt("ALLOC_PD")["status"] for _ in range(3)] == [0, 0, 8]
+    assert hca.violations() == []
+
+
+@pytest.mark.parametrize("done, step, changes, status, reason", [
+    (0, 1, {}, 0x10, "is in Reset, not Init"),
+    (3, 2, {}, 0x10, "is in RTS, not RTR"),
+    (0, 0, {"vhca_port_num": 2}, 0x03, "no port 2"),
+    (0, 0, {"pkey_index": 128}, 0x03, "pkey_index is 128"),
+    (0, 0, {"counter_set_id": 9}, 0x05, "no counter_set 0x9"),
+    (0, 0, {"rae": 1}, 0x03, "atomic_mode is 0"),
+    (1, 1, {"mtu": 0}, 0x03, "mtu is 0"),
+    (1, 1, {"log_rra_max": 5}, 0x03, "log_rra_max is 5"),
+    (1, 1, {"grh": 1, "src_addr_index": 8}, 0x03, "src_addr_index is 8"),
+    (1, 1, {"opt_param_mask": 1 << 5}, 0x03, "opt_param_mask has 0x20"),
+])
+def test_bad_step(function, done, step, changes, status, reason):
+    bench = Bench(function).make_qp(done)
+    name, fields = bench.steps()[step]
+    bench.hca.refuses(name, status, reason, **{**fields, **changes})
+
+
+def test_field_counts_only_at_its_step(function):
+    bench = Bench(function).make_qp(2)
+    bench.hca.run("RTR2RTS_QP", qpn=bench.qp, retry_count=5, rlid=9, rwe=1)
+    qp = bench.hca.run("QUERY_QP", qpn=bench.qp)
+    assert (qp["state"], qp["retry_count"], qp["rlid"], qp["rwe"]) == (
+        3, 5, 1, 0)
+
+
+def test_one_qp1_a_port(function):
+    bench = Bench(function).make_qp(1, st=QP1).make_qp(0, st=QP1)
+    name, fields = bench.steps()[0]
+    bench.hca.refuses(name, 0x09, "already has a QP1", **fields)
+
+
+def test_virtual_function_requires_a_grh(function):
+    bench = Bench(function, name="cx6-ib-vf").make_qp(1)
+    name, fields = bench.steps()[1]
+    bench.hca.refuses(name, 0x03, "requires a GRH", **fields)
+
+
+@pytest.mark.parametrize("kernel", [False, True])
+def test_doorbell_rings_only_its_own_queues(function, kernel):
+    bench = Bench(function).make_qp()
+    other = bench.kernel_uar if kernel else bench.hca.create("ALLOC_UAR")
+    bench.ring(bench.write_wqe(NOP).ljust(64, b"\0"), other)
+    bench.hca.run("NOP")
+    assert bench.entry(0)[63] == 0xf1
+    assert bench.hca.status()["ignored_doorbells"] == 1
+    assert len(bench.hca.violations()) == kernel
+
+
+def test_blueflame_copy_is_what_runs(function):
+    bench = Bench(function).make_qp()
+    copy = bytearray(bench.write_wqe(NOP, signaled=False).ljust(64, b"\0"))
+    copy[11] = 0x08
+    bench.ring(copy)
+    assert bench.syndrome() == 0
+
+
+@pytest.mark.parametrize("user_index, shown", [(77, 77), (0xffffff, 0)])
+def test_short_message_is_scattered_to_the_cqe(function, user_index, shown):
+    bench = Bench(function).make_qp(cs_res=1, user_index=user_index, rlky=1)
+    bench.hca.put(bench.buffer,
+                  struct.pack(">IIQ", 64, 0x500, bench.hca.allocate()))
+    bench.hca.put(bench.record, struct.pack(">I", 1))
+    bench.post(SEND, struct.pack(">I12s", 1 << 31 | 5, b"hello"))
+    entry = bench.completion()
+    assert struct.unpack(">5s27xI8xI15xB", entry) == (b"hello", shown, 5, 0x24)
+
+
+def test_cq_event_needs_the_next_sequence_number(function):
+    bench = Bench(function).make_qp()
+    events = []
+    for index, sequence in enumerate([0, 0, 1]):
+        bench.hca.write(bench.uar * PAGE + 0x20,
+                        (sequence << 28 | index) << 32 | bench.cq, 8)
+        bench.post(NOP)
+        bench.completion(index)
+        eq = bench.hca.run("QUERY_EQ", eq_number=bench.eq)
+        events.append(eq["producer_counter"])
+    assert events == [1, 1, 2]
+
+
+@pytest.mark.parametrize("kernel", [0, 1])
+def test_bad_wqe_is_a_violation_from_the_kernel(function, kernel):
+    bench = Bench(function).make_qp(rlky=kernel)
+    bench.post(0x0e)
+    assert bench.syndrome() == QP_OPERATION_ERROR
+    assert len(bench.hca.violations()) == kernel
+
+
+def test_umr_registers(function):
+    bench = Bench(function).make_qp(fre=1)
+    index = bench.register()
+    assert bench.syndrome() == 0
+    key = bench.hca.run("QUERY_MKEY", mkey_index=index)
+    assert (key["free"], key["len"], key["lw"]) == (0, PAGE, 0)
+    assert bench.hca.violations() == []
+
+
+@pytest.mark.parametrize("setting, changes, reason", [
+    ("umr_modify_entity_size_disabled=1", {}, "entity_size_disabled"),
+    ("umr_modify_atomic_disabled=1", {"mask": 1 << 21}, "atomic_disabled"),
+    ("umr_fence=0", {}, "fence that umr_fence asks for"),
+    ("umr_fence=1", {"fence": 0}, "fence that umr_fence asks for"),
+    ("umr_fence=1", {"mask": 1 << 25}, "relaxed_ordering_write_umr"),
+    ("umr_fence=1", {"mask": 1 << 7}, "only a UMR QP"),
+    ("umr_fence=1", {"mask": 1 << 60}, "unknown bits"),
+    ("umr_fence=1", {"octowords": 2}, "units of 64 bytes"),
+    ("umr_fence=1", {"octowords": 8}, "more translations than"),
+    ("umr_fence=1", {"length": 8 * PAGE + 1}, "too few translations"),
+    ("umr_fence=1", {"pointer": PAGE + 64}, "aligned to 2 KiB"),
+])
+def test_bad_umr(function, setting, changes, reason):
+    bench = Bench(function, f"caps.{setting}").make_qp(fre=1, rlky=1)
+    bench.register(**changes)
+    assert bench.syndrome() in (BIND_ERROR, QP_OPERATION_ERROR)
+    bench.hca.objects_to(reason)
+
+
+def test_work_after_a_registration_needs_a_fence(function):
+    bench = Bench(function, "caps.umr_fence=0").make_qp(fre=1)
+    bench.register(STRONG_FENCE)
+    bench.post(SEND)
+    assert (bench.syndrome(0), bench.syndrome(1)) == (0, QP_OPERATION_ERROR)
+    bench.hca.objects_to("follows a registration without the small fence")
+
+
+@pytest.mark.parametrize("qp, foreign, key, syndrome", [
+    ({}, False, {}, BIND_ERROR),
+    ({"fre": 1}, False, {"umr_en": 0}, BIND_ERROR),
+    ({"fre": 1}, False, {"free": 0}, BIND_ERROR),
+    ({"fre": 1}, True, {}, BIND_ERROR),
+    ({"fre": 1, "st": UMR_QP}, True, {}, 0),
+])
+def test_who_may_change_a_key(function, qp, foreign, key, syndrome):
+    bench = Bench(function).make_qp(**qp)
+    pd = bench.hca.create("ALLOC_PD") if foreign else bench.pd
+    bench.register(pd=pd, **key)
+    assert (bench.syndrome(), bench.hca.violations()) == (syndrome, [])
