@@ -201,7 +201,7 @@ def test_health_counter_moves(function):
 
 
 @pytest.mark.parametrize("offsets, reason", [
-    ([0, 0], "already"), ([0, PAGE + 8], "align"),
+    ([0, 0], "already"), ([0, PAGE + 8], "whole pages"),
     (range(0, 7 * PAGE, PAGE), "is 7, outside 1 to 6")])
 def test_pages_given(function, offsets, reason):
     hca = function()

@@ -203,7 +203,7 @@ static bool set_hca_cap(struct command *command)
 	if (!mlx5_own_function(command))
 		return false;
 	if (page == CAP_PAGES || !page_types[page].settings || command->op_mod & 1)
-		return mlx5_refuse(command, BAD_PARAMETER, "op_mod %#x names no page that can be set",
+		return mlx5_refuse(command, BAD_PARAMETER, "op_mod %#x names no page to set",
 				   command->op_mod);
 	if (page == PAGE_GENERAL && !keeps_fixed_fields(command, wanted))
 		return false;

@@ -73,11 +73,11 @@ static void sign_block(u8 *block)
 
 static enum delivery check_block(const struct command *command, const u8 *block, u32 number)
 {
+	u8 token = IFC_GET(cmd_queue_entry, command->descriptor, token);
+
 	if (IFC_GET(cmd_if_box, block, block_number) != number)
 		return BAD_BLOCK_NUMBER;
-	if (IFC_GET(cmd_if_box, block, token) != IFC_GET(cmd_queue_entry, command->descriptor, token))
-		return BAD_TOKEN;
-	return DELIVERED;
+	return IFC_GET(cmd_if_box, block, token) == token ? DELIVERED : BAD_TOKEN;
 }
 
 static enum delivery walk_chain(struct command *command, enum chain_action action)
@@ -196,7 +196,7 @@ static bool may_start(struct hca *hca, unsigned int slot)
 	if (!hca->queue.address)
 		fault = "the queue has no address";
 	else if (!hca->queue.seen_ready)
-		fault = "the driver has not waited for the initializing bit since it gave the queue";
+		fault = "the driver has not waited for firmware since it gave the queue";
 	else if (slot >> hca_setting(hca, "firmware.log_cmdq_size"))
 		fault = "it is beyond the queue";
 	else if (hca->queue.slots[slot])

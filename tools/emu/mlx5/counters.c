@@ -57,7 +57,8 @@ static void put_traffic(u8 *counter, u64 packets, u64 bytes)
 
 static bool query_vport_counter(struct command *command)
 {
-	struct port *port = mlx5_vport(command, IFC_GET(query_vport_counter_in, command->in, port_num));
+	unsigned int number = IFC_GET(query_vport_counter_in, command->in, port_num);
+	struct port *port = mlx5_vport(command, number);
 	const struct port_traffic *sent, *received;
 	u8 *out = command->out;
 
@@ -91,7 +92,8 @@ const struct object_type mlx5_counter_set_type = {
 
 const struct command_type mlx5_counter_commands[] = {
 	{ COMMAND(ALLOC_Q_COUNTER, alloc_q_counter, mlx5_nothing_to_do),
-	  .creates = &mlx5_counter_set_type, .needs = CAP_FIELD(max_qp_cnt), .log = mlx5_log_input },
+	  .creates = &mlx5_counter_set_type, .needs = CAP_FIELD(max_qp_cnt),
+	  .log = mlx5_log_input },
 	{ COMMAND(DEALLOC_Q_COUNTER, dealloc_q_counter, mlx5_destroy_object),
 	  .acts_on = &mlx5_counter_set_type },
 	{ COMMAND(QUERY_Q_COUNTER, query_q_counter, query_counter_set) },

@@ -118,12 +118,17 @@ static bool run(struct command *command)
 static void log_fields(const struct command *command)
 {
 	const struct object *object = command->object;
-	const char *variant = object && object->type->variant ? object->type->variant(object) : NULL;
-	g_autofree char *name = g_strjoin("/", command->type->name, variant, NULL);
 	struct record *record;
+	char name[64];
 
 	if (command->op_mod && command->op_mod == command->type->query_op_mod)
 		return;
+
+	if (object && object->type->variant)
+		snprintf(name, sizeof(name), "%s/%s", command->type->name,
+			 object->type->variant(object));
+	else
+		g_strlcpy(name, command->type->name, sizeof(name));
 	record = record_begin(command->hca->card, "command", name,
 			      object ? object->type->name : "hca", object ? object->id : 0);
 	if (!record)

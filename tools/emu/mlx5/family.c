@@ -47,6 +47,7 @@ static void add_node(struct hca *hca)
 		.pkey_count = mlx5_pkey_count(hca),
 		.gated = true,
 		.answers_smps = pci_is_virtual(hca->card),
+		.answers_performance = true,
 		.changed = mlx5_port_event,
 	};
 	struct port *port;

@@ -10,7 +10,7 @@
 
 #include "fields.h"
 
-#define DECLARE_FLEX_ARRAY(type, name) type name[0]
+#define DECLARE_FLEX_ARRAY(type, name) __typeof__(type) name[0]
 #include <linux/mlx5/mlx5_ifc.h>
 
 #define IFC_SIZE(layout)		(sizeof(struct mlx5_ifc_##layout##_bits) / 8)
@@ -24,7 +24,8 @@
 	put_bits(buffer, IFC_BIT(layout, name), IFC_WIDTH(layout, name), value)
 
 /* The first three members of a struct field. */
-#define IFC_PLACE(layout, name) #name, IFC_BIT(layout, name), IFC_WIDTH(layout, name)
+#define IFC_PLACE(layout, path) \
+	.name = #path, .bit = IFC_BIT(layout, path), .width = IFC_WIDTH(layout, path)
 
 /* The fields of a command's input ("create_qp_in"), a capability page or "mkc". */
 const struct field *mlx5_layout(const char *name);

@@ -216,8 +216,9 @@ static bool load_translations(struct command *command, struct hca_mkey *key)
 		return false;
 	if (pages && !MKC(key, free) && !mlx5_pages_cover(command->hca, key->context, size))
 		return mlx5_refuse(command, BAD_PARAMETER,
-				   "%lu pages of 2^%lu bytes cannot hold %lu bytes at %#lx", given * 2,
-				   MKC(key, log_page_size), MKC(key, len), MKC(key, start_addr));
+				   "%lu pages of 2^%lu bytes cannot hold %lu bytes at %#lx",
+				   size / sizeof(u64), MKC(key, log_page_size), MKC(key, len),
+				   MKC(key, start_addr));
 
 	key->capacity = (allocated * OCTOWORD + TRANSLATION_UNIT - 1) & -TRANSLATION_UNIT;
 	if (key->capacity > LONGEST_MESSAGE)

@@ -15,12 +15,12 @@
 #define GROWTH_PAGES		1024
 
 /* These are signed on the wire, and a profile of bad firmware may make them negative. */
-static int64_t boot_pages(const struct hca *hca)
+static int64_t boot_need(const struct hca *hca)
 {
 	return (int32_t)hca_setting(hca, "firmware.boot_pages");
 }
 
-static int64_t init_pages(const struct hca *hca)
+static int64_t init_need(const struct hca *hca)
 {
 	u64 first = IFC_GET(cmd_hca_cap, hca->caps.profile.current[PAGE_GENERAL], log_max_qp);
 	int64_t added_qps = CAP_POWER(hca, log_max_qp) - BIT_ULL(first);
@@ -31,12 +31,12 @@ static int64_t init_pages(const struct hca *hca)
 
 bool mlx5_pages_booted(const struct hca *hca)
 {
-	return hca->pages.held->len >= boot_pages(hca);
+	return hca->pages.held->len >= boot_need(hca);
 }
 
 int64_t mlx5_pages_missing(const struct hca *hca)
 {
-	return MAX(boot_pages(hca), 0) + init_pages(hca) - hca->pages.held->len;
+	return MAX(boot_need(hca), 0) + init_need(hca) - hca->pages.held->len;
 }
 
 static int64_t pages_in_use(const struct hca *hca)
@@ -96,7 +96,7 @@ static bool query_pages(struct command *command)
 		count = 0;
 	else if (command->op_mod == MLX5_QUERY_PAGES_IN_OP_MOD_BOOT_PAGES)
 		count = hca->pages.held->len && mlx5_pages_booted(hca) ?
-			0 : boot_pages(hca) - hca->pages.held->len;
+			0 : boot_need(hca) - hca->pages.held->len;
 	else if (mlx5_pages_booted(hca))
 		count = mlx5_pages_missing(hca);
 	else
@@ -185,7 +185,8 @@ static bool manage_pages(struct command *command)
 #define WHILE_ENABLED (PHASE_ENABLED | PHASE_BOOTED | PHASE_RUNNING)
 
 const struct command_type mlx5_page_commands[] = {
-	{ COMMAND(QUERY_PAGES, query_pages, query_pages), .phases = WHILE_ENABLED, .max_op_mod = 3 },
+	{ COMMAND(QUERY_PAGES, query_pages, query_pages), .phases = WHILE_ENABLED,
+	  .max_op_mod = 3 },
 	{ COMMAND(MANAGE_PAGES, manage_pages, manage_pages), .phases = WHILE_ENABLED,
 	  .max_op_mod = 2 },
 	{ }

@@ -118,8 +118,8 @@ static bool check_service(struct command *command, const struct hca_qp *qp)
 		return mlx5_refuse(command, BAD_PARAMETER, "unknown service type %#x", st);
 	if (st == MLX5_QPC_ST_QP0 && hca_is_ethernet(command->hca))
 		return mlx5_refuse(command, BAD_PARAMETER, "an Ethernet port has no QP0");
-	return !services[st].needs.name ||
-	       mlx5_supported(command, services[st].name, true, field_get(caps, &services[st].needs));
+	return mlx5_supported(command, services[st].name, true,
+			      !services[st].needs.name || field_get(caps, &services[st].needs));
 }
 
 static bool check_options(struct command *command, const struct hca_qp *qp)
@@ -133,7 +133,8 @@ static bool check_options(struct command *command, const struct hca_qp *qp)
 	       mlx5_supported(command, "cd", cross_channel, CAP(hca, cd)) &&
 	       mlx5_supported(command, "wq_signature", QPC(qp, wq_signature),
 			      CAP(hca, wq_signature)) &&
-	       mlx5_supported(command, "block_lb_mc", QPC(qp, block_lb_mc), CAP(hca, block_lb_mc)) &&
+	       mlx5_supported(command, "block_lb_mc", QPC(qp, block_lb_mc),
+			      CAP(hca, block_lb_mc)) &&
 	       mlx5_supported(command, "set_deth_sqpn", QPC(qp, deth_sqpn),
 			      CAP(hca, set_deth_sqpn)) &&
 	       mlx5_supported(command, "end_pad", QPC(qp, end_padding_mode), CAP(hca, end_pad)) &&
@@ -183,8 +184,9 @@ static bool take_receive_queue(struct command *command, struct hca_qp *qp)
 			return false;
 		break;
 	case RQ_SHARED:
-		if (!mlx5_use(command, ROLE_SRQ, QPC(qp, srqn_rmpn_xrqn)) ||
-		    (QPC(qp, st) == MLX5_QPC_ST_XRC && !mlx5_use(command, ROLE_XRCD, QPC(qp, xrcd))))
+		if (!mlx5_use(command, ROLE_SRQ, QPC(qp, srqn_rmpn_xrqn)))
+			return false;
+		if (QPC(qp, st) == MLX5_QPC_ST_XRC && !mlx5_use(command, ROLE_XRCD, QPC(qp, xrcd)))
 			return false;
 		break;
 	default:
@@ -193,13 +195,16 @@ static bool take_receive_queue(struct command *command, struct hca_qp *qp)
 	return mlx5_use(command, ROLE_RECV_CQ, QPC(qp, cqn_rcv));
 }
 
-/* @mode's low bits are 1 for data of up to 32 bytes, and 2 for up to 64. */
+/* The mode for data of up to 64 bytes is twice the one for up to 32. */
 static bool check_scatter(struct command *command, const char *name, unsigned int mode,
 			  unsigned int up_to_32, const struct hca_cq *cq)
 {
-	if (!mode || mode == up_to_32 || (mode == 2 * up_to_32 && (!cq || cq_stride(cq) > CQE_SIZE)))
+	bool holds_64 = !cq || cq_stride(cq) > CQE_SIZE;
+
+	if (!mode || mode == up_to_32 || (mode == 2 * up_to_32 && holds_64))
 		return true;
-	return mlx5_refuse(command, BAD_PARAMETER, "%s is %#x, which its CQ cannot hold", name, mode);
+	return mlx5_refuse(command, BAD_PARAMETER, "%s is %#x, which its CQ cannot hold",
+			   name, mode);
 }
 
 static bool take_buffer(struct command *command, struct hca_qp *qp)

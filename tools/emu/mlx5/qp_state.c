@@ -93,7 +93,8 @@ static const struct transition {
 	{ MLX5_CMD_OP_RTS2RTS_QP, QP_RTS, QP_RTS,
 	  OPTION_ACCESS | OPTION_QKEY | OPTION_ALTERNATE_PATH | OPTION_MIGRATION |
 	  OPTION_RNR_TIMER | OPTION_COUNTER_SET },
-	{ MLX5_CMD_OP_SQERR2RTS_QP, QP_SQE, QP_RTS, OPTION_ACCESS | OPTION_QKEY | OPTION_RNR_TIMER },
+	{ MLX5_CMD_OP_SQERR2RTS_QP, QP_SQE, QP_RTS,
+	  OPTION_ACCESS | OPTION_QKEY | OPTION_RNR_TIMER },
 };
 
 static const char *const state_names[] = {
@@ -151,7 +152,8 @@ static bool check_path(struct command *command, const u8 *path)
 	const struct hca *hca = command->hca;
 
 	if (!check_port(command, path) ||
-	    !mlx5_supported(command, "that stat_rate", rate, CAP(hca, stat_rate_support) >> rate & 1))
+	    !mlx5_supported(command, "that stat_rate", rate,
+			    CAP(hca, stat_rate_support) >> rate & 1))
 		return false;
 	if (hca_is_ethernet(hca))
 		return mlx5_refuse(command, BAD_PARAMETER, "the RoCE address table is empty");
@@ -304,7 +306,7 @@ static bool modify_qp(struct command *command)
 	stray = options & ~(transition->options & service_options(qp));
 	if (stray)
 		return mlx5_refuse(command, BAD_PARAMETER,
-				   "opt_param_mask has %#x, which this step of this QP lacks", stray);
+				   "opt_param_mask has %#x, which is no option here", stray);
 
 	merge(context, qp, transition, given, options);
 	if (!check_port(command, IFC_AT(qpc, context, primary_address_path)) ||

@@ -5,8 +5,8 @@
 
 #define PROTOCOL_IB		BIT(0)
 #define PROTOCOL_ETHERNET	BIT(2)
-#define PORT_UP			1
-#define PORT_DOWN_BY_COMMAND	2
+#define STATUS_UP		1
+#define STATUS_DOWN		2
 #define GROUP_IB_COUNTERS	0x20
 #define LARGEST_ETHERNET_MTU	10000
 #define SMALLEST_ETHERNET_MTU	68
@@ -46,7 +46,7 @@ static const struct {
 	{ 25000, BIT(27), BIT(6) },
 	{ 40000, BIT(6), BIT(5) },
 	{ 50000, BIT(30), BIT(7) },
-	{ 100000, BIT(20), BIT(9) },
+	{ 100000, BIT(20), BIT(10) },
 	{ 200000, 0, BIT(12) },
 	{ 400000, 0, BIT(16) },
 	{ 800000, 0, BIT(19) },
@@ -163,8 +163,8 @@ static bool read_paos(const struct access_request *access)
 	const struct port *port = access->port;
 
 	IFC_SET(paos_reg, access->out, local_port, port->number);
-	IFC_SET(paos_reg, access->out, admin_status, port->enabled ? PORT_UP : PORT_DOWN_BY_COMMAND);
-	IFC_SET(paos_reg, access->out, oper_status, link_is_up(port) ? PORT_UP : PORT_DOWN_BY_COMMAND);
+	IFC_SET(paos_reg, access->out, admin_status, port->enabled ? STATUS_UP : STATUS_DOWN);
+	IFC_SET(paos_reg, access->out, oper_status, link_is_up(port) ? STATUS_UP : STATUS_DOWN);
 	return true;
 }
 
@@ -174,9 +174,9 @@ static bool write_paos(const struct access_request *access)
 
 	if (!IFC_GET(paos_reg, access->in, ase))
 		return true;
-	if (!mlx5_within(access->command, "admin_status", status, PORT_UP, PORT_DOWN_BY_COMMAND))
+	if (!mlx5_within(access->command, "admin_status", status, STATUS_UP, STATUS_DOWN))
 		return false;
-	port_enable(access->port, status == PORT_UP);
+	port_enable(access->port, status == STATUS_UP);
 	return true;
 }
 
@@ -239,9 +239,9 @@ static bool read_pcam(const struct access_request *access)
 
 static bool read_mcam(const struct access_request *access)
 {
-	/* MGIR is register 32 of the first group. */
-	if (!IFC_GET(mcam_reg, access->in, access_reg_group))
-		IFC_SET(mcam_reg, access->out, mng_access_reg_cap_mask.access_regs.regs_39_to_32, 1);
+	/* MGIR is register 32 of group 0. */
+	IFC_SET(mcam_reg, access->out, mng_access_reg_cap_mask.access_regs.regs_39_to_32,
+		!IFC_GET(mcam_reg, access->in, access_reg_group));
 	return mlx5_supported(access->command, "mcam_reg", true, CAP(access->hca, mcam_reg));
 }
 

@@ -31,8 +31,8 @@ bool mlx5_ring_load(struct command *command, struct ring *ring, unsigned int log
 		if (!page || page % page_size ||
 		    !dma_reachable(command->hca->card, page + from, to - from))
 			return mlx5_refuse(command, BAD_PARAMETER,
-					   "page %lu, at %#lx, is not aligned to %lu or is out of reach",
-					   i, page, page_size);
+					   "page %#lx is not aligned to %lu or is out of reach",
+					   page, page_size);
 		ring->pages[i] = page;
 	}
 	return true;

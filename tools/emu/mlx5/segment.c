@@ -112,13 +112,12 @@ static void write_queue_low(struct hca *hca, u32 value)
 	case MLX5_INITIAL_SEG_NIC_INTERFACE_DISABLED:
 		/* Used as a reset, this leaves a ConnectX-5 hanging in ENABLE_HCA. */
 		if (!expected)
-			card_violation(hca->card,
-				       "the NIC interface was disabled with no fast teardown prepared");
+			card_violation(hca->card, "disabled with no fast teardown prepared");
 		break;
 	case MLX5_INITIAL_SEG_NIC_INTERFACE_SW_RESET:
 		break;
 	default:
-		card_violation(hca->card, "the command queue's address %#x selects NIC interface %u",
+		card_violation(hca->card, "the queue's address %#x selects NIC interface %u",
 			       value, nic_interface);
 	}
 }

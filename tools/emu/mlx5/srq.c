@@ -126,7 +126,8 @@ static bool is_of_this_set(struct command *command)
 
 	if (distance <= 3)
 		return true;
-	return mlx5_refuse(command, BAD_RESOURCE, "srq %#x is of another kind", command->object->id);
+	return mlx5_refuse(command, BAD_RESOURCE, "srq %#x is of another kind",
+			   command->object->id);
 }
 
 static bool destroy_srq(struct command *command)

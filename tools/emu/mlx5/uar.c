@@ -59,7 +59,7 @@ static void *rung_object(struct hca_uar *uar, const struct object_type *type, u3
 {
 	struct object *object = mlx5_object_find(uar->object.hca, type, id);
 
-	if (object && object->uses[ROLE_UAR] == &uar->object)
+	if (object && object->uses[ROLE_UAR] && object->uses[ROLE_UAR]->id == uar->object.id)
 		return object;
 	if (is_kernels_stray(uar))
 		card_violation(uar->object.hca->card, "doorbell on uar %#x for %s %#x, which %s",

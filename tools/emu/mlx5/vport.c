@@ -50,14 +50,16 @@ static struct port *ib_vport(struct command *command)
 
 static bool mad_ifc(struct command *command)
 {
-	struct port *port = ib_port(command, mlx5_port(command, IFC_GET(mad_ifc_in, command->in, port)));
+	unsigned int number = IFC_GET(mad_ifc_in, command->in, port);
+	struct port *port = ib_port(command, mlx5_port(command, number));
 	const u8 *mad = IFC_AT(mad_ifc_in, command->in, mad);
 
 	if (!port)
 		return false;
 	if (pci_is_virtual(command->hca->card) &&
 	    (mad[MAD_CLASS] == CLASS_LID_ROUTED || mad[MAD_CLASS] == CLASS_DIRECTED_ROUTE))
-		return mlx5_refuse(command, BAD_OPCODE, "a virtual function has no subnet management");
+		return mlx5_refuse(command, BAD_OPCODE,
+				   "a virtual function has no subnet management");
 
 	return port_process_mad(port, mad, IFC_AT(mad_ifc_out, command->out, response_mad_packet),
 				!(command->op_mod & IGNORE_MKEY)) ||
@@ -198,7 +200,8 @@ static bool query_nic_vport(struct command *command)
 
 static bool modify_nic_vport(struct command *command)
 {
-	const u8 *in = command->in, *context = IFC_AT(modify_nic_vport_context_in, in, nic_vport_context);
+	const u8 *in = command->in;
+	const u8 *context = IFC_AT(modify_nic_vport_context_in, in, nic_vport_context);
 	unsigned int known = SELECTS(in, roce_en) + SELECTS(in, mtu) +
 			     SELECTS(in, disable_uc_local_lb) + SELECTS(in, disable_mc_local_lb);
 	u32 select = IFC_GET(modify_nic_vport_context_in, in, field_select);

@@ -6,19 +6,12 @@
 #define DATAGRAM(name)	IFC_PLACE(datagram_segment, name)
 #define UMR(name)	IFC_PLACE(umr_segment, name)
 
-#define CONTROL_FIELDS								\
-	{ CONTROL(modifier) }, { CONTROL(index), .address = true },		\
-	{ CONTROL(opcode) }, { CONTROL(qpn), .handle = "qp" },			\
-	{ CONTROL(octowords) }, { CONTROL(signature), .address = true },	\
-	{ CONTROL(fence) }, { CONTROL(signaled) }, { CONTROL(with_event) },	\
-	{ CONTROL(solicited) }
-
 static const struct field control_fields[] = {
-	CONTROL_FIELDS, { CONTROL(immediate) }, { }
-};
-
-static const struct field keyed_control_fields[] = {
-	CONTROL_FIELDS, { CONTROL(immediate), .handle = "mkey" }, { }
+	{ CONTROL(modifier) }, { CONTROL(index), .address = true }, { CONTROL(opcode) },
+	{ CONTROL(qpn), .handle = "qp" }, { CONTROL(octowords) },
+	{ CONTROL(signature), .address = true }, { CONTROL(fence) }, { CONTROL(signaled) },
+	{ CONTROL(with_event) }, { CONTROL(solicited) },
+	{ }
 };
 
 static const struct field xrc_fields[] = {
@@ -66,15 +59,17 @@ static const struct field umr_fields[] = {
 struct record *mlx5_log_wqe(struct hca_qp *qp, const char *opcode, const u8 *control)
 {
 	bool keyed = wqe_opcode(control) == OPCODE_UMR || wqe_opcode(control) == OPCODE_SEND_INV;
+	const struct field last = { "control.immediate", .handle = keyed ? "mkey" : NULL };
+	u32 immediate = IFC_GET(control_segment, control, immediate);
 	struct record *record;
 	char name[32];
 
-	g_strlcpy(name, mlx5_qp_type.variant(&qp->object), sizeof(name));
-	g_strlcat(name, "/", sizeof(name));
-	g_strlcat(name, opcode, sizeof(name));
+	snprintf(name, sizeof(name), "%s/%s", mlx5_qp_type.variant(&qp->object), opcode);
 	record = record_begin(qp->object.hca->card, "wqe", name, "qp", qp->object.id);
-	record_layout(record, "control", keyed ? keyed_control_fields : control_fields, control,
-		      IFC_SIZE(control_segment));
+	record_layout(record, "control", control_fields, control,
+		      IFC_BIT(control_segment, immediate) / 8);
+	if (keyed || immediate)
+		record_value(record, &last, immediate);
 	return record;
 }
 
