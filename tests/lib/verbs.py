@@ -12,7 +12,7 @@ DRIVERS = ("stock", "connectx")
 
 # The only cases that may be skipped, by family and driver.
 LACKING = {
-    ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains",
+    ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains", "qp/own-buffers",
                       "vendor/uar-index"},
     ("mlx5", "any"): {"qp/drain"},
     # It needs on-demand paging for this, which the emulator does not model.

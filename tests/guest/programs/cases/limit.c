@@ -27,6 +27,9 @@ static void qp_size(struct device *dev, const struct test_case *self)
 	*size = depth ? dev->attr.max_qp_wr : dev->attr.max_sge;
 	doing("%u", *size);
 	must(ibv_destroy_qp(made(try_qp(dev, cap))));
+	/* Providers round receive SGEs up and report that, so it must be accepted. */
+	while (size == &cap.max_recv_sge && !powerof2(*size))
+		++*size;
 	doing("%u", ++*size);
 	not_made(try_qp(dev, cap), EINVAL);
 }

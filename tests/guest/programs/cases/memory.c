@@ -126,6 +126,16 @@ static void refusals(struct device *dev, const struct test_case *self)
 	must(ibv_dereg_mr(made(ibv_reg_mr(dev->pd, pages, PAGE, IBV_ACCESS_REMOTE_READ))));
 }
 
+/* Peers hold the key, so it must outlast a change of rights or of PD. */
+static void rereg_in_place(struct ibv_mr *mr, int change, struct ibv_pd *pd, int access)
+{
+	uint32_t lkey = mr->lkey, rkey = mr->rkey;
+
+	must(ibv_rereg_mr(mr, change, pd, NULL, 0, access));
+	check_equal(mr->lkey, lkey);
+	check_equal(mr->rkey, rkey);
+}
+
 static void rereg_access(struct device *dev, const struct test_case *self)
 {
 	struct ibv_mr *mr = region_create(dev->pd, REACH, IBV_ACCESS_LOCAL_WRITE);
@@ -134,10 +144,9 @@ static void rereg_access(struct device *dev, const struct test_case *self)
 	uint64_t address = (uintptr_t)mr->addr;
 
 	check_refused(loop, IBV_WR_RDMA_READ, address, mr->rkey, 8);
-	must(ibv_rereg_mr(mr, change, NULL, NULL, 0, ACCESS_ALL));
+	rereg_in_place(mr, change, NULL, ACCESS_ALL);
 	check_region(loop, mr);
-	must(ibv_rereg_mr(mr, change, NULL, NULL, 0,
-			  ACCESS_ALL & ~IBV_ACCESS_REMOTE_WRITE));
+	rereg_in_place(mr, change, NULL, ACCESS_ALL & ~IBV_ACCESS_REMOTE_WRITE);
 	check_refused(loop, IBV_WR_RDMA_WRITE, address, mr->rkey, 8);
 	must(ibv_dereg_mr(mr));
 }
@@ -163,7 +172,7 @@ static void rereg_pd(struct device *dev, const struct test_case *self)
 	struct loop loop = loop_open(dev, RC);
 
 	check_refused(loop, IBV_WR_RDMA_READ, (uintptr_t)mr->addr, mr->rkey, 8);
-	must(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_PD, dev->pd, NULL, 0, 0));
+	rereg_in_place(mr, IBV_REREG_MR_CHANGE_PD, dev->pd, 0);
 	must(ibv_dealloc_pd(other));
 	check_region(loop, mr);
 	must(ibv_dereg_mr(mr));

@@ -297,6 +297,41 @@ static void thread_domains(struct device *dev, const struct test_case *self)
 		check_delivery(loops[i % ARRAY_SIZE(loops)].a, loops[i % ARRAY_SIZE(loops)].b);
 }
 
+/* Aligned as the provider asks and no better, so most start within a page. */
+static void *barely_aligned(struct ibv_pd *pd, void *context, size_t size,
+			    size_t alignment, uint64_t resource)
+{
+	return pages_alloc(size + 3 * alignment) + 3 * alignment;
+}
+
+static void keep(struct ibv_pd *pd, void *context, void *buffer, uint64_t resource)
+{
+}
+
+static void own_buffers(struct device *dev, const struct test_case *self)
+{
+	struct ibv_parent_domain_init_attr parent = {
+		.pd = dev->pd,
+		.comp_mask = IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS,
+		.alloc = barely_aligned,
+		.free = keep,
+	};
+	struct ibv_pd *pd;
+
+	require(device_is_mlx5(dev->context->device), "no parent domains");
+	pd = made(ibv_alloc_parent_domain(dev->context, &parent));
+	for (enum transport transport = RC; transport <= UD_SRQ; transport++) {
+		struct end_config config = end_defaults(dev, transport);
+		struct loop loop;
+
+		doing("transport %d", transport);
+		config.pd = pd;
+		loop = loop_create(dev, &config);
+		for (int i = 0; i < 70; i++)
+			check_delivery(loop.a, loop.b);
+	}
+}
+
 /* More QPs than a process has doorbell registers or one page of records. */
 static void many(struct device *dev, const struct test_case *self)
 {
@@ -327,6 +362,7 @@ const struct test_case qp_cases[] = {
 	{ "qp/send-queue-error", SOLO, send_queue_error },
 	{ "qp/drain", SOLO, drain },
 	{ "qp/thread-domains", SOLO, thread_domains },
+	{ "qp/own-buffers", SOLO, own_buffers },
 	{ "qp/many", SOLO, many },
 	{}
 };
