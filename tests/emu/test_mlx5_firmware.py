@@ -314,7 +314,7 @@ def test_mgir(function):
 
 @pytest.mark.parametrize("name, field, bit", [
     ("cx4lx-eth", "eth_proto_oper", 12),
-    ("cx6dx-eth", "ext_eth_proto_oper", 9)])
+    ("cx6dx-eth", "ext_eth_proto_oper", 10)])
 def test_ethernet_link(function, name, field, bit):
     hca = function(name=name).boot().initialise()
     query = Fields("ptys_reg", local_port=1, proto_mask=4).data

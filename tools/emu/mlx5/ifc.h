@@ -10,7 +10,7 @@
 
 #include "fields.h"
 
-#define DECLARE_FLEX_ARRAY(type, name) __typeof__(type) name[0]
+#define DECLARE_FLEX_ARRAY(type, name) struct { type name[0]; }
 #include <linux/mlx5/mlx5_ifc.h>
 
 #define IFC_SIZE(layout)		(sizeof(struct mlx5_ifc_##layout##_bits) / 8)
