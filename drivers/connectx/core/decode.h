@@ -66,6 +66,7 @@ struct cx_field {
 	.name = (label), .bit = (first), .width = (bits)
 #define CX_AT(label, byte, hi, lo) \
 	CX_BITS(label, (byte) * 8 + 7 - (hi), (hi) - (lo) + 1)
+#define CX_BYTES(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
 
 #define CX_INTO(type, m, how, with) \
 	.member = offsetof(type, m), .member_size = sizeof_field(type, m), \

@@ -14,14 +14,13 @@
 #define OWN(m)			mdev.caps.m
 #define FIRST(kind)		mdev.caps.range[CX_MLX4_##kind].first
 #define END(kind)		mdev.caps.range[CX_MLX4_##kind].end
-#define WIDE(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
 
 #define FEATURE(feature)	CX_FLAG(P, COMMON(features), CX_F_##feature)
 #define FLAG(label, flag, feature) \
 	{ CX_BITS(label, 0x40 * 8 + 63 - ilog2(MLX4_DEV_CAP_FLAG_##flag), 1), \
 	  FEATURE(feature) }
 #define ENTRY(label, byte, table, least, most) \
-	{ WIDE(label, byte, 16), CX_VALUE(P, fw.entry_size[CX_MLX4_T_##table]), \
+	{ CX_BYTES(label, byte, 16), CX_VALUE(P, fw.entry_size[CX_MLX4_T_##table]), \
 	  CX_RANGE(least, most) }
 
 #define BUCKETS			256
@@ -34,11 +33,11 @@
 #define DEFAULT_MTTS		BIT_ULL(31)
 
 static const struct cx_field fw_rows[] = {
-	{ WIDE("fw_pages", 0x00, 16), CX_VALUE(P, fw.area_pages), CX_RANGE(1, 0xffff) },
-	{ WIDE("fw_major", 0x02, 16), CX_VALUE(P, COMMON(fw_major)) },
-	{ WIDE("fw_subminor", 0x04, 16), CX_VALUE(P, COMMON(fw_patch)) },
-	{ WIDE("fw_minor", 0x06, 16), CX_VALUE(P, COMMON(fw_minor)) },
-	{ WIDE("cmd_interface_rev", 0x0a, 16), CX_VALUE(P, fw.cmd_revision),
+	{ CX_BYTES("fw_pages", 0x00, 16), CX_VALUE(P, fw.area_pages), CX_RANGE(1, 0xffff) },
+	{ CX_BYTES("fw_major", 0x02, 16), CX_VALUE(P, COMMON(fw_major)) },
+	{ CX_BYTES("fw_subminor", 0x04, 16), CX_VALUE(P, COMMON(fw_patch)) },
+	{ CX_BYTES("fw_minor", 0x06, 16), CX_VALUE(P, COMMON(fw_minor)) },
+	{ CX_BYTES("cmd_interface_rev", 0x0a, 16), CX_VALUE(P, fw.cmd_revision),
 	  CX_RANGE(3, 3) },
 	{ CX_AT("log_max_cmds", 0x0f, 7, 0), CX_POW2(P, fw.cmd_slots),
 	  CX_CLAMP(0, ilog2(CX_MLX4_CMD_SLOTS)) },
@@ -79,8 +78,8 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("local_ca_ack_delay", 0x35, 4, 0), CX_VALUE(P, COMMON(ack_delay)) },
 	{ CX_AT("log_max_msg", 0x38, 4, 0), CX_POW2(P, COMMON(max_msg_size)),
 	  CX_RANGE(13, 31) },
-	{ WIDE("stat_rate_support", 0x3c, 16), CX_VALUE(P, OWN(static_rates)) },
-	{ WIDE("flags", 0x40, 64), CX_VALUE(P, fw.flags) },
+	{ CX_BYTES("stat_rate_support", 0x3c, 16), CX_VALUE(P, OWN(static_rates)) },
+	{ CX_BYTES("flags", 0x40, 64), CX_VALUE(P, fw.flags) },
 	{ CX_AT("reserved_uars", 0x48, 7, 4), CX_VALUE(P, fw.reserved_uars) },
 	{ CX_AT("uar_sz", 0x49, 5, 0), CX_SCALED(P, OWN(uar_bytes), SZ_1K),
 	  CX_RANGE(0, 11) },
@@ -90,11 +89,11 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("max_sq_sg", 0x51, 7, 0), CX_VALUE(P, COMMON(max_sq_sge)),
 	  CX_RANGE(2, 255) },
 	/* From what QP1 needs, to what the six bits of a WQE's size can say. */
-	{ WIDE("max_sq_desc_sz", 0x52, 16), CX_VALUE(P, COMMON(max_sq_desc)),
+	{ CX_BYTES("max_sq_desc_sz", 0x52, 16), CX_VALUE(P, COMMON(max_sq_desc)),
 	  CX_CLAMP(256, 1008) },
 	{ CX_AT("max_rq_sg", 0x55, 7, 0), CX_VALUE(P, COMMON(max_rq_sge)),
 	  CX_RANGE(2, 255) },
-	{ WIDE("max_rq_desc_sz", 0x56, 16), CX_VALUE(P, COMMON(max_rq_desc)),
+	{ CX_BYTES("max_rq_desc_sz", 0x56, 16), CX_VALUE(P, COMMON(max_rq_desc)),
 	  CX_CLAMP(32, 2048) },
 	{ CX_AT("log_max_qp_mcg", 0x61, 7, 0), CX_POW2(P, COMMON(max_mcast_qps)),
 	  CX_CLAMP(0, 8) },
@@ -103,13 +102,13 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("log_max_pd", 0x65, 5, 0), CX_POW2(P, END(PD)), CX_CLAMP(0, 15) },
 	{ CX_AT("reserved_xrcds", 0x66, 7, 4), CX_VALUE(P, FIRST(XRCD)) },
 	{ CX_AT("log_max_xrcd", 0x67, 4, 0), CX_POW2(P, END(XRCD)), CX_CLAMP(0, 16) },
-	{ WIDE("max_counters", 0x68, 32), CX_VALUE(P, OWN(counters)), CX_CLAMP(0, 256) },
+	{ CX_BYTES("max_counters", 0x68, 32), CX_VALUE(P, OWN(counters)), CX_CLAMP(0, 256) },
 	{ CX_AT("sw_cq_init", 0x71, 7, 7), CX_VALUE(P, OWN(host_fills_cq)) },
-	{ WIDE("bmme_flags", 0x94, 32), CX_VALUE(P, fw.bmme) },
-	{ WIDE("reserved_lkey", 0x98, 32), CX_VALUE(P, COMMON(reserved_lkey)) },
+	{ CX_BYTES("bmme_flags", 0x94, 32), CX_VALUE(P, fw.bmme) },
+	{ CX_BYTES("reserved_lkey", 0x98, 32), CX_VALUE(P, COMMON(reserved_lkey)) },
 	{ CX_AT("diag_per_port", 0x9d, 1, 1), CX_VALUE(P, OWN(port_diagnostics)) },
 	{ CX_AT("recoverable_error_event", 0x9f, 7, 7), CX_VALUE(P, fw.cable_events) },
-	{ WIDE("max_icm_size", 0xa0, 64), CX_VALUE(P, fw.max_icm) },
+	{ CX_BYTES("max_icm_size", 0xa0, 64), CX_VALUE(P, fw.max_icm) },
 	{ CX_AT("mad_demux", 0xb3, 0, 0), CX_VALUE(P, fw.mad_demux) },
 
 	FLAG("rc", RC, RC),
@@ -154,8 +153,8 @@ static const struct cx_field blueflame_rows[] = {
 
 /* This function's share of the chip's event queues. */
 static const struct cx_field function_rows[] = {
-	{ WIDE("reserved_eqs", 0x04, 16), CX_VALUE(P, FIRST(EQ)) },
-	{ WIDE("max_eq", 0x06, 16), CX_VALUE(P, END(EQ)), CX_CLAMP(0, CX_MLX4_MAX_EQS) },
+	{ CX_BYTES("reserved_eqs", 0x04, 16), CX_VALUE(P, FIRST(EQ)) },
+	{ CX_BYTES("max_eq", 0x06, 16), CX_VALUE(P, END(EQ)), CX_CLAMP(0, CX_MLX4_MAX_EQS) },
 	{}
 };
 

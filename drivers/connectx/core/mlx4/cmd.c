@@ -86,10 +86,19 @@ static u32 hcr_read(struct cx_mlx4_priv *priv, unsigned int word)
 	return ioread32be(priv->regs + HCR_BASE + word * sizeof(u32));
 }
 
+static u32 read_control(struct cx_mlx4_priv *priv)
+{
+	u32 control = hcr_read(priv, HCR_CONTROL);
+
+	if (PCI_POSSIBLE_ERROR(control))
+		cx_fail(&priv->mdev.dev, "its registers read as all ones");
+	return control;
+}
+
 /* Firmware clears GO, and echoes the toggle, when it has done with a command. */
 static bool hcr_idle(struct cx_mlx4_priv *priv, u32 *control)
 {
-	*control = hcr_read(priv, HCR_CONTROL);
+	*control = read_control(priv);
 	return !(*control & CONTROL_GO) &&
 	       !!(*control & CONTROL_TOGGLE) == priv->hcr.toggle;
 }
@@ -186,9 +195,13 @@ static bool answered(struct cx_mlx4_slot *slot)
 static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot,
 			 unsigned long overdue)
 {
-	if (time_before(jiffies, overdue) || !cx_eq_poll(&priv->control_eq) ||
-	    !answered(slot))
+	if (time_before(jiffies, overdue))
 		return false;
+	if (!cx_eq_poll(&priv->control_eq) || !answered(slot)) {
+		/* A card that has left the bus is not worth the whole timeout. */
+		read_control(priv);
+		return false;
+	}
 	if (atomic_inc_return(&priv->hcr.found_by_polling) == LOST_INTERRUPTS)
 		cx_warn(&priv->mdev.dev,
 			"interrupts are being lost, so commands are slow; check MSI-X\n");

@@ -6,7 +6,6 @@
 
 #include "priv.h"
 
-#define WIDE(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
 #define PORT(m)			CX_VALUE(struct cx_port, m)
 
 #define HERMON_CHIP		0x190	/* ConnectX and ConnectX-2 */
@@ -28,16 +27,16 @@ static const struct cx_field port_rows[] = {
 	  CX_PLUS(struct cx_port, suggested_type, CX_PORT_IB) },
 	{ CX_AT("default_sense", 0x00, 4, 4), PORT(default_sense) },
 	{ CX_AT("ib_mtu", 0x01, 3, 0), PORT(ib_mtu), CX_CLAMP(0, IB_MTU_4096) },
-	{ WIDE("eth_mtu", 0x02, 16), PORT(eth_mtu) },
+	{ CX_BYTES("eth_mtu", 0x02, 16), PORT(eth_mtu) },
 	{ CX_AT("port_width", 0x06, 3, 0), PORT(widths) },
 	{ CX_AT("log_max_gid", 0x07, 7, 4), CX_POW2(struct cx_port, phys_gids) },
 	{ CX_AT("log_max_pkey", 0x07, 3, 0), CX_POW2(struct cx_port, phys_pkeys) },
 	{ CX_AT("max_vl", 0x0b, 3, 0), PORT(vls) },
-	{ WIDE("mac", 0x12, 48), PORT(mac) },
+	{ CX_BYTES("mac", 0x12, 48), PORT(mac) },
 	{ CX_AT("transceiver_type", 0x18, 7, 0), PORT(transceiver_type) },
-	{ WIDE("vendor_oui", 0x19, 24), PORT(vendor_oui) },
-	{ WIDE("wavelength", 0x1c, 16), PORT(wavelength) },
-	{ WIDE("transceiver_code", 0x20, 64), PORT(transceiver_code) },
+	{ CX_BYTES("vendor_oui", 0x19, 24), PORT(vendor_oui) },
+	{ CX_BYTES("wavelength", 0x1c, 16), PORT(wavelength) },
+	{ CX_BYTES("transceiver_code", 0x20, 64), PORT(transceiver_code) },
 	{}
 };
 
@@ -188,15 +187,12 @@ int cx_mlx4_ports_query(struct cx_dev *dev)
 static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 {
 	struct ib_smp smp = {
-		.base_version = IB_MGMT_BASE_VERSION,
-		.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED,
-		.class_version = 1,
-		.method = IB_MGMT_METHOD_GET,
 		.attr_id = IB_SMP_ATTR_PORT_INFO,
 		.attr_mod = cpu_to_be32(port->number),
 	};
 	int err;
 
+	ib_init_query_mad(&smp);
 	err = cx_mlx4_run(mdev, MAD_IFC, port->number, CX_MLX4_IN(&smp), CX_MLX4_OUT(&smp),
 			  .variant = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY);
 	if (!err)
