@@ -74,14 +74,21 @@ static void own_iova(struct device *dev, const struct test_case *self)
 	}
 }
 
+static void *three_huge_pages(void)
+{
+	void *pages = mmap(NULL, 3 * HUGE_PAGE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+
+	check(pages != MAP_FAILED, "no huge pages: %m; see vm.nr_hugepages");
+	return pages;
+}
+
 static void huge_pages(struct device *dev, const struct test_case *self)
 {
 	struct loop loop = loop_open(dev, RC);
-	void *pages = mmap(NULL, 3 * HUGE_PAGE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	void *pages = three_huge_pages();
 	struct ibv_mr *mr;
 
-	check(pages != MAP_FAILED, "three huge pages: %m; see vm.nr_hugepages");
 	mr = made(ibv_reg_mr(dev->pd, pages, 3 * HUGE_PAGE, ACCESS_ALL));
 	check_region(loop, mr);
 	check_span(loop, mr, (uintptr_t)pages, HUGE_PAGE - 5, REACH);
@@ -89,10 +96,16 @@ static void huge_pages(struct device *dev, const struct test_case *self)
 	mr = made(ibv_reg_mr(dev->pd, pages + HUGE_PAGE / 2 + 3, 2 * HUGE_PAGE, ACCESS_ALL));
 	check_region(loop, mr);
 	check_span(loop, mr, (uintptr_t)mr->addr, HUGE_PAGE / 2 - 9, REACH);
+}
 
-	/* An address that is aligned differently forbids the huge page size. */
+/* An address that is aligned differently forbids the huge page size. */
+static void huge_pages_iova(struct device *dev, const struct test_case *self)
+{
+	void *pages = three_huge_pages();
+	struct ibv_mr *mr;
+
 	mr = made(ibv_reg_mr_iova(dev->pd, pages, 2 * HUGE_PAGE, 5 * PAGE, ACCESS_ALL));
-	check_region_at(loop, mr, 5 * PAGE);
+	check_region_at(loop_open(dev, RC), mr, 5 * PAGE);
 }
 
 /* A key that is used again must not revive its earlier self. */
@@ -236,7 +249,6 @@ static void dmabuf(struct device *dev, const struct test_case *self)
 const struct test_case memory_cases[] = {
 	{ "memory/odd-bounds", SOLO, odd_bounds },
 	{ "memory/large", SOLO, large },
-	{ "memory/iova", SOLO, own_iova },
 	{ "memory/huge-pages", SOLO, huge_pages },
 	{ "memory/key-reuse", SOLO, key_reuse },
 	{ "memory/refusals", SOLO, refusals },
@@ -245,5 +257,7 @@ const struct test_case memory_cases[] = {
 	{ "memory/rereg-pd", SOLO, rereg_pd },
 	{ "memory/rereg-pages", SOLO, rereg_pages },
 	{ "memory/dmabuf", SOLO, dmabuf },
+	{ "iova/small-pages", SOLO, own_iova },
+	{ "iova/huge-pages", SOLO, huge_pages_iova },
 	{}
 };
