@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+"""IP over InfiniBand: the kernel's UD, RC, SRQ and multicast paths."""
+import pytest
+
+from lib import workloads
+from lib.workloads import BOTH_WAYS, CHILD, CHILD_NETWORK, MTUS, ip
+
+TCP_BYTES = 8 << 20
+
+
+@pytest.fixture(scope="module", params=workloads.DRIVERS)
+def guests(request):
+    members = workloads.nodes(workloads.MIXED, request.param)
+    with workloads.ip_subnet(members) as cluster:
+        yield cluster.guests
+
+
+@pytest.fixture(scope="module", params=MTUS)
+def mtu(request, guests):
+    workloads.set_mode(guests, request.param)
+    return MTUS[request.param]
+
+
+@pytest.mark.parametrize("way", BOTH_WAYS)
+def test_ping_at_the_mtu(guests, mtu, way):
+    source, target = (guests[number] for number in BOTH_WAYS[way])
+    workloads.assert_pings(source, ip(target), mtu)
+
+
+@pytest.mark.parametrize("way", BOTH_WAYS)
+def test_tcp(guests, mtu, way):
+    source, target = (guests[number] for number in BOTH_WAYS[way])
+    workloads.assert_tcp_carries(source, target, TCP_BYTES)
+
+
+def test_child_partition(guests):
+    with workloads.child_interfaces(guests):
+        workloads.assert_pings(guests[0], ip(guests[1], CHILD_NETWORK), 2044)
+        received = guests[1].run(
+            f"cat /sys/class/net/{CHILD}/statistics/rx_bytes").stdout
+        assert int(received) >= 2044
