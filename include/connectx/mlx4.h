@@ -155,10 +155,17 @@ struct cx_mlx4_key_attr {
 
 struct cx_mlx4_key {
 	u32 key;
+	bool open;			/* the card holds its entry */
 	struct cx_mlx4_mtt mtt;
 };
 
 int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
+		       const struct cx_mlx4_key_attr *attr);
+/*
+ * Gives a region another PD and access under the same key and pages. While a
+ * window is bound, nothing changes. After any other failure the key opens nothing.
+ */
+int cx_mlx4_key_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
 		       const struct cx_mlx4_key_attr *attr);
 /* Fails only with -EBUSY, while a window is bound to the region. */
 int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key);

@@ -84,6 +84,35 @@ static int make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 	return cx_mlx4_mtt_reserve(mdev, mtt, count, count);
 }
 
+static int open_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
+		    const struct cx_mlx4_key_attr *attr)
+{
+	struct mpt_entry mpt = { .key = cpu_to_be32(ror32(key->key, VARIANT_BITS)) };
+	int err;
+
+	if (attr->type == CX_MLX4_KEY_WINDOW_1 || attr->type == CX_MLX4_KEY_WINDOW_2)
+		describe_window(&mpt, attr);
+	else
+		describe_region(&mpt, attr, &key->mtt);
+	err = cx_mlx4_run(mdev, SW2HW_MPT, key->key >> VARIANT_BITS, CX_MLX4_IN(&mpt));
+	key->open = !err;
+	return err;
+}
+
+static int close_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+{
+	int err;
+
+	if (!key->open)
+		return 0;
+	err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS, .variant = CX_MLX4_DISCARD);
+	if (err == -EBUSY)
+		return err;
+	cx_must(&mdev->dev, err, "HW2SW_MPT");
+	key->open = false;
+	return 0;
+}
+
 static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
 {
 	cx_mlx4_mtt_destroy(mdev, &key->mtt);
@@ -93,7 +122,6 @@ static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
 int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
 		       const struct cx_mlx4_key_attr *attr)
 {
-	struct mpt_entry mpt = {};
 	u32 index;
 	int err;
 
@@ -103,30 +131,26 @@ int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
 	key->key = index << VARIANT_BITS |
 		   (u8)atomic_fetch_inc(&cx_mlx4_priv(mdev)->key_variant);
 
-	err = make_page_list(mdev, &key->mtt, attr);
-	if (!err) {
-		if (attr->type == CX_MLX4_KEY_WINDOW_1 || attr->type == CX_MLX4_KEY_WINDOW_2)
-			describe_window(&mpt, attr);
-		else
-			describe_region(&mpt, attr, &key->mtt);
-		mpt.key = cpu_to_be32(ror32(key->key, VARIANT_BITS));
-		err = cx_mlx4_run(mdev, SW2HW_MPT, index, CX_MLX4_IN(&mpt));
-	}
+	err = make_page_list(mdev, &key->mtt, attr) ?: open_key(mdev, key, attr);
 	if (err)
 		release(mdev, key);
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_key_create);
 
+int cx_mlx4_key_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
+		       const struct cx_mlx4_key_attr *attr)
+{
+	return close_key(mdev, key) ?: open_key(mdev, key, attr);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_key_change);
+
 int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
 {
-	int err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS,
-			      .variant = CX_MLX4_DISCARD);
+	int err = close_key(mdev, key);
 
-	if (err == -EBUSY)
-		return err;
-	cx_must(&mdev->dev, err, "HW2SW_MPT");
-	release(mdev, key);
-	return 0;
+	if (!err)
+		release(mdev, key);
+	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_key_destroy);

@@ -19,14 +19,9 @@ static u32 permissions(int access)
 	return bits;
 }
 
-int cx_mlx4_mr_create(struct cx_ib_mr *mr)
+static struct cx_mlx4_key_attr describe(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
 {
-	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
-	struct cx_mlx4_key_attr attr = {
-		.pd = to_cx_pd(mr->ib.pd)->number,
-		.access = permissions(mr->access),
-	};
-	int err;
+	struct cx_mlx4_key_attr attr = { .pd = pd->number, .access = permissions(access) };
 
 	switch (mr->kind) {
 	case CX_MR_DMA:
@@ -43,6 +38,14 @@ int cx_mlx4_mr_create(struct cx_ib_mr *mr)
 		attr.max_pages = mr->list.max;
 		break;
 	}
+	return attr;
+}
+
+int cx_mlx4_mr_create(struct cx_ib_mr *mr)
+{
+	struct cx_mlx4_key_attr attr = describe(mr, to_cx_pd(mr->ib.pd), mr->access);
+	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
+	int err;
 
 	err = cx_mlx4_key_create(cx_mlx4_of(mr), key, &attr);
 	if (err)
@@ -50,6 +53,13 @@ int cx_mlx4_mr_create(struct cx_ib_mr *mr)
 	mr->ib.lkey = key->key;
 	mr->ib.rkey = key->key;
 	return 0;
+}
+
+int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
+{
+	struct cx_mlx4_key_attr attr = describe(mr, pd, access);
+
+	return cx_mlx4_key_change(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw, &attr);
 }
 
 int cx_mlx4_mr_destroy(struct cx_ib_mr *mr)

@@ -118,6 +118,7 @@ int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr, u8 *ou
 
 /* mr.c */
 int cx_mlx4_mr_create(struct cx_ib_mr *mr);
+int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
 int cx_mlx4_mr_destroy(struct cx_ib_mr *mr);
 int cx_mlx4_mw_create(struct ib_mw *ibmw, struct ib_udata *udata);
 void cx_mlx4_mw_destroy(struct ib_mw *ibmw);
