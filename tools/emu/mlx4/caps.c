@@ -52,6 +52,8 @@ static const struct profile_key firmware_keys[] = {
 };
 
 static const struct profile_key port_keys[] = {
+	/* Whether SET_PORT can change the MTU and the lanes, and how many fit at 4096 bytes. */
+	{ "adjustable_limits", .choices = profile_yes_no, .preset = "yes" },
 	{ "max_vl_at_4k", .min = 1, .max = 15, .preset = "15" },
 	{}
 };

@@ -124,7 +124,7 @@ static const struct command commands[] = {
 
 	COMMAND(MGID_HASH, mlx4_mgid_hash, STAGE_OPEN, PLAIN, .in = GID_BYTES),
 	COMMAND(READ_MCG, mlx4_read_mcg, STAGE_OPEN, PLAIN, .out = MAILBOX_SIZE),
-	COMMAND(WRITE_MCG, mlx4_write_mcg, STAGE_OPEN, PLAIN, .in = MAILBOX_SIZE, .object = "mcg"),
+	COMMAND(WRITE_MCG, mlx4_write_mcg, STAGE_OPEN, PLAIN, .in = MAILBOX_SIZE),
 };
 
 bool decline(struct call *call, enum mlx4_status status)
@@ -198,21 +198,34 @@ static bool check_mailbox(struct call *call, u64 address, size_t size)
 	return true;
 }
 
-static void begin_record(struct call *call, const struct command *command)
+/* QPs and keys are named with their kind, so that a comparison holds like against like. */
+static char *record_name(const struct call *call, const struct command *command)
+{
+	const char *variant = NULL;
+
+	if (command->layout == mpt_layout)
+		variant = mlx4_mpt_variant(call);
+	else if (g_str_has_suffix(command->name, "_QP") && command->opcode != OP_CONF_SPECIAL_QP)
+		variant = mlx4_qp_variant(call);
+	return g_strjoin("/", command->name, variant, NULL);
+}
+
+static void record_command(const struct call *call, const struct command *command)
 {
 	static const struct field op_modifier = { "op_modifier" };
 	static const struct field in_flags = { "in_modifier_flags" };
 	static const struct field in_param = { "in_param" };
+	g_autofree char *name = record_name(call, command);
+	struct record *record = record_begin(call->hca->card, "command", name, command->object,
+					     call->in_modifier & INDEX_MASK);
 
-	call->record = record_begin(call->hca->card, "command", command->name, command->object,
-				    call->in_modifier & INDEX_MASK);
-	record_value(call->record, &op_modifier, call->op_modifier);
-	record_value(call->record, &in_flags, call->in_modifier & ~INDEX_MASK);
+	record_value(record, &op_modifier, call->op_modifier);
+	record_value(record, &in_flags, call->in_modifier & ~INDEX_MASK);
 	if (command->layout)
-		record_layout(call->record, command->prefix, command->layout, call->in,
-			      command->in);
+		record_layout(record, command->prefix, command->layout, call->in, command->in);
 	else if (!command->in && command->handler != mlx4_modify_qp)
-		record_value(call->record, &in_param, call->in_param);
+		record_value(record, &in_param, call->in_param);
+	record_end(record);
 }
 
 static void execute(struct call *call, u64 out_mailbox)
@@ -228,12 +241,11 @@ static void execute(struct call *call, u64 out_mailbox)
 		decline(call, STATUS_INTERNAL_ERROR);
 		return;
 	}
-	if (command->object)
-		begin_record(call, command);
 	if (command->handler(call) && command->out &&
 	    !dma_write(card, out_mailbox, call->out, command->out, "a mailbox"))
 		decline(call, STATUS_INTERNAL_ERROR);
-	record_end(call->record);
+	if (command->object)
+		record_command(call, command);
 }
 
 /* A command that asks for an event gets its result there alone. */

@@ -2,6 +2,7 @@
 /* Power-on, reset and power-off. */
 #include "mlx4.h"
 #include "pci.h"
+#include "report.h"
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx4_fetch_send,
@@ -77,25 +78,20 @@ static void destroy(struct card *card)
 	g_free(hca);
 }
 
-static void add_count(struct json_object *object, const char *name, u64 count)
-{
-	json_object_object_add(object, name, json_object_new_uint64(count));
-}
-
 static void status(struct card *card, struct json_object *status)
 {
 	struct json_object *objects = json_object_new_object();
 	struct mlx4 *hca = card->firmware;
 
-	add_count(objects, "eq", table_count(&hca->eqs));
-	add_count(objects, "cq", table_count(&hca->engine.cqs));
-	add_count(objects, "srq", table_count(&hca->engine.srqs));
-	add_count(objects, "qp", table_count(&hca->qps));
-	add_count(objects, "mkey", table_count(&hca->mpts));
-	add_count(objects, "mcg", mcast_group_count(&hca->engine));
+	json_add_number(objects, "eq", table_count(&hca->eqs));
+	json_add_number(objects, "cq", table_count(&hca->engine.cqs));
+	json_add_number(objects, "srq", table_count(&hca->engine.srqs));
+	json_add_number(objects, "qp", table_count(&hca->qps));
+	json_add_number(objects, "mkey", table_count(&hca->mpts));
+	json_add_number(objects, "mcg", mcast_group_count(&hca->engine));
 	json_object_object_add(status, "objects", objects);
-	add_count(status, "pages", mlx4_lent_pages(hca));
-	add_count(status, "ignored_doorbells", hca->ignored_doorbells);
+	json_add_number(status, "pages", mlx4_lent_pages(hca));
+	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
 }
 
 const struct family mlx4_family = {

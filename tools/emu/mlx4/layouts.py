@@ -25,13 +25,15 @@ def parse_row(layouts: dict[str, Layout], name: str, offset: str, place: str,
     """The fields of one row, with bits counted as get_bits() counts them."""
     start = int(offset, 16) * 8
     if place in layouts:
-        return [replace(inner, name=f"{name}.{inner.name}", bit=start + inner.bit)
+        return [replace(inner, name=f"{name}.{inner.name}",
+                        bit=start + inner.bit)
                 for inner in layouts[place].fields]
     if place.endswith("B"):
         return [Field(name, start, int(place[:-1]) * 8, mark)]
-    high, _, low = place.partition(":")
-    top = 63 if int(high) > 31 else 31
-    return [Field(name, start + top - int(high), int(high) - int(low or high) + 1, mark)]
+    bits = [int(bit) for bit in place.split(":")]
+    high, low = bits[0], bits[-1]
+    top = 63 if high > 31 else 31
+    return [Field(name, start + top - high, high - low + 1, mark)]
 
 
 def parse(text: str) -> dict[str, Layout]:
@@ -47,15 +49,24 @@ def parse(text: str) -> dict[str, Layout]:
     return layouts
 
 
+def marks(row: Field) -> str:
+    if row.mark == "address":
+        return ".address = true"
+    # A handle of a kind of its own says nothing, not even whether it is zero.
+    kind = row.name if row.mark == "varies" else row.mark
+    return f'.handle = "{kind}"' if kind else ""
+
+
 def write(name: str, layout: Layout) -> None:
     print(f"enum {{\n\t{name}_SIZE = {layout.size},")
     for row in layout.fields:
         constant = f"{name}_{row.name.replace('.', '_')}"
-        print(f"\t{constant}_BIT = {row.bit}, {constant}_WIDTH = {row.width},")
-    print(f"}};\nstatic const struct field {name}_layout[] G_GNUC_UNUSED = {{")
+        print(f"\t{constant}_BIT = {row.bit},")
+        print(f"\t{constant}_WIDTH = {row.width},")
+    print("};")
+    print(f"static const struct field {name}_layout[] G_GNUC_UNUSED = {{")
     for row in layout.fields:
-        marks = {"": "", "address": ", .address = true"}.get(row.mark, f', .handle = "{row.mark}"')
-        print(f'\t{{ "{row.name}", {row.bit}, {row.width}{marks} }},')
+        print(f'\t{{ "{row.name}", {row.bit}, {row.width}, {marks(row)} }},')
     print("\t{}\n};")
 
 

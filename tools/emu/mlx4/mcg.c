@@ -88,15 +88,19 @@ static bool check_entry(struct call *call)
 	       check_link(call);
 }
 
-static void record_entry(struct call *call)
+static void record_entry(const struct call *call)
 {
-	record_layout(call->record, "mcg", mcg_layout, call->in, mcg_SIZE);
-	for (u32 i = 0; call->record && i < GET(mcg, call->in, member_count); i++) {
+	struct record *record = record_begin(call->hca->card, "command", call->name, "mcg",
+					     call->in_modifier);
+
+	record_layout(record, "mcg", mcg_layout, call->in, mcg_SIZE);
+	for (u32 i = 0; record && i < GET(mcg, call->in, member_count); i++) {
 		g_autofree char *name = g_strdup_printf("member%u", i);
 
-		record_layout(call->record, name, mcg_member_layout, member(call->in, i),
+		record_layout(record, name, mcg_member_layout, member(call->in, i),
 			      mcg_member_SIZE);
 	}
+	record_end(record);
 }
 
 bool mlx4_write_mcg(struct call *call)

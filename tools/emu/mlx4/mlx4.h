@@ -176,7 +176,6 @@ struct call {
 	u32 in_modifier;
 	u64 in_param;
 	u64 out_param;		/* a handler sets it to answer without a mailbox */
-	struct record *record;
 	enum mlx4_status status;
 	bool never_answered;
 	u8 in[MAILBOX_SIZE];
@@ -356,6 +355,7 @@ u32 mlx4_srq_available(struct srq *srq);
 void mlx4_srq_event(struct srq *srq, enum engine_event event);
 
 /* mpt.c */
+const char *mlx4_mpt_variant(const struct call *call);
 bool mlx4_sw2hw_mpt(struct call *call);
 bool mlx4_hw2sw_mpt(struct call *call);
 bool mlx4_query_mpt(struct call *call);
@@ -366,6 +366,8 @@ enum wc_status mlx4_fast_register(struct qp *qp, const u8 *segment);
 enum wc_status mlx4_bind_window(struct qp *qp, const u8 *segment);
 
 /* qp.c */
+const char *mlx4_qp_variant(const struct call *call);
+const char *mlx4_qp_type_name(enum qp_type type);
 bool mlx4_create_qp(struct call *call);
 bool mlx4_modify_qp(struct call *call);
 bool mlx4_reset_qp(struct call *call);
@@ -392,7 +394,7 @@ static inline struct sge mlx4_data_segment(const u8 *segment)
 	return (struct sge) {
 		.address = GET(data, segment, address),
 		.length = GET(data, segment, length) ?: BIT(31),
-		.key = get_be32(AT(data, segment, key_index)),
+		.key = GET(data, segment, key),
 	};
 }
 

@@ -45,8 +45,10 @@ static u64 pages_spanned(u64 first_byte, u64 length, unsigned int page_shift)
 
 static void decode(const u8 *entry, struct mkey *mkey)
 {
+	u32 rotated = GET(mpt, entry, key);
+
 	*mkey = (struct mkey) {
-		.key = GET(mpt, entry, key_index) << 8 | GET(mpt, entry, key_variant),
+		.key = rotated << 8 | rotated >> 24,
 		.kind = !GET(mpt, entry, region) ? MKEY_WINDOW :
 			GET(mpt, entry, physical) ? MKEY_PHYSICAL : MKEY_TRANSLATED,
 		.pd = GET(mpt, entry, pd),
@@ -159,6 +161,15 @@ static bool adopt(struct call *call, u32 index, const u8 *entry)
 	return true;
 }
 
+const char *mlx4_mpt_variant(const struct call *call)
+{
+	if (!GET(mpt, call->in, region))
+		return GET(mpt, call->in, tied_to_qp) ? "window2" : "window1";
+	if (GET(mpt, call->in, fast_register))
+		return "fast";
+	return GET(mpt, call->in, physical) ? "physical" : "region";
+}
+
 bool mlx4_sw2hw_mpt(struct call *call)
 {
 	return adopt(call, call->in_modifier, call->in);
@@ -173,7 +184,7 @@ static struct mlx4_mpt *describe_mpt(struct call *call)
 		return NULL;
 	memcpy(entry, mpt->entry, mpt_SIZE);
 	PUT(mpt, entry, status, mpt->mkey.free ? OWNED_BUT_FREE : OWNED_BY_CARD);
-	PUT(mpt, entry, key_variant, mpt->mkey.key);
+	PUT(mpt, entry, key, mpt->mkey.key << 24 | mpt->mkey.key >> 8);
 	PUT(mpt, entry, start, mpt->mkey.start);
 	PUT(mpt, entry, length, mpt->mkey.length);
 	PUT(mpt, entry, window_count, mpt->mkey.windows);
@@ -299,7 +310,7 @@ enum wc_status mlx4_fast_register(struct qp *qp, const u8 *segment)
 {
 	const unsigned int remote = ACCESS_REMOTE_READ | ACCESS_REMOTE_WRITE | ACCESS_ATOMIC;
 	const struct key_grant grant = {
-		.key = get_be32(AT(fast_register, segment, key_index)),
+		.key = GET(fast_register, segment, key),
 		.access = granted_access(segment),
 		.start = GET(fast_register, segment, start),
 		.length = GET(fast_register, segment, length),
@@ -332,8 +343,8 @@ enum wc_status mlx4_fast_register(struct qp *qp, const u8 *segment)
 enum wc_status mlx4_bind_window(struct qp *qp, const u8 *segment)
 {
 	const struct key_grant grant = {
-		.key = get_be32(AT(bind, segment, key_index)),
-		.region_key = get_be32(AT(bind, segment, region_index)),
+		.key = GET(bind, segment, key),
+		.region_key = GET(bind, segment, region),
 		.access = granted_access(segment),
 		.start = GET(bind, segment, start),
 		.length = GET(bind, segment, length),

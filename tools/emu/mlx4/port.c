@@ -46,6 +46,7 @@ static struct port *find_port(struct call *call, unsigned int number)
 
 static void reset_port(struct mlx4 *hca, struct port *port)
 {
+	const struct profile *profile = hca->card->profile;
 	struct mlx4_port *state = state_of(port);
 	unsigned int types;
 
@@ -57,6 +58,8 @@ static void reset_port(struct mlx4 *hca, struct port *port)
 	else if (types)
 		state->protocol = GET(port_cap, state->caps, suggested_type) ? LINK_ETHERNET :
 									       LINK_INFINIBAND;
+	port_set_limits(port, profile_port_number(profile, port->number, "mtu"),
+			profile_port_number(profile, port->number, "vls"));
 	port_set_table_sizes(port, BIT(GET(port_cap, state->caps, log_max_gids)),
 			     BIT(GET(port_cap, state->caps, log_max_pkeys)));
 }
@@ -159,6 +162,7 @@ static bool choose_protocol(struct call *call, struct port *port, enum link_laye
 
 static bool set_limits(struct call *call, struct port *port)
 {
+	const struct profile *profile = call->hca->card->profile;
 	const u8 *caps = state_of(port)->caps;
 	const u8 *request = call->in;
 	u32 mtu = GET(set_port, request, set_mtu_cap) ? GET(set_port, request, mtu_cap) :
@@ -171,10 +175,11 @@ static bool set_limits(struct call *call, struct port *port)
 	if (!require_range(call, "mtu_cap", mtu, 1, MTU_4096) ||
 	    !require_range(call, "vl_cap", lanes, 1, 15))
 		return false;
+	if (!profile_port_number(profile, port->number, "adjustable_limits"))
+		return true;
 	/* The buffers are shared among the lanes. Drivers find what fits by trying. */
 	if (mtu > GET(port_cap, caps, ib_mtu) || lanes > GET(port_cap, caps, max_vl) ||
-	    (mtu == MTU_4096 &&
-	     lanes > profile_port_number(call->hca->card->profile, port->number, "max_vl_at_4k")))
+	    (mtu == MTU_4096 && lanes > profile_port_number(profile, port->number, "max_vl_at_4k")))
 		return decline(call, STATUS_EXCEEDS_LIMIT);
 	port_set_limits(port, mtu, g_bit_storage(lanes));
 	return true;
@@ -257,7 +262,7 @@ bool mlx4_mad_demux(struct call *call)
 
 bool mlx4_set_node(struct call *call)
 {
-	memcpy(call->hca->card->node->description, call->in, NODE_DESCRIPTION_SIZE);
+	node_set_description(call->hca->card->node, call->in);
 	return true;
 }
 

@@ -36,6 +36,32 @@ static struct mlx4_qp *find_qp(struct mlx4 *hca, u32 qpn)
 	return qp ? container_of(qp, struct mlx4_qp, qp) : NULL;
 }
 
+/* The QP's place in the special block; SPECIAL_BLOCK or more if it has none. */
+static u32 special_slot(const struct call *call)
+{
+	const struct mlx4 *hca = call->hca;
+
+	return hca->special_qps ? table_index(hca, called_qpn(call)) - hca->special_qps :
+				  SPECIAL_BLOCK;
+}
+
+const char *mlx4_qp_type_name(enum qp_type type)
+{
+	static const char *const names[] = {
+		[QP_RC] = "rc", [QP_UC] = "uc", [QP_UD] = "ud", [QP_XRC] = "xrc",
+		[QP_SMI] = "qp0", [QP_GSI] = "qp1",
+	};
+
+	return names[type];
+}
+
+const char *mlx4_qp_variant(const struct call *call)
+{
+	const struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
+
+	return qp ? mlx4_qp_type_name(qp->qp.attr.type) : "reset";
+}
+
 static bool choose_special_type(struct call *call, struct qp_attr *attr, u32 slot)
 {
 	if (GET(qpc, call->in, service) != SERVICE_RAW || slot >= SPECIAL_QPS)
@@ -49,9 +75,9 @@ static bool choose_special_type(struct call *call, struct qp_attr *attr, u32 slo
 static bool choose_type(struct call *call, struct qp_attr *attr)
 {
 	const struct mlx4 *hca = call->hca;
-	u32 slot = table_index(hca, called_qpn(call)) - hca->special_qps;
+	u32 slot = special_slot(call);
 
-	if (hca->special_qps && slot < SPECIAL_BLOCK)
+	if (slot < SPECIAL_BLOCK)
 		return choose_special_type(call, attr, slot);
 
 	switch (GET(qpc, call->in, service)) {

@@ -233,11 +233,8 @@ bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to)
 
 	memcpy(qp->context, context, qpc_SIZE);
 	qp->qp.attr = attr;
-	if (was_armed && attr.migration == PATH_MIGRATED) {
-		qp->qp.attr.migration = PATH_ARMED;
+	if (was_armed && attr.migration == PATH_MIGRATED)
 		qp_migrate(&qp->qp);
-		mlx4_take_alternate_path(qp->context);
-	}
 	return true;
 }
 

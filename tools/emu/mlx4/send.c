@@ -172,7 +172,7 @@ static bool parse_remote(struct parser *parser)
 	if (!segment)
 		return false;
 	parser->wr->remote_address = GET(remote, segment, address);
-	parser->wr->rkey = get_be32(AT(remote, segment, key_index));
+	parser->wr->rkey = GET(remote, segment, key);
 	return true;
 }
 
@@ -192,7 +192,7 @@ static bool parse_invalidate(struct parser *parser)
 	const u8 *segment = TAKE(parser, invalidate);
 
 	if (segment)
-		parser->wr->immediate = get_be32(AT(invalidate, segment, key_index));
+		parser->wr->immediate = GET(invalidate, segment, key);
 	return segment;
 }
 
@@ -224,9 +224,23 @@ static bool parse_operation(struct parser *parser, enum wqe_opcode opcode)
 	}
 }
 
+/* The immediate of a send with invalidation is a key, and has to be recorded as one. */
+static const u8 *take_control(struct parser *parser)
+{
+	static const struct field key = { "control.key", .handle = "mkey" };
+	const u8 *control;
+
+	if (parser->wr->tag != WQE_SEND_INV || parser->size < control_SIZE)
+		return TAKE(parser, control);
+	control = take(parser, "control", control_layout, control_immediate_BIT / 8);
+	record_value(parser->record, &key, GET(control, control, immediate));
+	parser->at = control_SIZE;
+	return control;
+}
+
 static bool parse_ordinary(struct parser *parser)
 {
-	const u8 *control = TAKE(parser, control);
+	const u8 *control = take_control(parser);
 	struct send_wr *wr = parser->wr;
 
 	if (!control)
@@ -347,6 +361,7 @@ static bool parse(struct parser *parser)
 {
 	const struct qp *qp = &parser->qp->qp;
 	struct send_wr *wr = parser->wr;
+	char name[sizeof("qp0/RDMA_WRITE_IMM")];
 	bool parsed;
 
 	wr->tag = GET(control, parser->wqe, opcode);
@@ -354,8 +369,9 @@ static bool parse(struct parser *parser)
 	if (!operations[wr->tag].name)
 		return malformed(parser, "its opcode is not modelled");
 
-	parser->record = record_begin(parser->hca->card, "wqe", operations[wr->tag].name, "qp",
-				      qp->qpn);
+	snprintf(name, sizeof(name), "%s/%s", mlx4_qp_type_name(qp->attr.type),
+		 operations[wr->tag].name);
+	parser->record = record_begin(parser->hca->card, "wqe", name, "qp", qp->qpn);
 	if (qp->attr.type != QP_SMI && qp->attr.type != QP_GSI)
 		parsed = parse_ordinary(parser);
 	else if (wr->tag == WQE_SEND || wr->tag == WQE_SEND_IMM)

@@ -11,7 +11,10 @@ static struct mlx4_srq *find_srq(struct call *call)
 	return srq ? container_of(srq, struct mlx4_srq, srq) : NULL;
 }
 
-/* Only an XRC SRQ names a CQ, and no CQ has the number 0. */
+/*
+ * Only an XRC SRQ names a CQ, and no CQ has the number 0. Linux hands out the
+ * XRC domains that firmware reserves, and real cards let it.
+ */
 static bool attach_to_xrcd(struct call *call, struct srq *srq)
 {
 	struct mlx4 *hca = call->hca;
@@ -24,7 +27,7 @@ static bool attach_to_xrcd(struct call *call, struct srq *srq)
 	if (!srq->cq)
 		return refuse(call, STATUS_BAD_RESOURCE, "there is no CQ %#x", cqn);
 	return require_feature(call, "XRC", true, CAP(hca, xrc)) &&
-	       require_range(call, "the XRC domain", srq->xrcd, CAP(hca, reserved_xrcds),
+	       require_range(call, "the XRC domain", srq->xrcd, 0,
 			     BIT_ULL(CAP(hca, log_max_xrcd)) - 1);
 }
 
