@@ -15,7 +15,7 @@ ccflags-y += -I$(src)
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o debugfs.o decode.o device.o \
-	dma.o eq.o event.o identity.o pci.o)
+	devlink.o dma.o eq.o event.o identity.o pci.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o mad.o mem.o \

@@ -57,6 +57,7 @@ struct cx_dev {
 	struct cx_caps caps;
 	unsigned long active_ports;	/* bit N: port N is usable */
 	unsigned int comp_vectors;
+	u32 firmware_pages;		/* host memory lent to the card, in 4 KiB */
 
 	/* The rest is the core's own; clients use the functions. */
 	enum cx_state state;
@@ -77,6 +78,7 @@ struct cx_dev {
 
 	struct dma_pool *db_pool;
 	struct cx_adev *ib;
+	struct devlink *devlink;
 	struct dentry *debugfs;
 };
 

@@ -33,7 +33,7 @@ struct cx_family {
 	bool drives_vfs;
 	resource_size_t bar_size[3];	/* the least that BAR N needs, or 0 */
 
-	/* They start with BARs claimed, DMA masks set and bus mastering on. */
+	/* They start with the BARs claimed and the DMA masks set. */
 	const struct cx_step *steps;
 	unsigned int num_steps;
 
@@ -73,6 +73,11 @@ void cx_dev_stop(struct cx_dev *dev);
 /* pci.c */
 int cx_pci_start(struct cx_dev *dev);
 void cx_pci_stop(struct cx_dev *dev);
+/*
+ * A step of each family, as late as it can be: a card that was left running
+ * still has keys to memory that is now someone else's.
+ */
+int cx_allow_dma(struct cx_dev *dev);
 
 /* dma.c */
 int cx_db_pool_start(struct cx_dev *dev);
@@ -100,6 +105,10 @@ unsigned int cx_eq_poll(struct cx_eq *eq);
 /* event.c. Events for an object that is not published are dropped. */
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event);
+
+/* devlink.c */
+int cx_devlink_start(struct cx_dev *dev);
+void cx_devlink_stop(struct cx_dev *dev);
 
 /* debugfs.c */
 void cx_debugfs_init(void);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * connectx/<PCI address>/ in debugfs: what firmware said, and what the driver
- * made of it. The files exist only while all of that is constant.
+ * made of it. The files exist only while the pages are constant.
  */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
@@ -110,6 +110,7 @@ int cx_debugfs_start(struct cx_dev *dev)
 
 	debugfs_create_file("caps", 0400, dir, dev, &caps_fops);
 	debugfs_create_file("fields", 0400, dir, dev, &fields_fops);
+	debugfs_create_u32("firmware_pages", 0400, dir, &dev->firmware_pages);
 	for (number = 1; (port = cx_port(dev, number)); number++) {
 		snprintf(name, sizeof(name), "port%u", number);
 		debugfs_create_file(name, 0400, dir, port, &port_fops);

@@ -59,14 +59,14 @@ struct cx_field {
  *	{ CX_AT("log_max_cq_sz", 0x19, 7, 0),
  *	  CX_POW2(struct cx_caps, max_cq_entries), CX_RANGE(1, 24) },
  *
- * CX_AT() names bits @hi to @lo of the byte at @byte; CX_BITS() is for fields
- * that span bytes, and for the bit offsets of mlx5_ifc.h.
+ * CX_AT() names bits @hi to @lo of the byte at @byte, CX_BYTES() a field that
+ * starts with a byte, and CX_BITS() any other, by its offset in bits.
  */
 #define CX_BITS(label, first, bits) \
 	.name = (label), .bit = (first), .width = (bits)
+#define CX_BYTES(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
 #define CX_AT(label, byte, hi, lo) \
 	CX_BITS(label, (byte) * 8 + 7 - (hi), (hi) - (lo) + 1)
-#define CX_BYTES(label, byte, bits)	CX_BITS(label, (byte) * 8, bits)
 
 #define CX_INTO(type, m, how, with) \
 	.member = offsetof(type, m), .member_size = sizeof_field(type, m), \

@@ -104,6 +104,7 @@ static const struct cx_step last_steps[] = {
 	{ "open completion event queues", NULL, cx_comp_eqs_stop },
 	{ "finish bring-up", go_up },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
+	{ "register with devlink", cx_devlink_start, cx_devlink_stop },
 	{ "add the RDMA device", ib_start, ib_stop },
 };
 

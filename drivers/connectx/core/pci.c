@@ -74,6 +74,14 @@ int cx_pci_start(struct cx_dev *dev)
 	return 0;
 }
 
+int cx_allow_dma(struct cx_dev *dev)
+{
+	if (cx_dead(dev))
+		return -ENODEV;
+	pci_set_master(dev->pdev);
+	return 0;
+}
+
 void cx_pci_stop(struct cx_dev *dev)
 {
 	pci_clear_master(dev->pdev);

@@ -137,7 +137,8 @@ static int replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata *udata
 	if (udata->inlen < sizeof(address))
 		return -EINVAL;
 	err = ib_copy_from_udata(&address, udata, sizeof(address)) ?:
-	      cx_ib_ring_pin(cq->ib.device, &ring, address, (size_t)entries * cq->cqe_size);
+	      cx_ib_ring_pin(cq->ib.device, &ring, address, (size_t)entries * cq->cqe_size,
+			     PAGE_SIZE);
 	if (err)
 		return err;
 

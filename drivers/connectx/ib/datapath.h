@@ -90,6 +90,26 @@ static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
 /* Frees entry @index and sets wc->wr_id, if @wc. False if there is none. */
 bool cx_ib_srq_complete(struct cx_ib_srq *srq, u16 index, struct ib_wc *wc);
 
+/*
+ * Retires the request that a CQE of @cq completes: a @send or a receive of @qp,
+ * which may be NULL, at the CQE's WQE counter. False if there is no such request.
+ */
+static __always_inline bool cx_ib_retire(struct cx_ib_cq *cq, struct cx_ib_qp *qp,
+					 bool send, u16 index, struct ib_wc *wc)
+{
+	/* Only its own CQ's lock protects a queue's tail. */
+	if (unlikely(!qp || (send ? qp->sq.cq : qp->rq.cq) != cq))
+		return false;
+	if (send)
+		return cx_ib_wq_retire(&qp->sq, index, wc);
+	if (!qp->ib.srq)
+		return cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
+
+	wc->qp = &qp->ib;
+	wc->opcode = IB_WC_RECV;
+	return cx_ib_srq_complete(to_cx_srq(qp->ib.srq), index, wc);
+}
+
 /* Call after posting or arming, before dropping the queue's lock. */
 static inline void cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
 {

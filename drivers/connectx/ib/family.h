@@ -68,7 +68,7 @@ struct cx_ib_family {
 	/* Optional. Runs in process context, before consumers hear of @event. */
 	void (*port_event)(struct cx_ib_port *port, enum cx_event event);
 
-	/* @flags are IB_MAD_IGNORE_*; @wc and @grh may be NULL. */
+	/* @flags are IB_MAD_IGNORE_*, and all set unless there is a @wc. */
 	int (*mad_ifc)(struct cx_ib_dev *ibdev, u32 port, int flags,
 		       const struct ib_wc *wc, const struct ib_grh *grh,
 		       const void *in, void *out);
@@ -110,6 +110,8 @@ struct cx_ib_family {
 	int (*mr_create)(struct cx_ib_mr *mr);
 	/* May refuse, and keep all, on a live card: a window may be bound. */
 	int (*mr_destroy)(struct cx_ib_mr *mr);
+	/* Optional: gives a process's region another PD or access, under its key. */
+	int (*mr_change)(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
 	size_t mr_size;			/* starts with struct cx_ib_mr */
 	/* The size of the window object comes from @ops. */
 	int (*mw_create)(struct ib_mw *mw, struct ib_udata *udata);

@@ -82,11 +82,13 @@ struct cx_ib_umem {
 
 /*
  * The memory of a CQ, QP or SRQ. Contexts are built from @pages and @db.dma,
- * whoever owns it. @pages is NULL if it has no ring; otherwise the ring starts
- * at the start of its first page.
+ * whoever owns it. @pages is NULL if it has no ring. A process's ring must start
+ * a page, unless the family's layout hook has set @align, and then takes @offset.
  */
 struct cx_ib_mem {
 	struct cx_pages *pages;
+	u32 align;			/* a power of two, up to PAGE_SIZE */
+	u32 offset;			/* of the ring in its first page */
 	struct cx_db db;		/* db.rec is NULL for a process */
 	struct cx_ib_ucontext *ctx;	/* NULL for the kernel */
 	union {
@@ -232,6 +234,17 @@ struct cx_ib_srq {
 /* The devices of any cx_ib_* object above. */
 #define cx_ibdev_of(object)	to_cx_ibdev((object)->ib.device)
 #define cx_dev_of(object)	(cx_ibdev_of(object)->dev)
+
+/* QP0 or QP1. */
+static inline bool cx_ib_is_special(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_SMI || qp->ib.qp_type == IB_QPT_GSI;
+}
+
+static inline bool cx_ib_is_datagram(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_UD || cx_ib_is_special(qp);
+}
 
 /* NULL unless the card has a usable port of that number. */
 static inline struct cx_ib_port *cx_ib_port(struct cx_ib_dev *ibdev, u32 number)

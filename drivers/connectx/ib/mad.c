@@ -344,6 +344,9 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 	}
 	if (!is_for_firmware(hdr))
 		return IB_MAD_RESULT_SUCCESS;
+	/* Keys guard against the fabric, and a trap must name who failed one. */
+	if (!wc)
+		flags |= IB_MAD_IGNORE_ALL;
 
 	if (is_smp(hdr)) {
 		if (!port->no_smi)

@@ -37,11 +37,11 @@ void cx_ib_umem_init(struct cx_ib_umem *user, struct ib_umem *umem,
 }
 
 int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
-		   size_t size)
+		   size_t size, u32 align)
 {
 	struct ib_umem *umem;
 
-	if (!PAGE_ALIGNED(address))
+	if (!IS_ALIGNED(address, align))
 		return -EINVAL;
 
 	umem = ib_umem_get(ib, address, size, IB_ACCESS_LOCAL_WRITE);
@@ -128,9 +128,11 @@ static int user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t s
 	if (err)
 		return err;
 
-	err = cx_ib_ring_pin(&ibdev->ib, &mem->user, req.buf_addr, size);
+	err = cx_ib_ring_pin(&ibdev->ib, &mem->user, req.buf_addr, size,
+			     mem->align ?: PAGE_SIZE);
 	if (err)
 		return err;
+	mem->offset = offset_in_page(req.buf_addr);
 	mem->pages = &mem->user.pages;
 	return db_size ? db_pin(mem, req.db_addr, db_size) : 0;
 }

@@ -109,27 +109,36 @@ struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 
 }
 
 /*
- * Makes a new region, with new keys, which the RDMA core puts in the old one's
- * place. So a failure leaves the old one whole, and no family has to edit a key.
+ * While the pinned pages serve, so do the keys, which peers may hold. Otherwise
+ * this makes a new region, and the RDMA core puts that in the old one's place.
  */
 struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 				  u64 length, u64 iova, int access,
 				  struct ib_pd *pd, struct ib_udata *udata)
 {
-	const struct cx_ib_mr *old = to_cx_mr(ibmr);
-	const struct ib_umem *umem = old->user.umem;
+	struct cx_ib_mr *mr = to_cx_mr(ibmr);
+	const struct cx_ib_family *family = cx_ibdev_of(mr)->family;
+	const struct ib_umem *umem = mr->user.umem;
+	int err;
 
 	if (!(flags & IB_MR_REREG_ACCESS))
-		access = old->access;
-	if (!(flags & IB_MR_REREG_TRANS)) {
-		/* The old addresses must mean something to the caller. */
-		if (umem->is_dmabuf || umem->owning_mm != current->mm)
-			return ERR_PTR(-EOPNOTSUPP);
-		start = umem->address;
-		length = umem->length;
-		iova = ibmr->iova;
+		access = mr->access;
+	if (flags & IB_MR_REREG_TRANS)
+		return cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+
+	if (family->mr_change && (umem->writable || !ib_access_writable(access))) {
+		err = family->mr_change(mr, to_cx_pd(pd), access);
+		if (!err)
+			mr->access = access;
+		/* -EOPNOTSUPP says that this change, on this card, takes a new key. */
+		if (err != -EOPNOTSUPP)
+			return ERR_PTR(err);
 	}
-	return cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+
+	/* The old addresses must mean something to the caller. */
+	if (umem->is_dmabuf || umem->owning_mm != current->mm)
+		return ERR_PTR(-EOPNOTSUPP);
+	return cx_ib_reg_user_mr(pd, umem->address, umem->length, ibmr->iova, access, udata);
 }
 
 static int page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)

@@ -36,11 +36,6 @@ static void qp_event(struct cx_object *obj, enum cx_object_event type)
 		qp->ib.event_handler(&event, qp->ib.qp_context);
 }
 
-static bool is_special(enum ib_qp_type type)
-{
-	return type == IB_QPT_SMI || type == IB_QPT_GSI;
-}
-
 static bool type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr *init,
 			   bool user)
 {
@@ -176,7 +171,7 @@ static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		qp->ib.xrcd = init->xrcd;
-	if (is_special(init->qp_type))
+	if (cx_ib_is_special(qp))
 		qp->port = init->port_num;
 	qp->create_flags = init->create_flags;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
@@ -217,7 +212,7 @@ int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (err)
 		goto release;
 
-	ibqp->qp_num = is_special(init->qp_type) ? init->qp_type == IB_QPT_GSI : qp->obj.number;
+	ibqp->qp_num = cx_ib_is_special(qp) ? init->qp_type == IB_QPT_GSI : qp->obj.number;
 	err = cx_object_publish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
 	if (err)
 		goto destroy;
