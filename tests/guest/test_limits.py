@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Our driver keeps what it advertises, refuses the rest, and loses nothing."""
+from itertools import product
+
+import pytest
+
+from cxvmlib import Card, Cluster
+from lib import verbs
+
+MLX5_SHRUNK = ["caps.log_max_qp=7", "caps.log_max_cq=7", "caps.log_max_srq=6",
+               "caps.log_max_mkey=8", "caps.log_max_pd=6",
+               "caps.log_max_cq_sz=12", "caps.uar_sz=0"]
+SHRUNK = {
+    "cx3-ib": ["caps.log_max_qp=10", "caps.log_max_cq=8", "caps.log_max_srq=7",
+               "caps.log_max_mpt=9", "caps.log_max_pd=6",
+               "caps.log_max_cq_sz=12", "caps.uar_sz=1"],
+    "cx5-ib": MLX5_SHRUNK,
+    "cx7-ib": MLX5_SHRUNK,
+}
+
+
+class Bench:
+    cards = verbs.CARDS
+    memory_mib = 1024
+
+    @pytest.fixture(scope="class")
+    def cluster(self):
+        node = verbs.node("connectx", self.cards, memory_mib=self.memory_mib)
+        with Cluster([node]) as cluster:
+            yield cluster
+
+    @pytest.fixture(scope="class")
+    def ends(self, cluster):
+        return verbs.ends(cluster.guests[0])
+
+
+class TestRealSizes(Bench):
+    @pytest.mark.parametrize("card", verbs.CARDS)
+    def test_sizes(self, programs, ends, card):
+        verbs.run_alone(programs, ends[card], ["limit/[!c]*"])
+
+    @pytest.mark.parametrize("card", verbs.CARDS)
+    def test_bad_requests(self, programs, ends, card):
+        verbs.run_alone(programs, ends[card], ["vendor"])
+
+    @pytest.mark.parametrize("card", verbs.CARDS)
+    def test_killed_process_leaves_nothing(self, programs, cluster, ends,
+                                           card):
+        guest, device = ends[card]
+
+        def held():
+            status = cluster.emulator.control("status")
+            return (status["cards"][verbs.CARDS.index(card)]["objects"],
+                    guest.run(["rdma", "resource", "show", device]).stdout,
+                    pinned_pages(guest))
+
+        def hold_and_kill():
+            job = guest.start([programs / "verbs-hold", device])
+            job.wait_for_output("holding")
+            during = held()
+            job.kill()
+            job.wait(check=False)
+            return during
+
+        # The driver makes some objects of its own at first use, to keep.
+        hold_and_kill()
+        before = held()
+        during = hold_and_kill()
+        assert all(then != now for then, now in zip(during, before))
+        assert held() == before
+
+
+def pinned_pages(guest):
+    text = guest.run("echo >/proc/sys/vm/stat_refresh; "
+                     "grep foll_pin /proc/vmstat")
+    counts = dict(line.split() for line in text.stdout.splitlines())
+    return (int(counts["nr_foll_pin_acquired"])
+            - int(counts["nr_foll_pin_released"]))
+
+
+@pytest.mark.full
+class TestLargestCq(Bench):
+    """It takes 256 MiB, and the provider takes twice that to ask for more."""
+    memory_mib = 2048
+
+    @pytest.mark.parametrize("card", verbs.CARDS)
+    def test_size(self, programs, ends, card):
+        verbs.run_alone(programs, ends[card], ["limit/cq"])
+
+
+class TestShrunk(Bench):
+    cards = [Card(name, settings) for name, settings in SHRUNK.items()]
+
+    @pytest.mark.parametrize("card, cases", verbs.matrix(
+        product(SHRUNK, ("exhaust", "limit/cq")),
+        quick=lambda card, _: card != "cx7-ib"))
+    def test_cases(self, programs, ends, card, cases):
+        verbs.run_alone(programs, ends[card], [cases])
