@@ -4,18 +4,30 @@
 A field that the emulator ignores may matter to silicon, so each difference
 stands, with both values and its reason, in compare/FAMILY.txt.
 """
+import json
+import os
 import random
+import re
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 from cxvmlib import Cluster, Node
+from cxvmlib.cache import BUILD
 from lib import contexts, reasons
+from lib.modules import build_modules
 
 CARDS = {"mlx4": ["cx3-ib"], "mlx5": ["cx5-ib", "cx7-ib"]}
 REASONS = Path(__file__).with_name("compare")
 PLANTED_FIELDS = 200
 CARD_CANNOT = 77
+KERNEL_TOUR = "tests/guest/kernel_tour"
+# Each asks the switch, so that the special QPs have to send.
+MAD_STEPS = {"qp0-directed": "smpquery -t 20000 -D nodeinfo 0,1",
+             "qp0-routed": "smpquery -t 20000 nodeinfo 256",
+             "qp1": "perfquery -t 20000 256 1"}
 
 
 def user_steps(guest, programs):
@@ -24,22 +36,48 @@ def user_steps(guest, programs):
             for step in guest.run([tour, "--list"]).stdout.split()}
 
 
-def record(card, driver, programs, file):
-    """Returns {step: records} for one driver on one card."""
-    with Cluster([Node([card], driver="none")], fields=file) as cluster:
+def kernel_steps():
+    names = re.findall(r'\{ "([a-z-]+)", IB_QPT_',
+                       Path(KERNEL_TOUR, "kernel_tour.c").read_text())
+    assert names
+    return {f"kernel-{name}": f"modprobe kernel_tour step={name} && "
+            "rmmod kernel_tour" for name in names}
+
+
+def record(card, driver, programs):
+    """Returns {step: lines of `--fields`} for one driver on one card."""
+    node = Node([card], "none", extra_modules=build_modules(KERNEL_TOUR))
+    with tempfile.NamedTemporaryFile("r") as lines, \
+            Cluster([node], fields=lines.name) as cluster:
         guest = cluster.guests[0]
         steps = {"bring-up": ["cxvm-driver", driver],
-                 **user_steps(guest, programs),
+                 **user_steps(guest, programs), **kernel_steps(), **MAD_STEPS,
                  "teardown": ["cxvm-driver", "none"]}
         recorded = {}
-        with open(file) as lines:
-            for step, command in steps.items():
-                result = guest.run(command, timeout=300, check=False)
-                assert result.status in (0, CARD_CANNOT), (step, result)
-                # The answer shows that the emulator has caught up.
-                cluster.emulator.control("status")
-                recorded[step] = contexts.parse(lines.readlines())
+        for step, command in steps.items():
+            result = guest.run(command, timeout=300, check=False)
+            assert result.status in (0, CARD_CANNOT), (driver, step, result)
+            wait_until_quiet(cluster, Path(lines.name))
+            recorded[step] = lines.readlines()
         return recorded
+
+
+def wait_until_quiet(cluster, file):
+    """Stock mlx5 fills its key cache in the background."""
+    size = None
+    while cluster.emulator.control("status") and size != file.stat().st_size:
+        size = file.stat().st_size
+        time.sleep(0.1)
+
+
+def recording(card, driver, programs):
+    """While writing reasons, REUSE_RECORDINGS=stock or all saves guests."""
+    file = BUILD / f"compare/{card}-{driver}.json"
+    if os.environ.get("REUSE_RECORDINGS") not in (driver, "all"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(record(card, driver, programs), indent=0))
+    return {step: contexts.parse(lines)
+            for step, lines in json.loads(file.read_text()).items()}
 
 
 @pytest.fixture(scope="module", params=CARDS)
@@ -48,14 +86,12 @@ def family(request):
 
 
 @pytest.fixture(scope="module")
-def recordings(family, programs, tmp_path_factory):
+def recordings(family, programs):
     """Returns {"card step": (our records, stock's)}."""
-    folder = tmp_path_factory.mktemp(f"compare-{family}")
     pairs = {}
     for card in CARDS[family]:
-        ours, stock = (
-            record(card, driver, programs, folder / f"{card}-{driver}.json")
-            for driver in ("connectx", "stock"))
+        ours, stock = (recording(card, driver, programs)
+                       for driver in ("connectx", "stock"))
         pairs |= {f"{card} {step}": (ours[step], stock[step]) for step in ours}
     return pairs
 

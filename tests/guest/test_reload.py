@@ -4,7 +4,8 @@ from cxvmlib import Cluster, Node
 from lib.debug import assert_no_leak
 
 ROUNDS = 50
-ROUND = "modprobe connectx_ib && ibv_devices && rmmod connectx_ib connectx_core"
+ROUND = ("modprobe connectx_ib && ibv_devices && "
+         "rmmod connectx_ib connectx_core")
 
 
 def test_fifty_rounds_with_both_families():

@@ -19,6 +19,8 @@ def parse(text):
         elif colon:
             last = port + re.sub(r"\[ +", "[", name)
             fields[last] = value
+        elif name.endswith(" not supported"):
+            continue  # The field that it stands for is missing.
         elif name and not last.endswith(MASKS):
             fields[last] = f"{fields[last]} {name}".strip()
     return devices

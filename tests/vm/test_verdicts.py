@@ -2,9 +2,9 @@
 """The test bench fails a guest that hangs, crashes or reports a fault."""
 import pytest
 
-from cxvmlib import Cluster, GuestError, Node, agent, build, kernel
-from cxvmlib.cache import run
+from cxvmlib import Cluster, GuestError, Node, agent, kernel
 from lib.debug import leaks
+from lib.modules import build_modules
 
 PLANTED = "tests/vm/planted"
 PLAIN = Node([], driver="none", install_driver=False)
@@ -12,12 +12,8 @@ PLAIN = Node([], driver="none", install_driver=False)
 
 @pytest.fixture(scope="module")
 def with_planted_faults():
-    debug = kernel.find(kernel.DEBUG)
-    top = build.from_sources(
-        "planted", [PLANTED], debug.key,
-        lambda top: run(build.kbuild(debug, top, PLANTED), "building"))
     return Node([], driver="none", install_driver=False, debug_kernel=True,
-                extra_modules=build.built_modules(top / PLANTED))
+                extra_modules=build_modules(PLANTED, kernel.DEBUG))
 
 
 @pytest.mark.parametrize("fault, report", [
