@@ -77,8 +77,7 @@ static const struct profile_key *declared_key(const struct profile *profile, con
 	return key;
 }
 
-/* Decimal or hexadecimal, with an optional K, M or G. A leading zero does not mean octal. */
-static bool parse_number(const char *text, u64 *number)
+bool profile_parse_number(const char *text, u64 *number)
 {
 	static const char units[] = "KMG";
 	const char *unit;
@@ -87,6 +86,7 @@ static bool parse_number(const char *text, u64 *number)
 	if (!g_ascii_isdigit(*text))
 		return false;
 
+	errno = 0;
 	*number = g_ascii_strtoull(text, &rest, g_ascii_tolower(text[1]) == 'x' ? 16 : 10);
 	if (errno || !*rest)
 		return !errno;
@@ -102,7 +102,8 @@ static bool parse_value(const struct profile_key *key, const char *text, u64 *nu
 	if (key->text)
 		return strlen(text) <= key->max;
 	if (!key->choices)
-		return parse_number(text, number) && *number >= key->min && *number <= key->max;
+		return profile_parse_number(text, number) && *number >= key->min &&
+		       *number <= key->max;
 
 	for (const struct profile_choice *choice = key->choices; choice->name; choice++) {
 		if (!g_ascii_strcasecmp(choice->name, text)) {

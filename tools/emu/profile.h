@@ -67,6 +67,9 @@ const char *profile_text(const struct profile *profile, const char *name);
 u64 profile_port_number(const struct profile *profile, unsigned int port, const char *key);
 bool profile_port_has(const struct profile *profile, unsigned int port, const char *key);
 
+/* Decimal or hexadecimal, with an optional K, M or G. A leading zero does not mean octal. */
+bool profile_parse_number(const char *text, u64 *number);
+
 /* Sets @error to "WHERE: NAME = VALUE: reason", for a value that cannot work. Returns false. */
 __printf(4, 5)
 bool profile_reject(const struct profile *profile, const char *name, GError **error,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "fields.h"
@@ -29,6 +30,16 @@ static void test_every_place_and_width(void)
 						bit_at(before, bit));
 		}
 	}
+}
+
+static void test_a_number_after_a_failed_call(void)
+{
+	u64 number;
+
+	errno = ERANGE;
+	g_assert_true(profile_parse_number("0x10 k", &number));
+	g_assert_cmpuint(number, ==, 16384);
+	g_assert_false(profile_parse_number("18446744073709551616", &number));
 }
 
 static const char expected_record[] =
@@ -68,5 +79,6 @@ static void test_a_record_holds_every_bit(struct rig *rig)
 void add_fields_tests(void)
 {
 	g_test_add_func("/fields/every-place-and-width", test_every_place_and_width);
+	g_test_add_func("/fields/a-number-after-a-failed-call", test_a_number_after_a_failed_call);
 	rig_add("/fields/a-record-holds-every-bit", test_a_record_holds_every_bit);
 }
