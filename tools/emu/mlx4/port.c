@@ -180,7 +180,7 @@ static bool set_limits(struct call *call, struct port *port)
 	/* The buffers are shared among the lanes. Drivers find what fits by trying. */
 	if (mtu > GET(port_cap, caps, ib_mtu) || lanes > GET(port_cap, caps, max_vl) ||
 	    (mtu == MTU_4096 && lanes > profile_port_number(profile, port->number, "max_vl_at_4k")))
-		return decline(call, STATUS_EXCEEDS_LIMIT);
+		return decline(call, STATUS_BAD_SIZE);
 	port_set_limits(port, mtu, g_bit_storage(lanes));
 	return true;
 }
