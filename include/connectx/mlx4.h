@@ -214,13 +214,8 @@ struct cx_mlx4_ib_port_config {
 #define CX_MLX4_MAD_IGNORE_BKEY	BIT(1)
 #define CX_MLX4_MAD_HAS_ORIGIN	BIT(2)
 
-struct cx_mlx4_eth_link {
-	bool up;
-	u32 mbps;			/* 0 if unknown */
-	u32 lanes;
-};
-
-int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port,
-			   struct cx_mlx4_eth_link *link);
+/* A speed that has no name is 0 Mb/s on 0 lanes. */
+int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, bool *up,
+			   u32 *mbps, u32 *lanes);
 
 #endif

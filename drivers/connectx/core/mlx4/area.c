@@ -3,6 +3,8 @@
  * Host memory that the card uses as its own: for firmware, for the page tables
  * of ICM, and for the contexts in it. Large blocks save commands and the card's
  * translations, so they are taken while they come easily. Single pages do too.
+ *
+ * Outside bring-up and teardown, areas come and go under the ICM lock.
  */
 #include <linux/dma-mapping.h>
 #include <linux/slab.h>
@@ -60,6 +62,7 @@ int cx_mlx4_area_alloc(struct cx_dev *dev, struct cx_mlx4_area *area, size_t siz
 			return -ENOMEM;
 		}
 		list_add_tail(&block->node, &area->blocks);
+		dev->firmware_pages += step >> CX_MLX4_PAGE_SHIFT;
 	}
 	return 0;
 }
@@ -69,6 +72,7 @@ void cx_mlx4_area_free(struct cx_dev *dev, struct cx_mlx4_area *area)
 	struct block *block, *next;
 
 	list_for_each_entry_safe(block, next, &area->blocks, node) {
+		dev->firmware_pages -= block->size >> CX_MLX4_PAGE_SHIFT;
 		dma_free_coherent(&dev->pdev->dev, block->size, block->cpu, block->dma);
 		kfree(block);
 	}

@@ -105,7 +105,9 @@ static int close_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
 
 	if (!key->open)
 		return 0;
-	err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS, .variant = CX_MLX4_DISCARD);
+	/* A process can make this fail at will, and is told so. */
+	err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS,
+			  .variant = CX_MLX4_DISCARD, .quiet = true);
 	if (err == -EBUSY)
 		return err;
 	cx_must(&mdev->dev, err, "HW2SW_MPT");

@@ -156,6 +156,7 @@ static void special_qps_stop(struct cx_dev *dev)
 static const struct cx_step steps[] = {
 	{ "take ownership of the card", cx_mlx4_own, cx_mlx4_disown },
 	{ "reset the card", cx_mlx4_reset },
+	{ "allow DMA", cx_allow_dma },
 	{ "set up commands", cx_mlx4_cmd_start, cx_mlx4_cmd_stop },
 	{ "lend firmware its memory", firmware_area_start, firmware_area_stop },
 	{ "run firmware", run_firmware },

@@ -260,7 +260,8 @@ static const struct {
 	{ 0x20, 4, 56000 },
 };
 
-int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, struct cx_mlx4_eth_link *link)
+int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, bool *up,
+			   u32 *mbps, u32 *lanes)
 {
 	struct port_status status;
 	unsigned int i;
@@ -270,11 +271,13 @@ int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, struct cx_mlx4_et
 	if (err)
 		return err;
 
-	*link = (struct cx_mlx4_eth_link){ .up = status.flags & STATUS_LINK_UP };
+	*up = status.flags & STATUS_LINK_UP;
+	*mbps = 0;
+	*lanes = 0;
 	for (i = 0; i < ARRAY_SIZE(eth_speeds); i++) {
 		if (eth_speeds[i].code == (status.speed & SPEED_CODE)) {
-			link->mbps = eth_speeds[i].mbps;
-			link->lanes = eth_speeds[i].lanes;
+			*mbps = eth_speeds[i].mbps;
+			*lanes = eth_speeds[i].lanes;
 		}
 	}
 	return 0;

@@ -165,6 +165,7 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 
 	.mr_size = sizeof(struct cx_mlx4_ib_mr),
 	.mr_create = cx_mlx4_mr_create,
+	.mr_change = cx_mlx4_mr_change,
 	.mr_destroy = cx_mlx4_mr_destroy,
 	.mw_create = cx_mlx4_mw_create,
 	.mw_destroy = cx_mlx4_mw_destroy,

@@ -64,22 +64,6 @@ static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc
 		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 }
 
-/* Finds the request that @cqe completes. False if there is none on this CQ. */
-static bool retire(struct cx_ib_cq *cq, struct cx_ib_qp *qp, bool send,
-		   const struct mlx4_cqe *cqe, struct ib_wc *wc)
-{
-	u16 index = be16_to_cpu(cqe->wqe_index);
-
-	if (send)
-		return qp->ib.send_cq == &cq->ib && cx_ib_wq_retire(&qp->sq, index, wc);
-	if (unlikely(qp->ib.recv_cq != &cq->ib))
-		return false;
-	if (!qp->ib.srq)
-		return cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
-	wc->qp = &qp->ib;
-	return cx_ib_srq_complete(to_cx_srq(qp->ib.srq), index, wc);
-}
-
 static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
 				    struct cx_ib_qp **last, struct ib_wc *wc)
 {
@@ -88,7 +72,7 @@ static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
 	bool send = cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
 	u8 opcode = cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK;
 
-	if (unlikely(!qp || !retire(cq, qp, send, cqe, wc)))
+	if (unlikely(!cx_ib_retire(cq, qp, send, be16_to_cpu(cqe->wqe_index), wc)))
 		return -EIO;
 
 	wc->wc_flags = 0;

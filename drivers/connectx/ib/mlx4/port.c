@@ -39,10 +39,9 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 		CX_MLX4_OUT((struct ib_mad *)out),
 	};
 
-	/* A failed key check raises a trap, which must say who the sender was. */
-	if (!wc || (flags & IB_MAD_IGNORE_MKEY))
+	if (flags & IB_MAD_IGNORE_MKEY)
 		cmd.variant |= CX_MLX4_MAD_IGNORE_MKEY;
-	if (!wc || (flags & IB_MAD_IGNORE_BKEY))
+	if (flags & IB_MAD_IGNORE_BKEY)
 		cmd.variant |= CX_MLX4_MAD_IGNORE_BKEY;
 
 	if (wc) {
@@ -62,19 +61,10 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 
 int cx_mlx4_query_link(struct cx_ib_port *port, struct cx_ib_link *link)
 {
-	struct cx_mlx4_eth_link eth;
-	int err;
-
-	err = cx_mlx4_query_eth_link(to_cx_mlx4(port->ibdev->dev), port->hw->number, &eth);
-	if (err)
-		return err;
-
-	link->up = eth.up;
-	link->mbps = eth.mbps;
-	link->lanes = eth.lanes;
 	/* Firmware reports only the largest. This one holds until it is set. */
 	link->mtu = ETH_DATA_LEN;
-	return 0;
+	return cx_mlx4_query_eth_link(to_cx_mlx4(port->ibdev->dev), port->hw->number,
+				      &link->up, &link->mbps, &link->lanes);
 }
 
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,

@@ -91,11 +91,6 @@ static inline u32 cx_mlx4_uar_of(struct cx_mlx4_dev *mdev, const struct cx_ib_me
 	return mem->ctx ? to_cx_mlx4_ucontext(mem->ctx)->uar : mdev->kernel_uar;
 }
 
-static inline bool cx_mlx4_is_special(const struct cx_ib_qp *qp)
-{
-	return qp->ib.qp_type == IB_QPT_SMI || qp->ib.qp_type == IB_QPT_GSI;
-}
-
 /* address.c */
 int cx_mlx4_ah_create(struct cx_ib_ah *ah);
 int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,

@@ -145,7 +145,7 @@ static int take_number(struct cx_ib_qp *qp)
 	int err;
 
 	/* QP0 of each port comes first, and then QP1 of each. */
-	if (cx_mlx4_is_special(qp)) {
+	if (cx_ib_is_special(qp)) {
 		qp->obj.number = mdev->caps.special_qps + qp->port - 1 +
 				 (qp->ib.qp_type == IB_QPT_GSI ? MLX4_MAX_PORTS : 0);
 		return 0;
@@ -172,7 +172,7 @@ int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 
 void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
 {
-	if (!cx_mlx4_is_special(qp))
+	if (!cx_ib_is_special(qp))
 		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
 	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
 }

@@ -132,11 +132,6 @@ static u8 service_type(enum ib_qp_type type)
 	}
 }
 
-static bool is_datagram(const struct cx_ib_qp *qp)
-{
-	return qp->ib.qp_type == IB_QPT_UD || cx_mlx4_is_special(qp);
-}
-
 /* A target QP's memory is the kernel's, but a process asked for it. */
 static bool is_privileged(const struct cx_ib_qp *qp)
 {
@@ -174,9 +169,9 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 	c->params1 = BE32(PARAMS_ACK_EVERY, LOG_ACK_EVERY);
 	if (is_privileged(qp))
 		c->params1 |= cpu_to_be32(PARAMS_FAST_REGISTER);
-	if (is_datagram(qp))
+	if (cx_ib_is_datagram(qp))
 		c->mtu_msgmax = FIELD_PREP(MTU, IB_MTU_4096) |
-				(cx_mlx4_is_special(qp) ? LOG_MAX_MAD_PACKET : LOG_MAX_DATAGRAM);
+				(cx_ib_is_special(qp) ? LOG_MAX_MAD_PACKET : LOG_MAX_DATAGRAM);
 	if (qp->ib.srq) {
 		c->srqn = cpu_to_be32(HAS_SRQ | to_cx_srq(qp->ib.srq)->obj.number);
 		c->params2 = cpu_to_be32(MLX4_QP_BIT_RIC);
@@ -275,7 +270,7 @@ static u32 write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
 	if (opcode != MLX4_CMD_INIT2RTR_QP)
 		return 0;
 
-	if (is_datagram(qp))
+	if (cx_ib_is_datagram(qp))
 		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, qp->port, 0);
 	path->counter_index = counter_of(mdev, qp->port);
 	return mdev->caps.counters ? MLX4_QP_OPTPAR_COUNTER_INDEX : 0;
@@ -415,7 +410,7 @@ int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 	attr->qkey = be32_to_cpu(c->qkey);
 	attr->sq_psn = GET(PSN, c->next_send_psn);
 	attr->rq_psn = GET(PSN, c->rnr_nextrecvpsn);
-	if (!is_datagram(qp))
+	if (!cx_ib_is_datagram(qp))
 		read_connection(qp, c, attr);
 	return 0;
 }

@@ -32,7 +32,7 @@ static const struct operation {
 	[IB_WR_SEND] = { MLX4_OPCODE_SEND, IB_WC_SEND, ANY },
 	[IB_WR_SEND_WITH_IMM] = { MLX4_OPCODE_SEND_IMM, IB_WC_SEND, ANY },
 	[IB_WR_SEND_WITH_INV] = { MLX4_OPCODE_SEND_INVAL, IB_WC_SEND, RELIABLE },
-	[IB_WR_RDMA_WRITE] = { MLX4_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE, CONNECTED },
+	[IB_WR_RDMA_WRITE] = { MLX4_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE, ANY },
 	[IB_WR_RDMA_WRITE_WITH_IMM] = {
 		MLX4_OPCODE_RDMA_WRITE_IMM, IB_WC_RDMA_WRITE, CONNECTED },
 	[IB_WR_RDMA_READ] = { MLX4_OPCODE_RDMA_READ, IB_WC_RDMA_READ, RELIABLE },
@@ -207,6 +207,12 @@ static __always_inline void *write_datagram(struct mlx4_wqe_datagram_seg *seg,
 	return write_gather((void *)(seg + 1), &wr->wr);
 }
 
+/* ib_drain_sq() posts a write to a QP of any type, which is only to be flushed. */
+static void *write_drain(struct cx_ib_qp *qp, void *seg)
+{
+	return READ_ONCE(qp->state) == IB_QPS_ERR ? seg : ERR_PTR(-EINVAL);
+}
+
 /* The headers go inline, and an inline segment may not leave its piece. */
 #define FIRST_INLINE	(CX_MLX4_FETCH_SIZE - CX_MLX4_SEG_SIZE - sizeof(struct mlx4_wqe_inline_seg))
 #define MLX_SL_SHIFT	8
@@ -288,6 +294,8 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 	ctrl = cx_ib_wqe(qp, sq, head);
 	if (BIT(qp->ib.qp_type) & CONNECTED)
 		end = write_connected(ctrl + 1, wr, &control);
+	else if (unlikely(wr->opcode == IB_WR_RDMA_WRITE))
+		end = write_drain(qp, ctrl + 1);
 	else if (qp->ib.qp_type == IB_QPT_UD)
 		end = write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
 	else
