@@ -58,7 +58,10 @@ def record(card, driver, programs):
             result = guest.run(command, timeout=300, check=False)
             assert result.status in (0, CARD_CANNOT), (driver, step, result)
             wait_until_quiet(cluster, Path(lines.name))
-            recorded[step] = lines.readlines()
+            # The RDMA core also asks the subnet administrator things through
+            # QP1, at times of its own choosing.
+            recorded[step] = [line for line in lines.readlines()
+                              if step == "qp1" or '"qp1/' not in line]
         return recorded
 
 
