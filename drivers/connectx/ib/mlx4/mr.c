@@ -36,6 +36,7 @@ static struct cx_mlx4_key_attr describe(struct cx_ib_mr *mr, struct cx_ib_pd *pd
 	case CX_MR_FAST:
 		attr.type = CX_MLX4_KEY_FAST;
 		attr.max_pages = mr->list.max;
+		attr.access = 0;	/* each registration brings its own */
 		break;
 	}
 	return attr;
