@@ -40,7 +40,7 @@ static u64 entry_address(const struct mlx4 *hca, u32 index)
 
 static u64 pages_spanned(u64 first_byte, u64 length, unsigned int page_shift)
 {
-	return length ? ((first_byte + (unsigned __int128)length - 1) >> page_shift) + 1 : 0;
+	return length ? ((first_byte + (__uint128_t)length - 1) >> page_shift) + 1 : 0;
 }
 
 static void decode(const u8 *entry, struct mkey *mkey)
