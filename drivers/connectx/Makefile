@@ -8,8 +8,11 @@ CONFIG_CONNECTX_INFINIBAND ?= m
 CONFIG_CONNECTX_MLX4 ?= y
 CONFIG_CONNECTX_MLX5 ?= y
 ccflags-y += -I$(src)/../../include
-ccflags-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
-ccflags-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
+# Only the tables that name the families may ask which were built.
+built-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
+built-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
+CFLAGS_core/identity.o := $(built-y)
+CFLAGS_ib/device.o := $(built-y)
 endif
 ccflags-y += -I$(src)
 

@@ -161,7 +161,7 @@ void cx_must(struct cx_dev *dev, int err, const char *what);
 /* @cond is also tried every CX_WAIT_SLICE, which covers a lost interrupt. */
 #define CX_WAIT_SLICE	(HZ / 10)
 #define cx_wait(dev, wq, cond, timeout_ms) \
-	__cx_wait(dev, wait_event_timeout(wq, cond, CX_WAIT_SLICE), , timeout_ms)
+	__cx_wait(dev, wait_event_timeout(wq, cond, CX_WAIT_SLICE), (void)0, timeout_ms)
 
 int cx_wait_verdict(struct cx_dev *dev, unsigned long deadline);
 

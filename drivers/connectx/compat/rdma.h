@@ -7,14 +7,14 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-#if __has_include(<rdma/iter.h>)
+#if __has_include("rdma/iter.h")
 #include <rdma/iter.h>
 #endif
 
 #include "compat/compat.h"
 
 #define CX_OP_IS(op, type) \
-	__builtin_types_compatible_p(typeof(((struct ib_device_ops *)0)->op), type)
+	__builtin_types_compatible_p(typeof(((const struct ib_device_ops *)0)->op), type)
 
 /*
  * Two verbs end in either a struct ib_udata or the bundle that holds one.
@@ -34,9 +34,11 @@
 		struct ib_mr *(*)(struct ib_pd *, u64, u64, u64, int, int, \
 				  struct ib_udata *)))
 
-static inline struct ib_udata *cx_bundle_udata(void *bundle)
+static inline struct ib_udata *cx_bundle_udata(void *arg)
 {
-	return bundle ? &((struct uverbs_attr_bundle *)bundle)->driver_udata : NULL;
+	struct uverbs_attr_bundle *bundle = arg;
+
+	return bundle ? &bundle->driver_udata : NULL;
 }
 
 #define cx_udata(arg)							\

@@ -64,6 +64,15 @@ void cx_pages_free(struct cx_dev *dev)
 		page_free(page);
 }
 
+const struct cx_field *cx_next_field(const struct cx_page *page, int *table,
+				     const struct cx_field *row)
+{
+	if (row && row[1].name)
+		return &row[1];
+	return *table < ARRAY_SIZE(page->tables) ? page->tables[(*table)++] : NULL;
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_next_field);
+
 u64 cx_field_read(const struct cx_field *row, const struct cx_page *page)
 {
 	unsigned int bit;

@@ -30,10 +30,6 @@ struct cx_page {
 	const struct cx_field *tables[6];
 };
 
-#define cx_for_each_field(page, i, row)					\
-	for (i = 0; i < ARRAY_SIZE((page)->tables); i++)		\
-		for (row = (page)->tables[i]; row && row->name; row++)
-
 enum cx_transform {
 	CX_ADD,		/* member = value + arg */
 	CX_SHIFT,	/* member = arg << value */
@@ -101,6 +97,13 @@ int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
 		  size_t size);
 struct cx_page *cx_page_find(const struct cx_dev *dev, const char *name);
 void cx_pages_free(struct cx_dev *dev);
+
+/* The row after @row in the tables that have decoded @page, or NULL. */
+const struct cx_field *cx_next_field(const struct cx_page *page, int *table,
+				     const struct cx_field *row);
+
+#define cx_for_each_field(page, table, row) \
+	for (table = 0, row = NULL; (row = cx_next_field(page, &table, row));)
 
 u64 cx_field_read(const struct cx_field *row, const struct cx_page *page);
 /* The row's maximum, or less if its member could not hold the result. */

@@ -19,14 +19,23 @@
 #define VF(fam, id, hw, label)	FUNCTION(fam, id, hw, label " VF", true)
 
 /* The first two generations share their PCI IDs, and differ in revision. */
-#define HERMON(id) \
-	PF(MLX4, id, 0xa00190, "ConnectX"), PF(MLX4, id, 0xb00190, "ConnectX-2")
+#define CONNECTX_1(id)	PF(MLX4, id, 0xa00190, "ConnectX")
+#define CONNECTX_2(id)	PF(MLX4, id, 0xb00190, "ConnectX-2")
 
 /* Of the rows with one PCI ID, the first also stands for unknown revisions. */
 static const struct cx_identity identities[] = {
-	HERMON(0x6340), HERMON(0x634a), HERMON(0x6354), HERMON(0x6368),
-	HERMON(0x6372), HERMON(0x6732), HERMON(0x673c), HERMON(0x6746),
-	HERMON(0x6750), HERMON(0x675a), HERMON(0x6764), HERMON(0x676e),
+	CONNECTX_1(0x6340), CONNECTX_2(0x6340),
+	CONNECTX_1(0x634a), CONNECTX_2(0x634a),
+	CONNECTX_1(0x6354), CONNECTX_2(0x6354),
+	CONNECTX_1(0x6368), CONNECTX_2(0x6368),
+	CONNECTX_1(0x6372), CONNECTX_2(0x6372),
+	CONNECTX_1(0x6732), CONNECTX_2(0x6732),
+	CONNECTX_1(0x673c), CONNECTX_2(0x673c),
+	CONNECTX_1(0x6746), CONNECTX_2(0x6746),
+	CONNECTX_1(0x6750), CONNECTX_2(0x6750),
+	CONNECTX_1(0x675a), CONNECTX_2(0x675a),
+	CONNECTX_1(0x6764), CONNECTX_2(0x6764),
+	CONNECTX_1(0x676e), CONNECTX_2(0x676e),
 	VF(MLX4, 0x1002, 0xb00190, "ConnectX-2"),
 	PF(MLX4, 0x1003, 0x0001f5, "ConnectX-3"),
 	PF(MLX4, 0x1003, 0x0101f5, "ConnectX-3 A1"),

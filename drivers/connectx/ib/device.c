@@ -157,25 +157,25 @@ static const struct ib_device_ops cx_ib_ops = {
 /* Without its op, the RDMA core refuses a verb before it reaches the driver. */
 static void withdraw_missing_verbs(struct cx_ib_dev *ibdev)
 {
-	struct ib_device_ops *ops = &ibdev->ib.ops;
+	struct ib_device *ib = &ibdev->ib;
 
 	if (!cx_ib_has(ibdev, CX_F_XRC))
-		ops->alloc_xrcd = NULL;
+		ib->ops.alloc_xrcd = NULL;
 	if (!cx_ib_has(ibdev, CX_F_FAST_REG))
-		ops->alloc_mr = NULL;
+		ib->ops.alloc_mr = NULL;
 	if (!cx_ib_has(ibdev, CX_F_MEM_WINDOW))
-		ops->alloc_mw = NULL;
+		ib->ops.alloc_mw = NULL;
 	if (!cx_ib_has(ibdev, CX_F_CQ_RESIZE))
-		ops->resize_cq = NULL;
+		ib->ops.resize_cq = NULL;
 	if (!cx_ib_has(ibdev, CX_F_CQ_MODERATION))
-		ops->modify_cq = NULL;
+		ib->ops.modify_cq = NULL;
 	if (!cx_ib_has(ibdev, CX_F_MULTICAST))
-		ops->attach_mcast = NULL;
+		ib->ops.attach_mcast = NULL;
 	if (!ibdev->family->dmabuf)
-		ops->reg_user_mr_dmabuf = NULL;
+		ib->ops.reg_user_mr_dmabuf = NULL;
 	if (!ibdev->num_counters) {
-		ops->alloc_hw_port_stats = NULL;
-		ops->get_hw_stats = NULL;
+		ib->ops.alloc_hw_port_stats = NULL;
+		ib->ops.get_hw_stats = NULL;
 	}
 }
 

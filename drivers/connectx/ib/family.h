@@ -141,7 +141,7 @@ struct cx_ib_family {
 
 	int (*srq_layout)(struct cx_ib_srq *srq, struct ib_udata *udata);
 	/* The PD, type, XRC domain and CQ are in srq->ib. */
-	int (*srq_create)(struct cx_ib_srq *srq, u32 limit);
+	int (*srq_create)(struct cx_ib_srq *srq);
 	void (*srq_destroy)(struct cx_ib_srq *srq);
 	int (*srq_arm)(struct cx_ib_srq *srq, u32 limit);
 	int (*srq_query)(struct cx_ib_srq *srq, u32 *limit);

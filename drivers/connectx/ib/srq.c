@@ -85,7 +85,7 @@ int cx_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return err;
 
 	/* The verbs give the limit no meaning here; only a modify arms it. */
-	err = ibdev->family->srq_create(srq, 0);
+	err = ibdev->family->srq_create(srq);
 	if (err)
 		goto release;
 

@@ -155,7 +155,7 @@ int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr);
 
 /* srq.c */
-int cx_mlx4_srq_create(struct cx_ib_srq *srq, u32 limit);
+int cx_mlx4_srq_create(struct cx_ib_srq *srq);
 void cx_mlx4_srq_destroy(struct cx_ib_srq *srq);
 int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit);
 int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit);

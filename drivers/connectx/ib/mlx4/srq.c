@@ -43,7 +43,7 @@ static int hand_over(struct cx_ib_srq *srq)
 	return cx_mlx4_run(cx_mlx4_of(srq), SW2HW_SRQ, srq->obj.number, CX_MLX4_IN(&context));
 }
 
-int cx_mlx4_srq_create(struct cx_ib_srq *srq, u32 limit)
+int cx_mlx4_srq_create(struct cx_ib_srq *srq)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(srq);
 	int err;

@@ -73,8 +73,7 @@ int cx5_srq_layout(struct cx_ib_srq *base, struct ib_udata *udata)
 	return is_xrc(base) ? cx5_user_index(udata, req.uidx, &srq->user_index) : 0;
 }
 
-/* A new SRQ is not armed, whatever @limit says. */
-int cx5_srq_create(struct cx_ib_srq *srq, u32 limit)
+int cx5_srq_create(struct cx_ib_srq *srq)
 {
 	struct cx5_ib_dev *dev = cx5_ibdev_of(srq);
 	struct cx5_dev *hw = cx5_hw_of(srq);

@@ -222,7 +222,7 @@ static inline bool cx5_srq_is_rmp(const struct cx5_dev *hw, bool xrc)
 int cx5_srq_make(struct cx5_dev *hw, const struct cx5_srq_spec *spec, u32 *number);
 void cx5_srq_unmake(struct cx5_dev *hw, bool xrc, u32 number);
 int cx5_srq_layout(struct cx_ib_srq *srq, struct ib_udata *udata);
-int cx5_srq_create(struct cx_ib_srq *srq, u32 limit);
+int cx5_srq_create(struct cx_ib_srq *srq);
 void cx5_srq_destroy(struct cx_ib_srq *srq);
 int cx5_srq_arm(struct cx_ib_srq *srq, u32 limit);
 int cx5_srq_query(struct cx_ib_srq *srq, u32 *limit);
