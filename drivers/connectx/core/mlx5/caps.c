@@ -49,7 +49,9 @@ static void choose_general(void *page, const void *max)
 	u32 log_pieces = PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT;
 
 	MLX5_SET(cmd_hca_cap, page, cmdif_checksum, 0);
-	MLX5_SET(cmd_hca_cap, page, pkey_table_size, 0);	/* 128 entries */
+	/* The RDMA core reads every P_Key. Nonsense stays, for decoding to refuse. */
+	if (MLX5_GET(cmd_hca_cap, page, pkey_table_size) <= CX5_LARGEST_PKEY_TABLE)
+		MLX5_SET(cmd_hca_cap, page, pkey_table_size, 0);
 
 	/* A UAR is a system page, so that no two processes share one. */
 	MLX5_SET(cmd_hca_cap, page, log_uar_page_sz, log_pieces);
@@ -65,11 +67,14 @@ static void choose_general(void *page, const void *max)
 			       LOG_QPS_WANTED));
 }
 
-/* Verbs return an atomic's old value in host order. */
+/* Verbs return an atomic's old value in host order. Only that field is written. */
 static void choose_atomic(void *page, const void *max)
 {
-	if (MLX5_GET(atomic_caps, page, supported_atomic_req_8B_endianness_mode_1))
-		MLX5_SET(atomic_caps, page, atomic_req_8B_endianness_mode, 1);
+	if (!MLX5_GET(atomic_caps, page, supported_atomic_req_8B_endianness_mode_1) ||
+	    MLX5_GET(atomic_caps, page, atomic_req_8B_endianness_mode))
+		return;
+	memset(page, 0, PAGE_BYTES);
+	MLX5_SET(atomic_caps, page, atomic_req_8B_endianness_mode, 1);
 }
 
 /* RoCE v2 spreads flows by source port, which software must be free to pick. */

@@ -18,6 +18,7 @@
 #define COMMAND_INTERFACE	5
 #define MOST_WQ_ENTRIES		BIT(15)	/* contexts give the exponent four bits */
 #define MOST_EQS		256	/* and an event queue's number eight */
+#define MOST_VLS		15
 #define READ_WQE_BYTES		512
 
 static const struct cx_field version_rows[] = {
@@ -55,7 +56,7 @@ static const struct cx_field general_rows[] = {
 	{ GEN(log_max_eq_sz), COUNT(max_eq_entries), CX_RANGE(8, 24) },
 	{ GEN(max_wqe_sz_sq), CAP(max_sq_desc), CX_CLAMP(256, 1024) },
 	{ GEN(max_wqe_sz_rq), CAP(max_rq_desc), CX_CLAMP(32, 2048) },
-	{ GEN(log_bf_reg_size), COUNT(bf_reg_size), CX_RANGE(0, 10) },
+	{ GEN(log_bf_reg_size), COUNT(bf_reg_size) },
 
 	{ GEN(log_max_ra_req_qp), COUNT(max_reads_out), CX_CLAMP(0, 7) },
 	{ GEN(log_max_ra_res_qp), COUNT(max_reads_in), CX_CLAMP(0, 7) },
@@ -104,7 +105,8 @@ static const struct cx_field adapter_rows[] = {
 static const struct cx_field port_rows[] = {
 	{ GEN(port_type), CX_PLUS(struct cx_port, type, CX_PORT_IB), CX_RANGE(0, 1) },
 	{ GEN(gid_table_size), CX_SCALED(struct cx_port, gids, 8), CX_RANGE(0, 4) },
-	{ GEN(pkey_table_size), CX_SCALED(struct cx_port, pkeys, 128), CX_RANGE(0, 5) },
+	{ GEN(pkey_table_size), CX_SCALED(struct cx_port, pkeys, 128),
+	  CX_RANGE(0, CX5_LARGEST_PKEY_TABLE) },
 	{}
 };
 
@@ -158,12 +160,12 @@ static const struct cx_field ptys_rows[] = {
 	{}
 };
 
+/* A number of lanes, and of bytes, until decode_ib_port() is done with them. */
 static const struct cx_field pvlc_rows[] = {
-	{ IFC(pvlc_reg, vl_hw_cap), PORT(vls), CX_RANGE(1, 5) },
+	{ IFC(pvlc_reg, vl_hw_cap), PORT(vls), CX_RANGE(1, MOST_VLS) },
 	{}
 };
 
-/* In bytes, until decode_ib_port() is done with it. */
 static const struct cx_field ib_mtu_rows[] = {
 	{ IFC(pmtu_reg, max_mtu), PORT(ib_mtu), CX_CLAMP(256, 4096) },
 	{}
@@ -266,8 +268,8 @@ static void derive_limits(struct cx5_dev *dev)
 	/* Fast registration sets a key's page size each time. */
 	if (!MLX5_CAP_GEN(dev, umr_modify_entity_size_disabled))
 		caps->features |= BIT_ULL(CX_F_FAST_REG);
-	/* A BlueFlame register has two halves, each for at least one block. */
-	if (caps->bf_reg_size < 2 * MLX5_SEND_WQE_BB)
+	/* Four registers share half a UAR, and each has two halves of a block or more. */
+	if (caps->bf_reg_size < 2 * MLX5_SEND_WQE_BB || caps->bf_reg_size > SZ_512)
 		caps->features &= ~BIT_ULL(CX_F_BLUEFLAME);
 	if (!cx_has(&dev->cx, CX_F_BLUEFLAME))
 		caps->bf_reg_size = 0;
@@ -325,6 +327,8 @@ static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
 	      port_page(cx, port, "pmtu", ib_mtu_rows, port);
 	port->ib_mtu = ib_mtu_int_to_enum(port->ib_mtu);
 	port->widths = cx5_ib_widths(port->widths);
+	/* PortInfo has codes 1 to 5, for 1, 2, 4, 8 and 15 virtual lanes. */
+	port->vls = fls(port->vls) + (port->vls == MOST_VLS);
 	/* Each plane has its own management interface, which we do not serve. */
 	if (own->planes)
 		own->has_smi = false;

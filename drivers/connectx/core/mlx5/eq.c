@@ -4,7 +4,7 @@
 
 #define DOORBELL_ARM		0x40
 #define DOORBELL_UPDATE		0x48
-#define ASYNC_ENTRIES		4096
+#define ASYNC_ENTRIES		(4096 - CX_EQ_SPARE)
 
 #define EVENT(name)		BIT_ULL(MLX5_EVENT_TYPE_##name)
 #define QP_EVENTS		(EVENT(COMM_EST) | EVENT(SQ_DRAINED) | \
@@ -163,18 +163,27 @@ void cx5_async_events_stop(struct cx_dev *cx)
 int cx5_page_events_start(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
+	int err;
 
 	if (fn->dev.caps.no_page_requests)
 		return 0;
-	return cx_eq_open(cx, &fn->page_eq, "pages",
-			  kfifo_size(&fn->memory.requests), EVENT(PAGE_REQUEST));
+	/* Storage may have to reconnect, and so need pages, before memory is freed. */
+	fn->memory.queue = alloc_ordered_workqueue("connectx_pages", WQ_MEM_RECLAIM);
+	if (!fn->memory.queue)
+		return -ENOMEM;
+	err = cx_eq_open(cx, &fn->page_eq, "pages", kfifo_size(&fn->memory.requests),
+			 EVENT(PAGE_REQUEST));
+	if (err)
+		destroy_workqueue(fn->memory.queue);
+	return err;
 }
 
 void cx5_page_events_stop(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
 
-	if (!fn->dev.caps.no_page_requests)
-		cx_eq_close(&fn->page_eq);
-	cancel_work_sync(&fn->memory.work);
+	if (fn->dev.caps.no_page_requests)
+		return;
+	cx_eq_close(&fn->page_eq);
+	destroy_workqueue(fn->memory.queue);
 }

@@ -13,6 +13,7 @@
 
 /* The initialization segment's fixed words, as kept in a page. */
 #define CX5_SEGMENT_HEAD	32
+#define CX5_LARGEST_PKEY_TABLE	5	/* the code for 4096 entries */
 
 struct cx5_slot {
 	struct mlx5_cmd_layout *desc;
@@ -44,10 +45,10 @@ struct cx5_page_request {
 
 struct cx5_memory {
 	struct xarray pages;	/* struct page, by bus page number */
-	u32 lent;		/* pieces of 4 KiB */
 	u16 function;		/* firmware's name for us */
 	DECLARE_KFIFO(requests, struct cx5_page_request, 16);
 	struct work_struct work;
+	struct workqueue_struct *queue;
 };
 
 struct cx5_function {

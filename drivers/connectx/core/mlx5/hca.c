@@ -54,58 +54,69 @@ static int segment_start(struct cx_dev *cx)
 	return err;
 }
 
-/* With @running, a function that is enabled already is no error. */
-static int switch_function(struct cx5_function *fn, u16 opcode, bool *running)
+/* Drops all of the function's objects and pages, and spares its siblings. */
+static int reset_function(struct pci_dev *pdev)
+{
+	int err = pci_save_state(pdev);
+
+	if (err)
+		return err;
+	err = pcie_reset_flr(pdev, PCI_RESET_DO_RESET);
+	pci_restore_state(pdev);
+	return err;
+}
+
+/* With @refused, firmware's refusal is reported there and not in the log. */
+static int switch_function(struct cx5_function *fn, u16 opcode, bool *refused)
 {
 	u32 out[MLX5_ST_SZ_DW(nop_out)];
 	u32 in[MLX5_ST_SZ_DW(enable_hca_in)] = {};
 	const struct cx5_cmd cmd = {
 		.in = in, .in_size = sizeof(in),
-		.out = out, .out_size = sizeof(out), .quiet = running,
+		.out = out, .out_size = sizeof(out), .quiet = refused,
 	};
 	int err;
 
 	cx5_header(in, opcode, 0);
 	MLX5_SET(enable_hca_in, in, embedded_cpu_function, fn->embedded);
 	err = cx5_run(&fn->dev, &cmd);
-	if (running)
-		*running = MLX5_GET(nop_out, out, status);
+	if (refused)
+		*refused = MLX5_GET(nop_out, out, status);
 	return err;
 }
 
 /*
- * A boot ROM or an earlier kernel left objects and pages that only it could
- * name. A function-level reset drops them and spares the card's other functions.
+ * Firmware drops what a boot ROM or an earlier kernel left behind when it gets a
+ * new command queue. Should it refuse us all the same, a reset is what remains.
  */
 static int take_over(struct cx5_function *fn)
 {
-	struct pci_dev *pdev = fn->dev.cx.pdev;
-	int err;
+	struct cx_dev *cx = &fn->dev.cx;
 
-	cx_info(&fn->dev.cx, "the function was left running; resetting it\n");
-	err = pci_save_state(pdev);
-	if (err)
-		return err;
-	err = pcie_reset_flr(pdev, PCI_RESET_DO_RESET);
-	pci_restore_state(pdev);
-
-	return err ?: await_firmware(fn) ?: cx5_cmdq_announce(fn) ?:
+	cx_info(cx, "firmware refuses to enable the function; resetting it\n");
+	return reset_function(cx->pdev) ?: await_firmware(fn) ?: cx5_cmdq_announce(fn) ?:
 	       switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, NULL);
 }
 
 static int enable(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
-	bool running;
+	bool refused;
 	int err;
 
-	err = switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, &running);
-	return running ? take_over(fn) : err;
+	err = switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, &refused);
+	return refused ? take_over(fn) : err;
 }
 
 static void disable(struct cx_dev *cx)
 {
-	switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL);
+	/*
+	 * A function that was not taken down still holds addresses that are now
+	 * free, and whoever binds it next will allow DMA again.
+	 */
+	if (switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL) &&
+	    pci_device_is_present(cx->pdev))
+		reset_function(cx->pdev);
 }
 
 /* Without step 1, firmware hides much of what the card can do. */
@@ -182,6 +193,7 @@ static int introduce_driver(struct cx_dev *cx)
 
 static const struct cx_step steps[] = {
 	{ "reach firmware", segment_start, segment_stop },
+	{ "allow DMA", cx_allow_dma },
 	{ "set up the command queue", cx5_cmdq_start, cx5_cmdq_stop },
 	{ "enable the function", enable, disable },
 	{ "agree on an interface step", choose_issi },

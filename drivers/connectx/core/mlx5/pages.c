@@ -80,7 +80,7 @@ static u64 lend_piece(struct cx5_function *fn)
 		xa_set_mark(pages, index, HAS_ROOM);
 	else if (PIECES_PER_PAGE > 1)
 		xa_clear_mark(pages, index, HAS_ROOM);
-	fn->memory.lent++;
+	fn->dev.cx.firmware_pages++;
 	return ((u64)index << PAGE_SHIFT) + piece * MLX5_ADAPTER_PAGE_SIZE;
 }
 
@@ -94,7 +94,7 @@ static bool accept_piece(struct cx5_function *fn, u64 address)
 	if (!page || !(page_private(page) & bit))
 		return false;
 
-	fn->memory.lent--;
+	fn->dev.cx.firmware_pages--;
 	set_page_private(page, page_private(page) & ~bit);
 	if (page_private(page))
 		xa_set_mark(&fn->memory.pages, index, HAS_ROOM);
@@ -124,7 +124,7 @@ static u32 credit(struct cx5_function *fn)
 {
 	u32 limit = min_t(u64, totalram_pages() / 2 * PIECES_PER_PAGE, S32_MAX);
 
-	return limit - min(limit, fn->memory.lent);
+	return limit - min(limit, fn->dev.cx.firmware_pages);
 }
 
 /* Lends all of @count or none. */
@@ -171,7 +171,7 @@ static int take_back(struct cx5_function *fn, u32 count)
 	int err;
 
 	/* Under pressure, settle for fewer: this is what relieves it. */
-	count = clamp_t(u32, min(count, fn->memory.lent), 1, MOST_RETURNED);
+	count = clamp_t(u32, min(count, fn->dev.cx.firmware_pages), 1, MOST_RETURNED);
 	while (!(out = kvmalloc(head + count * sizeof(*list), GFP_FIRMWARE))) {
 		count /= 2;
 		if (!count)
@@ -240,7 +240,7 @@ void cx5_pages_event(struct cx5_function *fn,
 	};
 
 	if (kfifo_put(&fn->memory.requests, req))
-		queue_work(system_unbound_wq, &fn->memory.work);
+		queue_work(fn->memory.queue, &fn->memory.work);
 }
 
 static int give_startup_pages(struct cx5_function *fn, u16 stage)
@@ -294,16 +294,16 @@ void cx5_pages_stop(struct cx_dev *cx)
 	unsigned long index;
 	struct page *page;
 
-	while (fn->memory.lent && !cx_dead(cx)) {
-		u32 before = fn->memory.lent;
+	while (cx->firmware_pages && !cx_dead(cx)) {
+		u32 before = cx->firmware_pages;
 
 		/* Firmware may need a while before it can part with any. */
 		cx_poll(cx, take_back(fn, before), 50000, RETURN_TIMEOUT_MS);
-		if (fn->memory.lent == before)
+		if (cx->firmware_pages == before)
 			cx_fail(cx, "firmware kept %u pages", before);
 	}
 
 	xa_for_each(&fn->memory.pages, index, page)
 		free_page_at(fn, index);
-	fn->memory.lent = 0;
+	cx->firmware_pages = 0;
 }
