@@ -36,26 +36,14 @@ static int learn_end_key(struct cx_ib_dev *ibdev)
 	return err;
 }
 
-static void learn_umr_rules(struct cx5_ib_dev *dev)
-{
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	u8 needed = MLX5_CAP_GEN(hw, umr_fence);
-
-	dev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
-	if (needed == MLX5_CAP_UMR_FENCE_SMALL)
-		dev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
-	if (needed == MLX5_CAP_UMR_FENCE_NONE)
-		dev->umr_fence = MLX5_FENCE_MODE_NONE;
-	dev->umr_fixes_atomic = MLX5_CAP_GEN(hw, umr_modify_atomic_disabled);
-}
-
 static int start(struct cx_ib_dev *ibdev)
 {
 	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
 	int err;
 
 	ibdev->ib.driver_def = cx5_uapi;
-	learn_umr_rules(dev);
+	cx5_umr_start(dev);
+	cx5_pool_start(dev);
 	err = learn_end_key(ibdev) ?: cx5_spares_start(dev);
 	if (err)
 		return err;
@@ -68,8 +56,12 @@ static int start(struct cx_ib_dev *ibdev)
 
 static void stop(struct cx_ib_dev *ibdev)
 {
+	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
+
+	cx5_pool_stop(dev);
+	cx5_umr_stop(dev);
 	cx5_ports_stop(ibdev);
-	cx5_spares_stop(to_cx5_ibdev(ibdev));
+	cx5_spares_stop(dev);
 }
 
 static int pd_create(struct cx_ib_pd *pd)
@@ -121,7 +113,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS),
 	.mr_page_sizes = SZ_4G - SZ_4K,
-	.page_list_align = SZ_2K,
+	.page_list_align = CX5_PAGE_LIST_ALIGN,
 	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
 	.cqe_owner_mask = MLX5_CQE_OWNER_MASK,
 	.cqe_initial = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
@@ -157,6 +149,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 
 	.mr_create = cx5_mr_create,
 	.mr_destroy = cx5_mr_destroy,
+	.mr_change = cx5_mr_change,
 	.mr_size = sizeof(struct cx_ib_mr),
 	.mw_create = cx5_mw_create,
 	.mw_destroy = cx5_mw_destroy,

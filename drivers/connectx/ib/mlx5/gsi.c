@@ -20,72 +20,30 @@ bool cx5_gsi_needs_senders(struct cx_ib_qp *qp)
 	       MLX5_CAP_GEN(hw, port_type) == MLX5_CAP_PORT_TYPE_IB;
 }
 
-static int move(struct cx5_ib_qp *sender, struct ib_qp_attr *attr,
-		enum ib_qp_state state, int mask)
-{
-	attr->qp_state = state;
-	return cx_ib_modify_qp(&sender->base.ib, attr, IB_QP_STATE | mask, NULL);
-}
-
-static void remove_sender(struct cx5_ib_qp *sender)
-{
-	cx_ib_destroy_qp(&sender->base.ib, NULL);
-	kfree(sender);
-}
-
-static struct cx5_ib_qp *new_sender(struct cx5_ib_qp *gsi)
-{
-	struct cx5_ib_qp *sender = kzalloc(sizeof(*sender), GFP_KERNEL);
-	struct ib_qp_init_attr init = {
-		.qp_type = IB_QPT_UD,
-		.send_cq = gsi->base.ib.send_cq,
-		.recv_cq = gsi->base.ib.recv_cq,
-		.sq_sig_type = gsi->base.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
-		.cap.max_send_wr = gsi->base.cap.max_send_wr,
-		.cap.max_send_sge = gsi->base.cap.max_send_sge,
-		.cap.max_inline_data = gsi->base.cap.max_inline_data,
-	};
-	struct ib_qp *ib;
-	int err;
-
-	if (!sender)
-		return ERR_PTR(-ENOMEM);
-	sender->sends_for = gsi;
-	ib = &sender->base.ib;
-	ib->device = gsi->base.ib.device;
-	ib->pd = gsi->base.ib.pd;
-	ib->qp_type = init.qp_type;
-	ib->send_cq = init.send_cq;
-	ib->recv_cq = init.recv_cq;
-
-	err = cx_ib_create_qp(ib, &init, NULL);
-	if (err) {
-		kfree(sender);
-		return ERR_PTR(err);
-	}
-	/* It changes state while QP1 does. */
-	lockdep_set_subclass(&sender->base.lock, SINGLE_DEPTH_NESTING);
-	return sender;
-}
-
 static int add_sender(struct cx5_ib_qp *gsi, u16 pkey_index)
 {
-	struct cx5_ib_qp *sender = new_sender(gsi);
-	struct ib_qp_attr attr = {
-		.port_num = gsi->base.port,
+	const struct cx_ib_qp *model = &gsi->base;
+	struct ib_qp_init_attr init = {
+		.send_cq = model->ib.send_cq,
+		.recv_cq = model->ib.recv_cq,
+		.sq_sig_type = model->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.cap.max_send_wr = model->cap.max_send_wr,
+		.cap.max_send_sge = model->cap.max_send_sge,
+		.cap.max_inline_data = model->cap.max_inline_data,
+	};
+	const struct ib_qp_attr attr = {
+		.port_num = model->port,
 		.pkey_index = pkey_index,
 		.qkey = IB_QP1_QKEY,
 	};
+	struct cx5_ib_qp *sender = cx5_hidden_open(model->ib.pd, &init, &attr, gsi);
 	int err;
 
 	if (IS_ERR(sender))
 		return PTR_ERR(sender);
-	err = move(sender, &attr, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
-	      move(sender, &attr, IB_QPS_RTR, 0) ?:
-	      move(sender, &attr, IB_QPS_RTS, IB_QP_SQ_PSN) ?:
-	      xa_insert(&gsi->senders, pkey_index, sender, GFP_KERNEL);
+	err = xa_insert(&gsi->senders, pkey_index, sender, GFP_KERNEL);
 	if (err)
-		remove_sender(sender);
+		cx5_hidden_close(sender);
 	return err;
 }
 
@@ -113,8 +71,8 @@ static void restart_if_stopped(struct cx5_ib_qp *sender)
 
 	if (cx5_qp_query(&sender->base, &attr) || attr.qp_state != IB_QPS_SQE)
 		return;
-	attr.cur_qp_state = IB_QPS_SQE;
-	move(sender, &attr, IB_QPS_RTS, IB_QP_CUR_STATE);
+	sender->base.state = IB_QPS_SQE;
+	cx5_hidden_move(sender, IB_QPS_RTS, &attr, 0);
 }
 
 /* Makes the senders of any QP that has them follow it into @state. */
@@ -132,11 +90,11 @@ void cx5_gsi_follow(struct cx5_ib_qp *gsi, enum ib_qp_state state)
 	mutex_lock(&port->gsi_lock);
 	xa_for_each(&gsi->senders, index, sender) {
 		if (state == IB_QPS_RESET)
-			remove_sender(xa_erase(&gsi->senders, index));
+			cx5_hidden_close(xa_erase(&gsi->senders, index));
 		else if (state == IB_QPS_RTS)
 			restart_if_stopped(sender);
 		else
-			move(sender, &attr, state, 0);
+			cx5_hidden_move(sender, state, &attr, 0);
 	}
 	if (state == IB_QPS_RTS) {
 		port->gsi = gsi;

@@ -8,7 +8,6 @@
 
 #define PAGES_PER_OCTWORD	2
 #define OCTWORD_ALIGN		4	/* of a table that requests will fill */
-#define ANY_QP			CX5_NUMBER_MASK
 
 struct key_request {
 	u32 in[MLX5_ST_SZ_DW(create_mkey_in)];
@@ -23,14 +22,14 @@ static void key_begin(struct key_request *req, struct ib_pd *pd, u8 mode)
 	req->mkc = MLX5_ADDR_OF(create_mkey_in, req->in, memory_key_mkey_entry);
 	MLX5_SET(mkc, req->mkc, access_mode_1_0, mode);
 	MLX5_SET(mkc, req->mkc, pd, to_cx_pd(pd)->number);
-	MLX5_SET(mkc, req->mkc, qpn, ANY_QP);
-	MLX5_SET(mkc, req->mkc, lr, 1);
+	MLX5_SET(mkc, req->mkc, qpn, CX5_ANY_QP);
 }
 
 static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
 {
-	u8 tag = atomic_inc_return(&dev->key_tag);
 	u32 out[MLX5_ST_SZ_DW(create_mkey_out)];
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	u8 tag = atomic_inc_return(&dev->key_tag);
 	int err;
 
 	MLX5_SET(mkc, req->mkc, mkey_7_0, tag);
@@ -38,13 +37,16 @@ static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
 	req->cmd.in_size = sizeof(req->in);
 	req->cmd.out = out;
 	req->cmd.out_size = sizeof(out);
-	err = cx5_run(to_cx5(dev->base.dev), &req->cmd);
+	err = cx5_run(hw, &req->cmd);
+	if (err == -ENOMEM && cx5_pool_empty(dev))
+		err = cx5_run(hw, &req->cmd);
 	*key = MLX5_GET(create_mkey_out, out, mkey_index) << 8 | tag;
 	return err;
 }
 
-static void set_access(struct cx5_dev *hw, void *mkc, int access)
+void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access)
 {
+	MLX5_SET(mkc, mkc, lr, 1);
 	MLX5_SET(mkc, mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
 	MLX5_SET(mkc, mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
 	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
@@ -64,7 +66,7 @@ static void describe_kernel_memory(struct cx_ib_mr *mr, void *mkc)
 {
 	struct cx5_dev *hw = cx5_hw_of(mr);
 
-	set_access(hw, mkc, mr->access | IB_ACCESS_RELAXED_ORDERING);
+	cx5_key_set_access(hw, mkc, mr->access | IB_ACCESS_RELAXED_ORDERING);
 	MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(hw, ats));
 }
 
@@ -83,12 +85,13 @@ static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 	struct cx5_dev *hw = cx5_hw_of(mr);
 	void *mkc = req->mkc;
 
-	set_access(hw, mkc, mr->access);
+	cx5_key_set_access(hw, mkc, mr->access);
 	MLX5_SET(mkc, mkc, umr_en, 1);
 	MLX5_SET64(mkc, mkc, start_addr, mr->ib.iova);
 	MLX5_SET64(mkc, mkc, len, mr->ib.length);
 	MLX5_SET(mkc, mkc, log_page_size, pages->shift);
-	MLX5_SET(mkc, mkc, translations_octword_size, octwords);
+	MLX5_SET(mkc, mkc, translations_octword_size,
+		 DIV_ROUND_UP(cx5_pool_table_size(mr), PAGES_PER_OCTWORD));
 	MLX5_SET(create_mkey_in, req->in, translations_octword_actual_size, octwords);
 
 	/* Translated requests can go straight to a peer device, in any order. */
@@ -103,10 +106,9 @@ static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 	req->cmd.pad = PAGES_PER_OCTWORD;
 }
 
-int cx5_mr_create(struct cx_ib_mr *mr)
+static int create_key(struct cx_ib_mr *mr)
 {
 	struct key_request req;
-	int err;
 
 	key_begin(&req, mr->ib.pd, mr->kind == CX_MR_DMA ? MLX5_MKC_ACCESS_MODE_PA :
 							   MLX5_MKC_ACCESS_MODE_MTT);
@@ -124,15 +126,24 @@ int cx5_mr_create(struct cx_ib_mr *mr)
 		describe_user_memory(mr, &req);
 		break;
 	}
-	err = key_finish(&req, cx5_ibdev_of(mr), &mr->ib.lkey);
+	return key_finish(&req, cx5_ibdev_of(mr), &mr->ib.lkey);
+}
+
+int cx5_mr_create(struct cx_ib_mr *mr)
+{
+	int err = cx5_pool_reuse(mr) ? 0 : create_key(mr);
+
 	mr->ib.rkey = mr->ib.lkey;
 	return err;
 }
 
 int cx5_mr_destroy(struct cx_ib_mr *mr)
 {
-	int err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+	int err;
 
+	if (cx5_pool_keep(mr))
+		return 0;
+	err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
 	return cx_dead(cx_dev_of(mr)) ? 0 : err;
 }
 
@@ -151,6 +162,7 @@ int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 		return -EOPNOTSUPP;
 
 	key_begin(&req, mw->pd, MLX5_MKC_ACCESS_MODE_KLMS);
+	MLX5_SET(mkc, req.mkc, lr, 1);
 	describe_blank(req.mkc, ask.num_klms ?: 1);
 	MLX5_SET(mkc, req.mkc, en_rinval, mw->type == IB_MW_TYPE_2);
 	return key_finish(&req, to_cx5_ibdev(to_cx_ibdev(mw->device)), &mw->rkey);

@@ -24,33 +24,20 @@ static u8 kind_of(const struct mlx5_cqe64 *cqe)
 	return cqe->op_own >> 4;
 }
 
-static __always_inline bool retire_send(struct cx_ib_qp *qp,
-					const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+static bool is_send(u8 kind)
+{
+	return kind == MLX5_CQE_REQ || kind == MLX5_CQE_REQ_ERR;
+}
+
+static __always_inline void read_send(struct cx_ib_qp *qp,
+				      const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
 	struct cx5_ib_qp *gsi = to_cx5_qp(qp)->sends_for;
 
-	if (unlikely(!cx_ib_wq_retire(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc)))
-		return false;
 	if (wc->opcode == IB_WC_RDMA_READ)
 		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	if (unlikely(gsi))
 		wc->qp = &gsi->base.ib;
-	return true;
-}
-
-static __always_inline bool retire_receive(struct cx_ib_qp *qp,
-					   const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
-{
-	bool known;
-
-	if (qp->ib.srq)
-		known = cx_ib_srq_complete(to_cx_srq(qp->ib.srq),
-					   be16_to_cpu(cqe->wqe_counter), wc);
-	else
-		known = cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
-	wc->qp = &qp->ib;
-	wc->opcode = IB_WC_RECV;
-	return known;
 }
 
 static __always_inline void read_source(struct cx_ib_qp *qp,
@@ -73,12 +60,9 @@ static __always_inline void read_source(struct cx_ib_qp *qp,
 				    &wc->pkey_index);
 }
 
-static __always_inline bool read_receive(struct cx_ib_qp *qp, u8 kind,
+static __always_inline void read_receive(struct cx_ib_qp *qp, u8 kind,
 					 const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
-	if (unlikely(!retire_receive(qp, cqe, wc)))
-		return false;
-
 	if (kind == MLX5_CQE_RESP_SEND_INV) {
 		wc->wc_flags = IB_WC_WITH_INVALIDATE;
 		wc->ex.invalidate_rkey = be32_to_cpu(cqe->inval_rkey);
@@ -89,19 +73,12 @@ static __always_inline bool read_receive(struct cx_ib_qp *qp, u8 kind,
 			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
 	}
 	read_source(qp, cqe, wc);
-	return true;
 }
 
-static noinline bool read_error(struct cx_ib_qp *qp, u8 kind,
-				const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+static noinline void read_error(const struct mlx5_err_cqe *cqe, struct ib_wc *wc)
 {
-	const struct mlx5_err_cqe *error = (const void *)cqe;
-
-	wc->status = cx_ib_wc_status(error->syndrome);
-	wc->vendor_err = error->vendor_err_synd;
-	if (kind == MLX5_CQE_REQ_ERR)
-		return retire_send(qp, cqe, wc);
-	return kind == MLX5_CQE_RESP_ERR && retire_receive(qp, cqe, wc);
+	wc->status = cx_ib_wc_status(cqe->syndrome);
+	wc->vendor_err = cqe->vendor_err_synd;
 }
 
 static __always_inline int read_entry(struct cx_ib_cq *cq, const void *entry,
@@ -110,19 +87,21 @@ static __always_inline int read_entry(struct cx_ib_cq *cq, const void *entry,
 	const struct mlx5_cqe64 *cqe = fields_of(cq, entry);
 	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, qp_number(cqe), last);
 	u8 kind = kind_of(cqe);
-	bool known;
+	bool failed = kind == MLX5_CQE_REQ_ERR || kind == MLX5_CQE_RESP_ERR;
 
-	if (unlikely(!qp))
-		return -ENOENT;
+	if (unlikely(kind > MLX5_CQE_RESP_SEND_INV && !failed) ||
+	    !cx_ib_retire(cq, qp, is_send(kind), be16_to_cpu(cqe->wqe_counter), wc))
+		return -EINVAL;
+
 	wc->status = IB_WC_SUCCESS;
 	wc->wc_flags = 0;
-	if (kind == MLX5_CQE_REQ)
-		known = retire_send(qp, cqe, wc);
-	else if (likely(kind <= MLX5_CQE_RESP_SEND_INV))
-		known = read_receive(qp, kind, cqe, wc);
-	else
-		known = read_error(qp, kind, cqe, wc);
-	return likely(known) ? 1 : -EINVAL;
+	if (unlikely(failed))
+		read_error((const void *)cqe, wc);
+	if (is_send(kind))
+		read_send(qp, cqe, wc);
+	else if (likely(!failed))
+		read_receive(qp, kind, cqe, wc);
+	return 1;
 }
 
 int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
@@ -134,11 +113,10 @@ bool cx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
 	/* All the kernel's CQs have entries of one size. */
 	const struct mlx5_cqe64 *cqe = entry + cx_dev_of(qp)->caps.cqe_size - sizeof(*cqe);
-	u8 kind = kind_of(cqe);
 
 	if (qp_number(cqe) != qp->obj.number)
 		return false;
-	if (qp->ib.srq && kind != MLX5_CQE_REQ && kind != MLX5_CQE_REQ_ERR)
+	if (qp->ib.srq && !is_send(kind_of(cqe)))
 		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_counter),
 				   NULL);
 	return true;

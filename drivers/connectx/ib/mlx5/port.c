@@ -33,10 +33,9 @@ int cx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 {
 	u16 ignore = 0;
 
-	/* Keys guard against the fabric. Only what came from it has a @wc. */
-	if (!wc || flags & IB_MAD_IGNORE_MKEY)
+	if (flags & IB_MAD_IGNORE_MKEY)
 		ignore |= CX5_MAD_IGNORE_MKEY;
-	if (!wc || flags & IB_MAD_IGNORE_BKEY)
+	if (flags & IB_MAD_IGNORE_BKEY)
 		ignore |= CX5_MAD_IGNORE_BKEY;
 	return cx5_mad(to_cx5(ibdev->dev), port, ignore, in, out);
 }

@@ -11,7 +11,6 @@
 #define BLOCK			MLX5_SEND_WQE_BB
 #define UNITS(type)		(sizeof(struct type) / UNIT)
 #define UMR_UNITS		(UNITS(mlx5_wqe_umr_ctrl_seg) + UNITS(mlx5_mkey_seg))
-#define ATOMIC_BYTES		8
 
 #define REGISTERED_FIELDS	(MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY | \
 				 MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN | \
@@ -25,24 +24,30 @@
 #define ON_DATAGRAM		(BIT(IB_QPT_UD) | BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI))
 #define ON_ALL			(ON_CONNECTED | ON_DATAGRAM)
 
+/* What the list in a request is for. Only data that goes out can be inline. */
+enum list_use { UNUSED, GATHER, SCATTER };
+
+#define OPERATION(wr, wqe, wc, ...) \
+	[IB_WR_##wr] = { MLX5_OPCODE_##wqe, IB_WC_##wc, __VA_ARGS__ }
+
 static const struct operation {
 	u8 code;
 	u8 completes_as;
 	u8 qp_types;
-	u8 units;		/* at most, between the control segment and the data */
+	u8 list_use;
+	u8 units;		/* of operands, at most */
+	u8 byte_len;		/* of its completion, if that is fixed */
 } operations[] = {
-	[IB_WR_SEND] = { MLX5_OPCODE_SEND, IB_WC_SEND, ON_ALL },
-	[IB_WR_SEND_WITH_IMM] = { MLX5_OPCODE_SEND_IMM, IB_WC_SEND, ON_ALL },
-	[IB_WR_SEND_WITH_INV] = { MLX5_OPCODE_SEND_INVAL, IB_WC_SEND, ON_RC },
-	[IB_WR_RDMA_WRITE] = { MLX5_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE, ON_CONNECTED, 1 },
-	[IB_WR_RDMA_WRITE_WITH_IMM] = { MLX5_OPCODE_RDMA_WRITE_IMM, IB_WC_RDMA_WRITE,
-					ON_CONNECTED, 1 },
-	[IB_WR_RDMA_READ] = { MLX5_OPCODE_RDMA_READ, IB_WC_RDMA_READ, ON_RC, 1 },
-	[IB_WR_ATOMIC_CMP_AND_SWP] = { MLX5_OPCODE_ATOMIC_CS, IB_WC_COMP_SWAP, ON_RC, 2 },
-	[IB_WR_ATOMIC_FETCH_AND_ADD] = { MLX5_OPCODE_ATOMIC_FA, IB_WC_FETCH_ADD, ON_RC, 2 },
-	[IB_WR_LOCAL_INV] = { MLX5_OPCODE_UMR, IB_WC_LOCAL_INV, ON_CONNECTED, UMR_UNITS },
-	[IB_WR_REG_MR] = { MLX5_OPCODE_UMR, IB_WC_REG_MR, ON_CONNECTED,
-			   UMR_UNITS + BLOCK / UNIT },
+	OPERATION(SEND, SEND, SEND, ON_ALL, GATHER),
+	OPERATION(SEND_WITH_IMM, SEND_IMM, SEND, ON_ALL, GATHER),
+	OPERATION(SEND_WITH_INV, SEND_INVAL, SEND, ON_RC, GATHER),
+	OPERATION(RDMA_WRITE, RDMA_WRITE, RDMA_WRITE, ON_CONNECTED, GATHER, 1),
+	OPERATION(RDMA_WRITE_WITH_IMM, RDMA_WRITE_IMM, RDMA_WRITE, ON_CONNECTED, GATHER, 1),
+	OPERATION(RDMA_READ, RDMA_READ, RDMA_READ, ON_RC, SCATTER, 1),
+	OPERATION(ATOMIC_CMP_AND_SWP, ATOMIC_CS, COMP_SWAP, ON_RC, SCATTER, 2, sizeof(u64)),
+	OPERATION(ATOMIC_FETCH_AND_ADD, ATOMIC_FA, FETCH_ADD, ON_RC, SCATTER, 2, sizeof(u64)),
+	OPERATION(LOCAL_INV, UMR, LOCAL_INV, ON_CONNECTED, UNUSED, UMR_UNITS),
+	OPERATION(REG_MR, UMR, REG_MR, ON_CONNECTED, UNUSED, UMR_UNITS + BLOCK / UNIT),
 };
 
 /* The WQE that is being written at the head of a send queue. */
@@ -144,7 +149,7 @@ static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 	};
 	*APPEND(wqe, mlx5_mkey_seg) = (struct mlx5_mkey_seg) {
 		.flags = permissions(wr->access) | MLX5_MKC_ACCESS_MODE_MTT,
-		.qpn_mkey7_0 = cpu_to_be32(CX5_NUMBER_MASK << 8 | (u8)wr->key),
+		.qpn_mkey7_0 = cpu_to_be32(CX5_ANY_QP << 8 | (u8)wr->key),
 		.flags_pd = cpu_to_be32(MLX5_MKEY_REMOTE_INVAL),
 		.start_addr = cpu_to_be64(mr->ib.iova),
 		.len = cpu_to_be64(mr->ib.length),
@@ -217,7 +222,7 @@ static void put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 	}
 }
 
-static __always_inline void put_gather(struct wqe *wqe, const struct ib_send_wr *wr)
+static __always_inline void put_list(struct wqe *wqe, const struct ib_send_wr *wr)
 {
 	/* To the card, a length of zero means 2 GiB. */
 	for (int i = 0; i < wr->num_sge; i++)
@@ -262,7 +267,7 @@ static __always_inline void finish(struct wqe *wqe, const struct ib_send_wr *wr,
 
 	slot = cx_ib_wq_push(&qp->sq, wr->wr_id, DIV_ROUND_UP(wqe->size, BLOCK));
 	slot->opcode = op->completes_as;
-	slot->byte_len = op->units == 2 ? ATOMIC_BYTES : 0;
+	slot->byte_len = op->byte_len;
 }
 
 /* The operation of @wr, or NULL if the QP cannot do it. */
@@ -278,28 +283,31 @@ find_operation(const struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 	return NULL;
 }
 
+/* The most units that the list of @wr will take, or an errno. */
+static __always_inline int list_units(const struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+				      const struct operation *op)
+{
+	if (likely(!(wr->send_flags & IB_SEND_INLINE)))
+		return op->list_use == UNUSED ? 0 : wr->num_sge;
+	if (op->list_use != GATHER || payload_size(wr) > qp->cap.max_inline_data)
+		return -EINVAL;
+	if (!wr->num_sge)
+		return 0;
+	return DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) + payload_size(wr), UNIT);
+}
+
 static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	const struct operation *op = find_operation(qp, wr);
-	bool inline_data = wr->send_flags & IB_SEND_INLINE && wr->num_sge;
 	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
-	u32 units, data_units = wr->num_sge;
+	const struct operation *op = find_operation(qp, wr);
+	int err, list = op ? list_units(qp, wr, op) : -EINVAL;
 	bool addressed;
-	int err;
+	u32 units;
 
-	if (unlikely(!op))
-		return -EINVAL;
-	if (op->code == MLX5_OPCODE_UMR) {
-		inline_data = false;
-		data_units = 0;
-	} else if (unlikely(inline_data)) {
-		if (payload_size(wr) > qp->cap.max_inline_data)
-			return -EINVAL;
-		data_units = DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) +
-					  payload_size(wr), UNIT);
-	}
-	addressed = !op->units && BIT(qp->ib.qp_type) & ON_DATAGRAM;
-	units = 1 + (addressed ? UNITS(mlx5_av) : op->units) + data_units;
+	if (unlikely(list < 0))
+		return list;
+	addressed = op->qp_types & ON_DATAGRAM & BIT(qp->ib.qp_type);
+	units = UNITS(mlx5_wqe_ctrl_seg) + (addressed ? UNITS(mlx5_av) : 0) + op->units + list;
 	if (unlikely(!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(units, BLOCK / UNIT))))
 		return -ENOMEM;
 
@@ -309,10 +317,10 @@ static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_se
 	err = put_operands(&wqe, wr);
 	if (unlikely(err))
 		return err;
-	if (unlikely(inline_data))
+	if (list && unlikely(wr->send_flags & IB_SEND_INLINE))
 		put_inline(&wqe, wr);
-	else if (data_units)
-		put_gather(&wqe, wr);
+	else if (list)
+		put_list(&wqe, wr);
 	finish(&wqe, wr, op);
 	return 0;
 }
@@ -325,9 +333,9 @@ static __always_inline void ring(struct cx_ib_qp *base, u32 last)
 	struct cx5_dev *hw = cx5_hw_of(base);
 
 	cx_publish(&base->mem.db.rec[MLX5_SND_DBR], (u16)base->sq.head);
-	cx_ring64(hw->doorbells + MLX5_BF_OFFSET + qp->register_half,
+	cx_ring64(hw->doorbells + MLX5_BF_OFFSET + qp->register_offset,
 		  be32_to_cpu(ctrl->opmod_idx_opcode), be32_to_cpu(ctrl->qpn_ds));
-	qp->register_half ^= hw->cx.caps.bf_reg_size / 2;
+	qp->register_offset ^= hw->cx.caps.bf_reg_size / 2;
 	qp->list_fence = MLX5_FENCE_MODE_NONE;
 }
 
@@ -339,4 +347,31 @@ int cx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
 	if (unlikely(qp->has_senders))
 		return cx5_gsi_post_send(qp, wr, bad_wr);
 	return cx_ib_post_send(&qp->base, wr, bad_wr, write_request, ring);
+}
+
+static int write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	const struct cx5_umr_wr *umr = container_of(wr, struct cx5_umr_wr, wr);
+	const struct operation *op = &operations[IB_WR_REG_MR];
+	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
+
+	if (!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(1 + op->units, BLOCK / UNIT)))
+		return -ENOMEM;
+
+	*APPEND(&wqe, mlx5_wqe_ctrl_seg) = (struct mlx5_wqe_ctrl_seg) {};
+	wqe.ctrl->umr_mkey = cpu_to_be32(umr->key);
+	*APPEND(&wqe, mlx5_wqe_umr_ctrl_seg) = umr->ctrl;
+	*APPEND(&wqe, mlx5_mkey_seg) = umr->mkc;
+	if (umr->list.length)
+		cx_ib_set_data_seg(APPEND(&wqe, cx_ib_data_seg), &umr->list);
+	to_cx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
+	finish(&wqe, wr, op);
+	return 0;
+}
+
+int cx5_post_umr(struct cx5_ib_qp *qp, const struct cx5_umr_wr *wr)
+{
+	const struct ib_send_wr *bad_wr;
+
+	return cx_ib_post_send(&qp->base, &wr->wr, &bad_wr, write_umr, ring);
 }

@@ -15,6 +15,7 @@
 				 sizeof(struct mlx5_wqe_data_seg))
 #define INLINE_HEADER		sizeof(struct mlx5_wqe_inline_seg)
 #define LARGEST_WQE		(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
+#define PAGE_OFFSET_UNIT	(PAGE_SIZE / 64)
 
 #define USER_FLAGS		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
 				 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
@@ -65,6 +66,10 @@ static int layout_kernel(struct cx_ib_qp *qp)
 	own->user_index = CX5_NO_USER_INDEX;
 	own->has_senders = cx5_gsi_needs_senders(qp);
 	xa_init(&own->senders);
+	/* The card serves a UAR's third register ahead of the first two. */
+	if (own->edits_keys)
+		own->register_offset = MLX5_NON_FP_BFREGS_PER_UAR *
+				       cx_dev_of(qp)->caps.bf_reg_size;
 	if (qp->rq.entries)
 		qp->rq.entries = max_t(u32, qp->rq.entries,
 				       MLX5_SEND_WQE_BB >> qp->rq.shift);
@@ -123,6 +128,8 @@ int cx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 
 	qp->sq.shift = ilog2(MLX5_SEND_WQE_BB);
 	qp->sq.offset = qp->rq.entries << qp->rq.shift;
+	/* The buffer may start inside a page, but no entry may straddle two. */
+	qp->mem.align = max_t(u32, PAGE_OFFSET_UNIT, BIT(qp->rq.shift));
 	return err;
 }
 
@@ -138,7 +145,8 @@ static u8 service_type(const struct cx_ib_qp *qp)
 	case IB_QPT_UC:
 		return MLX5_QP_ST_UC;
 	case IB_QPT_UD:
-		return MLX5_QP_ST_UD;
+		return container_of(qp, struct cx5_ib_qp, base)->edits_keys ?
+		       MLX5_QP_ST_REG_UMR : MLX5_QP_ST_UD;
 	default:
 		return MLX5_QP_ST_XRC;
 	}
@@ -221,6 +229,7 @@ static void describe_rings(struct cx_ib_qp *qp, void *qpc)
 	MLX5_SET(qpc, qpc, no_sq, !qp->sq.entries);
 	if (qp->mem.pages)
 		MLX5_SET(qpc, qpc, log_page_size, cx5_log_page_size(qp->mem.pages));
+	MLX5_SET(qpc, qpc, page_offset, qp->mem.offset / PAGE_OFFSET_UNIT);
 	MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
 }
 
@@ -266,6 +275,12 @@ static int make_qp(struct cx_ib_qp *qp)
 	bool target = qp->ib.qp_type == IB_QPT_XRC_TGT;
 	struct cx5_ib_qp *own = to_cx5_qp(qp);
 	struct cx5_dev *hw = cx5_hw_of(qp);
+	int err;
+
+	err = cx5_qp_identify(qp, qpc) ?: describe_receiver(qp, qpc) ?:
+	      describe_absent_cqs(qp, qpc);
+	if (err)
+		return err;
 
 	cx5_header(in, MLX5_CMD_OP_CREATE_QP, 0);
 	describe_rings(qp, qpc);
@@ -281,10 +296,12 @@ static int make_qp(struct cx_ib_qp *qp)
 		MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
 		MLX5_SET(qpc, qpc, fre, !qp->mem.ctx);
 	}
-
-	return cx5_qp_identify(qp, qpc) ?: describe_receiver(qp, qpc) ?:
-	       describe_absent_cqs(qp, qpc) ?:
-	       cx5_create(hw, in, sizeof(in), qp->mem.pages, &qp->obj.number);
+	if (own->edits_keys) {
+		MLX5_SET(qpc, qpc, latency_sensitive, 1);
+		/* It edits the keys of every PD. */
+		MLX5_SET(qpc, qpc, pd, 0);
+	}
+	return cx5_create(hw, in, sizeof(in), qp->mem.pages, &qp->obj.number);
 }
 
 int cx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)

@@ -49,16 +49,11 @@ static const u8 migration_codes[] = {
 	[IB_MIG_ARMED] = MLX5_QP_PM_ARMED,
 };
 
-static bool is_special(const struct cx_ib_qp *qp)
-{
-	return qp->ib.qp_type == IB_QPT_SMI || qp->ib.qp_type == IB_QPT_GSI;
-}
-
 static u32 chosen_options(const struct cx_ib_qp *qp, int mask)
 {
 	u32 chosen = 0;
 
-	if (is_special(qp))
+	if (cx_ib_is_special(qp))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (mask & options[i].mask)
@@ -69,9 +64,9 @@ static u32 chosen_options(const struct cx_ib_qp *qp, int mask)
 static void write_sizes(struct cx_ib_qp *qp, void *qpc,
 			const struct ib_qp_attr *attr, int mask)
 {
-	enum ib_mtu mtu = is_special(qp) ? IB_MTU_256 : IB_MTU_4096;
+	enum ib_mtu mtu = cx_ib_is_special(qp) ? IB_MTU_256 : IB_MTU_4096;
 
-	if (is_special(qp) || qp->ib.qp_type == IB_QPT_UD) {
+	if (cx_ib_is_datagram(qp)) {
 		/* A datagram is one packet. */
 		MLX5_SET(qpc, qpc, mtu, mtu);
 		MLX5_SET(qpc, qpc, log_msg_max, ilog2(ib_mtu_enum_to_int(mtu)));
@@ -89,7 +84,7 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 	struct cx5_dev *hw = cx5_hw_of(qp);
 	int err = 0;
 
-	if (mask & (IB_QP_PORT | IB_QP_AV) || is_special(qp))
+	if (mask & (IB_QP_PORT | IB_QP_AV) || cx_ib_is_special(qp))
 		MLX5_SET(ads, primary, vhca_port_num,
 			 mask & IB_QP_PORT ? attr->port_num : qp->port);
 	if (mask & IB_QP_PKEY_INDEX)
@@ -156,7 +151,7 @@ static void write_transport(struct cx_ib_qp *qp, void *qpc,
 static void write_first_fields(struct cx_ib_qp *qp, void *qpc, u8 port)
 {
 	MLX5_SET(qpc, qpc, counter_set_id, cx5_ib_port(cx_ibdev_of(qp), port)->counter_set);
-	MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx && qp->ib.qp_type != IB_QPT_XRC_TGT);
+	MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
 	if (qp->rq.entries)
 		MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
 }
@@ -171,6 +166,8 @@ static int advance(struct cx_ib_qp *qp, const struct transition *step,
 	err = cx5_qp_identify(qp, qpc) ?: write_paths(qp, qpc, attr, mask);
 	if (err)
 		return err;
+	if (to_cx5_qp(qp)->edits_keys)
+		MLX5_SET(qpc, qpc, cqn_rcv, 0);
 	write_sizes(qp, qpc, attr, mask);
 	write_transport(qp, qpc, attr, mask);
 	if (step->from == IB_QPS_RESET)
@@ -240,7 +237,7 @@ static void read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *
 	for (size_t i = 0; i < ARRAY_SIZE(migration_codes); i++)
 		if (migration_codes[i] == MLX5_GET(qpc, qpc, pm_state))
 			attr->path_mig_state = i;
-	if (is_special(qp) || qp->ib.qp_type == IB_QPT_UD)
+	if (cx_ib_is_datagram(qp))
 		return;
 
 	attr->timeout = MLX5_GET(ads, primary, ack_timeout);

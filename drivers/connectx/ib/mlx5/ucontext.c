@@ -245,11 +245,14 @@ int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 
 	/* The library would open without its first page, and fail later. */
 	uar = uar_new(hw);
+	if (IS_ERR(uar))
+		return PTR_ERR(uar);
 	if (ctx->fixed_registers)
 		ctx->fixed_uar = uar;
 	else
 		ctx->first_uar = uar;
-	return PTR_ERR_OR_ZERO(uar);
+	atomic_inc(&cx5_ibdev_of(base)->processes);
+	return 0;
 }
 
 void cx5_ucontext_destroy(struct cx_ib_ucontext *base)
@@ -259,6 +262,8 @@ void cx5_ucontext_destroy(struct cx_ib_ucontext *base)
 
 	if (uar)
 		uar_release(&uar->map);
+	if (atomic_dec_and_test(&cx5_ibdev_of(base)->processes))
+		cx5_pool_empty(cx5_ibdev_of(base));
 }
 
 /* Serves ibv_import_device(). */

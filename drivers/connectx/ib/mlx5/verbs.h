@@ -14,6 +14,10 @@
 
 /* The user index that asks for completions in the first format. */
 #define CX5_NO_USER_INDEX	CX5_NUMBER_MASK
+/* In a key that is not tied to one QP. */
+#define CX5_ANY_QP		CX5_NUMBER_MASK
+/* Of a page list that the card fetches. */
+#define CX5_PAGE_LIST_ALIGN	SZ_2K
 
 /* What a port's registers said, and the port's state when they did. */
 struct cx5_link {
@@ -51,9 +55,31 @@ struct cx5_spares {
 	struct cx_eq *eq;
 };
 
+struct cx5_umr {
+	struct rw_semaphore lock;	/* read to use the queue, written to open it */
+	bool usable;
+	struct semaphore room;
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct cx5_ib_qp *qp;
+};
+
+#define CX5_POOL_ORDERS		21	/* tables of up to 2^20 pages */
+#define CX5_POOL_KINDS		4	/* of rights that cannot change */
+
+struct cx5_key_pool {
+	spinlock_t lock;		/* protects @shelves and @count */
+	struct list_head shelves[CX5_POOL_ORDERS * CX5_POOL_KINDS];	/* newest first */
+	unsigned int count;
+	struct delayed_work expiry;
+};
+
 struct cx5_ib_dev {
 	struct cx_ib_dev base;
 	struct cx5_spares spares;
+	struct cx5_umr umr;
+	struct cx5_key_pool pool;
+	atomic_t processes;
 	struct cx5_ib_port *ports;
 	atomic_t key_tag;
 	u8 umr_fence;			/* MLX5_FENCE_MODE_* */
@@ -104,7 +130,7 @@ struct cx5_ib_qp {
 	u32 user_flags;			/* MLX5_QP_FLAG_* */
 
 	/* Kernel QPs only; the send queue's lock protects them. */
-	u16 register_half;
+	u16 register_offset;
 	u8 next_fence;
 	u8 list_fence;
 
@@ -112,6 +138,16 @@ struct cx5_ib_qp {
 	bool has_senders;
 	struct xarray senders;		/* by P_Key index */
 	struct cx5_ib_qp *sends_for;
+	/* See umr.c. */
+	bool edits_keys;
+};
+
+struct cx5_umr_wr {
+	struct ib_send_wr wr;
+	u32 key;
+	struct mlx5_wqe_umr_ctrl_seg ctrl;
+	struct mlx5_mkey_seg mkc;
+	struct ib_sge list;		/* of pages; may be empty */
 };
 
 struct cx5_ib_mw {
@@ -185,10 +221,27 @@ void cx5_spares_stop(struct cx5_ib_dev *dev);
 int cx5_spare(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number);
 
 /* mr.c */
+void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access);
 int cx5_mr_create(struct cx_ib_mr *mr);
 int cx5_mr_destroy(struct cx_ib_mr *mr);
 int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata);
 void cx5_mw_destroy(struct ib_mw *mw);
+
+/* umr.c */
+void cx5_umr_start(struct cx5_ib_dev *dev);
+void cx5_umr_stop(struct cx5_ib_dev *dev);
+int cx5_umr_fixed_rights(const struct cx5_ib_dev *dev);
+int cx5_umr_load(struct cx_ib_mr *mr, u32 key);
+int cx5_umr_revoke(struct cx5_ib_dev *dev, u32 key);
+int cx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
+
+/* pool.c */
+void cx5_pool_start(struct cx5_ib_dev *dev);
+void cx5_pool_stop(struct cx5_ib_dev *dev);
+size_t cx5_pool_table_size(const struct cx_ib_mr *mr);
+bool cx5_pool_reuse(struct cx_ib_mr *mr);
+bool cx5_pool_keep(struct cx_ib_mr *mr);
+bool cx5_pool_empty(struct cx5_ib_dev *dev);
 
 /* cq.c */
 int cx5_cq_make(struct cx5_dev *hw, const struct cx_ib_mem *mem, u32 entries,
@@ -246,6 +299,14 @@ int cx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 		  enum ib_qp_state from, enum ib_qp_state to);
 int cx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
+/* hidden.c */
+struct cx5_ib_qp *cx5_hidden_open(struct ib_pd *pd, struct ib_qp_init_attr *init,
+				  const struct ib_qp_attr *attr,
+				  struct cx5_ib_qp *sends_for);
+int cx5_hidden_move(struct cx5_ib_qp *qp, enum ib_qp_state to,
+		    const struct ib_qp_attr *attr, int mask);
+void cx5_hidden_close(struct cx5_ib_qp *qp);
+
 /* gsi.c */
 bool cx5_gsi_needs_senders(struct cx_ib_qp *qp);
 void cx5_gsi_follow(struct cx5_ib_qp *gsi, enum ib_qp_state state);
@@ -256,6 +317,7 @@ int cx5_gsi_post_send(struct cx5_ib_qp *gsi, const struct ib_send_wr *wr,
 /* post.c */
 int cx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
 		  const struct ib_send_wr **bad_wr);
+int cx5_post_umr(struct cx5_ib_qp *qp, const struct cx5_umr_wr *wr);
 
 /* poll.c */
 int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc);

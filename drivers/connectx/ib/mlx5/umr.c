@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Editing a process's keys. Firmware can only create and destroy a key. The
+ * card itself changes one, and much faster, when a UMR request is posted to a
+ * QP of a special kind. That queue is opened on first use, and afresh after a
+ * request has failed.
+ */
+#include "verbs.h"
+
+#define DEPTH			128
+#define TIMEOUT			(60 * HZ)
+#define ATTEMPTS		3	/* for one that is flushed behind a failure */
+#define LIST_ALIGN		64
+#define LARGEST_LIST		SZ_256K	/* in one request */
+#define OCTWORD			16
+
+/* A QP is sized by its gather list. This one fills the blocks of a request. */
+#define SGES_OF_ROOM		8
+
+struct request {
+	struct cx5_umr_wr umr;
+	struct ib_cqe cqe;
+	struct completion done;
+	enum ib_wc_status status;
+};
+
+static void request_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct request *req = container_of(wc->wr_cqe, struct request, cqe);
+
+	req->status = wc->status;
+	complete(&req->done);
+}
+
+static void close_queue(struct cx5_umr *umr)
+{
+	if (!IS_ERR_OR_NULL(umr->qp))
+		cx5_hidden_close(umr->qp);
+	if (!IS_ERR_OR_NULL(umr->cq))
+		ib_free_cq(umr->cq);
+	umr->qp = NULL;
+	umr->cq = NULL;
+}
+
+static int open_queue(struct cx5_ib_dev *dev)
+{
+	struct ib_qp_init_attr init = {
+		.cap.max_send_wr = min(DEPTH, dev->base.ib.attrs.max_qp_wr),
+		.cap.max_send_sge = SGES_OF_ROOM,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+	};
+	const struct ib_qp_attr attr = { .port_num = 1 };
+	struct cx5_umr *umr = &dev->umr;
+
+	close_queue(umr);
+	/* Idle keys are in this PD, so it outlasts the queue. */
+	if (IS_ERR_OR_NULL(umr->pd))
+		umr->pd = ib_alloc_pd(&dev->base.ib, 0);
+	if (IS_ERR(umr->pd))
+		return PTR_ERR(umr->pd);
+
+	umr->cq = ib_alloc_cq(&dev->base.ib, NULL, init.cap.max_send_wr, 0, IB_POLL_SOFTIRQ);
+	if (IS_ERR(umr->cq))
+		return PTR_ERR(umr->cq);
+
+	init.send_cq = umr->cq;
+	init.recv_cq = umr->cq;
+	sema_init(&umr->room, init.cap.max_send_wr);
+	umr->qp = cx5_hidden_open(umr->pd, &init, &attr, NULL);
+	return PTR_ERR_OR_ZERO(umr->qp);
+}
+
+/* On success the queue is open, and held so until umr->lock is released. */
+static int hold_queue(struct cx5_ib_dev *dev)
+{
+	struct cx5_umr *umr = &dev->umr;
+	int err = 0;
+
+	down_read(&umr->lock);
+	if (READ_ONCE(umr->usable))
+		return 0;
+	up_read(&umr->lock);
+
+	down_write(&umr->lock);
+	if (!umr->usable)
+		err = open_queue(dev);
+	umr->usable = !err;
+	if (err)
+		up_write(&umr->lock);
+	else
+		downgrade_write(&umr->lock);
+	return err;
+}
+
+static int post_and_wait(struct cx5_ib_dev *dev, struct request *req)
+{
+	struct cx5_umr *umr = &dev->umr;
+	int err;
+
+	/* Only now does the PD surely exist. */
+	req->umr.list.lkey = umr->pd->local_dma_lkey;
+	if (MLX5_GET(mkc, &req->umr.mkc, free))
+		MLX5_SET(mkc, &req->umr.mkc, pd, to_cx_pd(umr->pd)->number);
+	req->umr.wr.wr_cqe = &req->cqe;
+	req->cqe.done = request_done;
+	init_completion(&req->done);
+
+	down(&umr->room);
+	err = cx5_post_umr(umr->qp, &req->umr);
+	if (!err && !wait_for_completion_timeout(&req->done, TIMEOUT)) {
+		/* The driver flushes the requests of a dead card itself. */
+		cx_fail(dev->base.dev, "it did not complete a change to a key");
+		wait_for_completion(&req->done);
+	}
+	up(&umr->room);
+
+	if (err || req->status == IB_WC_SUCCESS)
+		return err;
+	WRITE_ONCE(umr->usable, false);
+	return req->status == IB_WC_WR_FLUSH_ERR ? -EAGAIN : -EIO;
+}
+
+static int run(struct cx5_ib_dev *dev, struct request *req)
+{
+	int err = -EAGAIN;
+
+	for (int i = 0; i < ATTEMPTS && err == -EAGAIN; i++) {
+		err = cx_dead(dev->base.dev) ? -ENODEV : hold_queue(dev);
+		if (err)
+			break;
+		err = post_and_wait(dev, req);
+		up_read(&dev->umr.lock);
+	}
+	return err;
+}
+
+/* The card takes from the request's context only the @fields. */
+static void begin(struct request *req, u32 key, u8 flags, u64 fields)
+{
+	req->umr = (struct cx5_umr_wr) {
+		.key = key,
+		.ctrl = { .flags = flags, .mkey_mask = cpu_to_be64(fields) },
+		.mkc.qpn_mkey7_0 = cpu_to_be32(CX5_ANY_QP << 8 | (u8)key),
+	};
+}
+
+/* The rights that are settled when a key is created. */
+int cx5_umr_fixed_rights(const struct cx5_ib_dev *dev)
+{
+	const struct cx5_dev *hw = to_cx5(dev->base.dev);
+	bool reads = hw->caps.relaxed_reads || hw->caps.relaxed_reads_if_pci;
+	bool writes = MLX5_CAP_GEN(hw, relaxed_ordering_write);
+	int fixed = dev->umr_fixes_atomic ? IB_ACCESS_REMOTE_ATOMIC : 0;
+
+	if ((reads && !MLX5_CAP_GEN(hw, relaxed_ordering_read_umr)) ||
+	    (writes && !MLX5_CAP_GEN(hw, relaxed_ordering_write_umr)))
+		fixed |= IB_ACCESS_RELAXED_ORDERING;
+	return fixed;
+}
+
+/* Returns the fields that it has written and the card lets a request change. */
+static u64 write_owner(struct cx5_ib_dev *dev, struct request *req, struct ib_pd *pd,
+		       int access)
+{
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	u64 fields = MLX5_MKEY_MASK_PD | MLX5_MKEY_MASK_LR | MLX5_MKEY_MASK_LW |
+		     MLX5_MKEY_MASK_RR | MLX5_MKEY_MASK_RW;
+
+	MLX5_SET(mkc, &req->umr.mkc, pd, to_cx_pd(pd)->number);
+	cx5_key_set_access(hw, &req->umr.mkc, access);
+
+	if (MLX5_CAP_GEN(hw, atomic) && !dev->umr_fixes_atomic)
+		fields |= MLX5_MKEY_MASK_A;
+	if (MLX5_CAP_GEN(hw, relaxed_ordering_write_umr))
+		fields |= MLX5_MKEY_MASK_RELAXED_ORDERING_WRITE;
+	if (MLX5_CAP_GEN(hw, relaxed_ordering_read_umr))
+		fields |= MLX5_MKEY_MASK_RELAXED_ORDERING_READ;
+	return fields;
+}
+
+int cx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
+{
+	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
+	struct request req;
+
+	if ((access ^ mr->access) & cx5_umr_fixed_rights(dev))
+		return -EOPNOTSUPP;
+
+	/* The check is named for what makes it fail. */
+	begin(&req, mr->ib.lkey, MLX5_UMR_INLINE | MLX5_UMR_CHECK_FREE, 0);
+	req.umr.ctrl.mkey_mask = cpu_to_be64(write_owner(dev, &req, &pd->ib, access));
+	return run(dev, &req);
+}
+
+/* Frees @key, and moves it to a PD in which no process can post a request. */
+int cx5_umr_revoke(struct cx5_ib_dev *dev, u32 key)
+{
+	struct request req;
+
+	begin(&req, key, MLX5_UMR_INLINE, MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_PD);
+	MLX5_SET(mkc, &req.umr.mkc, free, 1);
+	return run(dev, &req);
+}
+
+/* Has the card read @n addresses from @list into the table, from entry @first. */
+static int load_pages(struct cx5_ib_dev *dev, struct request *req, __be64 *list,
+		      size_t first, size_t n)
+{
+	struct device *device = &dev->base.dev->pdev->dev;
+	size_t size = ALIGN(n * sizeof(*list), LIST_ALIGN);
+	u64 offset = first * sizeof(*list) / OCTWORD;
+	struct mlx5_wqe_umr_ctrl_seg *ctrl = &req->umr.ctrl;
+	int err;
+
+	memset(&list[n], 0, size - n * sizeof(*list));
+	ctrl->xlt_octowords = cpu_to_be16(size / OCTWORD);
+	if (offset) {
+		ctrl->flags |= MLX5_UMR_TRANSLATION_OFFSET_EN;
+		ctrl->xlt_offset = cpu_to_be16((u16)offset);
+		ctrl->xlt_offset_47_16 = cpu_to_be32(offset >> 16);
+	}
+
+	req->umr.list.length = size;
+	req->umr.list.addr = dma_map_single(device, list, size, DMA_TO_DEVICE);
+	if (dma_mapping_error(device, req->umr.list.addr))
+		return -ENOMEM;
+	err = run(dev, req);
+	dma_unmap_single(device, req->umr.list.addr, size, DMA_TO_DEVICE);
+	return err;
+}
+
+/* Long lists make for few requests, but a single page will do. */
+static __be64 *alloc_list(size_t count, size_t *size)
+{
+	__be64 *list;
+
+	*size = clamp_t(size_t, roundup_pow_of_two(count * sizeof(*list)),
+			CX5_PAGE_LIST_ALIGN, LARGEST_LIST);
+	if (*size > PAGE_SIZE) {
+		list = kmalloc(*size, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+		if (list)
+			return list;
+		*size = PAGE_SIZE;
+	}
+	return kmalloc(*size, GFP_KERNEL);
+}
+
+/* Makes the free key with @key's index describe @mr, under @key. */
+int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
+{
+	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
+	struct cx_pages *pages = &mr->user.pages;
+	struct request req;
+	size_t size, n;
+	__be64 *list;
+	int err = 0;
+	u64 fields;
+
+	list = alloc_list(pages->count, &size);
+	if (!list)
+		return -ENOMEM;
+
+	begin(&req, key, MLX5_UMR_CHECK_NOT_FREE, 0);
+	MLX5_SET64(mkc, &req.umr.mkc, start_addr, mr->ib.iova);
+	MLX5_SET64(mkc, &req.umr.mkc, len, mr->ib.length);
+	MLX5_SET(mkc, &req.umr.mkc, log_page_size, pages->shift);
+	fields = write_owner(dev, &req, mr->ib.pd, mr->access) | MLX5_MKEY_MASK_FREE |
+		 MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
+		 MLX5_MKEY_MASK_PAGE_SIZE;
+
+	for (size_t done = 0; done < pages->count && !err; done += n) {
+		n = min(pages->count - done, size / sizeof(*list));
+		/* The key stays free until its last page is in. */
+		if (done + n == pages->count)
+			req.umr.ctrl.mkey_mask = cpu_to_be64(fields);
+		cx_pages_read(pages, done, n, list, MLX5_EN_RD | MLX5_EN_WR);
+		err = load_pages(dev, &req, list, done, n);
+	}
+	kfree(list);
+	return err;
+}
+
+void cx5_umr_start(struct cx5_ib_dev *dev)
+{
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	u8 needed = MLX5_CAP_GEN(hw, umr_fence);
+
+	init_rwsem(&dev->umr.lock);
+	dev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
+	if (needed == MLX5_CAP_UMR_FENCE_SMALL)
+		dev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
+	if (needed == MLX5_CAP_UMR_FENCE_NONE)
+		dev->umr_fence = MLX5_FENCE_MODE_NONE;
+	dev->umr_fixes_atomic = MLX5_CAP_GEN(hw, umr_modify_atomic_disabled);
+}
+
+void cx5_umr_stop(struct cx5_ib_dev *dev)
+{
+	close_queue(&dev->umr);
+	if (!IS_ERR_OR_NULL(dev->umr.pd))
+		ib_dealloc_pd(dev->umr.pd);
+}
