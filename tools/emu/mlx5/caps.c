@@ -76,10 +76,7 @@ void mlx5_caps_declare_keys(struct profile *profile)
 
 static bool parse_number(char *text, u64 max, u64 *value)
 {
-	bool hexadecimal = !g_ascii_strncasecmp(g_strstrip(text), "0x", 2);
-
-	return g_ascii_string_to_unsigned(hexadecimal ? text + 2 : text, hexadecimal ? 16 : 10,
-					  0, max, value, NULL);
+	return profile_parse_number(g_strstrip(text), value) && *value <= max;
 }
 
 static bool load_field(struct hca *hca, enum cap_page page, const struct field *field,

@@ -20,7 +20,8 @@ MEMBER = re.compile(
 # Addresses, and what else depends on where memory happens to lie or on chance.
 ADDRESSES = re.compile(
     r"dbr_addr|db_record_addr_[hl]|start_addr|page_offset|log_page_size"
-    r"|log_wq_pg_sz|translations_octword(_actual)?_size|mkey_7_0|sw_owner_id")
+    r"|log_wq_pg_sz|translations_octword(_actual)?_size|mkey_7_0|sw_owner_id"
+    r"|driver_version")
 HANDLES = {
     "pd": "pd", "uar_page": "uar", "xrcd": "xrcd", "intr": "vector",
     "c_eqn_or_apu_element": "eq", "counter_set_id": "counter_set",
@@ -51,7 +52,7 @@ def leaves(structs: Structs, layout: str) -> Iterator[tuple[str, str, str]]:
 def marks(name: str, owner: str) -> str:
     if ADDRESSES.fullmatch(name):
         return ", .address = true"
-    # A key's QP number is nearly always the constant that means "any".
+    # A key's QP number is a handle only in a window: see mlx5_log_mkc().
     if name in HANDLES and (owner, name) != ("mkc", "qpn"):
         return f', .handle = "{HANDLES[name]}"'
     return ""

@@ -113,6 +113,19 @@ static const char *mkey_variant(const struct object *object)
 	return names[mkc_access_mode(key->context)][key->mkey.free];
 }
 
+void mlx5_log_mkc(struct record *record, const u8 *context)
+{
+	u32 qpn = IFC_GET(mkc, context, qpn);
+	u8 rest[IFC_SIZE(mkc)];
+
+	memcpy(rest, context, sizeof(rest));
+	if (qpn && qpn != ANY_QP) {
+		record_value(record, &(struct field){ "mkc.qpn", .handle = "qp" }, qpn);
+		IFC_SET(mkc, rest, qpn, 0);
+	}
+	record_layout(record, "mkc", mlx5_layout("mkc"), rest, sizeof(rest));
+}
+
 /* Drivers reach a valid key by different roads, so the result gets a record of its own. */
 static void log_valid_key(const struct hca_mkey *key)
 {
@@ -120,7 +133,7 @@ static void log_valid_key(const struct hca_mkey *key)
 	struct record *record;
 
 	record = record_begin(key->object.hca->card, "command", name, "mkey", key->object.id);
-	record_layout(record, "mkc", mlx5_layout("mkc"), key->context, sizeof(key->context));
+	mlx5_log_mkc(record, key->context);
 	record_end(record);
 }
 

@@ -39,6 +39,7 @@ void mlx5_mkey_apply_context(struct hca_mkey *key);
 u8 *mlx5_mkey_translations(struct hca_mkey *key);
 /* Whether a valid key of pages with this context fits in @size bytes of translations. */
 bool mlx5_pages_cover(const struct hca *hca, const u8 *context, u64 size);
+void mlx5_log_mkc(struct record *record, const u8 *context);
 bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent);
 
 /* umr.c */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Send WQEs in the --fields log. Payloads and inline translations are left out. */
+#include "mkey.h"
 #include "qp.h"
 
 #define CONTROL(name)	IFC_PLACE(control_segment, name)
@@ -102,6 +103,6 @@ void mlx5_log_segment(struct record *record, enum segment segment, unsigned int 
 	case SEGMENT_UMR:
 		return record_layout(record, "umr", umr_fields, bytes, size);
 	case SEGMENT_MKC:
-		return record_layout(record, "mkc", mlx5_layout("mkc"), bytes, size);
+		return mlx5_log_mkc(record, bytes);
 	}
 }
