@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from lib.mlx5 import Function
 from lib.standalone import Standalone, card, refusal, run
 
 CARD = card("cx5-ib")
@@ -99,3 +100,26 @@ def test_the_end_removes_the_socket(cxemu, ending):
             emulator.process.wait(60)
         assert emulator.stop() == (0, "")
         assert not emulator.sockets[0].exists()
+
+
+def test_a_violation_is_traced_and_fails_the_run(cxemu, tmp_path):
+    trace = tmp_path / "trace"
+    with Standalone(cxemu, CARD, options=["--trace", trace]) as emulator:
+        function = Function(emulator)
+        function.run("ENABLE_HCA")
+        refused = function.attempt("ALLOC_PD")["status"]
+        assert emulator.control("status")["violations"] == 1
+        assert [line.split()[:3] for line in trace.read_text().splitlines()
+                ] == [["0", "ENABLE_HCA", "status=0"],
+                      ["0", "ALLOC_PD", f"status={refused}"]]
+        status, errors = emulator.stop()
+    assert status == 1
+    assert errors.startswith("cxemu: violation: card 0: ALLOC_PD")
+
+
+@pytest.mark.parametrize("option", ["--trace", "--capture"])
+def test_a_log_that_could_not_be_written_fails_the_run(cxemu, option):
+    with Standalone(cxemu, CARD, options=[option, "/dev/full"]) as emulator:
+        Function(emulator).run("ENABLE_HCA")
+        assert emulator.stop() == (
+            2, "cxemu: /dev/full: could not be written in full\n")

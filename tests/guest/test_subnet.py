@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from cxvmlib import Card, Cluster, Node, tree
+from cxvmlib import Card, Cluster, tree
+from lib.workloads import DRIVERS, nodes, on_each, until
 
 CARDS = [Card("cx5-ib"), Card("cx3-ib", ["port2.plugged=no"]), Card("cx7-ib")]
 DEVICES = ["mlx5_0", "mlx4_0", "mlx5_0"]
@@ -41,8 +42,8 @@ class Subnet:
 
     def until(self, node, condition):
         """Waits for a shell condition, in which $port is the sysfs folder."""
-        self.run(node, f"port={self.sysfs(node)}; "
-                 f"until {condition}; do sleep 0.2; done", timeout=PATIENCE)
+        self.run(node, f"port={self.sysfs(node)}; {until(condition)}",
+                 timeout=PATIENCE)
 
     def sysfs(self, node):
         return f"/sys/class/infiniband/{DEVICES[node]}/ports/1"
@@ -65,10 +66,13 @@ class Subnet:
         text = self.run(asker, f"perfquery {option} {self.lid(node)} 1")
         return {name: int(value, 0) for name, value in fields(text).items()}
 
-    def start_manager(self, node, options="", lids=""):
+    def stop_manager(self):
         if self.manager:
             self.manager.kill(signal.SIGTERM)
             self.manager.wait()
+
+    def start_manager(self, node, options="", lids=""):
+        self.stop_manager()
         self.run(node, f"mkdir -p /run/sm; printf '{lids}' >/run/sm/guid2lid; "
                  f"printf '{options}' >/run/sm/options")
         self.partition(node, "Default=0x7fff: ALL=full;")
@@ -87,8 +91,19 @@ class Subnet:
     def events(self, node):
         watcher = self.guests[node].start(["ibv_asyncwatch"])
         watcher.wait_for_output("async event FD", PATIENCE)
-        yield watcher
-        watcher.kill()
+        try:
+            yield watcher
+        finally:
+            watcher.kill()
+
+    def pingpong(self, options, check=True):
+        """Between the two guests that are not the first manager."""
+        command = f"ibv_rc_pingpong -e {options}"
+        server = self.guests[MLX4].start(command)
+        self.guests[MLX4].wait_listening(18515)
+        self.run(THIRD, f"{command} {self.guests[MLX4].address}",
+                 check=check)
+        server.wait(check=check)
 
     def ibping(self, client, server):
         """Returns how many of three pings were answered."""
@@ -101,17 +116,17 @@ class Subnet:
         return int(re.search(r"3 packets transmitted, (\d)", text)[1])
 
 
-@pytest.fixture(scope="module", params=["stock", "connectx"])
+@pytest.fixture(scope="module", params=DRIVERS)
 def subnet(request, tmp_path_factory):
     capture = tmp_path_factory.mktemp("subnet") / "fabric.pcap"
-    nodes = [Node([card], driver=request.param,
-                  install_driver=request.param == "connectx")
-             for card in CARDS]
-    with Cluster(nodes, wait_for_sm=True, capture=capture) as cluster:
+    with Cluster(nodes(CARDS, request.param), wait_for_sm=True,
+                 capture=capture) as cluster:
         subnet = Subnet(cluster, capture)
         subnet.unmanaged = [subnet.ibstat(node) for node in NODES]
         subnet.start_manager(MLX5)
         yield subnet
+        subnet.stop_manager()
+        on_each(cluster.guests, "cxvm-driver none")
 
 
 def test_ports_wait_for_the_manager(subnet):
@@ -177,11 +192,7 @@ def test_counters_match_the_traffic(subnet):
     data, acknowledgement, datagram = mtu + 24, 28, 288
 
     before = {node: subnet.counters(node, MLX5) for node in (MLX4, THIRD)}
-    pingpong = f"ibv_rc_pingpong -e -n {rounds} -s {size} -m {mtu}"
-    server = subnet.guests[MLX4].start(pingpong)
-    subnet.guests[MLX4].wait_listening(18515)
-    subnet.run(THIRD, f"{pingpong} {subnet.guests[MLX4].address}")
-    server.wait()
+    subnet.pingpong(f"-n {rounds} -s {size} -m {mtu}")
 
     for node, old in before.items():
         new = subnet.counters(node, MLX5)
@@ -213,6 +224,22 @@ def test_rdma_tool_shows_the_special_qps_and_counters(subnet, node):
     [shown] = json.loads(subnet.run(
         node, f"rdma -j statistic show link {DEVICES[node]}/1"))
     assert len(names) > 1 and set(names) - set(shown) == {"lifespan"}
+
+
+def test_hardware_counters_see_a_loss(subnet):
+    def gaps():
+        return [int(subnet.read(MLX4, "hw_counters/rq_num_oos")),
+                int(subnet.read(THIRD, "hw_counters/out_of_sequence"))]
+
+    assert gaps() == [0, 0]
+    subnet.cluster.emulator.control("fault drop=4")
+    try:
+        # If the last acknowledgement is lost, its sender has left by the
+        # time of the retry, and the other side fails.
+        subnet.pingpong("-n 1 -s 524288 -m 1024", check=False)
+    finally:
+        subnet.cluster.emulator.control("fault drop=0")
+    assert min(gaps()) > 0
 
 
 @each_client

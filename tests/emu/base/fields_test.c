@@ -42,11 +42,13 @@ static void test_a_number_after_a_failed_call(void)
 	g_assert_false(profile_parse_number("18446744073709551616", &number));
 }
 
-static const char expected_record[] =
-	"{'card':1,'kind':'command','name':'NAME','object':'qp','id':65,"
-	"'fields':{'qpc.state':3,'qpc.pd':0,'qpc.gid':'fe0000000000000001','qpc.ring':64,"
-	"'qpc.reserved_at_0x0':16777216,'qpc.reserved_at_0x60':2,'qpc.reserved_at_0x80':7},"
-	"'addresses':['qpc.ring'],'handles':{'qpc.pd':'pd'}}\n";
+static const char *const expected_record[] = {
+	"{'card':1,'kind':'command','name':'NAME','object':'qp','id':65",
+	"'fields':{'qpc.state':3,'qpc.pd':0,'qpc.gid':'fe0000000000000001','qpc.ring':64",
+	"'qpc.reserved_at_0x0':16777216,'qpc.reserved_at_0x60':2,'qpc.reserved_at_0x80':7}",
+	"'addresses':['qpc.ring'],'handles':{'qpc.pd':'pd'}}\n",
+	NULL
+};
 
 static void test_a_record_holds_every_bit(struct rig *rig)
 {
@@ -60,6 +62,7 @@ static void test_a_record_holds_every_bit(struct rig *rig)
 		{}
 	};
 	static const u8 context[18] = { 0x31, [4] = 0xfe, [12] = 0x01, [15] = 0x02, 0x40, 0x07 };
+	g_autofree char *expected = g_strjoinv(",", (char **)expected_record);
 	struct record *record;
 	size_t size;
 	char *text;
@@ -72,7 +75,7 @@ static void test_a_record_holds_every_bit(struct rig *rig)
 	fields_log_to(NULL);
 	fclose(log);
 
-	g_assert_cmpstr(g_strdelimit(text, "\"", '\''), ==, expected_record);
+	g_assert_cmpstr(g_strdelimit(text, "\"", '\''), ==, expected);
 	free(text);
 }
 

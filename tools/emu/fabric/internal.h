@@ -110,8 +110,6 @@ static inline u32 frame_qpn(const struct frame *frame)
 void port_init(struct port *port, struct node *node, unsigned int number);
 void port_announce(struct port *port, enum port_change change, unsigned int block);
 void port_set_state(struct port *port, enum port_state state);
-/* Brings both ends of the link up or down, as they now allow. */
-void port_update_link(struct port *port);
 /* Takes the link down, and lets it come up again. */
 void port_retrain(struct port *port);
 /* Adds the capability bits without which PortInfo cannot show @speed and @width. */

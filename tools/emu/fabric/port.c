@@ -3,9 +3,6 @@
 
 #include "fabric/mad.h"
 
-/* By which a port that needs a GRH addresses the subnet administrator. */
-#define ADMINISTRATOR_GUID 0x0200000000000002
-
 void port_init(struct port *port, struct node *node, unsigned int number)
 {
 	port->node = node;
@@ -45,28 +42,34 @@ static bool is_willing(const struct port *port)
 	return port && port->plugged && port->enabled && !port->management->disabled;
 }
 
+/* Readies a port whose link is coming up, and returns the state that it comes up in. */
+static enum port_state first_state(struct port *port)
+{
+	if (port->link_layer == LINK_ETHERNET)
+		return PORT_ACTIVE;
+	if (fabric_waits_for_sm())
+		return PORT_INIT;
+
+	if (!node_is_switch(port->node))
+		switch_configure(port);
+	return PORT_ACTIVE;
+}
+
 static void set_link_end(struct port *port, bool up)
 {
-	bool configured = port->link_layer == LINK_ETHERNET || !fabric_waits_for_sm();
 	bool off = port->management->disabled || !port->enabled;
 
 	port->physical_state = up ? PORT_LINK_UP : off ? PORT_DISABLED : PORT_POLLING;
 	if (up == (port->state != PORT_DOWN))
 		return;
 
-	if (!up) {
-		port->counters.link_downed++;
-		port_set_state(port, PORT_DOWN);
-	} else {
-		if (configured && port->link_layer == LINK_INFINIBAND && !node_is_switch(port->node))
-			switch_configure(port);
-		port_set_state(port, configured ? PORT_ACTIVE : PORT_INIT);
-	}
-
+	port->counters.link_downed += !up;
+	port_set_state(port, up ? first_state(port) : PORT_DOWN);
 	if (node_is_switch(port->node))
 		switch_link_changed();
 }
 
+/* Brings both ends of the link up if they and @allowed permit it, and else down. */
 static void set_link(struct port *port, bool allowed)
 {
 	struct port *near = node_is_switch(port->node) ? port->peer : port;
@@ -80,11 +83,6 @@ static void set_link(struct port *port, bool allowed)
 		set_link_end(far, up && !ethernet);
 }
 
-void port_update_link(struct port *port)
-{
-	set_link(port, true);
-}
-
 void port_retrain(struct port *port)
 {
 	set_link(port, false);
@@ -94,13 +92,13 @@ void port_retrain(struct port *port)
 void port_plug(struct port *port, bool plugged)
 {
 	port->plugged = plugged;
-	port_update_link(port);
+	set_link(port, true);
 }
 
 void port_enable(struct port *port, bool enabled)
 {
 	port->enabled = enabled;
-	port_update_link(port);
+	set_link(port, true);
 }
 
 void port_set_link_layer(struct port *port, enum link_layer link_layer)
@@ -180,8 +178,6 @@ int port_find_gid(const struct port *port, const u8 *gid)
 
 	if (prefix != port->gid_prefix && prefix != DEFAULT_GID_PREFIX)
 		return -1;
-	if (guid == ADMINISTRATOR_GUID && port->capabilities & IS_SM)
-		return 0;
 
 	for (unsigned int i = 0; guid && i < port->guid_count; i++)
 		if (port->guids[i] == guid)
