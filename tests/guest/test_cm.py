@@ -63,7 +63,7 @@ def captured(capture, wanted, field):
         check=True, capture_output=True, text=True).stdout.split()
 
 
-@pytest.mark.parametrize("driver", workloads.DRIVERS)
+@pytest.mark.parametrize("driver", workloads.STOCK_IN_FULL)
 def test_child_partition_shows_in_the_capture(driver, tmp_path):
     capture = tmp_path / "fabric.pcap"
     members = workloads.nodes(workloads.MIXED, driver)
@@ -86,7 +86,7 @@ def serve_global_paths(guests):
         job.wait_for_output("serving")
 
 
-@pytest.mark.parametrize("driver", workloads.DRIVERS)
+@pytest.mark.parametrize("driver", workloads.STOCK_IN_FULL)
 def test_virtual_function(driver, tmp_path):
     """It has no QP0, so the manager runs on its peer; and it needs a GRH."""
     capture = tmp_path / "fabric.pcap"

@@ -19,7 +19,7 @@ def allreduce():
     return build.guest_programs("tests/guest/mpi", "debian13") / "allreduce"
 
 
-@pytest.fixture(scope="module", params=workloads.DRIVERS)
+@pytest.fixture(scope="module", params=workloads.STOCK_IN_FULL)
 def guests(request):
     """Two of each family."""
     cards = sorted(2 * workloads.MIXED)
