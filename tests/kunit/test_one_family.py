@@ -6,6 +6,7 @@ from cxvmlib import build, kernel
 from cxvmlib.cache import run
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("kept, dropped", [("mlx4", "mlx5"), ("mlx5", "mlx4")])
 def test_family_builds_alone(kept, dropped):
     target = kernel.find(kernel.DEFAULT_DISTRO)

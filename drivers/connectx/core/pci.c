@@ -70,7 +70,8 @@ int cx_pci_start(struct cx_dev *dev)
 		pci_disable_device(pdev);
 		return err;
 	}
-	pci_set_master(pdev);
+	/* A boot ROM or an earlier kernel may have left it on. */
+	pci_clear_master(pdev);
 	return 0;
 }
 
