@@ -52,6 +52,7 @@ static const char *const expected_record[] = {
 
 static void test_a_record_holds_every_bit(struct rig *rig)
 {
+	g_autofree char *expected = g_strjoinv(",", (char **)expected_record);
 	static const struct field layout[] = {
 		{ "state", 0, 4 },
 		{ "zero", 8, 8 },
@@ -62,12 +63,12 @@ static void test_a_record_holds_every_bit(struct rig *rig)
 		{}
 	};
 	static const u8 context[18] = { 0x31, [4] = 0xfe, [12] = 0x01, [15] = 0x02, 0x40, 0x07 };
-	g_autofree char *expected = g_strjoinv(",", (char **)expected_record);
 	struct record *record;
 	size_t size;
 	char *text;
-	FILE *log = open_memstream(&text, &size);
+	FILE *log;
 
+	log = open_memstream(&text, &size);
 	fields_log_to(log);
 	record = record_begin(rig->cards[1].card, "command", "NAME", "qp", 65);
 	record_layout(record, "qpc", layout, context, sizeof(context));
