@@ -102,6 +102,8 @@ static int decode_port(struct cx_dev *dev, struct cx_port *port)
 		return err;
 
 	port->type = port->supported_types;
+	/* Firmware counts the VLs. PortInfo numbers the counts 1, 2, 4, 8 and 15. */
+	port->vls = fls(port->vls == 15 ? 16 : port->vls);
 	/* Contexts and completions have seven bits for an index. */
 	port->gids = min_t(u32, port->phys_gids, MLX4_MAX_PORT_GIDS);
 	port->pkeys = min_t(u32, port->phys_pkeys, MLX4_MAX_PORT_PKEYS);
