@@ -63,7 +63,7 @@ static const struct refusal {
 	{ 0x20, EINVAL,		"bad address or size" },
 	{ 0x21, EBUSY,		"a window is bound" },
 	{ 0x30, EINVAL,		"management packet dropped" },
-	{ 0x40, ENOMEM,		"too small or too large" },
+	{ 0x40, ERANGE,		"too small or too large" },
 	{ 0x50, EACCES,		"not the primary function" },
 	{ 0,	EIO,		"unknown status" },
 };

@@ -81,7 +81,8 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 	if (!err)
 		swap(cq->mtt, mtt);
 	cx_mlx4_mtt_destroy(mdev, &mtt);
-	return err;
+	/* The new ring is too small for the completions that are waiting. */
+	return err == -ERANGE ? -EINVAL : err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_resize);
 

@@ -212,7 +212,7 @@ static int configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
 	int err = -ENOMEM;
 	u32 vls;
 
-	for (vls = MOST_VLS; vls && err == -ENOMEM; vls /= 2) {
+	for (vls = MOST_VLS; vls && (err == -ENOMEM || err == -ERANGE); vls /= 2) {
 		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, port->ib_mtu) |
 					   SET_VLS | FIELD_PREP(VL_COUNT, vls));
 		err = cx_mlx4_run(mdev, SET_PORT, port->number, CX_MLX4_IN(&config),
