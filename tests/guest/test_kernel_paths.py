@@ -11,8 +11,9 @@ STRAY = "tests/guest/stray"
 
 
 # The debug kernel has no stock driver.
-@pytest.mark.parametrize("driver, debug", [
-    ("connectx", True), pytest.param("stock", False, marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("driver, debug", [("connectx", True),
+                                           ("stock", False)])
 def test_kernel_protocols_behind_an_iommu(driver, debug):
     members = workloads.nodes(MIXED, driver, debug_kernel=debug, iommu=True)
     with workloads.ip_subnet(members) as cluster:
