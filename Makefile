@@ -3,6 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 CARD ?= cx5-ib
 DISTRO ?= debian13
+NODES ?= 1
 
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/drivers/connectx
 
@@ -22,7 +23,8 @@ clean:
 	if [ -e $(KDIR)/Makefile ]; then $(KBUILD) clean; fi
 
 run:
-	@tools/vm/cxvm --card '$(CARD)' --distro '$(DISTRO)' -- ibv_devinfo -v </dev/null
+	@tools/vm/cxvm --card '$(CARD)' --distro '$(DISTRO)' --nodes '$(NODES)' -- \
+		$(if $(filter 1,$(NODES)),ibv_devinfo -v,tools/vm/move-data) </dev/null
 
 modules:
 	@PYTHONPATH=tools/vm python3 -m cxvmlib.modules '$(DISTRO)'
@@ -43,6 +45,7 @@ help:
 	@echo 'make [KDIR=dir]           modules for the running kernel, or another'
 	@echo 'make install              install them'
 	@echo 'make run [CARD=name]      ibv_devinfo -v in a guest with an emulated card'
+	@echo 'make run NODES=2          two guests moving data'
 	@echo 'make modules [DISTRO=..]  modules for a guest: debian12, debian13 or debug'
 	@echo 'make test [TESTS=args]    every check, or those that pytest arguments pick'
 	@echo 'make test-full            the same, and the long matrices'

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The driver builds cleanly: W=1 on each kernel, and sparse."""
+import re
+import shutil
 import subprocess
 
 import pytest
 
 from cxvmlib import build, kernel
-from cxvmlib.cache import locked
+from cxvmlib.cache import JOBS, SOURCE, digest, locked, run
 
 
 @pytest.mark.parametrize("distro", ["debian12", "debian13"])
@@ -26,3 +28,27 @@ def test_sparse():
                          "CF=-Wsparse-error"),
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert (result.returncode, result.stdout) == (0, ""), result.stdout
+
+
+@pytest.mark.parametrize("left_out", [
+    "MLX4", pytest.param("MLX5", marks=pytest.mark.full)])
+def test_make_install_with_one_family(left_out):
+    """As on a host with a card, but into a folder."""
+    debian13 = kernel.find("debian13")
+
+    def make(top):
+        shutil.copy(SOURCE / "Makefile", top)
+        run(debian13.inside(
+            ["make", f"-j{JOBS}", "-C", build.MOUNT, "install",
+             f"KDIR={debian13.kdir}", f"CONFIG_CONNECTX_{left_out}=n",
+             f"CC=ccache {debian13.compiler}", "KCFLAGS=-Werror -g0",
+             f"INSTALL_MOD_PATH={build.MOUNT}/installed", "DEPMOD=true",
+             "CONFIG_MODULE_COMPRESS_ALL=", "CONFIG_MODULE_SIG_ALL="],
+            {build.MOUNT: top}), "make install")
+
+    top = build.from_sources(f"without-{left_out}", build.DRIVER_SOURCES,
+                             digest(debian13.key, SOURCE / "Makefile"), make)
+    (module,) = top.glob("installed/lib/modules/*/updates/connectx_ib.ko")
+    aliases = re.findall(rb"alias=auxiliary:connectx_core\.(\w+)_ib",
+                         module.read_bytes())
+    assert {b"mlx4", b"mlx5"} - {*aliases} == {left_out.lower().encode()}

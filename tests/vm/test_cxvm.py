@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import re
 import subprocess
 
 import pytest
@@ -28,6 +29,13 @@ def test_make_run_prints_the_card():
     assert output[:2] == ["hca_id:", "mlx5_0"]
     assert output[output.index("vendor_part_id:") + 1] == "4129"
     assert output[output.index("state:") + 1] == "PORT_ACTIVE"
+
+
+def test_make_run_moves_data_between_guests():
+    output = subprocess.check_output(["make", "-s", "run", "NODES=2"],
+                                     text=True)
+    assert "node1 writes to node0" in output
+    assert re.search(r"^ 65536 +1000 ", output, re.MULTILINE)
 
 
 def test_lists_the_cards():
