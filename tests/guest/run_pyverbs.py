@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""In a guest: runs rdma-core's suite as Debian ships it, with its options.
+
+Prints one line of JSON for each test, [name, outcome, detail], so that what
+has run is known even if a later test hangs.
+"""
+import gc
+import gzip
+import json
+import os
+import sys
+import unittest
+from pathlib import Path
+
+SHIPPED = Path("/usr/share/doc/rdma-core/tests")
+UNPACKED = Path("/tmp/rdma-core/tests")
+
+
+class Lines(unittest.TestResult):
+    def report(self, test, outcome, detail=""):
+        name = test.id().removeprefix("tests.")
+        print(json.dumps([name, outcome, detail]), flush=True)
+
+    def addSuccess(self, test):
+        self.report(test, "passed")
+
+    def addSkip(self, test, reason):
+        self.report(test, "skipped", reason)
+
+    def addError(self, test, err):
+        super().addError(test, err)
+        self.report(test, "failed", self.errors[-1][1])
+
+    addFailure = addError
+
+    def addSubTest(self, test, subtest, err):
+        if err:
+            self.addError(test, err)
+
+
+def unpack():
+    """Debian compresses the larger files, as documentation."""
+    UNPACKED.mkdir(parents=True)
+    for file in SHIPPED.iterdir():
+        text = file.read_bytes()
+        (UNPACKED / file.name.removesuffix(".gz")).write_bytes(
+            gzip.decompress(text) if file.suffix == ".gz" else text)
+
+
+def run_apart(suite):
+    """Runs a suite in a process that never collects its garbage.
+
+    A test that is skipped halfway leaves a cycle of objects. The collector
+    frees those in any order, a context before its queues, and pyverbs crashes.
+    """
+    if not os.fork():
+        suite.run(Lines())
+        os._exit(0)
+    if status := os.waitstatus_to_exitcode(os.wait()[1]):
+        sys.exit(f"the next test ended its process with status {status}")
+
+
+def main():
+    gc.disable()
+    if not UNPACKED.exists():
+        unpack()
+    sys.path[:0] = [str(UNPACKED.parent), str(UNPACKED)]
+    from args_parser import parser
+    import tests
+
+    parser.parse_args()
+    loader = unittest.defaultTestLoader
+    names = sys.argv[1:]
+    suite = (loader.loadTestsFromNames(names, tests) if names
+             else loader.loadTestsFromModule(tests))
+    for part in suite:
+        if part.countTestCases():
+            run_apart(part)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""rdma-core's own test suite, with the stock driver and then with ours."""
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from cxvmlib import Cluster, Node
+from lib import reasons, verbs
+
+RUNNER = Path(__file__).with_name("run_pyverbs.py")
+LACKING = Path(__file__).with_name("pyverbs-lacking.txt")
+VENDOR_SUITES = ("test_mlx5_", "test_efa")
+
+
+def run_suite(guest, driver):
+    """Returns {test: (outcome, detail)}."""
+    guest.load(driver)
+    lines = guest.run(["python3", RUNNER], timeout=1800).stdout.splitlines()
+    guest.unload()
+    return {name: (outcome, detail) for name, outcome, detail
+            in map(json.loads, lines)}
+
+
+@pytest.fixture(scope="module", params=[
+    "cx3-ib", "cx5-ib", pytest.param("cx7-ib", marks=pytest.mark.full)])
+def card(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def results(card):
+    with Cluster([Node([card], driver="none")]) as cluster:
+        guest = cluster.guests[0]
+        guest.run("sysctl vm.nr_hugepages=4")
+        return {driver: run_suite(guest, driver) for driver in verbs.DRIVERS}
+
+
+def having(outcome, results):
+    return {name: detail for name, (found, detail) in results.items()
+            if found == outcome}
+
+
+def test_nothing_fails(card, results, record_property):
+    for driver, tests in results.items():
+        totals = Counter(outcome for outcome, _ in tests.values())
+        record_property("figure", f"pyverbs, {card}, {driver}: " + ", ".join(
+            f"{totals[outcome]} {outcome}"
+            for outcome in ("passed", "skipped", "failed")))
+    assert results["connectx"].keys() == results["stock"].keys()
+    assert having("passed", results["connectx"])
+    failed = having("failed", results["connectx"])
+    assert not failed, "\n".join(map("\n".join, failed.items()))
+
+
+def test_what_only_stock_passes_is_listed(card, results):
+    ours = results["connectx"]
+    lost = {f"{card} {name}" for name in having("passed", results["stock"])
+            if ours[name][0] != "passed"
+            and not name.startswith(VENDOR_SUITES)}
+    assert lost == {line for line in reasons.read(LACKING)
+                    if line.startswith(f"{card} ")}
