@@ -10,6 +10,7 @@ def base_tests():
     return compile_units("base")
 
 
-@pytest.mark.parametrize("group", ["fields", "dma", "pci", "link", "agent"])
+@pytest.mark.parametrize("group", ["fields", "dma", "pci", "link", "agent",
+                                   "ethernet"])
 def test_base(base_tests, group):
     assert_group_passes(base_tests, group)

@@ -3,12 +3,12 @@
 import json
 import re
 import signal
-import subprocess
 from contextlib import contextmanager
 
 import pytest
 
-from cxvmlib import Card, Cluster, tree
+from cxvmlib import Card, Cluster
+from lib.capture import tshark
 from lib.workloads import DRIVERS, nodes, on_each, until
 
 CARDS = [Card("cx5-ib"), Card("cx3-ib", ["port2.plugged=no"]), Card("cx7-ib")]
@@ -310,12 +310,6 @@ def test_a_new_prefix_reaches_the_gid_tables(subnet):
 
 
 def test_the_capture_decodes(subnet):
-    def count(condition):
-        subnet.cluster.emulator.control("status")
-        return len(subprocess.run(
-            tree.CHECKS.inside(["tshark", "-r", "/mnt/pcap", "-Y", condition],
-                               {"/mnt/pcap": subnet.capture}),
-            capture_output=True, check=True).stdout.splitlines())
-
-    assert count("infiniband.mad.mgmtclass == 0x81") > 20
-    assert count("_ws.malformed || !infiniband") == 0
+    subnet.cluster.emulator.control("status")
+    assert len(tshark(subnet.capture, "infiniband.mad.mgmtclass == 0x81")) > 20
+    assert tshark(subnet.capture, "_ws.malformed || !infiniband") == []

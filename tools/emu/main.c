@@ -6,7 +6,9 @@
  *   pci, dma          the card's PCI function, and its view of guest memory
  *   mlx4/, mlx5/      the firmware of each family
  *   engine/           keys, queues and transports, which both families share
- *   fabric/           ports, their management agents, links and the switch
+ *   ethernet/         frame parsing and offloads, which both families share
+ *   fabric/           ports, their management agents, links and the switches
+ *   nic               a port of the Ethernet switch for QEMU's own NICs
  */
 
 #include <errno.h>
@@ -17,6 +19,7 @@
 #include "control.h"
 #include "fault.h"
 #include "fields.h"
+#include "nic.h"
 #include "options.h"
 #include "vfio.h"
 
@@ -26,6 +29,7 @@ struct emulator {
 	struct options options;
 	GPtrArray *cards;
 	GPtrArray *servers;
+	GPtrArray *nics;
 	FILE *trace;
 	FILE *fields;
 	GString *line;
@@ -111,6 +115,14 @@ static bool open_sockets(struct emulator *emulator, GError **error)
 		if (!server)
 			return false;
 		g_ptr_array_add(emulator->servers, server);
+	}
+
+	for (char **path = emulator->options.nic_sockets; path && *path; path++) {
+		struct nic *nic = nic_new(*path, error);
+
+		if (!nic)
+			return false;
+		g_ptr_array_add(emulator->nics, nic);
 	}
 	return true;
 }
@@ -205,11 +217,13 @@ static bool run(struct emulator *emulator, GError **error)
 
 	emulator->cards = g_ptr_array_new_with_free_func((GDestroyNotify)card_free);
 	emulator->servers = g_ptr_array_new_with_free_func((GDestroyNotify)server_free);
+	emulator->nics = g_ptr_array_new_with_free_func((GDestroyNotify)nic_free);
 	emulator->line = g_string_new(NULL);
 	fabric_start(emulator->options.wait_for_sm);
 
 	good = run_fabric(emulator, error);
 
+	g_ptr_array_unref(emulator->nics);
 	g_ptr_array_unref(emulator->servers);
 	g_ptr_array_unref(emulator->cards);
 	g_string_free(emulator->line, true);

@@ -71,6 +71,8 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		  "Override a value of that profile", "KEY=VALUE" },
 		{ "socket", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_socket,
 		  "Offer that card to QEMU here", "PATH" },
+		{ "nic-socket", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->nic_sockets,
+		  "Offer a port of the Ethernet switch to a NIC here", "PATH" },
 		{ "library", 0, 0, G_OPTION_ARG_FILENAME, &options->library,
 		  "Also look here for the base of a profile", "DIR" },
 		{ "wait-for-sm", 0, 0, G_OPTION_ARG_NONE, &options->wait_for_sm,
@@ -114,4 +116,5 @@ void options_clear(struct options *options)
 	g_free(options->capture);
 	g_free(options->library);
 	g_strfreev(options->faults);
+	g_strfreev(options->nic_sockets);
 }

@@ -17,6 +17,7 @@ struct options {
 	char *capture;
 	char *library;
 	char **faults;
+	char **nic_sockets;
 	gboolean wait_for_sm;
 	gboolean pages;
 	unsigned int card_count;

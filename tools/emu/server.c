@@ -8,12 +8,11 @@
  */
 
 #include <errno.h>
-#include <glib-unix.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "card.h"
+#include "listener.h"
 #include "vfio.h"
 
 #define BUFFER_SIZE (64 * 1024)
@@ -34,11 +33,7 @@ struct header {
 
 struct server {
 	struct card *card;
-	char *path;
-	int listener;
-	int connection;
-	/* Watches the connection while there is one, else the listener. */
-	unsigned int source;
+	struct listener listener;
 	GQueue fds;
 	size_t filled;
 	u8 buffer[BUFFER_SIZE];
@@ -70,7 +65,7 @@ static bool answer(struct server *server, struct header header, const u8 *body, 
 	parts[1].iov_len = header.error ? 0 : request.reply_size;
 	header.flags = FLAG_REPLY | (header.error ? FLAG_ERROR : 0);
 	header.size = sizeof(header) + parts[1].iov_len;
-	return sendmsg(server->connection, &message, MSG_NOSIGNAL) == header.size;
+	return sendmsg(server->listener.connection, &message, MSG_NOSIGNAL) == header.size;
 }
 
 /* Answers the whole messages in the buffer. The first may own descriptors from an earlier read. */
@@ -121,7 +116,8 @@ static enum progress receive(struct server *server)
 		.msg_control = control,
 		.msg_controllen = sizeof(control),
 	};
-	ssize_t size = recvmsg(server->connection, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	ssize_t size = recvmsg(server->listener.connection, &message,
+			       MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 	GQueue fds = G_QUEUE_INIT;
 	bool good;
 
@@ -138,102 +134,46 @@ static enum progress receive(struct server *server)
 	return good ? SERVED : CLOSED;
 }
 
-static void close_connection(struct server *server)
-{
-	close(server->connection);
-	server->connection = -1;
-	server->filled = 0;
-	close_fds(&server->fds);
-}
-
-static gboolean on_connect(int listener, GIOCondition condition, void *data);
-
 static enum progress serve(struct server *server)
 {
 	enum progress progress = receive(server);
 
 	if (progress == CLOSED) {
-		g_source_remove(server->source);
-		close_connection(server);
+		listener_hang_up(&server->listener);
+		server->filled = 0;
+		close_fds(&server->fds);
 		vfio_detach(server->card);
-		server->source = g_unix_fd_add(server->listener, G_IO_IN, on_connect, server);
 	}
 	return progress;
 }
 
-static gboolean on_message(int connection, GIOCondition condition, void *server)
+static void on_readable(struct listener *listener)
 {
-	serve(server);
-	return G_SOURCE_CONTINUE;
-}
-
-static gboolean on_connect(int listener, GIOCondition condition, void *data)
-{
-	struct server *server = data;
-
-	server->connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-	if (server->connection < 0)
-		return G_SOURCE_CONTINUE;
-
-	server->source = g_unix_fd_add(server->connection, G_IO_IN, on_message, server);
-	return G_SOURCE_REMOVE;
+	serve(container_of(listener, struct server, listener));
 }
 
 void server_drain(struct server *server)
 {
 	/* The socket holds no more than this; a guest that keeps writing must not keep us here. */
-	for (int reads = 0; reads < 16 && server->connection >= 0; reads++)
+	for (int reads = 0; reads < 16 && server->listener.connection >= 0; reads++)
 		if (serve(server) != SERVED)
 			break;
 }
 
-static int listen_at(const char *path)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int listener, cause;
-
-	if (g_strlcpy(address.sun_path, path, sizeof(address.sun_path)) >= sizeof(address.sun_path))
-		return -ENAMETOOLONG;
-	if (!*path)
-		return -ENOENT;
-
-	listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (listener < 0)
-		return -errno;
-	if (!bind(listener, (struct sockaddr *)&address, sizeof(address)) && !listen(listener, 1))
-		return listener;
-
-	cause = errno;
-	close(listener);
-	return -cause;
-}
-
 struct server *server_new(struct card *card, const char *path, GError **error)
 {
-	int listener = listen_at(path);
-	struct server *server;
+	struct server *server = g_new0(struct server, 1);
 
-	if (listener < 0) {
-		fail(error, "--socket %s: %s", path, g_strerror(-listener));
-		return NULL;
-	}
-
-	server = g_new0(struct server, 1);
 	server->card = card;
-	server->path = g_strdup(path);
-	server->listener = listener;
-	server->connection = -1;
-	server->source = g_unix_fd_add(listener, G_IO_IN, on_connect, server);
+	server->listener.readable = on_readable;
+	if (!listener_open(&server->listener, "--socket", path, error))
+		g_clear_pointer(&server, g_free);
 	return server;
 }
 
 void server_free(struct server *server)
 {
-	g_source_remove(server->source);
-	if (server->connection >= 0)
-		close_connection(server);
-	close(server->listener);
-	unlink(server->path);
-	g_free(server->path);
+	listener_close(&server->listener);
+	close_fds(&server->fds);
 	g_free(server);
 }

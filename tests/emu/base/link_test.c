@@ -14,28 +14,19 @@ static void send_data(struct port *port, u16 dlid, u16 pkey)
 	rig_settle();
 }
 
-static void assert_received(const struct rig *rig, const char *expected)
-{
-	char counts[RIG_CARDS + 1] = {};
-
-	for (unsigned int i = 0; i < RIG_CARDS; i++)
-		counts[i] = '0' + rig->cards[i].received;
-	g_assert_cmpstr(counts, ==, expected);
-}
-
 static void test_delivery_by_lid(struct rig *rig)
 {
 	struct port *port = rig->cards[0].port;
 
 	port_enable(rig->cards[1].port, true);
 	send_data(port, 0x201, DEFAULT_PKEY);
-	assert_received(rig, "001");
+	rig_assert_received(rig, "001");
 	send_data(port, 0x001, DEFAULT_PKEY);
-	assert_received(rig, "101");
+	rig_assert_received(rig, "101");
 	send_data(port, 0xc001, DEFAULT_PKEY);
-	assert_received(rig, "112");
+	rig_assert_received(rig, "112");
 	send_data(port, 0x777, DEFAULT_PKEY);
-	assert_received(rig, "112");
+	rig_assert_received(rig, "112");
 
 	g_assert_cmpuint(port->peer->counters.relay_errors, ==, 1);
 	g_assert_cmpuint(port->counters.sent.unicast_bytes, ==, 2 * 288);
@@ -54,11 +45,11 @@ static void test_a_link_needs_its_gate_and_its_cable(struct rig *rig)
 	g_assert_true(gated->changes & BIT(PORT_WENT_DOWN));
 	send_data(rig->cards[0].port, 0x101, DEFAULT_PKEY);
 	send_data(gated->port, 0x001, DEFAULT_PKEY);
-	assert_received(rig, "000");
+	rig_assert_received(rig, "000");
 
 	port_plug(gated->port, true);
 	send_data(rig->cards[0].port, 0x101, DEFAULT_PKEY);
-	assert_received(rig, "010");
+	rig_assert_received(rig, "010");
 	g_assert_cmpuint(gated->port->counters.link_downed, ==, 1);
 }
 
@@ -71,13 +62,13 @@ static void test_the_switch_enforces_partitions(struct rig *rig)
 	send_data(from, to->lid, 0x8123);
 	from->peer->pkeys[1] = 0x0123;
 	send_data(from, to->lid, 0x8123);
-	assert_received(rig, "000");
+	rig_assert_received(rig, "000");
 	g_assert_cmpuint(from->peer->counters.receive_constraint_errors, ==, 1);
 	g_assert_cmpuint(to->peer->counters.send_constraint_errors, ==, 1);
 
 	to->peer->pkeys[1] = 0x0123;
 	send_data(from, to->lid, 0x8123);
-	assert_received(rig, "001");
+	rig_assert_received(rig, "001");
 }
 
 static void test_limited_members_need_a_full_one(struct rig *rig)

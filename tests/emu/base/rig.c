@@ -79,6 +79,15 @@ unsigned int rig_violations(struct rig *rig)
 	return count;
 }
 
+void rig_assert_received(const struct rig *rig, const char *expected)
+{
+	char counts[RIG_CARDS + 1] = {};
+
+	for (unsigned int i = 0; i < RIG_CARDS; i++)
+		counts[i] = '0' + rig->cards[i].received;
+	g_assert_cmpstr(counts, ==, expected);
+}
+
 void rig_set_command(struct card *card, u16 command)
 {
 	u8 bytes[2];
@@ -136,5 +145,6 @@ int main(int argc, char **argv)
 	add_pci_tests();
 	add_link_tests();
 	add_agent_tests();
+	add_ethernet_tests();
 	return g_test_run();
 }

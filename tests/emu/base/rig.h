@@ -32,6 +32,8 @@ void rig_add_unmanaged(const char *path, rig_test *test);
 void rig_settle(void);
 /* The violations since the last call. Any left over fail the test. */
 unsigned int rig_violations(struct rig *rig);
+/* @expected has a digit for each card: the frames that it has received. */
+void rig_assert_received(const struct rig *rig, const char *expected);
 void rig_set_command(struct card *card, u16 command);
 
 void add_fields_tests(void);
@@ -39,5 +41,6 @@ void add_dma_tests(void);
 void add_pci_tests(void);
 void add_link_tests(void);
 void add_agent_tests(void);
+void add_ethernet_tests(void);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Writes each packet once, as its sender emits it. Packets are wrapped in ERF
- * records, as ibdump wraps them, because those can also hold Ethernet frames.
+ * records, as ibdump wraps them, so one file holds both link layers.
  */
 
 #include <pcap/pcap.h>
@@ -10,6 +10,8 @@
 #include "error.h"
 #include "fabric/internal.h"
 
+#define ERF_ETHERNET		2
+#define ERF_ETHERNET_PAD	2
 #define ERF_INFINIBAND		21
 #define ERF_VARYING_LENGTH	0x04
 
@@ -23,7 +25,7 @@ struct erf_record {
 	u16 record_length;
 	u16 losses;
 	u16 wire_length;
-	u8 packet[FRAME_CAPACITY];
+	u8 body[ERF_ETHERNET_PAD + FRAME_CAPACITY];
 };
 
 static pcap_t *pcap;
@@ -80,29 +82,46 @@ static u16 variant_crc(const u8 *bytes, size_t length)
 	return ~crc;
 }
 
-static void write_record(const struct frame *frame)
+/* Fills in the header of @record, whose body has @size bytes, @length of them from the wire. */
+static void write_record(struct erf_record *record, u8 type, size_t size, size_t length)
 {
-	size_t size = offsetof(struct erf_record, packet) + frame->length;
-	size_t vcrc = frame->length - VCRC_BYTES;
+	size_t total = offsetof(struct erf_record, body) + size;
 	u64 now = g_get_real_time();
-	struct pcap_pkthdr header = { { now / G_USEC_PER_SEC, now % G_USEC_PER_SEC }, size, size };
-	struct erf_record record = {
-		.time = GUINT64_TO_LE(((u64)header.ts.tv_sec << 32) +
-				      ((u64)header.ts.tv_usec << 32) / G_USEC_PER_SEC),
-		.type = ERF_INFINIBAND,
-		.flags = ERF_VARYING_LENGTH,
-		.record_length = GUINT16_TO_BE(size),
-		.wire_length = GUINT16_TO_BE(frame->length),
-	};
+	u64 seconds = now / G_USEC_PER_SEC, microseconds = now % G_USEC_PER_SEC;
+	struct pcap_pkthdr header = { { seconds, microseconds }, total, total };
 
-	memcpy(record.packet, frame->data, frame->length);
-	put_le(record.packet + vcrc - ICRC_BYTES, ICRC_BYTES, invariant_crc(frame));
-	put_le(record.packet + vcrc, VCRC_BYTES, variant_crc(record.packet, vcrc));
-	pcap_dump((u8 *)dumper, &header, (u8 *)&record);
+	record->time = GUINT64_TO_LE((seconds << 32) + (microseconds << 32) / G_USEC_PER_SEC);
+	record->type = type;
+	record->flags = ERF_VARYING_LENGTH;
+	record->record_length = GUINT16_TO_BE(total);
+	record->losses = 0;
+	record->wire_length = GUINT16_TO_BE(length);
+	pcap_dump((u8 *)dumper, &header, (u8 *)record);
 }
 
 void capture_frame(const struct frame *frame)
 {
-	if (dumper)
-		write_record(frame);
+	size_t vcrc = frame->length - VCRC_BYTES;
+	struct erf_record record;
+
+	if (!dumper)
+		return;
+
+	memcpy(record.body, frame->data, frame->length);
+	put_le(record.body + vcrc - ICRC_BYTES, ICRC_BYTES, invariant_crc(frame));
+	put_le(record.body + vcrc, VCRC_BYTES, variant_crc(record.body, vcrc));
+	write_record(&record, ERF_INFINIBAND, frame->length, frame->length);
+}
+
+/* With no FCS: Wireshark would have to guess that it is there. */
+void capture_ethernet(const struct frame *frame)
+{
+	struct erf_record record;
+
+	if (!dumper)
+		return;
+
+	memset(record.body, 0, ERF_ETHERNET_PAD);
+	memcpy(record.body + ERF_ETHERNET_PAD, frame->data, frame->length);
+	write_record(&record, ERF_ETHERNET, ERF_ETHERNET_PAD + frame->length, frame->length);
 }

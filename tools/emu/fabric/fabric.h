@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The fabric as a whole: every InfiniBand port is cabled to one switch.
+ * The fabric as a whole: every InfiniBand port is cabled to one switch, and
+ * every Ethernet port to another.
  *
  * Unless it waits for a subnet manager, the fabric configures itself: a port
  * whose link comes up gets a LID and is active at once.

@@ -4,6 +4,7 @@
 #define CXEMU_FABRIC_INTERNAL_H
 
 #include "engine/packet.h"
+#include "fabric/bridge.h"
 #include "fabric/fabric.h"
 
 #define PORT_INFO_SIZE		64
@@ -32,7 +33,9 @@ enum {
 };
 
 /**
- * struct port_management - a port's state that only subnet management sees
+ * struct port_management - a port's state that only the fabric sees
+ * @port: whose it is
+ * @station: its place on the Ethernet switch, while that link is up
  * @managed: a subnet manager has configured the port, so traps have a reader
  * @disabled: a manager has turned the link off
  * @check_inbound: a switch port checks the P_Keys that enter by it
@@ -47,6 +50,8 @@ enum {
  * @fdr10_enabled: as Mellanox's extended port info last set it
  */
 struct port_management {
+	struct port *port;
+	struct station station;
 	bool managed;
 	bool disabled;
 	bool check_inbound;
@@ -106,6 +111,17 @@ static inline u32 frame_qpn(const struct frame *frame)
 	return get_be32(frame->data + frame_bth_offset(frame) + 4) & bits_max(24);
 }
 
+static inline void traffic_count(struct port_traffic *traffic, bool multicast, size_t bytes)
+{
+	if (multicast) {
+		traffic->multicast_packets++;
+		traffic->multicast_bytes += bytes;
+	} else {
+		traffic->unicast_packets++;
+		traffic->unicast_bytes += bytes;
+	}
+}
+
 /* port.c */
 void port_init(struct port *port, struct node *node, unsigned int number);
 void port_announce(struct port *port, enum port_change change, unsigned int block);
@@ -122,10 +138,16 @@ void links_stop(void);
 void link_transmit(struct port *port, struct frame *frame);
 /* Queues @frame for @port's own node, as if it had arrived there. */
 void link_deliver(struct port *port, struct frame *frame);
-struct frame *frame_copy(const struct frame *frame);
+
+/* ethernet_link.c */
+void ethernet_link_set(struct port *port, bool up);
+void ethernet_link_pad(struct frame *frame);
+/* Takes @frame. */
+void ethernet_link_send(struct port *port, struct frame *frame);
 
 /* capture.c */
 void capture_frame(const struct frame *frame);
+void capture_ethernet(const struct frame *frame);
 
 /* switch.c */
 bool fabric_waits_for_sm(void);

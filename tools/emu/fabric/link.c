@@ -47,6 +47,7 @@ struct frame *frame_copy(const struct frame *frame)
 void link_deliver(struct port *port, struct frame *frame)
 {
 	frame->destination = port;
+	frame->link_layer = port->link_layer;
 	frame->next = NULL;
 	*queue.end = frame;
 	queue.end = &frame->next;
@@ -65,6 +66,10 @@ static struct frame *dequeue(void)
 
 static void hand_over(struct port *port, const struct frame *frame)
 {
+	/* The port may have changed its type while the frame waited. */
+	if (frame->link_layer != port->link_layer)
+		return;
+
 	if (node_is_switch(port->node))
 		switch_receive(port, frame);
 	else if (!mad_intercept(port, frame) && port->receive)
@@ -113,15 +118,7 @@ void links_stop(void)
 
 static void count(struct port_traffic *traffic, const struct frame *frame)
 {
-	size_t bytes = frame->length - VCRC_BYTES;
-
-	if (lid_is_multicast(frame_dlid(frame))) {
-		traffic->multicast_packets++;
-		traffic->multicast_bytes += bytes;
-	} else {
-		traffic->unicast_packets++;
-		traffic->unicast_bytes += bytes;
-	}
+	traffic_count(traffic, lid_is_multicast(frame_dlid(frame)), frame->length - VCRC_BYTES);
 }
 
 /* Subnet management passes as soon as the link is up; data needs @state. */
@@ -178,14 +175,24 @@ static bool is_well_formed(const struct frame *frame)
 	       frame->length >= frame_bth_offset(frame) + BTH_BYTES + ICRC_BYTES + VCRC_BYTES;
 }
 
+void port_loop_back(struct port *port, struct frame *frame)
+{
+	if (port->link_layer == LINK_ETHERNET)
+		capture_ethernet(frame);
+	else
+		capture_frame(frame);
+	link_deliver(port, frame);
+}
+
 void port_send(struct port *port, struct frame *frame)
 {
-	if (port->link_layer != LINK_INFINIBAND || !is_well_formed(frame)) {
+	if (port->link_layer == LINK_ETHERNET) {
+		ethernet_link_send(port, frame);
+	} else if (!is_well_formed(frame)) {
 		port->counters.send_discards++;
 		frame_free(frame);
 	} else if (port_has_lid(port, frame_dlid(frame))) {
-		capture_frame(frame);
-		link_deliver(port, frame);
+		port_loop_back(port, frame);
 	} else {
 		link_transmit(port, frame);
 	}

@@ -174,7 +174,8 @@ bool mad_intercept(struct port *port, const struct frame *frame)
 	struct packet request;
 	struct frame *answer;
 
-	if (frame_qpn(frame) > 1 || !mad_parse(&request, frame) || !is_for_firmware(port, &request))
+	if (port->link_layer != LINK_INFINIBAND || frame_qpn(frame) > 1 ||
+	    !mad_parse(&request, frame) || !is_for_firmware(port, &request))
 		return false;
 
 	answer = mad_answer(port, &request);

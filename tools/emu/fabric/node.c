@@ -122,6 +122,7 @@ void node_reset(struct node *node)
 
 		port_enable(port, !config.gated);
 		port_set_table_sizes(port, config.guid_count, config.pkey_count);
+		port_set_longest_frame(port, FRAME_CAPACITY);
 		port->capabilities = port->management->default_capabilities;
 	}
 	node->config = config;
@@ -158,8 +159,11 @@ struct node *node_new(struct card *card, const struct node_config *config)
 void node_free(struct node *node)
 {
 	for (unsigned int number = 1; number <= node->config.port_count; number++) {
-		switch_disconnect(node_port(node, number));
-		g_free(node_port(node, number)->management);
+		struct port *port = node_port(node, number);
+
+		switch_disconnect(port);
+		ethernet_link_set(port, false);
+		g_free(port->management);
 	}
 	g_free(node->ports);
 	g_free(node);

@@ -13,6 +13,7 @@ void port_init(struct port *port, struct node *node, unsigned int number)
 	port->gid_prefix = DEFAULT_GID_PREFIX;
 	port->pkeys[0] = DEFAULT_PKEY;
 	port->management = g_new0(struct port_management, 1);
+	port->management->port = port;
 	port->management->fdr10_enabled = true;
 	put_be64(port->management->sl_to_vl, 0x0123456701234567);
 }
@@ -64,6 +65,8 @@ static void set_link_end(struct port *port, bool up)
 		return;
 
 	port->counters.link_downed += !up;
+	if (port->link_layer == LINK_ETHERNET)
+		ethernet_link_set(port, up);
 	port_set_state(port, up ? first_state(port) : PORT_DOWN);
 	if (node_is_switch(port->node))
 		switch_link_changed();
@@ -140,6 +143,11 @@ void port_set_limits(struct port *port, u8 max_mtu, u8 max_vls)
 	port->max_vls = max_vls;
 	port->mtu = chosen ? MIN(port->mtu, max_mtu) : max_mtu;
 	port->vls = chosen ? MIN(port->vls, max_vls) : max_vls;
+}
+
+void port_set_longest_frame(struct port *port, size_t bytes)
+{
+	port->longest_frame = bytes;
 }
 
 void port_set_table_sizes(struct port *port, unsigned int guid_count, unsigned int pkey_count)

@@ -76,22 +76,24 @@ enum port_change {
 	PORT_PKEYS_CHANGED,
 };
 
-/* Data is counted in bytes here; the performance agent reports dwords. */
+/* Bytes leave out the VCRC or FCS. Only Ethernet has broadcast, which is counted apart. */
 struct port_traffic {
 	u64 unicast_packets;
 	u64 unicast_bytes;
 	u64 multicast_packets;
 	u64 multicast_bytes;
+	u64 broadcast_packets;
+	u64 broadcast_bytes;
 };
 
 static inline u64 traffic_packets(const struct port_traffic *traffic)
 {
-	return traffic->unicast_packets + traffic->multicast_packets;
+	return traffic->unicast_packets + traffic->multicast_packets + traffic->broadcast_packets;
 }
 
 static inline u64 traffic_bytes(const struct port_traffic *traffic)
 {
-	return traffic->unicast_bytes + traffic->multicast_bytes;
+	return traffic->unicast_bytes + traffic->multicast_bytes + traffic->broadcast_bytes;
 }
 
 struct port_counters {
@@ -104,15 +106,18 @@ struct port_counters {
 	u64 send_constraint_errors;
 	u64 receive_constraint_errors;
 	u64 vl15_dropped;
+	u64 received_too_long;
 };
 
 /*
  * One packet. On InfiniBand it runs from the LRH to the VCRC. The sender leaves
  * room for both CRCs; links corrupt nothing, so only a capture computes them.
+ * On Ethernet it runs from the destination MAC to just before the FCS.
  */
 struct frame {
 	struct frame *next;		/* the fabric's */
 	struct port *destination;	/* the fabric's */
+	enum link_layer link_layer;	/* the fabric's */
 	size_t length;
 	u8 data[FRAME_CAPACITY];
 };
@@ -132,6 +137,7 @@ struct port {
 	enum port_width width;
 	enum port_speed speed;
 	u32 ethernet_speed;		/* Mb/s */
+	size_t longest_frame;		/* on Ethernet; longer ones are dropped, both ways */
 	u8 max_mtu;			/* 1 is 256 bytes, 5 is 4096 */
 	u8 mtu;
 	u8 max_vls;			/* 1 is VL0 alone, 4 is VL0-7 */
@@ -161,7 +167,8 @@ struct port {
 	/*
 	 * Set by the engine. Called from the main loop, never from within
 	 * port_send(), with packets for one of the port's LIDs, a multicast LID
-	 * or the permissive LID, whose length matches their LRH. The frame stays
+	 * or the permissive LID, whose length matches their LRH. On Ethernet it
+	 * gets whatever the switch sends its way, for any MAC. The frame stays
 	 * the fabric's.
 	 */
 	void (*receive)(struct port *port, const struct frame *frame);
@@ -217,6 +224,8 @@ void port_enable(struct port *port, bool enabled);
 void port_set_link_layer(struct port *port, enum link_layer link_layer);
 void port_set_capabilities(struct port *port, u32 capabilities);
 void port_set_limits(struct port *port, u8 max_mtu, u8 max_vls);
+/* Until this is called, and after node_reset(), any frame fits. */
+void port_set_longest_frame(struct port *port, size_t bytes);
 void port_set_table_sizes(struct port *port, unsigned int guid_count, unsigned int pkey_count);
 void port_clear_qkey_violations(struct port *port);
 
@@ -235,8 +244,12 @@ void frame_free(struct frame *frame);
  * Takes @frame, and queues it; the queue is emptied at the next turn of the main
  * loop, so send a bounded burst in each. A packet for the port's own LID loops
  * back, a multicast one does not. A port that is not active passes only VL15.
+ * An Ethernet frame is padded to 60 bytes, and never comes back.
  */
 void port_send(struct port *port, struct frame *frame);
+/* Takes @frame, and queues it for the port's own receiver, whatever the link's state. */
+void port_loop_back(struct port *port, struct frame *frame);
+struct frame *frame_copy(const struct frame *frame);
 /* The virtual lane for @sl, from the port's SL-to-VL table. */
 u8 port_vl(const struct port *port, u8 sl);
 /* The index of an entry that admits a packet with @pkey, or -1. */

@@ -83,10 +83,12 @@ void fabric_start(bool wait_for_sm)
 		add_route(port->lid, 0);
 	}
 	links_start();
+	bridge_start();
 }
 
 void fabric_stop(void)
 {
+	bridge_stop();
 	links_stop();
 	for (unsigned int number = 0; number <= the_switch->node.config.port_count; number++)
 		g_free(the_switch->node.ports[number].management);

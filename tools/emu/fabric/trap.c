@@ -45,7 +45,8 @@ static void send_trap(struct port *port, enum notice_type type, enum trap_number
 	u8 mad[MAD_SIZE] = { 1, CLASS_SUBNET, 1, METHOD_TRAP };
 	u8 *notice = mad + MAD_DATA;
 
-	if (!port->management->managed || !port->sm_lid || port->state == PORT_DOWN)
+	if (!port->management->managed || !port->sm_lid || port->state == PORT_DOWN ||
+	    port->link_layer != LINK_INFINIBAND)
 		return;
 
 	put_be64(mad + MAD_TRANSACTION, ++transaction);
