@@ -4,7 +4,7 @@ import pytest
 
 from lib.units import assert_group_passes, compile_units
 
-GROUPS = ["packet", "connected", "error", "datagram", "key", "queue"]
+GROUPS = ["packet", "connected", "error", "datagram", "roce", "key", "queue"]
 
 
 @pytest.fixture(scope="module")

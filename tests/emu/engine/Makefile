@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TESTED := engine/*.c
+TESTED := engine/*.c ethernet/parse.c ethernet/offload.c bits.c
 include ../units/rules.mk

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "rig.h"
 
+#include "ethernet/ethernet.h"
+
 #define PAGE_BYTES 4096
 /* So that every test's sequence numbers wrap. */
 #define FIRST_PSN 0xfffffd
@@ -90,6 +92,26 @@ static void srq_event(struct srq *srq, enum engine_event event)
 	side_of(srq->engine)->events[event]++;
 }
 
+static bool admits_roce(struct engine *engine, struct port *port,
+			const struct ethernet_headers *headers)
+{
+	return headers->destination == port->mac;
+}
+
+static void receive_frame(struct engine *engine, struct port *port, const struct frame *frame,
+			  const struct ethernet_headers *headers)
+{
+	side_of(engine)->other_frames++;
+}
+
+/* Steers each frame straight to the sender's peer on the right. */
+static enum wc_status send_frame(struct qp *qp, const struct send_wr *wr, const uint8_t *bytes,
+				 uint32_t length)
+{
+	qp_receive_frame(qp_find(&right->engine, qp->attr.dest_qpn), bytes, length, &wire);
+	return WC_SUCCESS;
+}
+
 static const struct engine_ops ops = {
 	.fetch_send = fetch_send,
 	.fetch_recv = fetch_recv,
@@ -101,6 +123,9 @@ static const struct engine_ops ops = {
 	.qp_event = qp_event,
 	.cq_event = cq_event,
 	.srq_event = srq_event,
+	.admits_roce = admits_roce,
+	.receive_frame = receive_frame,
+	.send_frame = send_frame,
 };
 
 struct mkey *key_new(struct side *side, const struct mkey *model)
@@ -331,6 +356,7 @@ int main(int argc, char **argv)
 	add_connected_tests();
 	add_error_tests();
 	add_datagram_tests();
+	add_roce_tests();
 	add_key_tests();
 	add_queue_tests();
 	return g_test_run();

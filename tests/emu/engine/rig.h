@@ -38,6 +38,7 @@ struct side {
 	uint8_t *memory;
 	GQueue completions;
 	uint32_t consumed;
+	unsigned int other_frames;
 	unsigned int events[EVENT_SRQ_LIMIT + 1];
 };
 
@@ -59,6 +60,7 @@ void add_error_tests(void);
 void add_key_tests(void);
 void add_packet_tests(void);
 void add_queue_tests(void);
+void add_roce_tests(void);
 
 /* In Init; qp_start() takes it on to RTS. */
 struct qp *qp_new(struct side *side, enum qp_type type, struct srq *srq);

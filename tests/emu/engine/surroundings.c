@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the engine needs of the rest of the emulator: memory, ports and a wire. */
 #include "dma.h"
+#include "engine/roce_packet.h"
 #include "rig.h"
 
 struct wire wire;
@@ -52,21 +53,33 @@ static gboolean deliver_frames(void *unused)
 	return G_SOURCE_REMOVE;
 }
 
+static void enqueue(struct port *destination, struct frame *frame)
+{
+	frame->destination = destination;
+	if (!wire.frames.length)
+		g_idle_add_full(G_PRIORITY_DEFAULT, deliver_frames, NULL, NULL);
+	g_queue_push_tail(&wire.frames, frame);
+}
+
+void port_loop_back(struct port *port, struct frame *frame)
+{
+	enqueue(port, frame);
+}
+
 /* Each port is cabled to the one with its number on the other side. */
 void port_send(struct port *port, struct frame *frame)
 {
 	struct packet packet;
 
-	g_assert_true(packet_parse(&packet, frame->data, frame->length));
+	if (port->link_layer == LINK_ETHERNET)
+		g_assert_true(roce_parse(&packet, frame->data, frame->length, ROCE_UDP_PORT));
+	else
+		g_assert_true(packet_parse(&packet, frame->data, frame->length));
 	g_array_append_val(wire.log, packet);
-	if (wire.loses && wire.loses(port, &packet)) {
+	if (wire.loses && wire.loses(port, &packet))
 		frame_free(frame);
-		return;
-	}
-	frame->destination = packet.lrh.dlid == port->lid ? port : port->peer;
-	if (!wire.frames.length)
-		g_idle_add_full(G_PRIORITY_DEFAULT, deliver_frames, NULL, NULL);
-	g_queue_push_tail(&wire.frames, frame);
+	else
+		enqueue(packet.lrh.dlid == port->lid ? port : port->peer, frame);
 }
 
 u8 port_vl(const struct port *port, u8 sl)

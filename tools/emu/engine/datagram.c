@@ -30,6 +30,16 @@ enum wc_status datagram_send(struct qp *qp, const struct request *request)
 	return network_send_from(qp, &wr->path, &packet, wr, 0);
 }
 
+/* An IPv4 header takes the second half of the room. */
+static enum wc_status store_network_header(struct qp *qp, const struct packet *packet)
+{
+	uint32_t length = packet->ipv4 ? IPV4_BYTES : GRH_BYTES;
+	uint8_t header[GRH_BYTES] = {};
+
+	memcpy(header + GRH_BYTES - length, packet->grh_bytes, length);
+	return receive_store(qp, 0, header, GRH_BYTES);
+}
+
 /* The first 40 bytes of the buffer are the GRH's, whether or not there is one. */
 void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_index)
 {
@@ -43,7 +53,7 @@ void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_
 
 	status = receive_store(qp, GRH_BYTES, packet->payload, packet->payload_length);
 	if (!status && packet->has_grh)
-		status = receive_store(qp, 0, packet->grh_bytes, GRH_BYTES);
+		status = store_network_header(qp, packet);
 	if (status) {
 		receive_fail(qp, status);
 		qp_doom(qp, NO_EVENT);

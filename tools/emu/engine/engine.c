@@ -4,7 +4,12 @@
 
 void engine_init(struct engine *engine, const struct engine_ops *ops, struct card *card)
 {
-	*engine = (struct engine){ .ops = ops, .card = card, .key_index_mask = 0xffffff };
+	*engine = (struct engine){
+		.ops = ops,
+		.card = card,
+		.key_index_mask = 0xffffff,
+		.roce_udp_port = ROCE_UDP_PORT,
+	};
 	for (unsigned int i = 0; i < ENGINE_MAX_PORTS; i++) {
 		struct port *port = node_port(card->node, i + 1);
 

@@ -15,9 +15,13 @@
 #include "qp.h"
 #include "table.h"
 
-#define ENGINE_MAX_PORTS 4
+#define ENGINE_MAX_PORTS	4
+#define ROCE_MAX_GIDS		256
+#define ROCE_UDP_PORT		4791
 
 struct card;
+struct ethernet_headers;
+struct frame;
 struct port;
 
 /* The values are the EQE types, on which the two families agree. */
@@ -66,6 +70,23 @@ struct engine_ops {
 	void (*qp_event)(struct qp *qp, enum engine_event event);
 	void (*cq_event)(struct cq *cq, enum engine_event event);
 	void (*srq_event)(struct srq *srq, enum engine_event event);
+
+	/* The rest serve Ethernet ports. */
+
+	/* Whether RoCE is on, and a frame of it with this destination MAC is the card's. */
+	bool (*admits_roce)(struct engine *engine, struct port *port,
+			    const struct ethernet_headers *headers);
+	/* Takes every frame but admitted RoCE for one of the port's GIDs, or for a group. */
+	void (*receive_frame)(struct engine *engine, struct port *port, const struct frame *frame,
+			      const struct ethernet_headers *headers);
+	/* Sends what a WR_SEND on a QP_ETHERNET gathered.  Its WQE is still in the ring. */
+	enum wc_status (*send_frame)(struct qp *qp, const struct send_wr *wr, const uint8_t *bytes,
+				     uint32_t length);
+};
+
+struct roce_gid {
+	enum roce_version version;		/* 0: the entry is empty */
+	uint8_t gid[GID_BYTES];
 };
 
 struct engine_port {
@@ -73,6 +94,7 @@ struct engine_port {
 	struct port *port;
 	struct qp *special[2];			/* QP0 and QP1 */
 	struct transport_counters counters;
+	struct roce_gid gids[ROCE_MAX_GIDS];	/* the family writes these */
 };
 
 struct engine {
@@ -83,6 +105,7 @@ struct engine {
 	uint32_t key_index_mask;		/* of key >> 8; at first all 24 bits */
 	bool atomic_reply_big_endian;		/* else the requester gets it little-endian */
 	bool grh_required;			/* its ports are virtual: known by GID alone */
+	uint16_t roce_udp_port;			/* at first ROCE_UDP_PORT; 0 turns v2 off */
 
 	/* Families may count and walk these, and ask them for free numbers. */
 	struct table qps, cqs, srqs;

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The InfiniBand network layer, and the header checks of section 9.6 of its specification. */
+/* What both links share: sending, and the header checks of section 9.6 of the specification. */
 #include "network.h"
 
 #include "card.h"
-
-#define PKEY_DEFAULT	0xffff
-/* The GUID at which any port's QP1 takes requests for the subnet administrator. */
-#define SA_GUID		0x0200000000000002ULL
+#include "link_layer.h"
 
 /* A packet on its way to the QPs of one port. */
 struct arrival {
@@ -29,44 +26,9 @@ static enum bth_service service_of(const struct qp *qp)
 	}
 }
 
-/* An index past the table gives the invalid P_Key, which nobody accepts. */
-static uint16_t pkey_at(const struct port *port, unsigned int index)
+static const struct link_ops *link_of(const struct engine_port *port)
 {
-	return index < port->pkey_count ? port->pkeys[index] : 0;
-}
-
-static uint16_t source_lid(const struct port *port, const struct path *path)
-{
-	return port->lid | (path->source_path_bits & (BIT(port->lmc) - 1));
-}
-
-static uint16_t destination_lid(const struct port *port, const struct path *path)
-{
-	return path->force_loopback ? port->lid : path->dlid;
-}
-
-static void address(const struct qp *qp, const struct port *port, const struct path *path,
-		    struct packet *packet)
-{
-	packet->lrh.vl = port_vl(port, path->sl);
-	packet->lrh.sl = path->sl;
-	packet->lrh.dlid = destination_lid(port, path);
-	packet->lrh.slid = source_lid(port, path);
-	packet->pkey = pkey_at(port, qp->attr.path.pkey_index);
-
-	if (qp->attr.type == QP_SMI) {
-		packet->lrh.vl = VL_MANAGEMENT;
-		packet->pkey = PKEY_DEFAULT;
-		if (path->dlid == LID_PERMISSIVE)
-			packet->lrh.slid = LID_PERMISSIVE;
-	} else if (path->has_grh) {
-		packet->has_grh = true;
-		packet->grh.traffic_class = path->traffic_class;
-		packet->grh.flow_label = path->flow_label;
-		packet->grh.hop_limit = path->hop_limit;
-		port_get_gid(port, path->sgid_index, packet->grh.sgid);
-		memcpy(packet->grh.dgid, path->dgid, GID_BYTES);
-	}
+	return port->port->link_layer == LINK_ETHERNET ? &roce_link_ops : &infiniband_link_ops;
 }
 
 struct outgoing network_begin(struct qp *qp, const struct path *path, struct packet *packet)
@@ -79,9 +41,19 @@ struct outgoing network_begin(struct qp *qp, const struct path *path, struct pac
 		packet->dest_qpn = qp->attr.dest_qpn;
 		packet->migrated = qp->attr.migration == PATH_MIGRATED;
 	}
+	packet->has_grh = path->has_grh;
+	packet->grh.traffic_class = path->traffic_class;
+	packet->grh.flow_label = path->flow_label;
+	packet->grh.hop_limit = path->hop_limit;
+	memcpy(packet->grh.dgid, path->dgid, GID_BYTES);
+
 	if (port)
-		address(qp, port->port, path, packet);
-	outgoing.payload = packet_write_headers(packet, outgoing.frame->data);
+		outgoing.payload = link_of(port)->write_headers(port, qp, path, packet,
+								outgoing.frame->data);
+	outgoing.unroutable = !outgoing.payload;
+	if (outgoing.unroutable)
+		outgoing.payload = outgoing.frame->data;
+	outgoing.multicast = packet->multicast;
 	return outgoing;
 }
 
@@ -105,6 +77,8 @@ static int admitting_pkey(const struct qp *qp, const struct arrival *arrival)
 
 	if (qp->attr.type == QP_SMI)
 		return 0;
+	if (port->link_layer == LINK_ETHERNET)
+		return pkeys_match(PKEY_DEFAULT, arrival->packet.pkey) ? 0 : -1;
 	if (qp->attr.type == QP_GSI)
 		return port_find_pkey(port, arrival->packet.pkey);
 	return pkeys_match(pkey_at(port, index), arrival->packet.pkey) ? index : -1;
@@ -119,10 +93,10 @@ static bool qkey_admits(const struct qp *qp, const struct packet *packet)
 
 static bool came_along(const struct path *path, const struct arrival *arrival)
 {
-	const struct port *port = arrival->port->port;
+	const struct engine_port *port = arrival->port;
 
-	return port->number == path->port &&
-	       arrival->packet.lrh.slid == destination_lid(port, path);
+	return port->port->number == path->port &&
+	       link_of(port)->is_from_peer(port, path, &arrival->packet);
 }
 
 /* Automatic path migration, section 17.2.8.  False if the packet is off the QP's path. */
@@ -146,9 +120,9 @@ static bool is_listening(struct qp *qp, const struct arrival *arrival)
 {
 	const struct packet *packet = &arrival->packet;
 
-	if (qp->state < QP_RTR || qp->state == QP_ERROR || qp->transport->doomed)
+	if (!qp_is_receiving(qp))
 		return false;
-	if (packet->service != service_of(qp))
+	if (qp->attr.type == QP_ETHERNET || packet->service != service_of(qp))
 		return false;
 	if ((packet->lrh.vl == VL_MANAGEMENT) != (qp->attr.type == QP_SMI))
 		return false;
@@ -161,7 +135,7 @@ static void deliver(struct qp *qp, void *data)
 {
 	const struct arrival *arrival = data;
 	const struct packet *packet = &arrival->packet;
-	size_t bytes = arrival->frame->length - VCRC_BYTES;
+	size_t bytes = arrival->frame->length - link_of(arrival->port)->uncounted_bytes;
 	int pkey_index;
 
 	if (!is_listening(qp, arrival))
@@ -176,7 +150,7 @@ static void deliver(struct qp *qp, void *data)
 		return;
 	}
 
-	if (lid_is_multicast(packet->lrh.dlid)) {
+	if (packet->multicast) {
 		qp_count(qp, rx_multicast_packets);
 		qp_count_by(qp, rx_multicast_bytes, bytes);
 	} else {
@@ -192,23 +166,12 @@ static void deliver(struct qp *qp, void *data)
 		responder_receive(qp, packet);
 }
 
-static bool is_for_port(const struct engine_port *port, const struct packet *packet)
-{
-	if (!packet->has_grh)
-		return !port->engine->grh_required;
-	if (packet->dest_qpn == 1 && get_be64(packet->grh.dgid + 8) == SA_GUID)
-		return true;
-	return port_find_gid(port->port, packet->grh.dgid) >= 0;
-}
-
 static void deliver_unicast(struct arrival *arrival)
 {
 	const struct packet *packet = &arrival->packet;
 	struct engine_port *port = arrival->port;
 	struct qp *qp;
 
-	if (!is_for_port(port, packet))
-		return;
 	if (packet->dest_qpn < ARRAY_SIZE(port->special)) {
 		qp = port->special[packet->dest_qpn];
 	} else {
@@ -220,39 +183,39 @@ static void deliver_unicast(struct arrival *arrival)
 		deliver(qp, arrival);
 }
 
-/* @sender is the local QP whose multicast this is, or QPN_MULTICAST. */
-static void arrive(struct engine_port *port, const struct frame *frame, uint32_t sender)
+/*
+ * @sender is the local QP whose multicast this is, or QPN_MULTICAST.
+ * False if the frame is none of the transport's business.
+ */
+static bool arrive(struct engine_port *port, const struct frame *frame, uint32_t sender)
 {
 	struct arrival arrival = { .port = port, .frame = frame };
 	struct packet *packet = &arrival.packet;
+	const struct link_ops *link = link_of(port);
 
-	if (!packet_parse(packet, frame->data, frame->length))
-		return;
-	if (!lid_is_multicast(packet->lrh.dlid))
+	if (!link->parse(port, frame, packet) || !link->is_for_port(port, frame, packet))
+		return false;
+	if (!packet->multicast)
 		deliver_unicast(&arrival);
 	else if (packet->has_grh && packet->service == BTH_UD && packet->dest_qpn == QPN_MULTICAST)
 		mcast_deliver(port->engine, packet->grh.dgid, sender, deliver, &arrival);
+	return true;
 }
 
 void network_receive(struct port *port, const struct frame *frame)
 {
-	if (port->link_layer == LINK_INFINIBAND)
-		arrive(port->receiver, frame, QPN_MULTICAST);
+	struct engine_port *receiver = port->receiver;
+
+	if (!arrive(receiver, frame, QPN_MULTICAST) && port->link_layer == LINK_ETHERNET)
+		frame_receive(receiver, frame);
 }
 
-static void transmit(struct qp *qp, struct frame *frame)
+static void transmit(struct qp *qp, struct frame *frame, bool multicast)
 {
 	struct engine_port *port = qp_port(qp);
-	size_t bytes = frame->length - VCRC_BYTES;
-	struct lrh lrh;
+	size_t bytes = frame->length - link_of(port)->uncounted_bytes;
 
-	if (!port || port->port->link_layer != LINK_INFINIBAND) {
-		frame_free(frame);
-		return;
-	}
-
-	packet_parse_lrh(&lrh, frame->data, frame->length);
-	if (lid_is_multicast(lrh.dlid)) {
+	if (multicast) {
 		qp_count(qp, tx_multicast_packets);
 		qp_count_by(qp, tx_multicast_bytes, bytes);
 		/* A switch never sends a multicast back by the port that it came from. */
@@ -262,15 +225,20 @@ static void transmit(struct qp *qp, struct frame *frame)
 		qp_count(qp, tx_unicast_packets);
 		qp_count_by(qp, tx_unicast_bytes, bytes);
 	}
-	port_send(port->port, frame);
+	link_of(port)->send(port->port, frame);
 }
 
 void network_send(struct qp *qp, struct outgoing *outgoing)
 {
 	struct frame *frame = outgoing->frame;
 
-	frame->length = packet_finish(frame->data, outgoing->payload + outgoing->length);
-	transmit(qp, frame);
+	if (outgoing->unroutable) {
+		network_abandon(outgoing);
+		return;
+	}
+	frame->length = link_of(qp_port(qp))->finish(frame->data,
+						     outgoing->payload + outgoing->length);
+	transmit(qp, frame, outgoing->multicast);
 }
 
 enum wc_status network_send_from(struct qp *qp, const struct path *path, struct packet *packet,
@@ -287,15 +255,17 @@ enum wc_status network_send_from(struct qp *qp, const struct path *path, struct 
 }
 
 static enum wc_status build_raw(struct qp *qp, const struct send_wr *wr, uint32_t length,
-				struct frame *frame)
+				struct frame *frame, struct packet *packet)
 {
 	enum wc_status status = memory_gather(qp, wr, 0, frame->data, length);
-	struct packet packet;
+	const struct engine_port *port = qp_port(qp);
 
 	if (status)
 		return status;
-	frame->length = packet_finish(frame->data, frame->data + length);
-	if (packet_parse(&packet, frame->data, frame->length) && packet.traits & PKT_DETH)
+	if (!port)
+		return WC_LOCAL_QP_OPERATION_ERROR;
+	frame->length = link_of(port)->finish(frame->data, frame->data + length);
+	if (link_of(port)->parse(port, frame, packet) && packet->traits & PKT_DETH)
 		return WC_SUCCESS;
 	card_violation(qp->engine->card,
 		       "QP %#x: software's headers are not those of a %u-byte datagram",
@@ -306,11 +276,12 @@ static enum wc_status build_raw(struct qp *qp, const struct send_wr *wr, uint32_
 enum wc_status network_send_raw(struct qp *qp, const struct send_wr *wr, uint32_t length)
 {
 	struct frame *frame = frame_new();
-	enum wc_status status = build_raw(qp, wr, length, frame);
+	struct packet packet;
+	enum wc_status status = build_raw(qp, wr, length, frame, &packet);
 
 	if (status)
 		frame_free(frame);
 	else
-		transmit(qp, frame);
+		transmit(qp, frame, packet.multicast);
 	return status;
 }

@@ -11,6 +11,8 @@ struct outgoing {
 	struct frame *frame;
 	uint8_t *payload;
 	uint32_t length;
+	bool multicast;
+	bool unroutable;	/* the path names no port or GID: it will be lost */
 };
 
 /*

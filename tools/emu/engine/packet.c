@@ -6,7 +6,6 @@
 #define LNH_LOCAL		2
 #define LNH_GLOBAL		3
 #define GRH_VERSION		6
-#define GRH_NEXT_IS_BTH		0x1b
 #define BTH_SERVICE_MASK	0xe0
 #define LOW_24_BITS		0xffffff
 
@@ -95,8 +94,7 @@ static void copy_reversed(uint8_t *to, const uint8_t *from, unsigned int count)
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-/* Parses the BTH and all after it, up to @end, where the ICRC begins. */
-static bool parse_transport(struct packet *packet, const uint8_t *at, const uint8_t *end)
+bool packet_parse_transport(struct packet *packet, const uint8_t *at, const uint8_t *end)
 {
 	unsigned int pad;
 
@@ -133,7 +131,7 @@ static bool parse_transport(struct packet *packet, const uint8_t *at, const uint
 	return packet->payload_length <= PACKET_MAX_PAYLOAD;
 }
 
-static uint8_t *write_transport(const struct packet *packet, uint8_t *at)
+uint8_t *packet_write_transport(const struct packet *packet, uint8_t *at)
 {
 	unsigned int traits = packet_traits(packet->service, packet->operation);
 
@@ -169,10 +167,14 @@ bool packet_parse_lrh(struct lrh *lrh, const uint8_t *bytes, size_t length)
 	return (get_be16(bytes + 4) & 0x7ff) * 4 + VCRC_BYTES == length;
 }
 
-static bool parse_grh(struct grh *grh, const uint8_t *at, const uint8_t *end)
+bool packet_parse_grh(struct packet *packet, const uint8_t *at, const uint8_t *end, uint8_t next)
 {
-	if (end - at < GRH_BYTES || at[0] >> 4 != GRH_VERSION || at[6] != GRH_NEXT_IS_BTH)
+	struct grh *grh = &packet->grh;
+
+	if (end - at < GRH_BYTES || at[0] >> 4 != GRH_VERSION || at[6] != next)
 		return false;
+	packet->has_grh = true;
+	packet->grh_bytes = at;
 	grh->traffic_class = get_be32(at) >> 20;
 	grh->flow_label = get_be32(at) & 0xfffff;
 	grh->hop_limit = at[7];
@@ -181,11 +183,11 @@ static bool parse_grh(struct grh *grh, const uint8_t *at, const uint8_t *end)
 	return get_be16(at + 4) == end - at - GRH_BYTES + ICRC_BYTES;
 }
 
-static void write_grh(const struct grh *grh, uint8_t *at, size_t payload_length)
+void packet_write_grh(const struct grh *grh, uint8_t *at, size_t payload_length, uint8_t next)
 {
 	put_be32(at, GRH_VERSION << 28 | grh->traffic_class << 20 | (grh->flow_label & 0xfffff));
 	put_be16(at + 4, payload_length);
-	at[6] = GRH_NEXT_IS_BTH;
+	at[6] = next;
 	at[7] = grh->hop_limit;
 	memcpy(at + 8, grh->sgid, GID_BYTES);
 	memcpy(at + 24, grh->dgid, GID_BYTES);
@@ -200,21 +202,20 @@ bool packet_parse(struct packet *packet, const uint8_t *bytes, size_t length)
 		return false;
 	at = bytes + LRH_BYTES;
 	end = bytes + length - ICRC_BYTES - VCRC_BYTES;
-	packet->has_grh = (bytes[1] & 3) == LNH_GLOBAL;
-	if (packet->has_grh) {
-		if (!parse_grh(&packet->grh, at, end))
+	packet->multicast = lid_is_multicast(packet->lrh.dlid);
+	if ((bytes[1] & 3) == LNH_GLOBAL) {
+		if (!packet_parse_grh(packet, at, end, GRH_NEXT_IS_BTH))
 			return false;
-		packet->grh_bytes = at;
 		at += GRH_BYTES;
 	}
-	return parse_transport(packet, at, end);
+	return packet_parse_transport(packet, at, end);
 }
 
 uint8_t *packet_write_headers(const struct packet *packet, uint8_t *bytes)
 {
 	uint8_t *bth = bytes + LRH_BYTES + (packet->has_grh ? GRH_BYTES : 0);
-	uint8_t *payload = write_transport(packet, bth);
-	size_t trailer = packet->payload_length + (-packet->payload_length & 3) + ICRC_BYTES;
+	uint8_t *payload = packet_write_transport(packet, bth);
+	size_t trailer = packet_body_bytes(packet);
 
 	bytes[0] = packet->lrh.vl << 4;
 	bytes[1] = packet->lrh.sl << 4 | (packet->has_grh ? LNH_GLOBAL : LNH_LOCAL);
@@ -222,7 +223,8 @@ uint8_t *packet_write_headers(const struct packet *packet, uint8_t *bytes)
 	put_be16(bytes + 4, (payload - bytes + trailer) / 4);
 	put_be16(bytes + 6, packet->lrh.slid);
 	if (packet->has_grh)
-		write_grh(&packet->grh, bytes + LRH_BYTES, payload - bth + trailer);
+		packet_write_grh(&packet->grh, bytes + LRH_BYTES, payload - bth + trailer,
+				 GRH_NEXT_IS_BTH);
 	return payload;
 }
 

@@ -16,6 +16,7 @@
 
 #define LRH_BYTES		8
 #define GRH_BYTES		40
+#define IPV4_BYTES		20
 #define BTH_BYTES		12
 #define DETH_BYTES		8
 #define ICRC_BYTES		4
@@ -101,10 +102,27 @@ struct grh {
 	uint8_t dgid[GID_BYTES];
 };
 
+enum roce_version {
+	ROCE_V1 = 1,		/* a GRH directly in Ethernet */
+	ROCE_V2,		/* UDP in IPv6, or in IPv4 if the GIDs are mapped IPv4 addresses */
+};
+
+/* What RoCE has in place of an LRH.  MACs are numbers of 48 bits. */
+struct roce_link {
+	enum roce_version version;
+	uint64_t dmac;
+	uint64_t smac;
+	bool tagged;
+	uint16_t tag;		/* priority and VLAN ID */
+	uint16_t udp_source_port;
+};
+
 /* Every number is in host order. */
 struct packet {
-	struct lrh lrh;
-	bool has_grh;
+	struct lrh lrh;		/* on Ethernet, only its SL: the tag's priority */
+	struct roce_link roce;	/* on InfiniBand, zero */
+	bool ipv4;
+	bool has_grh;		/* or an IP header, which fills the same fields */
 	struct grh grh;
 
 	enum bth_service service;
@@ -133,7 +151,8 @@ struct packet {
 
 	/* Set by parsing; the pointers are into the parsed bytes. */
 	unsigned int traits;
-	const uint8_t *grh_bytes;
+	bool multicast;
+	const uint8_t *grh_bytes;	/* only 20 of them with IPv4 */
 	const uint8_t *payload;
 };
 
@@ -161,5 +180,18 @@ bool packet_parse(struct packet *packet, const uint8_t *bytes, size_t length);
  */
 uint8_t *packet_write_headers(const struct packet *packet, uint8_t *bytes);
 size_t packet_finish(uint8_t *bytes, uint8_t *payload_end);
+
+/* The parts that RoCE shares.  @end is where the ICRC begins. */
+#define GRH_NEXT_IS_BTH 0x1b
+bool packet_parse_grh(struct packet *packet, const uint8_t *at, const uint8_t *end, uint8_t next);
+void packet_write_grh(const struct grh *grh, uint8_t *at, size_t payload_length, uint8_t next);
+bool packet_parse_transport(struct packet *packet, const uint8_t *at, const uint8_t *end);
+uint8_t *packet_write_transport(const struct packet *packet, uint8_t *at);
+
+/* What follows the headers: payload, pad and ICRC. */
+static inline size_t packet_body_bytes(const struct packet *packet)
+{
+	return packet->payload_length + (-packet->payload_length & 3) + ICRC_BYTES;
+}
 
 #endif

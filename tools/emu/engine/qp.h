@@ -16,6 +16,7 @@ enum qp_type {
 	QP_XRC,		/* initiator and target alike */
 	QP_SMI,		/* QP0 of the port in its path, whatever its own number */
 	QP_GSI,		/* QP1, likewise */
+	QP_ETHERNET,	/* whole frames, by ops->send_frame and qp_receive_frame() */
 };
 
 enum qp_state {
@@ -109,6 +110,12 @@ void qp_migrate(struct qp *qp);
 
 /* The send doorbell.  Work is done later, from the loop; see engine_flush_doorbells(). */
 void qp_doorbell(struct qp *qp);
+
+/*
+ * Puts a frame in the next receive of a QP_ETHERNET, and completes that.  False if
+ * it is dropped: the QP is not ready, or has no receive.  Ops may call this.
+ */
+bool qp_receive_frame(struct qp *qp, const void *bytes, uint32_t length, const void *details);
 
 /* For queries. */
 bool qp_is_draining(const struct qp *qp);

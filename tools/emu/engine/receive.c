@@ -95,6 +95,17 @@ void receive_complete(struct qp *qp, const struct packet *last, uint32_t length,
 	complete(qp, &completion);
 }
 
+void receive_complete_frame(struct qp *qp, uint32_t length, const void *details)
+{
+	struct completion completion = {
+		.opcode = WR_SEND,
+		.byte_count = length,
+		.frame_details = details,
+	};
+
+	complete(qp, &completion);
+}
+
 void receive_fail(struct qp *qp, enum wc_status status)
 {
 	qp_count_by(qp, resp_local_length_error, status == WC_LOCAL_LENGTH_ERROR);

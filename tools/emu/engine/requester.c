@@ -16,7 +16,8 @@ static const unsigned int opcodes_of_type[] = {
 	[QP_RC]		= RC_OPCODES,
 	[QP_XRC]	= RC_OPCODES,
 	[QP_UC]		= UC_OPCODES,
-	[QP_UD]		= UD_OPCODES,
+	[QP_UD]		= UD_OPCODES | BIT(WR_RAW),
+	[QP_ETHERNET]	= LOCAL_OPCODES | BIT(WR_SEND),
 	[QP_SMI]	= UD_OPCODES | BIT(WR_RAW),
 	[QP_GSI]	= UD_OPCODES | BIT(WR_RAW),
 };
@@ -46,6 +47,8 @@ static uint32_t longest_message(const struct qp *qp, const struct send_wr *wr)
 {
 	if (wr->opcode == WR_RAW)
 		return PACKET_MAX_PAYLOAD;
+	if (qp->attr.type == QP_ETHERNET)
+		return WR_MAX_FRAME;
 	if (qp_is_datagram(qp))
 		return qp_mtu(qp);
 	return qp->attr.max_message ?: MAX_MESSAGE_BYTES;
@@ -235,7 +238,9 @@ static void transmit_next(struct qp *qp, struct request *request)
 	uint64_t end = request->first_psn + request->packets;
 	struct send_wr *wr = &request->wr;
 
-	if (qp_is_datagram(qp))
+	if (qp->attr.type == QP_ETHERNET)
+		wr->status = frame_send(qp, request);
+	else if (qp_is_datagram(qp))
 		wr->status = datagram_send(qp, request);
 	else
 		wr->status = send_packet(qp, request, requester->send_psn - request->first_psn);

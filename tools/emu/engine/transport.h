@@ -9,7 +9,8 @@
  *   answer.c       acknowledgments, read data and atomic results -> packets
  *
  * Datagrams take the short way through datagram.c.  Packets are only ever sent
- * in a QP's turn (schedule.c), and network.c alone knows what lies below the BTH.
+ * in a QP's turn (schedule.c), and network.c hides what lies below the BTH: InfiniBand
+ * or RoCE.  Plain Ethernet frames need no transport, and pass through frame.c.
  */
 #ifndef CXEMU_ENGINE_TRANSPORT_H
 #define CXEMU_ENGINE_TRANSPORT_H
@@ -121,6 +122,11 @@ static inline bool qp_is_datagram(const struct qp *qp)
 	return !qp_is_reliable(qp) && qp->attr.type != QP_UC;
 }
 
+static inline bool qp_is_receiving(const struct qp *qp)
+{
+	return qp->state >= QP_RTR && qp->state != QP_ERROR && !qp->transport->doomed;
+}
+
 static inline uint32_t qp_mtu(const struct qp *qp)
 {
 	return CLAMP(qp->attr.mtu, 256, PACKET_MAX_PAYLOAD);
@@ -200,6 +206,7 @@ bool receive_take(struct qp *qp, struct srq *srq);
 enum wc_status receive_store(struct qp *qp, uint64_t offset, const void *bytes, uint32_t length);
 void receive_complete(struct qp *qp, const struct packet *last, uint32_t length,
 		      uint16_t pkey_index);
+void receive_complete_frame(struct qp *qp, uint32_t length, const void *details);
 void receive_fail(struct qp *qp, enum wc_status status);
 /* Lets go of the held WQE, if any, with no completion. */
 void receive_release(struct qp *qp);
@@ -209,6 +216,10 @@ void receive_flush(struct qp *qp);
 /* datagram.c */
 enum wc_status datagram_send(struct qp *qp, const struct request *request);
 void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_index);
+
+/* frame.c */
+enum wc_status frame_send(struct qp *qp, const struct request *request);
+void frame_receive(struct engine_port *port, const struct frame *frame);
 
 /* mcast.c */
 /* Spares @sender, the number of a local QP or else QPN_MULTICAST, if it blocks loopback. */

@@ -7,6 +7,8 @@
 
 #define WR_MAX_SGES	64
 #define WR_MAX_INLINE	1024
+/* What a QP_ETHERNET may gather for segmentation: 256 KiB, and the headers. */
+#define WR_MAX_FRAME	((256 << 10) + WR_MAX_INLINE)
 
 /* The values are the CQE syndromes, on which the two families agree. */
 enum wc_status {
@@ -40,8 +42,8 @@ enum wr_opcode {
 	/* Run in its turn by ops->run_local: UMR, fast registration, window binding. */
 	WR_LOCAL,
 	/*
-	 * A datagram whose headers, LRH to DETH or ImmDt, software built: they are
-	 * the inline data, and the SGEs are the payload.  The engine adds pad and CRCs.
+	 * A datagram whose headers, LRH or Ethernet to DETH or ImmDt, software built: they
+	 * are the inline data, and the SGEs are the payload.  The engine adds pad and CRCs.
 	 */
 	WR_RAW,
 };
@@ -67,6 +69,11 @@ struct path {
 	uint8_t hop_limit;
 	uint32_t flow_label;
 	uint8_t dgid[GID_BYTES];
+	/*
+	 * On an Ethernet port, which has no use for LIDs, SL and P_Key, and always a GRH.
+	 * A version of 0 is that of the GID at sgid_index; a UDP port of 0 is derived.
+	 */
+	struct roce_link roce;
 };
 
 /* The engine zeroes all but the two arrays before a family fills it. */
@@ -91,6 +98,9 @@ struct send_wr {
 	struct path path;		/* datagrams */
 	uint32_t dest_qpn;
 	uint32_t qkey;			/* with its top bit set, the QP's is sent */
+
+	uint32_t offloads;		/* frames: the family's own, for ops->send_frame */
+	uint16_t mss;
 
 	/* The message is the inline data, then the SGEs. */
 	uint32_t inline_length;
@@ -126,7 +136,8 @@ struct completion {
 	uint8_t dest_path_bits;
 	uint16_t pkey_index;
 	bool has_grh;
-	const struct packet *packet;	/* the message's last */
+	const struct packet *packet;	/* the message's last; NULL for a frame */
+	const void *frame_details;	/* what the family gave qp_receive_frame() */
 };
 
 #endif
