@@ -52,6 +52,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--debug-kernel", action="store_true",
         help="boot with KASAN, lockdep, kmemleak, fault injection and KUnit")
     add("--iommu", action="store_true", help="put the cards behind an IOMMU")
+    add("--fabric-nic", action="store_true",
+        help="give each guest a virtio NIC, fabric0, on the cards' Ethernet")
     add("--nodes", type=_between(1, MAX_NODES), default=1, metavar="N",
         help="guests on the fabric; each runs COMMAND, with CXVM_NODE set")
     add("--cpus", type=_between(1, 16), metavar="N",
@@ -96,6 +98,7 @@ def _node(options: argparse.Namespace, number: int) -> Node:
         raise CxvmError("the debug kernel has no stock driver")
     return Node([Card(name, options.set) for name in names], driver,
                 options.distro, options.debug_kernel, options.iommu,
+                options.fabric_nic,
                 options.cpus or (2 if options.nodes == 1 else 1),
                 options.memory, install_driver=driver != "stock")
 

@@ -79,15 +79,20 @@ class Cluster:
                             "hide their own; run from another directory")
         cards = [card for node in self._nodes
                  for card in node.resolved_cards()]
-        if cards:
-            self._emulator = Emulator(cards, self._options, scratch)
+        nics = sum(node.fabric_nic for node in self._nodes)
+        if cards or nics:
+            self._emulator = Emulator(cards, nics, self._options, scratch)
             self._cleanup.callback(self._emulator.stop)
         # Entered first and so left last: only power-off ends a stuck guest.
         pool = self._cleanup.enter_context(ThreadPoolExecutor(MAX_NODES))
         sockets = iter(self._emulator.sockets if self._emulator else [])
+        nic_sockets = iter(self.emulator.nic_sockets if nics else [])
         self._start_machines(scratch)
-        list(pool.map(Guest.join, self.guests, [
-            [next(sockets) for _ in node.cards] for node in self._nodes]))
+        list(pool.map(
+            Guest.join, self.guests,
+            [[next(sockets) for _ in node.cards] for node in self._nodes],
+            [next(nic_sockets) if node.fabric_nic else None
+             for node in self._nodes]))
 
     def _start_machines(self, scratch: Path) -> None:
         (scratch / "meeting").mkdir()

@@ -22,9 +22,13 @@ def command() -> list[str | Path]:
 
 
 class Emulator:
-    def __init__(self, cards: list[Card], options: Argv, scratch: Path):
+    def __init__(self, cards: list[Card], nics: int, options: Argv,
+                 scratch: Path):
         self.sockets = [scratch / f"card{n}" for n in range(len(cards))]
+        self.nic_sockets = [scratch / f"nic{n}" for n in range(nics)]
         arguments: list[str | Path] = ["--library", PROFILES, *options]
+        for socket in self.nic_sockets:
+            arguments += ["--nic-socket", socket]
         for card, socket in zip(cards, self.sockets):
             arguments += ["--card", card.profile]
             for setting in card.settings:

@@ -17,7 +17,7 @@ class Guest:
         self._number, self._node_count = number, node_count
         self._work_dir = Path.cwd()
 
-    def join(self, card_sockets: list[Path]) -> None:
+    def join(self, card_sockets: list[Path], nic_socket: Path | None) -> None:
         """Gives the restored machine its identity, cards and driver."""
         if self._node_count == 1:
             # A hub with no other port would hold on to every packet.
@@ -25,7 +25,9 @@ class Guest:
         self._set_up("cxvm-join", self._number, self._node_count,
                      round(time.time()), self._work_dir)
         for slot, socket in enumerate(card_sockets):
-            self._plug(slot, socket)
+            self._plug_card(slot, socket)
+        if nic_socket:
+            self._plug_nic(len(card_sockets), nic_socket)
         if self.node.driver != "none":
             self.load(self.node.driver)
 
@@ -33,12 +35,23 @@ class Guest:
         argv = [*map(str, words)]
         self.machine.agent.start(argv, " ".join(argv)).wait()
 
-    def _plug(self, slot: int, socket: Path) -> None:
-        """One card at a time, so that they are always found in order."""
-        self.machine.monitor("device_add", {
-            "driver": "vfio-user-pci", "id": f"card{slot}",
-            "bus": f"slot{slot}", "x-msg-timeout": 120000,
-            "socket": {"type": "unix", "path": str(socket)}})
+    def _plug_card(self, slot: int, socket: Path) -> None:
+        self._plug(slot, {"driver": "vfio-user-pci", "x-msg-timeout": 120000,
+                          "socket": {"type": "unix", "path": str(socket)}})
+
+    def _plug_nic(self, slot: int, socket: Path) -> None:
+        self.machine.monitor("netdev_add", {
+            "type": "stream", "id": "fabric", "server": False,
+            "addr": {"type": "unix", "path": str(socket)}})
+        self._plug(slot, {"driver": "virtio-net-pci", "netdev": "fabric",
+                          "mac": f"52:54:00:00:01:{self._number:02x}",
+                          "romfile": ""})
+        self._set_up("busybox", "ip", "link", "set", "eth0", "name", "fabric0")
+
+    def _plug(self, slot: int, device: dict[str, object]) -> None:
+        """One device at a time, so that they are always found in order."""
+        self.machine.monitor("device_add", device | {"id": f"card{slot}",
+                                                     "bus": f"slot{slot}"})
         self._set_up("busybox", "sh", "-c",
                      f"echo 1 >/sys/class/pci_bus/0000:{slot + 1:02x}/rescan")
 

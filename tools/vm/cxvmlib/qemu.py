@@ -54,7 +54,7 @@ def _board(node: Node) -> list[str]:
         f"memory-backend-memfd,id=ram,size={node.memory_mib}M,share=on"]
     if node.iommu:
         options += ["-device", "intel-iommu,caching-mode=on,intremap=off"]
-    for slot in range(max(len(node.cards), LEAST_SLOTS)):
+    for slot in range(max(len(node.cards) + node.fabric_nic, LEAST_SLOTS)):
         options += ["-device", f"pcie-root-port,id=slot{slot},chassis={slot},"
                     "io-reserve=0,mem-reserve=8M,pref64-reserve=256M"]
     return options

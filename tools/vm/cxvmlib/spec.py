@@ -46,6 +46,8 @@ class Node:
     distro: str = DEFAULT_DISTRO
     debug_kernel: bool = False
     iommu: bool = False
+    # A virtio NIC, fabric0, on the switch of the cards' Ethernet ports.
+    fabric_nic: bool = False
     cpus: int = 1
     memory_mib: int = 1024
     # Added to the kernel's command line.
