@@ -76,6 +76,7 @@ def test_identities_follow_from_the_cards_place(cxemu):
     (b"link 0 2 up", "card 0 has no port 2"),
     (b"link 0 1 sideways", "not sideways"),
     (b"fault drop=x", "drop=x: expected a percentage"),
+    (b"fault refuse=", "expected only a command's name"),
     (b"s" * 20000, "at most 1024 bytes"),
 ], ids=lambda value: ascii(value[:20]))
 def test_a_bad_command_gets_one_answer(cxemu, line, message):

@@ -43,11 +43,39 @@ u64 fault_packets_dropped(void)
 	return drop.count;
 }
 
+static char *refused_command;
+
+static bool set_refuse(const char *value, char **options, GError **error)
+{
+	if (*options || !g_regex_match_simple("^\\w+\\z", value, G_REGEX_RAW, 0))
+		return fail(error, "refuse=%s: expected only a command's name, as --trace shows it",
+			    value);
+
+	g_free(refused_command);
+	refused_command = g_ascii_strup(value, -1);
+	return true;
+}
+
+bool fault_refuses_command(const char *name)
+{
+	if (!refused_command || g_ascii_strcasecmp(refused_command, name))
+		return false;
+
+	g_clear_pointer(&refused_command, g_free);
+	return true;
+}
+
+const char *fault_pending_refusal(void)
+{
+	return refused_command;
+}
+
 static const struct {
 	const char *prefix;
 	bool (*set)(const char *value, char **options, GError **error);
 } faults[] = {
 	{ "drop=", set_drop },
+	{ "refuse=", set_refuse },
 };
 
 bool fault_set(const char *spec, GError **error)
@@ -57,5 +85,5 @@ bool fault_set(const char *spec, GError **error)
 	for (unsigned int i = 0; parts[0] && i < ARRAY_SIZE(faults); i++)
 		if (g_str_has_prefix(parts[0], faults[i].prefix))
 			return faults[i].set(parts[0] + strlen(faults[i].prefix), parts + 1, error);
-	return fail(error, "unknown fault \"%s\"; expected drop=PERCENT[,seed=N]", spec);
+	return fail(error, "unknown fault \"%s\"; expected %s", spec, FAULT_USAGE);
 }

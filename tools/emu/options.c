@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "error.h"
+#include "fault.h"
 #include "options.h"
 
 static gboolean add_card(const char *name, const char *value, void *data, GError **error)
@@ -78,7 +79,7 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		{ "wait-for-sm", 0, 0, G_OPTION_ARG_NONE, &options->wait_for_sm,
 		  "Leave ports in Init for a subnet manager" },
 		{ "fault", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->faults,
-		  "Misbehave: drop=PERCENT[,seed=N]", "SPEC" },
+		  "Misbehave: " FAULT_USAGE, "SPEC" },
 		{ "trace", 0, 0, G_OPTION_ARG_FILENAME, &options->trace,
 		  "Write a line for each firmware command", "FILE" },
 		{ "fields", 0, 0, G_OPTION_ARG_FILENAME, &options->fields,
