@@ -22,6 +22,7 @@
 struct card;
 struct ethernet_headers;
 struct frame;
+struct json_object;
 struct port;
 
 /* The values are the EQE types, on which the two families agree. */
@@ -119,6 +120,9 @@ struct engine {
 void engine_init(struct engine *engine, const struct engine_ops *ops, struct card *card);
 /* Forgets groups and tables.  The family has removed its QPs, SRQs and CQs, in that order. */
 void engine_destroy(struct engine *engine);
+
+/* Adds "gids", the RoCE GID table, to the status of one of a card's ports. */
+void engine_port_status(const struct port *port, struct json_object *status);
 
 /*
  * Gives each QP that has work one turn now.  Call it before running a command,
