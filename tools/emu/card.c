@@ -116,8 +116,8 @@ struct json_object *card_status(struct card *card)
 	json_add_number(status, "mmio_writes", counters->writes);
 	json_add_number(status, "interrupts", counters->interrupts);
 	json_add_number(status, "dma_bytes", dma_bytes_moved(card));
-	card->family->status(card, status);
 	json_object_object_add(status, "ports", node_status(card->node));
+	card->family->status(card, status);
 	return status;
 }
 
