@@ -59,7 +59,7 @@ def test_queue_counters_wrap(programs, ends, near, far):
 
 def test_path_migrates_when_its_link_is_pulled(programs, cluster, ends):
     near, far = ends[0]["cx3-ib"], ends[1]["cx3-ib"]
-    job = verbs.start_between(programs, near, far, ["failover"])
+    job = verbs.start_between(programs, near, far, ["failover/link-pulled"])
     job.wait_for_output("pull the link")
     cluster.emulator.control("link 0 1 down")
     try:

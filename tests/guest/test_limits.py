@@ -46,7 +46,7 @@ class TestRealSizes(Bench):
     @pytest.mark.parametrize("card", verbs.CARDS)
     def test_killed_process_leaves_nothing(self, programs, cluster, ends,
                                            card):
-        guest, device = ends[card]
+        guest, device, _ = ends[card]
 
         def held():
             status = cluster.emulator.control("status")

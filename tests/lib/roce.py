@@ -95,15 +95,20 @@ def bring_up(guest, mtu=1500):
     Loading another driver makes new netdevs, which need this again.
     """
     found = ports(guest)
-    batch = "\n".join(line for port in found.values()
-                      for line in _commands(port, mtu))
+    configure(guest, found.values(), mtu)
+    return found
+
+
+def configure(guest, chosen, mtu=1500):
+    """Serves any RDMA device over a netdev, soft-RoCE's too."""
+    batch = "\n".join(line for port in chosen for line in _commands(port, mtu))
     # With several ports on one network, each must answer for itself alone.
     guest.run("sysctl -q net.ipv4.conf.all.arp_ignore=1 "
               "net.ipv4.conf.all.arp_announce=2 && "
               f"ip -batch - <<<'{batch}'")
-    for port in found.values():
+    for port in chosen:
         wait_for_state(port, "ACTIVE")
-    return found
+        port.gid_index("vlan")
 
 
 def wait_for_state(port, state):

@@ -21,8 +21,10 @@ LACKING = {
 
 
 class End(NamedTuple):
+    """An InfiniBand port. Whatever takes one also takes a roce.Port."""
     guest: object
     device: str
+    port: int = 1
 
     @property
     def family(self):
@@ -64,20 +66,23 @@ def judge(result, *ends):
 
 def start(programs, end, *arguments):
     return end.guest.start([programs / "verbs-test", "--device", end.device,
-                            *arguments])
+                            "--port", end.port, *arguments])
 
 
 def run_alone(programs, end, cases, timeout=300):
     judge(start(programs, end, *cases).wait(timeout, check=False), end)
 
 
-def start_between(programs, requester, responder, cases):
-    """Returns the requester's job; the responder's ends with it."""
+def start_between(programs, requester, responder, cases, options=()):
+    """Returns the requester's job; the responder's ends with it. Both sides
+    get the options."""
     address = responder.guest.address
-    start(programs, responder, "--listen", address).wait_for_output("waiting")
-    return start(programs, requester, "--connect", address, *cases)
+    listener = start(programs, responder, *options, "--listen", address)
+    listener.wait_for_output("waiting")
+    return start(programs, requester, *options, "--connect", address, *cases)
 
 
-def run_between(programs, requester, responder, cases, timeout=300):
-    job = start_between(programs, requester, responder, cases)
+def run_between(programs, requester, responder, cases, timeout=300,
+                options=()):
+    job = start_between(programs, requester, responder, cases, options)
     judge(job.wait(timeout, check=False), requester, responder)

@@ -42,6 +42,13 @@ static void region(struct device *dev, const struct step *self)
 	must(ibv_dereg_mr(region_create(dev->pd, PAGE, self->variant)));
 }
 
+/* A driver may keep the first key, and load it again for the second region. */
+static void region_again(struct device *dev, const struct step *self)
+{
+	region(dev, self);
+	region(dev, self);
+}
+
 static void region_at_iova(struct device *dev, const struct step *self)
 {
 	void *start = pages_alloc(PAGE) + 0x123;
@@ -200,6 +207,7 @@ static void migrate(struct device *dev, const struct step *self)
 	};
 
 	require_flag(dev, IBV_DEVICE_AUTO_PATH_MIG, "path migration");
+	require(!is_roce(dev), "no path migration on RoCE");
 	attr.alt_ah_attr.sl = 3;
 	must(ibv_modify_qp(loop.a->qp, &attr, IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE));
 	loop_destroy(loop);
@@ -227,6 +235,23 @@ static void stop_and_restart(struct device *dev, const struct step *self)
 	loop_destroy(loop);
 }
 
+static void roce_send(struct device *dev, const struct step *self)
+{
+	struct loop loop;
+
+	require_gid(dev, self->variant);
+	loop = small_loop(dev, self->transport);
+	transfer(loop, IBV_WR_SEND, 0);
+	loop_destroy(loop);
+}
+
+/* A priority, traffic class, flow label and hop limit for each kind of GID. */
+static void roce_attributes(struct device *dev, const struct step *self)
+{
+	require_gid(dev, self->variant);
+	odd_attributes(dev, self);
+}
+
 static void multicast(struct device *dev, const struct step *self)
 {
 	struct end_config config = small(dev, UD);
@@ -247,6 +272,7 @@ static const struct step steps[] = {
 	{ "mr-local", region, .variant = IBV_ACCESS_LOCAL_WRITE },
 	{ "mr-remote", region, .variant = ACCESS_ALL },
 	{ "mr-relaxed", region, .variant = ACCESS_ALL | IBV_ACCESS_RELAXED_ORDERING },
+	{ "mr-again", region_again, .variant = ACCESS_ALL },
 	{ "mr-iova", region_at_iova },
 	{ "rereg-access", reregister, .variant = IBV_REREG_MR_CHANGE_ACCESS },
 	{ "rereg-pd", reregister, .variant = IBV_REREG_MR_CHANGE_PD },
@@ -283,6 +309,12 @@ static const struct step steps[] = {
 	{ "xrc-send", post, XRC, IBV_WR_SEND },
 	{ "xrc-read", post, XRC, IBV_WR_RDMA_READ },
 	{ "xrc-srq-limit", srq_limit, XRC },
+	{ "roce-v1-rc", roce_attributes, RC, GID_V1 },
+	{ "roce-v1-ud", roce_send, UD, GID_V1 },
+	{ "roce-ipv6-rc", roce_attributes, RC, GID_IPV6 },
+	{ "roce-ipv6-ud", roce_send, UD, GID_IPV6 },
+	{ "roce-vlan-rc", roce_attributes, RC, GID_VLAN },
+	{ "roce-vlan-ud", roce_send, UD, GID_VLAN },
 };
 
 static const struct step *find_step(const char *name)

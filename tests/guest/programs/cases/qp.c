@@ -115,15 +115,19 @@ static void bad_attributes(struct device *dev, const struct test_case *self)
 	check_delivery(end, end);
 }
 
-static void check_path(const struct ibv_ah_attr *found, const struct ibv_ah_attr *set)
+static void check_path(struct device *dev, const struct ibv_ah_attr *found,
+		       const struct ibv_ah_attr *set)
 {
-	check_equal(found->dlid, set->dlid);
-	check_equal(found->sl, set->sl);
+	/* On RoCE the route gives the hop limit, and the VLAN tag holds the SL. */
+	if (!is_roce(dev)) {
+		check_equal(found->dlid, set->dlid);
+		check_equal(found->sl, set->sl);
+		check_equal(found->grh.hop_limit, set->grh.hop_limit);
+	}
 	check_equal(found->port_num, set->port_num);
 	check_equal(found->is_global, set->is_global);
 	check_equal(found->grh.flow_label, set->grh.flow_label);
 	check_equal(found->grh.traffic_class, set->grh.traffic_class);
-	check_equal(found->grh.hop_limit, set->grh.hop_limit);
 	check_equal(found->grh.sgid_index, set->grh.sgid_index);
 	check_bytes(&found->grh.dgid, &set->grh.dgid, sizeof(set->grh.dgid));
 }
@@ -152,7 +156,7 @@ static void query_connected(struct device *dev, const struct test_case *self)
 	end_raise(end, IBV_QPS_RTS);
 
 	found = qp_query(end->qp);
-	check_path(&found.ah_attr, &set.ah_attr);
+	check_path(dev, &found.ah_attr, &set.ah_attr);
 	check_equal(found.port_num, set.port_num);
 	check_equal(found.path_mtu, set.path_mtu);
 	check_equal(found.dest_qp_num, set.dest_qp_num);

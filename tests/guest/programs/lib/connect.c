@@ -63,7 +63,7 @@ int end_transition(const struct end *end, const struct ibv_qp *qp,
 		.max_dest_rd_atomic = config->reads,
 		.max_rd_atomic = config->reads,
 		.min_rnr_timer = config->rnr_timer,
-		.timeout = config->timeout,
+		.timeout = MAX(config->timeout, chosen.least_timeout),
 		.retry_cnt = config->retry,
 		.rnr_retry = config->rnr_retry,
 	};

@@ -6,7 +6,7 @@
 
 #include "device.h"
 
-struct device_choice chosen = { .port = 1 };
+struct device_choice chosen = { .port = 1, .gid_index = -1 };
 
 struct ibv_device *device_find(void)
 {
@@ -27,8 +27,9 @@ struct device *device_open(void)
 	must(ibv_query_port(dev->context, chosen.port, &dev->port));
 	check(dev->port.state == IBV_PORT_ACTIVE, "port %d is not active",
 	      chosen.port);
-	must(ibv_query_gid(dev->context, chosen.port, chosen.gid_index,
-			   &dev->gid));
+	if (chosen.gid_index < 0 && is_roce(dev))
+		chosen.gid_index = gid_find(dev, GID_IPV4);
+	gid_use(dev, MAX(chosen.gid_index, 0));
 	dev->pd = made(ibv_alloc_pd(dev->context));
 	return dev;
 }

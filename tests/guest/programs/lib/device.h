@@ -18,7 +18,8 @@
 struct device_choice {
 	const char *name;	/* NULL for the first device */
 	uint8_t port;
-	uint8_t gid_index;
+	int gid_index;		/* below 0 until device_open() has chosen */
+	uint8_t least_timeout;	/* a floor for every QP's ACK timeout */
 };
 
 extern struct device_choice chosen;
@@ -36,6 +37,21 @@ struct ibv_device *device_find(void);
 struct device *device_open(void);
 void device_close(struct device *dev);
 bool device_is_mlx5(struct ibv_device *device);
+
+static inline bool is_roce(const struct device *dev)
+{
+	return dev->port.link_layer == IBV_LINK_LAYER_ETHERNET;
+}
+
+/* gid.c */
+enum gid_kind { GID_IPV4, GID_IPV6, GID_VLAN, GID_V1 };
+
+/* The index of a RoCE GID of this kind, or -1. All but GID_V1 are RoCE v2. */
+int gid_find(struct device *dev, enum gid_kind kind);
+/* Ends created from now on have this GID. */
+void gid_use(struct device *dev, int index);
+/* Uses a GID of this kind, or skips the test. */
+void require_gid(struct device *dev, enum gid_kind kind);
 
 struct ibv_xrcd *xrcd_open(struct device *dev);
 struct ibv_xrcd *device_xrcd(struct device *dev);

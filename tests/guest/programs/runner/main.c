@@ -19,6 +19,7 @@ static const struct test_case *const suites[] = {
 	data_cases, atomic_cases, error_cases, multicast_cases, path_cases,
 	memory_cases, window_cases, cq_cases, qp_cases, srq_cases, event_cases,
 	guard_cases, vendor_cases, limit_cases, exhaust_cases, bulk_cases,
+	roce_cases,
 };
 
 /* How the requester asks the responder to run its half of a case. */
@@ -43,7 +44,8 @@ static const struct argp_option option_table[] = {
 	{ "list", 'l', NULL, 0, "Name the cases instead of running them" },
 	{ "device", 'd', "NAME", 0, "Use this device, not the first" },
 	{ "port", 'i', "N", 0, "Use this port of it, not port 1" },
-	{ "gid-index", 'g', "N", 0, "Use this GID, not the first" },
+	{ "gid-index", 'g', "N", 0, "Use this GID, not the first (on RoCE, v2's IPv4 one)" },
+	{ "ack-timeout", 't', "N", 0, "Wait at least 4 us * 2^N for a slow peer's ACKs" },
 	{ "seed", 's', "N", 0, "Seed the payloads and sizes (default 1)" },
 	{ "peer-device", 'D', "NAME", 0, "Respond from this other local device" },
 	{ "listen", 'L', "ADDRESS", 0, "Respond to one requester, at this address" },
@@ -76,6 +78,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case 'g':
 		chosen.gid_index = bounded(state, text, UINT8_MAX);
+		return 0;
+	case 't':
+		chosen.least_timeout = bounded(state, text, 31);
 		return 0;
 	case 's':
 		seed = bounded(state, text, UINT32_MAX);

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The pingpongs and perftest, between two ports."""
+import re
+from itertools import count, product
+
+import pytest
+
+from . import roce
+
+PINGPONGS = [*product(("rc", "uc", "ud", "srq", "xsrq"),
+                      ("polling", "events"))]
+PERFTESTS = [*product(("send", "write", "read", "atomic"), ("bw", "lat"))]
+ITERATIONS = 20
+_tcp_ports = count(19000)
+
+
+def spread(pairs, programs):
+    """Parameters for each program on each pair of cards. A quick run takes
+    each program once, and the pairs in turn."""
+    return [pytest.param(*pair, *program, marks=() if i % len(pairs) == j
+                         else pytest.mark.full)
+            for i, program in enumerate(programs)
+            for j, pair in enumerate(pairs)]
+
+
+def _converse(client, server, command, gid_option):
+    """Runs a program at both ends; returns what each printed."""
+    tcp_port = next(_tcp_ports)
+
+    def at(end):
+        gid = ([gid_option, end.gid_index()] if isinstance(end, roce.Port)
+               else [])
+        return [*command, "-p", tcp_port, "-n", ITERATIONS, "-d", end.device,
+                "-i", end.port, *gid]
+
+    job = server.guest.start(at(server))
+    server.guest.wait_listening(tcp_port)
+    result = client.guest.run([*at(client), server.guest.address])
+    return result.stdout, job.wait().stdout
+
+
+def pingpong(client, server, transport, mode):
+    command = [f"ibv_{transport}_pingpong"]
+    command += ["--events"] if mode == "events" else []
+    command += [] if transport == "xsrq" else ["--chk"]
+    near, far = _converse(client, server, command, "-g")
+    assert ("success" if transport == "xsrq"
+            else f"{ITERATIONS} iters in") in near
+    assert "invalid data" not in near + far
+
+
+def perftest(client, server, verb, form):
+    text, _ = _converse(client, server, [f"ib_{verb}_{form}", "-F"], "-x")
+    row = re.search(r"^ *\d+ +(\d+) +[\d.]+ +([\d.]+)", text, re.MULTILINE)
+    assert row, text
+    assert int(row[1]) == ITERATIONS and float(row[2]) > 0, text
