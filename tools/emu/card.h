@@ -33,8 +33,7 @@ struct card;
  *	function does not define: the body of the vendor capability (see
  *	pci_vendor_capability()), or a gap between capabilities.
  * @config_write: optional, likewise
- * @status: adds "objects" (kind -> live count) and "pages" (a count) to @status,
- *	whose array "ports" it may add to as well
+ * @status: adds "objects" (kind -> live count) and "pages" (a count) to @status
  * @pages: adds the unmasked firmware pages to @pages with card_add_page()
  */
 struct family {

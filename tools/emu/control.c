@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "control.h"
+#include "engine/engine.h"
 #include "fabric/fabric.h"
 #include "fault.h"
 
@@ -10,12 +11,22 @@ struct invocation {
 	struct json_object *answer;
 };
 
+static struct json_object *full_status(struct card *card)
+{
+	struct json_object *status = card_status(card);
+	struct json_object *ports = json_object_object_get(status, "ports");
+
+	for (size_t i = 0; i < json_object_array_length(ports); i++)
+		engine_port_status(node_port(card->node, i + 1), json_object_array_get_idx(ports, i));
+	return status;
+}
+
 static bool run_status(const struct invocation *call, GError **error)
 {
 	struct json_object *cards = json_object_new_array();
 
 	for (unsigned int i = 0; i < call->cards->len; i++)
-		json_object_array_add(cards, card_status(call->cards->pdata[i]));
+		json_object_array_add(cards, full_status(call->cards->pdata[i]));
 
 	json_add_number(call->answer, "violations", violation_count());
 	json_add_number(call->answer, "dropped_packets", fault_packets_dropped());
