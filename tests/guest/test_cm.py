@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs that find their peers through the RDMA connection manager."""
 import re
-import subprocess
 
 import pytest
 
-from cxvmlib.tree import CHECKS
 from lib import workloads
+from lib.capture import tshark
 from lib.cm import converse, rping, ucmatose
 from lib.workloads import BOTH_WAYS, CHILD_NETWORK, CHILD_PKEY, PORT, ip
 
@@ -55,26 +54,19 @@ def test_fi_pingpong(ends):
     assert workloads.bytes_sent(client) - before > 10 * 65536
 
 
-def captured(capture, wanted, field):
-    """The values of `field` in the packets that the filter `wanted` picks."""
-    return subprocess.run(CHECKS.inside(
-        ["tshark", "-r", f"/mnt/capture/{capture.name}", "-Y", wanted,
-         "-T", "fields", "-e", field], {"/mnt/capture": capture.parent}),
-        check=True, capture_output=True, text=True).stdout.split()
-
-
 @pytest.mark.parametrize("driver", workloads.STOCK_IN_FULL)
 def test_child_partition_shows_in_the_capture(driver, tmp_path):
     capture = tmp_path / "fabric.pcap"
     members = workloads.nodes(workloads.MIXED, driver)
     with workloads.ip_subnet(members, capture=capture) as cluster:
+        a, b = cluster.guests
         with workloads.child_interfaces(cluster.guests):
-            rping(*cluster.guests, CHILD_NETWORK)
-            ucmatose(*reversed(cluster.guests), CHILD_NETWORK)
+            rping(a, b, ip(b, CHILD_NETWORK))
+            ucmatose(b, a, ip(a, CHILD_NETWORK))
     # Both the requests for a connection and all that the connections carry.
     for wanted in ("infiniband.cm.req",
                    f"infiniband.bth.opcode < {FIRST_UNRELIABLE_OPCODE}"):
-        pkeys = captured(capture, wanted, "infiniband.bth.p_key")
+        pkeys = tshark(capture, wanted, "infiniband.bth.p_key")
         assert set(pkeys) == {str(CHILD_PKEY)}
 
 
@@ -96,7 +88,7 @@ def test_virtual_function(driver, tmp_path):
         serve_global_paths(cluster.guests)
         rping(virtual, physical)
         rping(physical, virtual)
-    next_headers = captured(
+    next_headers = tshark(
         capture, f"infiniband.bth.opcode < {FIRST_UNRELIABLE_OPCODE}",
         "infiniband.lrh.lnh")
     assert {int(header, 16) for header in next_headers} == {GLOBAL}

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """librdmacm's sample programs, run between two guests."""
-from .workloads import NETWORK, ip, until
+from .workloads import ip, until
 
 PINGS = 5
 
@@ -13,16 +13,16 @@ def converse(client, server, client_command, server_command):
     return output
 
 
-def rping(client, server, network=NETWORK):
+def rping(client, server, address=None):
     """Each round is a send, an RDMA read and a write, and -V compares."""
-    options = f"-a {ip(server, network)} -C {PINGS} -S 5000 -V"
+    options = f"-a {address or ip(server)} -C {PINGS} -S 5000 -V"
     output = converse(client, server, f"rping -c -v {options}",
                       f"rping -s {options}")
     assert output.count("ping data: rdma-ping-") == PINGS
 
 
-def ucmatose(client, server, network=NETWORK):
-    command, address = "ucmatose -c 4 -C 10 -S 3000", ip(server, network)
+def ucmatose(client, server, address=None):
+    command, address = "ucmatose -c 4 -C 10 -S 3000", address or ip(server)
     output = converse(client, server, f"{command} -s {address}",
                       f"{command} -b {address}")
     assert "data transfers complete" in output

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """A disk in one guest's memory, used by another through NVMe over RDMA."""
 import json
+import time
 from contextlib import contextmanager
 
-from .workloads import ip, until
+from .workloads import bytes_on_the_wire, ip, until, until_shows
 
 NAME = "nqn.2014-08.org.example:disk"
 HOST_ID = "00000000-0000-4000-8000-000000000001"
@@ -62,15 +63,18 @@ def verify_across_pulled_link(cluster, way, mib):
 def _verify(cluster, card, host, target, mib):
     """Small blocks travel in the command; larger ones are registered."""
     host.dmesg(clear=True)
+    quarter = bytes_on_the_wire(cluster, host) + (mib << 20) // 4
     fio = host.start(
         f"fio --name=verify --filename={DISK} --size={mib}M --direct=1 "
         "--ioengine=libaio --iodepth=8 --rw=write "
         "--bssplit=4k/30:68k/30:1m/40 --verify=crc32c --verify_fatal=1 "
         "--verify_state_save=0 --output-format=json")
-    target.run(until(f"[ $(du -m {IMAGE} | cut -f1) -ge {mib // 4} ]"),
-               timeout=600)
+    deadline = time.monotonic() + 600
+    while fio.status is None and bytes_on_the_wire(cluster, host) < quarter:
+        assert time.monotonic() < deadline, "fio is not writing"
+        time.sleep(0.02)
     cluster.emulator.control(f"link {card} 1 down")
-    host.run(until(f"grep -q connecting {CONTROLLER}/state"))
+    host.run(until_shows(f"{CONTROLLER}/state", "connecting"))
     assert fio.status is None, "fio had ended when the link was pulled"
     cluster.emulator.control(f"link {card} 1 up")
 

@@ -38,11 +38,27 @@ def on_each(guests, command, timeout=120):
 
 
 def until(condition):
-    return f"until {condition}; do sleep 0.2; done"
+    """Waits without starting a process, which is dear in an emulated CPU."""
+    return (f"exec 9<> <(:) && until {condition}; "
+            "do read -rt 0.2 -u 9 || :; done")
+
+
+def until_shows(path, text):
+    return until(f"[[ $(<{path}) == *{text}* ]]")
 
 
 def ip(guest, network=NETWORK):
-    return network + guest.address[guest.address.rindex("."):]
+    """The host number is the one that lib.roce gives a guest's first card."""
+    node = int(guest.address.rpartition(".")[2]) - 1
+    return f"{network}.{16 * node + 1}"
+
+
+def bytes_on_the_wire(cluster, guest):
+    """What the guest's card has sent. The emulator answers at once, which a
+    busy guest does not."""
+    card = cluster.emulator.control("status")["cards"][
+        cluster.guests.index(guest)]
+    return card["ports"][0]["sent_bytes"]
 
 
 def bytes_sent(guest):
@@ -52,9 +68,9 @@ def bytes_sent(guest):
 def bring_up(guests, interface, network):
     """The carrier comes on once the broadcast group is joined."""
     on_each(guests,
-            f"ip address replace {network}.$((CXVM_NODE + 1))/24 "
+            f"ip address replace {network}.$((16 * CXVM_NODE + 1))/24 "
             f"dev {interface} && ip link set {interface} up && "
-            + until(f"grep -q 1 /sys/class/net/{interface}/carrier"))
+            + until_shows(f"/sys/class/net/{interface}/carrier", 1))
 
 
 @contextmanager
@@ -77,7 +93,7 @@ def ip_subnet(members, **options):
             "OSM_CACHE_DIR=/tmp/osm exec opensm -P /tmp/partitions "
             "-f /tmp/osm/log --dump_files_dir /tmp/osm -t 2000")
         on_each(guests, "modprobe ib_ipoib && "
-                + until(f"grep -q ACTIVE {PORT}/state"), timeout=300)
+                + until_shows(f"{PORT}/state", "ACTIVE"), timeout=300)
         bring_up(guests, "ib0", NETWORK)
         yield cluster
         on_each(guests, "rmmod ib_ipoib")
