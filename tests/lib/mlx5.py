@@ -23,9 +23,9 @@ MEMORY = 256 << 20
 QUEUE_LOW, DOORBELL, INITIALIZING = 0x14, 0x18, 0x1fc
 COMMAND_EVENT, PAGE_EVENT = 0x0a, 0x0b
 LAYOUTS = {"2ERR_QP": "qp_2err", "2RST_QP": "qp_2rst",
-           "ACCESS_REG": "access_register"}
+           "ACCESS_REG": "access_register", "SET_FLOW_TABLE_ENTRY": "set_fte"}
 MEMBER = re.compile(
-    r"(?:(?:struct|union)\s+mlx5_ifc_(\w+)_bits|u8)\s+(\w+)([^;]*);")
+    r"(?:(?:struct|union)\s+mlx5_ifc_(\w+?)(?:_bits)?|u8)\s+(\w+)([^;]*);")
 
 
 @functools.cache
@@ -40,8 +40,9 @@ def layout(name):
     """Returns its size, and each field's place and width, all in bits."""
     if name == "hca_cap_union":
         return 8 * PAGE, layout("cmd_hca_cap")[1]
-    kind, body = re.search(rf"^(struct|union) mlx5_ifc_{name}_bits {{(.*?)^}}",
-                           header(), re.S | re.M).groups()
+    kind, body = re.search(
+        rf"^(struct|union) mlx5_ifc_{name}(?:_bits)? {{(.*?)^}}", header(),
+        re.S | re.M).groups()
     size, fields = 0, {}
     for inner, member, dimensions in MEMBER.findall(body):
         width, inside = layout(inner) if inner else (1, {})
@@ -254,8 +255,9 @@ class Function:
 def function_fixture(cxemu):
     """Makes a Function from settings of a card that needs few pages."""
     with contextlib.ExitStack() as stack:
-        def make(*settings, name="cx5-ib"):
-            options = card(name, "firmware.init_pages=8",
-                           "firmware.runtime_pages=16", *settings)
-            return Function(stack.enter_context(Standalone(cxemu, options)))
+        def make(*settings, name="cx5-ib", options=()):
+            small = card(name, "firmware.init_pages=8",
+                         "firmware.runtime_pages=16", *settings)
+            return Function(stack.enter_context(
+                Standalone(cxemu, small, options=options)))
         yield make

@@ -42,6 +42,8 @@ static const struct page_type {
 	[PAGE_ROCE] = { "roce", "roce_cap", 0x04, CAP_FIELD(roce), roce_settings },
 	[PAGE_ETHERNET] = { "ethernet", "per_protocol_networking_offload_caps", 0x01,
 			    CAP_FIELD(eth_net_offloads) },
+	[PAGE_FLOW_TABLE] = { "flow_table", "flow_table_nic_cap", 0x07, CAP_FIELD(nic_flow_table) },
+	[PAGE_QOS] = { "qos", "qos_cap", 0x0c, CAP_FIELD(qos) },
 };
 
 /* The embedded switch's two pages, which are empty: it can do nothing but pass traffic. */
@@ -121,12 +123,8 @@ void mlx5_caps_reset(struct hca *hca)
 	struct cap_values *shown = &hca->caps.shown;
 
 	*shown = hca->caps.profile;
-	mlx5_mask_unmodelled(shown->current[PAGE_GENERAL]);
-	mlx5_mask_unmodelled(shown->max[PAGE_GENERAL]);
-	if (!hca->issi) {
-		mlx5_mask_issi_0(shown->current[PAGE_GENERAL]);
-		mlx5_mask_issi_0(shown->max[PAGE_GENERAL]);
-	}
+	mlx5_mask(shown->current, hca->issi);
+	mlx5_mask(shown->max, hca->issi);
 }
 
 void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages)

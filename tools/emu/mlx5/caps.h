@@ -16,6 +16,8 @@ enum cap_page {
 	PAGE_ATOMIC,
 	PAGE_ROCE,
 	PAGE_ETHERNET,
+	PAGE_FLOW_TABLE,
+	PAGE_QOS,
 	CAP_PAGES,
 };
 
@@ -32,6 +34,13 @@ struct hca_caps {
 #define CAP(hca, name) IFC_GET(cmd_hca_cap, (hca)->caps.shown.current[PAGE_GENERAL], name)
 /* 2 to the power of a capability, which a profile of bad firmware may make absurd. */
 #define CAP_POWER(hca, name) BIT_ULL(MIN(CAP(hca, name), 32))
+#define ROCE_CAP(hca, name) IFC_GET(roce_cap, (hca)->caps.shown.current[PAGE_ROCE], name)
+#define ETHERNET_CAP(hca, name)				\
+	IFC_GET(per_protocol_networking_offload_caps,	\
+		(hca)->caps.shown.current[PAGE_ETHERNET], name)
+#define FLOW_CAP(hca, name)							\
+	IFC_GET(flow_table_nic_cap, (hca)->caps.shown.current[PAGE_FLOW_TABLE],	\
+		flow_table_properties_nic_receive.name)
 #define CAP_FIELD(name) { IFC_PLACE(cmd_hca_cap, name) }
 
 void mlx5_caps_declare_keys(struct profile *profile);
@@ -40,8 +49,7 @@ bool mlx5_caps_load(struct hca *hca, GError **error);
 void mlx5_caps_reset(struct hca *hca);
 void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages);
 
-/* mask.c. Each takes a general page. */
-void mlx5_mask_unmodelled(u8 *page);
-void mlx5_mask_issi_0(u8 *page);
+/* mask.c */
+void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi);
 
 #endif

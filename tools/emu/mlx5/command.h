@@ -100,8 +100,9 @@ struct command_type {
 extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_cq_commands[], mlx5_domain_commands[], mlx5_eq_commands[], mlx5_lifecycle_commands[],
 	mlx5_mcast_commands[], mlx5_mkey_commands[], mlx5_page_commands[], mlx5_qp_commands[],
-	mlx5_qp_state_commands[], mlx5_register_commands[], mlx5_sq_commands[],
-	mlx5_srq_commands[], mlx5_uar_commands[], mlx5_vport_commands[];
+	mlx5_qp_state_commands[], mlx5_register_commands[], mlx5_wq_commands[],
+	mlx5_srq_commands[], mlx5_uar_commands[], mlx5_vport_commands[], mlx5_nic_commands[],
+	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[];
 
 /* Runs @command and fills its output. False if it must wait for pages, and be run again. */
 bool mlx5_dispatch(struct command *command);
@@ -129,7 +130,9 @@ struct port *mlx5_vport(struct command *command, unsigned int number);
 /* Handlers and loggers that many commands share. */
 bool mlx5_nothing_to_do(struct command *command);
 bool mlx5_destroy_object(struct command *command);
+/* The first is for an input that may end in a page list, the second for any other list. */
 void mlx5_log_input(const struct command *command, struct record *record);
+void mlx5_log_fixed_input(const struct command *command, struct record *record);
 /* Sums up a list of page addresses, which differ from run to run. */
 void mlx5_log_page_list(struct record *record, const u8 *list, size_t size);
 

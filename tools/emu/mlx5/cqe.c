@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The entries of a completion queue. */
+#include <netinet/in.h>
+
 #include "dma.h"
 #include "qp.h"
 
 /* In the manner of mlx5_ifc.h. Scattered data covers the first 32 bytes. */
 struct mlx5_ifc_completion_bits {
-	u8 reserved_at_0[136], path_bits[8], reserved_at_90[32], slid[16];
-	u8 reserved_at_c0[2], grh[2], sl[4], source_qpn[24], reserved_at_e0[32];
+	u8 reserved_at_0[96], hash[32], hash_type[8], path_bits[8], reserved_at_90[16];
+	u8 checksum[16], slid[16];
+	u8 reserved_at_c0[2], grh[2], sl[4], source_qpn[24];
+	u8 reserved_at_e0[5], transport_ok[1], ip_ok[1], ethernet_ok[1];
+	u8 reserved_at_e8[1], transport_type[3], ip_type[2], reserved_at_ee[1], tagged[1], tag[16];
 	u8 reserved_at_100[8], srqn_or_user_index[24];
 	u8 immediate[32], reserved_at_140[32], byte_count[32];
 	u8 timestamp[64];		/* in an error, the syndrome is its last byte */
-	u8 wqe_opcode[8], qpn[24];
+	u8 wqe_opcode[8], qpn[24];	/* for a frame, its flow tag */
 	u8 wqe_counter[16], signature[8], opcode[4], format[2], solicited[1], owner[1];
 };
 
@@ -28,6 +33,17 @@ enum cqe_opcode {
 enum cqe_format {
 	CQE_DATA_32 = 1,
 	CQE_DATA_64 = 2,
+};
+
+/* For a frame, and in place of the SL for RoCE, where 0 is version 1. */
+enum cqe_ip_type {
+	CQE_IPV6 = 1,
+	CQE_IPV4 = 2,
+};
+
+enum cqe_transport_type {
+	CQE_TCP = 1,
+	CQE_UDP = 2,
 };
 
 #define GRH_IN_BUFFER 2
@@ -119,6 +135,55 @@ static void describe_receive(const struct completion *completion, u8 *cqe)
 	IFC_SET(completion, cqe, source_qpn, completion->source_qpn);
 }
 
+static void describe_roce(const struct packet *packet, u8 *cqe)
+{
+	enum cqe_ip_type type = packet->ipv4 ? CQE_IPV4 : CQE_IPV6;
+
+	IFC_SET(completion, cqe, sl, packet->roce.version == ROCE_V2 ? type : 0);
+	IFC_SET(completion, cqe, tagged, packet->roce.tagged);
+	IFC_SET(completion, cqe, tag, packet->roce.tag);
+}
+
+static void describe_frame(const struct hca_qp *rq, const struct arrival *arrival, u8 *cqe)
+{
+	const struct ethernet_headers *headers = &arrival->headers;
+	const u8 *bytes = arrival->frame->data;
+
+	IFC_SET(completion, cqe, opcode, CQE_SEND);
+	IFC_SET(completion, cqe, qpn, arrival->flow_tag);
+	IFC_SET(completion, cqe, hash, arrival->hash);
+	IFC_SET(completion, cqe, hash_type, arrival->hash_type);
+	IFC_SET(completion, cqe, ethernet_ok, 1);
+	if (headers->tagged && !rq->keeps_tags) {
+		IFC_SET(completion, cqe, tagged, 1);
+		IFC_SET(completion, cqe, tag, headers->tag);
+	}
+	if (!headers->ip_version)
+		return;
+
+	/* The sum is of the IP packet alone: no tag before it, and no padding after. */
+	IFC_SET(completion, cqe, checksum,
+		ethernet_sum(bytes + headers->network, headers->end - headers->network));
+	IFC_SET(completion, cqe, ip_type, headers->ip_version == 4 ? CQE_IPV4 : CQE_IPV6);
+	IFC_SET(completion, cqe, ip_ok, ethernet_ip_checksum_ok(headers, bytes));
+	IFC_SET(completion, cqe, transport_ok, ethernet_transport_checksum_ok(headers, bytes));
+	if (headers->payload)
+		IFC_SET(completion, cqe, transport_type,
+			headers->protocol == IPPROTO_TCP ? CQE_TCP : CQE_UDP);
+}
+
+static void describe_arrival(const struct hca_cq *cq, const struct completion *completion, u8 *cqe)
+{
+	if (!completion->packet) {
+		describe_frame(to_hca_qp(completion->qp), completion->frame_details, cqe);
+		return;
+	}
+	describe_receive(completion, cqe);
+	if (completion->packet->roce.version)
+		describe_roce(completion->packet, cqe);
+	scatter(cq, completion, cqe);
+}
+
 void mlx5_write_cqe(struct cq *engine_cq, const struct completion *completion)
 {
 	struct hca_cq *cq = to_hca_cq(engine_cq);
@@ -138,9 +203,7 @@ void mlx5_write_cqe(struct cq *engine_cq, const struct completion *completion)
 		IFC_SET(completion, cqe, byte_count, completion->byte_count);
 		IFC_SET(completion, cqe, timestamp, mlx5_clock(cq->object.hca));
 	}
-	if (!completion->status && !completion->is_send) {
-		describe_receive(completion, cqe);
-		scatter(cq, completion, cqe);
-	}
+	if (!completion->status && !completion->is_send)
+		describe_arrival(cq, completion, cqe);
 	publish(cq, cqe);
 }

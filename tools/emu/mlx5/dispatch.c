@@ -2,6 +2,7 @@
 /* The one way from a command's bytes to its handler, and back. */
 #include "command.h"
 #include "eq.h"
+#include "fault.h"
 
 /* Every command that names an object, or answers with a new one, does so in one place. */
 #define OBJECT_NUMBER_BIT	IFC_BIT(destroy_qp_in, qpn)
@@ -9,9 +10,10 @@
 
 static const struct command_type *const tables[] = {
 	mlx5_mkey_commands, mlx5_qp_state_commands, mlx5_qp_commands, mlx5_cq_commands,
-	mlx5_srq_commands, mlx5_sq_commands, mlx5_eq_commands, mlx5_domain_commands,
+	mlx5_srq_commands, mlx5_wq_commands, mlx5_eq_commands, mlx5_domain_commands,
 	mlx5_uar_commands, mlx5_mcast_commands, mlx5_counter_commands, mlx5_vport_commands,
 	mlx5_register_commands, mlx5_page_commands, mlx5_caps_commands, mlx5_lifecycle_commands,
+	mlx5_nic_commands, mlx5_flow_commands, mlx5_tir_commands, mlx5_roce_commands,
 };
 
 static const struct command_type *find_type(u16 opcode)
@@ -50,7 +52,7 @@ static bool check_header(struct command *command)
 	if (!((type->phases ?: PHASE_RUNNING) & mlx5_phase(hca)))
 		return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s",
 				   phase_text(mlx5_phase(hca)));
-	if (type->needs.name && !field_get(hca->caps.shown.current[PAGE_GENERAL], &type->needs))
+	if (!hca_announces(hca, &type->needs))
 		return mlx5_refuse(command, BAD_OPCODE, "the capability %s is 0", type->needs.name);
 
 	return mlx5_input_holds(command, type->in_size) &&
@@ -108,6 +110,8 @@ static bool may_wait(struct command *command)
 
 static bool run(struct command *command)
 {
+	if (fault_refuses_command(command->type->name))
+		return mlx5_decline(command, NO_RESOURCES);
 	if (command->type->creates)
 		return run_creation(command);
 	if (command->type->acts_on)
@@ -196,10 +200,16 @@ void mlx5_log_page_list(struct record *record, const u8 *list, size_t size)
 		record_value(record, &(struct field){ "pas.flags" }, all % HCA_PAGE_SIZE);
 }
 
+void mlx5_log_fixed_input(const struct command *command, struct record *record)
+{
+	record_layout(record, NULL, mlx5_layout(command->type->layout), command->in,
+		      command->type->in_size);
+}
+
 void mlx5_log_input(const struct command *command, struct record *record)
 {
 	const struct command_type *type = command->type;
 
-	record_layout(record, NULL, mlx5_layout(type->layout), command->in, type->in_size);
+	mlx5_log_fixed_input(command, record);
 	mlx5_log_page_list(record, command->in + type->in_size, command->in_length - type->in_size);
 }

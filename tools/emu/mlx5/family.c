@@ -67,6 +67,7 @@ static bool create(struct card *card, GError **error)
 
 	hca->pages.held = g_array_new(false, false, sizeof(u64));
 	card->firmware = hca;
+	mlx5_nic_reset(hca);
 	reset(card);
 	add_node(g_steal_pointer(&hca));
 	return true;

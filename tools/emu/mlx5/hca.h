@@ -15,6 +15,7 @@
 #include "card.h"
 #include "engine/engine.h"
 #include "fabric/port.h"
+#include "nic.h"
 #include "object.h"
 
 #define HCA_PAGE_SHIFT		12
@@ -70,15 +71,6 @@ struct gateway {
 	u32 data;
 };
 
-/* What the driver has set on an Ethernet function. */
-struct nic_vport {
-	u16 mtu;
-	u16 port_mtu;
-	bool roce;
-	bool no_unicast_loopback;
-	bool no_multicast_loopback;
-};
-
 struct hca {
 	struct card *card;
 	struct engine engine;
@@ -87,7 +79,7 @@ struct hca {
 	struct command_queue queue;
 	struct page_pool pages;
 	struct gateway gateway;
-	struct nic_vport vport;
+	struct nic nic;
 
 	bool enabled;
 	bool running;
@@ -109,6 +101,12 @@ static inline u64 hca_setting(const struct hca *hca, const char *name)
 static inline bool hca_is_ethernet(const struct hca *hca)
 {
 	return CAP(hca, port_type) == MLX5_CAP_PORT_TYPE_ETH;
+}
+
+/* True also for a field with no name, which stands for no capability at all. */
+static inline bool hca_announces(const struct hca *hca, const struct field *capability)
+{
+	return !capability->name || field_get(hca->caps.shown.current[PAGE_GENERAL], capability);
 }
 
 /* Table sizes are coded; a code that bad firmware gives is held to the largest table. */
@@ -161,11 +159,10 @@ void mlx5_pages_drop(struct hca *hca);
 
 /* vport.c */
 void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *context);
-void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 *context);
 /* Changes those bits of the capability mask in @select that are software's. */
 void mlx5_port_set_capabilities(struct hca *hca, struct port *port, u32 select, u32 value);
 
-/* registers.c */
+/* link.c */
 void mlx5_describe_ib_speeds(const struct port *port, u8 *ptys);
 void mlx5_describe_ethernet_speeds(const struct hca *hca, const struct port *port, u8 *ptys);
 void mlx5_describe_mtu(const struct hca *hca, const struct port *port, u8 *pmtu);

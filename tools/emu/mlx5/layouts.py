@@ -11,7 +11,7 @@ from pathlib import Path
 
 WANTED = re.compile(
     r"\w+_in|mkc|cmd_hca_cap(_2)?|atomic_caps|roce_cap"
-    r"|per_protocol_networking_offload_caps")
+    r"|per_protocol_networking_offload_caps|flow_table_nic_cap|qos_cap")
 STRUCT = re.compile(
     r"^struct mlx5_ifc_(\w+)_bits\s*\{(.*?)^\};", re.S | re.M)
 MEMBER = re.compile(
@@ -21,13 +21,17 @@ MEMBER = re.compile(
 ADDRESSES = re.compile(
     r"dbr_addr|db_record_addr_[hl]|start_addr|page_offset|log_page_size"
     r"|log_wq_pg_sz|translations_octword(_actual)?_size|mkey_7_0|sw_owner_id"
-    r"|driver_version")
+    r"|driver_version|rx_hash_toeplitz_key")
 HANDLES = {
     "pd": "pd", "uar_page": "uar", "xrcd": "xrcd", "intr": "vector",
     "c_eqn_or_apu_element": "eq", "counter_set_id": "counter_set",
     "cqn": "cq", "cqn_snd": "cq", "cqn_rcv": "cq",
     "srq_number": "srq", "rmpn": "srq", "xrc_srqn": "srq",
     "srqn_rmpn_xrqn": "srq", "qpn": "qp", "sqn": "qp", "remote_qpn": "qp",
+    "rqn": "qp", "inline_rqn": "qp", "transport_domain": "transport_domain",
+    "tisn": "tis", "tis_num_0": "tis", "tirn": "tir",
+    "rqtn": "rqt", "indirect_table": "rqt", "group_id": "flow_group",
+    "table_id": "flow_table", "table_miss_id": "flow_table",
 }
 
 Structs = dict[str, str]

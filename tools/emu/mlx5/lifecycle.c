@@ -7,7 +7,6 @@
 #include "qp.h"
 
 #define PCI_VENDOR_MELLANOX	0x15b3
-#define DEFAULT_ETHERNET_MTU	1522
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx5_fetch_send,
@@ -21,6 +20,9 @@ static const struct engine_ops engine_ops = {
 	.qp_event = mlx5_qp_event,
 	.cq_event = mlx5_cq_event,
 	.srq_event = mlx5_srq_event,
+	.admits_roce = mlx5_admits_roce,
+	.receive_frame = mlx5_receive_frame,
+	.send_frame = mlx5_send_frame,
 };
 
 enum hca_phase mlx5_phase(const struct hca *hca)
@@ -42,6 +44,7 @@ static void start(struct hca *hca)
 		!IFC_GET(atomic_caps, atomic, atomic_req_8B_endianness_mode);
 	hca->engine.grh_required = pci_is_virtual(hca->card) && !hca_is_ethernet(hca);
 	mlx5_add_special_keys(hca);
+	mlx5_nic_apply_mtu(hca);
 	hca->running = true;
 
 	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++) {
@@ -64,7 +67,7 @@ static void stop(struct hca *hca)
 	engine_destroy(&hca->engine);
 	hca->running = false;
 	hca->torn_down = true;
-	hca->vport.roce = false;
+	mlx5_nic_reset(hca);
 	hca->pages.grown = false;
 }
 
@@ -76,10 +79,6 @@ void mlx5_halt(struct hca *hca)
 	hca->torn_down = false;
 	hca->fast_teardown = false;
 	hca->issi = 0;
-	hca->vport = (struct nic_vport){
-		.mtu = DEFAULT_ETHERNET_MTU,
-		.port_mtu = DEFAULT_ETHERNET_MTU,
-	};
 	mlx5_caps_reset(hca);
 }
 

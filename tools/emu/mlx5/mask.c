@@ -23,18 +23,35 @@ static const struct field unmodelled[] = {
 	/* Firmware commands from user space (DEVX), and general objects. */
 	CAP_FIELD(log_max_uctx), CAP_FIELD(log_max_umem), CAP_FIELD(umem_uid_0),
 	CAP_FIELD(event_cap), CAP_FIELD(general_obj_types),
-	/* Ethernet queues, steering and quality of service. */
-	CAP_FIELD(eth_net_offloads), CAP_FIELD(nic_flow_table), CAP_FIELD(striding_rq),
-	CAP_FIELD(rq_delay_drop), CAP_FIELD(qos), CAP_FIELD(qcam_reg), CAP_FIELD(sbcam_reg),
-	CAP_FIELD(ets), CAP_FIELD(dcbx),
-	/* Congestion control. */
-	CAP_FIELD(cc_query_allowed), CAP_FIELD(cc_modify_allowed), CAP_FIELD(roce_accl),
+	/* Striding and delaying receive queues, shared buffers, and DCBX by firmware. */
+	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop), CAP_FIELD(sbcam_reg), CAP_FIELD(dcbx),
+	/* Tuning of congestion control and retransmission. */
+	CAP_FIELD(cc_modify_allowed), CAP_FIELD(roce_accl),
 	/* Bonding, and the management of other functions. */
 	CAP_FIELD(lag_master), CAP_FIELD(num_lag_ports), CAP_FIELD(port_selection_cap),
 	CAP_FIELD(num_vhca_ports), CAP_FIELD(sf), CAP_FIELD(vhca_state),
 	/* Diagnostics, time synchronisation and live firmware update. */
 	CAP_FIELD(debug), CAP_FIELD(vnic_env_queue_counters), CAP_FIELD(pps),
 	CAP_FIELD(pps_modify), CAP_FIELD(pci_sync_for_fw_update_event),
+	CAP_FIELD(nic_receive_steering_discard), CAP_FIELD(vnic_env_int_rq_oob),
+	CAP_FIELD(eth_wqe_too_small), CAP_FIELD(ports_check), CAP_FIELD(beacon_led),
+	{ }
+};
+
+/* Steering, quality of service and congestion control are modelled for Ethernet alone. */
+static const struct field unmodelled_on_infiniband[] = {
+	CAP_FIELD(eth_net_offloads), CAP_FIELD(nic_flow_table), CAP_FIELD(qos), CAP_FIELD(qcam_reg),
+	CAP_FIELD(ets), CAP_FIELD(cc_query_allowed),
+	{ }
+};
+
+#define OFFLOAD(name) { IFC_PLACE(per_protocol_networking_offload_caps, name) }
+
+/* Merging of received packets, several packets in a WQE, and tunnels. */
+static const struct field unmodelled_offloads[] = {
+	OFFLOAD(lro_cap), OFFLOAD(scatter_fcs), OFFLOAD(multi_pkt_send_wqe),
+	OFFLOAD(enhanced_multi_pkt_send_wqe), OFFLOAD(reg_umr_sq), OFFLOAD(swp),
+	OFFLOAD(tunnel_stateless_gre), OFFLOAD(tunnel_stateless_vxlan),
 	{ }
 };
 
@@ -52,12 +69,16 @@ static void clear_fields(u8 *page, const struct field *field)
 		field_put(page, field, 0);
 }
 
-void mlx5_mask_unmodelled(u8 *page)
+void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 {
-	clear_fields(page, unmodelled);
-}
+	u8 *general = pages[PAGE_GENERAL];
 
-void mlx5_mask_issi_0(u8 *page)
-{
-	clear_fields(page, needing_issi_1);
+	clear_fields(general, unmodelled);
+	if (IFC_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH)
+		clear_fields(general, unmodelled_on_infiniband);
+	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);
+	/* Rate limits and scheduling trees. */
+	memset(pages[PAGE_QOS], 0, CAP_PAGE_SIZE);
+	if (!issi)
+		clear_fields(general, needing_issi_1);
 }

@@ -6,7 +6,7 @@
 static bool attach(struct command *command)
 {
 	const u8 *mgid = IFC_AT(attach_to_mcg_in, command->in, multicast_gid);
-	struct hca_qp *qp = mlx5_named_qp(command, false);
+	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 	struct hca *hca = command->hca;
 	u32 members = mcast_member_count(&hca->engine, mgid);
 
@@ -28,7 +28,7 @@ static bool attach(struct command *command)
 static bool detach(struct command *command)
 {
 	const u8 *mgid = IFC_AT(detach_from_mcg_in, command->in, multicast_gid);
-	struct hca_qp *qp = mlx5_named_qp(command, false);
+	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
 	if (!qp)
 		return false;

@@ -4,7 +4,12 @@
 #include "report.h"
 
 static const struct object_type *const types[OBJECT_KINDS] = {
+	[OBJECT_FLOW_GROUP] = &mlx5_flow_group_type,
+	[OBJECT_FLOW_TABLE] = &mlx5_flow_table_type,
+	[OBJECT_TIR] = &mlx5_tir_type,
+	[OBJECT_RQT] = &mlx5_rqt_type,
 	[OBJECT_QP] = &mlx5_qp_type,
+	[OBJECT_TIS] = &mlx5_tis_type,
 	[OBJECT_SRQ] = &mlx5_srq_type,
 	[OBJECT_MKEY] = &mlx5_mkey_type,
 	[OBJECT_CQ] = &mlx5_cq_type,
@@ -25,6 +30,11 @@ static const enum object_kind role_kinds[OBJECT_ROLES] = {
 	[ROLE_SRQ] = OBJECT_SRQ,
 	[ROLE_XRCD] = OBJECT_XRCD,
 	[ROLE_COUNTER_SET] = OBJECT_COUNTER_SET,
+	[ROLE_TRANSPORT_DOMAIN] = OBJECT_TRANSPORT_DOMAIN,
+	[ROLE_TIS] = OBJECT_TIS,
+	[ROLE_RQ] = OBJECT_QP,
+	[ROLE_RQT] = OBJECT_RQT,
+	[ROLE_FLOW_TABLE] = OBJECT_FLOW_TABLE,
 };
 
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type)
@@ -76,15 +86,35 @@ void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id)
 	return table_find(&hca->objects[type->kind], id);
 }
 
+struct object *mlx5_object_hold(struct object *object)
+{
+	object->users++;
+	return object;
+}
+
+void mlx5_object_put(struct object *object)
+{
+	if (!--object->users && !object->published)
+		g_free(object);
+}
+
+static void put_listed(void *object)
+{
+	mlx5_object_put(object);
+}
+
+GPtrArray *mlx5_object_list(void)
+{
+	return g_ptr_array_new_with_free_func(put_listed);
+}
+
 void mlx5_object_depend(struct object *object, enum object_role role, struct object *other)
 {
 	struct object *former = object->uses[role];
 
-	if (other)
-		other->users++;
-	if (former && !--former->users && !former->published)
-		g_free(former);
-	object->uses[role] = other;
+	object->uses[role] = other ? mlx5_object_hold(other) : NULL;
+	if (former)
+		mlx5_object_put(former);
 }
 
 bool mlx5_use(struct command *command, enum object_role role, u32 id)
@@ -102,6 +132,8 @@ void mlx5_objects_report_leaks(struct hca *hca)
 {
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
 		card_leak(hca->card, types[kind]->name, table_count(&hca->objects[kind]));
+	card_leak(hca->card, "L2 table entries",
+		  hca->nic.l2_table ? g_hash_table_size(hca->nic.l2_table) : 0);
 }
 
 static void drop_object(void *object, void *unused)

@@ -13,7 +13,12 @@ struct hca;
 
 /* Each kind comes before those that it can depend on. */
 enum object_kind {
+	OBJECT_FLOW_GROUP,
+	OBJECT_FLOW_TABLE,
+	OBJECT_TIR,
+	OBJECT_RQT,
 	OBJECT_QP,
+	OBJECT_TIS,
 	OBJECT_SRQ,
 	OBJECT_MKEY,
 	OBJECT_CQ,
@@ -35,6 +40,11 @@ enum object_role {
 	ROLE_SRQ,
 	ROLE_XRCD,
 	ROLE_COUNTER_SET,
+	ROLE_TRANSPORT_DOMAIN,
+	ROLE_TIS,
+	ROLE_RQ,
+	ROLE_RQT,
+	ROLE_FLOW_TABLE,
 	OBJECT_ROLES,
 };
 
@@ -74,7 +84,8 @@ struct object_type {
 
 extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx5_cq_type,
 	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
-	mlx5_pd_type, mlx5_uar_type;
+	mlx5_pd_type, mlx5_uar_type, mlx5_flow_group_type, mlx5_flow_table_type, mlx5_tir_type,
+	mlx5_rqt_type, mlx5_tis_type;
 
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);
@@ -84,6 +95,11 @@ void mlx5_object_free(struct object *object);
 /* Returns the kind's own struct, or NULL. */
 void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id);
 
+/* Counts a user of @object, and returns it. */
+struct object *mlx5_object_hold(struct object *object);
+void mlx5_object_put(struct object *object);
+/* An empty list for objects that are held, which lets go of them when it is freed. */
+GPtrArray *mlx5_object_list(void);
 /* Makes @object depend on @other, which may be NULL, in place of what had that role. */
 void mlx5_object_depend(struct object *object, enum object_role role, struct object *other);
 /* Makes the command's object depend on the one numbered @id, or refuses the command. */

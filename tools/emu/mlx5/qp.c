@@ -25,6 +25,7 @@ static const struct service {
 	[MLX5_QPC_ST_XRC] = { "xrc", "kernel-xrc", QP_XRC, CAP_FIELD(xrc) },
 	[MLX5_QPC_ST_QP0] = { "qp0", "qp0", QP_SMI },
 	[MLX5_QPC_ST_QP1] = { "qp1", "qp1", QP_GSI },
+	[ST_ETHERNET] = { .type = QP_ETHERNET },
 	[MLX5_QPC_ST_REG_UMR] = { "umr", "umr", QP_UD },
 };
 
@@ -34,7 +35,18 @@ static const u8 migration_states[] = {
 	[PATH_ARMED] = MLX5_QPC_PM_STATE_ARMED,
 };
 
-static void read_path(struct path *path, const u8 *ads)
+/* Version 2 takes the top of the traffic class from a field of its own. */
+static void read_roce_path(const struct hca *hca, struct path *path, const u8 *ads)
+{
+	path->roce.dmac = get_mac(IFC_AT(ads, ads, rmac_47_32));
+	if (ROCE_CAP(hca, sw_r_roce_src_udp_port))
+		path->roce.udp_source_port = IFC_GET(ads, ads, udp_sport);
+	if (hca->engine.ports[0].gids[path->sgid_index].version == ROCE_V2)
+		path->traffic_class = IFC_GET(ads, ads, dscp) << 2 | (path->traffic_class & 3);
+	mlx5_roce_complete_path(hca, path, IFC_GET(ads, ads, eth_prio));
+}
+
+static void read_path(const struct hca *hca, struct path *path, const u8 *ads)
 {
 	*path = (struct path){
 		.port = IFC_GET(ads, ads, vhca_port_num),
@@ -51,6 +63,8 @@ static void read_path(struct path *path, const u8 *ads)
 		.flow_label = IFC_GET(ads, ads, flow_label),
 	};
 	memcpy(path->dgid, IFC_AT(ads, ads, rgid_rip), GID_BYTES);
+	if (hca_is_ethernet(hca))
+		read_roce_path(hca, path, ads);
 }
 
 static void apply_objects(struct hca_qp *qp)
@@ -75,6 +89,7 @@ static void apply_objects(struct hca_qp *qp)
 
 void mlx5_qp_apply_context(struct hca_qp *qp)
 {
+	const struct hca *hca = qp->object.hca;
 	struct qp_attr *attr = &qp->qp.attr;
 
 	apply_objects(qp);
@@ -94,8 +109,8 @@ void mlx5_qp_apply_context(struct hca_qp *qp)
 	attr->min_rnr_timer = QPC(qp, min_rnr_nak);
 	attr->retry_count = QPC(qp, retry_count);
 	attr->rnr_retry = QPC(qp, rnr_retry);
-	read_path(&attr->path, IFC_AT(qpc, qp->context, primary_address_path));
-	read_path(&attr->alternate, IFC_AT(qpc, qp->context, secondary_address_path));
+	read_path(hca, &attr->path, IFC_AT(qpc, qp->context, primary_address_path));
+	read_path(hca, &attr->alternate, IFC_AT(qpc, qp->context, secondary_address_path));
 }
 
 void mlx5_qp_take_alternate_path(u8 *context)
@@ -111,7 +126,6 @@ u8 mlx5_qp_migration_state(const struct hca_qp *qp)
 
 static bool check_service(struct command *command, const struct hca_qp *qp)
 {
-	const u8 *caps = command->hca->caps.shown.current[PAGE_GENERAL];
 	unsigned int st = QPC(qp, st);
 
 	if (st >= ARRAY_SIZE(services) || !services[st].name)
@@ -119,7 +133,7 @@ static bool check_service(struct command *command, const struct hca_qp *qp)
 	if (st == MLX5_QPC_ST_QP0 && hca_is_ethernet(command->hca))
 		return mlx5_refuse(command, BAD_PARAMETER, "an Ethernet port has no QP0");
 	return mlx5_supported(command, services[st].name, true,
-			      !services[st].needs.name || field_get(caps, &services[st].needs));
+			      hca_announces(command->hca, &services[st].needs));
 }
 
 static bool check_options(struct command *command, const struct hca_qp *qp)
@@ -240,20 +254,19 @@ static bool create_qp(struct command *command)
 	return qp_add(&command->hca->engine, &qp->qp);
 }
 
-struct hca_qp *mlx5_named_qp(struct command *command, bool bare_sq)
+struct hca_qp *mlx5_named_qp(struct command *command, enum queue_sort sort)
 {
 	struct hca_qp *qp = container_of(command->object, struct hca_qp, object);
 
-	if (qp->bare_sq == bare_sq)
+	if (qp->sort == sort)
 		return qp;
-	mlx5_refuse(command, BAD_RESOURCE, "%#x is not %s", qp->object.id,
-		    bare_sq ? "an SQ" : "a QP");
+	mlx5_refuse(command, BAD_RESOURCE, "queue %#x is of another sort", qp->object.id);
 	return NULL;
 }
 
 static bool destroy_qp(struct command *command)
 {
-	const struct hca_qp *qp = mlx5_named_qp(command, false);
+	const struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
 	if (qp && qp->groups)
 		return mlx5_refuse(command, BAD_RESOURCE_STATE,
@@ -273,7 +286,7 @@ static bool query_qp(struct command *command)
 		[QP_ERROR] = MLX5_QPC_STATE_ERR,
 	};
 	u8 *context = IFC_AT(query_qp_out, command->out, qpc);
-	const struct hca_qp *qp = mlx5_named_qp(command, false);
+	const struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
 	if (!qp)
 		return false;
@@ -306,8 +319,10 @@ static const char *qp_variant(const struct object *object)
 	const struct hca_qp *qp = container_of(object, struct hca_qp, object);
 	const struct service *service = &services[QPC(qp, st)];
 
-	if (qp->bare_sq)
-		return "sq";
+	if (qp->sort == SORT_RQ)
+		return "rq";
+	if (qp->sort == SORT_SQ)
+		return qp->object.uses[ROLE_TIS] ? "ethernet" : "sq";
 	return QPC(qp, rlky) || QPC(qp, fre) ? service->kernel_name : service->name;
 }
 

@@ -38,6 +38,15 @@ struct hca_srq {
 	u16 head;
 };
 
+/* The service type that SQs and RQs are given here. No command may ask for it. */
+#define ST_ETHERNET	MLX5_QPC_ST_RAW_DATAGRAM
+
+enum queue_sort {
+	SORT_QP,
+	SORT_SQ,
+	SORT_RQ,
+};
+
 /* A QP's buffer is its receive ring, then its send ring. */
 struct hca_qp {
 	struct object object;
@@ -45,7 +54,9 @@ struct hca_qp {
 	struct ring ring;
 	u8 context[IFC_SIZE(qpc)];	/* as commands have set it */
 	enum qp_state commanded;	/* an error may have moved it on since */
-	bool bare_sq;			/* made by CREATE_SQ, which shares QP numbers */
+	enum queue_sort sort;
+	enum inline_mode inline_mode;	/* of an SQ */
+	bool keeps_tags;		/* of an RQ: it does not strip them */
 	u64 record;
 	u32 rq_entries;			/* 0 if it has no ring of its own */
 	u8 log_rq_stride;
@@ -85,8 +96,8 @@ static inline unsigned int cq_stride(const struct hca_cq *cq)
 }
 
 /* qp.c */
-/* The QP, or the SQ, that a command acts on. Refuses it if that is of the other sort. */
-struct hca_qp *mlx5_named_qp(struct command *command, bool bare_sq);
+/* The queue that a command acts on. Refuses it if that is of another sort. */
+struct hca_qp *mlx5_named_qp(struct command *command, enum queue_sort sort);
 /* Gives the engine the attributes that the context now holds. */
 void mlx5_qp_apply_context(struct hca_qp *qp);
 void mlx5_qp_take_alternate_path(u8 *context);
@@ -107,6 +118,7 @@ enum wc_status mlx5_bad_wqe(struct hca_qp *qp, enum wc_status status, const char
 enum segment {
 	SEGMENT_XRC,
 	SEGMENT_DATAGRAM,
+	SEGMENT_ETHERNET,
 	SEGMENT_REMOTE,
 	SEGMENT_ATOMIC,
 	SEGMENT_DATA,
@@ -133,5 +145,7 @@ u32 mlx5_cq_consumer(struct cq *cq);
 
 /* counters.c */
 struct transport_counters *mlx5_counter_set(struct object *object);
+/* Makes the command's object count in set @id, or in none if that is 0. */
+bool mlx5_use_counter_set(struct command *command, u32 id);
 
 #endif

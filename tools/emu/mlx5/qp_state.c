@@ -156,7 +156,7 @@ static bool check_path(struct command *command, const u8 *path)
 			    CAP(hca, stat_rate_support) >> rate & 1))
 		return false;
 	if (hca_is_ethernet(hca))
-		return mlx5_refuse(command, BAD_PARAMETER, "the RoCE address table is empty");
+		return mlx5_roce_check_path(command, path);
 	if (IFC_GET(ads, path, grh))
 		return mlx5_at_most(command, "src_addr_index", IFC_GET(ads, path, src_addr_index),
 				    mlx5_gid_count(hca) - 1);
@@ -191,7 +191,7 @@ static bool check_receiving(struct command *command, const struct hca_qp *qp, co
 			    CAP(hca, log_max_ra_res_qp)) &&
 	       mlx5_at_most(command, "log_sra_max", IFC_GET(qpc, context, log_sra_max),
 			    CAP(hca, log_max_ra_req_qp)) &&
-	       (!is_connected(qp) || check_path(command, path));
+	       (!is_connected(qp) || qp->qp.state != QP_INIT || check_path(command, path));
 }
 
 static bool check_migration(struct command *command, const struct hca_qp *qp, const u8 *context,
@@ -235,16 +235,6 @@ static bool leave_reset(struct command *command, struct hca_qp *qp, u8 *context,
 
 	IFC_SET(qpc, context, pd, pd);
 	return mlx5_use(command, ROLE_PD, pd);
-}
-
-static bool use_counter_set(struct command *command, const u8 *context)
-{
-	u32 id = IFC_GET(qpc, context, counter_set_id);
-
-	if (id)
-		return mlx5_use(command, ROLE_COUNTER_SET, id);
-	mlx5_object_depend(command->object, ROLE_COUNTER_SET, NULL);
-	return true;
 }
 
 static void take_fields(u8 *context, const u8 *given, const struct field *field)
@@ -295,7 +285,7 @@ static bool modify_qp(struct command *command)
 	u32 options = IFC_GET(rst2init_qp_in, command->in, opt_param_mask);
 	const u8 *given = IFC_AT(rst2init_qp_in, command->in, qpc);
 	const struct transition *transition = transitions;
-	struct hca_qp *qp = mlx5_named_qp(command, false);
+	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 	u8 context[IFC_SIZE(qpc)];
 	u32 stray;
 
@@ -313,7 +303,7 @@ static bool modify_qp(struct command *command)
 	    !check_atomics(command, context) || !check_migration(command, qp, context, options) ||
 	    (transition->to != QP_INIT && !check_receiving(command, qp, context)) ||
 	    (transition->from == QP_RESET && !leave_reset(command, qp, context, given)) ||
-	    !use_counter_set(command, context))
+	    !mlx5_use_counter_set(command, IFC_GET(qpc, context, counter_set_id)))
 		return false;
 
 	memcpy(qp->context, context, sizeof(context));
@@ -325,7 +315,7 @@ static bool modify_qp(struct command *command)
 
 static bool qp_to_error(struct command *command)
 {
-	struct hca_qp *qp = mlx5_named_qp(command, false);
+	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
 	if (!qp)
 		return false;
@@ -338,7 +328,7 @@ static bool qp_to_error(struct command *command)
 static bool qp_to_reset(struct command *command)
 {
 	static const u8 zeros[IFC_SIZE(qpc)];
-	struct hca_qp *qp = mlx5_named_qp(command, false);
+	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
 	if (!qp)
 		return false;

@@ -12,6 +12,7 @@
 #define RELIABLE	(BIT(MLX5_QPC_ST_RC) | BIT(MLX5_QPC_ST_XRC))
 #define CONNECTED	(RELIABLE | BIT(MLX5_QPC_ST_UC))
 #define DATAGRAM	(BIT(MLX5_QPC_ST_UD) | BIT(MLX5_QPC_ST_QP0) | BIT(MLX5_QPC_ST_QP1))
+#define ETHERNET	BIT(ST_ETHERNET)
 #define UMR_ONLY	BIT(MLX5_QPC_ST_REG_UMR)
 
 static const struct operation {
@@ -21,12 +22,13 @@ static const struct operation {
 	bool remote;			/* it has a remote segment */
 	bool returns_data;
 } operations[] = {
-	[OPCODE_NOP] = { "NOP", WR_NOP, CONNECTED | DATAGRAM | UMR_ONLY },
-	[OPCODE_SEND] = { "SEND", WR_SEND, CONNECTED | DATAGRAM },
+	[OPCODE_NOP] = { "NOP", WR_NOP, CONNECTED | DATAGRAM | ETHERNET | UMR_ONLY },
+	[OPCODE_SEND] = { "SEND", WR_SEND, CONNECTED | DATAGRAM | ETHERNET },
 	[OPCODE_SEND_IMM] = { "SEND_IMM", WR_SEND_IMM, CONNECTED | DATAGRAM },
 	[OPCODE_SEND_INV] = { "SEND_INV", WR_SEND_INV, RELIABLE },
 	[OPCODE_WRITE] = { "WRITE", WR_WRITE, CONNECTED, true },
 	[OPCODE_WRITE_IMM] = { "WRITE_IMM", WR_WRITE_IMM, CONNECTED, true },
+	[OPCODE_LSO] = { "LSO", WR_SEND, ETHERNET },
 	[OPCODE_READ] = { "READ", WR_READ, RELIABLE, true, true },
 	[OPCODE_COMPARE_SWAP] = { "COMPARE_SWAP", WR_COMPARE_SWAP, RELIABLE, true, true },
 	[OPCODE_FETCH_ADD] = { "FETCH_ADD", WR_FETCH_ADD, RELIABLE, true, true },
@@ -51,7 +53,7 @@ enum wc_status mlx5_bad_wqe(struct hca_qp *qp, enum wc_status status, const char
 	g_autofree char *reason = NULL;
 	va_list arguments;
 
-	if (!QPC(qp, rlky) && !QPC(qp, fre))
+	if (!QPC(qp, rlky) && !QPC(qp, fre) && qp->sort == SORT_QP)
 		return status;
 
 	va_start(arguments, format);
@@ -101,7 +103,7 @@ static const char *parse_xrc(struct parser *parser)
 	return NULL;
 }
 
-static void read_address_vector(struct send_wr *wr, const u8 *vector)
+static void read_address_vector(const struct hca *hca, struct send_wr *wr, const u8 *vector)
 {
 	wr->qkey = IFC_GET(datagram_segment, vector, qkey);
 	wr->dest_qpn = IFC_GET(datagram_segment, vector, qpn);
@@ -118,6 +120,13 @@ static void read_address_vector(struct send_wr *wr, const u8 *vector)
 	wr->path.sgid_index = IFC_GET(datagram_segment, vector, sgid_index);
 	wr->path.flow_label = IFC_GET(datagram_segment, vector, flow_label);
 	memcpy(wr->path.dgid, IFC_AT(datagram_segment, vector, rgid), GID_BYTES);
+	if (!hca_is_ethernet(hca))
+		return;
+
+	/* RoCE has the UDP port in place of the LID, and the priority in the top of the SL. */
+	wr->path.roce.udp_source_port = wr->path.dlid;
+	wr->path.roce.dmac = IFC_GET(datagram_segment, vector, rmac);
+	mlx5_roce_complete_path(hca, &wr->path, wr->path.sl >> 1);
 }
 
 static const char *parse_datagram(struct parser *parser)
@@ -136,12 +145,41 @@ static const char *parse_datagram(struct parser *parser)
 	if (!extended && !CAP(hca, compact_address_vector))
 		return "the card does not offer compact_address_vector";
 
-	read_address_vector(parser->wr, vector);
+	read_address_vector(hca, parser->wr, vector);
 	if (pci_is_virtual(hca->card) && QPC(parser->qp, st) == MLX5_QPC_ST_QP0)
 		return "a virtual function cannot send on QP0";
 	if (pci_is_virtual(hca->card) && !hca_is_ethernet(hca) && !parser->wr->path.has_grh)
 		return "this port requires a GRH";
 	return NULL;
+}
+
+static const char *parse_ethernet(struct parser *parser)
+{
+	const u8 *segment = parser->wqe + parser->parsed;
+	const u8 *header = IFC_AT(ethernet_segment, segment, tag);
+	size_t length = IFC_GET(ethernet_segment, segment, inline_size);
+	struct send_wr *wr = parser->wr;
+
+	if (parser->qp->sort != SORT_SQ)
+		return NULL;
+	if (!take(parser, SEGMENT_ETHERNET, (header - segment + length + OCTOWORD - 1) & -OCTOWORD))
+		return too_short;
+
+	memcpy(wr->inline_data, header, length);
+	wr->inline_length = length;
+	wr->offloads = IFC_GET(ethernet_segment, segment, checksums);
+	wr->mss = wr->tag == OPCODE_LSO ? IFC_GET(ethernet_segment, segment, mss) : 0;
+	if (wr->tag == OPCODE_LSO && !wr->mss)
+		return "its segment size is 0";
+	if (!IFC_GET(ethernet_segment, segment, insert_tag))
+		return NULL;
+
+	wr->path.roce.tagged = true;
+	wr->path.roce.tag = IFC_GET(ethernet_segment, segment, tag);
+	if (length)
+		return "it has both inline bytes and a tag to insert";
+	return ETHERNET_CAP(parser->qp->object.hca, wqe_vlan_insert) ?
+	       NULL : "the card does not offer wqe_vlan_insert";
 }
 
 static const char *parse_remote(struct parser *parser)
@@ -276,7 +314,7 @@ static const char *check_control(struct parser *parser)
 		return "its fence is unknown";
 	if (wqe_opcode(wqe) >= ARRAY_SIZE(operations) || IFC_GET(control_segment, wqe, modifier) ||
 	    !(operations[wqe_opcode(wqe)].services & BIT(QPC(qp, st))) ||
-	    (qp->bare_sq && wqe_opcode(wqe) != OPCODE_NOP))
+	    (qp->sort == SORT_SQ && !qp->object.uses[ROLE_TIS] && wqe_opcode(wqe) != OPCODE_NOP))
 		return "this kind of queue has no such opcode";
 	return NULL;
 }
@@ -304,8 +342,8 @@ static const char *parse(struct parser *parser)
 		return NULL;
 	if (wr->opcode == WR_LOCAL)
 		return parse_umr(parser) ?: check_key_fence(parser, fence);
-	return parse_xrc(parser) ?: parse_datagram(parser) ?: parse_remote(parser) ?:
-	       parse_data(parser) ?: check_key_fence(parser, fence);
+	return parse_xrc(parser) ?: parse_datagram(parser) ?: parse_ethernet(parser) ?:
+	       parse_remote(parser) ?: parse_data(parser) ?: check_key_fence(parser, fence);
 }
 
 static bool read_wqe(struct hca_qp *qp, struct send_wr *wr, u8 *wqe)

@@ -29,6 +29,7 @@ struct send_buffer {
 	u8 bytes[WQEBB_SIZE];
 	struct engine_timer patience;
 	bool waiting;
+	u32 qpn;			/* what the last good doorbell named */
 };
 
 struct hca_uar {
@@ -70,7 +71,7 @@ static void *rung_object(struct hca_uar *uar, const struct object_type *type, u3
 
 static void ring_send(struct send_buffer *buffer, bool whole_wqe)
 {
-	struct hca_qp *qp = rung_object(buffer->uar, &mlx5_qp_type, wqe_qpn(buffer->bytes));
+	struct hca_qp *qp = mlx5_object_find(buffer->uar->object.hca, &mlx5_qp_type, buffer->qpn);
 
 	engine_timer_stop(&buffer->patience);
 	buffer->waiting = false;
@@ -98,6 +99,7 @@ static void stop_waiting(struct engine_timer *timer)
 static void write_send_buffer(struct send_buffer *buffer, unsigned int offset, u32 value)
 {
 	unsigned int end = offset + sizeof(value);
+	struct hca_uar *uar = buffer->uar;
 
 	if (!offset && buffer->waiting)
 		ring_send(buffer, false);
@@ -105,15 +107,17 @@ static void write_send_buffer(struct send_buffer *buffer, unsigned int offset, u
 		return;
 	put_be32(buffer->bytes + offset, value);
 
-	if (end == sizeof(buffer->bytes) && buffer->waiting) {
+	if (end == sizeof(buffer->bytes) && buffer->waiting)
 		ring_send(buffer, true);
-	} else if (end == DOORBELL_SIZE && wqe_opcode(buffer->bytes) == OPCODE_NOP &&
-		   CAP(buffer->uar->object.hca, bf)) {
-		buffer->waiting = true;
+	if (end != DOORBELL_SIZE || !rung_object(uar, &mlx5_qp_type, wqe_qpn(buffer->bytes)))
+		return;
+
+	buffer->qpn = wqe_qpn(buffer->bytes);
+	buffer->waiting = wqe_opcode(buffer->bytes) == OPCODE_NOP && CAP(uar->object.hca, bf);
+	if (buffer->waiting)
 		engine_timer_start(&buffer->patience, BLUEFLAME_PATIENCE_US, stop_waiting);
-	} else if (end == DOORBELL_SIZE) {
+	else
 		ring_send(buffer, false);
-	}
 }
 
 static void write_dword(struct hca_uar *uar, u64 offset, u32 value)

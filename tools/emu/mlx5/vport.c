@@ -164,80 +164,6 @@ static bool query_pkeys(struct command *command)
 	return true;
 }
 
-/* Commands for a NIC vport name no port: an Ethernet function has one. */
-static struct port *nic_vport(struct command *command)
-{
-	return mlx5_vport(command, 1);
-}
-
-void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 *context)
-{
-	IFC_SET(nic_vport_context, context, min_wqe_inline_mode,
-		hca_setting(hca, "firmware.min_inline_mode"));
-	IFC_SET(nic_vport_context, context, disable_mc_local_lb, hca->vport.no_multicast_loopback);
-	IFC_SET(nic_vport_context, context, disable_uc_local_lb, hca->vport.no_unicast_loopback);
-	IFC_SET(nic_vport_context, context, roce_en, hca->vport.roce);
-	IFC_SET(nic_vport_context, context, mtu, hca->vport.mtu);
-	IFC_SET(nic_vport_context, context, system_image_guid, port->node->system_guid);
-	IFC_SET(nic_vport_context, context, port_guid, port->guid);
-	IFC_SET(nic_vport_context, context, node_guid, port->node->guid);
-	IFC_SET(nic_vport_context, context, qkey_violation_counter, port->qkey_violations);
-	IFC_SET(nic_vport_context, context, permanent_address, port->mac);
-}
-
-static bool query_nic_vport(struct command *command)
-{
-	const struct port *port = nic_vport(command);
-
-	if (port)
-		mlx5_describe_nic_vport(command->hca, port,
-					IFC_AT(query_nic_vport_context_out, command->out,
-					       nic_vport_context));
-	return port;
-}
-
-#define SELECTS(in, name) IFC_GET(modify_nic_vport_context_in, in, field_select.name)
-
-static bool modify_nic_vport(struct command *command)
-{
-	const u8 *in = command->in;
-	const u8 *context = IFC_AT(modify_nic_vport_context_in, in, nic_vport_context);
-	unsigned int known = SELECTS(in, roce_en) + SELECTS(in, mtu) +
-			     SELECTS(in, disable_uc_local_lb) + SELECTS(in, disable_mc_local_lb);
-	u32 select = IFC_GET(modify_nic_vport_context_in, in, field_select);
-	struct hca *hca = command->hca;
-
-	if (!nic_vport(command) ||
-	    !mlx5_supported(command, "roce", SELECTS(in, roce_en), CAP(hca, roce)))
-		return false;
-	if (__builtin_popcount(select) != known)
-		return mlx5_refuse(command, BAD_PARAMETER, "field_select %#x is not known", select);
-
-	/* After a second INIT_HCA in one enabling, a real card says yes and does nothing. */
-	if (SELECTS(in, roce_en) && !hca->torn_down)
-		hca->vport.roce = IFC_GET(nic_vport_context, context, roce_en);
-	if (SELECTS(in, mtu))
-		hca->vport.mtu = IFC_GET(nic_vport_context, context, mtu);
-	if (SELECTS(in, disable_uc_local_lb))
-		hca->vport.no_unicast_loopback =
-			IFC_GET(nic_vport_context, context, disable_uc_local_lb);
-	if (SELECTS(in, disable_mc_local_lb))
-		hca->vport.no_multicast_loopback =
-			IFC_GET(nic_vport_context, context, disable_mc_local_lb);
-	return true;
-}
-
-static bool query_vport_state(struct command *command)
-{
-	const struct port *port = nic_vport(command);
-
-	if (!port)
-		return false;
-	IFC_SET(query_vport_state_out, command->out, admin_state, port->enabled);
-	IFC_SET(query_vport_state_out, command->out, state, port->state == PORT_ACTIVE);
-	return true;
-}
-
 const struct command_type mlx5_vport_commands[] = {
 	{ COMMAND(MAD_IFC, mad_ifc, mad_ifc), .max_op_mod = 3 },
 	{ COMMAND(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, query_ib_vport) },
@@ -246,9 +172,5 @@ const struct command_type mlx5_vport_commands[] = {
 	{ COMMAND(QUERY_HCA_VPORT_GID, query_hca_vport_gid, query_gids),
 	  .needs = CAP_FIELD(ib_virt) },
 	{ COMMAND(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey, query_pkeys) },
-	{ COMMAND(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, query_nic_vport) },
-	{ COMMAND(MODIFY_NIC_VPORT_CONTEXT, modify_nic_vport_context, modify_nic_vport),
-	  .log = mlx5_log_input },
-	{ COMMAND(QUERY_VPORT_STATE, query_vport_state, query_vport_state) },
 	{ }
 };

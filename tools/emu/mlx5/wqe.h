@@ -16,6 +16,7 @@ enum wqe_opcode {
 	OPCODE_WRITE_IMM	= 0x09,
 	OPCODE_SEND		= 0x0a,
 	OPCODE_SEND_IMM		= 0x0b,
+	OPCODE_LSO		= 0x0e,
 	OPCODE_READ		= 0x10,
 	OPCODE_COMPARE_SWAP	= 0x11,
 	OPCODE_FETCH_ADD	= 0x12,
@@ -60,6 +61,15 @@ struct mlx5_ifc_datagram_segment_bits {
 	u8 reserved_at_e0[1], grh[1], reserved_at_e2[2], sgid_index[8], flow_label[20];
 	u8 rgid[128];
 };
+
+/* The inline bytes begin in its last two, which with "insert_tag" are the tag instead. */
+struct mlx5_ifc_ethernet_segment_bits {
+	u8 reserved_at_0[32], checksums[8], reserved_at_28[8], mss[16], reserved_at_40[32];
+	u8 insert_tag[1], reserved_at_61[5], inline_size[10], tag[16];
+};
+
+#define OFFLOAD_IP_CHECKSUM		BIT(6)
+#define OFFLOAD_TRANSPORT_CHECKSUM	BIT(7)
 
 /* With "is_inline", the bytes themselves follow byte_count. */
 struct mlx5_ifc_data_segment_bits {

@@ -28,6 +28,12 @@ static const struct field datagram_fields[] = {
 	{ }
 };
 
+static const struct field ethernet_fields[] = {
+	{ IFC_PLACE(ethernet_segment, checksums) }, { IFC_PLACE(ethernet_segment, mss) },
+	{ IFC_PLACE(ethernet_segment, insert_tag) }, { IFC_PLACE(ethernet_segment, inline_size) },
+	{ }
+};
+
 static const struct field remote_fields[] = {
 	{ IFC_PLACE(remote_segment, address), .address = true },
 	{ IFC_PLACE(remote_segment, rkey), .handle = "mkey" },
@@ -92,6 +98,9 @@ void mlx5_log_segment(struct record *record, enum segment segment, unsigned int 
 		return record_layout(record, "xrc", xrc_fields, bytes, size);
 	case SEGMENT_DATAGRAM:
 		return log_datagram(record, bytes, size);
+	case SEGMENT_ETHERNET:
+		return record_layout(record, "ethernet", ethernet_fields, bytes,
+				     IFC_BIT(ethernet_segment, tag) / 8);
 	case SEGMENT_REMOTE:
 		return record_layout(record, "remote", remote_fields, bytes, size);
 	case SEGMENT_ATOMIC:
