@@ -9,7 +9,6 @@
 static const struct field unmodelled[] = {
 	/* Offloads for IP over InfiniBand. */
 	PLACE(dev_cap, ipoib_checksum),
-	PLACE(dev_cap, big_lso_header),
 	PLACE(dev_cap, log_max_gso),
 	/* Raw datagrams, Fibre Channel and routing. */
 	PLACE(dev_cap, raw_ethertype),
@@ -18,11 +17,8 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, fcoib),
 	PLACE(dev_cap, fcoe),
 	PLACE(dev_cap, router),
-	/* Ethernet's queues, steering and link management. */
-	PLACE(dev_cap, log_max_rss_table),
+	/* Ethernet's finer steering, tunnels, virtualisation and link management. */
 	PLACE(dev_cap, rss_xor),
-	PLACE(dev_cap, rss_toeplitz),
-	PLACE(dev_cap, rss_udp),
 	PLACE(dev_cap, rss_fragments),
 	PLACE(dev_cap, flow_steering),
 	PLACE(dev_cap, flow_statistics),
@@ -32,10 +28,7 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, ignore_fcs),
 	PLACE(dev_cap, stacked_vlans),
 	PLACE(dev_cap, vxlan),
-	PLACE(dev_cap, roce_v2),
 	PLACE(dev_cap, port_remap),
-	PLACE(dev_cap, ets),
-	PLACE(dev_cap, ethernet_scheduler),
 	PLACE(dev_cap, vport_qos),
 	PLACE(dev_cap, ethernet_protocol_control),
 	PLACE(dev_cap, wake_on_lan),

@@ -3,7 +3,7 @@
  * The command interface. Every command passes through mlx4_run_command(), which
  * moves the mailboxes, so that a handler only sees bytes in and bytes out.
  */
-#include "mlx4.h"
+#include "ether.h"
 #include "opcodes.h"
 
 /**
@@ -46,6 +46,11 @@ static bool nop(struct call *call)
 	return true;
 }
 
+static bool check_health(struct call *call)
+{
+	return !call->hca->chip.error_syndrome || decline(call, STATUS_INTERNAL_ERROR);
+}
+
 static const struct command commands[] = {
 	COMMAND(QUERY_FW, mlx4_query_fw, ALWAYS, PLAIN, .out = fw_SIZE),
 	COMMAND(MAP_FA, mlx4_map_fa, STAGE_BOOT, PLAIN, .in = MAILBOX_SIZE),
@@ -57,6 +62,7 @@ static const struct command commands[] = {
 	COMMAND(QUERY_ADAPTER, mlx4_query_adapter, STARTED, PLAIN, .out = adapter_SIZE),
 	COMMAND(QUERY_FUNC, mlx4_query_func, STAGE_OPEN, PLAIN, .out = func_SIZE),
 	COMMAND(NOP, nop, STARTED, PLAIN),
+	COMMAND(HW_HEALTH_CHECK, check_health, STARTED, PLAIN),
 
 	COMMAND(SET_ICM_SIZE, mlx4_set_icm_size, STAGE_RUNNING, PLAIN),
 	COMMAND(MAP_ICM_AUX, mlx4_map_icm_aux, STAGE_RUNNING, PLAIN, .in = MAILBOX_SIZE),
@@ -66,14 +72,16 @@ static const struct command commands[] = {
 	COMMAND(INIT_HCA, mlx4_init_hca, STAGE_RUNNING, PLAIN, SETS("hca", init_hca)),
 	COMMAND(QUERY_HCA, mlx4_query_hca, STARTED, PLAIN, .out = init_hca_SIZE),
 	COMMAND(CLOSE_HCA, mlx4_close_hca, STAGE_OPEN, BIT(0) | BIT(1)),
-	COMMAND(CONFIG_DEV, mlx4_config_dev, STAGE_OPEN, PLAIN, SETS("hca", config_dev)),
-	COMMAND(CONFIG_DEV, mlx4_config_dev, STAGE_OPEN, BIT(1), .out = config_dev_SIZE),
+	COMMAND(CONFIG_DEV, mlx4_configure_roce, STAGE_OPEN, PLAIN, SETS("hca", config_dev)),
+	COMMAND(CONFIG_DEV, mlx4_query_configuration, STAGE_OPEN, BIT(1), .out = config_dev_SIZE),
 
 	COMMAND(QUERY_PORT, mlx4_query_port, STARTED, PLAIN, .out = port_cap_SIZE),
 	COMMAND(SENSE_PORT, mlx4_sense_port, STARTED, PLAIN),
 	COMMAND(SET_PORT, mlx4_set_ib_port, STAGE_OPEN, PLAIN, SETS("port", set_port)),
-	COMMAND(SET_PORT, mlx4_set_ethernet_port, STAGE_OPEN, BIT(1),
-		SETS("port", set_port_general)),
+	COMMAND(SET_PORT, mlx4_set_ethernet_port, STAGE_OPEN, BIT(1), .in = MAILBOX_SIZE),
+	COMMAND(SET_VLAN_FLTR, mlx4_set_vlan_filter, STAGE_OPEN, PLAIN, .in = VLAN_FILTER_SIZE),
+	COMMAND(SET_MCAST_FLTR, mlx4_set_multicast_filter, STAGE_OPEN, BIT(0) | BIT(1) | BIT(2)),
+	COMMAND(DUMP_ETH_STATS, mlx4_dump_eth_stats, STAGE_OPEN, PLAIN, .out = ethernet_stats_SIZE),
 	COMMAND(INIT_PORT, mlx4_init_port, STAGE_OPEN, PLAIN, .object = "port"),
 	COMMAND(CLOSE_PORT, mlx4_close_port, STAGE_OPEN, PLAIN),
 	COMMAND(MAD_IFC, mlx4_mad_ifc, STAGE_OPEN, 0xff, .in = 2 * MAD_SIZE, .out = MAD_SIZE),
@@ -122,9 +130,10 @@ static const struct command commands[] = {
 	COMMAND(2RST_QP, mlx4_reset_qp, STAGE_OPEN, BIT(2) | BIT(3), .object = "qp"),
 	COMMAND(QUERY_QP, mlx4_query_qp, STAGE_OPEN, PLAIN, .out = qpc_SIZE),
 
-	COMMAND(MGID_HASH, mlx4_mgid_hash, STAGE_OPEN, PLAIN, .in = GID_BYTES),
+	COMMAND(MGID_HASH, mlx4_mgid_hash, STAGE_OPEN, BIT(0) | BIT(1), .in = GID_BYTES),
 	COMMAND(READ_MCG, mlx4_read_mcg, STAGE_OPEN, PLAIN, .out = MAILBOX_SIZE),
 	COMMAND(WRITE_MCG, mlx4_write_mcg, STAGE_OPEN, PLAIN, .in = MAILBOX_SIZE),
+	COMMAND(WRITE_MCG, mlx4_write_default_mcg, STAGE_OPEN, BIT(1), .in = MAILBOX_SIZE),
 };
 
 bool decline(struct call *call, enum mlx4_status status)

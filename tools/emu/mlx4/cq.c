@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues, and the format of their entries. */
-#include "mlx4.h"
+#include "ether.h"
 
 #define CLEARED_BY_SOFTWARE	1	/* SW2HW_CQ's modifier */
 #define RECORD_SIZE		8	/* the consumer index, then a copy of the last arming */
@@ -243,6 +243,14 @@ static void describe_receive(const struct completion *completion, u8 *cqe)
 	PUT(cqe, cqe, remote_number, completion->source_qpn);
 	PUT(cqe, cqe, sl, completion->sl);
 	PUT(cqe, cqe, slid, completion->slid);
+	if (completion->packet->roce.version)
+		mlx4_describe_roce(&completion->packet->roce, cqe);
+}
+
+static void describe_frame(const struct frame_details *details, u8 *cqe)
+{
+	PUT(cqe, cqe, opcode, CQE_SEND);
+	mlx4_describe_frame(details, cqe);
 }
 
 static void describe_failure(struct mlx4 *hca, const struct completion *completion, u8 *cqe)
@@ -270,8 +278,10 @@ void mlx4_write_cqe(struct cq *engine_cq, const struct completion *completion)
 		describe_failure(hca, completion, cqe);
 	else if (completion->is_send)
 		PUT(cqe, cqe, opcode, completion->tag);
-	else
+	else if (completion->packet)
 		describe_receive(completion, cqe);
+	else
+		describe_frame(completion->frame_details, cqe);
 
 	if (completion->srq && completion->qp->attr.type == QP_XRC)
 		PUT(cqe, cqe, remote_number, completion->srq->srqn);

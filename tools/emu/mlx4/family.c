@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Power-on, reset and power-off. */
-#include "mlx4.h"
+#include "ether.h"
 #include "pci.h"
 #include "report.h"
 
@@ -16,6 +16,9 @@ static const struct engine_ops engine_ops = {
 	.qp_event = mlx4_qp_event,
 	.cq_event = mlx4_cq_event,
 	.srq_event = mlx4_srq_event,
+	.admits_roce = mlx4_admits_roce,
+	.receive_frame = mlx4_receive_frame,
+	.send_frame = mlx4_send_frame,
 };
 
 static bool create(struct card *card, GError **error)
@@ -36,8 +39,8 @@ static bool create(struct card *card, GError **error)
 	/* The driver is told the profile's count, even one that no card could have. */
 	config.port_count = MIN(CAP(hca, num_ports), ENGINE_MAX_PORTS);
 	card->node = node_new(card, &config);
-	mlx4_reset_ports(hca);
 	engine_init(&hca->engine, &engine_ops, card);
+	mlx4_reset_ports(hca);
 	return true;
 }
 

@@ -77,8 +77,10 @@ bool mlx4_init_hca(struct call *call)
 	}
 	hca->engine.key_index_mask = hca->tables[TABLE_DMPT].count - 1;
 	hca->engine.atomic_reply_big_endian = GET(init_hca, hca->setup, big_endian_host);
+	hca->engine.roce_udp_port = 0;
 	if (CAP(hca, has_reserved_lkey))
 		add_reserved_lkey(hca);
+	/* A reset of the node, which follows that of firmware, has undone the table sizes. */
 	mlx4_reset_ports(hca);
 	hca->stage = STAGE_OPEN;
 	return true;
@@ -112,6 +114,7 @@ void mlx4_close(struct mlx4 *hca)
 	if (hca->reserved_lkey.privileged)
 		key_remove(&hca->engine, &hca->reserved_lkey);
 	mlx4_icm_drop_all(hca);
+	mlx4_reset_ports(hca);
 
 	memset(&hca->reserved_lkey, 0, sizeof(hca->reserved_lkey));
 	memset(hca->setup, 0, sizeof(hca->setup));
@@ -132,18 +135,12 @@ bool mlx4_close_hca(struct call *call)
 		card_leak(card, "EQs", table_count(&hca->eqs));
 		card_leak(card, "memory keys", table_count(&hca->mpts));
 		card_leak(card, "multicast groups", mcast_group_count(&hca->engine));
+		card_leak(card, "steered MAC addresses", mlx4_count_mac_groups(hca));
 		card_leak(card, "open ports", mlx4_close_ports(hca));
 	}
 	mlx4_close(hca);
 	hca->stage = STAGE_RUNNING;
 	return true;
-}
-
-/* All that it can change belongs to features that the mask hides, so it reads as zeros. */
-bool mlx4_config_dev(struct call *call)
-{
-	return require_feature(call, "CONFIG_DEV", true, CAP(call->hca, config_dev)) &&
-	       require_range(call, "update_flags", GET(config_dev, call->in, update_flags), 0, 0);
 }
 
 void *mlx4_find_object(struct call *call, const struct table *table, u32 number)

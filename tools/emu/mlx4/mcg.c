@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Multicast groups. The driver keeps a hash table with chains, entry by entry,
- * and a group has the members that a walk from its MGID's hash finds.
+ * and a group has the members that a walk from its MGID's hash finds. Ethernet
+ * frames are steered by the same table, with a port and a MAC for an MGID.
  */
 #include <zlib.h>
 
-#include "mlx4.h"
+#include "ether.h"
 
 #define PROTOCOL_INFINIBAND	0
+#define PROTOCOL_ETHERNET	1
+
+/* In an Ethernet MGID, and in the modifier that names a default entry. */
+#define STEER_UNICAST		BIT(1)
+#define MGID_PORT		5
+#define MGID_STEER		7
+#define MGID_MAC		10
 
 static size_t entry_size(const struct mlx4 *hca)
 {
@@ -20,9 +28,9 @@ static u32 bucket_count(const struct mlx4 *hca)
 }
 
 /* The real function is not published, so a driver has to ask for each hash. */
-static u32 hash(const struct mlx4 *hca, const u8 *mgid)
+static u32 hash(const struct mlx4 *hca, const u8 *mgid, bool ethernet)
 {
-	return crc32(0, mgid, GID_BYTES) % bucket_count(hca);
+	return crc32(ethernet, mgid, GID_BYTES) % bucket_count(hca);
 }
 
 static const u8 *next_entry(const struct mlx4 *hca, const u8 *entry)
@@ -32,23 +40,47 @@ static const u8 *next_entry(const struct mlx4 *hca, const u8 *entry)
 	return next ? table_find(&hca->mcgs, next) : NULL;
 }
 
-static const u8 *member(const u8 *entry, u32 number)
+static const u8 *find_entry(const struct mlx4 *hca, const u8 *mgid, unsigned int protocol)
 {
-	return entry + mcg_SIZE + number * mcg_member_SIZE;
+	const u8 *entry = table_find(&hca->mcgs, hash(hca, mgid, protocol == PROTOCOL_ETHERNET));
+
+	while (entry && (memcmp(AT(mcg, entry, mgid), mgid, GID_BYTES) ||
+			 GET(mcg, entry, protocol) != protocol))
+		entry = next_entry(hca, entry);
+	return entry;
+}
+
+const u8 *mlx4_find_mac_group(const struct mlx4 *hca, unsigned int port, u64 mac)
+{
+	u8 mgid[GID_BYTES] = {};
+
+	mgid[MGID_PORT] = port;
+	mgid[MGID_STEER] = mac_is_multicast(mac) ? 0 : STEER_UNICAST;
+	put_mac(mgid + MGID_MAC, mac);
+	return find_entry(hca, mgid, PROTOCOL_ETHERNET);
+}
+
+unsigned int mlx4_count_mac_groups(struct mlx4 *hca)
+{
+	unsigned int count = 0;
+
+	for (u32 bucket = 0; table_count(&hca->mcgs) && bucket < bucket_count(hca); bucket++) {
+		const u8 *entry = table_find(&hca->mcgs, bucket);
+
+		for (; entry; entry = next_entry(hca, entry))
+			count += GET(mcg, entry, protocol) == PROTOCOL_ETHERNET;
+	}
+	return count;
 }
 
 static void look_up_group(struct mlx4 *hca, const u8 *mgid)
 {
-	const u8 *entry = table_find(&hca->mcgs, hash(hca, mgid));
-
-	while (entry && (memcmp(AT(mcg, entry, mgid), mgid, GID_BYTES) ||
-			 GET(mcg, entry, protocol) != PROTOCOL_INFINIBAND))
-		entry = next_entry(hca, entry);
+	const u8 *entry = find_entry(hca, mgid, PROTOCOL_INFINIBAND);
 
 	mcast_detach_all(&hca->engine, mgid);
 	for (u32 i = 0; entry && i < GET(mcg, entry, member_count); i++)
-		mcast_attach(&hca->engine, mgid, GET(mcg_member, member(entry, i), qpn),
-			     GET(mcg_member, member(entry, i), block_loopback));
+		mcast_attach(&hca->engine, mgid, GET(mcg_member, mcg_member(entry, i), qpn),
+			     GET(mcg_member, mcg_member(entry, i), block_loopback));
 }
 
 static void look_up_chain(struct mlx4 *hca, const u8 *entry)
@@ -73,19 +105,33 @@ static bool check_link(struct call *call)
 	return true;
 }
 
+static bool check_members(struct call *call)
+{
+	const struct mlx4 *hca = call->hca;
+
+	return require_feature(call, "multicast", true, CAP(hca, ud_multicast)) &&
+	       require_range(call, "member_count", GET(mcg, call->in, member_count), 0,
+			     MIN((entry_size(hca) - mcg_SIZE) / mcg_member_SIZE,
+				 power_of_two(CAP(hca, log_max_qp_mcg))));
+}
+
+static bool check_steering(struct call *call)
+{
+	if (GET(init_hca, call->hca->setup, unicast_steering))
+		return true;
+	return refuse(call, STATUS_BAD_PARAMETER, "INIT_HCA did not enable steering by MAC");
+}
+
 static bool check_entry(struct call *call)
 {
 	const struct mlx4 *hca = call->hca;
+	bool ethernet = GET(mcg, call->in, protocol) == PROTOCOL_ETHERNET;
 	u32 members = GET(mcg, call->in, member_count);
-	u32 bucket = hash(hca, AT(mcg, call->in, mgid));
+	u32 bucket = hash(hca, AT(mcg, call->in, mgid), ethernet);
 
 	if (members && call->in_modifier < bucket_count(hca) && call->in_modifier != bucket)
 		return refuse(call, STATUS_BAD_PARAMETER, "the MGID hashes to entry %#x", bucket);
-	return require_feature(call, "multicast", true, CAP(hca, ud_multicast)) &&
-	       require_range(call, "member_count", members, 0,
-			     MIN((entry_size(hca) - mcg_SIZE) / mcg_member_SIZE,
-				 power_of_two(CAP(hca, log_max_qp_mcg)))) &&
-	       check_link(call);
+	return (!ethernet || check_steering(call)) && check_members(call) && check_link(call);
 }
 
 static void record_entry(const struct call *call)
@@ -97,7 +143,7 @@ static void record_entry(const struct call *call)
 	for (u32 i = 0; record && i < GET(mcg, call->in, member_count); i++) {
 		g_autofree char *name = g_strdup_printf("member%u", i);
 
-		record_layout(record, name, mcg_member_layout, member(call->in, i),
+		record_layout(record, name, mcg_member_layout, mcg_member(call->in, i),
 			      mcg_member_SIZE);
 	}
 	record_end(record);
@@ -125,6 +171,20 @@ bool mlx4_write_mcg(struct call *call)
 	return true;
 }
 
+bool mlx4_write_default_mcg(struct call *call)
+{
+	struct port *port = mlx4_find_port(call, call->in_modifier >> 16);
+	u8 **entry;
+
+	if (!port || !check_steering(call) || !check_members(call))
+		return false;
+	record_entry(call);
+	entry = &mlx4_port(port)->ethernet.default_groups[!!(call->in_modifier & STEER_UNICAST)];
+	g_free(*entry);
+	*entry = g_memdup2(call->in, entry_size(call->hca));
+	return true;
+}
+
 bool mlx4_read_mcg(struct call *call)
 {
 	const u8 *entry = table_find(&call->hca->mcgs, call->in_modifier);
@@ -136,6 +196,7 @@ bool mlx4_read_mcg(struct call *call)
 
 bool mlx4_mgid_hash(struct call *call)
 {
-	call->out_param = hash(call->hca, call->in);
-	return true;
+	call->out_param = hash(call->hca, call->in, call->op_modifier);
+	return require_feature(call, "multicast_steering", call->op_modifier,
+			       CAP(call->hca, multicast_steering));
 }

@@ -37,6 +37,8 @@
 #define INDEX_MASK	0xffffff	/* queue indexes and QP numbers have 24 bits */
 #define EVENT_TYPES	64
 #define COUNTER_SETS	256
+#define ADDRESS_ENTRIES	128		/* in a port's MAC, VLAN and RoCE tables */
+#define VLAN_FILTER_SIZE 512
 #define SYNDROMES	(WC_REMOTE_ABORTED + 1)
 
 enum mlx4_status {
@@ -109,11 +111,26 @@ struct mtt_buffer {
 	u64 first_byte;		/* within the first page */
 };
 
+/* What the driver has set on an Ethernet port. */
+struct ethernet_port {
+	u8 macs[ADDRESS_ENTRIES][mac_entry_SIZE];
+	u8 vlans[ADDRESS_ENTRIES][vlan_entry_SIZE];
+	bool roce_v2;
+	bool filters_vlans;
+	u8 vlan_filter[VLAN_FILTER_SIZE];
+	bool filters_multicast;
+	GHashTable *multicast_filter;
+	u8 *default_groups[2];		/* MCG entries for frames that match none; by is_unicast */
+	u32 no_buffer;
+	u8 cleared_stats[ethernet_stats_SIZE];
+};
+
 struct mlx4_port {
 	u8 caps[port_cap_SIZE];
 	enum link_layer protocol;	/* as the driver set it; the cable has its own */
 	bool open;
 	u32 failures[2][SYNDROMES];	/* completions, by is_send and status */
+	struct ethernet_port ethernet;
 };
 
 struct mlx4 {
@@ -192,6 +209,8 @@ struct mlx4_qp {
 	} sq, rq;
 	u32 uar;
 	u64 doorbell_record;
+	bool raw;		/* software builds its headers */
+	u8 *rss;		/* its first context, if it only spreads frames over other QPs */
 	bool rung;		/* since the send queue was last found empty */
 };
 
@@ -207,6 +226,11 @@ struct mlx4_srq {
 static inline struct mlx4 *mlx4_of(struct engine *engine)
 {
 	return container_of(engine, struct mlx4, engine);
+}
+
+static inline bool is_ethernet(const struct mlx4 *hca, unsigned int port)
+{
+	return hca->ports[port - 1].protocol == LINK_ETHERNET;
 }
 
 /* 2^@log, held below overflow, because a profile may give any exponent. */
@@ -279,7 +303,6 @@ bool mlx4_uses_system_eqs(const struct mlx4 *hca);
 bool mlx4_init_hca(struct call *call);
 bool mlx4_query_hca(struct call *call);
 bool mlx4_close_hca(struct call *call);
-bool mlx4_config_dev(struct call *call);
 void mlx4_close(struct mlx4 *hca);
 void *mlx4_find_object(struct call *call, const struct table *table, u32 number);
 bool mlx4_check_unused(struct call *call, const struct table *table, u32 number);
@@ -366,7 +389,7 @@ enum wc_status mlx4_bind_window(struct qp *qp, const u8 *segment);
 
 /* qp.c */
 const char *mlx4_qp_variant(const struct call *call);
-const char *mlx4_qp_type_name(enum qp_type type);
+const char *mlx4_qp_kind(const struct mlx4_qp *qp);
 bool mlx4_create_qp(struct call *call);
 bool mlx4_modify_qp(struct call *call);
 bool mlx4_reset_qp(struct call *call);
@@ -398,11 +421,22 @@ static inline struct sge mlx4_data_segment(const u8 *segment)
 }
 
 /* mcg.c */
+static inline const u8 *mcg_member(const u8 *entry, u32 number)
+{
+	return entry + mcg_SIZE + number * mcg_member_SIZE;
+}
+
 bool mlx4_read_mcg(struct call *call);
 bool mlx4_write_mcg(struct call *call);
+bool mlx4_write_default_mcg(struct call *call);
+const u8 *mlx4_find_mac_group(const struct mlx4 *hca, unsigned int port, u64 mac);
+unsigned int mlx4_count_mac_groups(struct mlx4 *hca);
 bool mlx4_mgid_hash(struct call *call);
 
 /* port.c */
+struct mlx4_port *mlx4_port(const struct port *port);
+struct port *mlx4_find_port(struct call *call, unsigned int number);
+bool mlx4_choose_protocol(struct call *call, struct port *port, enum link_layer protocol);
 void mlx4_reset_ports(struct mlx4 *hca);
 unsigned int mlx4_close_ports(struct mlx4 *hca);
 void mlx4_describe_port(struct mlx4 *hca, const struct port *port, u8 *page);
@@ -411,7 +445,6 @@ bool mlx4_query_port(struct call *call);
 bool mlx4_query_port_id(struct call *call);
 bool mlx4_sense_port(struct call *call);
 bool mlx4_set_ib_port(struct call *call);
-bool mlx4_set_ethernet_port(struct call *call);
 bool mlx4_init_port(struct call *call);
 bool mlx4_close_port(struct call *call);
 bool mlx4_mad_ifc(struct call *call);

@@ -4,12 +4,12 @@
  * protocol by the kind of SET_PORT that it issues, and the link comes up at
  * INIT_PORT if the two agree.
  */
-#include "mlx4.h"
+#include "ether.h"
 
 #define MTU_4096		5
 #define IGNORE_MKEY		BIT(0)	/* in MAD_IFC's modifier */
 #define SUBNET_CLASS		1
-#define SET_PORT_GENERAL	0
+#define MODULE_ATTRIBUTE	0xff60
 #define SPEED_CODE_OTHER	0x0f
 
 enum port_subtype {
@@ -28,14 +28,14 @@ enum changed_attribute {
 	CHANGED_SM_SL		= BIT(4),
 };
 
-static struct mlx4_port *state_of(const struct port *port)
+struct mlx4_port *mlx4_port(const struct port *port)
 {
 	struct mlx4 *hca = port->node->card->firmware;
 
 	return &hca->ports[port->number - 1];
 }
 
-static struct port *find_port(struct call *call, unsigned int number)
+struct port *mlx4_find_port(struct call *call, unsigned int number)
 {
 	struct port *port = node_port(call->hca->card->node, number);
 
@@ -47,9 +47,10 @@ static struct port *find_port(struct call *call, unsigned int number)
 static void reset_port(struct mlx4 *hca, struct port *port)
 {
 	const struct profile *profile = hca->card->profile;
-	struct mlx4_port *state = state_of(port);
+	struct mlx4_port *state = mlx4_port(port);
 	unsigned int types;
 
+	mlx4_reset_ethernet(hca, port);
 	memset(state, 0, sizeof(*state));
 	mlx4_load_port_caps(hca, port, state->caps);
 	types = GET(port_cap, state->caps, supported_types);
@@ -74,8 +75,8 @@ void mlx4_reset_ports(struct mlx4 *hca)
 
 static void set_open(struct port *port, bool open)
 {
-	state_of(port)->open = open;
-	port_enable(port, open && state_of(port)->protocol == port->link_layer);
+	mlx4_port(port)->open = open;
+	port_enable(port, open && mlx4_port(port)->protocol == port->link_layer);
 }
 
 /* Returns how many were open. */
@@ -85,7 +86,7 @@ unsigned int mlx4_close_ports(struct mlx4 *hca)
 	unsigned int open = 0;
 
 	for (unsigned int number = 1; node_port(node, number); number++) {
-		open += state_of(node_port(node, number))->open;
+		open += mlx4_port(node_port(node, number))->open;
 		set_open(node_port(node, number), false);
 	}
 	return open;
@@ -112,7 +113,7 @@ static u8 speed_code(const struct port *port)
 
 void mlx4_describe_port(struct mlx4 *hca, const struct port *port, u8 *page)
 {
-	memcpy(page, state_of(port)->caps, port_cap_SIZE);
+	memcpy(page, mlx4_port(port)->caps, port_cap_SIZE);
 	PUT(port_status, page, link_up, port->physical_state == PORT_LINK_UP);
 	PUT(port_status, page, link_speed, speed_code(port));
 	PUT(port_status, page, mac, port->mac);
@@ -120,7 +121,7 @@ void mlx4_describe_port(struct mlx4 *hca, const struct port *port, u8 *page)
 
 bool mlx4_query_port(struct call *call)
 {
-	const struct port *port = find_port(call, call->in_modifier);
+	const struct port *port = mlx4_find_port(call, call->in_modifier);
 
 	if (port)
 		mlx4_describe_port(call->hca, port, call->out);
@@ -129,7 +130,7 @@ bool mlx4_query_port(struct call *call)
 
 bool mlx4_query_port_id(struct call *call)
 {
-	const struct port *port = find_port(call, call->in_modifier >> 8);
+	const struct port *port = mlx4_find_port(call, call->in_modifier >> 8);
 
 	if (!port)
 		return false;
@@ -141,16 +142,16 @@ bool mlx4_query_port_id(struct call *call)
 /* ConnectX and ConnectX-2 sense without saying so, so the capability bit is not asked. */
 bool mlx4_sense_port(struct call *call)
 {
-	const struct port *port = find_port(call, call->in_modifier);
+	const struct port *port = mlx4_find_port(call, call->in_modifier);
 
 	if (port)
 		call->out_param = port->plugged ? port->link_layer : 0;
 	return port;
 }
 
-static bool choose_protocol(struct call *call, struct port *port, enum link_layer protocol)
+bool mlx4_choose_protocol(struct call *call, struct port *port, enum link_layer protocol)
 {
-	struct mlx4_port *state = state_of(port);
+	struct mlx4_port *state = mlx4_port(port);
 
 	if (!(GET(port_cap, state->caps, supported_types) & protocol))
 		return refuse(call, STATUS_BAD_PARAMETER, "the port cannot run that protocol");
@@ -163,14 +164,14 @@ static bool choose_protocol(struct call *call, struct port *port, enum link_laye
 static bool set_limits(struct call *call, struct port *port)
 {
 	const struct profile *profile = call->hca->card->profile;
-	const u8 *caps = state_of(port)->caps;
+	const u8 *caps = mlx4_port(port)->caps;
 	const u8 *request = call->in;
 	u32 mtu = GET(set_port, request, set_mtu_cap) ? GET(set_port, request, mtu_cap) :
 							port->max_mtu;
 	u32 lanes = GET(set_port, request, set_vl_cap) ? GET(set_port, request, vl_cap) :
 							 BIT(port->max_vls - 1);
 
-	if (state_of(port)->open)
+	if (mlx4_port(port)->open)
 		return refuse(call, STATUS_BAD_OBJECT_STATE, "an open port's limits cannot change");
 	if (!require_range(call, "mtu_cap", mtu, 1, MTU_4096) ||
 	    !require_range(call, "vl_cap", lanes, 1, 15))
@@ -187,10 +188,10 @@ static bool set_limits(struct call *call, struct port *port)
 
 bool mlx4_set_ib_port(struct call *call)
 {
-	struct port *port = find_port(call, call->in_modifier);
+	struct port *port = mlx4_find_port(call, call->in_modifier);
 	const u8 *request = call->in;
 
-	if (!port || !choose_protocol(call, port, LINK_INFINIBAND) ||
+	if (!port || !mlx4_choose_protocol(call, port, LINK_INFINIBAND) ||
 	    !require_feature(call, "a smaller P_Key table", GET(set_port, request, set_pkey_count),
 			     false))
 		return false;
@@ -203,22 +204,9 @@ bool mlx4_set_ib_port(struct call *call)
 	return true;
 }
 
-/* No frames pass yet, so the general settings only choose the protocol. */
-bool mlx4_set_ethernet_port(struct call *call)
-{
-	struct port *port = find_port(call, call->in_modifier & 0xff);
-
-	if (!port || !require_feature(call, "Ethernet address and steering tables",
-				      call->in_modifier >> 8 != SET_PORT_GENERAL, false))
-		return false;
-	return require_range(call, "the MTU", GET(set_port_general, call->in, mtu), 0,
-			     GET(port_cap, state_of(port)->caps, eth_mtu)) &&
-	       choose_protocol(call, port, LINK_ETHERNET);
-}
-
 bool mlx4_init_port(struct call *call)
 {
-	struct port *port = find_port(call, call->in_modifier);
+	struct port *port = mlx4_find_port(call, call->in_modifier);
 
 	if (!port)
 		return false;
@@ -232,7 +220,7 @@ bool mlx4_init_port(struct call *call)
 /* Linux closes every port at unload, open or not. */
 bool mlx4_close_port(struct call *call)
 {
-	struct port *port = find_port(call, call->in_modifier);
+	struct port *port = mlx4_find_port(call, call->in_modifier);
 
 	if (port)
 		set_open(port, false);
@@ -241,10 +229,12 @@ bool mlx4_close_port(struct call *call)
 
 bool mlx4_mad_ifc(struct call *call)
 {
-	struct port *port = find_port(call, call->in_modifier & 0xff);
+	struct port *port = mlx4_find_port(call, call->in_modifier & 0xff);
 
 	if (!port)
 		return false;
+	if (GET(module_mad, call->in, attribute) == MODULE_ATTRIBUTE)
+		return mlx4_read_module(call, port);
 	return port_process_mad(port, call->in, call->out, !(call->op_modifier & IGNORE_MKEY)) ||
 	       decline(call, STATUS_BAD_PACKET);
 }

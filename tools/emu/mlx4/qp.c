@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a QP. In Reset it is only a number: RST2INIT creates it, and 2RST destroys it. */
-#include "mlx4.h"
+#include "ether.h"
 #include "opcodes.h"
 
 #define NOTIFY_WHEN_DRAINED	BIT(31)
@@ -45,21 +45,23 @@ static u32 special_slot(const struct call *call)
 				  SPECIAL_BLOCK;
 }
 
-const char *mlx4_qp_type_name(enum qp_type type)
+const char *mlx4_qp_kind(const struct mlx4_qp *qp)
 {
 	static const char *const names[] = {
 		[QP_RC] = "rc", [QP_UC] = "uc", [QP_UD] = "ud", [QP_XRC] = "xrc",
-		[QP_SMI] = "qp0", [QP_GSI] = "qp1",
+		[QP_SMI] = "qp0", [QP_GSI] = "qp1", [QP_ETHERNET] = "ethernet",
 	};
 
-	return names[type];
+	if (qp->rss)
+		return "rss";
+	return qp->raw && qp->qp.attr.type == QP_UD ? "qp1v2" : names[qp->qp.attr.type];
 }
 
 const char *mlx4_qp_variant(const struct call *call)
 {
 	const struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
 
-	return qp ? mlx4_qp_type_name(qp->qp.attr.type) : "reset";
+	return qp ? mlx4_qp_kind(qp) : "reset";
 }
 
 static bool choose_special_type(struct call *call, struct qp_attr *attr, u32 slot)
@@ -93,8 +95,14 @@ static bool choose_type(struct call *call, struct qp_attr *attr)
 	case SERVICE_XRC:
 		attr->type = QP_XRC;
 		return require_feature(call, "XRC", true, CAP(hca, xrc));
+	case SERVICE_RAW:
+		/* Without the link type it is a second QP1, which sends MADs as RoCE v2. */
+		attr->type = GET(qpc, call->in, primary_link_type) == LINK_TYPE_ETHERNET ?
+			     QP_ETHERNET : QP_UD;
+		return require_feature(call, "service 7 on such a QP", attr->type == QP_UD,
+				       CAP(hca, roce_v2));
 	}
-	return refuse(call, STATUS_BAD_PARAMETER, "service %u is not modelled outside QP0 and QP1",
+	return refuse(call, STATUS_BAD_PARAMETER, "service %u is not modelled",
 		      (u32)GET(qpc, call->in, service));
 }
 
@@ -115,6 +123,14 @@ static bool find_queues(struct call *call, struct qp_attr *attr)
 	return true;
 }
 
+/* Linux leaves those fields unset on a QP that only sends frames, and its record is junk. */
+static bool has_receive_queue(const struct qp_attr *attr, const u8 *context)
+{
+	if (attr->type == QP_ETHERNET)
+		return GET(qpc, context, log_rq_size);
+	return !attr->srq && attr->type != QP_XRC;
+}
+
 /* One buffer holds both queues, that with the larger stride first. */
 static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
 {
@@ -124,7 +140,7 @@ static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
 
 	qp->sq.count = BIT(GET(qpc, context, log_sq_size));
 	qp->sq.stride = data_SIZE << GET(qpc, context, log_sq_stride);
-	if (!qp->qp.attr.srq && qp->qp.attr.type != QP_XRC) {
+	if (has_receive_queue(&qp->qp.attr, context)) {
 		qp->rq.count = BIT(GET(qpc, context, log_rq_size));
 		qp->rq.stride = data_SIZE << GET(qpc, context, log_rq_stride);
 	}
@@ -148,6 +164,7 @@ static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
 	const u8 *context = call->in;
 
 	qp->qp.qpn = called_qpn(call);
+	qp->raw = GET(qpc, context, service) == SERVICE_RAW;
 	qp->uar = GET(qpc, context, uar);
 	qp->doorbell_record = GET(qpc, context, doorbell_record);
 	qp->buffer = (struct mtt_buffer) {
@@ -162,7 +179,8 @@ static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
 
 	return choose_type(call, attr) && find_queues(call, attr) && lay_out_queues(call, qp) &&
 	       mlx4_check_pd(call, attr->pd) && mlx4_check_uar(call, qp->uar) &&
-	       require_feature(call, "RSS", GET(qpc, context, rss), false) &&
+	       require_feature(call, "keep_fcs", GET(qpc, context, keep_fcs), false) &&
+	       (!GET(qpc, context, rss) || mlx4_check_rss(call, attr)) &&
 	       (!qp->rq.count || mlx4_check_doorbell_record(call, qp->doorbell_record, RECORD_SIZE));
 }
 
@@ -189,6 +207,8 @@ bool mlx4_create_qp(struct call *call)
 		mlx4_drop_context(hca, CONTEXT_QP, index);
 		return false;
 	}
+	if (GET(qpc, call->in, rss))
+		qp->rss = g_memdup2(call->in, rss_SIZE);
 	table_insert(&hca->qps, index, g_steal_pointer(&created));
 	qp_add(&hca->engine, &qp->qp);
 	qp_set_state(&qp->qp, QP_INIT);
@@ -252,6 +272,7 @@ void mlx4_free_qp(void *object, void *data)
 	qp_remove(&qp->qp);
 	mlx4_drop_mtts(hca, &qp->buffer);
 	mlx4_drop_context(hca, CONTEXT_QP, index);
+	g_free(qp->rss);
 	g_free(table_remove(&hca->qps, index));
 }
 

@@ -4,7 +4,7 @@
  * only those that it requires and those that the optional mask names; they are
  * merged into the stored context, from which the engine's attributes are read.
  */
-#include "mlx4.h"
+#include "ether.h"
 
 #define PRIMARY_PATH	(qpc_primary_force_loopback_BIT / 8)
 #define ALTERNATE_PATH	(qpc_alternate_force_loopback_BIT / 8)
@@ -55,6 +55,10 @@ static const struct {
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_traffic_class) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_flow_label) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_dgid) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_link_type) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_tagged) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_vlan_index) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_dmac) },
 	{ SET_ALTERNATE_PATH, { .bit = ALTERNATE_PATH * 8, .width = path_SIZE * 8 } },
 	{ SET_READS_OUT, PLACE(qpc, log_reads_out) },
 	{ SET_READS_IN, PLACE(qpc, log_reads_in) },
@@ -69,7 +73,9 @@ static const struct {
 	{ SET_RECEIVER, PLACE(qpc, log_max_message) },
 	{ SET_RECEIVER, PLACE(qpc, remote_qpn) },
 	{ SET_RECEIVER, PLACE(qpc, receive_psn) },
+	{ SET_RECEIVER, PLACE(qpc, roce_mode) },
 	{ SET_SENDER, PLACE(qpc, send_psn) },
+	{ SET_SENDER, PLACE(qpc, roce_entropy) },
 	{ SET_SENDER, PLACE(qpc, ack_request_frequency) },
 };
 
@@ -158,6 +164,8 @@ static bool check_limits(struct call *call, const u8 *context, const struct qp_a
 	const struct mlx4 *hca = call->hca;
 	const u8 *port_caps = hca->ports[attr->path.port - 1].caps;
 
+	if (attr->type == QP_ETHERNET)
+		return true;
 	/* Linux asks for 4096 bytes on datagram QPs whatever the port can do. */
 	return require_range(call, "the MTU", GET(qpc, context, mtu), 1,
 			     attr->type == QP_RC ? CLAMP(GET(port_cap, port_caps, ib_mtu), 1, 5) : 5) &&
@@ -225,14 +233,17 @@ bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to)
 	if (!merge(call, context, groups) || !fix_special_port(call, &attr, context, to) ||
 	    !read_migration(call, context, &attr) ||
 	    !read_path(call, context + PRIMARY_PATH, &attr.path) ||
-	    !read_path(call, context + ALTERNATE_PATH, &attr.alternate) ||
+	    (groups & SET_ALTERNATE_PATH &&
+	     !read_path(call, context + ALTERNATE_PATH, &attr.alternate)) ||
 	    (to != QP_INIT && !check_limits(call, context, &attr)) ||
+	    (groups & SET_PRIMARY_PATH && !mlx4_check_link(call, qp, context, &attr.path)) ||
 	    (groups & SET_COUNTER && !choose_counters(call, context, &attr)))
 		return false;
 	read_numbers(context, &attr);
 
 	memcpy(qp->context, context, qpc_SIZE);
 	qp->qp.attr = attr;
+	mlx4_resolve_roce_path(qp, call->hca);
 	if (was_armed && attr.migration == PATH_MIGRATED)
 		qp_migrate(&qp->qp);
 	return true;
