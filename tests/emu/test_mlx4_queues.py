@@ -236,7 +236,7 @@ def test_a_qp_answers_only_to_its_own_uar(hca):
 @pytest.mark.parametrize("service, opcode, segments, control, reason", [
     (0, 0x1f, [], {}, "opcode is not modelled"),
     (0, WRITE, [], {}, "too short"),
-    (0, SEND, [], {"size": 9}, "larger than the queue's stride"),
+    (0, 0x10, [], {"size": 33}, "must fit 512 bytes"),
     (0, SEND, [], {"size": 2}, "still stamped"),
     (0, SEND, [pack("inline_data", is_inline=1, length=45), bytes(60)], {},
      "64-byte boundary"),

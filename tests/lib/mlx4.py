@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A bare mlx4 driver, for asking the emulated firmware what no real one would.
 
-Fields are named as in the emulator's layouts.txt, with "__" for a dot. Whether
+Fields are named as in the emulator's layouts, with "__" for a dot. Whether
 those layouts are right is for the stock driver to judge, in the guest tests.
 """
 import contextlib
@@ -17,7 +17,7 @@ from lib.standalone import DMA_MAP, SET_IRQS, Standalone, card
 
 SOURCE = PROFILES.parent / "mlx4"
 LAYOUTS = runpy.run_path(str(SOURCE / "layouts.py"))["parse"](
-    (SOURCE / "layouts.txt").read_text())
+    "".join(path.read_text() for path in SOURCE.glob("layouts/*.txt")))
 OPCODES = {name: int(number, 16) for name, number in re.findall(
     r"OP_(\w+)\s*= (\w+)", (SOURCE / "opcodes.h").read_text())}
 

@@ -4,6 +4,7 @@
  * moves the mailboxes, so that a handler only sees bytes in and bytes out.
  */
 #include "ether.h"
+#include "fault.h"
 #include "opcodes.h"
 
 /**
@@ -246,6 +247,10 @@ static void execute(struct call *call, u64 out_mailbox)
 	    !check_mailbox(call, call->in_param, command->in) ||
 	    !check_mailbox(call, out_mailbox, command->out))
 		return;
+	if (fault_refuses_command(command->name)) {
+		decline(call, STATUS_EXCEEDS_LIMIT);
+		return;
+	}
 	if (command->in && !dma_read(card, call->in_param, call->in, command->in, "a mailbox")) {
 		decline(call, STATUS_INTERNAL_ERROR);
 		return;

@@ -20,7 +20,8 @@ static bool check_eq(struct call *call)
 			   pci_msix_vectors(hca->card) - 1))
 		return false;
 	return mlx4_check_unused(call, &hca->eqs, call->in_modifier) &&
-	       require_range(call, "the state", GET(eqc, context, state), STATE_ARMED, STATE_FIRED) &&
+	       require_range(call, "the state", GET(eqc, context, state), STATE_ARMED,
+			     STATE_FIRED) &&
 	       require_range(call, "log_size", GET(eqc, context, log_size), 0,
 			     MIN(CAP(hca, log_max_eq_sz), 23));
 }

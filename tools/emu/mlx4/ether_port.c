@@ -12,6 +12,8 @@
 /* Linux adds this much to the MTU, even to the largest that the card allows. */
 #define FRAMING			(ETH_HLEN + 2 * VLAN_TAG_BYTES + ETH_FCS_LEN)
 #define METHOD_RESPONSE		0x81
+#define UNIT_100_MBPS		3
+#define UNIT_1_GBPS		4
 
 enum multicast_filter_action {
 	FILTER_ADD,
@@ -46,7 +48,7 @@ static bool set_general(struct call *call, struct port *port)
 	     GET(set_port_general, request, send_pfc)) ||
 	    (GET(set_port_general, request, receive_pause) &&
 	     GET(set_port_general, request, receive_pfc)))
-		return refuse(call, STATUS_BAD_PARAMETER, "global pause and PFC exclude each other");
+		return refuse(call, STATUS_BAD_PARAMETER, "pause and PFC exclude each other");
 	if (GET(set_port_general, request, set_roce_mode)) {
 		if (!require_feature(call, "roce_v2", true, CAP(call->hca, roce_v2)))
 			return false;
@@ -102,7 +104,8 @@ static bool set_scheduler(struct call *call, struct port *port)
 		const u8 *entry = call->in + class * scheduler_entry_SIZE;
 
 		if (!require_range(call, "a share", GET(scheduler_entry, entry, share), 0, 100) ||
-		    !require_range(call, "a rate's unit", GET(scheduler_entry, entry, rate_unit), 3, 4))
+		    !require_range(call, "a rate's unit", GET(scheduler_entry, entry, rate_unit),
+				   UNIT_100_MBPS, UNIT_1_GBPS))
 			return false;
 	}
 	return require_feature(call, "ets", true, CAP(call->hca, ets));

@@ -58,7 +58,7 @@ bool mlx4_check_rss(struct call *call, const struct qp_attr *attr)
 
 	if (attr->type != QP_ETHERNET || GET(rss, call->in, base_qpn) % BIT(log_queues))
 		return refuse(call, STATUS_BAD_PARAMETER,
-			      "RSS needs an Ethernet QP, and a base aligned to the number of queues");
+			      "RSS needs an Ethernet QP, and a base aligned to its table");
 	return require_range(call, "log_queues", log_queues, 0, CAP(hca, log_max_rss_table)) &&
 	       require_feature(call, "that hash function", true,
 			       GET(rss, call->in, toeplitz) == HASH_TOEPLITZ);

@@ -182,7 +182,7 @@ bool mlx4_check_doorbell_record(struct call *call, u64 address, unsigned int siz
 	if (address && address % size == 0 && dma_reachable(call->hca->card, address, size))
 		return true;
 	return refuse(call, STATUS_BAD_PARAMETER,
-		      "the doorbell record at %#" PRIx64 " is unreachable or not aligned to %u bytes",
+		      "the doorbell record %#" PRIx64 " is unreachable or not aligned to %u bytes",
 		      address, size);
 }
 

@@ -74,7 +74,8 @@ static u64 directory_pages(const struct mlx4 *hca)
 
 static u64 aux_pages_wanted(const struct mlx4 *hca)
 {
-	return directory_pages(hca) + profile_number(hca->card->profile, "firmware.extra_aux_pages");
+	return directory_pages(hca) +
+	       profile_number(hca->card->profile, "firmware.extra_aux_pages");
 }
 
 bool mlx4_has_aux(const struct mlx4 *hca)
@@ -93,7 +94,8 @@ bool mlx4_icm_hold(struct call *call, const char *what, u64 address, u64 size)
 	for (u64 at = page_start(address); size && at < address + size; at += ICM_PAGE_SIZE) {
 		if (!find_page(call->hca, at))
 			return refuse(call, STATUS_ICM_ERROR,
-				      "no ICM is mapped at %#" PRIx64 ", in the %s table", at, what);
+				      "no ICM is mapped at %#" PRIx64 ", in the %s table", at,
+				      what);
 	}
 	for (u64 at = page_start(address); size && at < address + size; at += ICM_PAGE_SIZE)
 		find_page(call->hca, at)->holders++;
@@ -245,7 +247,7 @@ bool mlx4_set_icm_size(struct call *call)
 	struct mlx4 *hca = call->hca;
 
 	if (hca->aux_area->len)
-		return refuse(call, STATUS_BAD_SYSTEM_STATE, "the auxiliary area is mapped already");
+		return refuse(call, STATUS_BAD_SYSTEM_STATE, "not allowed after MAP_ICM_AUX");
 	if (!require_range(call, "the ICM size", call->in_param, ICM_PAGE_SIZE,
 			   MIN(CAP(hca, max_icm_size), BIT_ULL(62))))
 		return false;

@@ -1,5 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Turns layouts.txt, whose head explains its format, into a C header."""
+"""Turns the files of layouts/ into a C header.
+
+They hold the registers, mailboxes, contexts and queue entries of ConnectX to
+ConnectX-3 Pro, as Linux's mlx4 driver, libmlx4 and iPXE's hermon use them.
+
+A layout is its name and size, then a row for each field: name, byte offset,
+place, mark. The place is HIGH:LOW or one bit of the big-endian word at that
+offset (of 64 bits if HIGH is above 31), a number of bytes such as 16B, or an
+earlier layout of the file. The mark is for --fields: "address", "varies" for
+another value that differs from run to run, or the kind of object it names.
+"""
 
 import sys
 from dataclasses import dataclass, field, replace
@@ -71,8 +81,9 @@ def write(name: str, layout: Layout) -> None:
 
 
 def main() -> None:
-    for name, layout in parse(Path(sys.argv[1]).read_text()).items():
-        write(name, layout)
+    for path in sys.argv[1:]:
+        for name, layout in parse(Path(path).read_text()).items():
+            write(name, layout)
 
 
 if __name__ == "__main__":

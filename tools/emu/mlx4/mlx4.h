@@ -20,7 +20,7 @@
 #include "fields.h"
 #include "mlx4_layouts.h"
 
-/* Fields, by their names in layouts.txt. */
+/* Fields, by their names in layouts/. */
 #define PLACE(layout, field)	{ .bit = layout##_##field##_BIT, .width = layout##_##field##_WIDTH }
 #define GET(layout, buffer, field) \
 	get_bits(buffer, layout##_##field##_BIT, layout##_##field##_WIDTH)
@@ -32,6 +32,7 @@
 #define ICM_PAGE_SHIFT	12
 #define ICM_PAGE_SIZE	4096
 #define MAILBOX_SIZE	4096
+#define MTU_4096	5
 #define MTT_SIZE	8
 #define MTT_PRESENT	1
 #define INDEX_MASK	0xffffff	/* queue indexes and QP numbers have 24 bits */
@@ -48,6 +49,7 @@ enum mlx4_status {
 	STATUS_BAD_PARAMETER	= 0x03,
 	STATUS_BAD_SYSTEM_STATE	= 0x04,
 	STATUS_BAD_RESOURCE	= 0x05,
+	STATUS_EXCEEDS_LIMIT	= 0x08,
 	STATUS_BAD_OBJECT_STATE	= 0x09,
 	STATUS_BAD_INDEX	= 0x0a,
 	STATUS_ICM_ERROR	= 0x0c,

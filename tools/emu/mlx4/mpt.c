@@ -63,7 +63,8 @@ static void decode(const u8 *entry, struct mkey *mkey)
 		.whole_space = GET(mpt, entry, whole_space),
 		.free = GET(mpt, entry, status) == OWNED_BUT_FREE || !GET(mpt, entry, region),
 		.local_invalidate = GET(mpt, entry, invalidate),
-		.remote_invalidate = GET(mpt, entry, invalidate) && GET(mpt, entry, remote_invalidate),
+		.remote_invalidate = GET(mpt, entry, invalidate) &&
+				     GET(mpt, entry, remote_invalidate),
 		.fast_register = GET(mpt, entry, fast_register),
 		.tied_to_qp = GET(mpt, entry, tied_to_qp),
 	};
@@ -130,8 +131,9 @@ static bool check_mpt(struct call *call, struct mlx4_mpt *mpt)
 
 	/* A real card takes this, and then fails every use of the key. */
 	if ((mpt->mkey.key >> 8 & hca->engine.key_index_mask) != mpt->index)
-		return refuse(call, STATUS_BAD_PARAMETER, "the key %#x does not belong to entry %#x",
-			      mpt->mkey.key, mpt->index);
+		return refuse(call, STATUS_BAD_PARAMETER,
+			      "the key %#x does not belong to entry %#x", mpt->mkey.key,
+			      mpt->index);
 	return mlx4_check_unused(call, &hca->engine.keys, mpt->index) &&
 	       mlx4_check_pd(call, mpt->mkey.pd) &&
 	       require_range(call, "region_key", GET(mpt, mpt->entry, region_key), 0, 0) &&
@@ -298,7 +300,8 @@ static bool load_page_list(struct mlx4 *hca, const struct mlx4_mpt *mpt, u64 lis
 
 	if (list % PAGE_LIST_ALIGNMENT || list % ICM_PAGE_SIZE + size > ICM_PAGE_SIZE) {
 		card_violation(hca->card,
-			       "the page list at %#" PRIx64 " is misaligned or crosses a page", list);
+			       "the page list at %#" PRIx64 " is misaligned or crosses a page",
+			       list);
 		return false;
 	}
 	return dma_read(hca->card, list, entries, size, "a page list") &&

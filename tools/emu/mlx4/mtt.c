@@ -47,7 +47,8 @@ bool mlx4_hold_queue(struct call *call, struct mtt_buffer *buffer, u64 size)
 		return false;
 	for (u64 offset = 0; offset < size; offset += extent.length) {
 		if (mlx4_locate(call->hca, buffer, offset, &extent) &&
-		    dma_reachable(call->hca->card, extent.address, MIN(extent.length, size - offset)))
+		    dma_reachable(call->hca->card, extent.address,
+				  MIN(extent.length, size - offset)))
 			continue;
 		mlx4_drop_mtts(call->hca, buffer);
 		return refuse(call, STATUS_BAD_PARAMETER,
@@ -91,8 +92,8 @@ bool mlx4_read_queue(struct mlx4 *hca, const struct mtt_buffer *buffer, u64 offs
 
 	for (size_t done = 0; done < size; done += extent.length) {
 		if (!mlx4_locate(hca, buffer, offset + done, &extent) ||
-		    !dma_read(hca->card, extent.address, data + done, MIN(extent.length, size - done),
-			      "a queue"))
+		    !dma_read(hca->card, extent.address, data + done,
+			      MIN(extent.length, size - done), "a queue"))
 			return false;
 	}
 	return true;

@@ -6,7 +6,6 @@
  */
 #include "ether.h"
 
-#define MTU_4096		5
 #define IGNORE_MKEY		BIT(0)	/* in MAD_IFC's modifier */
 #define SUBNET_CLASS		1
 #define MODULE_ATTRIBUTE	0xff60

@@ -153,7 +153,8 @@ static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
 	return require_range(call, "the send stride", qp->sq.stride,
 			     qp->qp.attr.type == QP_XRC ? data_SIZE : MIN_SQ_STRIDE,
 			     BIT_ULL(g_bit_storage(CAP(hca, max_desc_sz_sq)))) &&
-	       require_range(call, "the receive stride", qp->rq.stride, 0, CAP(hca, max_desc_sz_rq)) &&
+	       require_range(call, "the receive stride", qp->rq.stride, 0,
+			     CAP(hca, max_desc_sz_rq)) &&
 	       require_range(call, "the send queue's size", qp->sq.count, 0, max_count) &&
 	       require_range(call, "the receive queue's size", qp->rq.count, 0, max_count);
 }
@@ -181,7 +182,8 @@ static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
 	       mlx4_check_pd(call, attr->pd) && mlx4_check_uar(call, qp->uar) &&
 	       require_feature(call, "keep_fcs", GET(qpc, context, keep_fcs), false) &&
 	       (!GET(qpc, context, rss) || mlx4_check_rss(call, attr)) &&
-	       (!qp->rq.count || mlx4_check_doorbell_record(call, qp->doorbell_record, RECORD_SIZE));
+	       (!qp->rq.count ||
+		mlx4_check_doorbell_record(call, qp->doorbell_record, RECORD_SIZE));
 }
 
 static bool check_own_number(struct call *call)
@@ -236,7 +238,7 @@ static bool make_transition(struct call *call, struct mlx4_qp *qp, const struct 
 
 	/* The card enters the error states by itself, so the driver cannot know. */
 	if (state != step->from && state != QP_ERROR && state != QP_SQE)
-		return refuse(call, STATUS_BAD_QP_STATE, "the QP is not in the state that it leaves");
+		return refuse(call, STATUS_BAD_QP_STATE, "the QP is not in the state it leaves");
 	if (state != step->from || !qp_transition_allowed(&qp->qp, step->to))
 		return decline(call, STATUS_BAD_QP_STATE);
 
@@ -309,7 +311,8 @@ static bool check_block_unused(struct call *call, u32 base)
 {
 	for (u32 slot = 0; base && slot < SPECIAL_BLOCK; slot++) {
 		if (table_find(&call->hca->qps, base + slot))
-			return refuse(call, STATUS_BAD_OBJECT_STATE, "QP %#x is in use", base + slot);
+			return refuse(call, STATUS_BAD_OBJECT_STATE, "QP %#x is in use",
+				      base + slot);
 	}
 	return true;
 }

@@ -92,7 +92,8 @@ static bool merge(struct call *call, u8 *context, u64 groups)
 			continue;
 		unknown &= ~attributes[i].group;
 		if (field->width > 64)
-			memcpy(context + field->bit / 8, call->in + field->bit / 8, field->width / 8);
+			memcpy(context + field->bit / 8, call->in + field->bit / 8,
+			       field->width / 8);
 		else
 			field_put(context, field, field_get(call->in, field));
 	}
@@ -162,13 +163,13 @@ static void read_numbers(const u8 *context, struct qp_attr *attr)
 static bool check_limits(struct call *call, const u8 *context, const struct qp_attr *attr)
 {
 	const struct mlx4 *hca = call->hca;
-	const u8 *port_caps = hca->ports[attr->path.port - 1].caps;
+	u32 port_mtu = GET(port_cap, hca->ports[attr->path.port - 1].caps, ib_mtu);
 
 	if (attr->type == QP_ETHERNET)
 		return true;
 	/* Linux asks for 4096 bytes on datagram QPs whatever the port can do. */
 	return require_range(call, "the MTU", GET(qpc, context, mtu), 1,
-			     attr->type == QP_RC ? CLAMP(GET(port_cap, port_caps, ib_mtu), 1, 5) : 5) &&
+			     attr->type == QP_RC ? CLAMP(port_mtu, 1, MTU_4096) : MTU_4096) &&
 	       require_range(call, "log_max_message", GET(qpc, context, log_max_message), 0,
 			     CAP(hca, log_max_msg)) &&
 	       require_range(call, "log_reads_in", GET(qpc, context, log_reads_in), 0,
@@ -252,7 +253,8 @@ bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to)
 void mlx4_describe_qp(const struct mlx4_qp *qp, u8 *context)
 {
 	static const u8 states[] = {
-		[QP_INIT] = 1, [QP_RTR] = 2, [QP_RTS] = 3, [QP_SQE] = 4, [QP_SQD] = 5, [QP_ERROR] = 6,
+		[QP_INIT] = 1, [QP_RTR] = 2, [QP_RTS] = 3,
+		[QP_SQE] = 4, [QP_SQD] = 5, [QP_ERROR] = 6,
 	};
 	const struct qp *live = &qp->qp;
 

@@ -30,14 +30,16 @@ void mlx4_clear_ring(struct mlx4 *hca, const struct ring *ring, u32 producer)
 
 	while (slot < ring->count &&
 	       mlx4_locate(hca, &ring->buffer, (u64)slot * ring->stride, &extent)) {
-		u32 slots = MIN(MIN(extent.length, sizeof(page)) / ring->stride, ring->count - slot);
+		u32 room = MIN(extent.length, sizeof(page)) / ring->stride;
+		u32 slots = MIN(room, ring->count - slot);
+		u8 *owners = page + ring->entry_offset + OWNER_BYTE;
 
 		memset(page, FILLER, sizeof(page));
 		for (u32 i = 0; i < slots; i++, slot++) {
 			u32 next_use = producer + ((slot - producer) & (ring->count - 1));
 
 			if (next_use & ring->count)
-				page[i * ring->stride + ring->entry_offset + OWNER_BYTE] ^= OWNER_BIT;
+				owners[i * ring->stride] ^= OWNER_BIT;
 		}
 		if (!dma_write(hca->card, extent.address, page, slots * ring->stride, "a new ring"))
 			return;

@@ -91,11 +91,11 @@ static bool check_version(struct call *call, const u8 *context, const struct pat
 
 	/* The GID may have left with its address, which no driver can prevent. */
 	if (of_gid && of_gid != version)
-		return refuse(call, STATUS_BAD_PARAMETER, "the RoCE version is not that of the GID");
+		return refuse(call, STATUS_BAD_PARAMETER, "roce_mode is not that of the GID");
 	if (version == ROCE_V2 &&
 	    !(hca->engine.roce_udp_port && hca->ports[path->port - 1].ethernet.roce_v2))
 		return refuse(call, STATUS_BAD_SYSTEM_STATE,
-			      "RoCE v2 needs its UDP port from CONFIG_DEV, and its mode from SET_PORT");
+			      "RoCE v2 needs its UDP port (CONFIG_DEV) and its mode (SET_PORT)");
 	return true;
 }
 

@@ -36,7 +36,7 @@ static void check_stamps(struct mlx4 *hca, const struct mlx4_qp *qp, u32 head)
 			continue;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (!is_posted(hca, qp, head))
-			card_violation(hca->card, "QP %#x has no stamped headroom after send WQE %u",
+			card_violation(hca->card, "QP %#x has no stamped headroom after WQE %u",
 				       qp->qp.qpn, head);
 		return;
 	}

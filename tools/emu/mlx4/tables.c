@@ -119,6 +119,7 @@ static u64 reserved_eqs(const struct mlx4 *hca)
 static void read_tables(struct mlx4 *hca)
 {
 	u64 eqs = mlx4_uses_system_eqs(hca) ? SETUP(num_sys_eqs) : BIT_ULL(SETUP(log_num_eqs));
+	u64 reserved_mtt_bytes = CAP(hca, mtt_entry_sz) << CAP(hca, log_reserved_mtts);
 	u64 qps = BIT_ULL(SETUP(log_num_qps));
 	const struct icm_table tables[TABLE_COUNT] = {
 		[TABLE_QPC] = { "QPC", SETUP(qpc_base) << 5, CAP(hca, qpc_entry_sz), qps,
@@ -140,7 +141,7 @@ static void read_tables(struct mlx4 *hca)
 		[TABLE_CMPT] = { "cMPT", SETUP(cmpt_base), CAP(hca, cmpt_entry_sz),
 				 CMPT_PARTS * CMPT_PART_ENTRIES },
 		[TABLE_MTT] = { "MTT", SETUP(mtt_base), MTT_SIZE, 0,
-				(CAP(hca, mtt_entry_sz) << CAP(hca, log_reserved_mtts)) / MTT_SIZE },
+				reserved_mtt_bytes / MTT_SIZE },
 	};
 
 	memcpy(hca->tables, tables, sizeof(tables));
@@ -210,7 +211,8 @@ static bool check_placement(struct call *call, const struct icm_table *table)
 			      table->name, table->reserved);
 	if (size && table != &tables[TABLE_MTT] && table->base % size)
 		return refuse(call, STATUS_BAD_PARAMETER,
-			      "the %s table is not aligned to its size, %#" PRIx64, table->name, size);
+			      "the %s table is not aligned to its size, %#" PRIx64, table->name,
+			      size);
 	for (const struct icm_table *other = tables; other < table; other++) {
 		if (other->base < table->base + size &&
 		    table->base < other->base + table_size(other))
