@@ -5,6 +5,7 @@
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_CONNECTX ?= m
 CONFIG_CONNECTX_INFINIBAND ?= m
+CONFIG_CONNECTX_ETHERNET ?= m
 CONFIG_CONNECTX_MLX4 ?= y
 CONFIG_CONNECTX_MLX5 ?= y
 ccflags-y += -I$(src)/../../include
@@ -13,18 +14,27 @@ built-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
 built-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
 CFLAGS_core/identity.o := $(built-y)
 CFLAGS_ib/device.o := $(built-y)
+CFLAGS_eth/netdev.o := $(if $(wildcard $(src)/eth/mlx4/Makefile),$(filter %4=1,$(built-y))) \
+	$(if $(wildcard $(src)/eth/mlx5/Makefile),$(filter %5=1,$(built-y)))
 endif
 ccflags-y += -I$(src)
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, caps.o debugfs.o decode.o device.o \
-	devlink.o dma.o eq.o event.o identity.o pci.o)
+connectx_core-y := $(addprefix core/, caps.o clients.o debugfs.o decode.o \
+	device.o devlink.o dma.o eq.o event.o identity.o link.o pci.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o mad.o mem.o \
 	mr.o port.o qp.o recv.o srq.o ucontext.o)
 
+obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
+connectx_eth-y := $(addprefix eth/, ethtool.o netdev.o queues.o)
+connectx_eth-$(CONFIG_DCB) += eth/dcb.o
+
+include $(src)/compat/Makefile
+
 # Each family adds its own objects to the modules.
 families-$(CONFIG_CONNECTX_MLX4) += mlx4
 families-$(CONFIG_CONNECTX_MLX5) += mlx5
 include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile $(src)/ib/$(f)/Makefile)
+-include $(foreach f,$(families-y),$(src)/eth/$(f)/Makefile)

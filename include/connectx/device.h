@@ -77,12 +77,14 @@ struct cx_dev {
 	struct atomic_notifier_head listeners;
 
 	struct dma_pool *db_pool;
+	struct cx_adev *eth;
 	struct cx_adev *ib;
-	struct devlink *devlink;
+	struct cx_links *links;
+	struct cx_devlink *devlink;
 	struct dentry *debugfs;
 };
 
-/* Named connectx_core.<family>_ib, so a client's ID table picks its half. */
+/* Named connectx_core.<family>_ib or _eth, so a client's ID table picks its half. */
 struct cx_adev {
 	struct auxiliary_device adev;
 	struct cx_dev *dev;

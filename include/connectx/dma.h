@@ -47,6 +47,13 @@ static inline void *cx_buf_at(const struct cx_buf *buf, size_t offset)
 	return buf->page[offset >> PAGE_SHIFT].cpu + offset_in_page(offset);
 }
 
+/* A scatter or gather entry, the same in both families. */
+struct cx_data_seg {
+	__be32 byte_count;
+	__be32 lkey;
+	__be64 addr;
+};
+
 /* A doorbell record: two zeroed counters, on a cache line of their own. */
 struct cx_db {
 	__be32 *rec;

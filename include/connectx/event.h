@@ -58,6 +58,8 @@ enum cx_event {
 	CX_EVENT_SM_CHANGE,
 	CX_EVENT_REREGISTER,
 	CX_EVENT_SL2VL_CHANGE,
+	CX_EVENT_CARRIER_ON,		/* of an Ethernet port's netdev */
+	CX_EVENT_CARRIER_OFF,
 };
 
 /* Listeners may not sleep. */

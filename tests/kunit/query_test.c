@@ -292,7 +292,7 @@ static void every_ethernet_mode(struct kunit *test)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(modes); i++) {
-		struct cx_ib_link link = { true, modes[i].mbps, modes[i].lanes, 1500 };
+		struct cx_link link = { true, modes[i].mbps, modes[i].lanes, 1500 };
 		struct ib_port_attr attr = {};
 
 		cx_ib_link_attr(&link, &attr);
@@ -315,7 +315,7 @@ static void ethernet_mtu_leaves_room_for_headers(struct kunit *test)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(mtus); i++) {
-		cx_ib_link_attr(&(struct cx_ib_link){ .mtu = mtus[i][0] }, &attr);
+		cx_ib_link_attr(&(struct cx_link){ .mtu = mtus[i][0] }, &attr);
 		KUNIT_EXPECT_EQ(test, attr.active_mtu, mtus[i][1]);
 		KUNIT_EXPECT_EQ(test, attr.state, IB_PORT_DOWN);
 	}

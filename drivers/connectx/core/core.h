@@ -8,6 +8,7 @@
 #include <connectx/device.h>
 #include <connectx/dma.h>
 #include <connectx/event.h>
+#include <connectx/link.h>
 
 #include "compat/compat.h"
 #include "core/decode.h"
@@ -54,6 +55,23 @@ struct cx_family {
 	void (*eq_ring)(struct cx_eq *eq, bool arm);
 	/* Handles one entry, with eq->lock held and interrupts off. */
 	void (*eq_event)(struct cx_eq *eq, const void *entry);
+
+	/* Of an Ethernet port: fills up, mbps and lanes. The core keeps the answer. */
+	int (*query_link)(struct cx_dev *dev, const struct cx_port *port,
+			  struct cx_link *link);
+	/* Optional: the N of a physical function's netdev name, "...npN". */
+	unsigned int (*port_label)(struct cx_dev *dev, const struct cx_port *port);
+
+	/*
+	 * Optional, for ports that can be either type. @types has an entry for
+	 * each port, from 0, that the port supports. plan_ports() settles each
+	 * CX_PORT_AUTO by sensing, or else as the port's present type, and answers
+	 * what the card cannot do with cx_refuse(); it changes nothing.
+	 * apply_ports() runs with no client attached and the new types in the
+	 * port table.
+	 */
+	int (*plan_ports)(struct cx_dev *dev, u8 *types);
+	int (*apply_ports)(struct cx_dev *dev);
 };
 
 extern const struct cx_family cx_mlx4_family;
@@ -109,6 +127,17 @@ void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 /* devlink.c */
 int cx_devlink_start(struct cx_dev *dev);
 void cx_devlink_stop(struct cx_dev *dev);
+int cx_devlink_open(struct cx_dev *dev);
+void cx_devlink_close(struct cx_dev *dev);
+void cx_devlink_follow_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
+
+/* link.c */
+int cx_links_start(struct cx_dev *dev);
+void cx_links_stop(struct cx_dev *dev);
+
+/* clients.c */
+int cx_clients_start(struct cx_dev *dev);
+void cx_clients_stop(struct cx_dev *dev);
 
 /* debugfs.c */
 void cx_debugfs_init(void);

@@ -1,73 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A device's life: the table of steps, the states, and the clients on top. */
-#include <linux/idr.h>
+/* A device's life: the table of steps, and the states. */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "core/core.h"
-
-static DEFINE_IDA(client_ids);
-
-static void client_release(struct device *device)
-{
-	struct auxiliary_device *adev = to_auxiliary_dev(device);
-
-	ida_free(&client_ids, adev->id);
-	kfree(container_of(adev, struct cx_adev, adev));
-}
-
-static struct cx_adev *client_add(struct cx_dev *dev, const char *role)
-{
-	struct cx_adev *client;
-	int id, err;
-
-	client = kzalloc(sizeof(*client), GFP_KERNEL);
-	if (!client)
-		return ERR_PTR(-ENOMEM);
-
-	id = ida_alloc(&client_ids, GFP_KERNEL);
-	if (id < 0) {
-		kfree(client);
-		return ERR_PTR(id);
-	}
-
-	snprintf(client->name, sizeof(client->name), "%s_%s",
-		 dev->id->family->name, role);
-	client->dev = dev;
-	client->adev.id = id;
-	client->adev.name = client->name;
-	client->adev.dev.parent = &dev->pdev->dev;
-	client->adev.dev.release = client_release;
-
-	err = auxiliary_device_init(&client->adev);
-	if (err) {
-		client_release(&client->adev.dev);
-		return ERR_PTR(err);
-	}
-	err = auxiliary_device_add(&client->adev);
-	if (err) {
-		auxiliary_device_uninit(&client->adev);
-		return ERR_PTR(err);
-	}
-	return client;
-}
-
-static void client_remove(struct cx_adev *client)
-{
-	auxiliary_device_delete(&client->adev);
-	auxiliary_device_uninit(&client->adev);
-}
-
-static int ib_start(struct cx_dev *dev)
-{
-	dev->ib = client_add(dev, "ib");
-	return PTR_ERR_OR_ZERO(dev->ib);
-}
-
-static void ib_stop(struct cx_dev *dev)
-{
-	client_remove(dev->ib);
-}
 
 /* False, with no change, if the device was not in @from: it has died. */
 static bool change_state(struct cx_dev *dev, enum cx_state from, enum cx_state to)
@@ -104,8 +40,11 @@ static const struct cx_step last_steps[] = {
 	{ "open completion event queues", NULL, cx_comp_eqs_stop },
 	{ "finish bring-up", go_up },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
-	{ "register with devlink", cx_devlink_start, cx_devlink_stop },
-	{ "add the RDMA device", ib_start, ib_stop },
+	{ "follow the links", cx_links_start, cx_links_stop },
+	{ "describe the ports to devlink", cx_devlink_start, cx_devlink_stop },
+	{ "attach the clients", cx_clients_start, cx_clients_stop },
+	/* Last, because its requests detach and attach the clients. */
+	{ "open devlink", cx_devlink_open, cx_devlink_close },
 };
 
 /* Step @n of the whole table, or NULL past its end. */

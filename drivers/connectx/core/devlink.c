@@ -1,18 +1,197 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The function as devlink shows it: its firmware, and whether RoCE is on. */
+/* The function as devlink shows it, and the type of a port that can be either. */
 #include "compat/devlink.h"
 #include "core/core.h"
 
-static struct cx_dev **dev_slot(struct devlink *devlink)
+/**
+ * DOC: Port types
+ *
+ * A port of an mlx4 card may be InfiniBand or Ethernet. ``devlink port set``
+ * chooses, or leaves it to the cable: while such a port's link is down, the card
+ * senses what is plugged in every three seconds. A change of type detaches the
+ * clients and attaches them again, so both ports' users see the device go and
+ * come back. The card is not reset.
+ */
+
+#define SENSE_PERIOD	(3 * HZ)
+
+struct cx_devlink {
+	struct cx_dev *dev;
+	struct devlink_port ports[CX_MAX_PORTS];
+	unsigned int registered_ports;
+
+	/* Under the instance's lock. A refused request waits for the other port. */
+	u8 asked[CX_MAX_PORTS];
+	unsigned long links_up;		/* bit N: port N needs no sensing */
+	struct notifier_block listener;
+	struct delayed_work sense_work;
+};
+
+struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 number)
 {
-	return devlink_priv(devlink);
+	return &dev->devlink->ports[number - 1];
+}
+EXPORT_SYMBOL_GPL(cx_devlink_port);
+
+void cx_netdev_prepare(struct cx_dev *dev, u32 number, struct net_device *netdev)
+{
+	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
+	netdev->dev_port = number - 1;
+	cx_devlink_link_netdev(cx_devlink_port(dev, number), netdev);
+}
+EXPORT_SYMBOL_GPL(cx_netdev_prepare);
+
+void cx_devlink_follow_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
+{
+	cx_devlink_tell_netdev(cx_devlink_port(dev, number), netdev);
+}
+
+/* An Ethernet port gets its type from its netdev. */
+static void show_types(struct cx_dev *dev, bool show)
+{
+	struct cx_port *port;
+
+	cx_for_each_active_port(dev, port) {
+		if (port->type != CX_PORT_IB)
+			continue;
+		if (show)
+			devlink_port_type_ib_set(cx_devlink_port(dev, port->number), NULL);
+		else
+			devlink_port_type_clear(cx_devlink_port(dev, port->number));
+	}
+}
+
+static int switch_types(struct cx_dev *dev, const u8 *types)
+{
+	struct cx_port *port;
+	int err;
+
+	cx_clients_stop(dev);
+	show_types(dev, false);
+	cx_for_each_active_port(dev, port) {
+		if (port->type != types[port->number - 1])
+			cx_info(dev, "port %u is now %s\n", port->number,
+				port->type == CX_PORT_IB ? "Ethernet" : "InfiniBand");
+		port->type = types[port->number - 1];
+		cx_forget_link(dev, port->number);
+	}
+	show_types(dev, true);
+
+	err = dev->id->family->apply_ports(dev) ?: cx_clients_start(dev);
+	cx_must(dev, err, "changing the port types");
+	return err;
+}
+
+/* Makes each port what @wanted says, or else what it was last allowed to be. */
+static int settle_types(struct cx_devlink *dl, const u8 *wanted)
+{
+	struct cx_dev *dev = dl->dev;
+	u8 types[CX_MAX_PORTS] = {};
+	struct cx_port *port;
+	bool changed = false;
+	int err;
+
+	cx_for_each_active_port(dev, port) {
+		u8 *type = &types[port->number - 1];
+
+		/* Sensing is for a port with no link, or one that was just set so. */
+		*type = wanted[port->number - 1];
+		if (!*type)
+			*type = test_bit(port->number, &dl->links_up) ? port->type :
+									port->possible_types;
+	}
+	dev->refusal[0] = '\0';
+	err = dev->id->family->plan_ports(dev, types);
+	if (err)
+		return err;
+
+	cx_for_each_active_port(dev, port) {
+		port->possible_types = wanted[port->number - 1] ?: port->possible_types;
+		changed |= port->type != types[port->number - 1];
+	}
+	return changed ? switch_types(dev, types) : 0;
+}
+
+static bool needs_sensing(struct cx_devlink *dl)
+{
+	const struct cx_port *port;
+
+	cx_for_each_active_port(dl->dev, port)
+		if (port->possible_types == CX_PORT_AUTO &&
+		    !test_bit(port->number, &dl->links_up))
+			return !cx_dead(dl->dev);
+	return false;
+}
+
+static void sense_later(struct cx_devlink *dl)
+{
+	if (dl->dev->id->family->plan_ports && needs_sensing(dl))
+		queue_delayed_work(system_long_wq, &dl->sense_work, SENSE_PERIOD);
+}
+
+static void sense(struct work_struct *work)
+{
+	struct cx_devlink *dl = container_of(work, struct cx_devlink, sense_work.work);
+	static const u8 no_request[CX_MAX_PORTS];
+
+	devl_lock(priv_to_devlink(dl));
+	if (needs_sensing(dl))
+		settle_types(dl, no_request);
+	devl_unlock(priv_to_devlink(dl));
+	sense_later(dl);
+}
+
+static int port_listener(struct notifier_block *nb, unsigned long event, void *data)
+{
+	struct cx_devlink *dl = container_of(nb, struct cx_devlink, listener);
+	const struct cx_port *port = data;
+
+	if (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN) {
+		assign_bit(port->number, &dl->links_up, event == CX_EVENT_PORT_UP);
+		sense_later(dl);
+	}
+	return NOTIFY_OK;
+}
+
+/* Devlink gives this op no way to say why, so the reason goes to the log. */
+static int port_type_set(struct devlink_port *devlink_port, enum devlink_port_type to)
+{
+	struct cx_devlink *dl = devlink_priv(devlink_port->devlink);
+	struct cx_dev *dev = dl->dev;
+	const struct cx_port *port = cx_port(dev, devlink_port - dl->ports + 1);
+	u8 type = to == DEVLINK_PORT_TYPE_IB ? CX_PORT_IB :
+		  to == DEVLINK_PORT_TYPE_ETH ? CX_PORT_ETH : CX_PORT_AUTO;
+	int err;
+
+	if (to == DEVLINK_PORT_TYPE_NOTSET || to > DEVLINK_PORT_TYPE_IB)
+		return -EINVAL;
+	if (!dev->id->family->plan_ports || port->supported_types != CX_PORT_AUTO) {
+		if (type == port->type)
+			return 0;
+		cx_err(dev, "port %u can only be %s; its firmware is configured so, which mstconfig may change\n",
+		       port->number, port->type == CX_PORT_IB ? "InfiniBand" : "Ethernet");
+		return -EOPNOTSUPP;
+	}
+
+	dl->asked[port->number - 1] = type;
+	err = settle_types(dl, dl->asked);
+	if (err && dev->refusal[0]) {
+		cx_err(dev, "cannot change the type of port %u: %s\n", port->number, dev->refusal);
+		/* Ports that must be alike are set one after the other. */
+		if (type == CX_PORT_AUTO)
+			dl->asked[port->number - 1] = CX_PORT_NONE;
+		return -EOPNOTSUPP;
+	}
+	memset(dl->asked, CX_PORT_NONE, sizeof(dl->asked));
+	sense_later(dl);
+	return err;
 }
 
 static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 		    struct netlink_ext_ack *extack)
 {
-	const struct cx_dev *dev = *dev_slot(devlink);
-	const struct cx_caps *caps = &dev->caps;
+	const struct cx_devlink *dl = devlink_priv(devlink);
+	const struct cx_caps *caps = &dl->dev->caps;
 	char version[sizeof("65535.65535.65535")];
 
 	snprintf(version, sizeof(version), "%u.%u.%u", caps->fw_major, caps->fw_minor,
@@ -24,22 +203,30 @@ static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 }
 
 static const struct devlink_ops ops = {
+	CX_DEVLINK_TYPE_SETTER(port_type_set)
 	.info_get = info_get,
 };
+
+static bool does_roce(struct devlink *devlink)
+{
+	const struct cx_devlink *dl = devlink_priv(devlink);
+
+	return dl->dev->eth && cx_has(dl->dev, CX_F_ROCE);
+}
 
 /* Programs ask this of any ConnectX, before they choose how to use a port. */
 static int roce_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
 {
-	ctx->val.vbool = false;
+	ctx->val.vbool = does_roce(devlink);
 	return 0;
 }
 
 static int roce_validate(struct devlink *devlink, u32 id, union devlink_param_value value,
 			 struct netlink_ext_ack *extack)
 {
-	if (!value.vbool)
+	if (value.vbool == does_roce(devlink))
 		return 0;
-	NL_SET_ERR_MSG_MOD(extack, "This driver does not support RoCE");
+	NL_SET_ERR_MSG_MOD(extack, "RoCE is on for exactly those Ethernet ports that can do it");
 	return -EOPNOTSUPP;
 }
 
@@ -48,27 +235,89 @@ static const struct devlink_param params[] = {
 			      CX_PARAM_KEEP, roce_validate),
 };
 
+/* A physical port's number ends its netdev's name, so only a label gives one. */
+static int add_port(struct cx_dev *dev, const struct cx_port *port)
+{
+	struct devlink_port *devlink_port = cx_devlink_port(dev, port->number);
+	const struct cx_family *family = dev->id->family;
+	struct devlink_port_attrs attrs = {};
+
+	if (dev->id->vf) {
+		attrs.flavour = DEVLINK_PORT_FLAVOUR_VIRTUAL;
+		devlink_port_attrs_set(devlink_port, &attrs);
+	} else if (family->port_label) {
+		attrs.flavour = DEVLINK_PORT_FLAVOUR_PHYSICAL;
+		attrs.phys.port_number = family->port_label(dev, port);
+		devlink_port_attrs_set(devlink_port, &attrs);
+	}
+	return cx_devlink_port_register(priv_to_devlink(dev->devlink), devlink_port,
+					port->number, port_type_set);
+}
+
+static void release(struct cx_dev *dev)
+{
+	struct devlink *devlink = priv_to_devlink(dev->devlink);
+	struct cx_port *port;
+
+	cx_for_each_active_port(dev, port)
+		if (port->number <= dev->devlink->registered_ports)
+			devlink_port_unregister(cx_devlink_port(dev, port->number));
+	devlink_params_unregister(devlink, params, ARRAY_SIZE(params));
+	devlink_free(devlink);
+}
+
 int cx_devlink_start(struct cx_dev *dev)
 {
+	struct devlink *devlink;
+	struct cx_port *port;
 	int err;
 
-	dev->devlink = devlink_alloc(&ops, sizeof(dev), &dev->pdev->dev);
-	if (!dev->devlink)
+	devlink = devlink_alloc(&ops, sizeof(struct cx_devlink), &dev->pdev->dev);
+	if (!devlink)
 		return -ENOMEM;
-	*dev_slot(dev->devlink) = dev;
+	dev->devlink = devlink_priv(devlink);
+	dev->devlink->dev = dev;
 
-	err = devlink_params_register(dev->devlink, params, ARRAY_SIZE(params));
+	err = devlink_params_register(devlink, params, ARRAY_SIZE(params));
 	if (err) {
-		devlink_free(dev->devlink);
+		devlink_free(devlink);
 		return err;
 	}
-	devlink_register(dev->devlink);
+	cx_for_each_active_port(dev, port) {
+		err = add_port(dev, port);
+		if (err) {
+			release(dev);
+			return err;
+		}
+		dev->devlink->registered_ports = port->number;
+	}
+	show_types(dev, true);
 	return 0;
 }
 
 void cx_devlink_stop(struct cx_dev *dev)
 {
-	devlink_unregister(dev->devlink);
-	devlink_params_unregister(dev->devlink, params, ARRAY_SIZE(params));
-	devlink_free(dev->devlink);
+	show_types(dev, false);
+	release(dev);
+}
+
+int cx_devlink_open(struct cx_dev *dev)
+{
+	struct cx_devlink *dl = dev->devlink;
+
+	INIT_DEFERRABLE_WORK(&dl->sense_work, sense);
+	dl->listener.notifier_call = port_listener;
+	cx_listen(dev, &dl->listener);
+	devlink_register(priv_to_devlink(dl));
+	sense_later(dl);
+	return 0;
+}
+
+void cx_devlink_close(struct cx_dev *dev)
+{
+	struct cx_devlink *dl = dev->devlink;
+
+	devlink_unregister(priv_to_devlink(dl));
+	cx_unlisten(dev, &dl->listener);
+	cancel_delayed_work_sync(&dl->sense_work);
 }

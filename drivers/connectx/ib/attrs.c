@@ -196,7 +196,7 @@ static u16 lane_speed(u32 mbps)
 	}
 }
 
-void cx_ib_link_attr(const struct cx_ib_link *link, struct ib_port_attr *attr)
+void cx_ib_link_attr(const struct cx_link *link, struct ib_port_attr *attr)
 {
 	static const u8 widths[] = {
 		[1] = IB_WIDTH_1X, [2] = IB_WIDTH_2X, [4] = IB_WIDTH_4X,

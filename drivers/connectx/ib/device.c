@@ -96,6 +96,8 @@ static const struct ib_device_ops cx_ib_ops = {
 	.get_port_immutable = cx_ib_port_immutable,
 	.get_link_layer = cx_ib_link_layer,
 	.query_gid = cx_ib_query_gid,
+	.add_gid = cx_ib_add_gid,
+	.del_gid = cx_ib_del_gid,
 	.query_pkey = cx_ib_query_pkey,
 	.process_mad = cx_ib_process_mad,
 	.alloc_hw_port_stats = cx_ib_alloc_port_stats,
@@ -276,6 +278,7 @@ static const struct cx_ib_step {
 	{ "prepare the verbs", family_start, family_stop },
 	{ "read the node's identity", query_node },
 	{ "register the RDMA device", register_start, register_stop },
+	{ "follow the netdevs", cx_ib_netdevs_start, cx_ib_netdevs_stop },
 	{ "open the agents for traps", cx_ib_traps_start, cx_ib_traps_stop },
 	{ "announce events", announce_start, announce_stop },
 };
@@ -365,4 +368,5 @@ static struct auxiliary_driver cx_ib_driver = {
 module_auxiliary_driver(cx_ib_driver);
 
 MODULE_DESCRIPTION("Mellanox ConnectX adapters: RDMA verbs");
+MODULE_SOFTDEP("pre: connectx_eth");
 MODULE_LICENSE("GPL");

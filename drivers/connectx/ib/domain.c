@@ -48,6 +48,8 @@ int cx_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 		    struct ib_udata *udata)
 {
 	struct cx_ib_ah *ah = to_cx_ah(ibah);
+	const struct cx_ib_family *family = cx_ibdev_of(ah)->family;
+	int err;
 
 	if (!cx_ib_path_ok(cx_ibdev_of(ah), init->ah_attr))
 		return -EINVAL;
@@ -55,7 +57,8 @@ int cx_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	ah->attr = *init->ah_attr;
 	/* The RDMA core holds that reference, in ib.sgid_attr. */
 	ah->attr.grh.sgid_attr = NULL;
-	return cx_ibdev_of(ah)->family->ah_create(ah);
+	err = family->ah_create(ah);
+	return !err && udata && family->ah_reply ? family->ah_reply(ah, udata) : err;
 }
 
 int cx_ib_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)

@@ -82,6 +82,11 @@ struct cx_ib_family {
 	int (*read_gids)(struct cx_ib_port *port, union ib_gid *table);
 	int (*read_pkeys)(struct cx_ib_port *port, u16 *table);
 	int (*query_link)(struct cx_ib_port *port, struct cx_ib_link *link);
+	/*
+	 * Of a RoCE port: makes entry attr->index hold @attr, or with !@add clears
+	 * it. One call at a time for a port; also made on a dead card.
+	 */
+	int (*set_gid)(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add);
 	int (*set_port_caps)(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			     bool reset_qkey_violations);
 	int (*set_node_desc)(struct cx_ib_dev *ibdev, const char *desc);
@@ -106,6 +111,8 @@ struct cx_ib_family {
 	void (*xrcd_destroy)(struct cx_ib_xrcd *xrcd);
 	/* Builds the address vector from ah->attr. May not sleep. */
 	int (*ah_create)(struct cx_ib_ah *ah);
+	/* Optional: then answers the process that asked for it. */
+	int (*ah_reply)(struct cx_ib_ah *ah, struct ib_udata *udata);
 
 	int (*mr_create)(struct cx_ib_mr *mr);
 	/* May refuse, and keep all, on a live card: a window may be bound. */

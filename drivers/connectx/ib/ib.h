@@ -10,6 +10,7 @@
 #include <connectx/device.h>
 #include <connectx/dma.h>
 #include <connectx/event.h>
+#include <connectx/link.h>
 
 #include "compat/rdma.h"
 
@@ -19,7 +20,9 @@ struct ib_mad_agent;
 struct cx_ib_port {
 	struct cx_ib_dev *ibdev;
 	struct cx_port *hw;
-	/* The family's start() sets these three where they apply. */
+	/* The family's start() sets these five where they apply. */
+	bool roce_v1;			/* an Ethernet port has neither without RoCE */
+	bool roce_v2;
 	bool no_smi;			/* the function has no QP0 */
 	bool grh_required;
 	bool extended_info;		/* firmware has Mellanox's PortInfo */
@@ -49,6 +52,7 @@ struct cx_ib_dev {
 	u32 end_lkey;			/* ends a short scatter list */
 	unsigned int num_counters;	/* the first so many of family->counters */
 
+	struct cx_netdev_watcher netdevs;
 	struct notifier_block listener;
 	struct work_struct event_work;
 	bool announcing;		/* the RDMA core is to hear of events */

@@ -332,13 +332,15 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 	struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
 	const struct cx_ib_family *family = ibdev->family;
 	const struct ib_mad_hdr *hdr = &in->mad_hdr;
+	/* A RoCE port has no agents in firmware; a family may stand in for the PMA. */
+	bool infiniband = cx_ib_infiniband_port(ibdev, number);
 	int err = -EOPNOTSUPP;
 
 	if (!port)
 		return IB_MAD_RESULT_FAILURE;
 
 	/* Firmware hands its own traps to the host, as if from LID 0. */
-	if (hdr->method == IB_MGMT_METHOD_TRAP && wc && !ib_lid_cpu16(wc->slid)) {
+	if (infiniband && hdr->method == IB_MGMT_METHOD_TRAP && wc && !ib_lid_cpu16(wc->slid)) {
 		forward_trap(port, in);
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	}
@@ -349,13 +351,13 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 		flags |= IB_MAD_IGNORE_ALL;
 
 	if (is_smp(hdr)) {
-		if (!port->no_smi)
+		if (infiniband && !port->no_smi)
 			err = ask_sma(port, flags, wc, grh, (const void *)in, (void *)out);
 	} else {
 		if (hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT &&
 		    hdr->method == IB_MGMT_METHOD_GET && family->pma_get)
 			err = family->pma_get(port, in, out);
-		if (err == -EOPNOTSUPP)
+		if (err == -EOPNOTSUPP && infiniband)
 			err = family->mad_ifc(ibdev, number, flags, wc, grh, in, out);
 	}
 	if (err)

@@ -9,7 +9,7 @@ int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 	struct cx_ib_port *port = cx_ib_port(ibdev, number);
 	const struct cx_port *hw = cx_port(ibdev->dev, number);
-	struct cx_ib_link link = {};
+	struct cx_link link = {};
 	int err = 0;
 
 	if (!hw)
@@ -20,11 +20,17 @@ int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr
 		err = ibdev->family->query_port(port, attr);
 	} else {
 		if (port)
-			err = ibdev->family->query_link(port, &link);
+			err = cx_netdev_link(ibdev->dev, number, &link);
 		cx_ib_link_attr(&link, attr);
 	}
 	if (err)
 		return err;
+
+	if (cx_ib_roce_port(ibdev, number)) {
+		attr->port_cap_flags = IB_PORT_CM_SUP;
+		attr->ip_gids = true;
+		attr->gid_tbl_len = hw->gids;
+	}
 
 	if (!cx_ib_finish_port_attr(ibdev->dev, hw, attr))
 		cx_warn_limited(ibdev->dev, "port %u is up in a link mode that this driver cannot name\n",
@@ -47,14 +53,20 @@ int cx_ib_port_immutable(struct ib_device *ib, u32 number,
 {
 	const struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
 
-	if (!port) {
-		immutable->pkey_tbl_len = 1;
+	immutable->pkey_tbl_len = 1;
+	if (!port)
 		return 0;
-	}
 
 	immutable->gid_tbl_len = port->hw->gids;
-	immutable->pkey_tbl_len = port->hw->pkeys;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	if (port->roce_v1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	if (port->roce_v2)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	if (port->hw->type == CX_PORT_ETH)
+		return 0;
+
+	immutable->pkey_tbl_len = port->hw->pkeys;
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
 	if (port->no_smi)
 		immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SMI;
@@ -67,12 +79,15 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 		      struct ib_port_modify *modify)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
-	struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
+	struct cx_ib_port *port = cx_ib_infiniband_port(ibdev, number);
 	u32 clear = modify->clr_port_cap_mask;
 	u32 set = modify->set_port_cap_mask;
 	struct ib_port_attr attr = {};
 	int err;
 
+	/* No subnet manager reads a RoCE port's mask, and its one bit is always set. */
+	if (cx_ib_roce_port(ibdev, number) && !mask && (set | clear) == IB_PORT_CM_SUP)
+		return 0;
 	if (!port || mask & ~IB_PORT_RESET_QKEY_CNTR)
 		return -EOPNOTSUPP;
 
@@ -107,7 +122,7 @@ static int refresh_table(struct cx_ib_port *port, enum cx_event change)
 
 int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *gid)
 {
-	struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
+	struct cx_ib_port *port = cx_ib_infiniband_port(to_cx_ibdev(ib), number);
 	int err;
 
 	if (!port || (u32)index >= port->hw->gids)
@@ -122,7 +137,7 @@ int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *g
 
 int cx_ib_query_pkey(struct ib_device *ib, u32 number, u16 index, u16 *pkey)
 {
-	struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
+	struct cx_ib_port *port = cx_ib_infiniband_port(to_cx_ibdev(ib), number);
 	int err;
 
 	if (index >= (port ? port->hw->pkeys : 1))
@@ -139,12 +154,67 @@ int cx_ib_query_pkey(struct ib_device *ib, u32 number, u16 index, u16 *pkey)
 	return err;
 }
 
+/* The RDMA core makes a RoCE port's GIDs from its netdev's addresses. */
+static int set_gid(const struct ib_gid_attr *attr, bool add)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(attr->device);
+	struct cx_ib_port *port = cx_ib_roce_port(ibdev, attr->port_num);
+
+	if (!port || attr->index >= port->hw->gids)
+		return -EINVAL;
+	return ibdev->family->set_gid(port, attr, add);
+}
+
+int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	return set_gid(attr, true);
+}
+
+int cx_ib_del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	return set_gid(attr, false);
+}
+
+static void netdev_changed(struct cx_netdev_watcher *watcher, u32 number,
+			   struct net_device *netdev)
+{
+	struct cx_ib_dev *ibdev = container_of(watcher, struct cx_ib_dev, netdevs);
+	int err = ib_device_set_netdev(&ibdev->ib, netdev, number);
+
+	/* The GIDs of a netdev that goes are removed when it is unregistered. */
+	if (err)
+		cx_err(ibdev->dev, "port %u cannot use its netdev for RoCE: %pe\n", number,
+		       ERR_PTR(err));
+	else if (netdev)
+		rdma_roce_rescan_device(&ibdev->ib);
+}
+
+int cx_ib_netdevs_start(struct cx_ib_dev *ibdev)
+{
+	ibdev->netdevs.changed = netdev_changed;
+	cx_watch_netdevs(ibdev->dev, &ibdev->netdevs);
+	return 0;
+}
+
+/* Unregistering the RDMA device lets go of the netdevs. */
+void cx_ib_netdevs_stop(struct cx_ib_dev *ibdev)
+{
+	cx_watch_netdevs(ibdev->dev, NULL);
+}
+
 /* Notes an event, from any context, for cx_ib_port_dispatch(). */
 void cx_ib_port_event(struct cx_ib_port *port, enum cx_event event)
 {
+	/* An Ethernet port is what its netdev is, whatever firmware sees. */
+	if (port->hw->type == CX_PORT_ETH && event != CX_EVENT_CARRIER_ON &&
+	    event != CX_EVENT_CARRIER_OFF)
+		return;
+
 	/* DOWN is told before UP, so an UP that came first must not outlive it. */
 	if (event == CX_EVENT_PORT_DOWN)
 		clear_bit(CX_EVENT_PORT_UP, &port->pending);
+	if (event == CX_EVENT_CARRIER_OFF)
+		clear_bit(CX_EVENT_CARRIER_ON, &port->pending);
 	set_bit(event, &port->stale);
 	/* Whoever takes the event must find the table stale. */
 	smp_mb__before_atomic();
@@ -170,12 +240,14 @@ void cx_ib_port_dispatch(struct cx_ib_port *port)
 		enum ib_event_type to;
 	} events[] = {
 		{ CX_EVENT_PORT_DOWN, IB_EVENT_PORT_ERR },
+		{ CX_EVENT_CARRIER_OFF, IB_EVENT_PORT_ERR },
 		{ CX_EVENT_GID_CHANGE, IB_EVENT_GID_CHANGE },
 		{ CX_EVENT_PKEY_CHANGE, IB_EVENT_PKEY_CHANGE },
 		{ CX_EVENT_LID_CHANGE, IB_EVENT_LID_CHANGE },
 		{ CX_EVENT_SM_CHANGE, IB_EVENT_SM_CHANGE },
 		{ CX_EVENT_REREGISTER, IB_EVENT_CLIENT_REREGISTER },
 		{ CX_EVENT_PORT_UP, IB_EVENT_PORT_ACTIVE },
+		{ CX_EVENT_CARRIER_ON, IB_EVENT_PORT_ACTIVE },
 	};
 	struct ib_event event = {
 		.device = &port->ibdev->ib,

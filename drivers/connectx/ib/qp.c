@@ -53,7 +53,7 @@ static bool type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr
 	case IB_QPT_XRC_TGT:
 		return cx_ib_has(ibdev, CX_F_XRC);
 	case IB_QPT_SMI:
-		return !user && port && !port->no_smi;
+		return !user && port && port->hw->type == CX_PORT_IB && !port->no_smi;
 	case IB_QPT_GSI:
 		return !user && port;
 	default:
@@ -316,7 +316,7 @@ static bool pkey_index_ok(struct cx_ib_dev *ibdev, u32 number, u16 index)
 {
 	const struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
 
-	return port && index < port->hw->pkeys;
+	return port && index < (port->hw->type == CX_PORT_IB ? port->hw->pkeys : 1);
 }
 
 static bool paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)

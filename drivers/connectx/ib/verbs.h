@@ -9,7 +9,7 @@
 void cx_ib_device_attr(const struct cx_dev *dev, const struct cx_ib_family *family,
 		       struct ib_device_attr *attr);
 void cx_ib_port_info_attr(const u8 *port_info, struct ib_port_attr *attr);
-void cx_ib_link_attr(const struct cx_ib_link *link, struct ib_port_attr *attr);
+void cx_ib_link_attr(const struct cx_link *link, struct ib_port_attr *attr);
 bool cx_ib_finish_port_attr(const struct cx_dev *dev, const struct cx_port *port,
 			    struct ib_port_attr *attr);
 
@@ -28,13 +28,29 @@ int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *g
 struct rdma_hw_stats *cx_ib_alloc_port_stats(struct ib_device *ib, u32 number);
 int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 number,
 		    int index);
+int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context);
+int cx_ib_del_gid(const struct ib_gid_attr *attr, void **context);
+int cx_ib_netdevs_start(struct cx_ib_dev *ibdev);
+void cx_ib_netdevs_stop(struct cx_ib_dev *ibdev);
 
-/* The port, if it can carry verbs traffic; that takes InfiniBand. */
-static inline struct cx_ib_port *cx_ib_rdma_port(struct cx_ib_dev *ibdev, u32 number)
+/* Each of these gives the port only if it is of that kind. */
+static inline struct cx_ib_port *cx_ib_infiniband_port(struct cx_ib_dev *ibdev, u32 number)
 {
 	struct cx_ib_port *port = cx_ib_port(ibdev, number);
 
 	return port && port->hw->type == CX_PORT_IB ? port : NULL;
+}
+
+static inline struct cx_ib_port *cx_ib_roce_port(struct cx_ib_dev *ibdev, u32 number)
+{
+	struct cx_ib_port *port = cx_ib_port(ibdev, number);
+
+	return port && (port->roce_v1 || port->roce_v2) ? port : NULL;
+}
+
+static inline struct cx_ib_port *cx_ib_rdma_port(struct cx_ib_dev *ibdev, u32 number)
+{
+	return cx_ib_infiniband_port(ibdev, number) ?: cx_ib_roce_port(ibdev, number);
 }
 
 /* mad.c */

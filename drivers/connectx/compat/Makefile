@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+# What the preprocessor cannot find out for itself. A probe is run only for the
+# object that needs it, and only once.
+
+# $(call cx-probe,HEADER,DECLARATION,NAME) defines NAME if that compiles.
+cx-probe = $(shell echo '$(2)' | $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+	$(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DKBUILD_MODNAME='"probe"' -w \
+	-include $(1) -fsyntax-only -x c - 2>/dev/null && echo -D$(3))
+
+cx-devlink = $(eval cx-devlink := $(call cx-probe,net/devlink.h,\
+	struct devlink_port_ops ops = {};,CX_HAVE_DEVLINK_PORT_OPS))$(cx-devlink)
+CFLAGS_core/devlink.o = $(cx-devlink)

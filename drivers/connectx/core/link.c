@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each Ethernet port's link and netdev, held here so that ib and eth stay apart. */
+#include <linux/netdevice.h>
+#include <linux/slab.h>
+
+#include "core/core.h"
+
+struct cx_links {
+	struct mutex link_lock;		/* protects each port's @link */
+	unsigned long known;		/* bit N: port N's is current */
+	struct mutex netdev_lock;	/* protects @watcher, and changes of netdev */
+	struct cx_netdev_watcher *watcher;
+	struct notifier_block listener;
+	struct {
+		struct cx_link link;
+		struct net_device __rcu *netdev;
+	} port[CX_MAX_PORTS + 1];
+};
+
+void cx_forget_link(struct cx_dev *dev, u32 number)
+{
+	clear_bit(number, &dev->links->known);
+}
+EXPORT_SYMBOL_GPL(cx_forget_link);
+
+int cx_query_link(struct cx_dev *dev, u32 number, struct cx_link *link)
+{
+	const struct cx_port *port = cx_port(dev, number);
+	struct cx_links *links = dev->links;
+	int err = 0;
+
+	*link = (struct cx_link){};
+	if (!port || port->type != CX_PORT_ETH)
+		return -EINVAL;
+
+	mutex_lock(&links->link_lock);
+	/* Marked first, so that an event during the query is not lost. */
+	if (!test_and_set_bit(number, &links->known)) {
+		err = dev->id->family->query_link(dev, port, link);
+		links->port[number].link = *link;
+		if (err)
+			cx_forget_link(dev, number);
+	}
+	*link = links->port[number].link;
+	mutex_unlock(&links->link_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_query_link);
+
+int cx_netdev_link(struct cx_dev *dev, u32 number, struct cx_link *link)
+{
+	const struct net_device *netdev;
+	int err = cx_query_link(dev, number, link);
+
+	if (err)
+		return err;
+
+	rcu_read_lock();
+	netdev = rcu_dereference(dev->links->port[number].netdev);
+	link->up = netdev && netif_running(netdev) && netif_carrier_ok(netdev);
+	link->mtu = netdev ? READ_ONCE(netdev->mtu) : 0;
+	rcu_read_unlock();
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_netdev_link);
+
+/* Unregistering a netdev waits for RCU readers, and so for those above. */
+void cx_set_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
+{
+	struct cx_links *links = dev->links;
+
+	cx_devlink_follow_netdev(dev, number, netdev);
+
+	mutex_lock(&links->netdev_lock);
+	rcu_assign_pointer(links->port[number].netdev, netdev);
+	if (links->watcher)
+		links->watcher->changed(links->watcher, number, netdev);
+	mutex_unlock(&links->netdev_lock);
+}
+EXPORT_SYMBOL_GPL(cx_set_netdev);
+
+void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher)
+{
+	struct cx_links *links = dev->links;
+	struct net_device *netdev;
+	struct cx_port *port;
+
+	mutex_lock(&links->netdev_lock);
+	links->watcher = watcher;
+	cx_for_each_active_port(dev, port) {
+		netdev = rcu_dereference_protected(links->port[port->number].netdev,
+						   lockdep_is_held(&links->netdev_lock));
+		if (watcher && netdev)
+			watcher->changed(watcher, port->number, netdev);
+	}
+	mutex_unlock(&links->netdev_lock);
+}
+EXPORT_SYMBOL_GPL(cx_watch_netdevs);
+
+static int link_listener(struct notifier_block *nb, unsigned long event, void *data)
+{
+	struct cx_links *links = container_of(nb, struct cx_links, listener);
+	const struct cx_port *port = data;
+
+	if (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN)
+		clear_bit(port->number, &links->known);
+	return NOTIFY_OK;
+}
+
+int cx_links_start(struct cx_dev *dev)
+{
+	struct cx_links *links = kzalloc(sizeof(*links), GFP_KERNEL);
+
+	if (!links)
+		return -ENOMEM;
+
+	mutex_init(&links->link_lock);
+	mutex_init(&links->netdev_lock);
+	links->listener.notifier_call = link_listener;
+	/* Ahead of the clients, which will ask for the link when they hear. */
+	links->listener.priority = 1;
+	dev->links = links;
+	cx_listen(dev, &links->listener);
+	return 0;
+}
+
+void cx_links_stop(struct cx_dev *dev)
+{
+	cx_unlisten(dev, &dev->links->listener);
+	kfree(dev->links);
+}

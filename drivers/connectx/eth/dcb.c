@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What lossless RoCE needs: priority flow control, shares of bandwidth, and
+ * priorities taken from DSCP. The host decides; the card negotiates nothing.
+ */
+#include <net/dcbnl.h>
+
+#include "eth/netdev.h"
+
+#define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
+#define WHOLE_LINK	100	/* percent */
+#define DSCP_CLASS	3	/* by default, a DSCP's top bits are its priority */
+
+static int get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+
+	pfc->pfc_cap = port->traffic_classes;
+	return cx_eth_call(port, get_pfc, pfc);
+}
+
+static int set_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+
+	return cx_eth_call(port, set_pfc, pfc->pfc_en);
+}
+
+static int get_ets(struct net_device *netdev, struct ieee_ets *ets)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+
+	ets->ets_cap = port->traffic_classes;
+	return cx_eth_call(port, get_ets, ets);
+}
+
+static const char *ets_fault(const struct ieee_ets *ets, u8 classes)
+{
+	bool shared = false;
+	u32 i, total = 0;
+
+	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
+		if (ets->prio_tc[i] >= classes)
+			return "a priority is mapped to a class that the port lacks";
+		if (ets->tc_tsa[i] == IEEE_8021QAZ_TSA_ETS) {
+			if (i >= classes)
+				return "a share is given to a class that the port lacks";
+			shared = true;
+			total += ets->tc_tx_bw[i];
+		} else if (ets->tc_tsa[i] != IEEE_8021QAZ_TSA_STRICT &&
+			   ets->tc_tsa[i] != IEEE_8021QAZ_TSA_VENDOR) {
+			return "a class must be strict, ets or vendor";
+		}
+	}
+	return shared && total != WHOLE_LINK ? "the ets classes' shares must sum to 100" : NULL;
+}
+
+static int set_ets(struct net_device *netdev, struct ieee_ets *ets)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+	const char *fault = ets_fault(ets, port->traffic_classes);
+
+	if (!port->traffic_classes)
+		return -EOPNOTSUPP;
+	if (fault) {
+		netdev_err(netdev, "ETS refused: %s\n", fault);
+		return -EINVAL;
+	}
+	return cx_eth_call(port, set_ets, ets);
+}
+
+/* The card trusts DSCP for as long as the DCB core holds an entry for one. */
+static int apply_dscp(struct net_device *netdev)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+	struct dcb_ieee_app_dscp_map entries;
+	u8 priorities[CX_ETH_DSCPS];
+	bool any = false;
+	int dscp;
+
+	dcb_ieee_getapp_dscp_prio_mask_map(netdev, &entries);
+	for (dscp = 0; dscp < CX_ETH_DSCPS; dscp++) {
+		/* While an entry is being replaced there are two; the higher wins. */
+		priorities[dscp] = entries.map[dscp] ? fls(entries.map[dscp]) - 1 :
+						       dscp >> DSCP_CLASS;
+		any |= entries.map[dscp];
+	}
+	return cx_eth_call(port, set_dscp, any ? priorities : NULL);
+}
+
+static int change_app(struct net_device *netdev, struct dcb_app *app,
+		      int (*change)(struct net_device *, struct dcb_app *),
+		      int (*undo)(struct net_device *, struct dcb_app *))
+{
+	int err;
+
+	if (app->selector != IEEE_8021QAZ_APP_SEL_DSCP)
+		return -EOPNOTSUPP;
+	if (app->protocol >= CX_ETH_DSCPS || app->priority >= IEEE_8021QAZ_MAX_TCS)
+		return -EINVAL;
+
+	err = change(netdev, app);
+	if (err)
+		return err;
+	err = apply_dscp(netdev);
+	if (err) {
+		undo(netdev, app);
+		apply_dscp(netdev);
+	}
+	return err;
+}
+
+static int set_app(struct net_device *netdev, struct dcb_app *app)
+{
+	return change_app(netdev, app, dcb_ieee_setapp, dcb_ieee_delapp);
+}
+
+static int del_app(struct net_device *netdev, struct dcb_app *app)
+{
+	return change_app(netdev, app, dcb_ieee_delapp, dcb_ieee_setapp);
+}
+
+static u8 get_dcbx(struct net_device *netdev)
+{
+	return DCBX_MODE;
+}
+
+/* Returns 0 if the mode is taken. */
+static u8 set_dcbx(struct net_device *netdev, u8 mode)
+{
+	return mode != DCBX_MODE;
+}
+
+const struct dcbnl_rtnl_ops cx_eth_dcb_ops = {
+	.ieee_getpfc = get_pfc,
+	.ieee_setpfc = set_pfc,
+	.ieee_getets = get_ets,
+	.ieee_setets = set_ets,
+	.ieee_setapp = set_app,
+	.ieee_delapp = del_app,
+	.getdcbx = get_dcbx,
+	.setdcbx = set_dcbx,
+};

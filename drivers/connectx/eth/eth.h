@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An Ethernet port, and what a family gives the common netdev. */
+#ifndef CX_ETH_H
+#define CX_ETH_H
+
+#include <linux/etherdevice.h>
+#include <linux/ethtool.h>
+#include <linux/netdevice.h>
+
+#include <connectx/device.h>
+#include <connectx/dma.h>
+#include <connectx/event.h>
+#include <connectx/link.h>
+
+#include "compat/compat.h"
+
+/**
+ * DOC: Ethernet
+ *
+ * RoCE needs a netdev on each port, for its addresses and to find its peers,
+ * but its packets do not pass through that netdev's queues. So ``connectx_eth``
+ * is plain: one queue each way, checksum offload, and VLAN tags left in the
+ * frame. The common half owns the netdev, both rings and their buffers, NAPI,
+ * the address lists, ethtool and DCB. A family supplies the commands, the send
+ * WQE and the CQE, through ``struct cx_eth_family``.
+ */
+
+#define CX_ETH_BLOCK		64	/* bytes in an entry of the send ring */
+#define CX_ETH_MAX_BLOCKS	8	/* that one frame may take */
+#define CX_ETH_MAX_SEGS		18	/* in a frame's gather list */
+#define CX_ETH_MAX_INLINE	128
+#define CX_ETH_DSCPS		64
+
+struct ieee_ets;
+struct ieee_pfc;
+
+struct cx_eth_cq {
+	struct cx_object obj;
+	struct cx_eth_port *port;
+	struct cx_buf buf;		/* entries of caps.cqe_size */
+	struct cx_db db;		/* the consumer index, and the arming word */
+	struct cx_eq *eq;
+	u32 entries;
+	u32 head;
+	u32 arm_sn;			/* the events so far; starts at 0 */
+};
+
+/* @head and @tail count entries, of which there are a power of two. */
+struct cx_eth_ring {
+	struct cx_buf buf;
+	struct cx_db db;		/* receiving: rec[0] is kept at (u16)head */
+	struct cx_eth_cq cq;
+	u32 entries;
+	u32 offset;			/* of the first entry in @buf */
+	u8 shift;			/* log2 of an entry's bytes */
+	u32 head;
+	u32 tail;
+
+	u64 packets;
+	u64 bytes;
+	u64 errors;
+	u64 dropped;
+};
+
+/* Each family's port starts with this. It is the netdev's private data. */
+struct cx_eth_port {
+	struct net_device *netdev;
+	struct cx_dev *dev;
+	struct cx_port *hw;
+	const struct cx_eth_family *family;
+	struct cx_eth_ring tx;
+	struct cx_eth_ring rx;
+
+	/* The family's start() sets these. */
+	u32 lkey;			/* for all of bus address space */
+	u32 end_lkey;			/* ends a scatter list; 0x100 if left */
+	u32 max_mtu;			/* of the netdev */
+	u32 max_unicast;		/* in a filter, our own address included */
+	u32 max_multicast;
+	u32 num_counters;		/* the first so many of family->counters */
+	u8 traffic_classes;		/* for ETS */
+	bool checksums;			/* of TCP and UDP over IPv4 and IPv6 */
+
+	/* The rest is the common half's own. */
+	struct mutex lock;		/* held around each hook that may sleep */
+	bool running;			/* the queues are open */
+	struct napi_struct napi;
+	struct cx_eth_sent *sent;
+	u32 frames_posted;
+	u32 frames_done;
+	u32 last_wqe;
+	bool unrung;			/* the card has not been told of @last_wqe */
+	struct page **rx_pages;
+	u32 rx_frags;
+	struct page_pool *pool;
+	struct notifier_block listener;
+	struct work_struct work;
+	unsigned long chores;
+};
+
+/* The whole of what the port is to receive. Every VLAN is let through. */
+struct cx_eth_filter {
+	const u8 (*unicast)[ETH_ALEN];	/* the port's own address is first */
+	const u8 (*multicast)[ETH_ALEN];	/* broadcast is not among them */
+	u32 num_unicast;		/* 0: nothing at all, not even broadcast */
+	u32 num_multicast;
+	bool promiscuous;
+	bool all_multicast;		/* also set if @promiscuous is */
+};
+
+/* A frame of at least ETH_ZLEN bytes: @inlined of skb->data, and then @segs. */
+struct cx_eth_frame {
+	struct sk_buff *skb;
+	u32 inlined;
+	u32 num_segs;
+	bool checksum;			/* the card is to fill in IP's and L4's */
+	struct cx_data_seg segs[CX_ETH_MAX_SEGS];
+};
+
+/* What a CQE says. It starts zeroed. */
+struct cx_eth_done {
+	bool failed;			/* the queue has stopped, for @syndrome */
+	bool bad_frame;
+	bool checksum_ok;		/* both IP's and L4's */
+	u8 syndrome;
+	u32 length;			/* received, without the FCS */
+};
+
+/*
+ * A hook that makes something cleans up after its own failure, and one that
+ * destroys follows the rule of cx_must(). "Optional" hooks may be NULL, or
+ * return -EOPNOTSUPP on a card or function that lacks the feature.
+ */
+struct cx_eth_family {
+	size_t port_size;		/* starts with struct cx_eth_port */
+	u32 rx_offset;			/* 0 or CX_ETH_BLOCK: becomes rx.offset */
+	u32 tx_spare;			/* blocks that must stay unused: up to 1024 */
+	u8 cqe_owner_mask;		/* in a CQE's last byte */
+	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
+
+	/* Around the netdev's life. stop() is optional. */
+	int (*start)(struct cx_eth_port *port);
+	void (*stop)(struct cx_eth_port *port);
+
+	/*
+	 * Bringing the netdev up runs these in order, and taking it down undoes
+	 * them in reverse, the filter with an empty one. A new MTU, or a queue
+	 * that has failed, repeats all but set_link().
+	 *
+	 * cq_create() sets obj.number, and may set arm_sn. open() finds the
+	 * receive ring full and its record set, and the send ring zeroed.
+	 */
+	int (*set_mtu)(struct cx_eth_port *port, u32 mtu);
+	int (*cq_create)(struct cx_eth_port *port, struct cx_eth_cq *cq);
+	void (*cq_destroy)(struct cx_eth_port *port, struct cx_eth_cq *cq);
+	int (*open)(struct cx_eth_port *port);
+	void (*close)(struct cx_eth_port *port);
+	/* Makes the card match @filter, from whatever the last call left. */
+	int (*set_filter)(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+	int (*set_link)(struct cx_eth_port *port, bool up);
+
+	/*
+	 * The fast path; none may sleep. tx_inline() is optional, and says how
+	 * many bytes of @skb must go in the WQE. tx_write() writes a signalled WQE
+	 * at tx.head and returns its blocks; tx_ring() follows the last of a
+	 * batch, which starts at @last, once tx.head is past it. The optional
+	 * tx_done() hears of blocks that the card has finished with.
+	 */
+	u32 (*tx_inline)(struct cx_eth_port *port, const struct sk_buff *skb);
+	u32 (*tx_write)(struct cx_eth_port *port, const struct cx_eth_frame *frame);
+	void (*tx_ring)(struct cx_eth_port *port, u32 last);
+	void (*tx_done)(struct cx_eth_port *port, u32 first, u32 blocks);
+	/* @cqe is the start of an entry of either CQ. */
+	void (*cqe_read)(struct cx_eth_port *port, const void *cqe,
+			 struct cx_eth_done *done);
+	/* @sn is the sequence number in its place, @index the consumer index. */
+	void (*cq_arm)(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
+
+	/* All optional from here. Fills the modes, base.port and base.autoneg. */
+	int (*get_link_modes)(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+	int (*get_pause)(struct cx_eth_port *port, bool *rx, bool *tx);
+	int (*set_pause)(struct cx_eth_port *port, bool rx, bool tx);
+	/* @offset is from 0 to 255. Returns the bytes read, which may be fewer. */
+	int (*read_module)(struct cx_eth_port *port, u8 i2c_address, u8 page,
+			   u16 offset, u16 size, u8 *data);
+	const char * const *counters;
+	int (*read_counters)(struct cx_eth_port *port, u64 *values);
+
+	/* Requests have been checked: classes exist, and ETS shares sum to 100. */
+	int (*get_pfc)(struct cx_eth_port *port, struct ieee_pfc *pfc);
+	int (*set_pfc)(struct cx_eth_port *port, u8 priorities);
+	int (*get_ets)(struct cx_eth_port *port, struct ieee_ets *ets);
+	int (*set_ets)(struct cx_eth_port *port, const struct ieee_ets *ets);
+	/* A priority for each of CX_ETH_DSCPS; NULL trusts the VLAN tag instead. */
+	int (*set_dscp)(struct cx_eth_port *port, const u8 *priorities);
+};
+
+extern const struct cx_eth_family cx_eth_mlx4_family;
+extern const struct cx_eth_family cx_eth_mlx5_family;
+
+/* The pointer is good to the end of the entry. */
+static inline void *cx_eth_entry(const struct cx_eth_ring *ring, u32 index)
+{
+	return cx_buf_at(&ring->buf,
+			 ring->offset + ((index & (ring->entries - 1)) << ring->shift));
+}
+
+/* Byte @at of the WQE that is being written. Good to the end of its block. */
+static inline void *cx_eth_wqe_at(const struct cx_eth_port *port, u32 at)
+{
+	return cx_eth_entry(&port->tx, port->tx.head + at / CX_ETH_BLOCK) + at % CX_ETH_BLOCK;
+}
+
+#endif

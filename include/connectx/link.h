@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An Ethernet port's link and netdev, which eth provides and ib follows. */
+#ifndef CONNECTX_LINK_H
+#define CONNECTX_LINK_H
+
+#include <connectx/device.h>
+
+struct devlink_port;
+struct net_device;
+
+struct cx_link {
+	bool up;
+	u32 mbps;			/* over all lanes; 0 if unknown */
+	u32 lanes;
+	u32 mtu;			/* the netdev's; only from cx_netdev_link() */
+};
+
+/* Asks firmware, unless it has raised no event for the port since it last did. */
+int cx_query_link(struct cx_dev *dev, u32 port, struct cx_link *link);
+/* For whoever has just told firmware to take the link up or down. */
+void cx_forget_link(struct cx_dev *dev, u32 port);
+/* The same, but up only while the port has a running netdev with a carrier. */
+int cx_netdev_link(struct cx_dev *dev, u32 port, struct cx_link *link);
+
+/* Call before registering @netdev, which then takes its name from the port. */
+void cx_netdev_prepare(struct cx_dev *dev, u32 port, struct net_device *netdev);
+/* Call after registering @netdev, and with NULL before unregistering it. */
+void cx_set_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
+struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 port);
+
+/* @changed may sleep. It first hears of each netdev that is already there. */
+struct cx_netdev_watcher {
+	void (*changed)(struct cx_netdev_watcher *watcher, u32 port,
+			struct net_device *netdev);
+};
+
+/* A device has one watcher at most. NULL ends the watch. */
+void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher);
+
+#endif
