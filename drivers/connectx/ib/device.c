@@ -314,6 +314,7 @@ static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_fami
 	ibdev->dev = dev;
 	ibdev->family = family;
 	ibdev->end_lkey = CX_END_LKEY;
+	ibdev->counters = family->counters;
 	mutex_init(&ibdev->desc_lock);
 	mutex_init(&ibdev->cqs_lock);
 	INIT_LIST_HEAD(&ibdev->kernel_cqs);

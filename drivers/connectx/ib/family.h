@@ -4,6 +4,7 @@
 #define CX_IB_FAMILY_H
 
 #include <rdma/ib_mad.h>
+#include <rdma/ib_pma.h>
 
 #include "ib/ib.h"
 
@@ -90,9 +91,13 @@ struct cx_ib_family {
 	int (*set_port_caps)(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			     bool reset_qkey_violations);
 	int (*set_node_desc)(struct cx_ib_dev *ibdev, const char *desc);
-	/* Optional: answers a PMA Get in @out, or -EOPNOTSUPP for mad_ifc(). */
-	int (*pma_get)(struct cx_ib_port *port, const struct ib_mad *in,
-		       struct ib_mad *out);
+	/*
+	 * Optional, for a port whose performance agent the driver stands in for.
+	 * read_traffic() fills the counters, or with NULL only says whether it
+	 * could; -EOPNOTSUPP leaves the port to firmware's agent, if it has one.
+	 */
+	int (*read_traffic)(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
+	int (*read_errors)(struct cx_ib_port *port, struct ib_pma_portcounters *to);
 	/* Optional: hw_counters. Fills ibdev->num_counters values. */
 	const struct rdma_stat_desc *counters;
 	int (*read_counters)(struct cx_ib_port *port, u64 *values);

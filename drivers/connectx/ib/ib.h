@@ -48,9 +48,10 @@ struct cx_ib_dev {
 	const struct cx_ib_family *family;
 	struct cx_ib_node node;
 	struct cx_ib_port *ports;
-	/* The family's start() may change these two. */
+	/* The family's start() may change these three. */
 	u32 end_lkey;			/* ends a short scatter list */
-	unsigned int num_counters;	/* the first so many of family->counters */
+	const struct rdma_stat_desc *counters;	/* starts as the family's */
+	unsigned int num_counters;	/* the first so many of them */
 
 	struct cx_netdev_watcher netdevs;
 	struct notifier_block listener;

@@ -323,6 +323,58 @@ static int ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
 	return 0;
 }
 
+static __be32 saturated(__be64 count)
+{
+	return cpu_to_be32(min_t(u64, be64_to_cpu(count), U32_MAX));
+}
+
+static int read_port_counters(struct cx_ib_port *port, struct ib_pma_portcounters *to)
+{
+	const struct cx_ib_family *family = port->ibdev->family;
+	struct ib_pma_portcounters_ext traffic = {};
+	int err = family->read_errors ? family->read_errors(port, to) : 0;
+
+	err = err ?: family->read_traffic(port, &traffic);
+	to->port_select = port->hw->number;
+	to->port_xmit_data = saturated(traffic.port_xmit_data);
+	to->port_rcv_data = saturated(traffic.port_rcv_data);
+	to->port_xmit_packets = saturated(traffic.port_xmit_packets);
+	to->port_rcv_packets = saturated(traffic.port_rcv_packets);
+	return err;
+}
+
+/* Answers a Get in the performance agent's place, or returns -EOPNOTSUPP. */
+static int stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *in,
+			    struct ib_mad *out)
+{
+	const struct cx_ib_family *family = port->ibdev->family;
+	void *data = ((struct ib_pma_mad *)out)->data;
+	struct ib_pma_portcounters_ext *traffic = data;
+	struct ib_class_port_info *info = data;
+
+	if (in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
+	    in->mad_hdr.method != IB_MGMT_METHOD_GET ||
+	    !family->read_traffic || family->read_traffic(port, NULL))
+		return -EOPNOTSUPP;
+
+	*out = (struct ib_mad){ .mad_hdr = in->mad_hdr };
+	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
+	switch (in->mad_hdr.attr_id) {
+	case IB_PMA_CLASS_PORT_INFO:
+		info->base_version = IB_MGMT_BASE_VERSION;
+		info->class_version = 1;
+		info->capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH;
+		return 0;
+	case IB_PMA_PORT_COUNTERS:
+		return read_port_counters(port, data);
+	case IB_PMA_PORT_COUNTERS_EXT:
+		traffic->port_select = port->hw->number;
+		return family->read_traffic(port, traffic);
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
 int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 		      const struct ib_wc *wc, const struct ib_grh *grh,
 		      const struct ib_mad *in, struct ib_mad *out,
@@ -332,7 +384,7 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 	struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
 	const struct cx_ib_family *family = ibdev->family;
 	const struct ib_mad_hdr *hdr = &in->mad_hdr;
-	/* A RoCE port has no agents in firmware; a family may stand in for the PMA. */
+	/* A RoCE port has no agents in firmware. */
 	bool infiniband = cx_ib_infiniband_port(ibdev, number);
 	int err = -EOPNOTSUPP;
 
@@ -354,9 +406,7 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 		if (infiniband && !port->no_smi)
 			err = ask_sma(port, flags, wc, grh, (const void *)in, (void *)out);
 	} else {
-		if (hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT &&
-		    hdr->method == IB_MGMT_METHOD_GET && family->pma_get)
-			err = family->pma_get(port, in, out);
+		err = stand_in_for_pma(port, in, out);
 		if (err == -EOPNOTSUPP && infiniband)
 			err = family->mad_ifc(ibdev, number, flags, wc, grh, in, out);
 	}

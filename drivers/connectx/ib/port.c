@@ -267,7 +267,7 @@ struct rdma_hw_stats *cx_ib_alloc_port_stats(struct ib_device *ib, u32 number)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 
-	return rdma_alloc_hw_stats_struct(ibdev->family->counters, ibdev->num_counters,
+	return rdma_alloc_hw_stats_struct(ibdev->counters, ibdev->num_counters,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 

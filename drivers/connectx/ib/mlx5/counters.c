@@ -8,8 +8,6 @@
 
 #include "verbs.h"
 
-#define PMA_DATA_OFFSET		40
-
 /* A counter's name is its field's, and its private word the field's place. */
 #define COUNTER(field) \
 	{ #field, .priv = (void *)MLX5_BYTE_OFF(query_q_counter_out, field) }
@@ -99,12 +97,17 @@ int cx5_read_counters(struct cx_ib_port *port, u64 *values)
 	return err;
 }
 
-static int read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to)
+int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to)
 {
 	u32 in[MLX5_ST_SZ_DW(query_vport_counter_in)] = {};
 	u64 out[MLX5_ST_SZ_QW(query_vport_counter_out)];
 	struct cx5_dev *hw = to_cx5(port->ibdev->dev);
 	int err;
+
+	if (!MLX5_CAP_GEN(hw, vport_counters))
+		return -EOPNOTSUPP;
+	if (!to)
+		return 0;
 
 	cx5_header(in, MLX5_CMD_OP_QUERY_VPORT_COUNTER, 0);
 	MLX5_SET(query_vport_counter_in, in, port_num,
@@ -113,7 +116,6 @@ static int read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext 
 	if (err)
 		return err;
 
-	to->port_select = port->hw->number;
 #define ONE(way, cast, unit) \
 	MLX5_GET64(query_vport_counter_out, out, way##_ib_##cast.unit)
 #define ALL(way, unit)	(ONE(way, unicast, unit) + ONE(way, multicast, unit))
@@ -132,7 +134,7 @@ static int read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext 
 }
 
 /* The register has the attribute's layout, from its first counter on. */
-static int read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
+int cx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
 {
 	size_t first = offsetof(struct ib_pma_portcounters, symbol_error_counter);
 	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)] = {};
@@ -146,51 +148,4 @@ static int read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
 		memcpy((void *)to + first, MLX5_ADDR_OF(ppcnt_reg, ppcnt, counter_set),
 		       sizeof(*to) - first);
 	return err;
-}
-
-static __be32 saturated(__be64 count)
-{
-	return cpu_to_be32(min_t(u64, be64_to_cpu(count), U32_MAX));
-}
-
-static int read_port_counters(struct cx_ib_port *port, struct ib_pma_portcounters *to)
-{
-	struct ib_pma_portcounters_ext traffic;
-	int err;
-
-	err = read_errors(port, to) ?: read_traffic(port, &traffic);
-	if (err)
-		return err;
-	to->port_select = traffic.port_select;
-	to->port_xmit_data = saturated(traffic.port_xmit_data);
-	to->port_rcv_data = saturated(traffic.port_rcv_data);
-	to->port_xmit_packets = saturated(traffic.port_xmit_packets);
-	to->port_rcv_packets = saturated(traffic.port_rcv_packets);
-	return 0;
-}
-
-int cx5_pma_get(struct cx_ib_port *port, const struct ib_mad *in, struct ib_mad *out)
-{
-	struct cx5_dev *hw = to_cx5(port->ibdev->dev);
-	void *data = out->data + PMA_DATA_OFFSET;
-	struct ib_class_port_info *info = data;
-
-	if (!MLX5_CAP_GEN(hw, vport_counters))
-		return -EOPNOTSUPP;
-
-	*out = (struct ib_mad) { .mad_hdr = in->mad_hdr };
-	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
-	switch (in->mad_hdr.attr_id) {
-	case IB_PMA_CLASS_PORT_INFO:
-		info->base_version = IB_MGMT_BASE_VERSION;
-		info->class_version = 1;
-		info->capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH;
-		return 0;
-	case IB_PMA_PORT_COUNTERS:
-		return read_port_counters(port, data);
-	case IB_PMA_PORT_COUNTERS_EXT:
-		return read_traffic(port, data);
-	default:
-		return -EOPNOTSUPP;
-	}
 }

@@ -133,7 +133,8 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 	.query_link = cx5_query_link,
 	.set_port_caps = cx5_set_port_caps,
 	.set_node_desc = cx5_set_node_desc,
-	.pma_get = cx5_pma_get,
+	.read_traffic = cx5_read_traffic,
+	.read_errors = cx5_read_errors,
 	.counters = cx5_counters,
 	.read_counters = cx5_read_counters,
 

@@ -211,8 +211,8 @@ extern const struct rdma_stat_desc cx5_counters[];
 void cx5_counters_start(struct cx_ib_dev *ibdev);
 void cx5_counters_stop(struct cx_ib_dev *ibdev);
 int cx5_read_counters(struct cx_ib_port *port, u64 *values);
-int cx5_pma_get(struct cx_ib_port *port, const struct ib_mad *in,
-		struct ib_mad *out);
+int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
+int cx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to);
 
 /* spare.c */
 int cx5_spares_start(struct cx5_ib_dev *dev);
