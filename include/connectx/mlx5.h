@@ -3,8 +3,11 @@
 #ifndef CONNECTX_MLX5_H
 #define CONNECTX_MLX5_H
 
+#include <linux/mlx5/cq.h>
 #include <linux/mlx5/device.h>
+#include <linux/mlx5/doorbell.h>
 #include <linux/mlx5/driver.h>
+#include <linux/mlx5/qp.h>
 
 #include <connectx/device.h>
 #include <connectx/dma.h>
@@ -12,6 +15,8 @@
 
 /* Firmware numbers queues, keys and domains with this many bits. */
 #define CX5_NUMBER_MASK		GENMASK(23, 0)
+/* In a key that is not tied to one QP. */
+#define CX5_ANY_QP		CX5_NUMBER_MASK
 
 /* The part of a capability page that has any fields. */
 struct cx5_cap_page {
@@ -26,11 +31,12 @@ struct cx5_port {
 	u8 has_smi;
 	u8 needs_grh;
 	u8 planes;
+	u8 inline_mode;		/* of Ethernet: enum mlx5_inline_modes */
 };
 
 /* Capabilities that only this family has, checked like struct cx_caps. */
 struct cx5_caps {
-	/* For MLX5_CAP_GEN(), _ATOMIC() and _ROCE(). Absent pages are zero. */
+	/* For MLX5_CAP_GEN(), _ETH(), _ATOMIC() and _ROCE(). Absent pages are zero. */
 	const struct cx5_cap_page *hca[MLX5_CAP_ROCE + 1];
 
 	u32 vendor_id;
@@ -130,6 +136,30 @@ int cx5_query(struct cx5_dev *dev, u16 opcode, u32 number, void *out,
 /* Afterwards the card cannot reach the object's memory, whatever happened. */
 void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number);
 
+/* Queue contexts count page sizes from 4 KiB. */
+static inline u32 cx5_log_page_size(const struct cx_pages *pages)
+{
+	return pages->shift - MLX5_ADAPTER_PAGE_SHIFT;
+}
+
+struct cx5_cq_spec {
+	struct cx_pages *pages;
+	const struct cx_db *db;
+	u32 entries;
+	u32 cqe_size;
+	u32 uar;
+	const struct cx_eq *eq;
+};
+
+int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number);
+/* Writes only the ring's geometry: @pages, @entries and @cqe_size. */
+void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec);
+
+/* Lets the key's accesses pass each other on the bus, where the card can. */
+void cx5_key_relax(struct cx5_dev *dev, void *mkc);
+/* Sets @key to the one that ends a scatter list, if firmware names it. */
+int cx5_read_end_key(struct cx5_dev *dev, u32 *key);
+
 int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar);
 void cx5_uar_free(struct cx5_dev *dev, const struct cx5_uar *uar);
 
@@ -145,6 +175,28 @@ int cx5_read_vport(struct cx5_dev *dev, const struct cx_port *port,
 int cx5_read_nic_vport(struct cx5_dev *dev, const struct cx_port *port,
 		       void *query_nic_vport_context_out);
 
+/* Makes @in a command that changes the part @select of the NIC vport, and sets a field. */
+#define CX5_VPORT_SET(in, select, field, value) do {					\
+	cx5_header(in, MLX5_CMD_OP_MODIFY_NIC_VPORT_CONTEXT, 0);			\
+	MLX5_SET(modify_nic_vport_context_in, in, field_select.select, 1);		\
+	MLX5_SET(modify_nic_vport_context_in, in, nic_vport_context.field, value);	\
+} while (0)
+
+struct cx5_eth_mode {
+	u32 bits;
+	u32 mbps;
+	u8 lanes;
+};
+
+/* Newer firmware has a second set of mode fields in PTYS, and uses only that. */
+#define CX5_ETH_PROTO(ptys, field)				\
+	(MLX5_GET(ptys_reg, ptys, ext_eth_proto_capability) ?	\
+	 MLX5_GET(ptys_reg, ptys, ext_eth_proto_##field) :	\
+	 MLX5_GET(ptys_reg, ptys, eth_proto_##field))
+
+/* What the bits of CX5_ETH_PROTO() mean. An empty mode ends the list. */
+const struct cx5_eth_mode *cx5_eth_modes(const void *ptys);
+
 /* From the width bits of PTYS to enum ib_port_width bits. */
 u8 cx5_ib_widths(u16 widths);
 
@@ -156,5 +208,35 @@ enum {
 /* Hands a MAD to the management agents in firmware. @reply may be @request. */
 int cx5_mad(struct cx5_dev *dev, u8 port, u16 flags, const void *request,
 	    void *reply);
+
+/* A CQ's entry of 128 bytes has the fields in its second half. */
+static inline const struct mlx5_cqe64 *cx5_cqe(const void *entry, u32 cqe_size)
+{
+	return entry + cqe_size - sizeof(struct mlx5_cqe64);
+}
+
+static inline u8 cx5_cqe_kind(const struct mlx5_cqe64 *cqe)
+{
+	return cqe->op_own >> 4;
+}
+
+/* Arms a kernel CQ, whose record already holds @word. */
+static inline void cx5_ring_cq(struct cx5_dev *dev, u32 word, u32 cq)
+{
+	cx_ring64(dev->doorbells + MLX5_CQ_DOORBELL, word, cq);
+}
+
+/*
+ * Hands the card a kernel send queue's blocks up to @head. The doorbell is the
+ * first 8 bytes of the @last WQE, and goes to a register's halves in turn.
+ */
+static inline void cx5_ring_send(struct cx5_dev *dev, const struct cx_db *db, u16 head,
+				 const struct mlx5_wqe_ctrl_seg *last, u16 *register_offset)
+{
+	cx_publish(&db->rec[MLX5_SND_DBR], head);
+	cx_ring64(dev->doorbells + MLX5_BF_OFFSET + *register_offset,
+		  be32_to_cpu(last->opmod_idx_opcode), be32_to_cpu(last->qpn_ds));
+	*register_offset ^= dev->cx.caps.bf_reg_size / 2;
+}
 
 #endif

@@ -19,6 +19,7 @@ static_assert(MLX5_ST_SZ_BYTES(set_hca_cap_in) == MESSAGE_BYTES);
 
 static const char * const page_names[][2] = {
 	[MLX5_CAP_GENERAL] = { "general_max", "general" },
+	[MLX5_CAP_ETHERNET_OFFLOADS] = { "ethernet_max", "ethernet" },
 	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
 	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
 };
@@ -150,8 +151,18 @@ static int fetch_adapter(struct cx_dev *cx)
 			     MLX5_ST_SZ_BYTES(query_adapter_param_block));
 }
 
+static int fetch_ethernet(struct cx_dev *cx)
+{
+	const void *general = cx_page_find(cx, "general")->data;
+
+	if (MLX5_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH ||
+	    !MLX5_GET(cmd_hca_cap, general, eth_net_offloads))
+		return 0;
+	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR));
+}
+
 int cx5_caps_read(struct cx_dev *cx)
 {
 	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR)) ?:
-	       fetch_adapter(cx) ?: cx_decode_caps(cx);
+	       fetch_ethernet(cx) ?: fetch_adapter(cx) ?: cx_decode_caps(cx);
 }

@@ -152,6 +152,7 @@ static const struct cx_field nic_vport_rows[] = {
 static const struct cx_field nic_vport_own_rows[] = {
 	{ IFC(nic_vport_context, node_guid), VPORT(node_guid) },
 	{ IFC(nic_vport_context, system_image_guid), VPORT(system_guid) },
+	{ IFC(nic_vport_context, min_wqe_inline_mode), VPORT(inline_mode) },
 	{}
 };
 
@@ -210,6 +211,8 @@ static int attach_page(struct cx5_dev *dev, enum mlx5_cap_type type,
 static int attach_pages(struct cx5_dev *dev)
 {
 	return attach_page(dev, MLX5_CAP_GENERAL, "general", true) ?:
+	       attach_page(dev, MLX5_CAP_ETHERNET_OFFLOADS, "ethernet",
+			   MLX5_CAP_GEN(dev, eth_net_offloads)) ?:
 	       attach_page(dev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(dev, atomic)) ?:
 	       attach_page(dev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(dev, roce));
 }

@@ -97,6 +97,10 @@ int cx5_decode(struct cx_dev *cx);
 /* port.c */
 int cx5_ports_read(struct cx_dev *cx);
 
+/* link.c */
+int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link *link);
+unsigned int cx5_port_label(struct cx_dev *cx, const struct cx_port *port);
+
 /* hw_id.c */
 int cx5_hw_id_read(struct cx_dev *cx);
 

@@ -230,4 +230,6 @@ const struct cx_family cx_mlx5_family = {
 	.eq_destroy = cx5_eq_destroy,
 	.eq_ring = cx5_eq_ring,
 	.eq_event = cx5_eq_event,
+	.query_link = cx5_query_link,
+	.port_label = cx5_port_label,
 };

@@ -7,6 +7,12 @@
 
 #include "function.h"
 
+/*
+ * Firmware may arm a CQ from its doorbell record. This sequence number is not
+ * the first, so a new record arms nothing.
+ */
+#define NOT_ARMED	(2 << 28)
+
 int cx5_create(struct cx5_dev *dev, const void *in, size_t in_size,
 	       struct cx_pages *pages, u32 *number)
 {
@@ -59,6 +65,55 @@ void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number)
 		cx_must(&dev->cx, err, cx5_command_name(opcode));
 }
 EXPORT_SYMBOL_GPL(cx5_destroy);
+
+void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec)
+{
+	MLX5_SET(cqc, cqc, log_cq_size, ilog2(spec->entries));
+	MLX5_SET(cqc, cqc, cqe_sz, spec->cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
+	MLX5_SET(cqc, cqc, log_page_size, cx5_log_page_size(spec->pages));
+}
+EXPORT_SYMBOL_GPL(cx5_cq_describe);
+
+int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number)
+{
+	u32 in[MLX5_ST_SZ_DW(create_cq_in)] = {};
+	void *cqc = MLX5_ADDR_OF(create_cq_in, in, cq_context);
+
+	if (spec->db->rec)
+		spec->db->rec[1] = cpu_to_be32(NOT_ARMED);
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_CQ, 0);
+	cx5_cq_describe(cqc, spec);
+	MLX5_SET64(cqc, cqc, dbr_addr, spec->db->dma);
+	MLX5_SET(cqc, cqc, uar_page, spec->uar);
+	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, spec->eq->number);
+	return cx5_create(dev, in, sizeof(in), spec->pages, number);
+}
+EXPORT_SYMBOL_GPL(cx5_cq_make);
+
+void cx5_key_relax(struct cx5_dev *dev, void *mkc)
+{
+	MLX5_SET(mkc, mkc, relaxed_ordering_write, MLX5_CAP_GEN(dev, relaxed_ordering_write));
+	MLX5_SET(mkc, mkc, relaxed_ordering_read,
+		 dev->caps.relaxed_reads ||
+		 (dev->caps.relaxed_reads_if_pci && pcie_relaxed_ordering_enabled(dev->cx.pdev)));
+}
+EXPORT_SYMBOL_GPL(cx5_key_relax);
+
+int cx5_read_end_key(struct cx5_dev *dev, u32 *key)
+{
+	__be32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	int err;
+
+	if (!dev->caps.has_end_key)
+		return 0;
+	err = cx5_query(dev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
+	/* Linux 6.1 has no name for this word. */
+	if (!err)
+		*key = be32_to_cpu(out[5]);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx5_read_end_key);
 
 /* The page may go to a process, so it must be a whole page of doorbells. */
 int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar)

@@ -1,54 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Counters. Each port has a set of transport counters that all its QPs feed,
- * shown as hw_counters. The port's traffic counters come from its vport, so
- * that a function sees its own share.
+ * shown as hw_counters beside those of congestion control. The port's traffic
+ * counters come from its vport, so that a function sees its own share.
  */
 #include <rdma/ib_pma.h>
 
 #include "verbs.h"
 
-/* A counter's name is its field's, and its private word the field's place. */
-#define COUNTER(field) \
-	{ #field, .priv = (void *)MLX5_BYTE_OFF(query_q_counter_out, field) }
+enum counter_kind { BASIC, SEQUENCE, RETRANSMISSION, ERRORS, ACCELERATION, CONGESTION };
 
-/* In the order in which firmware gained them. */
-const struct rdma_stat_desc cx5_counters[] = {
-	COUNTER(rx_write_requests),
-	COUNTER(rx_read_requests),
-	COUNTER(rx_atomic_requests),
-	COUNTER(out_of_buffer),
-#define BASIC_COUNTERS		4
-	COUNTER(out_of_sequence),
-#define WITH_SEQUENCE		5
-	COUNTER(duplicate_request),
-	COUNTER(rnr_nak_retry_err),
-	COUNTER(packet_seq_err),
-	COUNTER(implied_nak_seq_err),
-	COUNTER(local_ack_timeout_err),
-#define WITH_RETRANSMISSION	10
-	COUNTER(req_cqe_error),
-	COUNTER(req_cqe_flush_error),
-	COUNTER(req_remote_access_errors),
-	COUNTER(req_remote_invalid_request),
-	COUNTER(req_transport_retries_exceeded),
-	COUNTER(resp_cqe_error),
-	COUNTER(resp_cqe_flush_error),
-	COUNTER(resp_local_length_error),
-	COUNTER(resp_remote_access_errors),
+#define COUNTER(kind, field)	{ #field, kind, MLX5_BYTE_OFF(query_q_counter_out, field) }
+#define CONGESTION(field) \
+	{ #field, CONGESTION, MLX5_BYTE_OFF(query_cong_statistics_out, field##_high) }
+
+static const struct counter {
+	const char *name;
+	u8 kind;
+	u8 offset;		/* in firmware's answer */
+} counters[] = {
+	COUNTER(BASIC, rx_write_requests),
+	COUNTER(BASIC, rx_read_requests),
+	COUNTER(BASIC, rx_atomic_requests),
+	COUNTER(BASIC, out_of_buffer),
+	COUNTER(SEQUENCE, out_of_sequence),
+	COUNTER(RETRANSMISSION, duplicate_request),
+	COUNTER(RETRANSMISSION, rnr_nak_retry_err),
+	COUNTER(RETRANSMISSION, packet_seq_err),
+	COUNTER(RETRANSMISSION, implied_nak_seq_err),
+	COUNTER(RETRANSMISSION, local_ack_timeout_err),
+	COUNTER(ERRORS, req_cqe_error),
+	COUNTER(ERRORS, req_cqe_flush_error),
+	COUNTER(ERRORS, req_remote_access_errors),
+	COUNTER(ERRORS, req_remote_invalid_request),
+	COUNTER(ERRORS, req_transport_retries_exceeded),
+	COUNTER(ERRORS, resp_cqe_error),
+	COUNTER(ERRORS, resp_cqe_flush_error),
+	COUNTER(ERRORS, resp_local_length_error),
+	COUNTER(ERRORS, resp_remote_access_errors),
+	COUNTER(ACCELERATION, roce_adp_retrans),
+	COUNTER(ACCELERATION, roce_adp_retrans_to),
+	COUNTER(ACCELERATION, roce_slow_restart),
+	COUNTER(ACCELERATION, roce_slow_restart_cnps),
+	COUNTER(ACCELERATION, roce_slow_restart_trans),
+	CONGESTION(rp_cnp_ignored),
+	CONGESTION(rp_cnp_handled),
+	CONGESTION(np_ecn_marked_roce_packets),
+	CONGESTION(np_cnp_sent),
 };
 
-static unsigned int counters_offered(const struct cx5_dev *hw)
+static_assert(ARRAY_SIZE(counters) == CX5_COUNTERS);
+
+static void list_counters(struct cx5_ib_dev *dev)
 {
-	if (!MLX5_CAP_GEN(hw, max_qp_cnt))
-		return 0;
-	if (!MLX5_CAP_GEN(hw, out_of_seq_cnt))
-		return BASIC_COUNTERS;
-	if (!MLX5_CAP_GEN(hw, retransmission_q_counters))
-		return WITH_SEQUENCE;
-	if (!MLX5_CAP_GEN(hw, enhanced_error_q_counters))
-		return WITH_RETRANSMISSION;
-	return ARRAY_SIZE(cx5_counters);
+	const struct cx5_dev *hw = to_cx5(dev->base.dev);
+	const bool offered[] = {
+		[BASIC] = true,
+		[SEQUENCE] = MLX5_CAP_GEN(hw, out_of_seq_cnt),
+		[RETRANSMISSION] = MLX5_CAP_GEN(hw, retransmission_q_counters),
+		[ERRORS] = MLX5_CAP_GEN(hw, enhanced_error_q_counters),
+		[ACCELERATION] = MLX5_CAP_GEN(hw, roce_accl),
+		[CONGESTION] = MLX5_CAP_GEN(hw, cc_query_allowed),
+	};
+
+	dev->base.counters = dev->counters;
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		if (offered[counters[i].kind])
+			dev->counters[dev->base.num_counters++] = (struct rdma_stat_desc) {
+				.name = counters[i].name,
+				.priv = &counters[i],
+			};
 }
 
 /* The card's functions share a few sets. One that gets none does without. */
@@ -57,7 +78,8 @@ void cx5_counters_start(struct cx_ib_dev *ibdev)
 	struct cx5_dev *hw = to_cx5(ibdev->dev);
 	struct cx_port *at;
 
-	ibdev->num_counters = counters_offered(hw);
+	if (MLX5_CAP_GEN(hw, max_qp_cnt))
+		list_counters(to_cx5_ibdev(ibdev));
 	cx_for_each_active_port(&hw->cx, at) {
 		struct cx5_ib_port *port = cx5_ib_port(ibdev, at->number);
 
@@ -83,17 +105,29 @@ void cx5_counters_stop(struct cx_ib_dev *ibdev)
 
 int cx5_read_counters(struct cx_ib_port *port, u64 *values)
 {
+	u64 congestion[MLX5_ST_SZ_QW(query_cong_statistics_out)];
 	u32 in[MLX5_ST_SZ_DW(query_q_counter_in)] = {};
-	__be32 out[MLX5_ST_SZ_DW(query_q_counter_out)];
+	u32 set[MLX5_ST_SZ_DW(query_q_counter_out)];
 	struct cx_ib_dev *ibdev = port->ibdev;
+	struct cx5_dev *hw = to_cx5(ibdev->dev);
 	int err;
 
 	cx5_header(in, MLX5_CMD_OP_QUERY_Q_COUNTER, 0);
 	MLX5_SET(query_q_counter_in, in, counter_set_id,
 		 cx5_ib_port(ibdev, port->hw->number)->counter_set);
-	err = cx5_exec(to_cx5(ibdev->dev), in, sizeof(in), out, sizeof(out));
-	for (unsigned int i = 0; !err && i < ibdev->num_counters; i++)
-		values[i] = be32_to_cpu(out[(uintptr_t)cx5_counters[i].priv / sizeof(*out)]);
+	err = cx5_exec(hw, in, sizeof(in), set, sizeof(set));
+	if (!err && MLX5_CAP_GEN(hw, cc_query_allowed))
+		err = cx5_query(hw, MLX5_CMD_OP_QUERY_CONG_STATISTICS, 0, congestion,
+				sizeof(congestion));
+
+	for (unsigned int i = 0; !err && i < ibdev->num_counters; i++) {
+		const struct counter *counter = ibdev->counters[i].priv;
+
+		if (counter->kind == CONGESTION)
+			values[i] = get_unaligned_be64((void *)congestion + counter->offset);
+		else
+			values[i] = be32_to_cpup((void *)set + counter->offset);
+	}
 	return err;
 }
 

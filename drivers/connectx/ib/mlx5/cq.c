@@ -2,37 +2,6 @@
 /* Completion queue contexts. Their entries are read in poll.c. */
 #include "verbs.h"
 
-/*
- * Firmware may arm a CQ from its doorbell record. This sequence number is not
- * the first, so a new record arms nothing.
- */
-#define NOT_ARMED	(2 << 28)
-
-static void describe_ring(void *cqc, const struct cx_pages *pages, u32 entries,
-			  u32 cqe_size)
-{
-	MLX5_SET(cqc, cqc, log_cq_size, ilog2(entries));
-	MLX5_SET(cqc, cqc, cqe_sz, cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
-	MLX5_SET(cqc, cqc, log_page_size, cx5_log_page_size(pages));
-}
-
-int cx5_cq_make(struct cx5_dev *hw, const struct cx_ib_mem *mem, u32 entries,
-		u32 cqe_size, u32 uar, const struct cx_eq *eq, u32 *number)
-{
-	u32 in[MLX5_ST_SZ_DW(create_cq_in)] = {};
-	void *cqc = MLX5_ADDR_OF(create_cq_in, in, cq_context);
-
-	if (mem->db.rec)
-		mem->db.rec[1] = cpu_to_be32(NOT_ARMED);
-
-	cx5_header(in, MLX5_CMD_OP_CREATE_CQ, 0);
-	describe_ring(cqc, mem->pages, entries, cqe_size);
-	MLX5_SET64(cqc, cqc, dbr_addr, mem->db.dma);
-	MLX5_SET(cqc, cqc, uar_page, uar);
-	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, eq->number);
-	return cx5_create(hw, in, sizeof(in), mem->pages, number);
-}
-
 int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_cq req;
@@ -58,11 +27,20 @@ int cx5_cq_create(struct cx_ib_cq *cq)
 {
 	struct cx5_doorbell *doorbell = &to_cx5_cq(cq)->doorbell;
 	struct cx5_dev *hw = cx5_hw_of(cq);
+	struct cx5_cq_spec spec = {
+		.pages = cq->mem.pages,
+		.db = &cq->mem.db,
+		.entries = cq->entries,
+		.cqe_size = cq->cqe_size,
+		.eq = cq->eq,
+	};
 	int err;
 
-	err = cx5_doorbell_get(hw, cq->mem.ctx, doorbell) ?:
-	      cx5_cq_make(hw, &cq->mem, cq->entries, cq->cqe_size, doorbell->uar,
-			  cq->eq, &cq->obj.number);
+	err = cx5_doorbell_get(hw, cq->mem.ctx, doorbell);
+	if (err)
+		return err;
+	spec.uar = doorbell->uar;
+	err = cx5_cq_make(hw, &spec, &cq->obj.number);
 	if (err)
 		cx5_doorbell_put(doorbell);
 	return err;
@@ -86,6 +64,7 @@ static void *begin_modify(void *in, struct cx_ib_cq *cq, u16 how, u32 fields)
 int cx5_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 		  struct ib_udata *udata)
 {
+	struct cx5_cq_spec spec = { .pages = pages, .entries = entries, .cqe_size = cq->cqe_size };
 	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
 	struct mlx5_ib_resize_cq req;
 	void *cqc;
@@ -100,7 +79,7 @@ int cx5_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 	cqc = begin_modify(in, cq, MLX5_CQ_OPMOD_RESIZE,
 			   MLX5_MODIFY_CQ_MASK_LOG_SIZE | MLX5_MODIFY_CQ_MASK_PG_SIZE |
 			   MLX5_MODIFY_CQ_MASK_PG_OFFSET);
-	describe_ring(cqc, pages, entries, cq->cqe_size);
+	cx5_cq_describe(cqc, &spec);
 	return cx5_create(cx5_hw_of(cq), in, sizeof(in), pages, NULL);
 }
 

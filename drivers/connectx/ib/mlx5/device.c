@@ -21,21 +21,6 @@ static void limits(const struct cx_dev *cx, struct ib_device_attr *attr)
 	attr->max_sgl_rd = MLX5_CAP_GEN(hw, max_sgl_for_optimized_performance);
 }
 
-/* Newer firmware says which key ends a scatter list, in its answer's word 5. */
-static int learn_end_key(struct cx_ib_dev *ibdev)
-{
-	__be32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
-	struct cx5_dev *hw = to_cx5(ibdev->dev);
-	int err;
-
-	if (!hw->caps.has_end_key)
-		return 0;
-	err = cx5_query(hw, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
-	if (!err)
-		ibdev->end_lkey = be32_to_cpu(out[5]);
-	return err;
-}
-
 static int start(struct cx_ib_dev *ibdev)
 {
 	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
@@ -44,7 +29,7 @@ static int start(struct cx_ib_dev *ibdev)
 	ibdev->ib.driver_def = cx5_uapi;
 	cx5_umr_start(dev);
 	cx5_pool_start(dev);
-	err = learn_end_key(ibdev) ?: cx5_spares_start(dev);
+	err = cx5_read_end_key(to_cx5(ibdev->dev), &ibdev->end_lkey) ?: cx5_spares_start(dev);
 	if (err)
 		return err;
 
@@ -111,7 +96,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(PATH_MIGRATION) | F(PKEY_VIOLATIONS) | F(QKEY_VIOLATIONS) |
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
-		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS),
+		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE),
 	.mr_page_sizes = SZ_4G - SZ_4K,
 	.page_list_align = CX5_PAGE_LIST_ALIGN,
 	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
@@ -130,12 +115,11 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 	.query_port = cx5_query_port,
 	.read_gids = cx5_read_gids,
 	.read_pkeys = cx5_read_pkeys,
-	.query_link = cx5_query_link,
+	.set_gid = cx5_set_gid,
 	.set_port_caps = cx5_set_port_caps,
 	.set_node_desc = cx5_set_node_desc,
 	.read_traffic = cx5_read_traffic,
 	.read_errors = cx5_read_errors,
-	.counters = cx5_counters,
 	.read_counters = cx5_read_counters,
 
 	.ucontext_create = cx5_ucontext_create,
@@ -147,6 +131,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 	.xrcd_create = xrcd_create,
 	.xrcd_destroy = xrcd_destroy,
 	.ah_create = cx5_ah_create,
+	.ah_reply = cx5_ah_reply,
 
 	.mr_create = cx5_mr_create,
 	.mr_destroy = cx5_mr_destroy,

@@ -51,14 +51,8 @@ void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access)
 	MLX5_SET(mkc, mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
 	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
 	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
-	if (!(access & IB_ACCESS_RELAXED_ORDERING))
-		return;
-	MLX5_SET(mkc, mkc, relaxed_ordering_write,
-		 MLX5_CAP_GEN(hw, relaxed_ordering_write));
-	MLX5_SET(mkc, mkc, relaxed_ordering_read,
-		 hw->caps.relaxed_reads ||
-		 (hw->caps.relaxed_reads_if_pci &&
-		  pcie_relaxed_ordering_enabled(hw->cx.pdev)));
+	if (access & IB_ACCESS_RELAXED_ORDERING)
+		cx5_key_relax(hw, mkc);
 }
 
 /* The kernel's consumers look at data only after its completion. */

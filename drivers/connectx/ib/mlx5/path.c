@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Addresses: a datagram's vector, and the path in a connected QP's context. */
 #include <linux/bitfield.h>
+#include <net/inet_ecn.h>
 
 #include "verbs.h"
 
@@ -9,6 +10,7 @@
 #define AV_FLOW_LABEL		GENMASK(19, 0)
 #define AV_RATE			GENMASK(7, 4)
 #define AV_SL			GENMASK(3, 0)
+#define AV_PRIORITY		GENMASK(3, 1)	/* in its place, on RoCE */
 #define AV_PATH_BITS		GENMASK(6, 0)
 
 /* Linux 6.1 has no name for this one. */
@@ -45,52 +47,108 @@ static int rate_code(const struct cx5_dev *hw, u8 rate)
 	return best;
 }
 
-/* Returns the rate code. */
-static int check_address(const struct cx5_dev *hw, const struct rdma_ah_attr *ah)
+static bool is_roce(const struct rdma_ah_attr *ah)
 {
-	if (ah->type != RDMA_AH_ATTR_TYPE_IB)
-		return -EOPNOTSUPP;
-	return rate_code(hw, ah->static_rate);
+	return ah->type == RDMA_AH_ATTR_TYPE_ROCE;
+}
+
+/* The RDMA core has checked that a RoCE address has a GRH and a @source. */
+static bool over_udp(const struct ib_gid_attr *source)
+{
+	return source->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
+}
+
+static void write_roce_vector(struct cx_ib_ah *base, struct mlx5_av *av)
+{
+	const struct rdma_ah_attr *ah = &base->attr;
+	struct cx5_dev *hw = cx5_hw_of(base);
+	u32 flow = ah->grh.flow_label & AV_FLOW_LABEL;
+
+	memcpy(av->rmac, ah->roce.dmac, sizeof(av->rmac));
+	av->stat_rate_sl |= FIELD_PREP(AV_PRIORITY, ah->sl);
+	if (!over_udp(base->ib.sgid_attr))
+		return;
+	av->tclass |= INET_ECN_ECT_0;
+	av->udp_sport = cpu_to_be16(flow ? rdma_flow_label_to_udp_sport(flow) :
+					   MLX5_CAP_ROCE(hw, r_roce_min_src_udp_port));
 }
 
 int cx5_ah_create(struct cx_ib_ah *base)
 {
 	const struct rdma_ah_attr *ah = &base->attr;
 	struct mlx5_av *av = &to_cx5_ah(base)->av;
-	int rate = check_address(cx5_hw_of(base), ah);
+	int rate = rate_code(cx5_hw_of(base), ah->static_rate);
 
 	if (rate < 0)
 		return rate;
-	av->rlid = cpu_to_be16(ah->ib.dlid);
-	av->fl_mlid = ah->ib.src_path_bits & AV_PATH_BITS;
-	av->stat_rate_sl = FIELD_PREP(AV_RATE, rate) | FIELD_PREP(AV_SL, ah->sl);
-	if (!(ah->ah_flags & IB_AH_GRH))
-		return 0;
+	av->stat_rate_sl = FIELD_PREP(AV_RATE, rate);
+	if (ah->ah_flags & IB_AH_GRH) {
+		memcpy(av->rgid, ah->grh.dgid.raw, sizeof(av->rgid));
+		av->tclass = ah->grh.traffic_class;
+		av->hop_limit = ah->grh.hop_limit;
+		av->grh_gid_fl = cpu_to_be32(AV_HAS_GRH |
+					     FIELD_PREP(AV_GID_INDEX, ah->grh.sgid_index) |
+					     FIELD_PREP(AV_FLOW_LABEL, ah->grh.flow_label));
+	}
 
-	memcpy(av->rgid, ah->grh.dgid.raw, sizeof(av->rgid));
-	av->tclass = ah->grh.traffic_class;
-	av->hop_limit = ah->grh.hop_limit;
-	av->grh_gid_fl = cpu_to_be32(AV_HAS_GRH |
-				     FIELD_PREP(AV_GID_INDEX, ah->grh.sgid_index) |
-				     FIELD_PREP(AV_FLOW_LABEL, ah->grh.flow_label));
+	if (is_roce(ah)) {
+		write_roce_vector(base, av);
+	} else {
+		av->rlid = cpu_to_be16(ah->ib.dlid);
+		av->fl_mlid = ah->ib.src_path_bits & AV_PATH_BITS;
+		av->stat_rate_sl |= FIELD_PREP(AV_SL, ah->sl);
+	}
 	return 0;
 }
 
-/* All of a path but its port, P_Key and timeout, which verbs give apart. */
-int cx5_path_write(struct cx5_dev *hw, void *ads, const struct rdma_ah_attr *ah)
+/* libmlx5 builds its own vectors, and asks only for the neighbour's MAC address. */
+int cx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
 {
-	int rate = check_address(hw, ah);
+	struct mlx5_ib_create_ah_resp reply = {
+		.response_length = offsetofend(typeof(reply), dmac),
+	};
+
+	if (!is_roce(&ah->attr))
+		return 0;
+	if (udata->outlen < reply.response_length)
+		return -EINVAL;
+	memcpy(reply.dmac, ah->attr.roce.dmac, sizeof(reply.dmac));
+	return cx_ib_respond(udata, &reply, sizeof(reply));
+}
+
+/* Switches spread flows by source port. Without a label, the QP numbers make one. */
+static void write_roce_path(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+			    u32 remote_qp)
+{
+	memcpy(MLX5_ADDR_OF(ads, ads, rmac_47_32), ah->roce.dmac, ETH_ALEN);
+	MLX5_SET(ads, ads, eth_prio, ah->sl);
+	if (!over_udp(ah->grh.sgid_attr))
+		return;
+	MLX5_SET(ads, ads, dscp, ah->grh.traffic_class >> 2);
+	MLX5_SET(ads, ads, udp_sport,
+		 rdma_get_udp_sport(ah->grh.flow_label, qp->ib.qp_num, remote_qp));
+}
+
+/* All of a path but its port, P_Key and timeout, which verbs give apart. */
+int cx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+		   u32 remote_qp)
+{
+	int rate = rate_code(cx5_hw_of(qp), ah->static_rate);
 
 	if (rate < 0)
 		return rate;
 	MLX5_SET(ads, ads, stat_rate, rate);
-	MLX5_SET(ads, ads, sl, ah->sl);
-	MLX5_SET(ads, ads, rlid, ah->ib.dlid);
-	MLX5_SET(ads, ads, mlid, ah->ib.src_path_bits);
+	if (is_roce(ah)) {
+		write_roce_path(qp, ads, ah, remote_qp);
+	} else {
+		MLX5_SET(ads, ads, sl, ah->sl);
+		MLX5_SET(ads, ads, rlid, ah->ib.dlid);
+		MLX5_SET(ads, ads, mlid, ah->ib.src_path_bits);
+		MLX5_SET(ads, ads, grh, !!(ah->ah_flags & IB_AH_GRH));
+	}
 	if (!(ah->ah_flags & IB_AH_GRH))
 		return 0;
 
-	MLX5_SET(ads, ads, grh, 1);
 	memcpy(MLX5_ADDR_OF(ads, ads, rgid_rip), ah->grh.dgid.raw, sizeof(union ib_gid));
 	MLX5_SET(ads, ads, flow_label, ah->grh.flow_label);
 	MLX5_SET(ads, ads, src_addr_index, ah->grh.sgid_index);
@@ -109,11 +167,16 @@ void cx5_path_read(struct cx_ib_dev *ibdev, const void *ads, struct rdma_ah_attr
 	ah->type = rdma_ah_find_type(&ibdev->ib, port);
 	ah->port_num = port;
 	ah->static_rate = rates[MLX5_GET(ads, ads, stat_rate)];
-	ah->sl = MLX5_GET(ads, ads, sl);
-	rdma_ah_set_dlid(ah, MLX5_GET(ads, ads, rlid));
-	rdma_ah_set_path_bits(ah, MLX5_GET(ads, ads, mlid));
-	if (!MLX5_GET(ads, ads, grh))
-		return;
+	if (is_roce(ah)) {
+		ah->sl = MLX5_GET(ads, ads, eth_prio);
+		memcpy(ah->roce.dmac, MLX5_ADDR_OF(ads, ads, rmac_47_32), ETH_ALEN);
+	} else {
+		ah->sl = MLX5_GET(ads, ads, sl);
+		ah->ib.dlid = MLX5_GET(ads, ads, rlid);
+		ah->ib.src_path_bits = MLX5_GET(ads, ads, mlid);
+		if (!MLX5_GET(ads, ads, grh))
+			return;
+	}
 
 	ah->ah_flags = IB_AH_GRH;
 	rdma_ah_set_dgid_raw(ah, MLX5_ADDR_OF(ads, ads, rgid_rip));

@@ -1,27 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the kernel's completions, and asking to hear of the next. */
 #include <linux/bitfield.h>
+#include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
 #include "verbs.h"
 
 #define SOURCE_HAS_GRH		GENMASK(29, 28)
 #define SOURCE_SL		GENMASK(27, 24)
-
-/* An entry of 128 bytes has the fields in its second half. */
-static const struct mlx5_cqe64 *fields_of(const struct cx_ib_cq *cq, const void *entry)
-{
-	return entry + cq->cqe_size - sizeof(struct mlx5_cqe64);
-}
+#define SOURCE_NETWORK		GENMASK(25, 24)	/* in its place, on RoCE */
 
 static u32 qp_number(const struct mlx5_cqe64 *cqe)
 {
 	return be32_to_cpu(cqe->sop_drop_qpn) & CX5_NUMBER_MASK;
-}
-
-static u8 kind_of(const struct mlx5_cqe64 *cqe)
-{
-	return cqe->op_own >> 4;
 }
 
 static bool is_send(u8 kind)
@@ -40,6 +31,27 @@ static __always_inline void read_send(struct cx_ib_qp *qp,
 		wc->qp = &gsi->base.ib;
 }
 
+static __always_inline void read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
+					     struct ib_wc *wc)
+{
+	static const u8 networks[4] = {
+		[MLX5_CQE_ROCE_L3_HEADER_TYPE_GRH] = RDMA_NETWORK_ROCE_V1,
+		[MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV6] = RDMA_NETWORK_IPV6,
+		[MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV4] = RDMA_NETWORK_IPV4,
+	};
+	u16 tag = 0;
+
+	wc->network_hdr_type = networks[FIELD_GET(SOURCE_NETWORK, source)];
+	wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
+	if (cqe_has_vlan((struct mlx5_cqe64 *)cqe)) {
+		tag = be16_to_cpu(cqe->vlan_info);
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+	}
+	wc->vlan_id = tag & VLAN_VID_MASK;
+	wc->sl = tag >> VLAN_PRIO_SHIFT;
+	wc->slid = 0;
+}
+
 static __always_inline void read_source(struct cx_ib_qp *qp,
 					const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
@@ -47,8 +59,12 @@ static __always_inline void read_source(struct cx_ib_qp *qp,
 
 	wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	wc->src_qp = source & CX5_NUMBER_MASK;
-	wc->slid = be16_to_cpu(cqe->slid);
-	wc->sl = FIELD_GET(SOURCE_SL, source);
+	if (cx5_ibdev_of(qp)->roce) {
+		read_roce_source(cqe, source, wc);
+	} else {
+		wc->slid = be16_to_cpu(cqe->slid);
+		wc->sl = FIELD_GET(SOURCE_SL, source);
+	}
 	wc->dlid_path_bits = cqe->ml_path;
 	if (source & SOURCE_HAS_GRH)
 		wc->wc_flags |= IB_WC_GRH;
@@ -84,9 +100,9 @@ static noinline void read_error(const struct mlx5_err_cqe *cqe, struct ib_wc *wc
 static __always_inline int read_entry(struct cx_ib_cq *cq, const void *entry,
 				      struct cx_ib_qp **last, struct ib_wc *wc)
 {
-	const struct mlx5_cqe64 *cqe = fields_of(cq, entry);
+	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, cq->cqe_size);
 	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, qp_number(cqe), last);
-	u8 kind = kind_of(cqe);
+	u8 kind = cx5_cqe_kind(cqe);
 	bool failed = kind == MLX5_CQE_REQ_ERR || kind == MLX5_CQE_RESP_ERR;
 
 	if (unlikely(kind > MLX5_CQE_RESP_SEND_INV && !failed) ||
@@ -112,11 +128,11 @@ int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
 bool cx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
 	/* All the kernel's CQs have entries of one size. */
-	const struct mlx5_cqe64 *cqe = entry + cx_dev_of(qp)->caps.cqe_size - sizeof(*cqe);
+	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, cx_dev_of(qp)->caps.cqe_size);
 
 	if (qp_number(cqe) != qp->obj.number)
 		return false;
-	if (qp->ib.srq && !is_send(kind_of(cqe)))
+	if (qp->ib.srq && !is_send(cx5_cqe_kind(cqe)))
 		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_counter),
 				   NULL);
 	return true;
@@ -124,8 +140,7 @@ bool cx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 
 static __always_inline void ring(struct cx_ib_cq *cq, u32 command, u32 index)
 {
-	cx_ring64(cx5_hw_of(cq)->doorbells + MLX5_CQ_DOORBELL, command | index,
-		  cq->obj.number);
+	cx5_ring_cq(cx5_hw_of(cq), command | index, cq->obj.number);
 }
 
 int cx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)

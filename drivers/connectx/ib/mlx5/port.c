@@ -3,13 +3,9 @@
  * The node and its ports. Firmware without ib_virt answers subnet management
  * packets, which the common half knows how to ask; the rest is here.
  */
-#include <linux/if_vlan.h>
-#include <linux/mlx5/port.h>
-
 #include "verbs.h"
 
 #define WHOLE_TABLE		0xffff
-#define FRAME_OVERHEAD		(VLAN_ETH_HLEN + ETH_FCS_LEN)
 
 static struct cx5_dev *hw_of(const struct cx_ib_port *port)
 {
@@ -67,57 +63,6 @@ int cx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
 	return cx5_reg_write(to_cx5(ibdev->dev), MLX5_REG_NODE_DESC, reg, sizeof(reg));
 }
 
-struct eth_mode {
-	u32 bits;
-	u32 mbps;
-	u8 lanes;
-};
-
-#define M(name)		BIT(MLX5E_##name)
-
-static const struct eth_mode eth_modes[] = {
-	{ M(100BASE_TX), 100, 1 },
-	{ M(1000BASE_CX_SGMII) | M(1000BASE_KX) | M(1000BASE_T), 1000, 1 },
-	{ M(10GBASE_KR) | M(10GBASE_CR) | M(10GBASE_SR) | M(10GBASE_ER) |
-	  M(10GBASE_T) | M(10GBASE_CX4) | M(10GBASE_KX4), 10000, 1 },
-	{ M(20GBASE_KR2), 20000, 2 },
-	{ M(25GBASE_CR) | M(25GBASE_KR) | M(25GBASE_SR), 25000, 1 },
-	{ M(40GBASE_CR4) | M(40GBASE_KR4) | M(40GBASE_SR4) | M(40GBASE_LR4), 40000, 4 },
-	{ M(50GBASE_CR2) | M(50GBASE_KR2) | M(50GBASE_SR2), 50000, 2 },
-	{ M(56GBASE_R4), 56000, 4 },
-	{ M(100GBASE_CR4) | M(100GBASE_KR4) | M(100GBASE_SR4) | M(100GBASE_LR4),
-	  100000, 4 },
-	{}
-};
-
-/* By bit number, since each kernel's header names a different subset. */
-static const struct eth_mode extended_eth_modes[] = {
-	{ BIT(0), 100, 1 },	{ BIT(1), 1000, 1 },	{ BIT(3), 5000, 1 },
-	{ BIT(4), 10000, 1 },	{ BIT(5), 40000, 4 },	{ BIT(6), 25000, 1 },
-	{ BIT(7), 50000, 2 },	{ BIT(8), 50000, 1 },	{ BIT(9), 100000, 4 },
-	{ BIT(10), 100000, 2 },	{ BIT(11), 100000, 1 },	{ BIT(12), 200000, 4 },
-	{ BIT(13), 200000, 2 },	{ BIT(14), 200000, 1 },	{ BIT(15), 400000, 8 },
-	{ BIT(16), 400000, 4 },	{ BIT(17), 400000, 2 },	{ BIT(19), 800000, 8 },
-	{ BIT(20), 800000, 4 },
-	{}
-};
-
-static void decode_eth_mode(struct cx_ib_port *port, const void *ptys,
-			    struct cx5_link *link)
-{
-	bool extended = MLX5_GET(ptys_reg, ptys, ext_eth_proto_capability);
-	const struct eth_mode *mode = extended ? extended_eth_modes : eth_modes;
-	u32 active = MLX5_GET_ETH_PROTO(ptys_reg, ptys, extended, eth_proto_oper);
-
-	while (mode->bits && !(mode->bits & active))
-		mode++;
-	if (active && !mode->bits)
-		cx_warn_limited(port->ibdev->dev, "port %u runs in an unknown Ethernet mode: %seth_proto_oper is %#x\n",
-				port->hw->number, extended ? "ext_" : "", active);
-	link->speed = mode->mbps;
-	link->width = mode->lanes;
-}
-
 static int read_link(struct cx_ib_port *port, struct cx5_link *link)
 {
 	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)], pmtu[MLX5_ST_SZ_DW(pmtu_reg)];
@@ -129,12 +74,8 @@ static int read_link(struct cx_ib_port *port, struct cx5_link *link)
 		return err;
 
 	link->mtu = MLX5_GET(pmtu_reg, pmtu, oper_mtu);
-	if (port->hw->type == CX_PORT_ETH) {
-		decode_eth_mode(port, ptys, link);
-	} else {
-		link->speed = MLX5_GET(ptys_reg, ptys, ib_proto_oper);
-		link->width = cx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
-	}
+	link->speed = MLX5_GET(ptys_reg, ptys, ib_proto_oper);
+	link->width = cx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
 	return 0;
 }
 
@@ -168,25 +109,6 @@ void cx5_port_event(struct cx_ib_port *port, enum cx_event event)
 	mutex_lock(&own(port)->link_lock);
 	own(port)->link.valid = false;
 	mutex_unlock(&own(port)->link_lock);
-}
-
-int cx5_query_link(struct cx_ib_port *port, struct cx_ib_link *out)
-{
-	u32 answer[MLX5_ST_SZ_DW(query_vport_state_out)];
-	struct cx5_link link;
-	int err;
-
-	err = cx5_query(hw_of(port), MLX5_CMD_OP_QUERY_VPORT_STATE, 0, answer,
-			sizeof(answer));
-	if (err)
-		return err;
-	out->up = MLX5_GET(query_vport_state_out, answer, state) == VPORT_STATE_UP;
-
-	err = get_link(port, out->up, &link);
-	out->mbps = link.speed;
-	out->lanes = link.width;
-	out->mtu = max(link.mtu - FRAME_OVERHEAD, 0);
-	return err;
 }
 
 static void decode_vport(const void *vport, struct ib_port_attr *attr)
@@ -351,11 +273,13 @@ int cx5_ports_start(struct cx_ib_dev *ibdev)
 		port->extended_info = true;
 	}
 	cx5_counters_start(ibdev);
+	cx5_roce_start(dev);
 	return 0;
 }
 
 void cx5_ports_stop(struct cx_ib_dev *ibdev)
 {
+	cx5_roce_stop(to_cx5_ibdev(ibdev));
 	cx5_counters_stop(ibdev);
 	kfree(to_cx5_ibdev(ibdev)->ports);
 }

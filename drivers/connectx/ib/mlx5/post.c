@@ -325,17 +325,12 @@ static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_se
 	return 0;
 }
 
-/* The doorbell is the last WQE's first 8 bytes, to a register's halves in turn. */
 static __always_inline void ring(struct cx_ib_qp *base, u32 last)
 {
-	const struct mlx5_wqe_ctrl_seg *ctrl = cx_ib_wqe(base, &base->sq, last);
 	struct cx5_ib_qp *qp = to_cx5_qp(base);
-	struct cx5_dev *hw = cx5_hw_of(base);
 
-	cx_publish(&base->mem.db.rec[MLX5_SND_DBR], (u16)base->sq.head);
-	cx_ring64(hw->doorbells + MLX5_BF_OFFSET + qp->register_offset,
-		  be32_to_cpu(ctrl->opmod_idx_opcode), be32_to_cpu(ctrl->qpn_ds));
-	qp->register_offset ^= hw->cx.caps.bf_reg_size / 2;
+	cx5_ring_send(cx5_hw_of(base), &base->mem.db, base->sq.head,
+		      cx_ib_wqe(base, &base->sq, last), &qp->register_offset);
 	qp->list_fence = MLX5_FENCE_MODE_NONE;
 }
 

@@ -81,7 +81,7 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 {
 	void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
 	void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
-	struct cx5_dev *hw = cx5_hw_of(qp);
+	u32 remote_qp = mask & IB_QP_DEST_QPN ? attr->dest_qp_num : 0;
 	int err = 0;
 
 	if (mask & (IB_QP_PORT | IB_QP_AV) || cx_ib_is_special(qp))
@@ -92,7 +92,7 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 	if (mask & IB_QP_TIMEOUT)
 		MLX5_SET(ads, primary, ack_timeout, attr->timeout);
 	if (mask & IB_QP_AV)
-		err = cx5_path_write(hw, primary, &attr->ah_attr);
+		err = cx5_path_write(qp, primary, &attr->ah_attr, remote_qp);
 	if (mask & IB_QP_PATH_MIG_STATE)
 		MLX5_SET(qpc, qpc, pm_state, migration_codes[attr->path_mig_state]);
 	if (err || !(mask & IB_QP_ALT_PATH))
@@ -101,7 +101,7 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 	MLX5_SET(ads, alternate, vhca_port_num, attr->alt_port_num);
 	MLX5_SET(ads, alternate, pkey_index, attr->alt_pkey_index);
 	MLX5_SET(ads, alternate, ack_timeout, attr->alt_timeout);
-	return cx5_path_write(hw, alternate, &attr->alt_ah_attr);
+	return cx5_path_write(qp, alternate, &attr->alt_ah_attr, remote_qp);
 }
 
 /* The widest atomics that the card can answer, or 0 for none. */

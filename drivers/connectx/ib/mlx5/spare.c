@@ -16,12 +16,19 @@ static int make_cq(struct cx5_ib_dev *dev, u32 *number)
 {
 	struct cx5_dev *hw = to_cx5(dev->base.dev);
 	struct cx_eq *eq = cx_comp_eq_get(&hw->cx, 0);
+	const struct cx5_cq_spec spec = {
+		.pages = dev->spares.mem.pages,
+		.db = &dev->spares.mem.db,
+		.entries = ENTRIES,
+		.cqe_size = hw->cx.caps.cqe_size,
+		.uar = hw->uar.number,
+		.eq = eq,
+	};
 	int err;
 
 	if (IS_ERR(eq))
 		return PTR_ERR(eq);
-	err = cx5_cq_make(hw, &dev->spares.mem, ENTRIES, hw->cx.caps.cqe_size,
-			  hw->uar.number, eq, number);
+	err = cx5_cq_make(hw, &spec, number);
 	if (err)
 		cx_comp_eq_put(eq);
 	else

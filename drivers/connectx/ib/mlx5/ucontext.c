@@ -222,7 +222,8 @@ void cx5_ucontext_reply(const struct cx_dev *cx, void *reply)
 		.num_uars_per_page = hw->caps.uars_per_page,
 		.cache_line_size = cache_line_size(),
 		.cqe_version = hw->caps.cqe_version,
-		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
+		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
+				 MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
 	};
 }
 

@@ -3,9 +3,6 @@
 #ifndef CX_IB_MLX5_VERBS_H
 #define CX_IB_MLX5_VERBS_H
 
-#include <linux/mlx5/cq.h>
-#include <linux/mlx5/doorbell.h>
-#include <linux/mlx5/qp.h>
 #include <rdma/mlx5-abi.h>
 
 #include <connectx/mlx5.h>
@@ -14,18 +11,17 @@
 
 /* The user index that asks for completions in the first format. */
 #define CX5_NO_USER_INDEX	CX5_NUMBER_MASK
-/* In a key that is not tied to one QP. */
-#define CX5_ANY_QP		CX5_NUMBER_MASK
 /* Of a page list that the card fetches. */
 #define CX5_PAGE_LIST_ALIGN	SZ_2K
+#define CX5_COUNTERS		28
 
-/* What a port's registers said, and the port's state when they did. */
+/* What an InfiniBand port's registers said, and the port's state when they did. */
 struct cx5_link {
 	bool valid;
 	u8 state;
-	u8 width;		/* enum ib_port_width, or Ethernet lanes */
+	u8 width;		/* enum ib_port_width */
 	u16 mtu;		/* bytes */
-	u32 speed;		/* enum ib_port_speed, or Mb/s */
+	u32 speed;		/* enum ib_port_speed */
 };
 
 struct cx5_ib_port {
@@ -81,7 +77,9 @@ struct cx5_ib_dev {
 	struct cx5_key_pool pool;
 	atomic_t processes;
 	struct cx5_ib_port *ports;
+	struct rdma_stat_desc counters[CX5_COUNTERS];
 	atomic_t key_tag;
+	bool roce;
 	u8 umr_fence;			/* MLX5_FENCE_MODE_* */
 	bool umr_fixes_atomic;		/* a key's atomic right cannot change */
 };
@@ -170,12 +168,6 @@ static inline struct cx5_ib_port *cx5_ib_port(struct cx_ib_dev *ibdev, u8 number
 	return &to_cx5_ibdev(ibdev)->ports[number - 1];
 }
 
-/* Queue contexts count page sizes from 4 KiB. */
-static inline u32 cx5_log_page_size(const struct cx_pages *pages)
-{
-	return pages->shift - MLX5_ADAPTER_PAGE_SHIFT;
-}
-
 /* ucontext.c */
 extern const struct uapi_definition cx5_uapi[];
 void cx5_ucontext_reply(const struct cx_dev *cx, void *reply);
@@ -200,14 +192,17 @@ int cx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 int cx5_query_node(struct cx_ib_dev *ibdev);
 int cx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
 int cx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr);
-int cx5_query_link(struct cx_ib_port *port, struct cx_ib_link *link);
 int cx5_read_gids(struct cx_ib_port *port, union ib_gid *table);
 int cx5_read_pkeys(struct cx_ib_port *port, u16 *table);
 int cx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 		      bool reset_qkey_violations);
 
+/* roce.c */
+void cx5_roce_start(struct cx5_ib_dev *dev);
+void cx5_roce_stop(struct cx5_ib_dev *dev);
+int cx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add);
+
 /* counters.c */
-extern const struct rdma_stat_desc cx5_counters[];
 void cx5_counters_start(struct cx_ib_dev *ibdev);
 void cx5_counters_stop(struct cx_ib_dev *ibdev);
 int cx5_read_counters(struct cx_ib_port *port, u64 *values);
@@ -244,8 +239,6 @@ bool cx5_pool_keep(struct cx_ib_mr *mr);
 bool cx5_pool_empty(struct cx5_ib_dev *dev);
 
 /* cq.c */
-int cx5_cq_make(struct cx5_dev *hw, const struct cx_ib_mem *mem, u32 entries,
-		u32 cqe_size, u32 uar, const struct cx_eq *eq, u32 *number);
 int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata);
 int cx5_cq_create(struct cx_ib_cq *cq);
 void cx5_cq_destroy(struct cx_ib_cq *cq);
@@ -282,7 +275,9 @@ int cx5_srq_query(struct cx_ib_srq *srq, u32 *limit);
 
 /* path.c */
 int cx5_ah_create(struct cx_ib_ah *ah);
-int cx5_path_write(struct cx5_dev *hw, void *ads, const struct rdma_ah_attr *ah);
+int cx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata);
+int cx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+		   u32 remote_qp);
 void cx5_path_read(struct cx_ib_dev *ibdev, const void *ads,
 		   struct rdma_ah_attr *ah);
 

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0
+/**
+ * DOC: mlx5 receive filters
+ *
+ * A frame passes two filters. The first picks the function. One that manages
+ * the card's switch enters its unicast addresses in the L2 table; any other
+ * states its wishes in its vport context, for that manager to grant. RoCE
+ * packets need no more. The second is the function's flow table, whose entries
+ * all lead to the one receive queue: an entry for each address, then one for
+ * all multicast, then one for everything.
+ */
+#include <linux/slab.h>
+
+#include "port.h"
+
+#define TO_TIR			2	/* a destination's type */
+#define DISCONNECT		1	/* SET_FLOW_TABLE_ROOT's modifier */
+#define ENTRY_BYTES		(MLX5_ST_SZ_BYTES(set_fte_in) + \
+				 MLX5_ST_SZ_BYTES(dest_format_struct))
+/* Firmware keeps an address in the last six of eight bytes. */
+#define ADDRESS_OFFSET		MLX5_BYTE_OFF(mac_address_layout, mac_addr_47_32)
+
+static const u8 all_ones[ETH_ALEN] __aligned(2) = { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff };
+static const u8 multicast_bit[ETH_ALEN] __aligned(2) = { 0x01 };
+static const u8 no_bits[ETH_ALEN] __aligned(2);
+
+/* The entries of a group look at the same bits of the destination address. */
+static const struct group {
+	u32 first;
+	u32 last;
+	const u8 *mask;
+} groups[CX5_GROUPS] = {
+	{ CX5_FIRST_UNICAST, CX5_BROADCAST, all_ones },
+	{ CX5_ALL_MULTICAST, CX5_ALL_MULTICAST, multicast_bit },
+	{ CX5_EVERYTHING, CX5_EVERYTHING, no_bits },
+};
+
+static bool has_l2_table(const struct cx5_dev *hw)
+{
+	return MLX5_CAP_GEN(hw, eswitch_manager) && MLX5_CAP_GEN(hw, log_max_l2_table);
+}
+
+void cx5_filter_limits(struct cx_eth_port *port)
+{
+	const struct cx5_dev *hw = cx5_eth_hw(port);
+	u32 log_unicast = MLX5_CAP_GEN(hw, log_max_current_uc_list);
+
+	if (has_l2_table(hw))
+		log_unicast = min_t(u32, log_unicast, MLX5_CAP_GEN(hw, log_max_l2_table));
+	port->max_unicast = min_t(u32, BIT(log_unicast), CX5_FIRST_MULTICAST);
+	/* The vport's list also holds the broadcast address. */
+	port->max_multicast = min_t(u32, BIT(MLX5_CAP_GEN(hw, log_max_current_mc_list)) - 1,
+				    CX5_BROADCAST - CX5_FIRST_MULTICAST);
+}
+
+/* Every command on a table names it alike. Type 0 is the NIC's receive side. */
+static void table_header(const struct cx5_eth_port *port, void *in, u16 opcode, u16 modifier)
+{
+	cx5_header(in, opcode, modifier);
+	MLX5_SET(destroy_flow_table_in, in, table_id, port->filter.table);
+}
+
+/* The commands that remove something are of one size. */
+static int table_command(struct cx5_eth_port *port, u16 opcode, u16 modifier, u32 group,
+			 u32 entry)
+{
+	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
+
+	table_header(port, in, opcode, modifier);
+	MLX5_SET(destroy_flow_group_in, in, group_id, group);
+	MLX5_SET(delete_fte_in, in, flow_index, entry);
+	return cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+}
+
+static void match_destination(void *match, const u8 *bits)
+{
+	memcpy(MLX5_ADDR_OF(fte_match_param, match, outer_headers.dmac_47_16), bits, ETH_ALEN);
+}
+
+static int create_group(struct cx5_eth_port *port, unsigned int which)
+{
+	size_t size = MLX5_ST_SZ_BYTES(create_flow_group_in);
+	const struct group *group = &groups[which];
+	void *in = kzalloc(size, GFP_KERNEL);
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	table_header(port, in, MLX5_CMD_OP_CREATE_FLOW_GROUP, 0);
+	MLX5_SET(create_flow_group_in, in, start_flow_index, group->first);
+	MLX5_SET(create_flow_group_in, in, end_flow_index, group->last);
+	if (group->mask != no_bits)
+		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
+	match_destination(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria), group->mask);
+	err = cx5_create(cx5_eth_hw(&port->base), in, size, NULL, &port->filter.groups[which]);
+	kfree(in);
+	return err;
+}
+
+static void destroy_table(struct cx5_eth_port *port, unsigned int num_groups)
+{
+	while (num_groups--)
+		table_command(port, MLX5_CMD_OP_DESTROY_FLOW_GROUP, 0,
+			      port->filter.groups[num_groups], 0);
+	table_command(port, MLX5_CMD_OP_DESTROY_FLOW_TABLE, 0, 0, 0);
+}
+
+int cx5_filter_open(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(create_flow_table_in)] = {};
+	unsigned int made = 0;
+	int err;
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0);
+	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size, ilog2(CX5_ENTRIES));
+	err = cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->filter.table);
+	if (err)
+		return err;
+
+	while (made < CX5_GROUPS && !(err = create_group(port, made)))
+		made++;
+	err = err ?: table_command(port, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, 0, 0, 0);
+	if (err)
+		destroy_table(port, made);
+	return err;
+}
+
+void cx5_filter_close(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(set_flow_table_root_in)] = {};
+
+	cx5_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, DISCONNECT);
+	cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+	destroy_table(port, CX5_GROUPS);
+}
+
+/* A unicast address has the same index in both tables. NULL deletes it. */
+static int set_l2_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+{
+	u32 in[MLX5_ST_SZ_DW(set_l2_table_entry_in)] = {};
+	void *field = MLX5_ADDR_OF(set_l2_table_entry_in, in, mac_address);
+	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+
+	if (index >= CX5_FIRST_MULTICAST || !has_l2_table(hw))
+		return 0;
+	cx5_header(in, address ? MLX5_CMD_OP_SET_L2_TABLE_ENTRY :
+				 MLX5_CMD_OP_DELETE_L2_TABLE_ENTRY, 0);
+	MLX5_SET(set_l2_table_entry_in, in, table_index, index);
+	memcpy(field + ADDRESS_OFFSET, address ?: no_bits, ETH_ALEN);
+	return cx5_command(hw, in, sizeof(in));
+}
+
+static int set_flow_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+{
+	void *in = kzalloc(ENTRY_BYTES, GFP_KERNEL), *flow, *to;
+	unsigned int group = 0;
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	flow = MLX5_ADDR_OF(set_fte_in, in, flow_context);
+	to = MLX5_ADDR_OF(flow_context, flow, destination);
+	while (index > groups[group].last)
+		group++;
+
+	table_header(port, in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, 0);
+	MLX5_SET(set_fte_in, in, flow_index, index);
+	MLX5_SET(flow_context, flow, group_id, port->filter.groups[group]);
+	match_destination(MLX5_ADDR_OF(flow_context, flow, match_value), address);
+	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
+	MLX5_SET(flow_context, flow, destination_list_size, 1);
+	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
+	MLX5_SET(dest_format_struct, to, destination_id, port->tir);
+	err = cx5_command(cx5_eth_hw(&port->base), in, ENTRY_BYTES);
+	kfree(in);
+	return err;
+}
+
+static void remove_entry(struct cx5_eth_port *port, u32 index)
+{
+	table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
+	set_l2_entry(port, index, NULL);
+	__clear_bit(index, port->filter.in_use);
+}
+
+static int add_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+{
+	int err = set_l2_entry(port, index, address);
+
+	if (err)
+		return err;
+	err = set_flow_entry(port, index, address);
+	if (err) {
+		set_l2_entry(port, index, NULL);
+		return err;
+	}
+	memcpy(port->filter.address[index], address, ETH_ALEN);
+	__set_bit(index, port->filter.in_use);
+	return 0;
+}
+
+static bool in_list(const u8 *address, const u8 (*list)[ETH_ALEN], u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		if (!memcmp(address, list[i], ETH_ALEN))
+			return true;
+	return false;
+}
+
+static bool in_table(const struct cx5_filter *filter, u32 first, u32 end, const u8 *address)
+{
+	for_each_set_bit_from(first, filter->in_use, end)
+		if (!memcmp(address, filter->address[first], ETH_ALEN))
+			return true;
+	return false;
+}
+
+/* Makes the entries from @first up to @end hold @list. Those that do are left be. */
+static int update(struct cx5_eth_port *port, u32 first, u32 end,
+		  const u8 (*list)[ETH_ALEN], u32 count)
+{
+	struct cx5_filter *filter = &port->filter;
+	u32 index = first;
+	int err = 0;
+
+	for_each_set_bit_from(index, filter->in_use, end)
+		if (!in_list(filter->address[index], list, count))
+			remove_entry(port, index);
+
+	for (u32 i = 0; i < count && !err; i++) {
+		if (in_table(filter, first, end, list[i]))
+			continue;
+		index = find_next_zero_bit(filter->in_use, end, first);
+		err = index < end ? add_entry(port, index, list[i]) : -ENOSPC;
+	}
+	return err;
+}
+
+/* Lists, in the vport context, the addresses of the entries from @first up to @end. */
+static int publish_list(struct cx5_eth_port *port, u8 type, u32 first, u32 end)
+{
+	size_t size = MLX5_ST_SZ_BYTES(modify_nic_vport_context_in);
+	size_t stride = MLX5_ST_SZ_BYTES(mac_address_layout);
+	void *in = kzalloc(size + (end - first) * stride, GFP_KERNEL);
+	u32 count = 0;
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	for_each_set_bit_from(first, port->filter.in_use, end)
+		memcpy(in + size + count++ * stride + ADDRESS_OFFSET,
+		       port->filter.address[first], ETH_ALEN);
+
+	CX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
+	CX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
+	err = cx5_command(cx5_eth_hw(&port->base), in, size + count * stride);
+	kfree(in);
+	return err;
+}
+
+static int publish_modes(struct cx5_eth_port *port, const struct cx_eth_filter *filter)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
+
+	CX5_VPORT_SET(in, promisc, promisc_mc, filter->all_multicast);
+	CX5_VPORT_SET(in, promisc, promisc_all, filter->promiscuous);
+	return cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+}
+
+/* Removing never fails, so an empty filter always leaves an empty table. */
+int cx5_filter_set(struct cx_eth_port *base, const struct cx_eth_filter *filter)
+{
+	struct cx5_eth_port *port = to_cx5_eth(base);
+
+	return update(port, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST, filter->unicast,
+		      filter->num_unicast) ?:
+	       update(port, CX5_BROADCAST, CX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
+	       update(port, CX5_FIRST_MULTICAST, CX5_BROADCAST, filter->multicast,
+		      filter->num_multicast) ?:
+	       update(port, CX5_ALL_MULTICAST, CX5_EVERYTHING, &multicast_bit,
+		      filter->all_multicast) ?:
+	       update(port, CX5_EVERYTHING, CX5_ENTRIES, &no_bits, filter->promiscuous) ?:
+	       publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX5_FIRST_UNICAST,
+			    CX5_FIRST_MULTICAST) ?:
+	       publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX5_FIRST_MULTICAST,
+			    CX5_ALL_MULTICAST) ?:
+	       publish_modes(port, filter);
+}

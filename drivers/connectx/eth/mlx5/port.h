@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What mlx5 adds to the common Ethernet port. A function has just one. */
+#ifndef CX_ETH_MLX5_PORT_H
+#define CX_ETH_MLX5_PORT_H
+
+#include <linux/dcbnl.h>
+#include <linux/mlx5/vport.h>
+
+#include <connectx/mlx5.h>
+
+#include "eth/eth.h"
+
+/* The flow table's entries, in their order. See filter.c. */
+enum {
+	CX5_FIRST_UNICAST = 0,
+	CX5_FIRST_MULTICAST = 32,
+	CX5_BROADCAST = 125,
+	CX5_ALL_MULTICAST,
+	CX5_EVERYTHING,
+	CX5_ENTRIES
+};
+
+#define CX5_GROUPS	3
+
+struct cx5_filter {
+	u32 table;
+	u32 groups[CX5_GROUPS];
+	DECLARE_BITMAP(in_use, CX5_ENTRIES);
+	u8 address[CX5_ENTRIES][ETH_ALEN];
+};
+
+struct cx5_eth_port {
+	struct cx_eth_port base;
+
+	/* Firmware's numbers. A TIS and a TIR join the queues to the port. */
+	u32 pd;
+	u32 domain;
+	u32 tis;
+	u32 sq;
+	u32 rq;
+	u32 tir;
+
+	u8 inline_mode;			/* enum mlx5_inline_modes */
+	u16 register_offset;		/* of the next doorbell */
+	struct cx5_filter filter;
+
+	/* What firmware's settings cannot tell of how they came about. */
+	u8 selection[IEEE_8021QAZ_MAX_TCS];	/* IEEE_8021QAZ_TSA_* */
+	unsigned long shareless;		/* ETS classes with a share of 0 */
+};
+
+#define to_cx5_eth(p)	container_of(p, struct cx5_eth_port, base)
+
+static inline struct cx5_dev *cx5_eth_hw(const struct cx_eth_port *port)
+{
+	return to_cx5(port->dev);
+}
+
+/* Only such a function may change what the port's functions share. */
+static inline bool cx5_eth_owns_port(const struct cx_eth_port *port)
+{
+	return MLX5_CAP_GEN(cx5_eth_hw(port), vport_group_manager);
+}
+
+/* Most port registers start alike. */
+#define CX5_PORT_REG(layout, name) \
+	u32 name[MLX5_ST_SZ_DW(layout)] = { (__force u32)cpu_to_be32(1 << 16) }
+#define cx5_eth_read(port, id, reg) \
+	cx5_reg_read(cx5_eth_hw(port), MLX5_REG_##id, reg, sizeof(reg))
+#define cx5_eth_write(port, id, reg) \
+	cx5_reg_write(cx5_eth_hw(port), MLX5_REG_##id, reg, sizeof(reg))
+
+/* queues.c */
+int cx5_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq);
+void cx5_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq);
+int cx5_eth_open(struct cx_eth_port *port);
+void cx5_eth_close(struct cx_eth_port *port);
+u32 cx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb);
+u32 cx5_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame);
+void cx5_eth_tx_ring(struct cx_eth_port *port, u32 last);
+void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+		      struct cx_eth_done *done);
+void cx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
+
+/* filter.c */
+void cx5_filter_limits(struct cx_eth_port *port);
+int cx5_filter_open(struct cx5_eth_port *port);
+void cx5_filter_close(struct cx5_eth_port *port);
+int cx5_filter_set(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+
+/* link.c */
+u32 cx5_eth_max_mtu(const struct cx_eth_port *port);
+int cx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu);
+int cx5_eth_set_link(struct cx_eth_port *port, bool up);
+int cx5_eth_get_link_modes(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+int cx5_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx);
+int cx5_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
+int cx5_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
+			u16 offset, u16 size, u8 *data);
+
+/* dcb.c */
+int cx5_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc);
+int cx5_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
+int cx5_eth_get_ets(struct cx_eth_port *port, struct ieee_ets *ets);
+int cx5_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
+int cx5_eth_set_dscp(struct cx_eth_port *port, const u8 *priorities);
+
+/* counters.c */
+extern const char * const cx5_eth_counters[];
+u32 cx5_eth_num_counters(const struct cx_eth_port *port);
+int cx5_eth_read_counters(struct cx_eth_port *port, u64 *values);
+int cx5_eth_read_pauses(struct cx_eth_port *port, u8 priority, u64 *sent, u64 *received);
+
+#endif

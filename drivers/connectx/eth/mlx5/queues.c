@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The netdev's send and receive queues: their contexts, WQEs and completions. */
+#include "port.h"
+
+/* The inline bytes start in the last two of the Ethernet segment. */
+#define INLINE_AT	(sizeof(struct mlx5_wqe_ctrl_seg) + \
+			 offsetof(struct mlx5_wqe_eth_seg, inline_hdr.start))
+
+static_assert(ALIGN(INLINE_AT + CX_ETH_MAX_INLINE, MLX5_SEND_WQE_DS) +
+	      CX_ETH_MAX_SEGS * MLX5_SEND_WQE_DS <= CX_ETH_MAX_BLOCKS * CX_ETH_BLOCK);
+
+int cx5_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq)
+{
+	struct cx5_dev *hw = cx5_eth_hw(port);
+	const struct cx5_cq_spec spec = {
+		.pages = &cq->buf.pages,
+		.db = &cq->db,
+		.entries = cq->entries,
+		.cqe_size = hw->cx.caps.cqe_size,
+		.uar = hw->uar.number,
+		.eq = cq->eq,
+	};
+
+	return cx5_cq_make(hw, &spec, &cq->obj.number);
+}
+
+void cx5_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq)
+{
+	cx5_destroy(cx5_eth_hw(port), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
+}
+
+static void describe_ring(const struct cx5_eth_port *port, void *wq,
+			  const struct cx_eth_ring *ring)
+{
+	MLX5_SET(wq, wq, wq_type, MLX5_WQ_TYPE_CYCLIC);
+	MLX5_SET(wq, wq, pd, port->pd);
+	MLX5_SET(wq, wq, log_wq_sz, ilog2(ring->entries));
+	MLX5_SET(wq, wq, log_wq_stride, ring->shift);
+	MLX5_SET(wq, wq, log_wq_pg_sz, cx5_log_page_size(&ring->buf.pages));
+	MLX5_SET64(wq, wq, dbr_addr, ring->db.dma);
+}
+
+/* A new queue is in reset. Both kinds leave it by commands of one layout. */
+static int make_ready(struct cx5_dev *hw, u32 number, u16 modify, u16 destroy)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_sq_in)] = {};
+	int err;
+
+	cx5_header(in, modify, 0);
+	MLX5_SET(modify_sq_in, in, sqn, number);
+	MLX5_SET(modify_sq_in, in, sq_state, MLX5_SQC_STATE_RST);
+	MLX5_SET(modify_sq_in, in, ctx.state, MLX5_SQC_STATE_RDY);
+	err = cx5_command(hw, in, sizeof(in));
+	if (err)
+		cx5_destroy(hw, destroy, number);
+	return err;
+}
+
+/* Nobody reads time stamps, but a queue must name a clock that the card has. */
+static u8 clock_choice(u8 offer)
+{
+	return offer == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING ?
+	       MLX5_TIMESTAMP_FORMAT_FREE_RUNNING : MLX5_TIMESTAMP_FORMAT_REAL_TIME;
+}
+
+static int open_sq(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(create_sq_in)] = {};
+	void *sqc = MLX5_ADDR_OF(create_sq_in, in, ctx);
+	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+	struct cx_eth_ring *ring = &port->base.tx;
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_SQ, 0);
+	describe_ring(port, MLX5_ADDR_OF(sqc, sqc, wq), ring);
+	MLX5_SET(sqc, sqc, wq.uar_page, hw->uar.number);
+	MLX5_SET(sqc, sqc, cqn, ring->cq.obj.number);
+	MLX5_SET(sqc, sqc, tis_lst_sz, 1);
+	MLX5_SET(sqc, sqc, tis_num_0, port->tis);
+	MLX5_SET(sqc, sqc, flush_in_error_en, 1);
+	MLX5_SET(sqc, sqc, ts_format, clock_choice(MLX5_CAP_GEN(hw, sq_ts_format)));
+	if (MLX5_CAP_ETH(hw, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_VPORT_CONTEXT)
+		MLX5_SET(sqc, sqc, min_wqe_inline_mode, port->inline_mode);
+
+	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &port->sq) ?:
+	       make_ready(hw, port->sq, MLX5_CMD_OP_MODIFY_SQ, MLX5_CMD_OP_DESTROY_SQ);
+}
+
+static int open_rq(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(create_rq_in)] = {};
+	void *rqc = MLX5_ADDR_OF(create_rq_in, in, ctx);
+	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+	struct cx_eth_ring *ring = &port->base.rx;
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_RQ, 0);
+	describe_ring(port, MLX5_ADDR_OF(rqc, rqc, wq), ring);
+	MLX5_SET(rqc, rqc, wq.end_padding_mode, MLX5_WQ_END_PAD_MODE_ALIGN);
+	MLX5_SET(rqc, rqc, cqn, ring->cq.obj.number);
+	MLX5_SET(rqc, rqc, vsd, 1);	/* VLAN tags stay in the frame */
+	MLX5_SET(rqc, rqc, ts_format, clock_choice(MLX5_CAP_GEN(hw, rq_ts_format)));
+
+	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &port->rq) ?:
+	       make_ready(hw, port->rq, MLX5_CMD_OP_MODIFY_RQ, MLX5_CMD_OP_DESTROY_RQ);
+}
+
+/* Sharing the TIS's domain keeps our own multicast from coming back. */
+static int create_tir(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(create_tir_in)] = {};
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_TIR, 0);
+	MLX5_SET(create_tir_in, in, ctx.disp_type, MLX5_TIRC_DISP_TYPE_DIRECT);
+	MLX5_SET(create_tir_in, in, ctx.inline_rqn, port->rq);
+	MLX5_SET(create_tir_in, in, ctx.transport_domain, port->domain);
+	return cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->tir);
+}
+
+int cx5_eth_open(struct cx_eth_port *base)
+{
+	struct cx5_eth_port *port = to_cx5_eth(base);
+	struct cx5_dev *hw = cx5_eth_hw(base);
+	int err;
+
+	err = open_sq(port);
+	if (err)
+		return err;
+	err = open_rq(port);
+	if (err)
+		goto destroy_sq;
+	err = create_tir(port);
+	if (err)
+		goto destroy_rq;
+	err = cx5_filter_open(port);
+	if (!err)
+		return 0;
+
+	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
+destroy_rq:
+	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_RQ, port->rq);
+destroy_sq:
+	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_SQ, port->sq);
+	return err;
+}
+
+void cx5_eth_close(struct cx_eth_port *base)
+{
+	struct cx5_eth_port *port = to_cx5_eth(base);
+	struct cx5_dev *hw = cx5_eth_hw(base);
+
+	cx5_filter_close(port);
+	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
+	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_RQ, port->rq);
+	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_SQ, port->sq);
+}
+
+/* To copy enough for any headers is cheaper than to find where they end. */
+u32 cx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb)
+{
+	if (to_cx5_eth(port)->inline_mode == MLX5_INLINE_MODE_NONE)
+		return 0;
+	return clamp_t(u32, skb_headlen(skb), ETH_ZLEN, CX_ETH_MAX_INLINE);
+}
+
+/* Returns where the gather list starts. */
+static u32 put_inline(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+{
+	u32 at = INLINE_AT, n;
+
+	for (u32 done = 0; done < frame->inlined; done += n, at += n) {
+		n = min(frame->inlined - done, CX_ETH_BLOCK - at % CX_ETH_BLOCK);
+		memcpy(cx_eth_wqe_at(port, at), frame->skb->data + done, n);
+	}
+	return ALIGN(at, MLX5_SEND_WQE_DS);
+}
+
+u32 cx5_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+{
+	struct mlx5_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(port, 0);
+	struct mlx5_wqe_eth_seg *eth = cx_eth_wqe_at(port, sizeof(*ctrl));
+	u32 at;
+
+	*eth = (struct mlx5_wqe_eth_seg) {
+		.cs_flags = frame->checksum ? MLX5_ETH_WQE_L3_CSUM | MLX5_ETH_WQE_L4_CSUM : 0,
+		.inline_hdr.sz = cpu_to_be16(frame->inlined),
+	};
+	at = put_inline(port, frame);
+	for (u32 i = 0; i < frame->num_segs; i++, at += sizeof(struct cx_data_seg))
+		*(struct cx_data_seg *)cx_eth_wqe_at(port, at) = frame->segs[i];
+
+	*ctrl = (struct mlx5_wqe_ctrl_seg) {
+		.opmod_idx_opcode = cpu_to_be32((u16)port->tx.head << 8 | MLX5_OPCODE_SEND),
+		.qpn_ds = cpu_to_be32(to_cx5_eth(port)->sq << 8 | at / MLX5_SEND_WQE_DS),
+		.fm_ce_se = MLX5_WQE_CTRL_CQ_UPDATE,
+	};
+	return DIV_ROUND_UP(at, CX_ETH_BLOCK);
+}
+
+void cx5_eth_tx_ring(struct cx_eth_port *port, u32 last)
+{
+	cx5_ring_send(cx5_eth_hw(port), &port->tx.db, port->tx.head,
+		      cx_eth_entry(&port->tx, last), &to_cx5_eth(port)->register_offset);
+}
+
+void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+		      struct cx_eth_done *done)
+{
+	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, port->dev->caps.cqe_size);
+	u8 kind = cx5_cqe_kind(cqe), both = CQE_L3_OK | CQE_L4_OK;
+
+	if (unlikely(kind != MLX5_CQE_REQ && kind != MLX5_CQE_RESP_SEND)) {
+		done->failed = true;
+		done->syndrome = ((const struct mlx5_err_cqe *)cqe)->syndrome;
+		return;
+	}
+	done->length = be32_to_cpu(cqe->byte_cnt);
+	done->checksum_ok = (cqe->hds_ip_ext & both) == both;
+}
+
+void cx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
+{
+	u32 word = sn | MLX5_CQ_DB_REQ_NOT | index;
+
+	cx_publish(&cq->db.rec[1], word);
+	cx5_ring_cq(cx5_eth_hw(port), word, cq->obj.number);
+}

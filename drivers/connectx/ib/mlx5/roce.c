@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* RoCE: its switch, and the table of the addresses that packets may come from. */
+#include <linux/if_vlan.h>
+#include <net/ipv6.h>
+#include <rdma/ib_cache.h>
+
+#include "verbs.h"
+
+static int switch_roce(struct cx5_dev *hw, bool on)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
+
+	CX5_VPORT_SET(in, roce_en, roce_en, on);
+	return cx5_command(hw, in, sizeof(in));
+}
+
+/* A port that firmware will not switch to RoCE is still shown, with its link. */
+void cx5_roce_start(struct cx5_ib_dev *dev)
+{
+	u32 families = MLX5_ROCE_L3_TYPE_IPV4_CAP | MLX5_ROCE_L3_TYPE_IPV6_CAP;
+	struct cx_ib_port *port = cx_ib_port(&dev->base, 1);
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	u32 versions = MLX5_CAP_ROCE(hw, roce_version);
+
+	/* The RDMA core fills the table with addresses of both families. */
+	if (!port || port->hw->type != CX_PORT_ETH || !port->hw->gids ||
+	    (MLX5_CAP_ROCE(hw, l3_type) & families) != families)
+		return;
+	dev->roce = !switch_roce(hw, true);
+	port->roce_v1 = dev->roce && versions & MLX5_ROCE_VERSION_1_CAP;
+	port->roce_v2 = dev->roce && versions & MLX5_ROCE_VERSION_2_CAP;
+}
+
+void cx5_roce_stop(struct cx5_ib_dev *dev)
+{
+	if (dev->roce)
+		switch_roce(to_cx5(dev->base.dev), false);
+}
+
+static int write_address(void *entry, const struct ib_gid_attr *attr)
+{
+	u16 vlan;
+	int err;
+
+	err = rdma_read_gid_l2_fields(attr, &vlan,
+				      MLX5_ADDR_OF(roce_addr_layout, entry, source_mac_47_32));
+	if (err)
+		return err;
+	memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_l3_address), &attr->gid,
+	       sizeof(attr->gid));
+	if (vlan < VLAN_N_VID) {
+		MLX5_SET(roce_addr_layout, entry, vlan_valid, 1);
+		MLX5_SET(roce_addr_layout, entry, vlan_id, vlan);
+	}
+	return 0;
+}
+
+/* An empty entry has no address, but still a version. */
+int cx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add)
+{
+	u32 in[MLX5_ST_SZ_DW(set_roce_address_in)] = {};
+	void *entry = MLX5_ADDR_OF(set_roce_address_in, in, roce_address);
+	bool ipv4 = add && ipv6_addr_v4mapped((const struct in6_addr *)&attr->gid);
+	struct cx5_dev *hw = to_cx5(port->ibdev->dev);
+
+	cx5_header(in, MLX5_CMD_OP_SET_ROCE_ADDRESS, 0);
+	MLX5_SET(set_roce_address_in, in, roce_address_index, attr->index);
+	if (MLX5_CAP_GEN(hw, num_vhca_ports))
+		MLX5_SET(set_roce_address_in, in, vhca_port_num, port->hw->number);
+	if (attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
+		MLX5_SET(roce_addr_layout, entry, roce_version, MLX5_ROCE_VERSION_2);
+		MLX5_SET(roce_addr_layout, entry, roce_l3_type,
+			 ipv4 ? MLX5_ROCE_L3_TYPE_IPV4 : MLX5_ROCE_L3_TYPE_IPV6);
+	}
+	return (add ? write_address(entry, attr) : 0) ?: cx5_command(hw, in, sizeof(in));
+}
