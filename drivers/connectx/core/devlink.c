@@ -23,6 +23,7 @@ struct cx_devlink {
 	/* Under the instance's lock. A refused request waits for the other port. */
 	u8 asked[CX_MAX_PORTS];
 	unsigned long links_up;		/* bit N: port N needs no sensing */
+	bool open;			/* the clients are ours to detach */
 	struct notifier_block listener;
 	struct delayed_work sense_work;
 };
@@ -116,6 +117,8 @@ static bool needs_sensing(struct cx_devlink *dl)
 {
 	const struct cx_port *port;
 
+	if (!READ_ONCE(dl->open) || !dl->dev->id->family->plan_ports)
+		return false;
 	cx_for_each_active_port(dl->dev, port)
 		if (port->possible_types == CX_PORT_AUTO &&
 		    !test_bit(port->number, &dl->links_up))
@@ -125,7 +128,7 @@ static bool needs_sensing(struct cx_devlink *dl)
 
 static void sense_later(struct cx_devlink *dl)
 {
-	if (dl->dev->id->family->plan_ports && needs_sensing(dl))
+	if (needs_sensing(dl))
 		queue_delayed_work(system_long_wq, &dl->sense_work, SENSE_PERIOD);
 }
 
@@ -292,11 +295,17 @@ int cx_devlink_start(struct cx_dev *dev)
 		dev->devlink->registered_ports = port->number;
 	}
 	show_types(dev, true);
+
+	INIT_DELAYED_WORK(&dev->devlink->sense_work, sense);
+	dev->devlink->listener.notifier_call = port_listener;
+	cx_listen(dev, &dev->devlink->listener);
 	return 0;
 }
 
 void cx_devlink_stop(struct cx_dev *dev)
 {
+	cx_unlisten(dev, &dev->devlink->listener);
+	cancel_delayed_work_sync(&dev->devlink->sense_work);
 	show_types(dev, false);
 	release(dev);
 }
@@ -305,10 +314,8 @@ int cx_devlink_open(struct cx_dev *dev)
 {
 	struct cx_devlink *dl = dev->devlink;
 
-	INIT_DEFERRABLE_WORK(&dl->sense_work, sense);
-	dl->listener.notifier_call = port_listener;
-	cx_listen(dev, &dl->listener);
 	devlink_register(priv_to_devlink(dl));
+	WRITE_ONCE(dl->open, true);
 	sense_later(dl);
 	return 0;
 }
@@ -318,6 +325,8 @@ void cx_devlink_close(struct cx_dev *dev)
 	struct cx_devlink *dl = dev->devlink;
 
 	devlink_unregister(priv_to_devlink(dl));
-	cx_unlisten(dev, &dl->listener);
-	cancel_delayed_work_sync(&dl->sense_work);
+	/* The lock waits out a change of type that sensing has begun. */
+	devl_lock(priv_to_devlink(dl));
+	WRITE_ONCE(dl->open, false);
+	devl_unlock(priv_to_devlink(dl));
 }

@@ -538,6 +538,7 @@ int cx_eth_queues_open(struct cx_eth_port *port, u32 mtu)
 	int err;
 
 	lockdep_assert_held(&port->lock);
+	clear_bit(CX_ETH_RESTART, &port->chores);
 	err = port->family->set_mtu(port, mtu) ?: tx_open(port);
 	if (err)
 		return err;
@@ -570,10 +571,11 @@ void cx_eth_queues_close(struct cx_eth_port *port)
 	/* In this order, so that a last poll cannot wake the queue again. */
 	WRITE_ONCE(port->running, false);
 	napi_disable(&port->napi);
+	/* To the watchdog, an idle queue that stops would look long stuck. */
+	netif_trans_update(port->netdev);
 	netif_tx_disable(port->netdev);
 
 	port->family->close(port);
 	rx_close(port);
 	tx_close(port);
-	clear_bit(CX_ETH_RESTART, &port->chores);
 }
