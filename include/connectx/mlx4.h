@@ -8,11 +8,15 @@
 #define CONNECTX_MLX4_H
 
 #include <linux/mlx4/cmd.h>
+#include <linux/mlx4/cq.h>
 #include <linux/mlx4/device.h>
+#include <linux/mlx4/qp.h>
 
 #include <connectx/device.h>
 #include <connectx/dma.h>
 #include <connectx/event.h>
+
+struct ib_smp;
 
 /* The card counts in pages of this size, whatever the host's are. */
 #define CX_MLX4_PAGE_SHIFT	12
@@ -32,6 +36,7 @@ enum cx_mlx4_kind {
 	CX_MLX4_XRCD,
 	CX_MLX4_UAR,		/* a host page of doorbells */
 	CX_MLX4_GROUP,		/* a multicast entry outside the hash table */
+	CX_MLX4_COUNTER,		/* of the traffic of the QPs that name it */
 	CX_MLX4_KINDS
 };
 
@@ -39,6 +44,18 @@ enum cx_mlx4_kind {
 struct cx_mlx4_range {
 	u32 first;
 	u32 end;
+};
+
+/* An Ethernet port's tables of source addresses, which paths name by index. */
+enum cx_mlx4_l2_kind {
+	CX_MLX4_MACS,
+	CX_MLX4_VLANS,
+	CX_MLX4_L2_KINDS
+};
+
+struct cx_mlx4_port_caps {
+	u32 l2_entries[CX_MLX4_L2_KINDS];
+	u8 traffic_classes;
 };
 
 /* What clients need to know beyond struct cx_caps. */
@@ -52,6 +69,13 @@ struct cx_mlx4_caps {
 	u16 static_rates;		/* a bit for each rate code */
 	u8 host_fills_cq;		/* a new CQ may be prepared by the host */
 	u8 port_diagnostics;		/* DIAG_RPRT tells the ports apart */
+
+	struct cx_mlx4_port_caps port[MLX4_MAX_PORTS];
+	u8 roce_v2;
+	u8 steers_by_group;		/* frames go where the group table says */
+	u8 checks_loopback;		/* a QP can refuse its own counter's multicast */
+	u8 ets;
+	u8 pause_counters;
 };
 
 struct cx_mlx4_dev {
@@ -114,6 +138,15 @@ static inline phys_addr_t cx_mlx4_uar_address(struct cx_mlx4_dev *mdev, u32 uar)
 	return pci_resource_start(mdev->dev.pdev, 2) + ((u64)uar << PAGE_SHIFT);
 }
 
+/*
+ * Each port has two traffic counters, one of them for RoCE alone. The card's
+ * last counter counts nothing, and stands in for one that it lacks.
+ */
+static inline u8 cx_mlx4_port_counter(const struct cx_mlx4_dev *mdev, u32 port, bool roce)
+{
+	return min(port + (roce ? MLX4_MAX_PORTS : 0), mdev->caps.counters) - 1;
+}
+
 /* A run of entries in the memory translation table: a buffer's page list. */
 struct cx_mlx4_mtt {
 	unsigned long first;
@@ -172,6 +205,8 @@ int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key);
 
 /* What each entry of a new CQ holds. */
 #define CX_MLX4_CQ_FILL	0xcc
+/* The card takes an arming with number 0 for one that it has seen. */
+#define CX_MLX4_FIRST_ARM_SN	1
 
 struct cx_mlx4_cq_attr {
 	struct cx_pages *pages;
@@ -195,11 +230,97 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 			u16 count, u16 usecs);
 
+/* A CQE in an entry of @size bytes. A 64-byte one has it in its second half. */
+static inline const struct mlx4_cqe *cx_mlx4_cqe(const void *entry, u32 size)
+{
+	return entry + size - sizeof(struct mlx4_cqe);
+}
+
+static inline bool cx_mlx4_checksums_ok(const struct mlx4_cqe *cqe)
+{
+	u16 status = be16_to_cpu(cqe->status);
+
+	return (status & MLX4_CQE_STATUS_IPOK) &&
+	       (status & (MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP)) &&
+	       cqe->checksum == cpu_to_be16(U16_MAX);
+}
+
+static inline void cx_mlx4_ring_cq(struct cx_mlx4_dev *mdev, u32 cq, u32 command, u32 index)
+{
+	cx_ring64(mdev->kernel_doorbells + 0x20, command | cq, index);
+}
+
+/* The input and output of the commands on a QP. */
+struct cx_mlx4_qp_mailbox {
+	__be32 optional;		/* MLX4_QP_OPTPAR_* */
+	u8 reserved[4];
+	struct mlx4_qp_context context;
+};
+
+/* Where a field shares a member of struct mlx4_qp_context. */
+#define CX_MLX4_QP_STATE		GENMASK(31, 28)
+#define CX_MLX4_QP_SERVICE	GENMASK(23, 16)
+#define CX_MLX4_QP_ON_ETHERNET	BIT(0)		/* in a path's ackto */
+/* The schedule queue says which port a path sends on, and with what priority. */
+#define CX_MLX4_SCHEDULE_DATA	0x83
+#define CX_MLX4_SCHEDULE_PORT	BIT(6)
+
+/* The card fetches a send queue in pieces of this size, and this far ahead. */
+#define CX_MLX4_FETCH_SIZE	64
+#define CX_MLX4_FETCH_AHEAD	2048
+#define CX_MLX4_SEG_SIZE		16
+#define CX_MLX4_WQE_OWNER	BIT(31)
+
+/* How a context describes a queue of @entries, each of 1 << @shift bytes. */
+static inline u8 cx_mlx4_queue_size(u32 entries, unsigned int shift)
+{
+	return ilog2(entries) << 3 | (shift - ilog2(CX_MLX4_SEG_SIZE));
+}
+
+static inline void cx_mlx4_qp_set_ring(struct mlx4_qp_context *context,
+				       const struct cx_mlx4_mtt *mtt)
+{
+	*(__be64 *)&context->log_page_size = cx_mlx4_mtt_word(mtt);
+}
+
+static inline int cx_mlx4_qp_reset(struct cx_mlx4_dev *mdev, u32 qpn)
+{
+	/* This variant needs no mailbox, and takes the QP from any state. */
+	return cx_mlx4_run(mdev, 2RST_QP, qpn, .variant = 2);
+}
+
+/* Writes the first word of a WQE's segment, which may be that of a piece too. */
+static inline void cx_mlx4_finish_segment(__be32 *word, u32 value)
+{
+	if (IS_ALIGNED((unsigned long)word, CX_MLX4_FETCH_SIZE))
+		cx_publish(word, value);
+	else
+		*word = cpu_to_be32(value);
+}
+
+static inline void cx_mlx4_ring_sq(struct cx_mlx4_dev *mdev, u32 qpn)
+{
+	cx_ring32(mdev->kernel_doorbells + 0x14, qpn << 8);
+}
+
 #define CX_MLX4_GID_SIZE	16
 
-int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn,
-		       bool block_loopback);
-int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn);
+/* With MLX4_PROT_ETH, a GID holds a port, an address, and the kind of that. */
+int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+		       const u8 *gid, u32 qpn, bool block_loopback);
+int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+			const u8 *gid, u32 qpn);
+/* Gives @qpn, if @on, the frames of one kind on @port that match no group. */
+int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+			  u32 qpn, bool on);
+
+/* Enters a MAC address or VLAN ID, or shares its entry. Returns the index. */
+int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind, u64 value);
+void cx_mlx4_l2_put(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind, u32 index);
+
+/* SET_PORT on an Ethernet port. @what is one of MLX4_SET_PORT_*. */
+int cx_mlx4_set_eth_port(struct cx_mlx4_dev *mdev, u32 port, u8 what, const void *in,
+			 size_t size);
 
 /* The input of SET_PORT on an InfiniBand port. */
 struct cx_mlx4_ib_port_config {
@@ -214,8 +335,7 @@ struct cx_mlx4_ib_port_config {
 #define CX_MLX4_MAD_IGNORE_BKEY	BIT(1)
 #define CX_MLX4_MAD_HAS_ORIGIN	BIT(2)
 
-/* A speed that has no name is 0 Mb/s on 0 lanes. */
-int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, bool *up,
-			   u32 *mbps, u32 *lanes);
+/* Gets an attribute from the port's own agent. @smp has its ID and any data. */
+int cx_mlx4_smp_get(struct cx_mlx4_dev *mdev, u32 port, struct ib_smp *smp);
 
 #endif

@@ -103,10 +103,13 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("reserved_xrcds", 0x66, 7, 4), CX_VALUE(P, FIRST(XRCD)) },
 	{ CX_AT("log_max_xrcd", 0x67, 4, 0), CX_POW2(P, END(XRCD)), CX_CLAMP(0, 16) },
 	{ CX_BYTES("max_counters", 0x68, 32), CX_VALUE(P, OWN(counters)), CX_CLAMP(0, 256) },
+	{ CX_AT("flow_stats", 0x70, 4, 4), CX_VALUE(P, OWN(pause_counters)) },
+	{ CX_AT("lb_src_chk", 0x71, 3, 3), CX_VALUE(P, OWN(checks_loopback)) },
 	{ CX_AT("sw_cq_init", 0x71, 7, 7), CX_VALUE(P, OWN(host_fills_cq)) },
 	{ CX_BYTES("bmme_flags", 0x94, 32), CX_VALUE(P, fw.bmme) },
 	{ CX_BYTES("reserved_lkey", 0x98, 32), CX_VALUE(P, COMMON(reserved_lkey)) },
 	{ CX_AT("diag_per_port", 0x9d, 1, 1), CX_VALUE(P, OWN(port_diagnostics)) },
+	{ CX_AT("ets_cfg", 0x9e, 5, 5), CX_VALUE(P, OWN(ets)) },
 	{ CX_AT("recoverable_error_event", 0x9f, 7, 7), CX_VALUE(P, fw.cable_events) },
 	{ CX_BYTES("max_icm_size", 0xa0, 64), CX_VALUE(P, fw.max_icm) },
 	{ CX_AT("mad_demux", 0xb3, 0, 0), CX_VALUE(P, fw.mad_demux) },
@@ -258,6 +261,14 @@ static void derive_features(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
 					  CX_F_MEM_WINDOW_2B : CX_F_MEM_WINDOW_2A);
 }
 
+static void derive_ethernet(struct cx_mlx4_caps *own, const struct cx_mlx4_fw *fw)
+{
+	own->roce_v2 = !!(fw->bmme & MLX4_BMME_FLAG_ROCE_V1_V2);
+	own->ets |= !!(fw->flags & MLX4_DEV_CAP_FLAG_SET_ETH_SCHED);
+	own->steers_by_group = (fw->flags & MLX4_DEV_CAP_FLAG_VEP_UC_STEER) &&
+			       (fw->flags & MLX4_DEV_CAP_FLAG_VEP_MC_STEER);
+}
+
 static void derive_sizes(struct cx_mlx4_priv *priv)
 {
 	struct cx_caps *caps = &priv->mdev.dev.caps;
@@ -294,6 +305,9 @@ static void derive_ranges(struct cx_mlx4_priv *priv)
 	/* The key at index 1 is the one that ends a scatter list. */
 	range[CX_MLX4_KEY].first = max(range[CX_MLX4_KEY].first, 2U);
 	range[CX_MLX4_GROUP].first = min(range[CX_MLX4_GROUP].end / 2, (u32)BUCKETS);
+	/* After the ports' own, and before the one that counts nothing. */
+	range[CX_MLX4_COUNTER].first = 2 * MLX4_MAX_PORTS;
+	range[CX_MLX4_COUNTER].end = max(own->counters, 1U) - 1;
 	range[CX_MLX4_UAR].first = EQ_UARS * CX_MLX4_PAGE_SIZE / PAGE_SIZE;
 	range[CX_MLX4_UAR].end = own->uar_bytes / PAGE_SIZE;
 }
@@ -352,6 +366,7 @@ int cx_mlx4_decode(struct cx_dev *dev)
 
 	decode_board_id(dev);
 	derive_features(&dev->caps, &priv->fw);
+	derive_ethernet(&priv->mdev.caps, &priv->fw);
 	derive_sizes(priv);
 	derive_ranges(priv);
 	return count_objects(dev) ?: cx_mlx4_ports_decode(dev);

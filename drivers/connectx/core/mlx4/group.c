@@ -11,8 +11,10 @@
 
 struct group {
 	__be32 next;			/* an index; 0 ends the chain */
-	__be32 members;
-	u8 reserved[8];
+	u8 protocol;
+	u8 reserved0[2];
+	u8 members;
+	u8 reserved1[8];
 	u8 gid[CX_MLX4_GID_SIZE];
 	__be32 qp[CX_MLX4_GROUP_QPS];
 };
@@ -20,7 +22,13 @@ struct group {
 static_assert(sizeof(struct group) == CX_MLX4_GROUP_SIZE);
 
 #define NEXT_SHIFT		6
+#define PROTOCOL_SHIFT		6
 #define QP_BLOCK_LOOPBACK	BIT(30)
+
+/* Of WRITE_MCG, for the entry that takes what matches no other. */
+#define WRITE_DEFAULT		1
+#define DEFAULT_PORT_SHIFT	16
+#define DEFAULT_KIND_SHIFT	1
 
 /* Where a GID is in its chain. If it is not, @before is the chain's last. */
 struct position {
@@ -28,6 +36,7 @@ struct position {
 	struct group *before;
 	u32 index;
 	u32 before_index;
+	u8 protocol;			/* as an entry holds it */
 };
 
 static u32 next_of(const struct group *group)
@@ -40,11 +49,13 @@ static int store(struct cx_mlx4_priv *priv, u32 index, const struct group *group
 	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group));
 }
 
-static int find(struct cx_mlx4_priv *priv, const u8 *gid, struct position *at)
+static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
+		const u8 *gid, struct position *at)
 {
 	u32 buckets = priv->mdev.caps.range[CX_MLX4_GROUP].first;
 	struct cx_mlx4_cmd hash = {
 		.opcode = MLX4_CMD_MGID_HASH,
+		.variant = protocol == MLX4_PROT_ETH,
 		.in = gid,
 		.in_size = CX_MLX4_GID_SIZE,
 	};
@@ -53,7 +64,10 @@ static int find(struct cx_mlx4_priv *priv, const u8 *gid, struct position *at)
 	err = cx_mlx4_exec(&priv->mdev, &hash);
 	if (err)
 		return err;
-	*at = (struct position){ .index = (u16)hash.out_value };
+	*at = (struct position){
+		.index = (u16)hash.out_value,
+		.protocol = protocol << PROTOCOL_SHIFT,
+	};
 	if (at->index >= buckets) {
 		cx_warn_limited(&priv->mdev.dev, "multicast hash is %u, and 0 to %u is allowed\n",
 				at->index, buckets - 1);
@@ -61,7 +75,8 @@ static int find(struct cx_mlx4_priv *priv, const u8 *gid, struct position *at)
 	}
 
 	at->group = xa_load(&priv->groups, at->index);
-	while (at->group && memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE)) {
+	while (at->group && (at->group->protocol != at->protocol ||
+			     memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE))) {
 		at->before = at->group;
 		at->before_index = at->index;
 		at->index = next_of(at->before);
@@ -75,7 +90,7 @@ static u32 find_member(const struct group *group, u32 qpn)
 {
 	u32 i;
 
-	for (i = 0; i < be32_to_cpu(group->members); i++)
+	for (i = 0; i < group->members; i++)
 		if ((be32_to_cpu(group->qp[i]) & CX_MLX4_NUMBER_MASK) == qpn)
 			break;
 	return i;
@@ -114,7 +129,8 @@ static int add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *g
 	}
 	memcpy(group->gid, gid, CX_MLX4_GID_SIZE);
 	group->qp[0] = cpu_to_be32(member);
-	group->members = cpu_to_be32(1);
+	group->members = 1;
+	group->protocol = at->protocol;
 
 	err = xa_insert(&priv->groups, at->index, group, GFP_KERNEL);
 	if (err)
@@ -131,7 +147,7 @@ static int add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *g
 static int add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member)
 {
 	struct group *group = at->group;
-	u32 count = be32_to_cpu(group->members);
+	u32 count = group->members;
 	int err;
 
 	if (find_member(group, member & CX_MLX4_NUMBER_MASK) < count)
@@ -140,17 +156,17 @@ static int add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member
 		return -ENOMEM;
 
 	group->qp[count] = cpu_to_be32(member);
-	group->members = cpu_to_be32(count + 1);
+	group->members = count + 1;
 	err = store(priv, at->index, group);
 	if (err) {
 		group->qp[count] = 0;
-		group->members = cpu_to_be32(count);
+		group->members = count;
 	}
 	return err;
 }
 
-int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn,
-		       bool block_loopback)
+int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+		       const u8 *gid, u32 qpn, bool block_loopback)
 {
 	u32 member = qpn | (block_loopback ? QP_BLOCK_LOOPBACK : 0);
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
@@ -158,7 +174,7 @@ int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn,
 	int err;
 
 	mutex_lock(&priv->group_lock);
-	err = find(priv, gid, &at);
+	err = find(priv, protocol, gid, &at);
 	if (!err)
 		err = at.group ? add_member(priv, &at, member) :
 				 add_group(priv, &at, gid, member);
@@ -188,6 +204,7 @@ static void remove_group(struct cx_mlx4_priv *priv, struct position *at)
 		forget(priv, next);
 	} else {
 		memset(at->group, 0, sizeof(*at->group));
+		at->group->protocol = at->protocol;
 		must_store(priv, at->index, at->group);
 		forget(priv, at->index);
 	}
@@ -196,7 +213,7 @@ static void remove_group(struct cx_mlx4_priv *priv, struct position *at)
 static int remove_member(struct cx_mlx4_priv *priv, struct position *at, u32 qpn)
 {
 	struct group *group = at->group;
-	u32 count = be32_to_cpu(group->members);
+	u32 count = group->members;
 	u32 place = find_member(group, qpn);
 
 	if (place == count)
@@ -207,19 +224,20 @@ static int remove_member(struct cx_mlx4_priv *priv, struct position *at, u32 qpn
 	}
 	group->qp[place] = group->qp[count];
 	group->qp[count] = 0;
-	group->members = cpu_to_be32(count);
+	group->members = count;
 	must_store(priv, at->index, group);
 	return 0;
 }
 
-int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn)
+int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+			const u8 *gid, u32 qpn)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct position at;
 	int err;
 
 	mutex_lock(&priv->group_lock);
-	err = find(priv, gid, &at);
+	err = find(priv, protocol, gid, &at);
 	cx_must(&mdev->dev, err, "MGID_HASH");
 	if (!err)
 		err = at.group ? remove_member(priv, &at, qpn) : -EINVAL;
@@ -228,6 +246,24 @@ int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, const u8 *gid, u32 qpn)
 	return cx_dead(&mdev->dev) ? 0 : err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_group_leave);
+
+int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+			  u32 qpn, bool on)
+{
+	struct group *group = kzalloc(sizeof(*group), GFP_KERNEL);
+	int err;
+
+	if (!group)
+		return -ENOMEM;
+	group->protocol = MLX4_PROT_ETH << PROTOCOL_SHIFT;
+	group->members = on;
+	group->qp[0] = cpu_to_be32(on ? qpn : 0);
+	err = cx_mlx4_run(mdev, WRITE_MCG, port << DEFAULT_PORT_SHIFT | kind << DEFAULT_KIND_SHIFT,
+			  .variant = WRITE_DEFAULT, CX_MLX4_IN(group));
+	kfree(group);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_group_default);
 
 int cx_mlx4_groups_start(struct cx_dev *dev)
 {

@@ -62,8 +62,6 @@ static_assert(offsetof(struct init_hca, log_uars) == 0x12a);
 #define GROUPS_STEER_UNICAST	BIT(27)
 #define KEYS_WINDOWS		BIT(31)
 
-#define VEP_STEERING	(MLX4_DEV_CAP_FLAG_VEP_UC_STEER | MLX4_DEV_CAP_FLAG_VEP_MC_STEER)
-
 static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 {
 	struct cx_dev *dev = &priv->mdev.dev;
@@ -85,7 +83,7 @@ static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 		in->entry_sizes |= cpu_to_be32(ENTRY_LARGE_EQE);
 	if (priv->fw.flags & MLX4_DEV_CAP_FLAG_64B_CQE)
 		in->entry_sizes |= cpu_to_be32(ENTRY_LARGE_CQE);
-	if ((priv->fw.flags & VEP_STEERING) == VEP_STEERING)
+	if (priv->mdev.caps.steers_by_group)
 		in->log_groups |= cpu_to_be32(GROUPS_STEER_UNICAST);
 	if (cx_has(dev, CX_F_MEM_WINDOW) || (priv->fw.bmme & MLX4_BMME_FLAG_TYPE_2_WIN))
 		in->log_keys |= cpu_to_be32(KEYS_WINDOWS);

@@ -167,6 +167,7 @@ static const struct cx_step steps[] = {
 	{ "number objects", cx_mlx4_numbers_start, cx_mlx4_numbers_stop },
 	{ "track page lists", cx_mlx4_mtts_start, cx_mlx4_mtts_stop },
 	{ "track multicast groups", cx_mlx4_groups_start, cx_mlx4_groups_stop },
+	{ "track source addresses", cx_mlx4_l2_start, cx_mlx4_l2_stop },
 	{ "map the doorbells", doorbells_start, doorbells_stop },
 	{ "share management with firmware", share_management },
 	{ "get interrupts", cx_vectors_start, cx_vectors_stop },
@@ -189,4 +190,7 @@ const struct cx_family cx_mlx4_family = {
 	.eq_destroy = cx_mlx4_eq_destroy,
 	.eq_ring = cx_mlx4_eq_ring,
 	.eq_event = cx_mlx4_eq_event,
+	.query_link = cx_mlx4_query_link,
+	.plan_ports = cx_mlx4_ports_plan,
+	.apply_ports = cx_mlx4_ports_configure,
 };

@@ -11,6 +11,8 @@ static int pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
 	u32 from = range->first;
 	int number;
 
+	if (range->first >= range->end)
+		return -ENOMEM;
 	/*
 	 * QP numbers go round instead. Peers remember them: packets may still be
 	 * on their way, and a connection manager rejects one reused too soon.

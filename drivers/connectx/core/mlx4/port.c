@@ -40,6 +40,16 @@ static const struct cx_field port_rows[] = {
 	{}
 };
 
+#define L2_ENTRIES(kind)	CX_POW2(struct cx_mlx4_port_caps, l2_entries[kind])
+
+static const struct cx_field ethernet_rows[] = {
+	{ CX_AT("log_max_vlans", 0x0a, 7, 4), L2_ENTRIES(CX_MLX4_VLANS), CX_CLAMP(0, 7) },
+	{ CX_AT("log_max_macs", 0x0a, 3, 0), L2_ENTRIES(CX_MLX4_MACS), CX_CLAMP(0, 7) },
+	{ CX_AT("max_tc_eth", 0x0b, 7, 4), CX_VALUE(struct cx_mlx4_port_caps, traffic_classes),
+	  CX_CLAMP(0, 8) },
+	{}
+};
+
 /* The names of a port's pages. */
 struct page_name {
 	char text[CX_PAGE_NAME_LEN];
@@ -62,19 +72,23 @@ static const u8 *port_page(struct cx_dev *dev, const char *stem, u32 port, size_
 	return page && page->size >= size ? page->data : NULL;
 }
 
+static bool is_one_type(u64 types)
+{
+	return types == CX_PORT_IB || types == CX_PORT_ETH;
+}
+
 static bool ports_may_differ(struct cx_dev *dev)
 {
 	return cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_DPDP;
 }
 
-static bool senses_link(struct cx_dev *dev, const struct cx_port *port)
+static bool can_sense(struct cx_dev *dev, const struct cx_port *port)
 {
 	/* The first chips can all do it, but their firmware does not say so. */
 	bool able = (u16)dev->id->hw_id == HERMON_CHIP ||
 		    (cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_SENSE_SUPPORT);
 
-	return able && ports_may_differ(dev) && port->default_sense &&
-	       port->supported_types == CX_PORT_AUTO;
+	return able && ports_may_differ(dev) && port->supported_types == CX_PORT_AUTO;
 }
 
 /* A port that can be either is what its cable says, or else what the card does. */
@@ -83,9 +97,9 @@ static void choose_type(struct cx_dev *dev, struct cx_port *port)
 	const u8 *sensed = port_page(dev, "sense_port", port->number, 1);
 	u8 other = cx_port(dev, port->number % dev->caps.num_ports + 1)->type;
 
-	if (!ports_may_differ(dev) && (other == CX_PORT_IB || other == CX_PORT_ETH))
+	if (!ports_may_differ(dev) && is_one_type(other))
 		port->type = other;
-	else if (sensed && (*sensed == CX_PORT_IB || *sensed == CX_PORT_ETH))
+	else if (sensed && is_one_type(*sensed))
 		port->type = *sensed;
 	else
 		port->type = port->suggested_type;
@@ -97,7 +111,9 @@ static int decode_port(struct cx_dev *dev, struct cx_port *port)
 	struct page_name name = page_name("query_port", port->number);
 	int err;
 
-	err = cx_decode(dev, name.text, port_rows, port);
+	err = cx_decode(dev, name.text, port_rows, port) ?:
+	      cx_decode(dev, name.text, ethernet_rows,
+			&to_cx_mlx4(dev)->caps.port[port->number - 1]);
 	if (err)
 		return err;
 
@@ -127,18 +143,48 @@ int cx_mlx4_ports_decode(struct cx_dev *dev)
 	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
 		if (port->type == CX_PORT_AUTO)
 			choose_type(dev, port);
-		port->possible_types = senses_link(dev, port) ? CX_PORT_AUTO : port->type;
-		if (port->type == CX_PORT_IB && !port->ib_mtu)
+		port->possible_types = port->default_sense && can_sense(dev, port) ?
+				       CX_PORT_AUTO : port->type;
+		if ((port->supported_types & CX_PORT_IB) && !port->ib_mtu)
 			err = cx_refuse(dev, "port %u: ib_mtu is 0, and 1 to %u is allowed",
 					number, IB_MTU_4096);
 	}
 	return err;
 }
 
+/* What is at the other end of the cable, or CX_PORT_NONE if that is not clear. */
+static u8 sense(struct cx_dev *dev, const struct cx_port *port)
+{
+	struct cx_mlx4_cmd cmd = { .opcode = MLX4_CMD_SENSE_PORT, .target = port->number };
+
+	if (cx_mlx4_exec(to_cx_mlx4(dev), &cmd) || !is_one_type(cmd.out_value))
+		return CX_PORT_NONE;
+	return cmd.out_value;
+}
+
+int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
+{
+	const struct cx_port *port;
+
+	cx_for_each_active_port(dev, port) {
+		u8 *type = &types[port->number - 1];
+
+		if (*type != CX_PORT_AUTO)
+			continue;
+		if (!can_sense(dev, port))
+			return cx_refuse(dev, "this card cannot sense the link type of port %u",
+					 port->number);
+		*type = sense(dev, port) ?: port->type;
+	}
+	if (hweight_long(dev->active_ports) > 1 && types[0] != types[1] && !ports_may_differ(dev))
+		return cx_refuse(dev, "this card needs both of its ports to have one type");
+	return 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_ports_plan);
+
 /* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
 static int query_extras(struct cx_dev *dev, const struct cx_port *port)
 {
-	struct cx_mlx4_cmd sense = { .opcode = MLX4_CMD_SENSE_PORT, .target = port->number };
 	struct page_name name = page_name("port_config", port->number);
 	u8 type;
 	int err;
@@ -152,9 +198,9 @@ static int query_extras(struct cx_dev *dev, const struct cx_port *port)
 	if (err == -ENOMEM || cx_dead(dev))
 		return err;
 
-	if (port->possible_types != CX_PORT_AUTO || cx_mlx4_exec(to_cx_mlx4(dev), &sense))
+	if (port->possible_types != CX_PORT_AUTO)
 		return 0;
-	type = min_t(u64, sense.out_value, U8_MAX);
+	type = sense(dev, port);
 	name = page_name("sense_port", port->number);
 	return cx_page_store(dev, name.text, &type, sizeof(type));
 }
@@ -186,6 +232,15 @@ int cx_mlx4_ports_query(struct cx_dev *dev)
 	return err ?: cx_decode_caps(dev);
 }
 
+int cx_mlx4_smp_get(struct cx_mlx4_dev *mdev, u32 port, struct ib_smp *smp)
+{
+	ib_init_query_mad(smp);
+	return cx_mlx4_run(mdev, MAD_IFC, port, CX_MLX4_IN(smp), CX_MLX4_OUT(smp),
+			   .variant = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY) ?:
+	       smp->status ? -EIO : 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_smp_get);
+
 static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 {
 	struct ib_smp smp = {
@@ -194,9 +249,7 @@ static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 	};
 	int err;
 
-	ib_init_query_mad(&smp);
-	err = cx_mlx4_run(mdev, MAD_IFC, port->number, CX_MLX4_IN(&smp), CX_MLX4_OUT(&smp),
-			  .variant = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY);
+	err = cx_mlx4_smp_get(mdev, port->number, &smp);
 	if (!err)
 		port->default_cap_mask =
 			get_unaligned_be32(smp.data + offsetof(struct ib_port_info, cap_mask));
@@ -262,26 +315,30 @@ static const struct {
 	{ 0x20, 4, 56000 },
 };
 
-int cx_mlx4_query_eth_link(struct cx_mlx4_dev *mdev, u32 port, bool *up,
-			   u32 *mbps, u32 *lanes)
+int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link)
 {
 	struct port_status status;
 	unsigned int i;
 	int err;
 
-	err = cx_mlx4_run(mdev, QUERY_PORT, port, CX_MLX4_OUT(&status));
+	err = cx_mlx4_run(to_cx_mlx4(dev), QUERY_PORT, port->number, CX_MLX4_OUT(&status));
 	if (err)
 		return err;
 
-	*up = status.flags & STATUS_LINK_UP;
-	*mbps = 0;
-	*lanes = 0;
+	*link = (struct cx_link){ .up = status.flags & STATUS_LINK_UP };
 	for (i = 0; i < ARRAY_SIZE(eth_speeds); i++) {
 		if (eth_speeds[i].code == (status.speed & SPEED_CODE)) {
-			*mbps = eth_speeds[i].mbps;
-			*lanes = eth_speeds[i].lanes;
+			link->mbps = eth_speeds[i].mbps;
+			link->lanes = eth_speeds[i].lanes;
 		}
 	}
 	return 0;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_query_eth_link);
+
+int cx_mlx4_set_eth_port(struct cx_mlx4_dev *mdev, u32 port, u8 what, const void *in,
+			 size_t size)
+{
+	return cx_mlx4_run(mdev, SET_PORT, what << BITS_PER_BYTE | port,
+			   .variant = MLX4_SET_PORT_ETH_OPCODE, .in = in, .in_size = size);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_set_eth_port);

@@ -124,6 +124,8 @@ struct cx_mlx4_priv {
 	struct maple_tree mtts;
 	struct mutex group_lock;	/* protects @groups and the card's copy */
 	struct xarray groups;
+	struct mutex l2_lock;		/* protects @l2 and the card's copy */
+	struct cx_mlx4_l2_table *l2[MLX4_MAX_PORTS][CX_MLX4_L2_KINDS];
 };
 
 #define cx_mlx4_priv(p)		container_of(p, struct cx_mlx4_priv, mdev)
@@ -173,7 +175,7 @@ void *cx_mlx4_icm_at(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 en
 int cx_mlx4_hca_start(struct cx_dev *dev);
 void cx_mlx4_hca_stop(struct cx_dev *dev);
 
-/* number.c, mtt.c and group.c */
+/* number.c, mtt.c, group.c and l2.c */
 int cx_mlx4_numbers_start(struct cx_dev *dev);
 void cx_mlx4_numbers_stop(struct cx_dev *dev);
 int cx_mlx4_mtts_start(struct cx_dev *dev);
@@ -182,6 +184,8 @@ int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 			unsigned long count, unsigned long align);
 int cx_mlx4_groups_start(struct cx_dev *dev);
 void cx_mlx4_groups_stop(struct cx_dev *dev);
+int cx_mlx4_l2_start(struct cx_dev *dev);
+void cx_mlx4_l2_stop(struct cx_dev *dev);
 
 /* eq.c */
 int cx_mlx4_eq_create(struct cx_eq *eq);
@@ -195,5 +199,7 @@ void cx_mlx4_events_stop(struct cx_dev *dev);
 int cx_mlx4_ports_decode(struct cx_dev *dev);
 int cx_mlx4_ports_query(struct cx_dev *dev);
 int cx_mlx4_ports_configure(struct cx_dev *dev);
+int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types);
+int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
 
 #endif

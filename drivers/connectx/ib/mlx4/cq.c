@@ -58,8 +58,7 @@ int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
 	if (err)
 		return err;
 	cq->obj.number = to_cx_mlx4_cq(cq)->hw.number;
-	/* The card takes an arming with number 0 for one that it has seen. */
-	cq->arm_sn = 1;
+	cq->arm_sn = CX_MLX4_FIRST_ARM_SN;
 	return 0;
 }
 

@@ -128,8 +128,7 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.name = "mlx4_%d",
 	.dev_size = sizeof(struct cx_mlx4_ib_dev),
 	.ops = &ops,
-	.features = ~(BIT_ULL(CX_F_SIGNATURE) | BIT_ULL(CX_F_ON_DEMAND_PAGING) |
-		      BIT_ULL(CX_F_ROCE)),
+	.features = ~(BIT_ULL(CX_F_SIGNATURE) | BIT_ULL(CX_F_ON_DEMAND_PAGING)),
 	.mr_page_sizes = GENMASK_ULL(ilog2(SZ_1G), CX_MLX4_PAGE_SHIFT),
 	.page_list_align = CX_MLX4_FETCH_SIZE,
 	.page_list_flags = MLX4_MTT_FLAG_PRESENT,
@@ -141,6 +140,7 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.limits = cx_mlx4_limits,
 	.ucontext_reply = ucontext_reply,
 	.start = cx_mlx4_ib_ports_start,
+	.stop = cx_mlx4_roce_stop,
 	.port_event = cx_mlx4_port_event,
 
 	.mad_ifc = cx_mlx4_mad_ifc,
@@ -148,7 +148,8 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.query_port = cx_ib_mad_query_port,
 	.read_gids = cx_ib_mad_read_gids,
 	.read_pkeys = cx_ib_mad_read_pkeys,
-	.query_link = cx_mlx4_query_link,
+	.set_gid = cx_mlx4_set_gid,
+	.read_traffic = cx_mlx4_read_traffic,
 	.set_port_caps = cx_mlx4_set_port_caps,
 	.set_node_desc = cx_mlx4_set_node_desc,
 	.counters = cx_mlx4_counters,

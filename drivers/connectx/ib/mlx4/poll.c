@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's completion path: reading CQEs, and asking for an event. */
 #include <linux/bitfield.h>
+#include <linux/if_vlan.h>
 
 #include "ib/datapath.h"
 #include "priv.h"
@@ -11,26 +12,29 @@
 #define PKEY_INDEX		GENMASK(6, 0)
 #define SL			GENMASK(15, 12)
 
-/* A 64-byte entry has the completion in its second half. */
-static const struct mlx4_cqe *cqe_in(const void *entry, u32 entry_size)
-{
-	return entry + entry_size - sizeof(struct mlx4_cqe);
-}
-
 static u32 cqe_qpn(const struct mlx4_cqe *cqe)
 {
 	return be32_to_cpu(cqe->vlan_my_qpn) & MLX4_CQE_QPN_MASK;
 }
 
-static bool checksums_are_good(const struct mlx4_cqe *cqe)
+static void read_infiniband(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
-	u16 status = be16_to_cpu(cqe->status);
+	wc->slid = be16_to_cpu(cqe->rlid);
+	wc->sl = FIELD_GET(SL, be16_to_cpu(cqe->sl_vid));
+	if ((cqe->badfcs_enc & MLX4_CQE_STATUS_L4_CSUM) || cx_mlx4_checksums_ok(cqe))
+		wc->wc_flags |= IB_WC_IP_CSUM_OK;
+}
 
-	if (cqe->badfcs_enc & MLX4_CQE_STATUS_L4_CSUM)
-		return true;
-	return (status & MLX4_CQE_STATUS_IPOK) &&
-	       (status & (MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP)) &&
-	       cqe->checksum == cpu_to_be16(U16_MAX);
+static void read_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc)
+{
+	bool tagged = be32_to_cpu(cqe->vlan_my_qpn) & MLX4_CQE_CVLAN_PRESENT_MASK;
+	u16 tag = be16_to_cpu(cqe->sl_vid);
+
+	wc->slid = 0;
+	wc->sl = tag >> VLAN_PRIO_SHIFT;
+	wc->vlan_id = tagged ? tag & VLAN_VID_MASK : U16_MAX;
+	memcpy(wc->smac, cqe->smac, ETH_ALEN);
+	wc->wc_flags |= IB_WC_WITH_SMAC | IB_WC_WITH_VLAN;
 }
 
 static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc)
@@ -56,18 +60,14 @@ static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc
 	wc->src_qp = FIELD_GET(SOURCE_QP, source);
 	wc->dlid_path_bits = FIELD_GET(SOURCE_PATH_BITS, source);
 	wc->pkey_index = FIELD_GET(PKEY_INDEX, be32_to_cpu(cqe->immed_rss_invalid));
-	wc->slid = be16_to_cpu(cqe->rlid);
-	wc->sl = FIELD_GET(SL, be16_to_cpu(cqe->sl_vid));
 	if (source & SOURCE_GRH)
 		wc->wc_flags |= IB_WC_GRH;
-	if (checksums_are_good(cqe))
-		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 }
 
 static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
 				    struct cx_ib_qp **last, struct ib_wc *wc)
 {
-	const struct mlx4_cqe *cqe = cqe_in(entry, cq->cqe_size);
+	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, cq->cqe_size);
 	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, cqe_qpn(cqe), last);
 	bool send = cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
 	u8 opcode = cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK;
@@ -84,6 +84,10 @@ static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
 		wc->vendor_err = error->vendor_err_syndrome;
 	} else if (!send) {
 		read_receive(cqe, opcode, wc);
+		if (to_cx_mlx4_qp(qp)->on_ethernet)
+			read_ethernet(cqe, wc);
+		else
+			read_infiniband(cqe, wc);
 	} else if (opcode == MLX4_OPCODE_RDMA_READ) {
 		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	}
@@ -97,7 +101,7 @@ int cx_mlx4_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 
 bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
-	const struct mlx4_cqe *cqe = cqe_in(entry, cx_dev_of(qp)->caps.cqe_size);
+	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, cx_dev_of(qp)->caps.cqe_size);
 
 	if (cqe_qpn(cqe) != qp->obj.number)
 		return false;
@@ -108,8 +112,7 @@ bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 
 static __always_inline void ring_cq(struct cx_ib_cq *cq, u32 command, u32 index)
 {
-	cx_ring64(cx_mlx4_of(cq)->kernel_doorbells + CX_MLX4_CQ_DOORBELL,
-		  command | cq->obj.number, index);
+	cx_mlx4_ring_cq(cx_mlx4_of(cq), cq->obj.number, command, index);
 }
 
 int cx_mlx4_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)

@@ -59,14 +59,6 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 	return cx_mlx4_exec(to_cx_mlx4(ibdev->dev), &cmd);
 }
 
-int cx_mlx4_query_link(struct cx_ib_port *port, struct cx_ib_link *link)
-{
-	/* Firmware reports only the largest. This one holds until it is set. */
-	link->mtu = ETH_DATA_LEN;
-	return cx_mlx4_query_eth_link(to_cx_mlx4(port->ibdev->dev), port->hw->number,
-				      &link->up, &link->mbps, &link->lanes);
-}
-
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			  bool reset_qkey_violations)
 {
@@ -174,5 +166,5 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 		if (err)
 			return err;
 	}
-	return 0;
+	return cx_mlx4_roce_start(ibdev);
 }

@@ -3,28 +3,23 @@
 #ifndef CX_IB_MLX4_PRIV_H
 #define CX_IB_MLX4_PRIV_H
 
-#include <linux/mlx4/cq.h>
-#include <linux/mlx4/qp.h>
+#include <rdma/ib_pma.h>
 #include <rdma/mlx4-abi.h>
 
 #include <connectx/mlx4.h>
 
 #include "ib/family.h"
 
-/* The card fetches a send queue in pieces of this size, and this far ahead. */
-#define CX_MLX4_FETCH_SIZE	64
-#define CX_MLX4_FETCH_AHEAD	2048
-#define CX_MLX4_SEG_SIZE		16
 /* Room for the headers of QP0 and QP1, as inline segments. */
-#define CX_MLX4_HEADER_ROOM	96
-
-#define CX_MLX4_SEND_DOORBELL	0x14
-#define CX_MLX4_CQ_DOORBELL	0x20
+#define CX_MLX4_HEADER_ROOM	112
+#define CX_MLX4_QP1_UDP_PORT	0xc000
 
 struct cx_mlx4_ib_dev {
 	struct cx_ib_dev base;
 	/* For each port, a VL for each SL, with SL 0 in the top four bits. */
 	u64 sl_to_vl[MLX4_MAX_PORTS];
+	/* For each RoCE port, its GID table as firmware takes it. */
+	void *gids[MLX4_MAX_PORTS];
 };
 
 struct cx_mlx4_ib_ucontext {
@@ -41,7 +36,7 @@ struct cx_mlx4_ib_xrcd {
 
 struct cx_mlx4_ib_ah {
 	struct cx_ib_ah base;
-	struct mlx4_av av;
+	union mlx4_ext_av av;
 };
 
 struct cx_mlx4_ib_mr {
@@ -65,12 +60,27 @@ struct cx_mlx4_ib_srq {
 	struct cx_mlx4_mtt mtt;
 };
 
+/* The entries of a port's tables from which a QP on Ethernet sends. */
+struct cx_mlx4_source {
+	u8 port;		/* 0 if it holds none */
+	u8 mac;
+	u8 vlan;		/* 0 if untagged */
+};
+
 struct cx_mlx4_ib_qp {
 	struct cx_ib_qp base;
 	struct cx_mlx4_mtt mtt;
 	bool no_prefetch;
 	bool port_open;		/* QP0: it has brought its link up */
 	u32 psn;		/* QP0 and QP1: the next; under sq.lock */
+
+	bool on_ethernet;
+	struct cx_mlx4_source source;
+	u16 udp_port;		/* that it sends from */
+	u32 counter;		/* its own, to know its multicast by; or 0 */
+	/* A QP speaks one version of RoCE, so QP1 has a twin that sends v2. */
+	struct cx_mlx4_ib_qp *twin;
+	bool is_twin;
 };
 
 #define to_cx_mlx4_ibdev(p)	container_of(p, struct cx_mlx4_ib_dev, base)
@@ -91,11 +101,25 @@ static inline u32 cx_mlx4_uar_of(struct cx_mlx4_dev *mdev, const struct cx_ib_me
 	return mem->ctx ? to_cx_mlx4_ucontext(mem->ctx)->uar : mdev->kernel_uar;
 }
 
+/* The headers of a packet of QP0 or QP1, and what its WQE repeats of them. */
+struct cx_mlx4_packet {
+	u8 headers[CX_MLX4_HEADER_ROOM];
+	u32 size;
+	u32 flags;
+	u16 priority;
+	__be32 destination;
+};
+
+static inline bool cx_mlx4_is_roce_v2(const struct ib_gid_attr *gid)
+{
+	return gid->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
+}
+
 /* address.c */
 int cx_mlx4_ah_create(struct cx_ib_ah *ah);
 int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,
 		       const struct rdma_ah_attr *attr, u32 port);
-u8 cx_mlx4_path_schedule(enum ib_qp_type type, u32 port, u8 sl);
+u8 cx_mlx4_path_schedule(enum ib_qp_type type, u32 port);
 u32 cx_mlx4_path_port(const struct mlx4_qp_path *path);
 void cx_mlx4_path_read(struct ib_device *ib, const struct mlx4_qp_path *path,
 		       struct rdma_ah_attr *attr);
@@ -109,7 +133,8 @@ int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 int cx_mlx4_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
 
 /* headers.c */
-int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr, u8 *out);
+int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
+			  struct cx_mlx4_packet *packet);
 
 /* mr.c */
 int cx_mlx4_mr_create(struct cx_ib_mr *mr);
@@ -130,7 +155,6 @@ void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event);
 int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 		    const struct ib_wc *wc, const struct ib_grh *grh,
 		    const void *in, void *out);
-int cx_mlx4_query_link(struct cx_ib_port *port, struct cx_ib_link *link);
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			  bool reset_qkey_violations);
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
@@ -148,6 +172,23 @@ int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 		      int mask, enum ib_qp_state from, enum ib_qp_state to);
 int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* roce_port.c */
+int cx_mlx4_roce_start(struct cx_ib_dev *ibdev);
+void cx_mlx4_roce_stop(struct cx_ib_dev *ibdev);
+int cx_mlx4_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add);
+int cx_mlx4_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
+
+/* roce_qp.c */
+int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
+			 const struct ib_qp_attr *attr, int mask, u16 opcode,
+			 struct cx_mlx4_source *source);
+void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source);
+void cx_mlx4_roce_forget(struct cx_ib_qp *qp);
+int cx_mlx4_twin_create(struct cx_ib_qp *qp);
+void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);
+int cx_mlx4_twin_follow(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			int err);
 
 /* send.c */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp);

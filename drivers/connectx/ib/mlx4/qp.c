@@ -36,6 +36,16 @@ static u32 spare_entries(unsigned int shift)
 	return (CX_MLX4_FETCH_AHEAD >> shift) + 1;
 }
 
+static bool has_infiniband(const struct cx_dev *dev)
+{
+	const struct cx_port *port;
+
+	cx_for_each_active_port(dev, port)
+		if (port->type == CX_PORT_IB)
+			return true;
+	return false;
+}
+
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 {
 	const struct cx_caps *caps = &dev->caps;
@@ -52,6 +62,8 @@ void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 	attr->max_srq_sge = scatter - 1;
 	attr->max_qp_wr = caps->max_qp_entries - spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
 	attr->masked_atomic_cap = attr->atomic_cap;
+	if (!has_infiniband(dev))
+		attr->device_cap_flags &= ~IB_DEVICE_AUTO_PATH_MIG;
 }
 
 /* libmlx4 has sized the queue, and keeps its own spare entries. */
@@ -139,13 +151,18 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return 0;
 }
 
+static bool has_fixed_number(struct cx_ib_qp *qp)
+{
+	return cx_ib_is_special(qp) && !to_cx_mlx4_qp(qp)->is_twin;
+}
+
 static int take_number(struct cx_ib_qp *qp)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 	int err;
 
 	/* QP0 of each port comes first, and then QP1 of each. */
-	if (cx_ib_is_special(qp)) {
+	if (has_fixed_number(qp)) {
 		qp->obj.number = mdev->caps.special_qps + qp->port - 1 +
 				 (qp->ib.qp_type == IB_QPT_GSI ? MLX4_MAX_PORTS : 0);
 		return 0;
@@ -165,25 +182,32 @@ int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 	err = take_number(qp);
-	if (err)
+	if (err) {
 		cx_mlx4_mtt_destroy(cx_mlx4_of(qp), mtt);
+		return err;
+	}
+	err = cx_mlx4_twin_create(qp);
+	if (err)
+		cx_mlx4_qp_destroy(qp);
 	return err;
 }
 
 void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
 {
-	if (!cx_ib_is_special(qp))
+	cx_mlx4_twin_destroy(qp);
+	cx_mlx4_roce_forget(qp);
+	if (!has_fixed_number(qp))
 		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
 	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
 }
 
 int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx4_group_join(cx_mlx4_of(qp), gid->raw, qp->obj.number,
+	return cx_mlx4_group_join(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number,
 				  qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK);
 }
 
 int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx4_group_leave(cx_mlx4_of(qp), gid->raw, qp->obj.number);
+	return cx_mlx4_group_leave(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number);
 }

@@ -6,22 +6,12 @@
  */
 #include <linux/bitfield.h>
 
-#include "compat/compat.h"
 #include "priv.h"
 
-struct qp_mailbox {
-	__be32 optional;		/* MLX4_QP_OPTPAR_* */
-	u8 reserved[4];
-	struct mlx4_qp_context context;
-};
-
 /* Where a field shares a member of struct mlx4_qp_context. */
-#define FLAGS_STATE		GENMASK(31, 28)
-#define FLAGS_SERVICE		GENMASK(23, 16)
 #define FLAGS_MIGRATION		GENMASK(12, 11)
 #define MTU			GENMASK(7, 5)
 #define QUEUE_NO_PREFETCH	BIT(7)
-#define QUEUE_LOG_ENTRIES	GENMASK(6, 3)
 #define RESERVED_LKEY		BIT(4)
 #define ACK_TIMEOUT		GENMASK(7, 3)
 #define PKEY_INDEX		GENMASK(6, 0)
@@ -43,7 +33,6 @@ struct qp_mailbox {
 /* A QP with no receive queue is known to work with this in place of its size. */
 #define NO_RECEIVE_QUEUE	0xfc
 
-#define TO_RESET_NO_OUTPUT	2
 #define TELL_WHEN_DRAINED	BIT(31)
 
 static const u8 states[] = {
@@ -138,12 +127,6 @@ static bool is_privileged(const struct cx_ib_qp *qp)
 	return !qp->mem.ctx && qp->ib.qp_type != IB_QPT_XRC_TGT;
 }
 
-static u8 queue_size(const struct cx_ib_wq *wq)
-{
-	return FIELD_PREP(QUEUE_LOG_ENTRIES, ilog2(wq->entries)) |
-	       (wq->shift - ilog2(CX_MLX4_SEG_SIZE));
-}
-
 /* What was settled when the QP was made. */
 static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 {
@@ -157,14 +140,15 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 	if (service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC)
 		recv_cq = send_cq;
 
-	c->flags = BE32(FLAGS_SERVICE, service_type(qp->ib.qp_type));
+	c->flags = BE32(CX_MLX4_QP_SERVICE, service_type(qp->ib.qp_type));
 	c->local_qpn = cpu_to_be32(qp->obj.number);
 	c->pd = cpu_to_be32(to_cx_pd(pd)->number);
 	c->cqn_send = cpu_to_be32(to_cx_cq(send_cq)->obj.number);
 	c->cqn_recv = cpu_to_be32(to_cx_cq(recv_cq)->obj.number);
 	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(cx_mlx4_uar_of(cx_mlx4_of(qp), &qp->mem)));
-	c->sq_size_stride = queue_size(&qp->sq);
-	c->rq_size_stride = qp->rq.entries ? queue_size(&qp->rq) : NO_RECEIVE_QUEUE;
+	c->sq_size_stride = cx_mlx4_queue_size(qp->sq.entries, qp->sq.shift);
+	c->rq_size_stride = qp->rq.entries ? cx_mlx4_queue_size(qp->rq.entries, qp->rq.shift) :
+					     NO_RECEIVE_QUEUE;
 
 	c->params1 = BE32(PARAMS_ACK_EVERY, LOG_ACK_EVERY);
 	if (is_privileged(qp))
@@ -181,7 +165,7 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 /* What firmware takes once, on the way out of RESET. */
 static void write_memory(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 {
-	put_unaligned(cx_mlx4_mtt_word(&to_cx_mlx4_qp(qp)->mtt), (__be64 *)&c->log_page_size);
+	cx_mlx4_qp_set_ring(c, &to_cx_mlx4_qp(qp)->mtt);
 	if (qp->rq.entries)
 		c->db_rec_addr = cpu_to_be64(qp->mem.db.dma);
 	if (to_cx_mlx4_qp(qp)->no_prefetch)
@@ -251,12 +235,6 @@ static int write_paths(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 	return cx_mlx4_path_write(mdev, &c->alt_path, &attr->alt_ah_attr, attr->alt_port_num);
 }
 
-/* Each port has a traffic counter of its own. The last one counts nothing. */
-static u8 counter_of(const struct cx_mlx4_dev *mdev, u32 port)
-{
-	return min(port, mdev->caps.counters) - 1;
-}
-
 /* The port first matters to the card on the way to RTR, or when it changes. */
 static u32 write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
 		      const struct ib_qp_attr *attr, int mask, u16 opcode)
@@ -264,23 +242,40 @@ static u32 write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 
 	if (opcode == MLX4_CMD_SQD2SQD_QP && (mask & IB_QP_PORT) && !(mask & IB_QP_AV)) {
-		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, attr->port_num, 0);
+		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, attr->port_num);
 		return MLX4_QP_OPTPAR_SCHED_QUEUE;
 	}
 	if (opcode != MLX4_CMD_INIT2RTR_QP)
 		return 0;
 
 	if (cx_ib_is_datagram(qp))
-		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, qp->port, 0);
-	path->counter_index = counter_of(mdev, qp->port);
+		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, qp->port);
+	path->counter_index = cx_mlx4_port_counter(mdev, qp->port, to_cx_mlx4_qp(qp)->on_ethernet);
 	return mdev->caps.counters ? MLX4_QP_OPTPAR_COUNTER_INDEX : 0;
+}
+
+/* A QP on Ethernet holds table entries, which change hands only on success. */
+static int submit(struct cx_ib_qp *qp, struct cx_mlx4_cmd *cmd, struct cx_mlx4_qp_mailbox *box,
+		  const struct ib_qp_attr *attr, int mask)
+{
+	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
+	struct cx_mlx4_source source = {};
+	int err = 0;
+
+	if (own->on_ethernet)
+		err = cx_mlx4_roce_context(qp, box, attr, mask, cmd->opcode, &source);
+	err = err ?: cx_mlx4_exec(cx_mlx4_of(qp), cmd);
+	if (!err && source.port)
+		swap(source, own->source);
+	cx_mlx4_source_put(cx_mlx4_of(qp), &source);
+	return err;
 }
 
 static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 		      enum ib_qp_state from, enum ib_qp_state to)
 {
 	u32 migration = mask & IB_QP_PATH_MIG_STATE ? attr->path_mig_state : IB_MIG_MIGRATED;
-	struct qp_mailbox box = {};
+	struct cx_mlx4_qp_mailbox box = {};
 	struct mlx4_qp_context *c = &box.context;
 	struct cx_mlx4_cmd cmd = {
 		.opcode = transition_opcode(from, to),
@@ -292,7 +287,7 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 	int err;
 
 	write_identity(qp, c);
-	c->flags |= BE32(FLAGS_STATE, states[to]) |
+	c->flags |= BE32(CX_MLX4_QP_STATE, states[to]) |
 		    BE32(FLAGS_MIGRATION, migration_states[migration]);
 	if (from == IB_QPS_RESET)
 		write_memory(qp, c);
@@ -310,7 +305,7 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 
 	if ((mask & IB_QP_EN_SQD_ASYNC_NOTIFY) && attr->en_sqd_async_notify)
 		cmd.target |= TELL_WHEN_DRAINED;
-	return cx_mlx4_exec(cx_mlx4_of(qp), &cmd);
+	return submit(qp, &cmd, &box, attr, mask);
 }
 
 /* The link is up for as long as QP0 can receive the subnet manager's packets. */
@@ -332,24 +327,38 @@ static int follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 	return err;
 }
 
+static int reset(struct cx_ib_qp *qp)
+{
+	int err = cx_mlx4_qp_reset(cx_mlx4_of(qp), qp->obj.number);
+
+	if (!err)
+		cx_mlx4_roce_forget(qp);
+	return err;
+}
+
 int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 		      int mask, enum ib_qp_state from, enum ib_qp_state to)
 {
+	struct cx_port *port = cx_port(cx_dev_of(qp), mask & IB_QP_PORT ? attr->port_num :
+				       qp->port);
+	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
 	int err;
 
 	if (from == IB_QPS_RESET && !qp->mem.ctx)
 		cx_mlx4_sq_clear(qp);
+	if (to == IB_QPS_INIT)
+		own->on_ethernet = port->type == CX_PORT_ETH;
+	else if ((mask & IB_QP_PORT) && own->on_ethernet != (port->type == CX_PORT_ETH))
+		return -EINVAL;
 
-	if (to == IB_QPS_RESET)
-		err = cx_mlx4_run(cx_mlx4_of(qp), 2RST_QP, qp->obj.number,
-				  .variant = TO_RESET_NO_OUTPUT);
-	else
-		err = transition(qp, attr, mask, from, to);
+	err = to == IB_QPS_RESET ? reset(qp) : transition(qp, attr, mask, from, to);
+	if (own->twin)
+		err = cx_mlx4_twin_follow(qp, attr, mask, err);
 	if (err)
 		return err;
 
 	if (mask & IB_QP_SQ_PSN)
-		to_cx_mlx4_qp(qp)->psn = attr->sq_psn;
+		own->psn = attr->sq_psn;
 	return qp->ib.qp_type == IB_QPT_SMI ? follow_qp0(qp, to) : 0;
 }
 
@@ -386,7 +395,7 @@ static void read_connection(struct cx_ib_qp *qp, const struct mlx4_qp_context *c
 
 int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
-	struct qp_mailbox box;
+	struct cx_mlx4_qp_mailbox box;
 	const struct mlx4_qp_context *c = &box.context;
 	int err, state, migration;
 
@@ -394,9 +403,9 @@ int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 	if (err)
 		return err;
 
-	attr->sq_draining = GET(FLAGS_STATE, c->flags) == MLX4_QP_STATE_SQ_DRAINING;
+	attr->sq_draining = GET(CX_MLX4_QP_STATE, c->flags) == MLX4_QP_STATE_SQ_DRAINING;
 	state = attr->sq_draining ? IB_QPS_SQD :
-		verbs_code(states, sizeof(states), GET(FLAGS_STATE, c->flags));
+		verbs_code(states, sizeof(states), GET(CX_MLX4_QP_STATE, c->flags));
 	migration = verbs_code(migration_states, sizeof(migration_states),
 			       GET(FLAGS_MIGRATION, c->flags));
 	if (state < 0 || migration < 0)

@@ -16,9 +16,7 @@
  */
 
 #define STAMP		cpu_to_be32(U32_MAX)
-#define OWNER		BIT(31)
 #define SIZE_MASK	0x3f		/* of a WQE, in segments */
-#define QPN_SHIFT	8		/* in the doorbell */
 
 #define RELIABLE	BIT(IB_QPT_RC)
 #define CONNECTED	(RELIABLE | BIT(IB_QPT_UC))
@@ -50,6 +48,7 @@ static const struct operation {
 struct control {
 	u32 flags;
 	__be32 immediate;
+	u16 priority;			/* of QP1 on Ethernet */
 	u32 byte_len;			/* for the completion */
 };
 
@@ -69,18 +68,10 @@ void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
 	for (i = 0; i < qp->sq.entries; i++) {
 		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wqe(qp, &qp->sq, i);
 
-		*ctrl = (struct mlx4_wqe_ctrl_seg){ .owner_opcode = cpu_to_be32(OWNER) };
+		memset(ctrl, 0, sizeof(*ctrl));
+		ctrl->owner_opcode = cpu_to_be32(CX_MLX4_WQE_OWNER);
 		stamp(ctrl, 1 << qp->sq.shift);
 	}
-}
-
-/* Writes a segment's first word, which may be the first of a piece too. */
-static void finish_segment(__be32 *word, u32 value)
-{
-	if (IS_ALIGNED((unsigned long)word, CX_MLX4_FETCH_SIZE))
-		cx_publish(word, value);
-	else
-		*word = cpu_to_be32(value);
 }
 
 static void *write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_wr *wr)
@@ -93,7 +84,7 @@ static void *write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_w
 		segs[i].lkey = cpu_to_be32(sge->lkey);
 		segs[i].addr = cpu_to_be64(sge->addr);
 		/* A count of zero means 2 GiB; nothing is an empty inline segment. */
-		finish_segment(&segs[i].byte_count, sge->length ?: MLX4_INLINE_SEG);
+		cx_mlx4_finish_segment(&segs[i].byte_count, sge->length ?: MLX4_INLINE_SEG);
 	}
 	return segs + wr->num_sge;
 }
@@ -197,11 +188,15 @@ static __always_inline void *write_datagram(struct mlx4_wqe_datagram_seg *seg,
 					    const struct ib_ud_wr *wr,
 					    struct control *control)
 {
+	const union mlx4_ext_av *av = &to_cx_mlx4_ah(to_cx_ah(wr->ah))->av;
+
 	*seg = (struct mlx4_wqe_datagram_seg){
 		.dqpn = cpu_to_be32(wr->remote_qpn),
 		.qkey = cpu_to_be32(wr->remote_qkey),
+		.vlan = av->eth.vlan,
 	};
-	memcpy(seg->av, &to_cx_mlx4_ah(to_cx_ah(wr->ah))->av, sizeof(seg->av));
+	memcpy(seg->av, &av->ib, sizeof(seg->av));
+	memcpy(seg->mac, av->eth.mac, ETH_ALEN);
 	if (wr->wr.send_flags & IB_SEND_IP_CSUM)
 		control->flags |= MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM;
 	return write_gather((void *)(seg + 1), &wr->wr);
@@ -215,13 +210,11 @@ static void *write_drain(struct cx_ib_qp *qp, void *seg)
 
 /* The headers go inline, and an inline segment may not leave its piece. */
 #define FIRST_INLINE	(CX_MLX4_FETCH_SIZE - CX_MLX4_SEG_SIZE - sizeof(struct mlx4_wqe_inline_seg))
-#define MLX_SL_SHIFT	8
-#define MLX_LID_SHIFT	16
 
 static void *write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 size)
 {
 	memcpy(seg->data, data, size);
-	finish_segment(&seg->byte_count, MLX4_INLINE_SEG | size);
+	cx_mlx4_finish_segment(&seg->byte_count, MLX4_INLINE_SEG | size);
 	return seg->data + size;
 }
 
@@ -229,33 +222,27 @@ static void *write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 s
 static void *write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr *wr,
 			  struct control *control)
 {
-	const struct rdma_ah_attr *to = &to_cx_ah(wr->ah)->attr;
 	static const u8 icrc[IB_ICRC_BYTES];
-	u8 headers[CX_MLX4_HEADER_ROOM];
 	struct mlx4_wqe_data_seg *gather;
-	u32 dlid = rdma_ah_get_dlid(to);
-	int size, parts;
+	struct cx_mlx4_packet packet;
+	int err, parts;
 
-	size = cx_mlx4_build_headers(qp, wr, headers);
-	if (size < 0)
-		return ERR_PTR(size);
+	err = cx_mlx4_build_headers(qp, wr, &packet);
+	if (err)
+		return ERR_PTR(err);
 
-	parts = size > FIRST_INLINE ? 2 : 1;
-	gather = seg + ALIGN(size + parts * sizeof(struct mlx4_wqe_inline_seg), CX_MLX4_SEG_SIZE);
+	parts = packet.size > FIRST_INLINE ? 2 : 1;
+	gather = seg + ALIGN(packet.size + parts * sizeof(struct mlx4_wqe_inline_seg),
+			     CX_MLX4_SEG_SIZE);
 	write_inline((void *)(gather + wr->wr.num_sge), icrc, sizeof(icrc));
 	write_gather(gather, &wr->wr);
-	seg = write_inline(seg, headers, min_t(u32, size, FIRST_INLINE));
+	seg = write_inline(seg, packet.headers, min_t(u32, packet.size, FIRST_INLINE));
 	if (parts > 1)
-		write_inline(seg, headers + FIRST_INLINE, size - FIRST_INLINE);
+		write_inline(seg, packet.headers + FIRST_INLINE, packet.size - FIRST_INLINE);
 
-	/* Here the control segment repeats what the card needs of the headers. */
-	control->flags &= MLX4_WQE_CTRL_CQ_UPDATE;
-	control->flags |= (rdma_ah_get_sl(to) & 0xf) << MLX_SL_SHIFT;
-	if (qp->ib.qp_type == IB_QPT_SMI)
-		control->flags |= MLX4_WQE_MLX_VL15;
-	if (dlid == be16_to_cpu(IB_LID_PERMISSIVE))
-		control->flags |= MLX4_WQE_MLX_SLR;
-	control->immediate = cpu_to_be32(dlid << MLX_LID_SHIFT);
+	control->flags = (control->flags & MLX4_WQE_CTRL_CQ_UPDATE) | packet.flags;
+	control->immediate = packet.destination;
+	control->priority = packet.priority;
 	return gather + wr->wr.num_sge + 1;
 }
 
@@ -305,6 +292,7 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 
 	ctrl->qpn_vlan.fence_size = (end - (void *)ctrl) / CX_MLX4_SEG_SIZE |
 				    (wr->send_flags & IB_SEND_FENCE ? MLX4_WQE_CTRL_FENCE : 0);
+	ctrl->qpn_vlan.vlan_tag = cpu_to_be16(control.priority);
 	ctrl->srcrb_flags = cpu_to_be32(control.flags);
 	ctrl->imm = control.immediate;
 
@@ -316,18 +304,50 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 	slot = cx_ib_wq_push(sq, wr->wr_id, 1);
 	slot->opcode = op->completion;
 	slot->byte_len = control.byte_len;
-	cx_publish(&ctrl->owner_opcode, (head & sq->entries ? OWNER : 0) | op->opcode);
+	cx_publish(&ctrl->owner_opcode, (head & sq->entries ? CX_MLX4_WQE_OWNER : 0) | op->opcode);
 	return 0;
 }
 
 static __always_inline void ring_sq(struct cx_ib_qp *qp, u32 last)
 {
-	cx_ring32(cx_mlx4_of(qp)->kernel_doorbells + CX_MLX4_SEND_DOORBELL,
-		  qp->obj.number << QPN_SHIFT);
+	cx_mlx4_ring_sq(cx_mlx4_of(qp), qp->obj.number);
+}
+
+static noinline int post(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+			 const struct ib_send_wr **bad_wr)
+{
+	return cx_ib_post_send(qp, wr, bad_wr, write_wqe, ring_sq);
+}
+
+/* Gives each of QP1's requests to the QP that speaks its address's version. */
+static noinline int post_by_version(struct cx_mlx4_ib_qp *qp1, const struct ib_send_wr *wr,
+				    const struct ib_send_wr **bad_wr)
+{
+	for (; wr; wr = wr->next) {
+		struct ib_ud_wr one = { .wr = *wr };
+		struct cx_mlx4_ib_qp *qp = qp1;
+		int err;
+
+		if (wr->opcode == IB_WR_SEND || wr->opcode == IB_WR_SEND_WITH_IMM) {
+			one = *ud_wr(wr);
+			if (cx_mlx4_is_roce_v2(one.ah->sgid_attr))
+				qp = qp1->twin;
+		}
+		one.wr.next = NULL;
+		err = post(&qp->base, &one.wr, bad_wr);
+		if (err) {
+			*bad_wr = wr;
+			return err;
+		}
+	}
+	return 0;
 }
 
 int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr)
 {
-	return cx_ib_post_send(to_cx_qp(ibqp), wr, bad_wr, write_wqe, ring_sq);
+	struct cx_mlx4_ib_qp *qp = to_cx_mlx4_qp(to_cx_qp(ibqp));
+
+	return unlikely(qp->twin) ? post_by_version(qp, wr, bad_wr) :
+				    post(&qp->base, wr, bad_wr);
 }

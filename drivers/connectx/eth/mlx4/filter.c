@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which frames reach the netdev. A unicast address must be in the port's MAC
+ * table. From ConnectX-2 on, each address is also a group that leads to our QP,
+ * and two default groups take the rest. The first cards instead send whatever
+ * the MAC table lets in, and all multicast, to one QP.
+ */
+#include <linux/if_vlan.h>
+
+#include "priv.h"
+
+/* Where a group's GID holds the parts of an Ethernet rule. */
+#define GID_PORT	5
+#define GID_KIND	7
+#define GID_ADDRESS	10
+
+/* The input of MLX4_SET_PORT_RQP_CALC. No bit of an index picks the QP. */
+struct fixed_steering {
+	__be32 qp;
+	u8 reserved0[9];
+	u8 untagged_index;
+	u8 reserved1;
+	u8 unknown_vlan_index;
+	u8 reserved2[4];
+	__be32 unicast_default;
+	__be32 multicast_default;
+};
+
+#define UNICAST_ALL	BIT(31)
+#define MULTICAST_ALL	BIT(31)
+
+/* Both of the port's own filters come before steering, and are opened wide. */
+int cx_mlx4_eth_open_filters(struct cx_eth_port *port)
+{
+	enum { FILTER_OFF = 1 };
+	u8 vlans[VLAN_N_VID / BITS_PER_BYTE];
+
+	memset(vlans, 0xff, sizeof(vlans));
+	return cx_mlx4_run(cx_mlx4_of(port), SET_VLAN_FLTR, port->hw->number, CX_MLX4_IN(&vlans)) ?:
+	       cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number,
+			   .variant = FILTER_OFF);
+}
+
+static int steer(struct cx_eth_port *port, const u8 *address, bool on)
+{
+	u8 kind = is_multicast_ether_addr(address) ? MLX4_MC_STEER : MLX4_UC_STEER;
+	u8 gid[CX_MLX4_GID_SIZE] = { [GID_PORT] = port->hw->number, [GID_KIND] = kind << 1 };
+	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+
+	if (!mdev->caps.steers_by_group)
+		return 0;
+	memcpy(gid + GID_ADDRESS, address, ETH_ALEN);
+	return on ? cx_mlx4_group_join(mdev, MLX4_PROT_ETH, gid, qpn, false) :
+		    cx_mlx4_group_leave(mdev, MLX4_PROT_ETH, gid, qpn);
+}
+
+static void forget_address(struct cx_eth_port *port, const struct cx_mlx4_eth_rule *rule)
+{
+	if (is_unicast_ether_addr(rule->address))
+		cx_mlx4_l2_put(cx_mlx4_of(port), port->hw->number, CX_MLX4_MACS, rule->mac_index);
+}
+
+static int add_rule(struct cx_eth_port *port, const u8 *address)
+{
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+	struct cx_mlx4_eth_rule *rule;
+	int err;
+
+	for (rule = own->rules; rule < own->rules + own->num_rules; rule++)
+		if (!memcmp(rule->address, address, ETH_ALEN))
+			return 0;
+	if (WARN_ON(own->num_rules == ARRAY_SIZE(own->rules)))
+		return -ENOSPC;
+
+	memcpy(rule->address, address, ETH_ALEN);
+	if (is_unicast_ether_addr(rule->address)) {
+		err = cx_mlx4_l2_get(cx_mlx4_of(port), port->hw->number, CX_MLX4_MACS,
+				     ether_addr_to_u64(address));
+		if (err < 0)
+			return err;
+		rule->mac_index = err;
+	}
+	err = steer(port, rule->address, true);
+	if (err)
+		forget_address(port, rule);
+	else
+		own->num_rules++;
+	return err;
+}
+
+static bool listed(const u8 (*list)[ETH_ALEN], u32 count, const u8 *address)
+{
+	while (count--)
+		if (!memcmp(list[count], address, ETH_ALEN))
+			return true;
+	return false;
+}
+
+static bool wanted(const struct cx_eth_filter *filter, const u8 *address)
+{
+	if (is_broadcast_ether_addr(address))
+		return filter->num_unicast;
+	return listed(filter->unicast, filter->num_unicast, address) ||
+	       listed(filter->multicast, filter->num_multicast, address);
+}
+
+static void drop_unwanted_rules(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+{
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+	unsigned int i = own->num_rules;
+
+	while (i--) {
+		if (wanted(filter, own->rules[i].address))
+			continue;
+		steer(port, own->rules[i].address, false);
+		forget_address(port, &own->rules[i]);
+		own->rules[i] = own->rules[--own->num_rules];
+	}
+}
+
+static int catch_rest(struct cx_eth_port *port, enum mlx4_steer_type kind, bool on)
+{
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+	int err;
+
+	if (own->catches[kind] == on)
+		return 0;
+	err = cx_mlx4_group_default(cx_mlx4_of(port), port->hw->number, kind, own->rx.qpn, on);
+	if (!err)
+		own->catches[kind] = on;
+	return err;
+}
+
+static int steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+{
+	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
+	struct fixed_steering steering = {
+		.qp = cpu_to_be32(qpn),
+		.untagged_index = MLX4_NO_VLAN_IDX,
+		.unknown_vlan_index = MLX4_VLAN_MISS_IDX,
+		.unicast_default = cpu_to_be32(qpn | (filter->promiscuous ? UNICAST_ALL : 0)),
+		.multicast_default = cpu_to_be32(qpn | (filter->num_unicast ? MULTICAST_ALL : 0)),
+	};
+
+	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_RQP_CALC,
+				    &steering, sizeof(steering));
+}
+
+int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+{
+	static const u8 broadcast[ETH_ALEN] = { [0 ... ETH_ALEN - 1] = 0xff };
+	int err;
+	u32 i;
+
+	drop_unwanted_rules(port, filter);
+	if (cx_mlx4_of(port)->caps.steers_by_group)
+		err = catch_rest(port, MLX4_UC_STEER, filter->promiscuous) ?:
+		      catch_rest(port, MLX4_MC_STEER, filter->all_multicast);
+	else
+		err = steer_fixed(port, filter);
+
+	if (!err && filter->num_unicast)
+		err = add_rule(port, broadcast);
+	for (i = 0; i < filter->num_unicast && !err; i++)
+		err = add_rule(port, filter->unicast[i]);
+	for (i = 0; i < filter->num_multicast && !err; i++)
+		err = add_rule(port, filter->multicast[i]);
+	return err;
+}

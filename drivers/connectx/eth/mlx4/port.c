@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An mlx4 Ethernet port's settings, its module, and the family's hooks. */
+#include <linux/if_vlan.h>
+#include <rdma/ib_smi.h>
+
+#include "priv.h"
+
+/* The input of MLX4_SET_PORT_GENERAL. */
+struct general {
+	u8 reserved0[3];
+	u8 valid;
+	u8 roce_mode;
+	u8 reserved1;
+	__be16 longest_frame;
+	struct {
+		u8 pause;
+		u8 priorities;
+		u8 reserved[2];
+	} tx, rx;
+};
+
+#define VALID_MTU_AND_PAUSE	GENMASK(2, 0)
+#define VALID_ROCE_MODE		BIT(4)
+#define ROCE_V1_AND_V2		(2 << 4)
+#define PAUSE_ON		BIT(7)
+#define FRAME_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
+
+static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
+{
+	struct general general = {
+		.valid = VALID_MTU_AND_PAUSE,
+		.longest_frame = cpu_to_be16(to.mtu + FRAME_OVERHEAD),
+		.tx = { to.tx_pause ? PAUSE_ON : 0, to.pfc },
+		.rx = { to.rx_pause ? PAUSE_ON : 0, to.pfc },
+	};
+	int err;
+
+	if (cx_mlx4_of(port)->caps.roce_v2) {
+		general.valid |= VALID_ROCE_MODE;
+		general.roce_mode = ROCE_V1_AND_V2;
+	}
+	err = cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_GENERAL,
+				   &general, sizeof(general));
+	if (!err)
+		to_cx_mlx4_port(port)->settings = to;
+	return err;
+}
+
+static int set_mtu(struct cx_eth_port *port, u32 mtu)
+{
+	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
+
+	to.mtu = mtu;
+	return apply(port, to);
+}
+
+static int get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
+{
+	*rx = to_cx_mlx4_port(port)->settings.rx_pause;
+	*tx = to_cx_mlx4_port(port)->settings.tx_pause;
+	return 0;
+}
+
+/* A port pauses either as a whole or by priority, so each turns the other off. */
+static int set_pause(struct cx_eth_port *port, bool rx, bool tx)
+{
+	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
+
+	to.rx_pause = rx;
+	to.tx_pause = tx;
+	if (rx || tx)
+		to.pfc = 0;
+	return apply(port, to);
+}
+
+static int get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
+{
+	pfc->pfc_cap = IEEE_8021QAZ_MAX_TCS;
+	pfc->pfc_en = to_cx_mlx4_port(port)->settings.pfc;
+	return pfc->pfc_en ? cx_mlx4_eth_read_pauses(port, pfc) : 0;
+}
+
+static int set_pfc(struct cx_eth_port *port, u8 priorities)
+{
+	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
+
+	to.pfc = priorities;
+	if (priorities) {
+		to.rx_pause = false;
+		to.tx_pause = false;
+	}
+	return apply(port, to);
+}
+
+/* One traffic class in the input of MLX4_SET_PORT_SCHEDULER. */
+struct class_schedule {
+	__be16 group;			/* lower groups are served first */
+	__be16 share;			/* percent, within the group */
+	__be16 limit_unit;
+	__be16 limit;
+};
+
+#define ETS_GROUP	7
+#define WHOLE_SHARE	100
+
+static int set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
+{
+	struct class_schedule classes[IEEE_8021QAZ_MAX_TCS];
+	u16 strict = 0;
+	int tc;
+
+	for (tc = ARRAY_SIZE(classes) - 1; tc >= 0; tc--) {
+		u16 group = 0, share = WHOLE_SHARE;
+
+		if (ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_STRICT) {
+			group = strict++;
+		} else if (ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS) {
+			group = ETS_GROUP;
+			share = ets->tc_tx_bw[tc] ?: 1;
+		}
+		classes[tc] = (struct class_schedule){
+			.group = cpu_to_be16(group),
+			.share = cpu_to_be16(share),
+			.limit_unit = cpu_to_be16(MLX4_RATELIMIT_1G_UNITS),
+			.limit = cpu_to_be16(MLX4_RATELIMIT_DEFAULT),
+		};
+	}
+	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_SCHEDULER,
+				    classes, sizeof(classes));
+}
+
+static int set_classes(struct cx_eth_port *port, const struct ieee_ets *ets)
+{
+	u8 nibbles[IEEE_8021QAZ_MAX_TCS / 2];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(nibbles); i++)
+		nibbles[i] = ets->prio_tc[2 * i] << 4 | ets->prio_tc[2 * i + 1];
+	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_PRIO2TC,
+				    nibbles, sizeof(nibbles));
+}
+
+static int get_ets(struct cx_eth_port *port, struct ieee_ets *ets)
+{
+	if (!cx_mlx4_of(port)->caps.ets)
+		return -EOPNOTSUPP;
+	*ets = to_cx_mlx4_port(port)->ets;
+	ets->ets_cap = port->traffic_classes;
+	return 0;
+}
+
+static int set_ets(struct cx_eth_port *port, const struct ieee_ets *ets)
+{
+	struct ieee_ets *known = &to_cx_mlx4_port(port)->ets;
+	int err;
+
+	if (!cx_mlx4_of(port)->caps.ets)
+		return -EOPNOTSUPP;
+	err = set_classes(port, ets);
+	if (err)
+		return err;
+	err = set_schedule(port, ets);
+	if (err)
+		set_classes(port, known);
+	else
+		*known = *ets;
+	return err;
+}
+
+/* The data of a vendor's attribute, which reads the module in a port. */
+struct module_read {
+	u8 i2c_address;
+	u8 page;
+	__be16 offset;
+	u8 reserved0[2];
+	__be16 size;
+	u8 reserved1[8];
+	u8 data[48];
+};
+
+#define ATTR_MODULE	0xff60
+
+static int read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
+		       u16 offset, u16 size, u8 *data)
+{
+	struct ib_smp smp = { .attr_id = cpu_to_be16(ATTR_MODULE) };
+	struct module_read *read = (void *)smp.data;
+	int err;
+
+	size = min_t(u16, size, sizeof(read->data));
+	read->i2c_address = i2c_address;
+	read->page = page;
+	read->offset = cpu_to_be16(offset);
+	read->size = cpu_to_be16(size);
+	err = cx_mlx4_smp_get(cx_mlx4_of(port), port->hw->number, &smp);
+	if (err)
+		return err;
+	memcpy(data, read->data, size);
+	return size;
+}
+
+static int set_link(struct cx_eth_port *port, bool up)
+{
+	return up ? cx_mlx4_run(cx_mlx4_of(port), INIT_PORT, port->hw->number) :
+		    cx_mlx4_run(cx_mlx4_of(port), CLOSE_PORT, port->hw->number);
+}
+
+/* The first setting of an Ethernet kind is also what makes the port that. */
+static int configure(struct cx_eth_port *port)
+{
+	const struct cx_mlx4_port_caps *caps = &cx_mlx4_of(port)->caps.port[port->hw->number - 1];
+	struct ieee_ets *ets = &to_cx_mlx4_port(port)->ets;
+	unsigned int i;
+
+	port->max_mtu = port->hw->eth_mtu;
+	port->max_unicast = clamp(caps->l2_entries[CX_MLX4_MACS] / 2, 1U, CX_MLX4_MAX_UNICAST);
+	port->max_multicast = CX_MLX4_MAX_MULTICAST;
+	port->num_counters = cx_mlx4_eth_num_counters(cx_mlx4_of(port));
+	port->traffic_classes = caps->traffic_classes ?: IEEE_8021QAZ_MAX_TCS;
+	port->checksums = true;
+	/* Until it is set, the schedule is firmware's own. */
+	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
+		ets->prio_tc[i] = min_t(u8, i, port->traffic_classes - 1);
+		ets->tc_tsa[i] = IEEE_8021QAZ_TSA_VENDOR;
+	}
+
+	return apply(port, (struct cx_mlx4_eth_settings) {
+		.mtu = min_t(u32, ETH_DATA_LEN, port->max_mtu),
+		.rx_pause = true,
+		.tx_pause = true,
+	}) ?: cx_mlx4_eth_open_filters(port);
+}
+
+static int start(struct cx_eth_port *port)
+{
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+	struct cx_mlx4_key_attr attr = {
+		.type = CX_MLX4_KEY_PHYSICAL,
+		.access = MLX4_PERM_LOCAL_READ | MLX4_PERM_LOCAL_WRITE,
+	};
+	int err;
+
+	err = configure(port) ?: cx_mlx4_number_get(cx_mlx4_of(port), CX_MLX4_PD, &own->pd);
+	if (err)
+		return err;
+
+	attr.pd = own->pd;
+	err = cx_mlx4_key_create(cx_mlx4_of(port), &own->key, &attr);
+	if (err)
+		cx_mlx4_number_put(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
+	port->lkey = own->key.key;
+	return err;
+}
+
+static void stop(struct cx_eth_port *port)
+{
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+
+	cx_must(port->dev, cx_mlx4_key_destroy(cx_mlx4_of(port), &own->key), "HW2SW_MPT");
+	cx_mlx4_number_put(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
+}
+
+const struct cx_eth_family cx_eth_mlx4_family = {
+	.port_size = sizeof(struct cx_mlx4_eth_port),
+	.rx_offset = CX_ETH_BLOCK,
+	.tx_spare = CX_MLX4_FETCH_AHEAD / CX_ETH_BLOCK + 1,
+	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
+	.cqe_fill = CX_MLX4_CQ_FILL,
+
+	.start = start,
+	.stop = stop,
+	.set_mtu = set_mtu,
+	.cq_create = cx_mlx4_eth_cq_create,
+	.cq_destroy = cx_mlx4_eth_cq_destroy,
+	.open = cx_mlx4_eth_open,
+	.close = cx_mlx4_eth_close,
+	.set_filter = cx_mlx4_eth_set_filter,
+	.set_link = set_link,
+
+	.tx_write = cx_mlx4_eth_tx_write,
+	.tx_ring = cx_mlx4_eth_tx_ring,
+	.tx_done = cx_mlx4_eth_tx_done,
+	.cqe_read = cx_mlx4_eth_cqe_read,
+	.cq_arm = cx_mlx4_eth_cq_arm,
+
+	.get_pause = get_pause,
+	.set_pause = set_pause,
+	.read_module = read_module,
+	.counters = cx_mlx4_eth_counters,
+	.read_counters = cx_mlx4_eth_read_counters,
+	.get_pfc = get_pfc,
+	.set_pfc = set_pfc,
+	.get_ets = get_ets,
+	.set_ets = set_ets,
+};

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What mlx4 adds to an Ethernet port, and the hooks that port.c gathers. */
+#ifndef CX_ETH_MLX4_PRIV_H
+#define CX_ETH_MLX4_PRIV_H
+
+#include <net/dcbnl.h>
+
+#include <connectx/mlx4.h>
+
+#include "eth/eth.h"
+
+/* Half of the MAC table is left for the addresses that RoCE sends from. */
+#define CX_MLX4_MAX_UNICAST		64U
+#define CX_MLX4_MAX_MULTICAST	256
+
+/* One direction of the port: a QP of which only that half is used. */
+struct cx_mlx4_eth_queue {
+	u32 qpn;
+	struct cx_mlx4_mtt mtt;
+	struct cx_mlx4_cq cq;
+};
+
+/* An address that the card has been told to receive. */
+struct cx_mlx4_eth_rule {
+	u8 address[ETH_ALEN];
+	u16 mac_index;			/* of a unicast one */
+};
+
+struct cx_mlx4_eth_port {
+	struct cx_eth_port base;
+	u32 pd;
+	struct cx_mlx4_key key;
+	struct cx_mlx4_eth_queue tx;
+	struct cx_mlx4_eth_queue rx;
+
+	/* Firmware takes these in one command, and tells none of them. */
+	struct cx_mlx4_eth_settings {
+		u32 mtu;
+		bool rx_pause;
+		bool tx_pause;
+		u8 pfc;
+	} settings;
+	struct ieee_ets ets;
+
+	bool catches[MLX4_NUM_STEERS];	/* whatever matches no rule */
+	unsigned int num_rules;
+	struct cx_mlx4_eth_rule rules[CX_MLX4_MAX_UNICAST + CX_MLX4_MAX_MULTICAST + 1];
+};
+
+#define to_cx_mlx4_port(p)	container_of(p, struct cx_mlx4_eth_port, base)
+#define cx_mlx4_of(port)		to_cx_mlx4((port)->dev)
+
+/* counters.c */
+extern const char * const cx_mlx4_eth_counters[];
+u32 cx_mlx4_eth_num_counters(const struct cx_mlx4_dev *mdev);
+int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values);
+int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc);
+
+/* filter.c */
+int cx_mlx4_eth_open_filters(struct cx_eth_port *port);
+int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+
+/* queues.c */
+int cx_mlx4_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq);
+void cx_mlx4_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq);
+int cx_mlx4_eth_open(struct cx_eth_port *port);
+void cx_mlx4_eth_close(struct cx_eth_port *port);
+u32 cx_mlx4_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame);
+void cx_mlx4_eth_tx_ring(struct cx_eth_port *port, u32 last);
+void cx_mlx4_eth_tx_done(struct cx_eth_port *port, u32 first, u32 blocks);
+void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+			  struct cx_eth_done *done);
+void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
+
+#endif

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The netdev's two QPs, and their WQEs and CQEs. Unlike those of the verbs, these
+ * WQEs differ in length, so any block may come to start one. A block that the
+ * card has done with is therefore stamped in a way that also reads as "not
+ * posted" in the next lap.
+ */
+#include <linux/bitfield.h>
+
+#include "priv.h"
+
+#define ANY_FRAME	0xff		/* in place of the MTU and message size */
+/* On this kind of QP, the bit says that a packet gets no ICRC. */
+#define CTRL_NO_ICRC	MLX4_WQE_CTRL_SOLICITED
+#define STAMP		(U32_MAX & ~CX_MLX4_WQE_OWNER)
+
+static struct cx_mlx4_eth_queue *queue_of(struct cx_eth_port *port, struct cx_eth_cq *cq)
+{
+	return cq == &port->tx.cq ? &to_cx_mlx4_port(port)->tx : &to_cx_mlx4_port(port)->rx;
+}
+
+int cx_mlx4_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq)
+{
+	struct cx_mlx4_cq *hw = &queue_of(port, cq)->cq;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+	struct cx_mlx4_cq_attr attr = {
+		.pages = &cq->buf.pages,
+		.entries = cq->entries,
+		.db = cq->db.dma,
+		.uar = mdev->kernel_uar,
+		.eq = cq->eq,
+		.filled = mdev->caps.host_fills_cq,
+	};
+	int err = cx_mlx4_cq_create(mdev, hw, &attr);
+
+	cq->obj.number = hw->number;
+	cq->arm_sn = CX_MLX4_FIRST_ARM_SN;
+	return err;
+}
+
+void cx_mlx4_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq)
+{
+	cx_mlx4_cq_destroy(cx_mlx4_of(port), &queue_of(port, cq)->cq);
+}
+
+static void describe(struct cx_eth_port *port, struct cx_eth_ring *ring,
+		     struct mlx4_qp_context *c)
+{
+	struct cx_mlx4_eth_queue *queue = queue_of(port, &ring->cq);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+	u8 size = cx_mlx4_queue_size(ring->entries, ring->shift);
+
+	/* The half that is not used has a single entry. */
+	if (ring == &port->tx) {
+		c->sq_size_stride = size;
+	} else {
+		c->rq_size_stride = size;
+		c->sq_size_stride = cx_mlx4_queue_size(1, ilog2(CX_ETH_BLOCK));
+	}
+	cx_mlx4_qp_set_ring(c, &queue->mtt);
+	c->db_rec_addr = cpu_to_be64(ring->db.dma);
+	c->local_qpn = cpu_to_be32(queue->qpn);
+	c->pd = cpu_to_be32(to_cx_mlx4_port(port)->pd);
+	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(mdev->kernel_uar));
+	c->cqn_send = cpu_to_be32(queue->cq.number);
+	c->cqn_recv = c->cqn_send;
+	c->mtu_msgmax = ANY_FRAME;
+	/* Despite its name, this bit leaves a VLAN tag in the frame. */
+	c->param3 = cpu_to_be32(MLX4_STRIP_VLAN);
+
+	c->pri_path.ackto = CX_MLX4_QP_ON_ETHERNET;
+	c->pri_path.sched_queue = CX_MLX4_SCHEDULE_DATA |
+				  FIELD_PREP(CX_MLX4_SCHEDULE_PORT, port->hw->number - 1);
+	c->pri_path.counter_index = cx_mlx4_port_counter(mdev, port->hw->number, false);
+	if (mdev->caps.checks_loopback && mdev->caps.counters > port->hw->number) {
+		c->pri_path.fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
+		c->pri_path.control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
+	}
+}
+
+static int make_ready(struct cx_eth_port *port, struct cx_eth_ring *ring)
+{
+	static const u16 opcodes[] = {
+		[MLX4_QP_STATE_INIT] = MLX4_CMD_RST2INIT_QP,
+		[MLX4_QP_STATE_RTR] = MLX4_CMD_INIT2RTR_QP,
+		[MLX4_QP_STATE_RTS] = MLX4_CMD_RTR2RTS_QP,
+	};
+	struct cx_mlx4_qp_mailbox box = {};
+	struct cx_mlx4_cmd cmd = { .target = queue_of(port, &ring->cq)->qpn, CX_MLX4_IN(&box) };
+	unsigned int state;
+	int err = 0;
+
+	describe(port, ring, &box.context);
+	for (state = MLX4_QP_STATE_INIT; state <= MLX4_QP_STATE_RTS && !err; state++) {
+		box.context.flags = cpu_to_be32(FIELD_PREP(CX_MLX4_QP_STATE, state) |
+						FIELD_PREP(CX_MLX4_QP_SERVICE, MLX4_QP_ST_MLX));
+		cmd.opcode = opcodes[state];
+		err = cx_mlx4_exec(cx_mlx4_of(port), &cmd);
+	}
+	return err;
+}
+
+static void queue_close(struct cx_mlx4_dev *mdev, struct cx_mlx4_eth_queue *queue)
+{
+	cx_must(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->qpn), "2RST_QP");
+	cx_mlx4_number_put(mdev, CX_MLX4_QP, queue->qpn);
+	cx_mlx4_mtt_destroy(mdev, &queue->mtt);
+}
+
+static int queue_open(struct cx_eth_port *port, struct cx_eth_ring *ring)
+{
+	struct cx_mlx4_eth_queue *queue = queue_of(port, &ring->cq);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+	int err;
+
+	err = cx_mlx4_mtt_create(mdev, &queue->mtt, &ring->buf.pages);
+	if (err)
+		return err;
+	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &queue->qpn);
+	if (err) {
+		cx_mlx4_mtt_destroy(mdev, &queue->mtt);
+		return err;
+	}
+	err = make_ready(port, ring);
+	if (err)
+		queue_close(mdev, queue);
+	return err;
+}
+
+int cx_mlx4_eth_open(struct cx_eth_port *port)
+{
+	int err;
+
+	/* As if the card had finished a lap before the first. */
+	cx_mlx4_eth_tx_done(port, port->tx.entries, port->tx.entries);
+	*(__be32 *)cx_buf_at(&port->rx.buf, 0) = cpu_to_be32(CX_MLX4_WQE_OWNER);
+
+	err = queue_open(port, &port->rx);
+	if (err)
+		return err;
+	err = queue_open(port, &port->tx);
+	if (err)
+		queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->rx);
+	return err;
+}
+
+void cx_mlx4_eth_close(struct cx_eth_port *port)
+{
+	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->tx);
+	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->rx);
+}
+
+static u32 owner_bit(const struct cx_eth_ring *ring, u32 block)
+{
+	return block & ring->entries ? CX_MLX4_WQE_OWNER : 0;
+}
+
+u32 cx_mlx4_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+{
+	struct mlx4_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(port, 0);
+	u32 flags = MLX4_WQE_CTRL_CQ_UPDATE | CTRL_NO_ICRC;
+	u32 segs = frame->num_segs + 1, i;
+
+	/* Back to front, so that no block looks ready before it is. */
+	for (i = frame->num_segs; i; i--) {
+		struct cx_data_seg *seg = cx_eth_wqe_at(port, i * CX_MLX4_SEG_SIZE);
+
+		seg->lkey = frame->segs[i - 1].lkey;
+		seg->addr = frame->segs[i - 1].addr;
+		cx_mlx4_finish_segment(&seg->byte_count,
+				       be32_to_cpu(frame->segs[i - 1].byte_count));
+	}
+
+	if (frame->checksum)
+		flags |= MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM;
+	ctrl->qpn_vlan = (union mlx4_wqe_qpn_vlan){ .fence_size = segs };
+	ctrl->srcrb_flags = cpu_to_be32(flags);
+	ctrl->imm = 0;
+	cx_publish(&ctrl->owner_opcode, owner_bit(&port->tx, port->tx.head) | MLX4_OPCODE_SEND);
+	return DIV_ROUND_UP(segs * CX_MLX4_SEG_SIZE, CX_ETH_BLOCK);
+}
+
+void cx_mlx4_eth_tx_ring(struct cx_eth_port *port, u32 last)
+{
+	cx_mlx4_ring_sq(cx_mlx4_of(port), to_cx_mlx4_port(port)->tx.qpn);
+}
+
+void cx_mlx4_eth_tx_done(struct cx_eth_port *port, u32 first, u32 blocks)
+{
+	for (; blocks; blocks--, first++)
+		*(__be32 *)cx_eth_entry(&port->tx, first) =
+			cpu_to_be32(STAMP | owner_bit(&port->tx, first));
+}
+
+void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+			  struct cx_eth_done *done)
+{
+	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, port->dev->caps.cqe_size);
+
+	if (unlikely((cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK) == MLX4_CQE_OPCODE_ERROR)) {
+		done->failed = true;
+		done->syndrome = ((const struct mlx4_err_cqe *)cqe)->syndrome;
+	} else if (!(cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK)) {
+		done->length = be32_to_cpu(cqe->byte_cnt);
+		done->bad_frame = cqe->badfcs_enc & MLX4_CQE_BAD_FCS;
+		done->checksum_ok = cx_mlx4_checksums_ok(cqe);
+	}
+}
+
+void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
+{
+	WRITE_ONCE(cq->db.rec[1], cpu_to_be32(sn | MLX4_CQ_DB_REQ_NOT | index));
+	cx_mlx4_ring_cq(cx_mlx4_of(port), cq->obj.number, sn | MLX4_CQ_DB_REQ_NOT, index);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a QP needs on an Ethernet port. A GID here has no MAC address or VLAN of
+ * its own, so the QP's path names an entry in each of the port's tables.
+ */
+#include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
+#include <linux/slab.h>
+#include <rdma/ib_cache.h>
+
+#include "priv.h"
+
+#define SPEAKS_ROCE_V2		(2 << 6)
+#define HEADERS_ARE_GIVEN	BIT(7)		/* the card sets no source address */
+#define SOURCE_MAC_VALID	BIT(7)
+
+static int source_get(struct cx_mlx4_dev *mdev, const struct ib_gid_attr *gid,
+		      struct cx_mlx4_source *source)
+{
+	u8 mac[ETH_ALEN];
+	int index;
+	u16 vlan;
+
+	index = rdma_read_gid_l2_fields(gid, &vlan, mac) ?:
+		cx_mlx4_l2_get(mdev, gid->port_num, CX_MLX4_MACS, ether_addr_to_u64(mac));
+	if (index < 0)
+		return index;
+	source->port = gid->port_num;
+	source->mac = index;
+
+	index = vlan < VLAN_N_VID ? cx_mlx4_l2_get(mdev, gid->port_num, CX_MLX4_VLANS, vlan) : 0;
+	if (index < 0)
+		return index;
+	source->vlan = index;
+	return 0;
+}
+
+void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source)
+{
+	if (source->port)
+		cx_mlx4_l2_put(mdev, source->port, CX_MLX4_MACS, source->mac);
+	if (source->vlan)
+		cx_mlx4_l2_put(mdev, source->port, CX_MLX4_VLANS, source->vlan);
+	*source = (struct cx_mlx4_source){};
+}
+
+static int connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+		   const struct ib_qp_attr *attr, struct cx_mlx4_source *source)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(&attr->ah_attr);
+	struct mlx4_qp_path *path = &c->pri_path;
+	int err;
+
+	if (grh->sgid_attr->port_num != cx_mlx4_path_port(path))
+		return -EINVAL;
+	err = source_get(cx_mlx4_of(qp), grh->sgid_attr, source);
+	if (err)
+		return err;
+
+	memcpy(path->dmac, attr->ah_attr.roce.dmac, ETH_ALEN);
+	path->ackto |= CX_MLX4_QP_ON_ETHERNET;
+	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
+	path->feup = MLX4_FEUP_FORCE_ETH_UP;
+	if (source->vlan) {
+		path->vlan_index = source->vlan;
+		path->feup |= MLX4_FVL_FORCE_ETH_VLAN;
+		path->fl = MLX4_FL_CV;
+	}
+	if (qp->state == IB_QPS_INIT) {
+		if (cx_mlx4_is_roce_v2(grh->sgid_attr))
+			c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
+		to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(grh->flow_label, qp->ib.qp_num,
+								 attr->dest_qp_num);
+	}
+	return 0;
+}
+
+/* On Ethernet the card knows a QP's own multicast by the counter that it names. */
+static int block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path)
+{
+	u32 *counter = &to_cx_mlx4_qp(qp)->counter;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
+	int err;
+
+	if (!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) ||
+	    !mdev->caps.checks_loopback)
+		return 0;
+	err = *counter ? 0 : cx_mlx4_number_get(mdev, CX_MLX4_COUNTER, counter);
+	if (err)
+		return err;
+
+	path->counter_index = *counter;
+	path->fl |= MLX4_FL_ETH_SRC_CHECK_MC_LB;
+	path->control |= MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
+	return 0;
+}
+
+/* A datagram's address has no source, so the QP sends from the port's own. */
+static int open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
+			  struct cx_mlx4_source *source)
+{
+	struct mlx4_qp_path *path = &box->context.pri_path;
+	const struct ib_gid_attr *gid = rdma_get_gid_attr(qp->ib.device, qp->port, 0);
+	int err;
+
+	if (IS_ERR(gid))
+		return PTR_ERR(gid);
+	err = source_get(cx_mlx4_of(qp), gid, source);
+	rdma_put_gid_attr(gid);
+	if (err)
+		return err;
+
+	path->ackto = CX_MLX4_QP_ON_ETHERNET;
+	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
+	box->optional |= cpu_to_be32(MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH);
+	to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(0, qp->ib.qp_num, 1);
+	return block_loopback(qp, path);
+}
+
+/* Completes the context. The caller puts @source, or keeps it, even on failure. */
+int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
+			 const struct ib_qp_attr *attr, int mask, u16 opcode,
+			 struct cx_mlx4_source *source)
+{
+	struct mlx4_qp_context *c = &box->context;
+	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
+
+	if (mask & IB_QP_ALT_PATH)
+		return -EOPNOTSUPP;
+	if (opcode == MLX4_CMD_RTR2RTS_QP && cx_mlx4_of(qp)->caps.roce_v2)
+		c->roce_entropy = cpu_to_be16(own->udp_port);
+	if (mask & IB_QP_AV)
+		return connect(qp, c, attr, source);
+	if (opcode != MLX4_CMD_INIT2RTR_QP)
+		return 0;
+	if (qp->ib.qp_type == IB_QPT_UD)
+		return open_datagrams(qp, box, source);
+
+	c->pri_path.feup = HEADERS_ARE_GIVEN;
+	own->udp_port = CX_MLX4_QP1_UDP_PORT;
+	if (own->is_twin)
+		c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
+	return 0;
+}
+
+/* For a QP that the card no longer runs. */
+void cx_mlx4_roce_forget(struct cx_ib_qp *qp)
+{
+	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
+
+	cx_mlx4_source_put(cx_mlx4_of(qp), &own->source);
+	if (own->counter)
+		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_COUNTER, own->counter);
+	own->counter = 0;
+}
+
+/* Only sends: both versions arrive on QP1 itself. */
+int cx_mlx4_twin_create(struct cx_ib_qp *qp)
+{
+	struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_GSI,
+		.port_num = qp->port,
+		.send_cq = qp->ib.send_cq,
+		.recv_cq = qp->ib.recv_cq,
+		.cap = { .max_send_wr = qp->cap.max_send_wr, .max_send_sge = qp->cap.max_send_sge },
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+	};
+	struct cx_mlx4_ib_qp *twin;
+	int err;
+
+	if (qp->ib.qp_type != IB_QPT_GSI || to_cx_mlx4_qp(qp)->is_twin ||
+	    !cx_ib_port(cx_ibdev_of(qp), qp->port)->roce_v2)
+		return 0;
+	twin = kzalloc(sizeof(*twin), GFP_KERNEL);
+	if (!twin)
+		return -ENOMEM;
+
+	twin->is_twin = true;
+	twin->base.ib.device = qp->ib.device;
+	twin->base.ib.pd = qp->ib.pd;
+	twin->base.ib.qp_type = IB_QPT_GSI;
+	twin->base.ib.send_cq = init.send_cq;
+	twin->base.ib.recv_cq = init.recv_cq;
+	err = cx_ib_create_qp(&twin->base.ib, &init, NULL);
+	if (err) {
+		kfree(twin);
+		return err;
+	}
+	/* It is modified under QP1's lock. */
+	lockdep_set_subclass(&twin->base.lock, SINGLE_DEPTH_NESTING);
+	to_cx_mlx4_qp(qp)->twin = twin;
+	return 0;
+}
+
+void cx_mlx4_twin_destroy(struct cx_ib_qp *qp)
+{
+	struct cx_mlx4_ib_qp *twin = to_cx_mlx4_qp(qp)->twin;
+
+	if (twin)
+		cx_ib_destroy_qp(&twin->base.ib, NULL);
+	kfree(twin);
+}
+
+/* Makes the change that gave QP1 @err on its twin too, and returns the outcome. */
+int cx_mlx4_twin_follow(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			int err)
+{
+	struct ib_qp *twin = &to_cx_mlx4_qp(qp)->twin->base.ib;
+	struct ib_qp_attr copy = *attr;
+
+	/* A failed send has stopped only one of the two, and we are not told which. */
+	if ((mask & IB_QP_CUR_STATE) && attr->cur_qp_state == IB_QPS_SQE)
+		return cx_ib_modify_qp(twin, &copy, mask, NULL) ? err : 0;
+	return err ?: cx_ib_modify_qp(twin, &copy, mask, NULL);
+}
