@@ -209,6 +209,23 @@ static void ports_that_cannot_differ_do_not(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cx_port(dev, 1)->type, CX_PORT_ETH);
 }
 
+static void port_plans_that_the_card_cannot_do(struct kunit *test)
+{
+	struct cx_dev *dev = decoded(test, "cx3-vpi");
+	u8 mixed[] = { CX_PORT_ETH, CX_PORT_IB };
+	u8 alike[] = { CX_PORT_ETH, CX_PORT_ETH };
+	u8 sensed[] = { CX_PORT_IB, CX_PORT_AUTO };
+
+	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, mixed), 0);
+
+	set_flag(test, dev, MLX4_DEV_CAP_FLAG_DPDP, false);
+	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, alike), 0);
+	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, mixed), -EINVAL);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(dev->refusal, "one type"));
+	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, sensed), -EINVAL);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(dev->refusal, "cannot sense the link type of port 2"));
+}
+
 static void port_values_come_from_their_bytes(struct kunit *test)
 {
 	static const u8 port[0x28] = {
@@ -318,6 +335,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_pair_of_port_types),
 	KUNIT_CASE(a_sensed_link_overrules_the_suggestion),
 	KUNIT_CASE(ports_that_cannot_differ_do_not),
+	KUNIT_CASE(port_plans_that_the_card_cannot_do),
 	KUNIT_CASE(port_values_come_from_their_bytes),
 	KUNIT_CASE(twice_the_memory_fits),
 	KUNIT_CASE(the_cards_limits_bound_the_layout),

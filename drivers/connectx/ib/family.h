@@ -20,14 +20,6 @@
  * which builds them from the inline helpers in ``ib/datapath.h``.
  */
 
-/* An Ethernet port's link. */
-struct cx_ib_link {
-	bool up;
-	u32 mbps;			/* over all lanes; 0 if unknown */
-	u32 lanes;
-	u32 mtu;			/* bytes of payload */
-};
-
 /*
  * A hook that makes something cleans up after its own failure. A hook that
  * destroys something is also called on a dead card, and frees its host memory
@@ -82,7 +74,6 @@ struct cx_ib_family {
 	int (*query_port)(struct cx_ib_port *port, struct ib_port_attr *attr);
 	int (*read_gids)(struct cx_ib_port *port, union ib_gid *table);
 	int (*read_pkeys)(struct cx_ib_port *port, u16 *table);
-	int (*query_link)(struct cx_ib_port *port, struct cx_ib_link *link);
 	/*
 	 * Of a RoCE port: makes entry attr->index hold @attr, or with !@add clears
 	 * it. One call at a time for a port; also made on a dead card.

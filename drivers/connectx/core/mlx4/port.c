@@ -180,7 +180,6 @@ int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
 		return cx_refuse(dev, "this card needs both of its ports to have one type");
 	return 0;
 }
-EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_ports_plan);
 
 /* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
 static int query_extras(struct cx_dev *dev, const struct cx_port *port)

@@ -67,7 +67,8 @@ static union dump *read_page(struct cx_eth_port *port, u32 page)
 
 	if (!dump)
 		return ERR_PTR(-ENOMEM);
-	err = cx_mlx4_run(cx_mlx4_of(port), DUMP_ETH_STATS, page | port->hw->number, CX_MLX4_OUT(dump));
+	err = cx_mlx4_run(cx_mlx4_of(port), DUMP_ETH_STATS, page | port->hw->number,
+			  CX_MLX4_OUT(dump));
 	if (!err)
 		return dump;
 	kfree(dump);
