@@ -41,6 +41,7 @@ def test_identity_and_ports(card):
     chip, hardware_id, links = CARDS[card]
     with Cluster([Node([card])]) as cluster:
         guest = cluster.guests[0]
+        guest.raise_links()
         caps = table(guest, "caps")
         assert (caps["chip"], int(caps["hw_id"], 16)) == (chip, hardware_id)
 
@@ -48,10 +49,7 @@ def test_identity_and_ports(card):
         assert int(device["phys_port_cnt"]) == len(links)
         for port, link in enumerate(links, 1):
             assert device[f"port {port} link_layer"] == link
-            # Only a netdev opens an mlx4 Ethernet port.
-            closed = link == ETHERNET and caps["family"] == "mlx4"
-            assert device[f"port {port} state"] == (
-                "PORT_DOWN (1)" if closed else "PORT_ACTIVE (4)")
+            assert device[f"port {port} state"] == "PORT_ACTIVE (4)"
         guest.unload()
 
 
@@ -68,10 +66,11 @@ def test_debugfs_shows_what_firmware_said(card, page):
         assert table(guest, f"pages/{page}")["00000010"].split()[9] == "13"
 
 
-@pytest.mark.parametrize("card", ["cx3-ib", "cx5-ib", "cx5-eth"])
+@pytest.mark.parametrize("card", ["cx3-ib", "cx5-ib", "cx3pro-eth", "cx5-eth"])
 def test_port_follows_its_link(card):
     with Cluster([Node([card])]) as cluster:
         guest = cluster.guests[0]
+        guest.raise_links()
         watcher = guest.start("stdbuf -oL ibv_asyncwatch")
         watcher.wait_for_output("async event FD")
         for link, event, state in (("down", "PORT_ERR", "PORT_DOWN (1)"),

@@ -2,7 +2,7 @@
 """After the same user action, both drivers have told the card the same.
 
 A field that the emulator ignores may matter to silicon, so each difference
-stands, with both values and its reason, in compare/FAMILY.txt.
+stands, with both values and its reason, in a file in compare/.
 """
 import json
 import os
@@ -16,10 +16,15 @@ import pytest
 
 from cxvmlib import Cluster, Node
 from cxvmlib.cache import BUILD
-from lib import contexts, reasons
+from lib import contexts, reasons, roce
 from lib.modules import build_modules
 
-CARDS = {"mlx4": ["cx3-ib"], "mlx5": ["cx5-ib", "cx7-ib"]}
+CARDS = {"mlx4": ["cx3-ib"], "mlx5": ["cx5-ib", "cx7-ib"],
+         "mlx4-roce": ["cx3pro-eth"], "mlx5-roce": ["cx6dx-eth"]}
+# On Ethernet, what holds an address or a path. The netdevs are not compared:
+# stock's have many queues and steering tables for offloads, and ours few.
+ROCE_RECORDS = re.compile(
+    r"(\w+_QP/(kernel-)?)?(rc|uc|ud|xrc|qp1)\b|.*(roce|gid)", re.IGNORECASE)
 REASONS = Path(__file__).with_name("compare")
 PLANTED_FIELDS = 200
 CARD_CANNOT = 77
@@ -44,24 +49,42 @@ def kernel_steps():
             "rmmod kernel_tour" for name in names}
 
 
+def steps(guest, card, driver, programs):
+    """Yields each step's name and its command, or None once it is done."""
+    yield "bring-up", ["cxvm-driver", driver]
+    if card in roce.CARDS:
+        roce.bring_up(guest)
+        yield "addresses", None
+        yield from user_steps(guest, programs).items()
+    else:
+        yield from (user_steps(guest, programs) | kernel_steps()
+                    | MAD_STEPS).items()
+    yield "teardown", ["cxvm-driver", "none"]
+
+
+def is_compared(card, step, line):
+    name = json.loads(line)["name"]
+    # The RDMA core also asks the subnet administrator things through QP1, at
+    # times of its own choosing.
+    if name.startswith("qp1/") and step != "qp1":
+        return False
+    return card not in roce.CARDS or ROCE_RECORDS.match(name)
+
+
 def record(card, driver, programs):
     """Returns {step: lines of `--fields`} for one driver on one card."""
     node = Node([card], "none", extra_modules=build_modules(KERNEL_TOUR))
     with tempfile.NamedTemporaryFile("r") as lines, \
             Cluster([node], fields=lines.name) as cluster:
         guest = cluster.guests[0]
-        steps = {"bring-up": ["cxvm-driver", driver],
-                 **user_steps(guest, programs), **kernel_steps(), **MAD_STEPS,
-                 "teardown": ["cxvm-driver", "none"]}
         recorded = {}
-        for step, command in steps.items():
-            result = guest.run(command, timeout=300, check=False)
-            assert result.status in (0, CARD_CANNOT), (driver, step, result)
+        for step, command in steps(guest, card, driver, programs):
+            if command:
+                result = guest.run(command, timeout=300, check=False)
+                assert result.status in (0, CARD_CANNOT), (step, result)
             wait_until_quiet(cluster, Path(lines.name))
-            # The RDMA core also asks the subnet administrator things through
-            # QP1, at times of its own choosing.
             recorded[step] = [line for line in lines.readlines()
-                              if step == "qp1" or '"qp1/' not in line]
+                              if is_compared(card, step, line)]
         return recorded
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from cxvmlib import Cluster, Node, card_names
-from lib import reasons
+from lib import reasons, roce
 from lib.devinfo import devinfo, differences
 
 DATA = Path(__file__).with_name("devinfo")
-INFINIBAND = [name for name in card_names() if "-ib" in name]
+CARDS = [*(name for name in card_names() if "-ib" in name), *roce.CARDS]
 SYSFS = ("cd /sys/class/infiniband/* && "
          "grep . board_id hca_type hw_rev fw_ver node_desc node_type "
-         "ports/*/rate ports/*/cap_mask ports/*/pkeys/[01]")
+         "ports/*/rate ports/*/cap_mask ports/*/pkeys/0")
 
 
 def family(card):
@@ -34,6 +34,8 @@ def report(card, driver):
         # Loading any outside module taints the kernel, which says so.
         guest.run("dmesg -C")
         guest.load(driver)
+        if card in roce.CARDS:
+            roce.bring_up(guest)
         ((name, fields),) = devinfo(guest).items()
         fields["hca_id"] = name
         for line in guest.run(SYSFS).stdout.splitlines():
@@ -60,7 +62,7 @@ def found_between(theirs, label):
 
 
 @pytest.mark.parametrize("driver", ["stock", "connectx"])
-@pytest.mark.parametrize("card", INFINIBAND)
+@pytest.mark.parametrize("card", CARDS)
 def test_loads_reports_and_unloads_quietly(card, driver):
     fields, said = report(card, driver)
     assert said == []
@@ -70,7 +72,7 @@ def test_loads_reports_and_unloads_quietly(card, driver):
 
 def test_agrees_with_stock():
     stock = {}
-    for card in INFINIBAND:
+    for card in CARDS:
         only_ours = dict.fromkeys(report(card, "connectx")[0])
         stock[card] = only_ours | report(card, "stock")[0]
     reasons.check(DATA / "stock.txt", found_between(stock, "stock"))

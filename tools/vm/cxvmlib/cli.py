@@ -107,6 +107,8 @@ def _run(options: argparse.Namespace, command: list[str]) -> int:
     nodes = [_node(options, number) for number in range(options.nodes)]
     with Cluster(nodes, options.wait_for_sm, options.fault, options.trace,
                  options.fields, options.capture) as cluster:
+        for guest in cluster.guests:
+            guest.raise_links()
         if command:
             return session.run_command(cluster.guests, command,
                                        options.timeout)

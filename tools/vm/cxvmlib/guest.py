@@ -77,6 +77,9 @@ class Guest:
     def unload(self) -> None:
         self.load("none")
 
+    def raise_links(self) -> None:
+        self.run(["cxvm-links"])
+
     def wait_listening(self, port: int, timeout: float = 120) -> None:
         self.run(["cxvm-listening", str(port)], timeout)
 
