@@ -40,7 +40,9 @@ int cx_ib_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 /* For an address handle or a QP. The RDMA core has checked the source GID. */
 bool cx_ib_path_ok(struct cx_ib_dev *ibdev, const struct rdma_ah_attr *path)
 {
-	return cx_ib_rdma_port(ibdev, rdma_ah_get_port_num(path)) &&
+	u32 port = rdma_ah_get_port_num(path);
+
+	return cx_ib_rdma_port(ibdev, port) && path->type == rdma_ah_find_type(&ibdev->ib, port) &&
 	       rdma_ah_get_sl(path) <= CX_MAX_SL;
 }
 
