@@ -63,6 +63,7 @@ def lint(linter, files, top=SOURCE):
         "shellcheck": ["shellcheck"],
         "flake8": ["flake8"],
         "mypy": ["env", "MYPYPATH=tools/vm", "mypy", "--strict",
+                 "--explicit-package-bases",
                  "--scripts-are-modules", "--cache-dir=/dev/null"],
     }[linter]
     result = subprocess.run(
