@@ -14,8 +14,7 @@ built-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
 built-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
 CFLAGS_core/identity.o := $(built-y)
 CFLAGS_ib/device.o := $(built-y)
-CFLAGS_eth/netdev.o := $(if $(wildcard $(src)/eth/mlx4/Makefile),$(filter %4=1,$(built-y))) \
-	$(if $(wildcard $(src)/eth/mlx5/Makefile),$(filter %5=1,$(built-y)))
+CFLAGS_eth/netdev.o := $(built-y)
 endif
 ccflags-y += -I$(src)
 
@@ -36,5 +35,4 @@ include $(src)/compat/Makefile
 # Each family adds its own objects to the modules.
 families-$(CONFIG_CONNECTX_MLX4) += mlx4
 families-$(CONFIG_CONNECTX_MLX5) += mlx5
-include $(foreach f,$(families-y),$(src)/core/$(f)/Makefile $(src)/ib/$(f)/Makefile)
--include $(foreach f,$(families-y),$(src)/eth/$(f)/Makefile)
+include $(foreach part,core ib eth,$(families-y:%=$(src)/$(part)/%/Makefile))
