@@ -66,7 +66,7 @@ def ports(guest):
     """Returns {card name: its first Ethernet port}."""
     cards = guest.node.resolved_cards()
     lines = guest.run("cd /sys/bus/pci/devices && echo */infiniband/* && "
-                      "grep . */net/*/dev_port").stdout.splitlines()
+                      "grep -H . */net/*/dev_port").stdout.splitlines()
     devices = {path.parts[0]: path.name
                for path in map(Path, lines[0].split())}
     netdevs = {}
