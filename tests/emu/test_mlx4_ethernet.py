@@ -7,7 +7,7 @@ import pytest
 from lib.mlx4 import (BAD_PARAMETER, BAD_RESOURCE, BAD_SYSTEM_STATE, CQ, MPT,
                       QP, RAW, pack, powered_on)
 
-SEND, ERROR = 0x0a, 0x1e
+SEND, LSO, ERROR = 0x0a, 0x0e, 0x1e
 GENERAL, MACS, VLANS, CLASSES, ADDRESSES = 0, 2, 3, 8, 0xd
 OURS, OTHER, GROUP = 0x020000000001, 0x020000000002, 0x01005e000001
 IPV4_GID = 0xffffc0000201
@@ -94,6 +94,43 @@ def test_tags_are_inserted_filtered_and_stripped(hca, allowed, keep, length):
     entry = loop_back(hca, OURS, insert_tag=1, tag=0x6000 | 100)
     assert (entry and (entry["tagged"], entry["tag"], entry["byte_count"])) \
         == (length and (1, 0x6000 | 100, length))
+
+
+# The customary key and flow for verifying RSS, whose two hashes are below.
+RSS_KEY = int("6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b4"
+              "77cb2da38030f20c6a42b73bbeac01fa", 16)
+TCP_HEADERS = frame_to(OURS)[:12] + struct.pack(
+    ">HBxH4xBB2x8BHH8xB7x", 0x0800, 0x45, 40, 64, 6, 66, 9, 149, 187,
+    161, 142, 100, 80, 2794, 1766, 0x50)
+
+
+@pytest.mark.parametrize("ports, expected", [(0, 0x323e8fc2), (1, 0x51ccc178)])
+def test_a_segmented_packet_is_spread_by_its_hash(hca, ports, expected):
+    spreader = QP + 2
+    rss = pack("rss", base_qpn=RECEIVER, toeplitz=1, ipv4=1, tcp_ipv4=ports,
+               key=RSS_KEY).ljust(256, b"\0")
+    context = hca.qp_context(spreader, service=RAW, primary__link_type=1,
+                             rss=1, log_rq_size=0)
+    hca.run("RST2INIT_QP", spreader,
+            bytes(a | b for a, b in zip(context, rss)))
+    hca.run("INIT2RTR_QP", spreader, hca.rtr_context(spreader))
+    make_queues(hca)
+    hca.run("WRITE_MCG", 1 << 16 | 2, pack("mcg", member_count=1)
+            + pack("mcg_member", qpn=spreader), modifier=1)
+
+    hca.put(hca.queues, pack("frame_control", opcode=LSO, size=6, no_icrc=1,
+                             force_loopback=1)
+            + pack("segmentation", mss=100, header_length=54)
+            + TCP_HEADERS.ljust(60, b"\0")
+            + pack("data", address=hca.region, length=250, key=KEY))
+    hca.ring(0x14, struct.pack(">I", QP << 8))
+    entry = hca.completion(0)
+    assert (entry["qpn"], entry["immediate"]) == (RECEIVER, expected)
+    assert (entry["byte_count"], entry["ip_ok"], entry["tcp"],
+            entry["checksum"]) == (154, 1, 1, 0xffff)
+    # Only one receive was posted for the three segments.
+    assert hca.query("DUMP_ETH_STATS", "ethernet_stats",
+                     1)["rx_no_buffer"] == 2
 
 
 def test_a_frame_must_decline_the_icrc(hca):

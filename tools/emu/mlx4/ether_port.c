@@ -111,7 +111,7 @@ static bool set_scheduler(struct call *call, struct port *port)
 	return require_feature(call, "ets", true, CAP(call->hca, ets));
 }
 
-#define ENTRIES(form, count)	#form, form##_layout, form##_SIZE, count
+#define SETTING(set, form, entries)	{ set, #form, form##_layout, form##_SIZE, entries }
 
 /* By the second byte of SET_PORT's modifier. */
 static const struct setting {
@@ -121,13 +121,13 @@ static const struct setting {
 	size_t entry_size;
 	unsigned int entries;
 } settings[] = {
-	[0x0] = { set_general, ENTRIES(set_port_general, 1) },
-	[0x2] = { set_macs, ENTRIES(mac_entry, ADDRESS_ENTRIES) },
-	[0x3] = { set_vlans, ENTRIES(vlan_entry, ADDRESS_ENTRIES) },
-	[0x5] = { mlx4_set_gids, ENTRIES(gid_entry, ADDRESS_ENTRIES) },
-	[0x8] = { set_classes, ENTRIES(priority_classes, 1) },
-	[0x9] = { set_scheduler, ENTRIES(scheduler_entry, PRIORITIES) },
-	[0xd] = { mlx4_set_roce_addresses, ENTRIES(roce_entry, ADDRESS_ENTRIES) },
+	[0x0] = SETTING(set_general, set_port_general, 1),
+	[0x2] = SETTING(set_macs, mac_entry, ADDRESS_ENTRIES),
+	[0x3] = SETTING(set_vlans, vlan_entry, ADDRESS_ENTRIES),
+	[0x5] = SETTING(mlx4_set_gids, gid_entry, ADDRESS_ENTRIES),
+	[0x8] = SETTING(set_classes, priority_classes, 1),
+	[0x9] = SETTING(set_scheduler, scheduler_entry, PRIORITIES),
+	[0xd] = SETTING(mlx4_set_roce_addresses, roce_entry, ADDRESS_ENTRIES),
 };
 
 /* Each entry is a record of its own, because drivers fill a table in any order. */
