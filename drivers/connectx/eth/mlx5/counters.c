@@ -5,46 +5,49 @@
  */
 #include "port.h"
 
-#define TRAFFIC(X, name, field) \
-	X("rx_vport_" #name "_packets", received_##field.packets) \
-	X("rx_vport_" #name "_bytes", received_##field.octets) \
-	X("tx_vport_" #name "_packets", transmitted_##field.packets) \
-	X("tx_vport_" #name "_bytes", transmitted_##field.octets)
+#define TRAFFIC_NAMES(kind) \
+	"rx_vport_" kind "_packets", "rx_vport_" kind "_bytes", \
+	"tx_vport_" kind "_packets", "tx_vport_" kind "_bytes"
 
-#define VPORT_COUNTERS(X) \
-	TRAFFIC(X, unicast, eth_unicast) \
-	TRAFFIC(X, multicast, eth_multicast) \
-	TRAFFIC(X, broadcast, eth_broadcast) \
-	TRAFFIC(X, rdma_unicast, ib_unicast) \
-	TRAFFIC(X, rdma_multicast, ib_multicast)
+const char * const cx5_eth_counters[] = {
+	TRAFFIC_NAMES("unicast"), TRAFFIC_NAMES("multicast"), TRAFFIC_NAMES("broadcast"),
+	TRAFFIC_NAMES("rdma_unicast"), TRAFFIC_NAMES("rdma_multicast"),
 
-#define PORT_COUNTERS(X) \
-	X("rx_packets_phy", a_frames_received_ok) \
-	X("rx_bytes_phy", a_octets_received_ok) \
-	X("tx_packets_phy", a_frames_transmitted_ok) \
-	X("tx_bytes_phy", a_octets_transmitted_ok) \
-	X("rx_crc_errors_phy", a_frame_check_sequence_errors) \
-	X("rx_symbol_err_phy", a_symbol_error_during_carrier) \
-	X("rx_oversize_pkts_phy", a_frame_too_long_errors) \
-	X("rx_pause_ctrl_phy", a_pause_mac_ctrl_frames_received) \
-	X("tx_pause_ctrl_phy", a_pause_mac_ctrl_frames_transmitted)
+	"rx_packets_phy", "rx_bytes_phy",
+	"tx_packets_phy", "tx_bytes_phy",
+	"rx_crc_errors_phy", "rx_symbol_err_phy",
+	"rx_oversize_pkts_phy",
+	"rx_pause_ctrl_phy", "tx_pause_ctrl_phy",
+};
 
-#define NAME(name, field)	name,
-#define IN_VPORT(name, field)	__mlx5_64_off(query_vport_counter_out, field),
+#define IN_VPORT(field)		__mlx5_64_off(query_vport_counter_out, field)
 #define IN_GROUP(group, field)	__mlx5_64_off(ppcnt_reg, counter_set.group.field##_high)
-#define IN_PORT(name, field)	IN_GROUP(eth_802_3_cntrs_grp_data_layout, field),
+#define IN_PORT(field)		IN_GROUP(eth_802_3_cntrs_grp_data_layout, a_##field)
+#define TRAFFIC(kind) {								\
+	IN_VPORT(received_##kind.packets), IN_VPORT(received_##kind.octets),	\
+	IN_VPORT(transmitted_##kind.packets), IN_VPORT(transmitted_##kind.octets) }
 
-const char * const cx5_eth_counters[] = { VPORT_COUNTERS(NAME) PORT_COUNTERS(NAME) };
+/* In the same order, which 64-bit word of its answer each counter is. */
+static const u8 vport_words[][4] = {
+	TRAFFIC(eth_unicast), TRAFFIC(eth_multicast), TRAFFIC(eth_broadcast),
+	TRAFFIC(ib_unicast), TRAFFIC(ib_multicast),
+};
 
-/* Which 64-bit word of its answer each counter is. */
-static const u8 vport_words[] = { VPORT_COUNTERS(IN_VPORT) };
-static const u8 port_words[] = { PORT_COUNTERS(IN_PORT) };
+static const u8 port_words[] = {
+	IN_PORT(frames_received_ok), IN_PORT(octets_received_ok),
+	IN_PORT(frames_transmitted_ok), IN_PORT(octets_transmitted_ok),
+	IN_PORT(frame_check_sequence_errors), IN_PORT(symbol_error_during_carrier),
+	IN_PORT(frame_too_long_errors),
+	IN_PORT(pause_mac_ctrl_frames_received), IN_PORT(pause_mac_ctrl_frames_transmitted),
+};
+
+static_assert(ARRAY_SIZE(cx5_eth_counters) == sizeof(vport_words) + sizeof(port_words));
 
 u32 cx5_eth_num_counters(const struct cx_eth_port *port)
 {
 	if (!MLX5_CAP_GEN(cx5_eth_hw(port), vport_counters))
 		return 0;
-	return cx5_eth_owns_port(port) ? ARRAY_SIZE(cx5_eth_counters) : ARRAY_SIZE(vport_words);
+	return cx5_eth_owns_port(port) ? ARRAY_SIZE(cx5_eth_counters) : sizeof(vport_words);
 }
 
 static void pick(const __be64 *answer, const u8 *words, size_t count, u64 *values)
@@ -77,11 +80,11 @@ int cx5_eth_read_counters(struct cx_eth_port *port, u64 *values)
 	err = cx5_exec(cx5_eth_hw(port), in, sizeof(in), out, sizeof(out));
 	if (err)
 		return err;
-	pick(out, vport_words, ARRAY_SIZE(vport_words), values);
+	pick(out, (const u8 *)vport_words, sizeof(vport_words), values);
 	if (!cx5_eth_owns_port(port))
 		return 0;
 	return read_group(port, MLX5_IEEE_802_3_COUNTERS_GROUP, 0, port_words,
-			  ARRAY_SIZE(port_words), values + ARRAY_SIZE(vport_words));
+			  ARRAY_SIZE(port_words), values + sizeof(vport_words));
 }
 
 int cx5_eth_read_pauses(struct cx_eth_port *port, u8 priority, u64 *sent, u64 *received)

@@ -15,7 +15,7 @@
 
 int cx5_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
 {
-	CX5_PORT_REG(pfcc_reg, pfcc);
+	CX5_DECLARE_PORT_REG(pfcc_reg, pfcc);
 	int err;
 
 	if (!cx5_eth_owns_port(port))
@@ -29,8 +29,8 @@ int cx5_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
 
 int cx5_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 {
-	CX5_PORT_REG(pfcc_reg, now);
-	CX5_PORT_REG(pfcc_reg, pfcc);
+	CX5_DECLARE_PORT_REG(pfcc_reg, now);
+	CX5_DECLARE_PORT_REG(pfcc_reg, pfcc);
 	int err;
 
 	if (!cx5_eth_owns_port(port))
@@ -80,7 +80,7 @@ int cx5_eth_get_ets(struct cx_eth_port *base, struct ieee_ets *ets)
 	}
 
 	for (u8 priority = 0; priority < IEEE_8021QAZ_MAX_TCS && !err; priority++) {
-		CX5_PORT_REG(qtct_reg, qtct);
+		CX5_DECLARE_PORT_REG(qtct_reg, qtct);
 
 		MLX5_SET(qtct_reg, qtct, prio, priority);
 		err = cx5_eth_read(base, QTCT, qtct);
@@ -165,7 +165,7 @@ static int check_dscp_support(struct cx_eth_port *port)
 
 static int map_dscp(struct cx_eth_port *port, const u8 *priorities)
 {
-	CX5_PORT_REG(qpdpm_reg, qpdpm);
+	CX5_DECLARE_PORT_REG(qpdpm_reg, qpdpm);
 
 	for (u8 dscp = 0; dscp < CX_ETH_DSCPS; dscp++) {
 		void *entry = MLX5_ADDR_OF(qpdpm_reg, qpdpm, dscp[dscp]);
@@ -178,7 +178,7 @@ static int map_dscp(struct cx_eth_port *port, const u8 *priorities)
 
 int cx5_eth_set_dscp(struct cx_eth_port *port, const u8 *priorities)
 {
-	CX5_PORT_REG(qpts_reg, qpts);
+	CX5_DECLARE_PORT_REG(qpts_reg, qpts);
 	int err = check_dscp_support(port);
 
 	if (!err && priorities)

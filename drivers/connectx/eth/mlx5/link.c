@@ -19,7 +19,7 @@ u32 cx5_eth_max_mtu(const struct cx_eth_port *port)
 int cx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
-	CX5_PORT_REG(pmtu_reg, pmtu);
+	CX5_DECLARE_PORT_REG(pmtu_reg, pmtu);
 	int err;
 
 	MLX5_SET(pmtu_reg, pmtu, admin_mtu, mtu + FRAME_OVERHEAD);
@@ -49,7 +49,7 @@ static void set_uplink(struct cx5_dev *hw, bool up)
 /* A port that others share may refuse, and then has whatever link they give it. */
 int cx5_eth_set_link(struct cx_eth_port *port, bool up)
 {
-	CX5_PORT_REG(paos_reg, paos);
+	CX5_DECLARE_PORT_REG(paos_reg, paos);
 
 	if (port->dev->id->vf)
 		return 0;
@@ -101,7 +101,7 @@ int cx5_eth_get_link_modes(struct cx_eth_port *port, struct ethtool_link_ksettin
 
 int cx5_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
 {
-	CX5_PORT_REG(pfcc_reg, pfcc);
+	CX5_DECLARE_PORT_REG(pfcc_reg, pfcc);
 	int err = cx5_eth_read(port, PFCC, pfcc);
 
 	*rx = MLX5_GET(pfcc_reg, pfcc, pprx);
@@ -111,7 +111,7 @@ int cx5_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
 
 int cx5_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx)
 {
-	CX5_PORT_REG(pfcc_reg, pfcc);
+	CX5_DECLARE_PORT_REG(pfcc_reg, pfcc);
 
 	if (!cx5_eth_owns_port(port))
 		return -EOPNOTSUPP;
@@ -124,7 +124,7 @@ int cx5_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
 			u16 offset, u16 size, u8 *data)
 {
 	u8 mcia[MODULE_DATA_OFFSET + MODULE_DATA_BYTES] __aligned(4) = {};
-	CX5_PORT_REG(pmlp_reg, pmlp);
+	CX5_DECLARE_PORT_REG(pmlp_reg, pmlp);
 	int err;
 
 	if (port->dev->id->vf)

@@ -63,7 +63,7 @@ static inline bool cx5_eth_owns_port(const struct cx_eth_port *port)
 }
 
 /* Most port registers start alike. */
-#define CX5_PORT_REG(layout, name) \
+#define CX5_DECLARE_PORT_REG(layout, name) \
 	u32 name[MLX5_ST_SZ_DW(layout)] = { (__force u32)cpu_to_be32(1 << 16) }
 #define cx5_eth_read(port, id, reg) \
 	cx5_reg_read(cx5_eth_hw(port), MLX5_REG_##id, reg, sizeof(reg))

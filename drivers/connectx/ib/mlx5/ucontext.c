@@ -207,6 +207,7 @@ const struct uapi_definition cx5_uapi[] = {
 void cx5_ucontext_reply(const struct cx_dev *cx, void *reply)
 {
 	const struct cx5_dev *hw = container_of(cx, struct cx5_dev, cx);
+	bool ethernet = MLX5_CAP_GEN(hw, port_type) == MLX5_CAP_PORT_TYPE_ETH;
 
 	*(struct mlx5_ib_alloc_ucontext_resp *)reply = (struct mlx5_ib_alloc_ucontext_resp) {
 		.response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
@@ -223,7 +224,7 @@ void cx5_ucontext_reply(const struct cx_dev *cx, void *reply)
 		.cache_line_size = cache_line_size(),
 		.cqe_version = hw->caps.cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
-				 MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
+				 (ethernet ? MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
 	};
 }
 
