@@ -15,8 +15,11 @@ all: | $(KDIR)/Makefile
 $(KDIR)/Makefile:
 	$(error no kernel headers in $(KDIR): install them, or set KDIR)
 
+# Kbuild skips depmod where the headers have no System.map, as Debian's.
 install: all
 	$(KBUILD) modules_install
+	depmod -b '$(INSTALL_MOD_PATH)/' \
+		"$$(modinfo -F vermagic drivers/connectx/connectx_core.ko | cut -d' ' -f1)"
 
 clean:
 	rm -rf build

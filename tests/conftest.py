@@ -1,8 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """Fixtures for every test, and the closing line."""
+import re
+
 import pytest
+from xdist.scheduler import LoadScopeScheduling
 
 from cxvmlib import build, emulator
+
+LONGEST = re.compile("reload|pyverbs|compare|devinfo|kunit|build|nvme")
+
+
+class LongestFirst(LoadScopeScheduling):
+    """Leaves no worker alone with a long module at the end."""
+
+    def _assign_work_unit(self, node):
+        for scope in [*filter(LONGEST.search, self.workqueue)]:
+            self.workqueue.move_to_end(scope, last=False)
+        super()._assign_work_unit(node)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return LongestFirst(config, log)
 
 
 @pytest.fixture(scope="session")

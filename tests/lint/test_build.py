@@ -42,13 +42,15 @@ def test_make_install_with_one_family(left_out):
             ["make", f"-j{JOBS}", "-C", build.MOUNT, "install",
              f"KDIR={debian13.kdir}", f"CONFIG_CONNECTX_{left_out}=n",
              f"CC=ccache {debian13.compiler}", "KCFLAGS=-Werror -g0",
-             f"INSTALL_MOD_PATH={build.MOUNT}/installed", "DEPMOD=true",
+             f"INSTALL_MOD_PATH={build.MOUNT}/installed",
+             "W=1", "CONFIG_DEBUG_INFO_BTF_MODULES=",
              "CONFIG_MODULE_COMPRESS_ALL=", "CONFIG_MODULE_SIG_ALL="],
             {build.MOUNT: top}), "make install")
 
     top = build.from_sources(f"without-{left_out}", build.DRIVER_SOURCES,
                              digest(debian13.key, SOURCE / "Makefile"), make)
     (module,) = top.glob("installed/lib/modules/*/updates/connectx_ib.ko")
+    assert "connectx_ib" in (module.parents[1] / "modules.dep").read_text()
     aliases = re.findall(rb"alias=auxiliary:connectx_core\.(\w+)_ib",
                          module.read_bytes())
     assert {b"mlx4", b"mlx5"} - {*aliases} == {left_out.lower().encode()}
