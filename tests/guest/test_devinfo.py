@@ -2,6 +2,7 @@
 """ibv_devinfo -v on every card: ours against stock, and against real cards."""
 import configparser
 import functools
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,9 @@ from lib.devinfo import devinfo, differences
 
 DATA = Path(__file__).with_name("devinfo")
 CARDS = [*(name for name in card_names() if "-ib" in name), *roce.CARDS]
+# An outside module taints the kernel; mlx4_en logs its set-up as warnings.
+ROUTINE = re.compile(
+    r"taint|^mlx4_en: .*: (Using \d+ [RT]X rings|Initializing port)$")
 SYSFS = ("cd /sys/class/infiniband/* && "
          "grep . board_id hca_type hw_rev fw_ver node_desc node_type "
          "ports/*/rate ports/*/cap_mask ports/*/pkeys/0")
@@ -31,7 +35,6 @@ def report(card, driver):
     """Loads a driver, asks it about the card, and unloads it."""
     with Cluster([Node([card], driver="none")]) as cluster:
         guest = cluster.guests[0]
-        # Loading any outside module taints the kernel, which says so.
         guest.run("dmesg -C")
         guest.load(driver)
         if card in roce.CARDS:
@@ -43,7 +46,7 @@ def report(card, driver):
             fields[f"sysfs {file}"] = value
         guest.unload()
         said = [line for line in complaints(guest).splitlines()
-                if "taint" not in line]
+                if not ROUTINE.search(line)]
         return fields, said
 
 
