@@ -71,16 +71,17 @@ def test_a_port_changes_its_type(guest):
     assert_each_port_moves_data(guest)
 
 
-@pytest.mark.parametrize("slot, kind, layer, reason", [
-    (ETHERNET_ONLY, "ib", ETH, "not supported|cannot"),
-    (BOTH_ALIKE, "eth", IB, "same"),
+# Each reason as our driver words it, or as the stock one does.
+@pytest.mark.parametrize("slot, kind, layers, reason", [
+    (ETHERNET_ONLY, "ib", [ETH], "can only be Ethernet|is not supported"),
+    (BOTH_ALIKE, "eth", [IB, IB], "to have one type|Only same port types"),
 ], ids=["ethernet-only", "both-alike"])
-def test_what_a_card_cannot_do_is_refused(guest, slot, kind, layer, reason):
+def test_what_a_card_cannot_do_is_refused(guest, slot, kind, layers, reason):
     guest.dmesg(clear=True)
-    refused = set_type(guest, slot, 2, kind, check=False)
+    refused = set_type(guest, slot, len(layers), kind, check=False)
     assert refused.status
     assert re.search(f"{slot}.*({reason})", guest.dmesg())
-    assert_ports(guest, slot, [layer, layer])
+    assert_ports(guest, slot, layers)
 
 
 def udev_names(guest):
