@@ -16,7 +16,7 @@ CFLAGS_core/identity.o := $(built-y)
 CFLAGS_ib/device.o := $(built-y)
 CFLAGS_eth/netdev.o := $(built-y)
 endif
-ccflags-y += -I$(src)
+ccflags-y += -I$(src) -idirafter $(src)/compat/include
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o clients.o debugfs.o decode.o \

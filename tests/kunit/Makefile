@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Every C file here goes into one module. cards.inc comes from gen_cards.py.
 
-ccflags-y := -I$(src)/../../include -I$(src)/../../drivers/connectx
+driver := $(src)/../../drivers/connectx
+ccflags-y := -I$(src)/../../include -I$(driver) -idirafter $(driver)/compat/include
 
 obj-m := connectx_test.o
 sources := $(filter-out %.mod.c,$(notdir $(wildcard $(src)/*.c)))

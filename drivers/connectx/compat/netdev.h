@@ -4,12 +4,7 @@
 #define CX_COMPAT_NETDEV_H
 
 #include <linux/netdevice.h>
-
-#if __has_include("net/page_pool/helpers.h")
 #include <net/page_pool/helpers.h>
-#else
-#include <net/page_pool.h>
-#endif
 
 /* A netdev that cannot name its devlink port is asked for it. */
 #ifdef SET_NETDEV_DEVLINK_PORT

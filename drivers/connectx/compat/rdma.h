@@ -6,10 +6,7 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
-
-#if __has_include("rdma/iter.h")
 #include <rdma/iter.h>
-#endif
 
 #include "compat/compat.h"
 
