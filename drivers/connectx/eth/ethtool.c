@@ -27,6 +27,8 @@ static int get_link_ksettings(struct net_device *netdev, struct ethtool_link_kse
 	if (err)
 		return err;
 
+	if (port->family->get_pause)
+		ethtool_link_ksettings_add_link_mode(out, supported, Pause);
 	out->base.speed = link.up && link.mbps ? link.mbps : SPEED_UNKNOWN;
 	out->base.duplex = link.up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
 	out->lanes = link.up ? link.lanes : 0;
