@@ -40,4 +40,8 @@ def test_nvme_across_a_pulled_link(cluster, ports, way):
 
 
 def test_allreduce(cluster, ports):
-    mpi.assert_right_sums(cluster, cluster.guests)
+    # UCX filters datagrams by their GID, and takes its length from the packet
+    # type that mlx5 reports in place of an SL. On mlx4 it drops all of IPv4.
+    with_mlx4 = any(port.family == "mlx4" for port in ports)
+    mpi.assert_right_sums(cluster, cluster.guests,
+                          ["UCX_UD_ETH_DGID_CHECK=n"] if with_mlx4 else [])

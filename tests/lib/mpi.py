@@ -10,7 +10,7 @@ UCX = ["UCX_TLS=rc,ud,self", "UCX_NET_DEVICES=mlx4_0:1,mlx5_0:1",
        "UCX_WARN_UNUSED_ENV_VARS=n", "UCX_WARN_INVALID_CONFIG=n"]
 
 
-def assert_right_sums(cluster, guests):
+def assert_right_sums(cluster, guests, settings=()):
     """Open MPI falls back to TCP unless it is told so firmly, and the bytes
     on the wire show that it did not."""
     allreduce = build.guest_programs(FOLDER, "debian13") / "allreduce"
@@ -23,7 +23,8 @@ def assert_right_sums(cluster, guests):
         f"--prtemca plm_ssh_agent $PWD/{FOLDER}/launch "
         "--prtemca plm_ssh_no_tree_spawn 1 "
         "--mca pml ucx --mca btl self --mca pml_ucx_tls any "
-        f"--mca pml_ucx_devices any -x {' -x '.join(UCX)} {allreduce}",
+        "--mca pml_ucx_devices any "
+        f"-x {' -x '.join([*UCX, *settings])} {allreduce}",
         timeout=300).stdout
     for daemon in daemons:
         daemon.wait()
