@@ -7,7 +7,7 @@ from xdist.scheduler import LoadScopeScheduling
 
 from cxvmlib import build, emulator
 
-LONGEST = re.compile("reload|pyverbs|compare|devinfo|kunit|build|nvme")
+LONGEST = re.compile("reload|pyverbs|compare|roce|port_types|build|lint")
 
 
 class LongestFirst(LoadScopeScheduling):
