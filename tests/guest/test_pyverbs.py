@@ -7,24 +7,29 @@ from pathlib import Path
 import pytest
 
 from cxvmlib import Cluster, Node
-from lib import reasons, verbs
+from lib import reasons, roce, verbs
 
 RUNNER = Path(__file__).with_name("run_pyverbs.py")
 LACKING = Path(__file__).with_name("pyverbs-lacking.txt")
 VENDOR_SUITES = ("test_mlx5_", "test_efa")
 
 
-def run_suite(guest, driver):
+def run_suite(guest, card, driver):
     """Returns {test: (outcome, detail)}."""
     guest.load(driver)
-    lines = guest.run(["python3", RUNNER], timeout=1800).stdout.splitlines()
+    command = ["python3", RUNNER]
+    if card in roce.CARDS:
+        port = roce.bring_up(guest)[card]
+        command += ["--dev", port.device, "--gid", port.gid_index()]
+    lines = guest.run(command, timeout=1800).stdout.splitlines()
     guest.unload()
     return {name: (outcome, detail) for name, outcome, detail
             in map(json.loads, lines)}
 
 
 @pytest.fixture(scope="module", params=[
-    "cx3-ib", "cx5-ib", pytest.param("cx7-ib", marks=pytest.mark.full)])
+    "cx3-ib", "cx5-ib", *(pytest.param(card, marks=pytest.mark.full)
+                          for card in ("cx7-ib", *roce.CARDS))])
 def card(request):
     return request.param
 
@@ -34,7 +39,8 @@ def results(card):
     with Cluster([Node([card], driver="none")]) as cluster:
         guest = cluster.guests[0]
         guest.run("sysctl vm.nr_hugepages=4")
-        return {driver: run_suite(guest, driver) for driver in verbs.DRIVERS}
+        return {driver: run_suite(guest, card, driver)
+                for driver in verbs.DRIVERS}
 
 
 def having(outcome, results):
