@@ -346,12 +346,30 @@ static bool qp_to_reset(struct command *command)
 	return true;
 }
 
+/* Without a flow label, drivers hash the UDP port from the two QP numbers, which vary. */
+static void log_init2rtr(const struct command *command, struct record *record)
+{
+	static const struct field port = {
+		IFC_PLACE(init2rtr_qp_in, qpc.primary_address_path.udp_sport), .address = true,
+	};
+	u8 in[IFC_SIZE(init2rtr_qp_in)];
+
+	memcpy(in, command->in, sizeof(in));
+	if (field_get(in, &port) &&
+	    !IFC_GET(init2rtr_qp_in, in, qpc.primary_address_path.flow_label)) {
+		record_value(record, &port, field_get(in, &port));
+		field_put(in, &port, 0);
+	}
+	record_layout(record, NULL, mlx5_layout(command->type->layout), in, sizeof(in));
+}
+
 #define MODIFIES .acts_on = &mlx5_qp_type, .log = mlx5_log_input
 
 const struct command_type mlx5_qp_state_commands[] = {
 	{ COMMAND(RST2INIT_QP, rst2init_qp, modify_qp), MODIFIES },
 	{ COMMAND(INIT2INIT_QP, init2init_qp, modify_qp), MODIFIES },
-	{ COMMAND(INIT2RTR_QP, init2rtr_qp, modify_qp), MODIFIES },
+	{ COMMAND(INIT2RTR_QP, init2rtr_qp, modify_qp), .acts_on = &mlx5_qp_type,
+	  .log = log_init2rtr },
 	{ COMMAND(RTR2RTS_QP, rtr2rts_qp, modify_qp), MODIFIES },
 	{ COMMAND(RTS2RTS_QP, rts2rts_qp, modify_qp), MODIFIES },
 	{ COMMAND(SQERR2RTS_QP, sqerr2rts_qp, modify_qp), MODIFIES },

@@ -85,6 +85,13 @@ static void log_datagram(struct record *record, const u8 *bytes, size_t size)
 	u8 whole[IFC_SIZE(datagram_segment)] = { };
 
 	memcpy(whole, bytes, size);
+	/* With a MAC, rlid is RoCE's UDP port, which without a flow label is picked at random. */
+	if (IFC_GET(datagram_segment, whole, rmac) && IFC_GET(datagram_segment, whole, rlid) &&
+	    !IFC_GET(datagram_segment, whole, flow_label)) {
+		record_value(record, &(struct field){ "datagram.rlid", .address = true },
+			     IFC_GET(datagram_segment, whole, rlid));
+		IFC_SET(datagram_segment, whole, rlid, 0);
+	}
 	record_layout(record, "datagram", datagram_fields, whole, sizeof(whole));
 }
 
