@@ -52,7 +52,7 @@ def test_one_card_on_each_driver(card, stock):
         assert drivers(guest) == [stock, "connectx_core"]
         assert active_devices(guest) == 2
 
-        guest.run("rmmod connectx_ib connectx_core")
+        guest.run("rmmod connectx_ib connectx_eth connectx_core")
         assert active_devices(guest) == 1
 
         guest.run(f"echo >{DEVICES}/{SECOND}/driver_override && "

@@ -5,7 +5,7 @@ from lib.debug import assert_no_leak
 
 ROUNDS = 50
 ROUND = ("modprobe connectx_ib && ibv_devices && "
-         "rmmod connectx_ib connectx_core")
+         "rmmod connectx_ib connectx_eth connectx_core")
 
 
 def test_fifty_rounds_with_both_families():

@@ -30,8 +30,8 @@ def test_sparse():
     assert (result.returncode, result.stdout) == (0, ""), result.stdout
 
 
-@pytest.mark.parametrize("left_out", [
-    "MLX4", pytest.param("MLX5", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("left_out", ["MLX4", "MLX5"])
 def test_make_install_with_one_family(left_out):
     """As on a host with a card, but into a folder."""
     debian13 = kernel.find("debian13")
