@@ -92,7 +92,7 @@ static void get_strings(struct net_device *netdev, u32 set, u8 *out)
 	u32 i;
 
 	for (i = 0; set == ETH_SS_STATS && i < port->num_counters; i++)
-		ethtool_sprintf(&out, "%s", port->family->counters[i]);
+		strscpy(&out[i * ETH_GSTRING_LEN], port->family->counters[i], ETH_GSTRING_LEN);
 }
 
 /* The card's own counters, which include RoCE. The netdev's do not. */
