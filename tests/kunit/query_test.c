@@ -94,6 +94,13 @@ static bool advertised(const struct ib_device_attr *attr, enum cx_feature featur
 	}
 }
 
+/* mlx4 migrates paths on InfiniBand alone. No card has that only on port 2. */
+static bool ports_allow(struct cx_dev *dev, enum cx_feature feature)
+{
+	return feature != CX_F_PATH_MIGRATION || cx_port(dev, 1)->type == CX_PORT_IB ||
+	       !strstarts(cx_test_ib_family(dev)->name, "mlx4");
+}
+
 static void a_feature_takes_both_card_and_driver(struct kunit *test)
 {
 	static const enum cx_feature features[] = {
@@ -113,7 +120,8 @@ static void a_feature_takes_both_card_and_driver(struct kunit *test)
 			dev->caps.features = who & 1 ? U64_MAX : ~BIT_ULL(features[i]);
 			family->features = who & 2 ? U64_MAX : ~BIT_ULL(features[i]);
 			cx_ib_device_attr(dev, family, &attr);
-			KUNIT_EXPECT_EQ_MSG(test, advertised(&attr, features[i]), who == 3,
+			KUNIT_EXPECT_EQ_MSG(test, advertised(&attr, features[i]),
+					    who == 3 && ports_allow(dev, features[i]),
 					    "feature %d, case %d", features[i], who);
 		}
 	}
