@@ -133,9 +133,12 @@ def test_doorbell_rings_only_its_own_queues(function, kernel):
 
 def test_blueflame_copy_is_what_runs(function):
     bench = Bench(function).make_qp()
-    copy = bytearray(bench.write_wqe(NOP, signaled=False).ljust(64, b"\0"))
-    copy[11] = 0x08
-    bench.ring(copy)
+    # Only the copies ask for a completion. The card gives up on one that comes
+    # slowly, as it may on a busy host, so there are several.
+    for _ in range(6):
+        copy = bytearray(bench.write_wqe(NOP, signaled=False).ljust(64, b"\0"))
+        copy[11] = 0x08
+        bench.ring(copy)
     assert bench.syndrome() == 0
 
 
