@@ -1,19 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 """Loading and unloading leaves nothing behind, in the kernel or the card."""
+import pytest
+
 from cxvmlib import Cluster, Node
 from lib.debug import assert_no_leak
 
-ROUNDS = 50
 ROUND = ("modprobe connectx_ib && ibv_devices && "
          "rmmod connectx_ib connectx_eth connectx_core")
 
 
-def test_fifty_rounds_with_both_families():
-    node = Node(["cx3-ib", "cx5-ib"], debug_kernel=True)
+# A round takes the debug kernel, which alone has kmemleak, about 20 seconds.
+@pytest.mark.parametrize("debug, rounds", [
+    (False, 50), (True, 2), pytest.param(True, 50, marks=pytest.mark.full)])
+def test_rounds_with_both_families(debug, rounds):
+    node = Node(["cx3-ib", "cx5-ib"], driver="none", debug_kernel=debug)
     with Cluster([node]) as cluster:
         guest = cluster.guests[0]
-        guest.unload()
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             listed = guest.run(ROUND, timeout=300).stdout
             assert "mlx4_0" in listed and "mlx5_0" in listed
-        assert_no_leak(guest)
+        cards = cluster.emulator.control("status")["cards"]
+        assert [card["pages"] for card in cards] == [0, 0]
+        if debug:
+            assert_no_leak(guest)
