@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .cache import BUILD, JOBS, SOURCE, Argv, digest, progress, refresh, run
-from .kernel import DEFAULT_DISTRO, Kernel, distro
+from .kernel import DEBUG, DEFAULT_DISTRO, Kernel, distro
 from .tree import HOST
 
 MOUNT = "/mnt/build"
@@ -97,11 +97,14 @@ def built_modules(folder: Path) -> list[Path]:
 
 def driver(kernel: Kernel) -> Path:
     """Returns the folder that holds the driver's modules for `kernel`."""
-    def build(directory: Path) -> None:
-        _run_make(kbuild(kernel, directory, DRIVER), "the driver")
+    # With counters always in, measuring coverage needs no build of its own.
+    options = ["GCOV_PROFILE=y"] if kernel.name == DEBUG else []
 
-    return from_sources(f"driver-{kernel.name}", DRIVER_SOURCES, kernel.key,
-                        build) / DRIVER
+    def build(directory: Path) -> None:
+        _run_make(kbuild(kernel, directory, DRIVER, *options), "the driver")
+
+    return from_sources(f"driver-{kernel.name}", DRIVER_SOURCES,
+                        digest(kernel.key, *options), build) / DRIVER
 
 
 def guest_programs(folder: str, distro_name: str) -> Path:

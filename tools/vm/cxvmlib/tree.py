@@ -119,6 +119,7 @@ def _finish(root: Path) -> None:
 
 HOST = Tree("host", ("trixie", "trixie-backports"), ("compiler", "host"))
 CHECKS = Tree("checks", ("trixie",), ("checks",))
+FUZZ = Tree("fuzz", ("trixie",), ("compiler", "fuzz"))
 KERNEL_BUILDER = Tree("kernel", ("trixie",), ("compiler", "kernel"))
 DISTROS = {
     "debian12": Tree("debian12", ("bookworm",), ("compiler", "guest")),
