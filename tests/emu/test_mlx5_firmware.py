@@ -259,7 +259,7 @@ def test_waiting_slot_is_not_free(function):
 
 def test_eq_interrupts_only_while_armed(function):
     hca = function().boot().initialise()
-    counter = hca.connect_vector()
+    [counter] = hca.connect_vectors(1)
     uar = hca.create("ALLOC_UAR")
     eq, events = hca.create_eq(uar, COMMAND_EVENT)
     assert hca.event(events, 0) == (0, 0, 0)

@@ -5,15 +5,13 @@ Fields are named as in the emulator's layouts, with "__" for a dot. Whether
 those layouts are right is for the stock driver to judge, in the guest tests.
 """
 import contextlib
-import mmap
-import os
 import re
 import runpy
 import struct
-import time
 
 from cxvmlib.spec import PROFILES
-from lib.standalone import DMA_MAP, SET_IRQS, Standalone, card
+from lib.bare import PAGE, BareDriver
+from lib.standalone import Standalone, card
 
 SOURCE = PROFILES.parent / "mlx4"
 LAYOUTS = runpy.run_path(str(SOURCE / "layouts.py"))["parse"](
@@ -21,7 +19,7 @@ LAYOUTS = runpy.run_path(str(SOURCE / "layouts.py"))["parse"](
 OPCODES = {name: int(number, 16) for name, number in re.findall(
     r"OP_(\w+)\s*= (\w+)", (SOURCE / "opcodes.h").read_text())}
 
-PAGE, MEMORY = 4096, 128 << 20
+MEMORY = 128 << 20
 HCR, OWNERSHIP, RESET, HARDWARE_ID, SEMAPHORE = (
     0x80680, 0x8069c, 0xf0010, 0xf0014, 0xf03fc)
 (INTERNAL_ERROR, BAD_OPCODE, BAD_PARAMETER, BAD_SYSTEM_STATE,
@@ -65,65 +63,17 @@ def unpack(layout, data):
             & (1 << field.width) - 1 for field in LAYOUTS[layout].fields}
 
 
-def wait_for(probe):
-    """Work is done between messages, so its result comes a little later."""
-    deadline = time.monotonic() + 30
-    while not (result := probe()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return result
-
-
-class Hca:
+class Hca(BareDriver):
     """The only card of a Standalone. A method named after a step takes it, and
     one that ends in _context gives a right mailbox, for a test to spoil."""
 
     def __init__(self, emulator):
-        self.emulator, self.card = emulator, emulator.connect()
-        self._free, self._free_mtt, self.toggle = PAGE, MTT, 1
-        self.icm = {}
-        with open(os.memfd_create("guest"), "r+b") as file:
-            file.truncate(MEMORY)
-            self.memory = mmap.mmap(file.fileno(), MEMORY)
-            self.card.call(DMA_MAP, struct.pack("=IIQQQ", 32, 3, 0, 0, MEMORY),
-                           [file.fileno()])
-        self.enable_pci()
+        super().__init__(emulator, MEMORY)
+        self._free_mtt, self.toggle, self.icm = MTT, 1, {}
         self.inbox, self.outbox = self.allocate(), self.allocate()
-
-    def enable_pci(self):
-        self.card.set_config(4, 0x6, 2)
-
-    def connect_vectors(self, count):
-        """Turns MSI-X on, and returns an eventfd for each vector."""
-        vectors = [os.eventfd(0, os.EFD_NONBLOCK) for _ in range(count)]
-        self.card.call(SET_IRQS, struct.pack("=5I", 20, 0x24, 2, 0, count),
-                       vectors)
-        self.card.set_config(0x9e, 0x8000, 2)
-        return vectors
-
-    def allocate(self, size=PAGE):
-        """`size` is a power of two, and the memory is aligned to it."""
-        address = -(-self._free // size) * size
-        self._free = address + size
-        return address
-
-    def get(self, address, size):
-        return self.memory[address:address + size]
-
-    def put(self, address, data):
-        self.memory[address:address + len(data)] = data
-
-    def read(self, offset):
-        return int.from_bytes(self.card.read(0, offset, 4), "big")
-
-    def write(self, offset, value):
-        self.card.write(0, offset, value.to_bytes(4, "big"))
 
     def ring(self, offset, data, uar=UAR):
         self.card.write(2, uar * PAGE + offset, data)
-
-    def status(self):
-        return self.emulator.control("status")["cards"][0]
 
     def post(self, name, number=0, data=None, modifier=0, value=0, **fields):
         """Returns the HCR as it is afterwards."""
@@ -150,13 +100,6 @@ class Hca:
         self.run(name, number, **options)
         return unpack(layout, self.get(self.outbox, PAGE))
 
-    def violations(self):
-        """Ends the emulator, and returns what it objected to."""
-        status, errors = self.emulator.stop()
-        assert status == bool(errors), errors
-        return [line.removeprefix("cxemu: violation: card 0: ")
-                for line in errors.splitlines()]
-
     def objects_to(self, reason):
         lines = self.violations()
         assert lines and reason in lines[-1], lines
@@ -166,8 +109,9 @@ class Hca:
         self.objects_to(reason)
 
     def chunk(self, log_pages, icm_address=0):
+        size = PAGE << log_pages
         return pack("mapping", icm_address=icm_address, log_pages=log_pages,
-                    page=self.allocate(PAGE << log_pages) // PAGE)
+                    page=self.allocate(size, alignment=size) // PAGE)
 
     def run_fw(self):
         self.run("MAP_FA", 1, self.chunk(11))
@@ -229,10 +173,10 @@ class Hca:
         return None if data[31] & 0x80 else unpack(layout, data)
 
     def event(self, index):
-        return wait_for(lambda: self.entry("eqe", self.events, index))
+        return self.wait(lambda: self.entry("eqe", self.events, index))
 
     def completion(self, index):
-        return wait_for(lambda: self.entry("cqe", self.completions, index))
+        return self.wait(lambda: self.entry("cqe", self.completions, index))
 
     def mpt_context(self, index=MPT, **changes):
         self.region, mtt = self.buffer()

@@ -7,18 +7,15 @@ Fields are named as in mlx5_ifc.h. A bare name means the first field so called;
 import contextlib
 import functools
 import math
-import mmap
-import os
 import re
 import struct
-import time
 
 import pytest
 
 from cxvmlib import build
-from lib.standalone import DMA_MAP, SET_IRQS, Standalone, card
+from lib.bare import PAGE, BareDriver
+from lib.standalone import Standalone, card
 
-PAGE = 4096
 MEMORY = 256 << 20
 QUEUE_LOW, DOORBELL, INITIALIZING = 0x14, 0x18, 0x1fc
 COMMAND_EVENT, PAGE_EVENT = 0x0a, 0x0b
@@ -134,44 +131,17 @@ class Request:
         return Fields(f"{self.layout}_out", b"".join(parts)[:self.length])
 
 
-class Function:
+class Function(BareDriver):
     """The only card of a Standalone, with its command queue given."""
 
     def __init__(self, emulator):
-        self.emulator, self.card = emulator, emulator.connect()
-        self._free = PAGE
-        with open(os.memfd_create("guest"), "r+b") as file:
-            file.truncate(MEMORY)
-            self.memory = mmap.mmap(file.fileno(), MEMORY)
-            self.card.call(DMA_MAP, struct.pack("=IIQQQ", 32, 3, 0, 0, MEMORY),
-                           [file.fileno()])
-        self.card.set_config(4, 0x6, 2)
+        super().__init__(emulator, MEMORY)
         self.queue = self.allocate()
         self.give_queue()
 
     def give_queue(self):
         self.write(QUEUE_LOW, self.queue)
         assert not self.read(INITIALIZING) >> 31
-
-    def allocate(self, size=PAGE):
-        address = self._free
-        self._free += -(-size // PAGE) * PAGE
-        return address
-
-    def get(self, address, size):
-        return self.memory[address:address + size]
-
-    def put(self, address, data):
-        self.memory[address:address + len(data)] = data
-
-    def read(self, offset):
-        return int.from_bytes(self.card.read(0, offset, 4), "big")
-
-    def write(self, offset, value, size=4):
-        self.card.write(0, offset, value.to_bytes(size, "big"))
-
-    def status(self):
-        return self.emulator.control("status")["cards"][0]
 
     def attempt(self, name, **values):
         return Request(self, name, **values).ring().output
@@ -184,13 +154,6 @@ class Function:
     def create(self, name, **values):
         """Runs a command that makes an object, and returns its number."""
         return int.from_bytes(self.run(name, **values).data[9:12], "big")
-
-    def violations(self):
-        """Ends the emulator, and returns what it objected to."""
-        status, errors = self.emulator.stop()
-        assert status == bool(errors), errors
-        return [line.removeprefix("cxemu: violation: card 0: ")
-                for line in errors.splitlines()]
 
     def objects_to(self, reason):
         (line,) = self.violations()
@@ -235,20 +198,6 @@ class Function:
     def event(self, buffer, index):
         """Returns the type and the first two dwords of an EQ's entry."""
         return struct.unpack_from(">xB30xIi", self.memory, buffer + 64 * index)
-
-    def connect_vector(self):
-        """Returns an eventfd that counts the interrupts of vector 0."""
-        counter = os.eventfd(0, os.EFD_NONBLOCK)
-        self.card.set_config(0x9e, 0x8000, 2)
-        self.card.call(SET_IRQS, struct.pack("=5I", 20, 0x24, 2, 0, 1),
-                       [counter])
-        return counter
-
-    def wait(self, condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline, self.emulator.stop()
-            time.sleep(0.001)
 
 
 @pytest.fixture(name="function")
