@@ -261,6 +261,17 @@ def test_the_headroom_must_be_stamped(hca, no_prefetch):
             for line in hca.violations()] == [True] * (not no_prefetch)
 
 
+@pytest.mark.parametrize("word, harmless",
+                         [(bytes(4), True), (b"used", False)])
+def test_the_widest_stride_may_be_left_zero(hca, word, harmless):
+    hca.connect_qp(reserved_lkey=1, log_sq_size=1, log_sq_stride=6)
+    hca.put(hca.queues + 64, word)
+    assert hca.send(0, NOP)["opcode"] == NOP
+    hca.run("NOP")
+    assert ["no stamped headroom" in line
+            for line in hca.violations()] == [True] * (not harmless)
+
+
 def test_arming_must_be_in_the_doorbell_record_too(hca):
     hca.ring(0x20, pack("cq_doorbell", cqn=CQ, command=2, sequence=1))
     hca.objects_to("not in its doorbell record")

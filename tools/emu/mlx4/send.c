@@ -5,6 +5,8 @@
  */
 #include "wqe.h"
 
+#define WIDEST_STRIDE 1024
+
 static u64 wqe_offset(const struct mlx4_qp *qp, u32 index)
 {
 	return qp->sq.offset + index % qp->sq.count * qp->sq.stride;
@@ -21,6 +23,15 @@ static bool is_posted(struct mlx4 *hca, const struct mlx4_qp *qp, u32 index)
 }
 
 /*
+ * Linux stamps a new queue by a size field that is too narrow for the widest
+ * stride, so there the blocks that no WQE has reached yet are still zero.
+ */
+static bool is_harmless(const struct mlx4_qp *qp, const u8 *word)
+{
+	return is_stamp(word) || (qp->sq.stride == WIDEST_STRIDE && !get_be32(word));
+}
+
+/*
  * A real card prefetches past the last WQE, and knows a stale 64-byte block only
  * by its stamp. Software may be writing WQE @head now, but not the one after it.
  */
@@ -32,7 +43,7 @@ static void check_stamps(struct mlx4 *hca, const struct mlx4_qp *qp, u32 head)
 		return;
 	for (u32 at = PREFETCH_BLOCK; at < qp->sq.stride; at += PREFETCH_BLOCK) {
 		if (!mlx4_read_queue(hca, &qp->buffer, wqe_offset(qp, head + 1) + at, word,
-				     sizeof(word)) || is_stamp(word))
+				     sizeof(word)) || is_harmless(qp, word))
 			continue;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (!is_posted(hca, qp, head))
