@@ -24,10 +24,12 @@ def _mirror() -> str:
                     "set CXVM_MIRROR to the address of a Debian mirror")
 
 
-def _proxy_settings() -> list[str]:
+def _host_settings() -> list[str]:
+    """How the host's apt reaches its mirror, and how old it lets that be."""
     settings = run(["apt-config", "dump"], "reading apt's settings")
     return [line for line in settings.splitlines()
-            if line.startswith("Acquire::http")]
+            if line.startswith(("Acquire::http",
+                                "Acquire::Check-Valid-Until"))]
 
 
 def _claim_installed(package: str) -> str:
@@ -56,7 +58,7 @@ def _configure(state: Path, suites: list[str], left_out: list[str]) -> Path:
         'APT::Update::Error-Mode "any";',
         'Acquire::Languages "none";',
         'Acquire::Retries "3";',
-        *_proxy_settings(), ""]))
+        *_host_settings(), ""]))
     return state / "apt.conf"
 
 

@@ -49,9 +49,11 @@ def distro(name: str) -> Tree:
 def _debian(tree: Tree) -> Kernel:
     (modules,) = (tree.root / "usr/lib/modules").iterdir()
     release = modules.name
-    return Kernel(tree.name, tree.key, tree.root / f"boot/vmlinuz-{release}",
-                  tree.root / f"boot/config-{release}", modules, tree,
-                  f"/usr/src/linux-headers-{release}")
+    kdir = f"usr/src/linux-headers-{release}"
+    # Newer packages leave it to their scripts to fill /boot.
+    (image,) = (*modules.glob("vmlinuz"), *tree.root.glob("boot/vmlinuz-*"))
+    return Kernel(tree.name, tree.key, image, tree.root / kdir / ".config",
+                  modules, tree, f"/{kdir}")
 
 
 def _debug() -> Kernel:

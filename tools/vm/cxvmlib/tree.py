@@ -125,4 +125,5 @@ DISTROS = {
     "debian12": Tree("debian12", ("bookworm",), ("compiler", "guest")),
     "debian13": Tree("debian13", ("trixie",),
                      ("compiler", "guest", "workloads")),
+    "testing": Tree("testing", ("testing",), ("compiler", "guest")),
 }
