@@ -23,8 +23,8 @@ connectx_core-y := $(addprefix core/, caps.o clients.o debugfs.o decode.o \
 	device.o devlink.o dma.o eq.o event.o identity.o link.o pci.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
-connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o mad.o mem.o \
-	mr.o port.o qp.o recv.o srq.o ucontext.o)
+connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o flush.o mad.o \
+	mem.o mr.o multicast.o port.o qp.o recv.o srq.o ucontext.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, ethtool.o netdev.o queues.o)

@@ -147,7 +147,7 @@ const struct cx_ib_family *cx_test_ib_family(const struct cx_dev *dev)
 
 void cx_test_expect_usable(struct kunit *test, const struct cx_dev *dev, const char *why)
 {
-	const size_t sge = sizeof(struct cx_ib_data_seg);
+	const size_t sge = sizeof(struct cx_data_seg);
 	const struct cx_caps *caps = &dev->caps;
 	const struct cx_port *port;
 	struct ib_device_attr attr;

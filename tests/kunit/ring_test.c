@@ -127,7 +127,7 @@ static void empty_scatter_entries_are_left_out(struct kunit *test)
 {
 	struct ib_sge sges[] = { { 0x1000, 0, 5 }, { 0x2000, 64, 6 }, { 0x3000, 1, 7 } };
 	struct bench *b = test->priv;
-	const struct cx_ib_data_seg *seg = cx_ib_wqe(&b->qp, &b->qp.rq, 0);
+	const struct cx_data_seg *seg = cx_ib_wqe(&b->qp, &b->qp.rq, 0);
 
 	KUNIT_EXPECT_EQ(test, post_recv(b, 1, sges, 3), -EINVAL);
 	KUNIT_EXPECT_EQ(test, post_recv(b, 1, sges, -1), -EINVAL);

@@ -104,8 +104,8 @@ static void restart_traffic(struct cx_eth_port *port, u32 mtu)
 	stop_traffic(port);
 	err = start_traffic(port, mtu);
 	if (err && !cx_dead(port->dev))
-		netdev_err(port->netdev, "cannot restart its queues: %pe; take it down and up\n",
-			   ERR_PTR(err));
+		cx_warn_limited(port->dev, "%s: cannot restart its queues: %pe; take it down and up\n",
+				netdev_name(port->netdev), ERR_PTR(err));
 	update_carrier(port, true);
 }
 

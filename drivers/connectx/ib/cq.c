@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completion queues, and the completions that the driver takes out or makes. */
+/* Completion queues, the work queues of each, and taking out a QP's completions. */
 #include "ib/verbs.h"
-
-static void notify(struct cx_ib_cq *cq)
-{
-	if (cq->ib.comp_handler)
-		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
-}
 
 static void cq_event(struct cx_object *obj, enum cx_object_event type)
 {
@@ -16,7 +10,8 @@ static void cq_event(struct cx_object *obj, enum cx_object_event type)
 		/* The card ignores a request that repeats the last event's number. */
 		WRITE_ONCE(cq->arm_sn, cq->arm_sn + 1);
 		WRITE_ONCE(cq->armed, false);
-		notify(cq);
+		if (cq->ib.comp_handler)
+			cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 	} else if (type == CX_EV_CQ_ERROR && cq->ib.event_handler) {
 		struct ib_event event = {
 			.device = cq->ib.device,
@@ -47,7 +42,6 @@ static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
 	cq->obj.event = cq_event;
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
-	INIT_LIST_HEAD(&cq->queues);
 
 	err = family->cq_layout ? family->cq_layout(cq, udata) : 0;
 	if (err)
@@ -213,6 +207,57 @@ void cx_ib_cq_stray(struct cx_ib_cq *cq)
 			cq->obj.number);
 }
 
+static int compare_name(const void *name, const struct rb_node *node)
+{
+	return *(const u32 *)name - rb_entry(node, struct cx_ib_wq, cq_node)->name;
+}
+
+static bool name_is_less(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_name(&rb_entry(node, struct cx_ib_wq, cq_node)->name, other) < 0;
+}
+
+struct cx_ib_wq *cx_ib_cq_find(struct cx_ib_cq *cq, u32 name)
+{
+	return rb_entry_safe(rb_find(&name, &cq->queues, compare_name), struct cx_ib_wq, cq_node);
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_find);
+
+/* Lets the CQ of a kernel queue complete its requests. The QP has its number. */
+void cx_ib_cq_add(struct cx_ib_wq *wq)
+{
+	struct cx_ib_cq *cq = wq->cq;
+	struct cx_ib_qp *qp = wq->qp;
+
+	if (!cq)
+		return;
+	wq->name = cx_ib_wq_name(qp->obj.number, wq == &qp->sq);
+	wq->consumer = &(qp->sends_for ?: qp)->ib;
+
+	mutex_lock(&cx_ibdev_of(cq)->cqs_lock);
+	spin_lock_irq(&cq->lock);
+	rb_add(&wq->cq_node, &cq->queues, name_is_less);
+	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cx_ibdev_of(cq)->cqs_lock);
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_add);
+
+/* Taking the locks also waits out any poll or flush that has found the queue. */
+void cx_ib_cq_remove(struct cx_ib_wq *wq)
+{
+	struct cx_ib_cq *cq = wq->cq;
+
+	if (!cq)
+		return;
+	mutex_lock(&cx_ibdev_of(cq)->cqs_lock);
+	spin_lock_irq(&cq->lock);
+	rb_erase(&wq->cq_node, &cq->queues);
+	memset(cq->recent, 0, sizeof(cq->recent));
+	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cx_ibdev_of(cq)->cqs_lock);
+}
+EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_remove);
+
 /* The owner bit belongs to the place, not to the completion. */
 static void move_cqe(struct cx_ib_cq *cq, u32 to, const u8 *cqe)
 {
@@ -248,67 +293,3 @@ void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp)
 	}
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_discard);
-
-/* Taking the lock means that a later post will see that the card is dead. */
-static bool has_requests(struct cx_ib_wq *wq)
-{
-	bool any;
-
-	spin_lock(&wq->lock);
-	any = wq->head != wq->tail;
-	spin_unlock(&wq->lock);
-	return any;
-}
-
-int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc)
-{
-	struct cx_ib_wq *wq;
-	int done = 0;
-
-	/* What the card did complete before it died comes first. */
-	if (cx_ib_cqe(cq, cq->head))
-		return 0;
-
-	list_for_each_entry(wq, &cq->queues, cq_node) {
-		while (done < budget && has_requests(wq)) {
-			wc[done] = (struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR };
-			cx_ib_wq_retire(wq, wq->tail, &wc[done++]);
-		}
-	}
-	return done;
-}
-EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_flush);
-
-/* Disarms @cq if the card, were it alive, would now raise its event. */
-static bool take_flush_event(struct cx_ib_cq *cq)
-{
-	struct cx_ib_wq *wq;
-	bool due;
-
-	spin_lock_irq(&cq->lock);
-	due = cx_ib_cqe(cq, cq->head);
-	list_for_each_entry(wq, &cq->queues, cq_node)
-		due |= has_requests(wq);
-	due &= READ_ONCE(cq->armed);
-	if (due)
-		WRITE_ONCE(cq->armed, false);
-	spin_unlock_irq(&cq->lock);
-	return due;
-}
-
-void cx_ib_flush_work(struct work_struct *work)
-{
-	struct cx_ib_dev *ibdev = container_of(work, struct cx_ib_dev, flush_work);
-	struct cx_ib_cq *cq;
-
-	mutex_lock(&ibdev->cqs_lock);
-	list_for_each_entry(cq, &ibdev->kernel_cqs, node) {
-		if (!take_flush_event(cq))
-			continue;
-		/* A CQ's handler runs once at a time, and never with interrupts on. */
-		spin_lock_irq(&cq->eq->lock);
-		notify(cq);
-		spin_unlock_irq(&cq->eq->lock);
-	}
-	mutex_unlock(&ibdev->cqs_lock);
-}

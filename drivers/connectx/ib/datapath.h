@@ -14,18 +14,12 @@
  *
  * A dead card completes nothing, but kernel consumers wait for every request.
  * So posting still succeeds, a work item calls the handler of each armed CQ
- * that has requests outstanding, and polling completes those as flushed. The
- * RDMA core's own way to drain a QP then needs no help.
+ * that has requests outstanding, and polling completes those as flushed. A QP
+ * on an SRQ gets its last-WQE event once it is in the error state. The RDMA
+ * core's own way to drain a QP then needs no help.
  */
 
-/* A scatter or gather entry, the same in both families. */
-struct cx_ib_data_seg {
-	__be32 byte_count;
-	__be32 lkey;
-	__be64 addr;
-};
-
-static inline void cx_ib_set_data_seg(struct cx_ib_data_seg *seg,
+static inline void cx_ib_set_data_seg(struct cx_data_seg *seg,
 				      const struct ib_sge *sge)
 {
 	seg->byte_count = cpu_to_be32(sge->length);
@@ -81,40 +75,57 @@ static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
 	wc->wr_id = slot->wr_id;
 	wc->opcode = slot->opcode;
 	wc->byte_len = slot->byte_len;
-	wc->qp = &wq->qp->ib;
+	wc->qp = wq->consumer;
 	/* Pairs with cx_ib_wq_has_room(). */
 	smp_store_release(&wq->tail, at + slot->entries);
 	return true;
 }
 
-/* Frees entry @index and sets wc->wr_id, if @wc. False if there is none. */
+/* Frees entry @index and sets wc->wr_id, if @wc. False if it was not posted. */
 bool cx_ib_srq_complete(struct cx_ib_srq *srq, u16 index, struct ib_wc *wc);
 
-/*
- * Retires the request that a CQE of @cq completes: a @send or a receive of @qp,
- * which may be NULL, at the CQE's WQE counter. False if there is no such request.
- */
-static __always_inline bool cx_ib_retire(struct cx_ib_cq *cq, struct cx_ib_qp *qp,
-					 bool send, u16 index, struct ib_wc *wc)
+/* What a CQ knows each of its queues by. */
+static inline u32 cx_ib_wq_name(u32 qp_number, bool send)
 {
-	/* Only its own CQ's lock protects a queue's tail. */
-	if (unlikely(!qp || (send ? qp->sq.cq : qp->rq.cq) != cq))
-		return false;
-	if (send)
-		return cx_ib_wq_retire(&qp->sq, index, wc);
-	if (!qp->ib.srq)
-		return cx_ib_wq_retire(&qp->rq, qp->rq.tail, wc);
-
-	wc->qp = &qp->ib;
-	wc->opcode = IB_WC_RECV;
-	return cx_ib_srq_complete(to_cx_srq(qp->ib.srq), index, wc);
+	return qp_number << 1 | send;
 }
+
+struct cx_ib_wq *cx_ib_cq_find(struct cx_ib_cq *cq, u32 name);
+
+/*
+ * Retires the request that a CQE of @cq completes: a @send or a receive of QP
+ * @number, at the CQE's WQE counter. Returns the QP, or NULL if there is no such
+ * request. Only the CQ's own queues are searched, and its lock holds those, so
+ * whatever the card says leads to no other QP.
+ */
+static __always_inline struct cx_ib_qp *
+cx_ib_retire(struct cx_ib_cq *cq, u32 number, bool send, u16 index, struct ib_wc *wc)
+{
+	struct cx_ib_wq *wq = cq->recent[send];
+	struct ib_srq *srq;
+
+	if (unlikely(!wq || wq->name != cx_ib_wq_name(number, send))) {
+		wq = cx_ib_cq_find(cq, cx_ib_wq_name(number, send));
+		if (!wq)
+			return NULL;
+		cq->recent[send] = wq;
+	}
+	srq = send ? NULL : wq->qp->ib.srq;
+	if (!srq)
+		return cx_ib_wq_retire(wq, send ? index : wq->tail, wc) ? wq->qp : NULL;
+
+	wc->qp = wq->consumer;
+	wc->opcode = IB_WC_RECV;
+	return cx_ib_srq_complete(to_cx_srq(srq), index, wc) ? wq->qp : NULL;
+}
+
+void cx_ib_flush_soon(struct cx_ib_dev *ibdev);
 
 /* Call after posting or arming, before dropping the queue's lock. */
 static inline void cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
 {
 	if (unlikely(cx_dead(ibdev->dev)))
-		schedule_work(&ibdev->flush_work);
+		cx_ib_flush_soon(ibdev);
 }
 
 /*
@@ -167,24 +178,6 @@ static inline void *cx_ib_cqe(const struct cx_ib_cq *cq, u32 index)
 			      cq->entries) ? cqe : NULL;
 }
 
-/*
- * The kernel QP that a CQE names, or NULL. @last is the previous answer, which
- * holds for as long as the CQ's lock does.
- */
-static inline struct cx_ib_qp *cx_ib_cqe_qp(struct cx_ib_cq *cq, u32 number,
-					    struct cx_ib_qp **last)
-{
-	struct cx_object *obj;
-
-	if (likely(*last && (*last)->obj.number == number))
-		return *last;
-	obj = cx_object_peek(cx_dev_of(cq), CX_OBJECT_QP, number);
-	*last = obj ? container_of(obj, struct cx_ib_qp, obj) : NULL;
-	if (unlikely(*last && (*last)->mem.ctx))
-		*last = NULL;
-	return *last;
-}
-
 /* Both families report errors with the same syndromes. */
 enum ib_wc_status cx_ib_wc_status(u8 syndrome);
 void cx_ib_cq_stray(struct cx_ib_cq *cq);
@@ -192,16 +185,11 @@ int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc);
 
 #define CX_CQ_INDEX_MASK	0xffffff
 
-/*
- * The body of a poll_cq. @read turns one CQE into @wc and returns 1; or 0 for
- * one that the consumer is not to see; or an errno for one that makes no sense.
- */
+/* The body of a poll_cq. @read turns one CQE into @wc, unless it makes no sense. */
 static __always_inline int
 cx_ib_poll_cq(struct cx_ib_cq *cq, int budget, struct ib_wc *wc,
-	      int (*read)(struct cx_ib_cq *cq, const void *cqe,
-			  struct cx_ib_qp **last, struct ib_wc *wc))
+	      bool (*read)(struct cx_ib_cq *cq, const void *cqe, struct ib_wc *wc))
 {
-	struct cx_ib_qp *last = NULL;
 	unsigned long flags;
 	const void *cqe;
 	int done = 0;
@@ -210,12 +198,10 @@ cx_ib_poll_cq(struct cx_ib_cq *cq, int budget, struct ib_wc *wc,
 	spin_lock_irqsave(&cq->lock, flags);
 	first = cq->head;
 	while (done < budget && (cqe = cx_ib_cqe(cq, cq->head))) {
-		int made = read(cq, cqe, &last, &wc[done]);
-
-		if (unlikely(made < 0))
-			cx_ib_cq_stray(cq);
+		if (likely(read(cq, cqe, &wc[done])))
+			done++;
 		else
-			done += made;
+			cx_ib_cq_stray(cq);
 		cq->head++;
 	}
 	if (cq->head != first)

@@ -187,7 +187,7 @@ static int cx_ib_listener(struct notifier_block *nb, unsigned long event, void *
 	const struct cx_port *hw = data;
 
 	if (event == CX_EVENT_FATAL)
-		schedule_work(&ibdev->flush_work);
+		cx_ib_flush_soon(ibdev);
 	else
 		cx_ib_port_event(cx_ib_port(ibdev, hw->number), event);
 	schedule_work(&ibdev->event_work);
@@ -366,7 +366,26 @@ static struct auxiliary_driver cx_ib_driver = {
 	.probe = cx_ib_probe,
 	.remove = cx_ib_remove,
 };
-module_auxiliary_driver(cx_ib_driver);
+
+static int __init cx_ib_init(void)
+{
+	int err = cx_ib_flusher_start();
+
+	if (err)
+		return err;
+	err = auxiliary_driver_register(&cx_ib_driver);
+	if (err)
+		cx_ib_flusher_stop();
+	return err;
+}
+module_init(cx_ib_init);
+
+static void __exit cx_ib_exit(void)
+{
+	auxiliary_driver_unregister(&cx_ib_driver);
+	cx_ib_flusher_stop();
+}
+module_exit(cx_ib_exit);
 
 MODULE_DESCRIPTION("Mellanox ConnectX adapters: RDMA verbs");
 MODULE_SOFTDEP("pre: connectx_eth");

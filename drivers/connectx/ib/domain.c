@@ -10,6 +10,7 @@ int cx_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	const struct cx_ib_family *family = cx_ibdev_of(pd)->family;
 	int err;
 
+	mutex_init(&pd->windows_lock);
 	err = family->pd_create(pd);
 	if (err)
 		return err;

@@ -111,7 +111,7 @@ struct cx_ib_family {
 	int (*ah_reply)(struct cx_ib_ah *ah, struct ib_udata *udata);
 
 	int (*mr_create)(struct cx_ib_mr *mr);
-	/* May refuse, and keep all, on a live card: a window may be bound. */
+	/* May refuse, and keep all, on a live card: -EBUSY if a window is bound. */
 	int (*mr_destroy)(struct cx_ib_mr *mr);
 	/* Optional: gives a process's region another PD or access, under its key. */
 	int (*mr_change)(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
@@ -166,6 +166,7 @@ struct cx_ib_family {
 			 int mask, enum ib_qp_state from, enum ib_qp_state to);
 	/* Never in RESET. Fills qp_state and what else the context holds. */
 	int (*qp_query)(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+	/* A QP joins a group once. -EINVAL says that it was not in the group. */
 	int (*mcast_attach)(struct cx_ib_qp *qp, const union ib_gid *gid);
 	int (*mcast_detach)(struct cx_ib_qp *qp, const union ib_gid *gid);
 };
@@ -201,7 +202,7 @@ int cx_ib_query_pkey(struct ib_device *ib, u32 port, u16 index, u16 *pkey);
 
 /*
  * The QP verbs, for a family's hidden QPs. Their caller zeroes the object and
- * sets ib.device, ib.pd, ib.qp_type, ib.send_cq and ib.recv_cq.
+ * sets ib.device, ib.pd, ib.qp_type, ib.send_cq, ib.recv_cq and any sends_for.
  */
 int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		    struct ib_udata *udata);

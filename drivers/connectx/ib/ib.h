@@ -7,6 +7,8 @@
 #ifndef CX_IB_H
 #define CX_IB_H
 
+#include <linux/rbtree.h>
+
 #include <connectx/device.h>
 #include <connectx/dma.h>
 #include <connectx/event.h>
@@ -29,6 +31,9 @@ struct cx_ib_port {
 
 	unsigned long pending;		/* enum cx_event bits, for event_work */
 	unsigned long stale;		/* tables that must be read again */
+	u32 links;			/* from 1; one more whenever it goes up or down */
+	u32 qdr_link;			/* the last that was seen to be QDR, or FDR10 */
+	u32 fdr10_link;
 	struct mutex lock;		/* the tables, agents and capability mask */
 	union ib_gid *gids;
 	u16 *pkeys;
@@ -59,7 +64,7 @@ struct cx_ib_dev {
 	bool announcing;		/* the RDMA core is to hear of events */
 	struct mutex desc_lock;		/* protects ib.node_desc */
 	struct work_struct flush_work;
-	struct mutex cqs_lock;		/* protects @kernel_cqs */
+	struct mutex cqs_lock;		/* @kernel_cqs, and changes to their queues */
 	struct list_head kernel_cqs;
 };
 
@@ -108,6 +113,8 @@ struct cx_ib_mem {
 struct cx_ib_pd {
 	struct ib_pd ib;
 	u32 number;
+	struct mutex windows_lock;	/* protects @windows */
+	u32 windows;
 };
 
 struct cx_ib_xrcd {
@@ -153,12 +160,13 @@ struct cx_ib_cq {
 	struct mutex resize_lock;	/* one resize or modify at a time */
 
 	/* Kernel CQs only. */
-	spinlock_t lock;		/* @head, @queues and their tails */
+	spinlock_t lock;		/* @head, its queues and their tails */
 	u32 head;			/* the consumer index */
 	u32 arm_sn;			/* the events so far */
 	u8 owner_mask;
 	bool armed;
-	struct list_head queues;	/* the cx_ib_wq that complete here */
+	struct cx_ib_wq *recent[2];	/* the last to complete a receive, and a send */
+	struct rb_root queues;		/* all that complete here, by name */
 	struct list_head node;
 };
 
@@ -183,10 +191,12 @@ struct cx_ib_wq {
 	spinlock_t lock;		/* protects @head; nests in a CQ's lock */
 	u32 head;
 	u32 tail;
+	u32 name;			/* cx_ib_wq_name() */
 	struct cx_ib_slot *slots;
 	struct cx_ib_qp *qp;
+	struct ib_qp *consumer;		/* the QP that its completions name */
 	struct cx_ib_cq *cq;
-	struct list_head cq_node;
+	struct rb_node cq_node;
 };
 
 struct cx_ib_qp {
@@ -198,6 +208,8 @@ struct cx_ib_qp {
 	struct ib_qp_cap cap;		/* as granted */
 	u32 create_flags;		/* IB_QP_CREATE_* */
 	bool signal_all;
+	struct cx_ib_qp *sends_for;	/* of a hidden QP that works in QP1's name */
+	atomic_t last_wqe_told;
 
 	/* These change only after qp_modify() has succeeded. */
 	struct mutex lock;
@@ -208,6 +220,8 @@ struct cx_ib_qp {
 	u8 alt_port;
 	u8 access;			/* IB_ACCESS_REMOTE_* */
 	u8 reads_in;			/* max_dest_rd_atomic */
+
+	struct list_head groups;	/* see multicast.c; also under @lock */
 };
 
 struct cx_ib_srq {
@@ -223,7 +237,10 @@ struct cx_ib_srq {
 	u16 first;
 	u16 last;
 	u16 posted;
-	u64 *wr_ids;
+	struct cx_ib_srq_slot {
+		u64 wr_id;
+		bool posted;
+	} *slots;
 };
 
 #define to_cx_ibdev(p)		container_of(p, struct cx_ib_dev, ib)

@@ -79,8 +79,31 @@ int cx_ib_mad_query_node(struct cx_ib_dev *ibdev)
 	return cx_ib_smp_get(ibdev, 1, IB_SMP_ATTR_NODE_DESC, 0, ibdev->ib.node_desc);
 }
 
+/* An active link keeps its speed, so one question serves until it goes down. */
+static int tell_fdr10_from_qdr(struct cx_ib_port *port, u32 link, struct ib_port_attr *attr)
+{
+	bool active = attr->state == IB_PORT_ACTIVE;
+	bool fdr10 = READ_ONCE(port->fdr10_link) == link;
+	union cx_smp_data data;
+	int err;
+
+	if (!active || (!fdr10 && READ_ONCE(port->qdr_link) != link)) {
+		/* Firmware that refuses the attribute has no FDR10 either. */
+		err = port_get(port, CX_ATTR_EXT_PORT_INFO, port->hw->number, &data);
+		if (err && err != -EREMOTEIO)
+			return err;
+		fdr10 = !err && data.bytes[EXT_SPEED_ACTIVE] & EXT_SPEED_FDR10;
+		if (active)
+			WRITE_ONCE(*(fdr10 ? &port->fdr10_link : &port->qdr_link), link);
+	}
+	if (fdr10)
+		attr->active_speed = IB_SPEED_FDR10;
+	return 0;
+}
+
 int cx_ib_mad_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
 {
+	u32 link = READ_ONCE(port->links);
 	union cx_smp_data data;
 	int err;
 
@@ -90,12 +113,7 @@ int cx_ib_mad_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
 	cx_ib_port_info_attr(data.bytes, attr);
 	if (attr->active_speed != IB_SPEED_QDR || !port->extended_info)
 		return 0;
-
-	/* Firmware that refuses the attribute has no FDR10 either. */
-	err = port_get(port, CX_ATTR_EXT_PORT_INFO, port->hw->number, &data);
-	if (!err && data.bytes[EXT_SPEED_ACTIVE] & EXT_SPEED_FDR10)
-		attr->active_speed = IB_SPEED_FDR10;
-	return err == -EREMOTEIO ? 0 : err;
+	return tell_fdr10_from_qdr(port, link, attr);
 }
 
 int cx_ib_mad_read_gids(struct cx_ib_port *port, union ib_gid *table)

@@ -41,10 +41,30 @@ static struct ib_mr *mr_finish(struct cx_ib_mr *mr)
 	return &mr->ib;
 }
 
+/*
+ * A bound window is the only good reason to refuse, and it ends with the window.
+ * Any other would pin the pages for ever, so then it is the card that goes.
+ */
+static int destroy_refused(struct cx_ib_mr *mr)
+{
+	const struct cx_ib_family *family = cx_ibdev_of(mr)->family;
+	struct cx_ib_pd *pd = to_cx_pd(mr->ib.pd);
+	int err;
+
+	mutex_lock(&pd->windows_lock);
+	err = family->mr_destroy(mr);
+	if (err && (err != -EBUSY || !pd->windows)) {
+		cx_must(cx_dev_of(mr), err, "destroying a key");
+		err = family->mr_destroy(mr);
+	}
+	mutex_unlock(&pd->windows_lock);
+	return err;
+}
+
 int cx_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct cx_ib_mr *mr = to_cx_mr(ibmr);
-	int err = cx_ibdev_of(mr)->family->mr_destroy(mr);
+	int err = cx_ibdev_of(mr)->family->mr_destroy(mr) ? destroy_refused(mr) : 0;
 
 	if (!err)
 		mr_free(mr);
@@ -209,18 +229,34 @@ int cx_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 	return mapped;
 }
 
+static void count_window(struct ib_mw *mw, int change)
+{
+	struct cx_ib_pd *pd = to_cx_pd(mw->pd);
+
+	mutex_lock(&pd->windows_lock);
+	pd->windows += change;
+	mutex_unlock(&pd->windows_lock);
+}
+
 int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(mw->device);
+	int err;
 
 	if (mw->type == IB_MW_TYPE_2 && !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2A) &&
 	    !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2B))
 		return -EOPNOTSUPP;
-	return ibdev->family->mw_create(mw, udata);
+
+	count_window(mw, 1);
+	err = ibdev->family->mw_create(mw, udata);
+	if (err)
+		count_window(mw, -1);
+	return err;
 }
 
 int cx_ib_dealloc_mw(struct ib_mw *mw)
 {
 	to_cx_ibdev(mw->device)->family->mw_destroy(mw);
+	count_window(mw, -1);
 	return 0;
 }

@@ -215,6 +215,8 @@ void cx_ib_port_event(struct cx_ib_port *port, enum cx_event event)
 		clear_bit(CX_EVENT_PORT_UP, &port->pending);
 	if (event == CX_EVENT_CARRIER_OFF)
 		clear_bit(CX_EVENT_CARRIER_ON, &port->pending);
+	if (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN)
+		WRITE_ONCE(port->links, port->links + 1);
 	set_bit(event, &port->stale);
 	/* Whoever takes the event must find the table stale. */
 	smp_mb__before_atomic();
@@ -295,6 +297,7 @@ int cx_ib_ports_start(struct cx_ib_dev *ibdev)
 
 		port->ibdev = ibdev;
 		port->hw = hw;
+		port->links = 1;
 		port->stale = BIT(CX_EVENT_GID_CHANGE) | BIT(CX_EVENT_PKEY_CHANGE);
 		mutex_init(&port->lock);
 		if (hw->type != CX_PORT_IB)

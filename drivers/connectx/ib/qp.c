@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Queue pairs: their life, their state machine, and multicast. */
+/* Queue pairs: their life and their state machine. */
 #include <linux/slab.h>
 
 #include "ib/verbs.h"
@@ -30,6 +30,9 @@ static void qp_event(struct cx_object *obj, enum cx_object_event type)
 		return;
 	if (type == CX_EV_PATH_MIGRATED && qp->alt_port)
 		WRITE_ONCE(qp->port, qp->alt_port);
+	/* For a dead card the driver raises this one, which must not come twice. */
+	if (type == CX_EV_LAST_WQE && atomic_xchg(&qp->last_wqe_told, 1) && cx_dead(cx_dev_of(qp)))
+		return;
 
 	event.event = events[type];
 	if (qp->ib.event_handler)
@@ -109,7 +112,7 @@ static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	if (qp->cap.max_recv_wr) {
 		rq->entries = roundup_pow_of_two(qp->cap.max_recv_wr);
 		rq->max_sge = roundup_pow_of_two(max(qp->cap.max_recv_sge, 1U));
-		rq->shift = ilog2(rq->max_sge * sizeof(struct cx_ib_data_seg));
+		rq->shift = ilog2(rq->max_sge * sizeof(struct cx_data_seg));
 	}
 	err = ibdev->family->qp_layout(qp, udata);
 	if (err)
@@ -124,39 +127,21 @@ static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return 0;
 }
 
-static int wq_attach(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
+static int wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
 {
 	if (!ibcq || qp->mem.ctx)
 		return 0;
 
-	if (wq->entries) {
-		wq->slots = kvcalloc(wq->entries, sizeof(*wq->slots), GFP_KERNEL);
-		if (!wq->slots)
-			return -ENOMEM;
-	}
 	wq->qp = qp;
 	wq->cq = to_cx_cq(ibcq);
-	spin_lock_irq(&wq->cq->lock);
-	list_add_tail(&wq->cq_node, &wq->cq->queues);
-	spin_unlock_irq(&wq->cq->lock);
-	return 0;
-}
-
-/* Taking the CQ's lock also waits out any poll that has looked the QP up. */
-static void wq_detach(struct cx_ib_wq *wq)
-{
-	if (!wq->cq)
-		return;
-
-	spin_lock_irq(&wq->cq->lock);
-	list_del(&wq->cq_node);
-	spin_unlock_irq(&wq->cq->lock);
+	if (!wq->entries)
+		return 0;
+	wq->slots = kvcalloc(wq->entries, sizeof(*wq->slots), GFP_KERNEL);
+	return wq->slots ? 0 : -ENOMEM;
 }
 
 static void qp_release(struct cx_ib_qp *qp)
 {
-	wq_detach(&qp->sq);
-	wq_detach(&qp->rq);
 	kvfree(qp->sq.slots);
 	kvfree(qp->rq.slots);
 	cx_ib_mem_put(cx_ibdev_of(qp), &qp->mem);
@@ -176,6 +161,7 @@ static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 	qp->create_flags = init->create_flags;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->obj.event = qp_event;
+	INIT_LIST_HEAD(&qp->groups);
 	mutex_init(&qp->lock);
 	spin_lock_init(&qp->sq.lock);
 	spin_lock_init(&qp->rq.lock);
@@ -191,7 +177,7 @@ static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 	if (err)
 		return err;
 
-	err = wq_attach(qp, &qp->sq, init->send_cq) ?: wq_attach(qp, &qp->rq, init->recv_cq);
+	err = wq_prepare(qp, &qp->sq, init->send_cq) ?: wq_prepare(qp, &qp->rq, init->recv_cq);
 	if (err)
 		qp_release(qp);
 	return err;
@@ -217,6 +203,8 @@ int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (err)
 		goto destroy;
 
+	cx_ib_cq_add(&qp->sq);
+	cx_ib_cq_add(&qp->rq);
 	init->cap = qp->cap;
 	return 0;
 
@@ -246,6 +234,7 @@ static void rings_reset(struct cx_ib_qp *qp)
 {
 	wq_reset(&qp->sq);
 	wq_reset(&qp->rq);
+	atomic_set(&qp->last_wqe_told, 0);
 	if (qp->mem.db.rec)
 		memset(qp->mem.db.rec, 0, CX_DB_TWO);
 }
@@ -269,6 +258,7 @@ static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mas
 static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 		      enum ib_qp_state from, enum ib_qp_state to)
 {
+	bool stops = to == IB_QPS_RESET || to == IB_QPS_ERR;
 	static const struct ib_qp_attr nothing;
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 	int err;
@@ -281,14 +271,18 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 	}
 
 	err = ibdev->family->qp_modify(qp, attr, mask, from, to);
-	/* A dead card has stopped all its QPs, and consumers drain them this way. */
-	if (err && !(cx_dead(ibdev->dev) && (to == IB_QPS_RESET || to == IB_QPS_ERR)))
+	/* A consumer that drains a QP goes on to free its buffers, whatever we say. */
+	if (stops && qp->sq.cq)
+		cx_must(ibdev->dev, err, "stopping a QP");
+	/* A dead card has stopped all its QPs. */
+	if (err && !(stops && cx_dead(ibdev->dev)))
 		return err;
-	if (err && to == IB_QPS_ERR && qp->ib.srq)
-		qp_event(&qp->obj, CX_EV_LAST_WQE);
 
 	remember(qp, attr, mask);
-	qp->state = to;
+	/* Either the flush after a death sees this state, or we see the death. */
+	smp_store_mb(qp->state, to);
+	if (to == IB_QPS_ERR && qp->ib.srq && cx_dead(ibdev->dev))
+		qp_event(&qp->obj, CX_EV_LAST_WQE);
 	if (to == IB_QPS_RESET)
 		rings_reset(qp);
 	return 0;
@@ -298,14 +292,10 @@ int cx_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
-	int err;
 
-	/* The QP stays published until its last completion is out of the CQs. */
-	err = transition(qp, NULL, 0, qp->state, IB_QPS_RESET);
-	cx_must(ibdev->dev, err, "resetting a QP");
-	if (err)
-		rings_reset(qp);
-
+	cx_must(ibdev->dev, transition(qp, NULL, 0, qp->state, IB_QPS_RESET), "resetting a QP");
+	cx_ib_cq_remove(&qp->sq);
+	cx_ib_cq_remove(&qp->rq);
 	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
 	ibdev->family->qp_destroy(qp);
 	qp_release(qp);
@@ -416,18 +406,4 @@ int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.create_flags = qp->create_flags,
 	};
 	return err;
-}
-
-/* The RDMA core has checked the group's addresses, and that the QP is UD. */
-int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	return to_cx_ibdev(ibqp->device)->family->mcast_attach(to_cx_qp(ibqp), gid);
-}
-
-int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
-	int err = ibdev->family->mcast_detach(to_cx_qp(ibqp), gid);
-
-	return cx_dead(ibdev->dev) ? 0 : err;
 }

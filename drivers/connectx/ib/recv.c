@@ -7,10 +7,10 @@ struct cx_ib_srq_wqe {
 	__be16 reserved0;
 	__be16 next;
 	__be32 reserved1[3];
-	struct cx_ib_data_seg scatter[];
+	struct cx_data_seg scatter[];
 };
 
-static void write_scatter(struct cx_ib_data_seg *seg, const void *end,
+static void write_scatter(struct cx_data_seg *seg, const void *end,
 			  const struct ib_recv_wr *wr, u32 end_lkey)
 {
 	int i;
@@ -20,7 +20,7 @@ static void write_scatter(struct cx_ib_data_seg *seg, const void *end,
 		if (likely(wr->sg_list[i].length))
 			cx_ib_set_data_seg(seg++, &wr->sg_list[i]);
 	if (seg != end)
-		*seg = (struct cx_ib_data_seg){ .lkey = cpu_to_be32(end_lkey) };
+		*seg = (struct cx_data_seg){ .lkey = cpu_to_be32(end_lkey) };
 }
 
 static int rq_write(struct cx_ib_qp *qp, const struct ib_recv_wr *wr, u32 end_lkey)
@@ -90,7 +90,7 @@ static int srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u32 end
 		return -ENOMEM;
 
 	write_scatter(wqe->scatter, (void *)wqe + BIT(srq->shift), wr, end_lkey);
-	srq->wr_ids[srq->first] = wr->wr_id;
+	srq->slots[srq->first] = (struct cx_ib_srq_slot){ wr->wr_id, true };
 	srq->first = be16_to_cpu(READ_ONCE(wqe->next)) & (srq->entries - 1);
 	srq->posted++;
 	return 0;
@@ -121,15 +121,18 @@ EXPORT_SYMBOL_IF_KUNIT(cx_ib_post_srq_recv);
 /* The caller holds a CQ's lock, so interrupts are off. */
 bool cx_ib_srq_complete(struct cx_ib_srq *srq, u16 index, struct ib_wc *wc)
 {
-	if (unlikely(index >= srq->entries))
-		return false;
+	bool posted;
 
 	spin_lock(&srq->lock);
-	if (wc)
-		wc->wr_id = srq->wr_ids[index];
-	srq_wqe(srq, srq->last)->next = cpu_to_be16(index);
-	srq->last = index;
+	posted = index < srq->entries && srq->slots[index].posted;
+	if (likely(posted)) {
+		if (wc)
+			wc->wr_id = srq->slots[index].wr_id;
+		srq->slots[index].posted = false;
+		srq_wqe(srq, srq->last)->next = cpu_to_be16(index);
+		srq->last = index;
+	}
 	spin_unlock(&srq->lock);
-	return true;
+	return posted;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_srq_complete);

@@ -37,7 +37,7 @@ static int check_request(struct cx_ib_dev *ibdev, const struct ib_srq_init_attr 
 
 static void srq_release(struct cx_ib_srq *srq)
 {
-	kvfree(srq->wr_ids);
+	kvfree(srq->slots);
 	cx_ib_mem_put(cx_ibdev_of(srq), &srq->mem);
 }
 
@@ -47,7 +47,7 @@ static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
 	struct cx_ib_dev *ibdev = cx_ibdev_of(srq);
 	const struct cx_ib_family *family = ibdev->family;
 	/* The link to the next free entry takes the room of one scatter entry. */
-	u32 bytes = (attr->max_sge + 1) * sizeof(struct cx_ib_data_seg);
+	u32 bytes = (attr->max_sge + 1) * sizeof(struct cx_data_seg);
 	int err;
 
 	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
@@ -64,8 +64,8 @@ static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
 	if (err || udata)
 		return err;
 
-	srq->wr_ids = kvcalloc(srq->entries, sizeof(*srq->wr_ids), GFP_KERNEL);
-	if (!srq->wr_ids) {
+	srq->slots = kvcalloc(srq->entries, sizeof(*srq->slots), GFP_KERNEL);
+	if (!srq->slots) {
 		srq_release(srq);
 		return -ENOMEM;
 	}

@@ -64,6 +64,8 @@ static int map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
 	pgprot_t prot = write_combine ? pgprot_writecombine(vma->vm_page_prot) :
 					pgprot_noncached(vma->vm_page_prot);
 
+	if (cx_dead(to_cx_ibdev(ibctx->device)->dev))
+		return -EIO;
 	return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(address), PAGE_SIZE, prot, entry);
 }
 

@@ -115,12 +115,20 @@ int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 int cx_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 int cx_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata);
 int cx_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs);
+void cx_ib_cq_add(struct cx_ib_wq *wq);
+void cx_ib_cq_remove(struct cx_ib_wq *wq);
 void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp);
+
+/* flush.c */
+int cx_ib_flusher_start(void);
+void cx_ib_flusher_stop(void);
 void cx_ib_flush_work(struct work_struct *work);
 
 /* qp.c */
 int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init);
+
+/* multicast.c */
 int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 

@@ -64,16 +64,16 @@ static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc
 		wc->wc_flags |= IB_WC_GRH;
 }
 
-static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
-				    struct cx_ib_qp **last, struct ib_wc *wc)
+static __always_inline bool read_cqe(struct cx_ib_cq *cq, const void *entry, struct ib_wc *wc)
 {
 	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, cq->cqe_size);
-	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, cqe_qpn(cqe), last);
 	bool send = cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
 	u8 opcode = cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK;
+	struct cx_ib_qp *qp;
 
-	if (unlikely(!cx_ib_retire(cq, qp, send, be16_to_cpu(cqe->wqe_index), wc)))
-		return -EIO;
+	qp = cx_ib_retire(cq, cqe_qpn(cqe), send, be16_to_cpu(cqe->wqe_index), wc);
+	if (unlikely(!qp))
+		return false;
 
 	wc->wc_flags = 0;
 	wc->status = IB_WC_SUCCESS;
@@ -91,7 +91,7 @@ static __always_inline int read_cqe(struct cx_ib_cq *cq, const void *entry,
 	} else if (opcode == MLX4_OPCODE_RDMA_READ) {
 		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	}
-	return 1;
+	return true;
 }
 
 int cx_mlx4_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)

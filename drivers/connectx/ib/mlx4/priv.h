@@ -80,7 +80,6 @@ struct cx_mlx4_ib_qp {
 	u32 counter;		/* its own, to know its multicast by; or 0 */
 	/* A QP speaks one version of RoCE, so QP1 has a twin that sends v2. */
 	struct cx_mlx4_ib_qp *twin;
-	bool is_twin;
 };
 
 #define to_cx_mlx4_ibdev(p)	container_of(p, struct cx_mlx4_ib_dev, base)
@@ -187,8 +186,7 @@ void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source)
 void cx_mlx4_roce_forget(struct cx_ib_qp *qp);
 int cx_mlx4_twin_create(struct cx_ib_qp *qp);
 void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);
-int cx_mlx4_twin_follow(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			int err);
+int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask);
 
 /* send.c */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp);

@@ -153,7 +153,7 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 
 static bool has_fixed_number(struct cx_ib_qp *qp)
 {
-	return cx_ib_is_special(qp) && !to_cx_mlx4_qp(qp)->is_twin;
+	return cx_ib_is_special(qp) && !qp->sends_for;
 }
 
 static int take_number(struct cx_ib_qp *qp)

@@ -327,13 +327,31 @@ static int follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 	return err;
 }
 
-static int reset(struct cx_ib_qp *qp)
+static int move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		enum ib_qp_state from, enum ib_qp_state to)
 {
-	int err = cx_mlx4_qp_reset(cx_mlx4_of(qp), qp->obj.number);
+	int err;
 
+	if (to != IB_QPS_RESET)
+		return transition(qp, attr, mask, from, to);
+	err = cx_mlx4_qp_reset(cx_mlx4_of(qp), qp->obj.number);
 	if (!err)
 		cx_mlx4_roce_forget(qp);
 	return err;
+}
+
+/* The twin goes first, so that a failure leaves QP1 in the state that we know. */
+static int move_both(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		     enum ib_qp_state from, enum ib_qp_state to)
+{
+	int twin_err = cx_mlx4_twin_modify(qp, attr, mask);
+	int err;
+
+	if (from != IB_QPS_SQE || to != IB_QPS_RTS)
+		return twin_err ?: move(qp, attr, mask, from, to);
+	/* A failed send has stopped only one of the two, and we are not told which. */
+	err = move(qp, attr, mask, from, to);
+	return twin_err ? err : 0;
 }
 
 int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
@@ -351,9 +369,7 @@ int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 	else if ((mask & IB_QP_PORT) && own->on_ethernet != (port->type == CX_PORT_ETH))
 		return -EINVAL;
 
-	err = to == IB_QPS_RESET ? reset(qp) : transition(qp, attr, mask, from, to);
-	if (own->twin)
-		err = cx_mlx4_twin_follow(qp, attr, mask, err);
+	err = own->twin ? move_both(qp, attr, mask, from, to) : move(qp, attr, mask, from, to);
 	if (err)
 		return err;
 

@@ -138,7 +138,7 @@ int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
 
 	c->pri_path.feup = HEADERS_ARE_GIVEN;
 	own->udp_port = CX_MLX4_QP1_UDP_PORT;
-	if (own->is_twin)
+	if (qp->sends_for)
 		c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
 	return 0;
 }
@@ -168,14 +168,14 @@ int cx_mlx4_twin_create(struct cx_ib_qp *qp)
 	struct cx_mlx4_ib_qp *twin;
 	int err;
 
-	if (qp->ib.qp_type != IB_QPT_GSI || to_cx_mlx4_qp(qp)->is_twin ||
+	if (qp->ib.qp_type != IB_QPT_GSI || qp->sends_for ||
 	    !cx_ib_port(cx_ibdev_of(qp), qp->port)->roce_v2)
 		return 0;
 	twin = kzalloc(sizeof(*twin), GFP_KERNEL);
 	if (!twin)
 		return -ENOMEM;
 
-	twin->is_twin = true;
+	twin->base.sends_for = qp;
 	twin->base.ib.device = qp->ib.device;
 	twin->base.ib.pd = qp->ib.pd;
 	twin->base.ib.qp_type = IB_QPT_GSI;
@@ -201,15 +201,9 @@ void cx_mlx4_twin_destroy(struct cx_ib_qp *qp)
 	kfree(twin);
 }
 
-/* Makes the change that gave QP1 @err on its twin too, and returns the outcome. */
-int cx_mlx4_twin_follow(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			int err)
+int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	struct ib_qp *twin = &to_cx_mlx4_qp(qp)->twin->base.ib;
 	struct ib_qp_attr copy = *attr;
 
-	/* A failed send has stopped only one of the two, and we are not told which. */
-	if ((mask & IB_QP_CUR_STATE) && attr->cur_qp_state == IB_QPS_SQE)
-		return cx_ib_modify_qp(twin, &copy, mask, NULL) ? err : 0;
-	return err ?: cx_ib_modify_qp(twin, &copy, mask, NULL);
+	return cx_ib_modify_qp(&to_cx_mlx4_qp(qp)->twin->base.ib, &copy, mask, NULL);
 }

@@ -35,7 +35,7 @@ static struct cx5_ib_qp *create(struct ib_pd *pd, struct ib_qp_init_attr *init,
 	qp->base.ib.qp_type = init->qp_type;
 	qp->base.ib.send_cq = init->send_cq;
 	qp->base.ib.recv_cq = init->recv_cq;
-	qp->sends_for = sends_for;
+	qp->base.sends_for = sends_for ? &sends_for->base : NULL;
 	qp->edits_keys = !sends_for;
 
 	err = cx_ib_create_qp(&qp->base.ib, init, NULL);

@@ -20,17 +20,6 @@ static bool is_send(u8 kind)
 	return kind == MLX5_CQE_REQ || kind == MLX5_CQE_REQ_ERR;
 }
 
-static __always_inline void read_send(struct cx_ib_qp *qp,
-				      const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
-{
-	struct cx5_ib_qp *gsi = to_cx5_qp(qp)->sends_for;
-
-	if (wc->opcode == IB_WC_RDMA_READ)
-		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
-	if (unlikely(gsi))
-		wc->qp = &gsi->base.ib;
-}
-
 static __always_inline void read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
 					     struct ib_wc *wc)
 {
@@ -97,27 +86,28 @@ static noinline void read_error(const struct mlx5_err_cqe *cqe, struct ib_wc *wc
 	wc->vendor_err = cqe->vendor_err_synd;
 }
 
-static __always_inline int read_entry(struct cx_ib_cq *cq, const void *entry,
-				      struct cx_ib_qp **last, struct ib_wc *wc)
+static __always_inline bool read_entry(struct cx_ib_cq *cq, const void *entry, struct ib_wc *wc)
 {
 	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, cq->cqe_size);
-	struct cx_ib_qp *qp = cx_ib_cqe_qp(cq, qp_number(cqe), last);
 	u8 kind = cx5_cqe_kind(cqe);
 	bool failed = kind == MLX5_CQE_REQ_ERR || kind == MLX5_CQE_RESP_ERR;
+	struct cx_ib_qp *qp;
 
-	if (unlikely(kind > MLX5_CQE_RESP_SEND_INV && !failed) ||
-	    !cx_ib_retire(cq, qp, is_send(kind), be16_to_cpu(cqe->wqe_counter), wc))
-		return -EINVAL;
+	if (unlikely(kind > MLX5_CQE_RESP_SEND_INV && !failed))
+		return false;
+	qp = cx_ib_retire(cq, qp_number(cqe), is_send(kind), be16_to_cpu(cqe->wqe_counter), wc);
+	if (unlikely(!qp))
+		return false;
 
 	wc->status = IB_WC_SUCCESS;
 	wc->wc_flags = 0;
 	if (unlikely(failed))
 		read_error((const void *)cqe, wc);
-	if (is_send(kind))
-		read_send(qp, cqe, wc);
-	else if (likely(!failed))
+	else if (!is_send(kind))
 		read_receive(qp, kind, cqe, wc);
-	return 1;
+	else if (wc->opcode == IB_WC_RDMA_READ)
+		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	return true;
 }
 
 int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)

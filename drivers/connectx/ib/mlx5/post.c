@@ -157,7 +157,7 @@ static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 		.log2_page_size = ilog2(mr->ib.page_size),
 	};
 	if (bytes > BLOCK)
-		cx_ib_set_data_seg(APPEND(wqe, cx_ib_data_seg), &list);
+		cx_ib_set_data_seg(APPEND(wqe, cx_data_seg), &list);
 	else if (bytes)
 		memcpy(append(wqe, BLOCK), mr->list.pages, BLOCK);
 	return 0;
@@ -227,7 +227,7 @@ static __always_inline void put_list(struct wqe *wqe, const struct ib_send_wr *w
 	/* To the card, a length of zero means 2 GiB. */
 	for (int i = 0; i < wr->num_sge; i++)
 		if (likely(wr->sg_list[i].length))
-			cx_ib_set_data_seg(APPEND(wqe, cx_ib_data_seg), &wr->sg_list[i]);
+			cx_ib_set_data_seg(APPEND(wqe, cx_data_seg), &wr->sg_list[i]);
 }
 
 /*
@@ -358,7 +358,7 @@ static int write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 	*APPEND(&wqe, mlx5_wqe_umr_ctrl_seg) = umr->ctrl;
 	*APPEND(&wqe, mlx5_mkey_seg) = umr->mkc;
 	if (umr->list.length)
-		cx_ib_set_data_seg(APPEND(&wqe, cx_ib_data_seg), &umr->list);
+		cx_ib_set_data_seg(APPEND(&wqe, cx_data_seg), &umr->list);
 	to_cx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
 	finish(&wqe, wr, op);
 	return 0;

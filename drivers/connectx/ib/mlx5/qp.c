@@ -161,7 +161,7 @@ int cx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
 	MLX5_SET(qpc, qpc, st, service_type(qp));
 	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
 	/* A sender's packets say that they are from QP1. */
-	MLX5_SET(qpc, qpc, deth_sqpn, !!to_cx5_qp(qp)->sends_for);
+	MLX5_SET(qpc, qpc, deth_sqpn, !!qp->sends_for);
 
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
 		err = cx5_spare(cx5_ibdev_of(qp), CX5_SPARE_PD, &pd);

@@ -8,7 +8,7 @@
 #include "verbs.h"
 
 #define DEPTH			128
-#define TIMEOUT			(60 * HZ)
+#define TIMEOUT_MS		60000
 #define ATTEMPTS		3	/* for one that is flushed behind a failure */
 #define LIST_ALIGN		64
 #define LARGEST_LIST		SZ_256K	/* in one request */
@@ -17,19 +17,11 @@
 /* A QP is sized by its gather list. This one fills the blocks of a request. */
 #define SGES_OF_ROOM		8
 
-struct request {
-	struct cx5_umr_wr umr;
-	struct ib_cqe cqe;
-	struct completion done;
-	enum ib_wc_status status;
-};
-
-static void request_done(struct ib_cq *cq, struct ib_wc *wc)
+static void queue_event(struct ib_cq *cq, void *context)
 {
-	struct request *req = container_of(wc->wr_cqe, struct request, cqe);
+	struct cx5_umr *umr = context;
 
-	req->status = wc->status;
-	complete(&req->done);
+	wake_up_all(&umr->progress);
 }
 
 static void close_queue(struct cx5_umr *umr)
@@ -37,7 +29,7 @@ static void close_queue(struct cx5_umr *umr)
 	if (!IS_ERR_OR_NULL(umr->qp))
 		cx5_hidden_close(umr->qp);
 	if (!IS_ERR_OR_NULL(umr->cq))
-		ib_free_cq(umr->cq);
+		ib_destroy_cq(umr->cq);
 	umr->qp = NULL;
 	umr->cq = NULL;
 }
@@ -49,6 +41,7 @@ static int open_queue(struct cx5_ib_dev *dev)
 		.cap.max_send_sge = SGES_OF_ROOM,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 	};
+	const struct ib_cq_init_attr cq_init = { .cqe = init.cap.max_send_wr };
 	const struct ib_qp_attr attr = { .port_num = 1 };
 	struct cx5_umr *umr = &dev->umr;
 
@@ -59,32 +52,35 @@ static int open_queue(struct cx5_ib_dev *dev)
 	if (IS_ERR(umr->pd))
 		return PTR_ERR(umr->pd);
 
-	umr->cq = ib_alloc_cq(&dev->base.ib, NULL, init.cap.max_send_wr, 0, IB_POLL_SOFTIRQ);
+	umr->cq = ib_create_cq(&dev->base.ib, queue_event, NULL, umr, &cq_init);
 	if (IS_ERR(umr->cq))
 		return PTR_ERR(umr->cq);
 
 	init.send_cq = umr->cq;
 	init.recv_cq = umr->cq;
-	sema_init(&umr->room, init.cap.max_send_wr);
+	umr->first_failed = 0;
 	umr->qp = cx5_hidden_open(umr->pd, &init, &attr, NULL);
 	return PTR_ERR_OR_ZERO(umr->qp);
+}
+
+static bool usable(const struct cx5_umr *umr)
+{
+	return !IS_ERR_OR_NULL(umr->qp) && !READ_ONCE(umr->first_failed);
 }
 
 /* On success the queue is open, and held so until umr->lock is released. */
 static int hold_queue(struct cx5_ib_dev *dev)
 {
 	struct cx5_umr *umr = &dev->umr;
-	int err = 0;
+	int err;
 
 	down_read(&umr->lock);
-	if (READ_ONCE(umr->usable))
+	if (usable(umr))
 		return 0;
 	up_read(&umr->lock);
 
 	down_write(&umr->lock);
-	if (!umr->usable)
-		err = open_queue(dev);
-	umr->usable = !err;
+	err = usable(umr) ? 0 : open_queue(dev);
 	if (err)
 		up_write(&umr->lock);
 	else
@@ -92,35 +88,60 @@ static int hold_queue(struct cx5_ib_dev *dev)
 	return err;
 }
 
-static int post_and_wait(struct cx5_ib_dev *dev, struct request *req)
+/*
+ * Takes in everyone's completions, and posts @req once there is room; its
+ * @number is 0 until then. Returns whether it has completed.
+ */
+static bool advance(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
+{
+	struct ib_wc wc;
+	bool done;
+
+	spin_lock(&umr->numbers_lock);
+	while (ib_poll_cq(umr->cq, 1, &wc)) {
+		umr->completed = wc.wr_id;
+		if (wc.status != IB_WC_SUCCESS && !umr->first_failed)
+			WRITE_ONCE(umr->first_failed, wc.wr_id);
+	}
+	req->wr.wr_id = umr->posted + 1;
+	if (!*number && !cx5_post_umr(umr->qp, req))
+		*number = ++umr->posted;
+	done = *number && umr->completed >= *number;
+	spin_unlock(&umr->numbers_lock);
+	return done;
+}
+
+/* Each waiter polls for itself, so a lost interrupt only delays it. */
+static bool completed(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
+{
+	if (advance(umr, req, number))
+		return true;
+	if (!READ_ONCE(to_cx_cq(umr->cq)->armed))
+		ib_req_notify_cq(umr->cq, IB_CQ_NEXT_COMP);
+	/* Another waiter may have taken our completion before the CQ was armed. */
+	return advance(umr, req, number);
+}
+
+static int post_and_wait(struct cx5_ib_dev *dev, struct cx5_umr_wr *req)
 {
 	struct cx5_umr *umr = &dev->umr;
+	u64 number = 0, failed;
 	int err;
 
 	/* Only now does the PD surely exist. */
-	req->umr.list.lkey = umr->pd->local_dma_lkey;
-	if (MLX5_GET(mkc, &req->umr.mkc, free))
-		MLX5_SET(mkc, &req->umr.mkc, pd, to_cx_pd(umr->pd)->number);
-	req->umr.wr.wr_cqe = &req->cqe;
-	req->cqe.done = request_done;
-	init_completion(&req->done);
+	req->list.lkey = umr->pd->local_dma_lkey;
+	if (MLX5_GET(mkc, &req->mkc, free))
+		MLX5_SET(mkc, &req->mkc, pd, to_cx_pd(umr->pd)->number);
 
-	down(&umr->room);
-	err = cx5_post_umr(umr->qp, &req->umr);
-	if (!err && !wait_for_completion_timeout(&req->done, TIMEOUT)) {
-		/* The driver flushes the requests of a dead card itself. */
-		cx_fail(dev->base.dev, "it did not complete a change to a key");
-		wait_for_completion(&req->done);
-	}
-	up(&umr->room);
-
-	if (err || req->status == IB_WC_SUCCESS)
+	err = cx_wait(dev->base.dev, umr->progress, completed(umr, req, &number), TIMEOUT_MS);
+	cx_must(dev->base.dev, err, "changing a key");
+	failed = READ_ONCE(umr->first_failed);
+	if (err || !failed || number < failed)
 		return err;
-	WRITE_ONCE(umr->usable, false);
-	return req->status == IB_WC_WR_FLUSH_ERR ? -EAGAIN : -EIO;
+	return number == failed ? -EIO : -EAGAIN;
 }
 
-static int run(struct cx5_ib_dev *dev, struct request *req)
+static int run(struct cx5_ib_dev *dev, struct cx5_umr_wr *req)
 {
 	int err = -EAGAIN;
 
@@ -135,9 +156,9 @@ static int run(struct cx5_ib_dev *dev, struct request *req)
 }
 
 /* The card takes from the request's context only the @fields. */
-static void begin(struct request *req, u32 key, u8 flags, u64 fields)
+static void begin(struct cx5_umr_wr *req, u32 key, u8 flags, u64 fields)
 {
-	req->umr = (struct cx5_umr_wr) {
+	*req = (struct cx5_umr_wr) {
 		.key = key,
 		.ctrl = { .flags = flags, .mkey_mask = cpu_to_be64(fields) },
 		.mkc.qpn_mkey7_0 = cpu_to_be32(CX5_ANY_QP << 8 | (u8)key),
@@ -159,15 +180,15 @@ int cx5_umr_fixed_rights(const struct cx5_ib_dev *dev)
 }
 
 /* Returns the fields that it has written and the card lets a request change. */
-static u64 write_owner(struct cx5_ib_dev *dev, struct request *req, struct ib_pd *pd,
+static u64 write_owner(struct cx5_ib_dev *dev, struct cx5_umr_wr *req, struct ib_pd *pd,
 		       int access)
 {
 	struct cx5_dev *hw = to_cx5(dev->base.dev);
 	u64 fields = MLX5_MKEY_MASK_PD | MLX5_MKEY_MASK_LR | MLX5_MKEY_MASK_LW |
 		     MLX5_MKEY_MASK_RR | MLX5_MKEY_MASK_RW;
 
-	MLX5_SET(mkc, &req->umr.mkc, pd, to_cx_pd(pd)->number);
-	cx5_key_set_access(hw, &req->umr.mkc, access);
+	MLX5_SET(mkc, &req->mkc, pd, to_cx_pd(pd)->number);
+	cx5_key_set_access(hw, &req->mkc, access);
 
 	if (MLX5_CAP_GEN(hw, atomic) && !dev->umr_fixes_atomic)
 		fields |= MLX5_MKEY_MASK_A;
@@ -181,35 +202,35 @@ static u64 write_owner(struct cx5_ib_dev *dev, struct request *req, struct ib_pd
 int cx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
 {
 	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
-	struct request req;
+	struct cx5_umr_wr req;
 
 	if ((access ^ mr->access) & cx5_umr_fixed_rights(dev))
 		return -EOPNOTSUPP;
 
 	/* The check is named for what makes it fail. */
 	begin(&req, mr->ib.lkey, MLX5_UMR_INLINE | MLX5_UMR_CHECK_FREE, 0);
-	req.umr.ctrl.mkey_mask = cpu_to_be64(write_owner(dev, &req, &pd->ib, access));
+	req.ctrl.mkey_mask = cpu_to_be64(write_owner(dev, &req, &pd->ib, access));
 	return run(dev, &req);
 }
 
 /* Frees @key, and moves it to a PD in which no process can post a request. */
 int cx5_umr_revoke(struct cx5_ib_dev *dev, u32 key)
 {
-	struct request req;
+	struct cx5_umr_wr req;
 
 	begin(&req, key, MLX5_UMR_INLINE, MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_PD);
-	MLX5_SET(mkc, &req.umr.mkc, free, 1);
+	MLX5_SET(mkc, &req.mkc, free, 1);
 	return run(dev, &req);
 }
 
 /* Has the card read @n addresses from @list into the table, from entry @first. */
-static int load_pages(struct cx5_ib_dev *dev, struct request *req, __be64 *list,
+static int load_pages(struct cx5_ib_dev *dev, struct cx5_umr_wr *req, __be64 *list,
 		      size_t first, size_t n)
 {
 	struct device *device = &dev->base.dev->pdev->dev;
 	size_t size = ALIGN(n * sizeof(*list), LIST_ALIGN);
 	u64 offset = first * sizeof(*list) / OCTWORD;
-	struct mlx5_wqe_umr_ctrl_seg *ctrl = &req->umr.ctrl;
+	struct mlx5_wqe_umr_ctrl_seg *ctrl = &req->ctrl;
 	int err;
 
 	memset(&list[n], 0, size - n * sizeof(*list));
@@ -220,12 +241,12 @@ static int load_pages(struct cx5_ib_dev *dev, struct request *req, __be64 *list,
 		ctrl->xlt_offset_47_16 = cpu_to_be32(offset >> 16);
 	}
 
-	req->umr.list.length = size;
-	req->umr.list.addr = dma_map_single(device, list, size, DMA_TO_DEVICE);
-	if (dma_mapping_error(device, req->umr.list.addr))
+	req->list.length = size;
+	req->list.addr = dma_map_single(device, list, size, DMA_TO_DEVICE);
+	if (dma_mapping_error(device, req->list.addr))
 		return -ENOMEM;
 	err = run(dev, req);
-	dma_unmap_single(device, req->umr.list.addr, size, DMA_TO_DEVICE);
+	dma_unmap_single(device, req->list.addr, size, DMA_TO_DEVICE);
 	return err;
 }
 
@@ -250,7 +271,7 @@ int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
 {
 	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
 	struct cx_pages *pages = &mr->user.pages;
-	struct request req;
+	struct cx5_umr_wr req;
 	size_t size, n;
 	__be64 *list;
 	int err = 0;
@@ -261,9 +282,9 @@ int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
 		return -ENOMEM;
 
 	begin(&req, key, MLX5_UMR_CHECK_NOT_FREE, 0);
-	MLX5_SET64(mkc, &req.umr.mkc, start_addr, mr->ib.iova);
-	MLX5_SET64(mkc, &req.umr.mkc, len, mr->ib.length);
-	MLX5_SET(mkc, &req.umr.mkc, log_page_size, pages->shift);
+	MLX5_SET64(mkc, &req.mkc, start_addr, mr->ib.iova);
+	MLX5_SET64(mkc, &req.mkc, len, mr->ib.length);
+	MLX5_SET(mkc, &req.mkc, log_page_size, pages->shift);
 	fields = write_owner(dev, &req, mr->ib.pd, mr->access) | MLX5_MKEY_MASK_FREE |
 		 MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
 		 MLX5_MKEY_MASK_PAGE_SIZE;
@@ -272,7 +293,7 @@ int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
 		n = min(pages->count - done, size / sizeof(*list));
 		/* The key stays free until its last page is in. */
 		if (done + n == pages->count)
-			req.umr.ctrl.mkey_mask = cpu_to_be64(fields);
+			req.ctrl.mkey_mask = cpu_to_be64(fields);
 		cx_pages_read(pages, done, n, list, MLX5_EN_RD | MLX5_EN_WR);
 		err = load_pages(dev, &req, list, done, n);
 	}
@@ -286,6 +307,8 @@ void cx5_umr_start(struct cx5_ib_dev *dev)
 	u8 needed = MLX5_CAP_GEN(hw, umr_fence);
 
 	init_rwsem(&dev->umr.lock);
+	init_waitqueue_head(&dev->umr.progress);
+	spin_lock_init(&dev->umr.numbers_lock);
 	dev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
 	if (needed == MLX5_CAP_UMR_FENCE_SMALL)
 		dev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;

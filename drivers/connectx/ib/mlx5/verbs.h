@@ -53,11 +53,16 @@ struct cx5_spares {
 
 struct cx5_umr {
 	struct rw_semaphore lock;	/* read to use the queue, written to open it */
-	bool usable;
-	struct semaphore room;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct cx5_ib_qp *qp;
+	wait_queue_head_t progress;
+
+	/* Requests complete in order, and have numbers from 1. */
+	spinlock_t numbers_lock;
+	u64 posted;
+	u64 completed;
+	u64 first_failed;		/* or 0 */
 };
 
 #define CX5_POOL_ORDERS		21	/* tables of up to 2^20 pages */
@@ -135,7 +140,6 @@ struct cx5_ib_qp {
 	/* See gsi.c. */
 	bool has_senders;
 	struct xarray senders;		/* by P_Key index */
-	struct cx5_ib_qp *sends_for;
 	/* See umr.c. */
 	bool edits_keys;
 };
