@@ -13,7 +13,7 @@ ccflags-y += -I$(src)/../../include
 built-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
 built-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
 CFLAGS_core/identity.o := $(built-y)
-CFLAGS_ib/device.o := $(built-y)
+CFLAGS_ib/device.o = $(built-y)
 CFLAGS_eth/netdev.o := $(built-y)
 endif
 ccflags-y += -I$(src) -idirafter $(src)/compat/include

@@ -10,3 +10,14 @@ cx-probe = $(shell echo '$(2)' | $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
 cx-devlink = $(eval cx-devlink := $(call cx-probe,net/devlink.h,\
 	struct devlink_port_ops ops = {};,CX_HAVE_DEVLINK_PORT_OPS))$(cx-devlink)
 CFLAGS_core/devlink.o = $(cx-devlink)
+
+cx-ib-device = $(eval cx-ib-device := \
+	$(call cx-probe,rdma/ib_verbs.h,struct ib_mr mr = { .dmah = 0 };,CX_HAVE_DMAH) \
+	$(call cx-probe,rdma/ib_verbs.h,\
+		struct ib_device_ops ops = { .resize_user_cq = 0 };,CX_HAVE_RESIZE_USER_CQ))$(cx-ib-device)
+CFLAGS_ib/device.o += $(cx-ib-device)
+
+cx-umem = $(eval cx-umem := $(call cx-probe,rdma/ib_umem.h,\
+	void *get = ib_umem_get_va;,CX_HAVE_UMEM_GET_VA))$(cx-umem)
+CFLAGS_ib/mem.o = $(cx-umem)
+CFLAGS_ib/mr.o = $(cx-umem)
