@@ -33,6 +33,8 @@ struct cx_identity {
  *
  * On a dead card every wait ends, commands fail at once, and destroying an
  * object only frees its host memory, which the card can no longer reach.
+ * Recovery is a teardown and a new bring-up, so a client never sees a dead card
+ * come back to life: it is removed, and probed again.
  */
 enum cx_state {
 	CX_DOWN,
@@ -58,11 +60,18 @@ struct cx_dev {
 	unsigned long active_ports;	/* bit N: port N is usable */
 	unsigned int comp_vectors;
 	u32 firmware_pages;		/* host memory lent to the card, in 4 KiB */
+	char rdma_name[64];		/* ib's, kept so that recovery gives it back */
 
 	/* The rest is the core's own; clients use the functions. */
 	enum cx_state state;
 	spinlock_t state_lock;		/* held to change @state */
 	unsigned int steps_done;
+	atomic_t leaving;		/* see cx_begin_leaving() */
+	bool needs_reset;		/* it may still hold addresses that are free */
+	bool was_reset;			/* since it was bound */
+	struct cx_service *service;
+	struct cx_health *health;
+	struct pci_saved_state *config;
 
 	struct cx_port *ports;
 	unsigned int port_slots;
@@ -73,6 +82,8 @@ struct cx_dev {
 	struct mutex comp_lock;		/* protects the next two, and each cqs */
 	struct list_head comp_eqs;
 	unsigned int extra_eqs;		/* left beyond one for each vector */
+	struct mutex eqs_lock;		/* never held across a command */
+	struct list_head eqs;		/* every open event queue */
 	struct xarray objects[CX_OBJECT_KINDS];
 	struct atomic_notifier_head listeners;
 
@@ -128,7 +139,10 @@ static inline bool cx_dead(const struct cx_dev *dev)
 	return smp_load_acquire(&dev->state) == CX_DEAD;
 }
 
-/* Declares the card dead, once, from any context. No newline in @fmt. */
+/*
+ * Declares the card dead, once, from any context, and has it recovered. @fmt
+ * completes "the card has failed: ", with no newline.
+ */
 __printf(2, 3) void cx_fail(struct cx_dev *dev, const char *fmt, ...);
 
 /* cx_dead(), after first failing a card that has left the bus. */
@@ -141,18 +155,35 @@ bool cx_gone(struct cx_dev *dev);
 void cx_must(struct cx_dev *dev, int err, const char *what);
 
 /*
+ * These enclose a removal, which must not take as long as a command may: any
+ * wait then ends after CX_LEAVING_MS. A card that is given up too soon is only
+ * reset.
+ */
+#define CX_LEAVING_MS	5000
+
+static inline void cx_begin_leaving(struct cx_dev *dev)
+{
+	atomic_inc(&dev->leaving);
+}
+
+static inline void cx_end_leaving(struct cx_dev *dev)
+{
+	atomic_dec(&dev->leaving);
+}
+
+/*
  * The two ways to wait. Each yields 0 once @cond holds, -ENODEV if the card
  * dies or is removed first, and -ETIMEDOUT after @timeout_ms. @cond may have
  * effects: it is not tried again once it has held. Its last try comes after the
  * deadline, so a task that was kept from running does not blame the card.
  */
 #define __cx_wait(dev, attempt, pause, timeout_ms) ({			\
-	unsigned long __end = jiffies + msecs_to_jiffies(timeout_ms);	\
+	unsigned long __start = jiffies;				\
 	int __verdict = 0;						\
 	bool __met;							\
 	while (!(__met = (attempt)) && !__verdict) {			\
 		pause;							\
-		__verdict = cx_wait_verdict(dev, __end);		\
+		__verdict = cx_wait_verdict(dev, __start, timeout_ms);	\
 	}								\
 	__met ? 0 : __verdict;						\
 })
@@ -165,6 +196,6 @@ void cx_must(struct cx_dev *dev, int err, const char *what);
 #define cx_wait(dev, wq, cond, timeout_ms) \
 	__cx_wait(dev, wait_event_timeout(wq, cond, CX_WAIT_SLICE), (void)0, timeout_ms)
 
-int cx_wait_verdict(struct cx_dev *dev, unsigned long deadline);
+int cx_wait_verdict(struct cx_dev *dev, unsigned long start, unsigned int timeout_ms);
 
 #endif

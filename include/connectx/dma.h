@@ -54,6 +54,12 @@ struct cx_data_seg {
 	__be64 addr;
 };
 
+/* The key of an entry that ends a scatter list, unless firmware names another. */
+#define CX_END_LKEY	0x100
+
+/* Of a CQ's consumer index, in its doorbell record. */
+#define CX_CQ_INDEX_MASK	0xffffff
+
 /* A doorbell record: two zeroed counters, on a cache line of their own. */
 struct cx_db {
 	__be32 *rec;

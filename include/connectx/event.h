@@ -82,7 +82,8 @@ struct cx_eq {
 	spinlock_t lock;		/* protects @head */
 	u32 head;
 	u32 cqs;
-	struct list_head node;
+	struct list_head node;		/* in dev->comp_eqs */
+	struct list_head open;		/* in dev->eqs */
 	char name[40];
 };
 

@@ -96,6 +96,7 @@ struct cx_mlx4_cmd {
 	u16 opcode;
 	u8 variant;			/* the opcode modifier */
 	bool quiet;			/* a refusal is expected, so not logged */
+	bool insist;			/* try again while firmware says "busy" */
 	u32 target;			/* the input modifier */
 	u64 in_value;
 	u64 out_value;
@@ -120,8 +121,8 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd);
 		.opcode = MLX4_CMD_##op, .target = (number), __VA_ARGS__ })
 
 /* The same, for a command that must succeed before memory may be freed. */
-#define cx_mlx4_must(mdev, op, ...) \
-	cx_must(&(mdev)->dev, cx_mlx4_run(mdev, op, __VA_ARGS__), #op)
+#define cx_mlx4_must(mdev, op, number, ...) \
+	cx_must(&(mdev)->dev, cx_mlx4_run(mdev, op, number, .insist = true, __VA_ARGS__), #op)
 
 /* A free number, with memory behind its context. -ENOMEM if all are taken. */
 int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
@@ -286,7 +287,7 @@ static inline void cx_mlx4_qp_set_ring(struct mlx4_qp_context *context,
 static inline int cx_mlx4_qp_reset(struct cx_mlx4_dev *mdev, u32 qpn)
 {
 	/* This variant needs no mailbox, and takes the QP from any state. */
-	return cx_mlx4_run(mdev, 2RST_QP, qpn, .variant = 2);
+	return cx_mlx4_run(mdev, 2RST_QP, qpn, .variant = 2, .insist = true);
 }
 
 /* Writes the first word of a WQE's segment, which may be that of a piece too. */

@@ -182,6 +182,9 @@ int cx5_read_nic_vport(struct cx5_dev *dev, const struct cx_port *port,
 	MLX5_SET(modify_nic_vport_context_in, in, nic_vport_context.field, value);	\
 } while (0)
 
+/* Checks that RoCE came on. If a reset may cure that, it also fails the card. */
+int cx5_switch_roce(struct cx5_dev *dev, bool on);
+
 struct cx5_eth_mode {
 	u32 bits;
 	u32 mbps;

@@ -147,11 +147,13 @@ void cx_must(struct cx_dev *dev, int err, const char *what)
 }
 EXPORT_SYMBOL_GPL(cx_must);
 
-int cx_wait_verdict(struct cx_dev *dev, unsigned long deadline)
+int cx_wait_verdict(struct cx_dev *dev, unsigned long start, unsigned int timeout_ms)
 {
 	if (cx_gone(dev))
 		return -ENODEV;
-	return time_after(jiffies, deadline) ? -ETIMEDOUT : 0;
+	if (atomic_read(&dev->leaving))
+		timeout_ms = min_t(unsigned int, timeout_ms, CX_LEAVING_MS);
+	return time_is_before_jiffies(start + msecs_to_jiffies(timeout_ms)) ? -ETIMEDOUT : 0;
 }
 EXPORT_SYMBOL_GPL(cx_wait_verdict);
 

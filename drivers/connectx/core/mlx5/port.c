@@ -54,6 +54,33 @@ int cx5_read_nic_vport(struct cx5_dev *dev, const struct cx_port *port, void *ou
 }
 EXPORT_SYMBOL_GPL(cx5_read_nic_vport);
 
+/*
+ * A ConnectX-4 Lx that was taken down and started again without a reset is
+ * reported to accept the switch, and leave it off.
+ */
+int cx5_switch_roce(struct cx5_dev *dev, bool on)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
+	u32 out[MLX5_ST_SZ_DW(query_nic_vport_context_out)];
+	struct cx_dev *cx = &dev->cx;
+	int err;
+
+	CX5_VPORT_SET(in, roce_en, roce_en, on);
+	err = cx5_command(dev, in, sizeof(in));
+	if (err || !on)
+		return err;
+	err = cx5_read_nic_vport(dev, cx_port(cx, 1), out);
+	if (err || MLX5_GET(query_nic_vport_context_out, out, nic_vport_context.roce_en))
+		return err;
+
+	if (cx->was_reset)
+		cx_err(cx, "firmware leaves RoCE off, even after a reset; update the firmware\n");
+	else
+		cx_fail(cx, "firmware leaves RoCE off");
+	return -EIO;
+}
+EXPORT_SYMBOL_GPL(cx5_switch_roce);
+
 int cx5_mad(struct cx5_dev *dev, u8 port, u16 flags, const void *request,
 	    void *reply)
 {
