@@ -107,8 +107,9 @@ def driver(kernel: Kernel) -> Path:
                         digest(kernel.key, *options), build) / DRIVER
 
 
-def guest_programs(folder: str, distro_name: str) -> Path:
-    """Runs `make O=DIR` in `folder` with a guest's compiler; returns DIR."""
+def guest_programs(folder: str, distro_name: str, *others: str) -> Path:
+    """Runs `make O=DIR` in `folder` with a guest's compiler; returns DIR.
+    `others` are folders that it also needs."""
     tree = distro(distro_name)
 
     def build(directory: Path) -> None:
@@ -117,5 +118,5 @@ def guest_programs(folder: str, distro_name: str) -> Path:
             _make(f"{MOUNT}/{folder}", f"O={MOUNT}/out", "CC=ccache gcc"),
             {MOUNT: directory}), folder)
 
-    return from_sources(f"{Path(folder).name}-{tree.name}", [folder],
+    return from_sources(f"{Path(folder).name}-{tree.name}", [folder, *others],
                         tree.key, build) / "out"

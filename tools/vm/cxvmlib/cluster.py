@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import build, images, qemu
+from . import build, coverage, images, qemu
 from .emulator import Emulator
 from .errors import CxvmError
 from .guest import Guest
@@ -67,6 +67,7 @@ class Cluster:
 
     def _judge(self) -> None:
         for guest in self.guests:
+            coverage.collect(guest)
             guest.machine.power_off()
         for guest in self.guests:
             guest.machine.check_kernel()
