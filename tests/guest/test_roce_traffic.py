@@ -39,6 +39,17 @@ def test_own_cases(programs, ports, near, far):
                       ["data", "atomic", "error"])
 
 
+@pytest.mark.parametrize("near, far", SAME)
+def test_multicast(programs, ports, near, far):
+    ends = ports[0][near], ports[1][far]
+    for end in ends:
+        # A virtual function gets only the groups that its netdev asks for.
+        if near == "cx5-vf":
+            end.guest.run(f"ip link set {end.netdev} allmulticast on")
+    verbs.run_between(programs, *ends, ["multicast"])
+    verbs.run_between(programs, *ends[::-1], ["multicast"])
+
+
 @pytest.mark.parametrize("card", [
     pytest.param(card, marks=pytest.mark.full) for card in roce.CARDS])
 def test_loopback(programs, ports, card):

@@ -10,6 +10,13 @@
 /* More than one mlx4 group entry of the smallest size holds. */
 #define MEMBERS 12
 
+/* A group's GID reads as an IPv6 address, which an IPv4 one cannot send to. */
+static void use_group_family(struct device *dev)
+{
+	if (is_roce(dev))
+		require_gid(dev, GID_IPV6);
+}
+
 static void join(struct end *end, int group)
 {
 	union ibv_gid gid = group_gid(group);
@@ -30,6 +37,7 @@ static struct end *member_create(struct device *dev, uint32_t create_flags)
 	struct end *end;
 
 	require(dev->attr.max_mcast_grp, "no multicast");
+	use_group_family(dev);
 	config.create_flags = create_flags;
 	end = end_create(dev, &config);
 	end_connect(end, &end->self);
@@ -82,8 +90,10 @@ static void expect_nothing_from(struct end *sender, struct end *end)
 
 static void across_fabric(struct device *dev, const struct test_case *self)
 {
-	struct end *end = pair_open(dev, UD);
+	struct end *end;
 
+	use_group_family(dev);
+	end = pair_open(dev, UD);
 	if (!requester) {
 		post_recv(end, 0, LENGTH);
 		post_recv(end, 0, LENGTH);
