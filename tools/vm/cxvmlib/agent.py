@@ -17,6 +17,8 @@ MAX_PAYLOAD = 256 * 1024
 MAX_CHUNK = 16384
 # The agent speaks every two seconds; the margin is for a loaded host.
 SILENCE_SECONDS = 120
+# The debug kernel needs most of a CPU-minute before its agent can speak.
+BOOT_SECONDS = 600
 
 Sink = Callable[[bytes], object]
 
@@ -112,7 +114,7 @@ class Job:
 
 class Agent:
     def __init__(self, port: socket.socket,
-                 failure: Callable[[str], GuestError]):
+                 failure: Callable[[str], GuestError], booting: bool):
         self.failure = failure
         self._port = port
         self._jobs: dict[int, Job] = {}
@@ -121,7 +123,7 @@ class Agent:
         self._one_sender = threading.Lock()
         self._booted = False
         self._lost = ""
-        port.settimeout(SILENCE_SECONDS)
+        port.settimeout(BOOT_SECONDS if booting else SILENCE_SECONDS)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def wait_for_boot(self) -> None:
@@ -166,8 +168,9 @@ class Agent:
         try:
             self._receive_frames()
         except TimeoutError:
-            lost = (f"the guest hung: no sign of life for {SILENCE_SECONDS} s"
-                    f", {time.monotonic() - started:.0f} s after its start")
+            lost = ("the guest hung: no sign of life for "
+                    f"{self._port.gettimeout():g} s, "
+                    f"{time.monotonic() - started:.0f} s after its start")
         except BrokenPipeError:
             lost = "nobody is reading the command's output"
         except ConnectionError:
@@ -183,6 +186,8 @@ class Agent:
             while len(header := stream.read(HEADER.size)) == HEADER.size:
                 kind, number, length = HEADER.unpack(header)
                 payload = stream.read(length)
+                if not self._booted:
+                    self._port.settimeout(SILENCE_SECONDS)
                 if len(payload) == length and number in self._jobs:
                     self._jobs[number].receive(kind, payload)
                 if kind == Kind.EXITED:

@@ -39,7 +39,7 @@ class Machine:
         with monitor:
             monitor.settimeout(SILENCE_SECONDS)
             self._monitor = monitor.makefile("rw")
-        self.agent = Agent(port, self.failure)
+        self.agent = Agent(port, self.failure, booting=not restoring)
         self.monitor("qmp_capabilities")
 
     def _spawn(self, options: list[str],
