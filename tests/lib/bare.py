@@ -6,16 +6,18 @@ import os
 import struct
 import time
 
-from lib.standalone import DMA_MAP, SET_IRQS
+from lib.standalone import DMA_MAP, DMA_UNMAP, SET_IRQS
 
 PAGE = 4096
+DEVICE_CONTROL, POWER_CONTROL = 0x68, 0x44
 
 
 class BareDriver:
-    """Drives the only card of a Standalone, from `size` bytes at address 0."""
+    """Drives a card of a Standalone, from `size` bytes at address 0."""
 
-    def __init__(self, emulator, size):
-        self.emulator, self.card = emulator, emulator.connect()
+    def __init__(self, emulator, size, number=0):
+        self.emulator, self.card = emulator, emulator.connect(number)
+        self.number = number
         self._free = PAGE
         with open(os.memfd_create("guest"), "r+b") as file:
             file.truncate(size)
@@ -53,7 +55,22 @@ class BareDriver:
         self.card.write(0, offset, value.to_bytes(size, "big"))
 
     def status(self):
-        return self.emulator.control("status")["cards"][0]
+        return self.emulator.control("status")["cards"][self.number]
+
+    def fault(self, spec):
+        assert self.emulator.control(f"fault {spec}") == {}
+
+    def fired(self, kind):
+        return sum(fault["fired"]
+                   for fault in self.emulator.control("status")["faults"]
+                   if (fault["kind"], fault["card"]) == (kind, self.number))
+
+    def reset_function(self):
+        self.card.set_config(DEVICE_CONTROL, 0x8000, 2)
+        self.enable_pci()
+
+    def unmap(self, address, size=PAGE):
+        self.card.call(DMA_UNMAP, struct.pack("=IIQQ", 24, 0, address, size))
 
     def wait(self, probe):
         """Work is done between messages, so its result comes a bit later."""

@@ -132,10 +132,10 @@ class Request:
 
 
 class Function(BareDriver):
-    """The only card of a Standalone, with its command queue given."""
+    """A card of a Standalone, with its command queue given."""
 
-    def __init__(self, emulator):
-        super().__init__(emulator, MEMORY)
+    def __init__(self, emulator, number=0):
+        super().__init__(emulator, MEMORY, number)
         self.queue = self.allocate()
         self.give_queue()
 

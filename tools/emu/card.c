@@ -3,7 +3,9 @@
 #include "card.h"
 #include "dma.h"
 #include "fabric/fabric.h"
+#include "fault.h"
 #include "pci.h"
+#include "pending.h"
 
 /* A driver that loops on a mistake should not fill the disk. */
 #define MAX_VIOLATIONS_SHOWN 200
@@ -70,6 +72,8 @@ static void free_hardware(struct card *card)
 {
 	g_clear_pointer(&card->node, node_free);
 	g_clear_pointer(&card->pci, pci_free);
+	fault_remove_card(card);
+	pending_queue_free(card->pending);
 	dma_free(card->dma);
 	profile_free(card->profile);
 	g_free(card);
@@ -82,6 +86,8 @@ struct card *card_new(unsigned int index, struct profile *profile, GError **erro
 	card->index = index;
 	card->profile = profile;
 	card->dma = dma_new();
+	card->pending = pending_queue_new(card);
+	fault_add_card(card);
 	if (read_profile(card, error))
 		card->pci = pci_new(card, error);
 
@@ -96,12 +102,32 @@ void card_free(struct card *card)
 	free_hardware(card);
 }
 
-void card_reset(struct card *card)
+bool card_share_chip(struct card *first, struct card *second, GError **error)
 {
-	dma_release_all(card);
-	card->family->reset(card);
-	node_reset(card->node);
-	pci_reset(card);
+	if (first->family->function_is_chip || pci_is_virtual(first) ||
+	    pci_device_id(first) != pci_device_id(second) || first->family != second->family)
+		return fail(error, "cards %u and %u cannot share a chip: %s", first->index,
+			    second->index, "that needs two physical mlx5 functions of one model");
+
+	first->sibling = second;
+	second->sibling = first;
+	return true;
+}
+
+static void add_health(const struct card *card, struct json_object *status)
+{
+	static const char *const conditions[] = {
+		[CARD_HEALTHY] = "healthy", [CARD_FROZEN] = "frozen", [CARD_FATAL] = "fatal",
+		[CARD_OFF_BUS] = "off-bus",
+	};
+
+	json_add_text(status, "condition", conditions[card->condition]);
+	json_add_number(status, "function_resets", card->resets[RESET_FUNCTION]);
+	json_add_number(status, "chip_resets", card->resets[RESET_CHIP]);
+	json_add_number(status, "unanswered", pending_count(card));
+	json_add_number(status, "excused", card->excused);
+	json_object_object_add(status, "bus_master",
+			       json_object_new_boolean(pci_is_bus_master(card)));
 }
 
 struct json_object *card_status(struct card *card)
@@ -117,6 +143,7 @@ struct json_object *card_status(struct card *card)
 	json_add_number(status, "interrupts", counters->interrupts);
 	json_add_number(status, "dma_bytes", dma_bytes_moved(card));
 	json_object_object_add(status, "ports", node_status(card->node));
+	add_health(card, status);
 	card->family->status(card, status);
 	return status;
 }
@@ -128,24 +155,47 @@ void card_add_page(struct json_object *pages, const char *name, const void *page
 	json_add_text(pages, name, text);
 }
 
-void card_violation(const struct card *card, const char *format, ...)
+static __printf(2, 0) void report(const struct card *card, const char *format, va_list arguments)
 {
 	g_autofree char *message = NULL;
-	va_list arguments;
 
 	if (++violations > MAX_VIOLATIONS_SHOWN)
 		return;
 
-	va_start(arguments, format);
 	message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
 	fprintf(stderr, "cxemu: violation: card %u: %s\n", card->index, message);
 	if (violations == MAX_VIOLATIONS_SHOWN)
 		fprintf(stderr, "cxemu: further violations are only counted\n");
 }
 
-void card_leak(const struct card *card, const char *what, size_t count)
+void card_violation(struct card *card, const char *format, ...)
+{
+	va_list arguments;
+
+	if (card->excusing) {
+		card->excused++;
+		return;
+	}
+	va_start(arguments, format);
+	report(card, format, arguments);
+	va_end(arguments);
+}
+
+void card_dma_violation(const struct card *card, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(card, format, arguments);
+	va_end(arguments);
+}
+
+void card_excuse(struct card *card)
+{
+	card->excusing = true;
+}
+
+void card_leak(struct card *card, const char *what, size_t count)
 {
 	if (count)
 		card_violation(card, "leak: %zu %s", count, what);

@@ -29,8 +29,7 @@ static bool run_status(const struct invocation *call, GError **error)
 		json_object_array_add(cards, full_status(call->cards->pdata[i]));
 
 	json_add_number(call->answer, "violations", violation_count());
-	json_add_number(call->answer, "dropped_packets", fault_packets_dropped());
-	json_add_text(call->answer, "pending_refusal", fault_pending_refusal());
+	fault_status(call->answer);
 	json_object_object_add(call->answer, "cards", cards);
 	return true;
 }

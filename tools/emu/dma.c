@@ -35,6 +35,7 @@ struct window {
  * @windows: struct window, as both key and value, ordered by address
  * @recent: the window last used, which is nearly always the next one too
  * @claimed: the numbers of the pages that firmware holds
+ * @holds_unmapped: some of those were unmapped while bus mastering was off
  * @bytes_moved: read and written so far
  */
 struct dma {
@@ -42,6 +43,7 @@ struct dma {
 	GTree *windows;
 	const struct window *recent;
 	GHashTable *claimed;
+	bool holds_unmapped;
 	u64 bytes_moved;
 };
 
@@ -127,8 +129,8 @@ static bool permitted(struct card *card, u64 address, size_t size, bool write, c
 						       "bus mastering is off";
 
 	if (reason)
-		card_violation(card, "DMA %s of %s, %zu bytes at %#" PRIx64 ": %s",
-			       write ? "write" : "read", what, size, address, reason);
+		card_dma_violation(card, "DMA %s of %s, %zu bytes at %#" PRIx64 ": %s",
+				   write ? "write" : "read", what, size, address, reason);
 	return !reason;
 }
 
@@ -259,6 +261,15 @@ bool dma_release(struct card *card, u64 address, u64 size, const char *what)
 void dma_release_all(struct card *card)
 {
 	g_hash_table_remove_all(card->dma->claimed);
+	card->dma->holds_unmapped = false;
+}
+
+void dma_note_mastering(struct card *card)
+{
+	if (card->dma->holds_unmapped)
+		card_dma_violation(card, "bus mastering is on again, and firmware %s",
+				   "still holds pages that were unmapped meanwhile");
+	card->dma->holds_unmapped = false;
 }
 
 /* NULL, with errno set, on failure. */
@@ -338,10 +349,13 @@ int dma_unmap(struct card *card, u64 address, u64 size)
 		return -EINVAL;
 
 	/* A range with holes is no driver's doing: the IOMMU itself is being switched off. */
-	if (pci_is_bus_master(card) && !obstacle(dma, address, size, false) &&
-	    any_page(dma, address, size, true))
-		card_violation(card, "%" PRIu64 " bytes at %#" PRIx64
-			       " were unmapped while firmware holds them", size, address);
+	if (!obstacle(dma, address, size, false) && any_page(dma, address, size, true)) {
+		if (pci_is_bus_master(card))
+			card_dma_violation(card, "%" PRIu64 " bytes at %#" PRIx64
+					   " were unmapped while firmware holds them", size, address);
+		else
+			dma->holds_unmapped = true;
+	}
 
 	remove_windows(dma, address, address + size - 1);
 	return 0;

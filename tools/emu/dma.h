@@ -45,6 +45,8 @@ void dma_free(struct dma *dma);
 int dma_map(struct card *card, u64 address, u64 size, int fd, u64 offset, bool writable);
 int dma_unmap(struct card *card, u64 address, u64 size);
 void dma_unmap_all(struct card *card);
+/* Call when the function may have become a bus master. */
+void dma_note_mastering(struct card *card);
 u64 dma_bytes_moved(const struct card *card);
 
 #endif

@@ -4,6 +4,7 @@
  *
  *   server, vfio      the socket and protocol by which QEMU reaches a card
  *   pci, dma          the card's PCI function, and its view of guest memory
+ *   fault/, pending   the faults that a user asks for, and commands that wait
  *   mlx4/, mlx5/      the firmware of each family
  *   engine/           keys, queues and transports, which both families share
  *   ethernet/         frame parsing and offloads, which both families share
@@ -92,17 +93,20 @@ static bool build_fabric(struct emulator *emulator, GError **error)
 {
 	const struct options *options = &emulator->options;
 
-	for (char **spec = options->faults; spec && *spec; spec++)
-		if (!fault_set(*spec, error))
-			return false;
-
 	for (unsigned int i = 0; i < options->card_count; i++) {
 		struct card *card = make_card(options, i, error);
 
 		if (!card)
 			return false;
 		g_ptr_array_add(emulator->cards, card);
+		if (options->cards[i].second_function &&
+		    !card_share_chip(emulator->cards->pdata[i - 1], card, error))
+			return false;
 	}
+
+	for (char **spec = options->faults; spec && *spec; spec++)
+		if (!fault_set_at_start(*spec, error))
+			return false;
 	return true;
 }
 

@@ -49,6 +49,21 @@ static gboolean set_socket(const char *name, const char *value, void *options, G
 	return true;
 }
 
+static gboolean set_second_function(const char *name, const char *value, void *data,
+				    GError **error)
+{
+	struct options *options = data;
+	struct card_options *card = last_card(options, name, error);
+
+	if (!card)
+		return false;
+	if (card == options->cards || card[-1].second_function)
+		return fail(error, "%s: the card before this one must be a first function", name);
+
+	card->second_function = true;
+	return true;
+}
+
 static bool check(const struct options *options, GError **error)
 {
 	if (!options->card_count)
@@ -72,6 +87,8 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		  "Override a value of that profile", "KEY=VALUE" },
 		{ "socket", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_socket,
 		  "Offer that card to QEMU here", "PATH" },
+		{ "second-function", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
+		  set_second_function, "That card shares the chip of the one before it" },
 		{ "nic-socket", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->nic_sockets,
 		  "Offer a port of the Ethernet switch to a NIC here", "PATH" },
 		{ "library", 0, 0, G_OPTION_ARG_FILENAME, &options->library,
@@ -79,7 +96,7 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		{ "wait-for-sm", 0, 0, G_OPTION_ARG_NONE, &options->wait_for_sm,
 		  "Leave ports in Init for a subnet manager" },
 		{ "fault", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->faults,
-		  "Misbehave: " FAULT_USAGE, "SPEC" },
+		  "Misbehave, as in fail=CREATE_QP,nth=2,card=0", "SPEC" },
 		{ "trace", 0, 0, G_OPTION_ARG_FILENAME, &options->trace,
 		  "Write a line for each firmware command", "FILE" },
 		{ "fields", 0, 0, G_OPTION_ARG_FILENAME, &options->fields,

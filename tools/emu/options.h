@@ -9,6 +9,7 @@ struct card_options {
 	char *profile;
 	GPtrArray *overrides;
 	char *socket;
+	bool second_function;
 };
 
 struct options {

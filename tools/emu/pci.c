@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "card.h"
+#include "dma.h"
+#include "fault.h"
 #include "pci_config.h"
 
 struct interrupt {
@@ -60,9 +62,17 @@ unsigned int pci_vendor_capability(const struct card *card)
 	return capability(card, CAPABILITY_VENDOR);
 }
 
+/* In any lower power state a function keeps its state, and answers only configuration cycles. */
+static bool is_in_d0(const struct card *card)
+{
+	unsigned int pm = capability(card, CAPABILITY_PM);
+
+	return !pm || !(config_word(card, pm + PCI_PM_CTRL) & PCI_PM_CTRL_STATE_MASK);
+}
+
 bool pci_is_bus_master(const struct card *card)
 {
-	return card->pci->config[PCI_COMMAND] & PCI_COMMAND_MASTER;
+	return card->pci->config[PCI_COMMAND] & PCI_COMMAND_MASTER && is_in_d0(card);
 }
 
 unsigned int pci_msix_vectors(const struct card *card)
@@ -105,7 +115,7 @@ void pci_interrupt(struct card *card, unsigned int vector)
 
 	interrupt = &card->pci->vectors[vector];
 	interrupt->pending = interrupt->eventfd < 0;
-	if (!interrupt->pending)
+	if (!interrupt->pending && !fault_loses_interrupt(card))
 		signal_guest(card->pci, interrupt);
 }
 
@@ -128,7 +138,8 @@ static void update_intx(struct card *card)
 
 	pci->config[PCI_STATUS] |= PCI_STATUS_INTERRUPT;
 	if (pci->intx.eventfd >= 0 && !pci->intx_masked &&
-	    !(config_word(card, PCI_COMMAND) & PCI_COMMAND_INTX_DISABLE)) {
+	    !(config_word(card, PCI_COMMAND) & PCI_COMMAND_INTX_DISABLE) &&
+	    !fault_loses_interrupt(card)) {
 		pci->intx_masked = true;
 		signal_guest(pci, &pci->intx);
 	}
@@ -154,6 +165,8 @@ void pci_connect_intx(struct card *card, int eventfd)
 
 static u32 read_dword(struct card *card, unsigned int offset)
 {
+	if (card->condition == CARD_OFF_BUS)
+		return UINT32_MAX;
 	if (card->pci->layout.defined[offset / 4])
 		return get_le(card->pci->config + offset, 4);
 	return card->family->config_read ? card->family->config_read(card, offset) : 0;
@@ -209,11 +222,13 @@ static void write_byte(struct card *card, unsigned int offset, u8 value)
 	if (vpd && offset == vpd + PCI_VPD_ADDR + 1)
 		access_vpd(pci, vpd);
 	else if (starts_flr(card, offset, value))
-		card_reset(card);
+		card_reset_function(card);
 }
 
 void pci_config_write(struct card *card, unsigned int offset, const void *data, size_t size)
 {
+	if (card->condition == CARD_OFF_BUS)
+		return;
 	if (!card->pci->layout.defined[offset / 4]) {
 		if (card->family->config_write && size == 4 && offset % 4 == 0)
 			card->family->config_write(card, offset, get_le(data, 4));
@@ -222,6 +237,8 @@ void pci_config_write(struct card *card, unsigned int offset, const void *data, 
 
 	for (size_t i = 0; i < size; i++)
 		write_byte(card, offset + i, ((const u8 *)data)[i]);
+	if (pci_is_bus_master(card))
+		dma_note_mastering(card);
 	update_intx(card);
 }
 
@@ -239,9 +256,20 @@ static bool read_pending_bits(const struct card *card, u64 offset, u8 *bytes, si
 	return true;
 }
 
+static bool answers_memory_cycles(struct card *card)
+{
+	fault_card_touched(card);
+	return card->condition != CARD_OFF_BUS && is_in_d0(card);
+}
+
 void pci_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size)
 {
 	card->pci->counters.reads++;
+	if (!answers_memory_cycles(card)) {
+		memset(data, 0xff, size);
+		return;
+	}
+
 	memset(data, 0, size);
 	if (bar || !read_pending_bits(card, offset, data, size))
 		card->family->bar_read(card, bar, offset, data, size);
@@ -250,7 +278,8 @@ void pci_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, s
 void pci_bar_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t size)
 {
 	card->pci->counters.writes++;
-	card->family->bar_write(card, bar, offset, data, size);
+	if (answers_memory_cycles(card))
+		card->family->bar_write(card, bar, offset, data, size);
 }
 
 void pci_reset(struct card *card)

@@ -22,7 +22,7 @@ bool dma_write(struct card *card, u64 address, const void *data, size_t size, co
 	return memcpy(memory_at(card, address, size), data, size);
 }
 
-void card_violation(const struct card *card, const char *format, ...)
+void card_violation(struct card *card, const char *format, ...)
 {
 	wire.violations++;
 }

@@ -129,6 +129,8 @@ void engine_port_status(const struct port *port, struct json_object *status);
  * so that work which was rung in earlier has begun, as on a card it would have.
  */
 void engine_flush_doorbells(void);
+/* QPs lose their turns while their card is not healthy; this gives each a new one. */
+void engine_thaw(struct engine *engine);
 
 /*
  * Multicast groups, by MGID.  Members are QP numbers, which need not exist.

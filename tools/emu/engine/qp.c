@@ -15,13 +15,22 @@ static const unsigned int next_states[] = {
 	[QP_ERROR]	= 0,
 };
 
+static void start_afresh(struct qp *qp)
+{
+	*qp->transport = (struct transport){
+		.qp = qp,
+		.requester.timer.card = qp->engine->card,
+		.flush_timer.card = qp->engine->card,
+	};
+}
+
 bool qp_add(struct engine *engine, struct qp *qp)
 {
 	if (!table_insert(&engine->qps, qp->qpn, qp))
 		return false;
 	qp->engine = engine;
 	qp->transport = g_new0(struct transport, 1);
-	qp->transport->qp = qp;
+	start_afresh(qp);
 	return true;
 }
 
@@ -105,7 +114,7 @@ static void enter_reset(struct qp *qp)
 	responder_reset(qp);
 	release_special(qp);
 	adjust_users(transport, -1);
-	*transport = (struct transport){ .qp = qp };
+	start_afresh(qp);
 	qp->sq_index = 0;
 	qp->rq_index = 0;
 }

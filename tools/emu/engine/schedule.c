@@ -8,11 +8,13 @@
  * packet to be delivered, answered and the answer delivered.  So however long
  * the host keeps this process waiting, only a lost packet times out.
  */
+#include "card.h"
 #include "transport.h"
 
 #define PACKETS_PER_TURN	16
 #define PACKETS_PER_PASS	64
 #define ROUNDS_FOR_AN_ANSWER	5
+#define FROZEN_RECHECK_US	100000
 
 static struct {
 	GSource *source;
@@ -59,6 +61,8 @@ static void expire_timers(void)
 	struct engine_timer *timer;
 
 	while ((timer = earliest_timer()) && timer->filed_under <= now) {
+		if (timer->card && timer->card->condition != CARD_HEALTHY)
+			timer->deadline = now + FROZEN_RECHECK_US;
 		if (timer->deadline > timer->filed_under) {
 			file_timer(timer);
 			continue;
@@ -75,6 +79,8 @@ static unsigned int give_next_turn(void)
 	struct transport *transport = scheduler.waiting.head->data;
 
 	schedule_cancel(transport->qp);
+	if (transport->qp->engine->card->condition != CARD_HEALTHY)
+		return 0;
 	return qp_take_turn(transport->qp, PACKETS_PER_TURN);
 }
 
@@ -125,6 +131,16 @@ void schedule_turn(struct qp *qp)
 	turn->data = qp->transport;
 	g_queue_push_tail_link(&scheduler.waiting, turn);
 	plan_wakeup();
+}
+
+static void give_back_turn(void *qp, void *unused)
+{
+	schedule_turn(qp);
+}
+
+void engine_thaw(struct engine *engine)
+{
+	table_for_each(&engine->qps, give_back_turn, NULL);
 }
 
 void schedule_cancel(struct qp *qp)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 struct engine_timer {
+	const struct card *card;	/* if set, it expires only while that is healthy */
 	GSequenceIter *position;
 	int64_t filed_under;
 	int64_t deadline;

@@ -58,7 +58,7 @@ void ethernet_link_send(struct port *port, struct frame *frame)
 		ethernet_link_pad(frame);
 		count(&port->counters.sent, frame);
 		capture_ethernet(frame);
-		if (!fault_drops_packet())
+		if (!fault_drops_packet(port->node->card))
 			bridge_forward(&port->management->station, frame);
 	}
 	frame_free(frame);

@@ -72,7 +72,8 @@ static void hand_over(struct port *port, const struct frame *frame)
 
 	if (node_is_switch(port->node))
 		switch_receive(port, frame);
-	else if (!mad_intercept(port, frame) && port->receive)
+	else if (port->node->card->condition == CARD_HEALTHY && !mad_intercept(port, frame) &&
+		 port->receive)
 		port->receive(port, frame);
 }
 
@@ -162,7 +163,8 @@ void link_transmit(struct port *port, struct frame *frame)
 		capture_frame(frame);
 
 	/* Once for each packet, and after the capture, which so shows what was lost. */
-	if (from_card && frame_vl(frame) != VL_MANAGEMENT && fault_drops_packet())
+	if (from_card && frame_vl(frame) != VL_MANAGEMENT &&
+	    fault_drops_packet(port->node->card))
 		frame_free(frame);
 	else
 		arrive(port->peer, frame);

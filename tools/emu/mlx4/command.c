@@ -171,13 +171,29 @@ bool require_feature(struct call *call, const char *what, bool asked, bool prese
 	return refuse(call, STATUS_BAD_PARAMETER, "the card does not offer %s", what);
 }
 
+const char *mlx4_command_name(u16 opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (commands[i].opcode == opcode)
+			return commands[i].name;
+	}
+	return "UNKNOWN";
+}
+
+bool mlx4_knows_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(commands[i].name, name))
+			return true;
+	}
+	return false;
+}
+
 static const struct command *find_command(struct call *call)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i].opcode != call->opcode)
-			continue;
-		call->name = commands[i].name;
-		if (commands[i].modifiers & BIT(call->op_modifier))
+		if (commands[i].opcode == call->opcode &&
+		    commands[i].modifiers & BIT(call->op_modifier))
 			return &commands[i];
 	}
 	refuse(call, STATUS_BAD_OPCODE, "unknown opcode %#x with modifier %u", call->opcode,
@@ -238,69 +254,43 @@ static void record_command(const struct call *call, const struct command *comman
 	record_end(record);
 }
 
-static void execute(struct call *call, u64 out_mailbox)
+static bool suffers_fault(struct call *call)
+{
+	if (call->pending.failure)
+		decline(call, call->pending.failure);
+	else if (call->pending.refused)
+		decline(call, STATUS_EXCEEDS_LIMIT);
+	return call->status;
+}
+
+static void reply(struct call *call, const struct command *command)
+{
+	if (!command->out) {
+		put_be64(call->out, call->out_param);
+		fault_corrupt_reply(&call->pending, call->out, sizeof(call->out_param));
+		call->out_param = get_be64(call->out);
+		return;
+	}
+	fault_corrupt_reply(&call->pending, call->out, command->out);
+	if (!dma_write(call->hca->card, call->out_mailbox, call->out, command->out, "a mailbox"))
+		decline(call, STATUS_INTERNAL_ERROR);
+}
+
+void mlx4_run_command(struct call *call)
 {
 	const struct command *command = find_command(call);
 	struct card *card = call->hca->card;
 
 	if (!command || !check_stage(call, command) ||
 	    !check_mailbox(call, call->in_param, command->in) ||
-	    !check_mailbox(call, out_mailbox, command->out))
+	    !check_mailbox(call, call->out_mailbox, command->out) || suffers_fault(call))
 		return;
-	if (fault_refuses_command(command->name)) {
-		decline(call, STATUS_EXCEEDS_LIMIT);
-		return;
-	}
 	if (command->in && !dma_read(card, call->in_param, call->in, command->in, "a mailbox")) {
 		decline(call, STATUS_INTERNAL_ERROR);
 		return;
 	}
-	if (command->handler(call) && command->out &&
-	    !dma_write(card, out_mailbox, call->out, command->out, "a mailbox"))
-		decline(call, STATUS_INTERNAL_ERROR);
+	if (command->handler(call))
+		reply(call, command);
 	if (command->object)
 		record_command(call, command);
-}
-
-/* A command that asks for an event gets its result there alone. */
-static void answer(struct call *call)
-{
-	struct mlx4 *hca = call->hca;
-	u8 *hcr = hca->chip.hcr;
-	u8 eqe[eqe_SIZE] = {};
-
-	PUT(hcr, hcr, go, 0);
-	if (!GET(hcr, hcr, event)) {
-		PUT(hcr, hcr, out_param, call->out_param);
-		PUT(hcr, hcr, status, call->status);
-		return;
-	}
-	if (!hca->event_queues[EVENT_COMMAND])
-		card_violation(hca->card, "%s asks for an event, but no EQ is mapped to take it",
-			       call->name);
-	PUT(eqe, eqe, token, GET(hcr, hcr, token));
-	PUT(eqe, eqe, status, call->status);
-	PUT(eqe, eqe, out_param, call->out_param);
-	mlx4_raise_event(hca, EVENT_COMMAND, eqe);
-}
-
-void mlx4_run_command(struct mlx4 *hca)
-{
-	const u8 *hcr = hca->chip.hcr;
-	struct call call = {
-		.hca = hca,
-		.name = "UNKNOWN",
-		.opcode = GET(hcr, hcr, opcode),
-		.op_modifier = GET(hcr, hcr, op_modifier),
-		.in_modifier = GET(hcr, hcr, in_modifier),
-		.in_param = GET(hcr, hcr, in_param),
-	};
-
-	engine_flush_doorbells();
-	execute(&call, GET(hcr, hcr, out_param));
-	if (call.never_answered)
-		return;
-	card_trace(hca->card, call.name, call.status, "op_modifier=%u in_modifier=%#x",
-		   call.op_modifier, call.in_modifier);
-	answer(&call);
 }

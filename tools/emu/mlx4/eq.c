@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event queues and interrupts. An EQ interrupts once, and then not until it is armed again. */
+#include "fault.h"
 #include "mlx4.h"
 #include "pci.h"
 
@@ -144,6 +145,8 @@ void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe)
 			       eq->ring.count, (u32)GET(eqe, eqe, type));
 		return;
 	}
+	/* The last dword holds the owner bit. */
+	fault_corrupt_event(hca->card, GET(eqe, eqe, type), eqe, eqe_SIZE - sizeof(u32));
 	mlx4_write_ring(hca, &eq->ring, eq->producer++, eqe);
 	fire_if_due(hca, eq);
 }
@@ -162,4 +165,45 @@ void mlx4_raise_object_event(struct mlx4 *hca, unsigned int type, u32 number)
 
 	PUT(eqe, eqe, number, number);
 	mlx4_raise_event(hca, type, eqe);
+}
+
+static void note_completion_eq(void *object, void *found)
+{
+	struct mlx4_eq *eq = object, **first = found;
+
+	if (!*first && eq->cqs)
+		*first = eq;
+}
+
+/* A type that the driver has not mapped goes where port events do. */
+static struct mlx4_eq *stray_destination(struct mlx4 *hca, u8 type)
+{
+	struct mlx4_eq *eq = type < EVENT_TYPES ? hca->event_queues[type] : NULL;
+
+	if (type == EVENT_COMPLETION)
+		table_for_each(&hca->eqs, note_completion_eq, &eq);
+	return eq ?: hca->event_queues[EVENT_PORT_CHANGE];
+}
+
+bool mlx4_post_stray_event(struct card *card, const struct stray_event *event)
+{
+	struct mlx4 *hca = card->firmware;
+	struct mlx4_eq *eq = stray_destination(hca, event->type);
+	u8 eqe[eqe_SIZE] = {};
+
+	/* Half of the queue is left for true events. */
+	if (!eq || 2 * pending(eq) >= eq->ring.count)
+		return false;
+
+	PUT(eqe, eqe, type, event->type);
+	PUT(eqe, eqe, subtype, event->subtype);
+	PUT(eqe, eqe, number, event->number);
+	PUT(eqe, eqe, status, event->status);
+	PUT(eqe, eqe, out_param, event->result);
+	if (event->type == EVENT_PORT_MANAGEMENT)
+		PUT(eqe, eqe, managed_port, event->port);
+	else
+		PUT(eqe, eqe, changed_port, event->port);
+	mlx4_post_event(hca, eq, eqe);
+	return true;
 }

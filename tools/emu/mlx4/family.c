@@ -46,19 +46,40 @@ static bool create(struct card *card, GError **error)
 
 static void stop(struct mlx4 *hca)
 {
+	pending_discard_all(hca->card);
 	mlx4_close(hca);
 	mlx4_icm_forget(hca);
 	memset(&hca->chip, 0, sizeof(hca->chip));
 	hca->stage = STAGE_BOOT;
 }
 
-void mlx4_reset_chip(struct mlx4 *hca)
+static void restart(struct card *card)
 {
+	stop(card->firmware);
+	dma_release_all(card);
+	node_reset(card->node);
+	pci_set_intx(card, false);
+	pci_reset(card);
+}
+
+static void thaw(struct card *card)
+{
+	struct mlx4 *hca = card->firmware;
+
+	engine_thaw(&hca->engine);
+}
+
+/* Firmware runs from memory that the new kernel has reused, and refuses to be started again. */
+static void leave_running(struct card *card, bool owned)
+{
+	struct mlx4 *hca = card->firmware;
+
 	stop(hca);
-	dma_release_all(hca->card);
-	node_reset(hca->card->node);
-	pci_set_intx(hca->card, false);
-	pci_reset(hca->card);
+	dma_release_all(card);
+	hca->stage = STAGE_RUNNING;
+	hca->chip.toggle = true;
+	PUT(hcr, hca->chip.hcr, toggle, 1);
+	hca->owned = owned;
 }
 
 static void reset(struct card *card)
@@ -103,10 +124,16 @@ const struct family mlx4_family = {
 	.create = create,
 	.destroy = destroy,
 	.reset = reset,
+	.restart = restart,
+	.thaw = thaw,
+	.leave_running = leave_running,
+	.knows_command = mlx4_knows_command,
+	.post_event = mlx4_post_stray_event,
 	.bar_read = mlx4_bar_read,
 	.bar_write = mlx4_bar_write,
 	.config_read = mlx4_config_read,
 	.config_write = mlx4_config_write,
 	.status = status,
 	.pages = mlx4_add_pages,
+	.function_is_chip = true,
 };

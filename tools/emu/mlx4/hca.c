@@ -126,7 +126,7 @@ void mlx4_close(struct mlx4 *hca)
 bool mlx4_close_hca(struct call *call)
 {
 	struct mlx4 *hca = call->hca;
-	const struct card *card = hca->card;
+	struct card *card = hca->card;
 
 	if (call->op_modifier != CLOSE_IN_PANIC) {
 		card_leak(card, "QPs", table_count(&hca->qps));

@@ -19,6 +19,7 @@
 #include "fabric/port.h"
 #include "fields.h"
 #include "mlx4_layouts.h"
+#include "pending.h"
 
 /* Fields, by their names in layouts/. */
 #define PLACE(layout, field)	{ .bit = layout##_##field##_BIT, .width = layout##_##field##_WIDTH }
@@ -187,12 +188,17 @@ struct mlx4 {
 
 /* One command, from the moment the HCR is read until it is answered. */
 struct call {
+	struct pending pending;
 	struct mlx4 *hca;
 	const char *name;
 	u16 opcode;
 	u8 op_modifier;
 	u32 in_modifier;
 	u64 in_param;
+	u64 out_mailbox;
+	u16 token;
+	bool by_event;
+	bool holds_hcr;		/* the go bit is still set for it */
 	u64 out_param;		/* a handler sets it to answer without a mailbox */
 	enum mlx4_status status;
 	bool never_answered;
@@ -245,12 +251,18 @@ static inline u64 power_of_two(u64 log)
  * command.c. A handler, and each helper that takes a call, returns false once
  * it has set the call's status: by refuse() for a violation, else by decline().
  */
-void mlx4_run_command(struct mlx4 *hca);
+void mlx4_run_command(struct call *call);
+/* "UNKNOWN" if there is no such opcode. */
+const char *mlx4_command_name(u16 opcode);
+bool mlx4_knows_command(const char *name);
 __printf(3, 4) bool refuse(struct call *call, enum mlx4_status status, const char *format, ...);
 bool decline(struct call *call, enum mlx4_status status);
 bool require_range(struct call *call, const char *what, u64 value, u64 least, u64 most);
 /* If the driver asks for a feature, the card must have it. */
 bool require_feature(struct call *call, const char *what, bool asked, bool present);
+
+/* hcr.c. @offset is from the start of the register. */
+void mlx4_write_hcr(struct mlx4 *hca, unsigned int offset, u32 value);
 
 /* registers.c */
 void mlx4_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size);
@@ -258,9 +270,6 @@ void mlx4_bar_write(struct card *card, unsigned int bar, u64 offset, const void 
 u32 mlx4_config_read(struct card *card, unsigned int offset);
 void mlx4_config_write(struct card *card, unsigned int offset, u32 value);
 u64 mlx4_clock(const struct mlx4 *hca);
-
-/* family.c */
-void mlx4_reset_chip(struct mlx4 *hca);
 
 /* caps.c */
 void mlx4_declare_keys(struct profile *profile);
@@ -356,6 +365,7 @@ bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value);
 void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe);
 void mlx4_raise_event(struct mlx4 *hca, unsigned int type, u8 *eqe);
 void mlx4_raise_object_event(struct mlx4 *hca, unsigned int type, u32 number);
+bool mlx4_post_stray_event(struct card *card, const struct stray_event *event);
 
 /* cq.c */
 bool mlx4_sw2hw_cq(struct call *call);

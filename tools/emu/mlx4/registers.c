@@ -5,6 +5,7 @@
  * (UARs), then a BlueFlame page for each; processes map those, so whatever is
  * written there in error is only counted.
  */
+#include "fault.h"
 #include "mlx4.h"
 #include "pci.h"
 
@@ -50,12 +51,18 @@ static u32 take(bool *semaphore)
 	return was_taken;
 }
 
+/* The first byte of the error buffer says what kind of error it was. */
+static u32 error_syndrome(const struct mlx4 *hca)
+{
+	return hca->chip.error_syndrome ?: (u32)fault_fatal_error(hca->card).syndrome << 24;
+}
+
 static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
 {
 	if (is_within(bar, offset, REGISTER_BAR, HCR, hcr_SIZE / 4))
 		return get_be32(hca->chip.hcr + offset - HCR);
 	if (IS_AT(hca, error_buffer, bar, offset, GET(fw, hca->fw, error_buffer_size)))
-		return IS_AT(hca, error_buffer, bar, offset, 1) ? hca->chip.error_syndrome : 0;
+		return IS_AT(hca, error_buffer, bar, offset, 1) ? error_syndrome(hca) : 0;
 	if (CAP(hca, timestamps) && IS_AT(hca, clock, bar, offset, 2))
 		return mlx4_clock(hca) >> (IS_AT(hca, clock, bar, offset, 1) ? 32 : 0);
 	if (bar != REGISTER_BAR)
@@ -72,30 +79,6 @@ static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
 	}
 	card_violation(hca->card, "read of the unknown register %#" PRIx64, offset);
 	return 0;
-}
-
-static void write_hcr(struct mlx4 *hca, unsigned int offset, u32 value)
-{
-	u8 *hcr = hca->chip.hcr;
-
-	if (g_get_monotonic_time() < hca->chip.ready_at) {
-		if (offset == hcr_SIZE - 4)
-			card_violation(hca->card, "a command was lost: the chip is still in reset");
-		return;
-	}
-	if (GET(hcr, hcr, go)) {
-		card_violation(hca->card, "the HCR was written while firmware owns it");
-		return;
-	}
-	put_be32(hcr + offset, value);
-	if (!GET(hcr, hcr, go))
-		return;
-	if (GET(hcr, hcr, toggle) == hca->chip.toggle) {
-		card_violation(hca->card, "a command was lost: its toggle bit did not change");
-		return;
-	}
-	hca->chip.toggle = !hca->chip.toggle;
-	mlx4_run_command(hca);
 }
 
 static void write_reset(struct mlx4 *hca, u32 value)
@@ -115,14 +98,16 @@ static void write_reset(struct mlx4 *hca, u32 value)
 		card_violation(hca->card, "the chip was reset without taking its semaphore");
 		began = g_get_monotonic_time();
 	}
-	mlx4_reset_chip(hca);
+	card_restart_chip(hca->card, true);
 	hca->chip.ready_at = began + duration;
+	/* The time for which a fault loses commands runs from here too. */
+	fault_is_initializing(hca->card);
 }
 
 static void write_register(struct mlx4 *hca, u64 offset, u32 value)
 {
 	if (offset >= HCR && offset < HCR + hcr_SIZE)
-		write_hcr(hca, offset - HCR, value);
+		mlx4_write_hcr(hca, offset - HCR, value);
 	else if (offset == OWNERSHIP)
 		hca->owned = value;
 	else if (offset == SEMAPHORE)

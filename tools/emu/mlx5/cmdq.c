@@ -3,12 +3,13 @@
  * The command queue: descriptors, chains of mailboxes, and completion.
  *
  * The first 16 bytes of an input or output lie in the descriptor, the rest in
- * mailbox blocks. A command is answered at once unless it must wait for pages,
- * in which case later ones overtake it.
+ * mailbox blocks. The input is read at the doorbell, and the output written when
+ * the command has run. Later commands overtake one that waits, as for pages.
  */
 #include "command.h"
 #include "dma.h"
 #include "eq.h"
+#include "fault.h"
 
 #define DESCRIPTOR_TYPE_PCIE	7
 #define INLINE_SIZE		16
@@ -158,10 +159,12 @@ static void free_slot(struct hca *hca, unsigned int slot)
 static void complete(struct hca *hca, unsigned int slot, enum delivery delivery, bool by_event)
 {
 	struct command *command = hca->queue.slots[slot];
+	struct stray_event event = { HCA_EVENT_COMMAND, .number = BIT(slot) };
 	u8 *descriptor = command->descriptor;
 	size_t size = sizeof(command->descriptor);
 
 	if (!delivery) {
+		fault_corrupt_reply(&command->pending, command->out, command->out_length);
 		memcpy(IFC_AT(cmd_queue_entry, descriptor, command_output_inline_data),
 		       command->out, INLINE_SIZE);
 		delivery = walk_chain(command, WRITE_OUTPUT);
@@ -175,9 +178,11 @@ static void complete(struct hca *hca, unsigned int slot, enum delivery delivery,
 	IFC_SET(cmd_queue_entry, descriptor, signature, signature(descriptor, size));
 	dma_publish(hca->card, slot_address(hca, slot), descriptor, size, size - 1,
 		    "a command descriptor");
-	free_slot(hca, slot);
 	if (by_event)
 		mlx5_command_event(hca, slot);
+	if (by_event && !delivery)
+		pending_repeat_event(&command->pending, &event);
+	free_slot(hca, slot);
 }
 
 static void execute(struct hca *hca, unsigned int slot)
@@ -187,6 +192,40 @@ static void execute(struct hca *hca, unsigned int slot)
 
 	if (mlx5_dispatch(hca->queue.slots[slot]))
 		complete(hca, slot, DELIVERED, by_event);
+	else
+		hca->queue.slots[slot]->lacks_pages = true;
+}
+
+static void drop_commands(struct hca *hca)
+{
+	pending_discard_all(hca->card);
+	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++)
+		free_slot(hca, slot);
+}
+
+static void retry_with_pages(struct hca *hca)
+{
+	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++) {
+		if (hca->queue.slots[slot] && hca->queue.slots[slot]->lacks_pages)
+			execute(hca, slot);
+	}
+	if (!hca->pages.refused)
+		mlx5_pages_balance(hca);
+	hca->pages.refused = false;
+}
+
+static void run(struct pending *pending)
+{
+	struct command *command = container_of(pending, struct command, pending);
+	struct hca *hca = command->hca;
+	bool was_enabled = hca->enabled;
+
+	execute(hca, command->slot);
+	/* Commands that wait die with a function that this one has halted. */
+	if (was_enabled && !hca->enabled)
+		drop_commands(hca);
+	else
+		retry_with_pages(hca);
 }
 
 static bool may_start(struct hca *hca, unsigned int slot)
@@ -213,6 +252,7 @@ static void start(struct hca *hca, unsigned int slot)
 	enum delivery delivery;
 
 	command->hca = hca;
+	command->slot = slot;
 	hca->queue.slots[slot] = command;
 	if (!dma_read(hca->card, slot_address(hca, slot), command->descriptor,
 		      sizeof(command->descriptor), "a command descriptor")) {
@@ -227,39 +267,24 @@ static void start(struct hca *hca, unsigned int slot)
 	}
 
 	delivery = receive(command);
-	if (delivery)
+	if (delivery) {
 		complete(hca, slot, delivery, true);
-	else
-		execute(hca, slot);
-}
-
-/* Commands that wait for pages get another try, or die with a function that was halted. */
-static void resume_waiting(struct hca *hca)
-{
-	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++) {
-		if (!hca->enabled)
-			free_slot(hca, slot);
-		else if (hca->queue.slots[slot])
-			execute(hca, slot);
+		return;
 	}
-	if (!hca->pages.refused)
-		mlx5_pages_balance(hca);
-	hca->pages.refused = false;
+	command->pending = (struct pending){ hca->card, mlx5_identify(command), run };
+	pending_submit(&command->pending);
 }
 
 void mlx5_cmdq_doorbell(struct hca *hca, u32 slots)
 {
 	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++) {
-		if (slots & BIT(slot) && may_start(hca, slot)) {
+		if (slots & BIT(slot) && may_start(hca, slot))
 			start(hca, slot);
-			resume_waiting(hca);
-		}
 	}
 }
 
 void mlx5_cmdq_reset(struct hca *hca)
 {
-	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++)
-		free_slot(hca, slot);
+	drop_commands(hca);
 	hca->queue = (struct command_queue){ };
 }

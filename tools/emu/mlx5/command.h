@@ -10,6 +10,7 @@
 #define CXEMU_MLX5_COMMAND_H
 
 #include "hca.h"
+#include "pending.h"
 
 /* The emulator's own limit on an input, an output, or the translations of one key. */
 #define LONGEST_MESSAGE (256 << 20)
@@ -32,6 +33,9 @@ enum command_status {
 
 /**
  * struct command - one command, copied out of guest memory
+ * @pending: its place among those that wait, and the faults that befall it
+ * @slot: in the command queue
+ * @lacks_pages: it has run, and must run again when firmware has more
  * @hca: the function that it was sent to
  * @type: its row, or NULL if the opcode is unknown
  * @in: its input, header included
@@ -45,6 +49,9 @@ enum command_status {
  * @descriptor: its entry in the command queue
  */
 struct command {
+	struct pending pending;
+	unsigned int slot;
+	bool lacks_pages;
 	struct hca *hca;
 	const struct command_type *type;
 	u8 *in;
@@ -104,6 +111,8 @@ extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_srq_commands[], mlx5_uar_commands[], mlx5_vport_commands[], mlx5_nic_commands[],
 	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[];
 
+/* Finds the type of @command, and returns its name. */
+const char *mlx5_identify(struct command *command);
 /* Runs @command and fills its output. False if it must wait for pages, and be run again. */
 bool mlx5_dispatch(struct command *command);
 

@@ -2,7 +2,6 @@
 /* The one way from a command's bytes to its handler, and back. */
 #include "command.h"
 #include "eq.h"
-#include "fault.h"
 
 /* Every command that names an object, or answers with a new one, does so in one place. */
 #define OBJECT_NUMBER_BIT	IFC_BIT(destroy_qp_in, qpn)
@@ -25,6 +24,24 @@ static const struct command_type *find_type(u16 opcode)
 		}
 	}
 	return NULL;
+}
+
+bool mlx5_knows_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (const struct command_type *type = tables[i]; type->name; type++) {
+			if (!strcmp(type->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+const char *mlx5_identify(struct command *command)
+{
+	command->type = find_type(IFC_GET(nop_in, command->in, opcode));
+	command->op_mod = IFC_GET(nop_in, command->in, op_mod);
+	return command->type ? command->type->name : "UNKNOWN";
 }
 
 static const char *phase_text(enum hca_phase phase)
@@ -110,7 +127,9 @@ static bool may_wait(struct command *command)
 
 static bool run(struct command *command)
 {
-	if (fault_refuses_command(command->type->name))
+	if (command->pending.failure)
+		return mlx5_decline(command, command->pending.failure);
+	if (command->pending.refused)
 		return mlx5_decline(command, NO_RESOURCES);
 	if (command->type->creates)
 		return run_creation(command);
@@ -156,8 +175,6 @@ static void answer(struct command *command)
 
 bool mlx5_dispatch(struct command *command)
 {
-	command->type = find_type(IFC_GET(nop_in, command->in, opcode));
-	command->op_mod = IFC_GET(nop_in, command->in, op_mod);
 	engine_flush_doorbells();
 
 	if (check_header(command)) {

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "dma.h"
 #include "eq.h"
+#include "fault.h"
 #include "pci.h"
 
 #define INDEX_MASK 0xffffff
@@ -37,11 +38,17 @@ void mlx5_eq_post(struct hca_eq *eq, u8 *eqe)
 		return;
 	}
 
+	fault_corrupt_event(card, eqe[EQE_TYPE], eqe, EQE_SIZE);
 	eqe[EQE_SIZE - 1] = eq->producer >> log_size & 1;
 	dma_publish(card, mlx5_ring_address(&eq->ring, entry * EQE_SIZE), eqe, EQE_SIZE,
 		    EQE_SIZE - 1, "an event queue");
 	eq->producer++;
 	interrupt_if_due(eq);
+}
+
+bool mlx5_eq_has_room(const struct hca_eq *eq)
+{
+	return !(2 * pending(eq) >> IFC_GET(eqc, eq->context, log_eq_size));
 }
 
 void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm)

@@ -6,6 +6,7 @@
 #include "ring.h"
 
 #define EQE_SIZE 64
+#define EQE_TYPE 1	/* its byte */
 
 /* The types that enum engine_event lacks. */
 enum hca_event {
@@ -27,9 +28,12 @@ struct hca_eq {
 
 /* eq.c */
 void mlx5_eq_post(struct hca_eq *eq, u8 *eqe);
+/* Whether it is less than half full, so that stray events cannot make it overflow. */
+bool mlx5_eq_has_room(const struct hca_eq *eq);
 void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm);
 
 /* events.c */
+bool mlx5_post_stray_event(struct card *card, const struct stray_event *event);
 void mlx5_command_event(struct hca *hca, unsigned int slot);
 void mlx5_page_request_event(struct hca *hca, int32_t count);
 void mlx5_port_event(struct port *port, enum port_change change, unsigned int block);

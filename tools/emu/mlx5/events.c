@@ -5,7 +5,6 @@
 
 /* Byte offsets. What follows EQE_DATA depends on the type. */
 enum {
-	EQE_TYPE		= 1,
 	EQE_SUBTYPE		= 3,
 	EQE_DATA		= 32,
 	EQE_PAGE_COUNT		= 36,
@@ -92,4 +91,48 @@ void mlx5_cq_event(struct cq *cq, enum engine_event event)
 		eqe[EQE_CQ_SYNDROME] = CQ_SYNDROME_OVERRUN;
 		raise_event(object->hca, eqe);
 	}
+}
+
+static void note_completion_eq(void *object, void *found)
+{
+	struct hca_eq *eq = container_of(object, struct hca_eq, object), **first = found;
+
+	if (!*first && !eq->events)
+		*first = eq;
+}
+
+/* A type that the driver has not asked for goes where port events do. */
+static struct hca_eq *stray_destination(struct hca *hca, u8 type)
+{
+	struct hca_eq *eq = type < HCA_EVENT_TYPES ? hca->event_queues[type] : NULL;
+
+	if (type == EVENT_COMPLETION)
+		table_for_each(&hca->objects[OBJECT_EQ], note_completion_eq, &eq);
+	return eq ?: hca->event_queues[HCA_EVENT_PORT_CHANGE];
+}
+
+static unsigned int number_offset(u8 type)
+{
+	if (type == HCA_EVENT_PAGE_REQUEST)
+		return EQE_PAGE_COUNT;
+	return type == HCA_EVENT_COMMAND || type == EVENT_CQ_OVERRUN ? EQE_DATA : EQE_QUEUE_NUMBER;
+}
+
+bool mlx5_post_stray_event(struct card *card, const struct stray_event *event)
+{
+	struct hca *hca = card->firmware;
+	struct hca_eq *eq = stray_destination(hca, event->type);
+	u8 eqe[EQE_SIZE] = {
+		[EQE_TYPE] = event->type,
+		[EQE_SUBTYPE] = event->subtype,
+		[EQE_PORT] = event->port << 4,
+	};
+
+	if (!eq || !mlx5_eq_has_room(eq))
+		return false;
+	if (event->type == HCA_EVENT_PAGE_REQUEST)
+		hca->pages.asked_in_error = MAX((int32_t)event->number, 0);
+	put_be32(eqe + number_offset(event->type), event->number);
+	mlx5_eq_post(eq, eqe);
+	return true;
 }

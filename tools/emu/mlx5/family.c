@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mlx5 family, as the rest of the emulator sees it. */
 #include "eq.h"
+#include "fabric/fabric.h"
 #include "hca.h"
 #include "pci.h"
 #include "report.h"
@@ -37,6 +38,24 @@ static void reset(struct card *card)
 	mlx5_cmdq_reset(hca);
 	mlx5_segment_reset(hca);
 	hca->gateway = (struct gateway){ };
+}
+
+/* Configuration space outlasts this reset, and the NIC interface tells a driver of it. */
+static void restart(struct card *card)
+{
+	struct hca *hca = card->firmware;
+
+	reset(card);
+	node_reset(card->node);
+	hca->reset_semaphore = 0;
+	hca->segment.nic_interface = MLX5_INITIAL_SEG_NIC_INTERFACE_DISABLED;
+}
+
+static void thaw(struct card *card)
+{
+	struct hca *hca = card->firmware;
+
+	engine_thaw(&hca->engine);
 }
 
 static void add_node(struct hca *hca)
@@ -186,6 +205,11 @@ const struct family mlx5_family = {
 	.create = create,
 	.destroy = destroy,
 	.reset = reset,
+	.restart = restart,
+	.thaw = thaw,
+	.leave_running = mlx5_leave_running,
+	.knows_command = mlx5_knows_command,
+	.post_event = mlx5_post_stray_event,
 	.bar_read = bar_read,
 	.bar_write = bar_write,
 	.config_read = mlx5_gateway_read,

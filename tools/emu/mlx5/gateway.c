@@ -2,6 +2,7 @@
 /*
  * The gateway in the vendor capability, by which tools and drivers read the
  * chip's own registers (CR space). Only the hardware ID is there to be read.
+ * Another space holds the semaphore by which functions agree who resets the chip.
  */
 #include "hca.h"
 #include "pci.h"
@@ -15,11 +16,18 @@ enum gateway_register {
 };
 
 #define SPACE_CR		2
+#define SPACE_SEMAPHORES	0xa
 #define SPACE_SUPPORTED		BIT(29)
 /* Software clears it to read, and the card sets it when the data is there. */
 #define ADDRESS_FLAG		BIT(31)
 #define CR_HARDWARE_ID		0xf0014
 #define CR_LOCKED		0xbad0cafe
+#define RESET_SEMAPHORE		0x20
+
+static bool has_space(u32 space)
+{
+	return space == SPACE_CR || space == SPACE_SEMAPHORES;
+}
 
 u32 mlx5_gateway_read(struct card *card, unsigned int offset)
 {
@@ -30,7 +38,7 @@ u32 mlx5_gateway_read(struct card *card, unsigned int offset)
 
 	switch (offset - pci_vendor_capability(card)) {
 	case GATEWAY_CONTROL:
-		return gateway->space | (gateway->space == SPACE_CR ? SPACE_SUPPORTED : 0);
+		return gateway->space | (has_space(gateway->space) ? SPACE_SUPPORTED : 0);
 	case GATEWAY_COUNTER:
 		return ++gateway->counter;
 	case GATEWAY_SEMAPHORE:
@@ -44,11 +52,29 @@ u32 mlx5_gateway_read(struct card *card, unsigned int offset)
 	}
 }
 
+/* Writing takes it only if it is free, and anyone may free it. */
+static void access_reset_semaphore(struct hca *hca, bool write)
+{
+	struct card *sibling = hca->card->sibling;
+
+	if (!write)
+		hca->gateway.data = hca->reset_semaphore;
+	else if (!hca->reset_semaphore || !hca->gateway.data)
+		hca->reset_semaphore = hca->gateway.data;
+	if (sibling)
+		((struct hca *)sibling->firmware)->reset_semaphore = hca->reset_semaphore;
+}
+
 static void access_space(struct hca *hca, u32 address)
 {
 	struct gateway *gateway = &hca->gateway;
 
 	gateway->address = address ^ ADDRESS_FLAG;
+	if (gateway->space == SPACE_SEMAPHORES && (address & ~ADDRESS_FLAG) == RESET_SEMAPHORE) {
+		access_reset_semaphore(hca, address & ADDRESS_FLAG);
+		return;
+	}
+
 	gateway->data = 0;
 	if (gateway->space != SPACE_CR || address != CR_HARDWARE_ID)
 		card_violation(hca->card, "gateway: unknown access %#x to space %u", address,
@@ -78,5 +104,7 @@ void mlx5_gateway_write(struct card *card, unsigned int offset, u32 value)
 		gateway->space = value & 0xffff;
 	} else if (place == GATEWAY_ADDRESS) {
 		access_space(hca, value);
+	} else if (place == GATEWAY_DATA) {
+		gateway->data = value;
 	}
 }

@@ -57,6 +57,7 @@ struct command_queue {
 struct page_pool {
 	GArray *held;			/* of addresses */
 	int64_t asked;			/* the open request: to give, or below 0 to take */
+	u32 asked_in_error;		/* what a fault has asked for, and may be given too */
 	u64 used;			/* bytes that objects occupy */
 	bool grown;			/* an object has needed memory since INIT_HCA */
 	bool refused;			/* the driver has just said that it has none */
@@ -81,6 +82,7 @@ struct hca {
 	struct gateway gateway;
 	struct nic nic;
 
+	u32 reset_semaphore;		/* the chip's: both functions hold the same value */
 	bool enabled;
 	bool running;
 	bool torn_down;			/* since ENABLE_HCA */
@@ -124,6 +126,7 @@ static inline unsigned int mlx5_pkey_count(const struct hca *hca)
 enum hca_phase mlx5_phase(const struct hca *hca);
 /* Drops every object and page at once, judging no leak, and disables the function. */
 void mlx5_halt(struct hca *hca);
+void mlx5_leave_running(struct card *card, bool owned);
 void mlx5_describe_adapter(const struct hca *hca, u8 *block);
 
 /* segment.c */
@@ -133,6 +136,12 @@ u32 mlx5_segment_read(struct hca *hca, u64 offset);
 void mlx5_segment_write(struct hca *hca, u64 offset, u32 value);
 /* The free-running clock, in the card's own cycles. */
 u64 mlx5_clock(const struct hca *hca);
+
+/* health.c. @offset is from the start of the health buffer. */
+u32 mlx5_health_read(const struct hca *hca, u64 offset);
+
+/* dispatch.c */
+bool mlx5_knows_command(const char *name);
 
 /* uar.c */
 void mlx5_uar_mark_kernels(struct object *uar);

@@ -7,6 +7,7 @@
 #include "qp.h"
 
 #define PCI_VENDOR_MELLANOX	0x15b3
+#define ABANDONED_QUEUE		0x9c000
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx5_fetch_send,
@@ -80,6 +81,19 @@ void mlx5_halt(struct hca *hca)
 	hca->fast_teardown = false;
 	hca->issi = 0;
 	mlx5_caps_reset(hca);
+}
+
+/* Its queue and its pages lay in memory that the new kernel has long since reused. */
+void mlx5_leave_running(struct card *card, bool owned)
+{
+	struct hca *hca = card->firmware;
+
+	mlx5_halt(hca);
+	mlx5_cmdq_reset(hca);
+	hca->queue = (struct command_queue){ .address = ABANDONED_QUEUE, .seen_ready = true };
+	hca->segment.nic_interface = MLX5_INITIAL_SEG_NIC_INTERFACE_FULL_DRIVER;
+	hca->enabled = true;
+	start(hca);
 }
 
 static bool enable_hca(struct command *command)

@@ -9,10 +9,12 @@
 #include "command.h"
 #include "dma.h"
 #include "eq.h"
+#include "fault.h"
 
 /* A ConnectX-4 Lx wanted 8,636 more pages with log_max_qp at 17 than at 14. */
 #define INIT_BYTES_PER_QP	308
 #define GROWTH_PAGES		1024
+#define NOBODYS_PAGE		0x7ead00000000
 
 /* These are signed on the wire, and a profile of bad firmware may make them negative. */
 static int64_t boot_need(const struct hca *hca)
@@ -126,9 +128,11 @@ static bool accept_pages(struct command *command, u32 count)
 {
 	const u8 *list = IFC_AT(manage_pages_in, command->in, pas);
 	struct hca *hca = command->hca;
+	u64 due = MAX(hca->pages.asked, 0);
 
 	if (!mlx5_input_holds(command, IFC_SIZE(manage_pages_in) + (u64)count * sizeof(u64)) ||
-	    !mlx5_within(command, "the number of pages given", count, 1, MAX(hca->pages.asked, 0)))
+	    !mlx5_within(command, "the number of pages given", count, 1,
+			 due + hca->pages.asked_in_error))
 		return false;
 
 	for (u32 i = 0; i < count; i++) {
@@ -140,8 +144,37 @@ static bool accept_pages(struct command *command, u32 count)
 		}
 		g_array_append_val(hca->pages.held, address);
 	}
-	hca->pages.asked -= count;
+	hca->pages.asked -= MIN(count, due);
+	hca->pages.asked_in_error -= count - MIN(count, due);
 	return true;
+}
+
+/* Lists @count pages, or misbehaves as a fault says. Returns the number that the reply claims. */
+static u32 list_returned(struct hca *hca, u32 count, u8 *list)
+{
+	u8 *last = list + (count - 1) * sizeof(u64);
+
+	switch (fault_page_return(hca->card)) {
+	case RETURN_NONE:
+		return 0;
+	case RETURN_FEW:
+		release_last(hca, count / 2, list);
+		return count / 2;
+	case RETURN_DUPLICATE:
+		release_last(hca, MAX(count - 1, 1), list);
+		put_be64(last, get_be64(list));
+		return count;
+	case RETURN_UNKNOWN:
+		release_last(hca, count - 1, list);
+		put_be64(last, NOBODYS_PAGE);
+		return count;
+	case RETURN_EXCESS:
+		release_last(hca, count, list);
+		return INT32_MAX;
+	default:
+		release_last(hca, count, list);
+		return count;
+	}
 }
 
 static bool return_pages(struct command *command, u32 most)
@@ -157,7 +190,8 @@ static bool return_pages(struct command *command, u32 most)
 	hca->pages.settling = false;
 	hca->pages.asked = MAX(hca->pages.asked, 0);
 
-	release_last(hca, count, IFC_AT(manage_pages_out, command->out, pas));
+	if (count)
+		count = list_returned(hca, count, IFC_AT(manage_pages_out, command->out, pas));
 	IFC_SET(manage_pages_out, command->out, output_num_entries, count);
 	return true;
 }

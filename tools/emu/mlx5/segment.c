@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The initialisation segment: the registers at the start of BAR0. */
+#include "fault.h"
 #include "hca.h"
+#include "pci.h"
 
 enum segment_register {
 	FIRMWARE_VERSION	= 0x0000,
@@ -9,8 +11,8 @@ enum segment_register {
 	QUEUE_LOW		= 0x0014,
 	COMMAND_DOORBELL	= 0x0018,
 	INITIALIZING		= 0x01fc,
-	HEALTH_FIRMWARE_VERSION	= 0x0230,
-	HEALTH_HARDWARE_ID	= 0x0234,
+	HEALTH_BUFFER		= 0x0200,
+	HEALTH_BUFFER_LAST	= 0x023c,
 	COMMAND_TIMEOUT		= 0x0ff8,
 	QUEUE_INIT_TIMEOUT	= 0x0ffc,
 	CLOCK_HIGH		= 0x1000,
@@ -19,6 +21,7 @@ enum segment_register {
 };
 
 #define STILL_INITIALIZING	BIT(31)
+#define CHIP_RESET_SUPPORTED	BIT(30)
 #define NIC_INTERFACE_SUPPORTED	BIT(24)
 #define TIMEOUT_IN_SECONDS	BIT(29)
 #define HEALTH_TICK_US		1000
@@ -38,12 +41,21 @@ void mlx5_segment_reset(struct hca *hca)
 	};
 }
 
+static bool is_initializing(struct hca *hca)
+{
+	return (!hca->enabled && fault_is_initializing(hca->card)) ||
+	       g_get_monotonic_time() < hca->segment.ready_at;
+}
+
 static u32 read_initializing(struct hca *hca)
 {
-	if (g_get_monotonic_time() < hca->segment.ready_at)
-		return STILL_INITIALIZING | NIC_INTERFACE_SUPPORTED;
+	u32 offers = NIC_INTERFACE_SUPPORTED |
+		     (pci_is_virtual(hca->card) ? 0 : CHIP_RESET_SUPPORTED);
+
+	if (is_initializing(hca))
+		return STILL_INITIALIZING | offers;
 	hca->queue.seen_ready = true;
-	return NIC_INTERFACE_SUPPORTED;
+	return offers;
 }
 
 static u32 read_queue_low(const struct hca *hca)
@@ -69,11 +81,8 @@ u32 mlx5_segment_read(struct hca *hca, u64 offset)
 		return read_queue_low(hca);
 	case INITIALIZING:
 		return read_initializing(hca);
-	case HEALTH_FIRMWARE_VERSION:
-		return (card->version.major & 0xfU) << 28 | (card->version.minor & 0xfff) << 16 |
-		       card->version.subminor;
-	case HEALTH_HARDWARE_ID:
-		return card->hardware_id;
+	case HEALTH_BUFFER ... HEALTH_BUFFER_LAST:
+		return mlx5_health_read(hca, offset - HEALTH_BUFFER);
 	case COMMAND_TIMEOUT:
 		return CAP(hca, dtor) ? TIMEOUT_IN_SECONDS | 60 : 0;
 	case QUEUE_INIT_TIMEOUT:
@@ -83,20 +92,31 @@ u32 mlx5_segment_read(struct hca *hca, u64 offset)
 	case CLOCK_LOW:
 		return mlx5_clock(hca);
 	case HEALTH_COUNTER:
-		return g_get_monotonic_time() / HEALTH_TICK_US & 0xffffff;
+		return fault_health_time(card) / HEALTH_TICK_US & 0xffffff;
 	default:
 		return 0;
 	}
 }
 
 /*
- * Whatever this register is given, the function starts afresh. That is how a
- * driver takes over one that a boot ROM or a crashed kernel left running.
+ * Whatever live firmware finds in this register, the function starts afresh.
+ * That is how a driver takes over one that a boot ROM or a crashed kernel left
+ * running. Only the reset of the chip needs no firmware.
  */
 static void write_queue_low(struct hca *hca, u32 value)
 {
 	u8 nic_interface = value >> 8 & 7;
 	bool expected = hca->fast_teardown;
+
+	if (nic_interface == MLX5_INITIAL_SEG_NIC_INTERFACE_SW_RESET &&
+	    !pci_is_virtual(hca->card)) {
+		card_restart_chip(hca->card, true);
+		return;
+	}
+	if (hca->card->condition != CARD_HEALTHY) {
+		card_excuse(hca->card);
+		return;
+	}
 
 	mlx5_halt(hca);
 	mlx5_cmdq_reset(hca);
@@ -104,6 +124,7 @@ static void write_queue_low(struct hca *hca, u32 value)
 
 	switch (nic_interface) {
 	case MLX5_INITIAL_SEG_NIC_INTERFACE_FULL_DRIVER:
+		hca->card->excusing = false;
 		if (value & 0xfff)
 			card_violation(hca->card, "the command queue is not aligned to 4 KiB");
 		hca->queue.address = (u64)hca->segment.queue_high << 32 | (value & ~0xfffU);
@@ -114,8 +135,6 @@ static void write_queue_low(struct hca *hca, u32 value)
 		if (!expected)
 			card_violation(hca->card, "disabled with no fast teardown prepared");
 		break;
-	case MLX5_INITIAL_SEG_NIC_INTERFACE_SW_RESET:
-		break;
 	default:
 		card_violation(hca->card, "the queue's address %#x selects NIC interface %u",
 			       value, nic_interface);
@@ -124,7 +143,7 @@ static void write_queue_low(struct hca *hca, u32 value)
 
 void mlx5_segment_write(struct hca *hca, u64 offset, u32 value)
 {
-	if (g_get_monotonic_time() < hca->segment.ready_at) {
+	if (is_initializing(hca)) {
 		card_violation(hca->card, "write to register %#lx while firmware is initialising",
 			       offset);
 		return;

@@ -44,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--list-cards", action="store_true", help="print the cards' names")
     add("--set", action="append", default=[], metavar="KEY=VALUE",
         help="override a value in every card's profile; repeatable")
+    add("--functions", type=_between(1, 2), default=1, metavar="N",
+        help="PCI functions of every card, on one mlx5 chip (default: 1)")
     add("--driver", action="append", default=[],
         metavar=f"{'|'.join(DRIVERS)}[@N]",
         help="the driver to load first (default: connectx)")
@@ -96,9 +98,9 @@ def _node(options: argparse.Namespace, number: int) -> Node:
                         f"there are {', '.join(DRIVERS)}")
     if driver == "stock" and options.debug_kernel:
         raise CxvmError("the debug kernel has no stock driver")
-    return Node([Card(name, options.set) for name in names], driver,
-                options.distro, options.debug_kernel, options.iommu,
-                options.fabric_nic,
+    cards = [Card(name, options.set, options.functions) for name in names]
+    return Node(cards, driver, options.distro, options.debug_kernel,
+                options.iommu, options.fabric_nic,
                 options.cpus or (2 if options.nodes == 1 else 1),
                 options.memory, install_driver=driver != "stock")
 

@@ -21,19 +21,27 @@ def command() -> list[str | Path]:
     return HOST.native(build.emulator())
 
 
+def _card_options(card: Card, sockets: list[Path]) -> list[str | Path]:
+    options: list[str | Path] = []
+    for function, socket in enumerate(sockets):
+        options += ["--card", card.profile, "--socket", socket]
+        options += [f"--set={setting}" for setting in card.settings]
+        options += ["--second-function"] if function else []
+    return options
+
+
 class Emulator:
     def __init__(self, cards: list[Card], nics: int, options: Argv,
                  scratch: Path):
-        self.sockets = [scratch / f"card{n}" for n in range(len(cards))]
+        # For each card, the sockets of its functions.
+        self.sockets = [[scratch / f"card{n}.{f}" for f in range(c.functions)]
+                        for n, c in enumerate(cards)]
         self.nic_sockets = [scratch / f"nic{n}" for n in range(nics)]
         arguments: list[str | Path] = ["--library", PROFILES, *options]
         for socket in self.nic_sockets:
             arguments += ["--nic-socket", socket]
-        for card, socket in zip(cards, self.sockets):
-            arguments += ["--card", card.profile]
-            for setting in card.settings:
-                arguments += ["--set", setting]
-            arguments += ["--socket", socket]
+        for card, sockets in zip(cards, self.sockets):
+            arguments += _card_options(card, sockets)
         self._log = scratch / "cxemu.log"
         self._one_caller = threading.Lock()
         with open(self._log, "w") as log:
@@ -63,6 +71,15 @@ class Emulator:
         if "error" in answer:
             raise CxvmError(f"cxemu refused '{line}': {answer['error']}")
         return answer
+
+    def fault(self, spec: str) -> None:
+        self.control(f"fault {spec}")
+
+    def fired(self, kind: str | None = None, card: int | None = None) -> int:
+        """How often the faults of that kind on that card have fired."""
+        return sum(fault["fired"] for fault in self.control("status")["faults"]
+                   if kind in (None, fault["kind"])
+                   and card in (None, fault["card"]))
 
     def stop(self) -> str | None:
         """Ends the emulator and returns its complaint, if it has one."""

@@ -17,15 +17,16 @@ class Guest:
         self._number, self._node_count = number, node_count
         self._work_dir = Path.cwd()
 
-    def join(self, card_sockets: list[Path], nic_socket: Path | None) -> None:
+    def join(self, card_sockets: list[list[Path]],
+             nic_socket: Path | None) -> None:
         """Gives the restored machine its identity, cards and driver."""
         if self._node_count == 1:
             # A hub with no other port would hold on to every packet.
             self.machine.monitor("set_link", {"name": "nic", "up": False})
         self._set_up("cxvm-join", self._number, self._node_count,
                      round(time.time()), self._work_dir)
-        for slot, socket in enumerate(card_sockets):
-            self._plug_card(slot, socket)
+        for slot, sockets in enumerate(card_sockets):
+            self._plug_card(slot, sockets)
         if nic_socket:
             self._plug_nic(len(card_sockets), nic_socket)
         if self.node.driver != "none":
@@ -35,9 +36,10 @@ class Guest:
         argv = [*map(str, words)]
         self.machine.agent.start(argv, " ".join(argv)).wait()
 
-    def _plug_card(self, slot: int, socket: Path) -> None:
-        self._plug(slot, {"driver": "vfio-user-pci", "x-msg-timeout": 120000,
-                          "socket": {"type": "unix", "path": str(socket)}})
+    def _plug_card(self, slot: int, sockets: list[Path]) -> None:
+        self._plug(slot, *({"driver": "vfio-user-pci", "x-msg-timeout": 120000,
+                            "socket": {"type": "unix", "path": str(socket)}}
+                           for socket in sockets))
 
     def _plug_nic(self, slot: int, socket: Path) -> None:
         self.machine.monitor("netdev_add", {
@@ -48,10 +50,17 @@ class Guest:
                           "romfile": ""})
         self._set_up("busybox", "ip", "link", "set", "eth0", "name", "fabric0")
 
-    def _plug(self, slot: int, device: dict[str, object]) -> None:
+    def _plug(self, slot: int, *functions: dict[str, object]) -> None:
         """One device at a time, so that they are always found in order."""
-        self.machine.monitor("device_add", device | {"id": f"card{slot}",
-                                                     "bus": f"slot{slot}"})
+        # QEMU shows the guest a device once it has function 0.
+        for number, function in reversed([*enumerate(functions)]):
+            self.machine.monitor("device_add", function | {
+                "id": f"card{slot}" + (f".{number}" if number else ""),
+                "bus": f"slot{slot}", "addr": f"0.{number}",
+                "multifunction": len(functions) > 1})
+        self._rescan(slot)
+
+    def _rescan(self, slot: int) -> None:
         self._set_up("busybox", "sh", "-c",
                      f"echo 1 >/sys/class/pci_bus/0000:{slot + 1:02x}/rescan")
 

@@ -21,9 +21,12 @@ def card_names() -> list[str]:
 
 @dataclass
 class Card:
-    """A profile's name or file, and KEY=VALUE overrides of its values."""
+    """A profile's name or file, and KEY=VALUE overrides of its values.
+
+    Each of its functions has a number of its own in the emulator."""
     name: str | Path
     settings: Sequence[str] = ()
+    functions: int = 1
 
     @property
     def profile(self) -> Path:
