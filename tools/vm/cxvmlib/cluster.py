@@ -15,11 +15,6 @@ from .machine import Machine
 from .snapshot import snapshot
 from .spec import MAX_NODES, Node
 
-# Sharing one of these at the same path would hide the guest's own.
-SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
-               "/usr/bin", "/usr/lib", "/usr/sbin", "/usr/local",
-               "/usr/local/bin"}
-
 
 def _module_disk(node: Node) -> Path:
     modules = [*node.extra_modules]
@@ -75,9 +70,6 @@ class Cluster:
             raise CxvmError(f"the emulator objects:\n{complaint}")
 
     def _boot(self, scratch: Path) -> None:
-        if str(Path.cwd()) in SYSTEM_DIRS:
-            raise CxvmError(f"guests cannot share {Path.cwd()}, as it would "
-                            "hide their own; run from another directory")
         cards = [card for node in self._nodes
                  for card in node.resolved_cards()]
         nics = sum(node.fabric_nic for node in self._nodes)

@@ -8,6 +8,12 @@ from .agent import Job, Result, Sink
 from .machine import Machine
 from .spec import Node
 
+# Sharing one of these at the same path would hide the guest's own.
+SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
+               "/usr/bin", "/usr/lib", "/usr/lib/modules",
+               "/usr/lib/x86_64-linux-gnu", "/usr/local", "/usr/local/bin",
+               "/usr/sbin", "/usr/share"}
+
 
 class Guest:
     def __init__(self, node: Node, machine: Machine, number: int,
@@ -15,7 +21,8 @@ class Guest:
         self.node, self.machine, self.name = node, machine, machine.name
         self.address = f"192.0.2.{number + 1}"
         self._number, self._node_count = number, node_count
-        self._work_dir = Path.cwd()
+        self._work_dir = (Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS
+                          else Path.cwd())
 
     def join(self, card_sockets: list[list[Path]],
              nic_socket: Path | None) -> None:
