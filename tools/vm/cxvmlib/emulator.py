@@ -52,6 +52,10 @@ class Emulator:
         self._answer()
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def running(self) -> bool:
         return self._process.poll() is None
 

@@ -43,10 +43,12 @@ def _disk(image: Path) -> list[str]:
 
 
 def _board(node: Node) -> list[str]:
+    processor = (["-accel", "tcg", "-icount", "shift=0"]
+                 if node.instruction_clock else ["-accel", "tcg,thread=multi"])
     options = [
         "-L", str(HOST.root / "usr/share/qemu"),
         "-L", str(HOST.root / "usr/share/seabios"),
-        "-accel", "tcg,thread=multi", "-smp", str(node.cpus),
+        *processor, "-smp", str(node.cpus),
         "-cpu", "Westmere,+rdrand,+rdtscp", "-machine",
         "q35,memory-backend=ram,sata=off,smbus=off,smm=off,i8042=off",
         # The emulator maps the guest's memory to do its DMA.

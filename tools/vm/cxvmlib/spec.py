@@ -53,6 +53,8 @@ class Node:
     fabric_nic: bool = False
     cpus: int = 1
     memory_mib: int = 1024
+    # While the guest runs, its clocks advance 1 ns for each instruction.
+    instruction_clock: bool = False
     # Added to the kernel's command line.
     kernel_options: Sequence[str] = ()
     # Installed for modprobe, beside the driver's.
