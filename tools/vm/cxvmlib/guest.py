@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .agent import Job, Result, Sink
 from .machine import Machine
+from .reports import DMA_WARNINGS
 from .spec import Node
 
 # Sharing one of these at the same path would hide the guest's own.
@@ -32,6 +33,9 @@ class Guest:
             self.machine.monitor("set_link", {"name": "nic", "up": False})
         self._set_up("cxvm-join", self._number, self._node_count,
                      round(time.time()), self._work_dir)
+        if self.node.debug_kernel:
+            self._set_up("busybox", "sh", "-c", f"echo {DMA_WARNINGS} "
+                         ">/sys/kernel/debug/dma-api/num_errors")
         for slot, sockets in enumerate(card_sockets):
             self._plug_card(slot, sockets)
         if nic_socket:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """One QEMU process: its monitor, its console and the agent inside it."""
 import json
-import re
 import socket
 import subprocess
 import time
@@ -13,13 +12,10 @@ from typing import Any
 from . import qemu
 from .agent import SILENCE_SECONDS, Agent
 from .errors import GuestError
+from .reports import first_report
 from .spec import Node
 from .tree import HOST
 
-KERNEL_REPORT = re.compile(
-    r"^\[[ \d.]+\] (WARNING: |BUG: |UBSAN: |Oops|Kernel panic|Call Trace:|"
-    r"kernel BUG|INFO: task .* blocked|DMA-API: |DMAR: .*fault)",
-    re.MULTILINE)
 SHOWN_LINES = 80
 HARMLESS = "hub 0 is not connected to host network"
 
@@ -98,14 +94,14 @@ class Machine:
 
     def check_kernel(self) -> None:
         """Fails if the kernel has reported a fault of any kind."""
-        if KERNEL_REPORT.search(self.console()):
+        if first_report(self.console()) is not None:
             raise self.failure("the kernel reported a fault")
 
     def failure(self, what: str) -> GuestError:
         """An error that carries the evidence, from the first report on."""
         console = self.console()
-        if report := KERNEL_REPORT.search(console):
-            first = max(console.count("\n", 0, report.start()) - 10, 0)
+        if (report := first_report(console)) is not None:
+            first = max(console.count("\n", 0, report) - 10, 0)
             shown = console.splitlines()[first:first + 2 * SHOWN_LINES]
         else:
             shown = console.splitlines()[-SHOWN_LINES:]
