@@ -4,6 +4,7 @@
 #include "dma.h"
 #include "fabric/fabric.h"
 #include "fault.h"
+#include "latency.h"
 #include "pci.h"
 #include "pending.h"
 
@@ -74,6 +75,7 @@ static void free_hardware(struct card *card)
 	g_clear_pointer(&card->pci, pci_free);
 	fault_remove_card(card);
 	pending_queue_free(card->pending);
+	tally_free(card->tally);
 	dma_free(card->dma);
 	profile_free(card->profile);
 	g_free(card);
@@ -87,6 +89,7 @@ struct card *card_new(unsigned int index, struct profile *profile, GError **erro
 	card->profile = profile;
 	card->dma = dma_new();
 	card->pending = pending_queue_new(card);
+	card->tally = tally_new();
 	fault_add_card(card);
 	if (read_profile(card, error))
 		card->pci = pci_new(card, error);
@@ -138,6 +141,7 @@ struct json_object *card_status(struct card *card)
 	json_add_number(status, "card", card->index);
 	json_add_text(status, "family", card->family->name);
 	json_add_number(status, "commands", card->commands);
+	latency_status(card, status);
 	json_add_number(status, "mmio_reads", counters->reads);
 	json_add_number(status, "mmio_writes", counters->writes);
 	json_add_number(status, "interrupts", counters->interrupts);
@@ -217,6 +221,7 @@ void card_trace(struct card *card, const char *command, unsigned int status,
 	va_list arguments;
 
 	card->commands++;
+	latency_end(card, command);
 	if (!trace_log)
 		return;
 

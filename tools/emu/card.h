@@ -93,6 +93,7 @@ extern const struct family mlx4_family, mlx5_family;
  * @board_id: "firmware.board_id", at most 16 characters
  * @hardware_id: "firmware.hardware_id": the revision << 16 | the chip
  * @commands: how many firmware commands it has answered
+ * @tally: the same by name, with the time that they took
  * @sibling: the other function of its chip, or NULL
  * @pending: the commands that it has yet to run
  * @faults: those set on it
@@ -116,6 +117,7 @@ struct card {
 	const char *board_id;
 	u32 hardware_id;
 	u64 commands;
+	struct tally *tally;
 	struct card *sibling;
 	struct pending_queue *pending;
 	struct fault *faults;

@@ -272,6 +272,11 @@ void dma_note_mastering(struct card *card)
 	card->dma->holds_unmapped = false;
 }
 
+u64 dma_pages_claimed(const struct card *card)
+{
+	return g_hash_table_size(card->dma->claimed);
+}
+
 /* NULL, with errno set, on failure. */
 static const struct memory_file *open_file(struct dma *dma, int fd)
 {

@@ -37,6 +37,7 @@ bool dma_release(struct card *card, u64 address, u64 size, const char *what);
 /* False once any page of the range was given back. Never a violation. */
 bool dma_is_claimed(struct card *card, u64 address, u64 size);
 void dma_release_all(struct card *card);
+u64 dma_pages_claimed(const struct card *card);
 
 /* For the card and its transport. */
 struct dma *dma_new(void);

@@ -20,6 +20,7 @@
 #include "control.h"
 #include "fault.h"
 #include "fields.h"
+#include "latency.h"
 #include "nic.h"
 #include "options.h"
 #include "vfio.h"
@@ -224,6 +225,8 @@ static bool run(struct emulator *emulator, GError **error)
 	emulator->nics = g_ptr_array_new_with_free_func((GDestroyNotify)nic_free);
 	emulator->line = g_string_new(NULL);
 	fabric_start(emulator->options.wait_for_sm);
+	if (emulator->options.latency)
+		latency_enable();
 
 	good = run_fabric(emulator, error);
 

@@ -95,6 +95,8 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		  "Also look here for the base of a profile", "DIR" },
 		{ "wait-for-sm", 0, 0, G_OPTION_ARG_NONE, &options->wait_for_sm,
 		  "Leave ports in Init for a subnet manager" },
+		{ "latency", 0, 0, G_OPTION_ARG_NONE, &options->latency,
+		  "Take as long over commands as real firmware" },
 		{ "fault", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->faults,
 		  "Misbehave, as in fail=CREATE_QP,nth=2,card=0", "SPEC" },
 		{ "trace", 0, 0, G_OPTION_ARG_FILENAME, &options->trace,

@@ -20,6 +20,7 @@ struct options {
 	char **faults;
 	char **nic_sockets;
 	gboolean wait_for_sm;
+	gboolean latency;
 	gboolean pages;
 	unsigned int card_count;
 	struct card_options cards[FABRIC_MAX_CARDS];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "fault.h"
+#include "latency.h"
 #include "pending.h"
 
 struct pending_queue {
@@ -62,6 +63,7 @@ static void enqueue(struct pending *command, int64_t wait)
 void pending_submit(struct pending *command)
 {
 	struct pending_queue *queue = command->card->pending;
+	int64_t latency = latency_begin(command->card, command->name);
 
 	/* It waits in the queue meanwhile, where a reset that it sets off finds it. */
 	enqueue(command, PENDING_NEVER);
@@ -70,7 +72,7 @@ void pending_submit(struct pending *command)
 		return;
 
 	fault_decide_command(command);
-	enqueue(command, command->ignored ? PENDING_NEVER : command->delay);
+	enqueue(command, command->ignored ? PENDING_NEVER : MAX(command->delay, latency));
 	run_due(queue);
 }
 

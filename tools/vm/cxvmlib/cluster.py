@@ -29,7 +29,8 @@ class Cluster:
 
     def __init__(self, nodes: Sequence[Node], wait_for_sm: bool = False,
                  faults: Sequence[str] = (), trace: Path | None = None,
-                 fields: Path | None = None, capture: Path | None = None):
+                 fields: Path | None = None, capture: Path | None = None,
+                 latency: bool = False):
         if not 1 <= len(nodes) <= MAX_NODES:
             raise CxvmError(f"{len(nodes)} nodes; the limits are 1 and "
                             f"{MAX_NODES}")
@@ -39,6 +40,7 @@ class Cluster:
         self._cleanup = ExitStack()
         self._options = [f"--fault={fault}" for fault in faults]
         self._options += ["--wait-for-sm"] if wait_for_sm else []
+        self._options += ["--latency"] if latency else []
         files = {"trace": trace, "fields": fields, "capture": capture}
         self._options += [f"--{option}={file}"
                           for option, file in files.items() if file]
