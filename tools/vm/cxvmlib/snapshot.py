@@ -17,6 +17,9 @@ CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 # The kernel refines its calibration for a second or two before it says "tsc".
 SETTLED_CLOCK = (f"while grep -q early {CLOCK}; do sleep 0.2; done; "
                  f"cat {CLOCK}")
+# A scan starts a minute after boot. One that a snapshot caught under way would
+# be finished by every guest restored from it.
+STOP_LEAK_SCANS = ["sh", "-c", "echo scan=off >/sys/kernel/debug/kmemleak"]
 
 
 def _boot_and_save(node: Node, directory: Path, any_clock: bool) -> bool:
@@ -25,6 +28,8 @@ def _boot_and_save(node: Node, directory: Path, any_clock: bool) -> bool:
     machine = Machine(node, wiring, directory / "boot", restoring=False)
     try:
         machine.agent.wait_for_boot()
+        if node.debug_kernel:
+            machine.agent.start(STOP_LEAK_SCANS, "stopping kmemleak").wait()
         clock = machine.agent.start(["sh", "-c", SETTLED_CLOCK],
                                     "waiting for the clock").wait().stdout
         machine.check_kernel()
