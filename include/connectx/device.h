@@ -68,7 +68,7 @@ struct cx_dev {
 	unsigned int steps_done;
 	atomic_t leaving;		/* see cx_begin_leaving() */
 	bool needs_reset;		/* it may still hold addresses that are free */
-	bool was_reset;			/* since it was bound */
+	bool was_reset;			/* and has not been taken down since */
 	struct cx_service *service;
 	struct cx_health *health;
 	struct pci_saved_state *config;

@@ -5,36 +5,68 @@
 
 #include <net/devlink.h>
 
-static inline int cx_param_keep_3(struct devlink *devlink, u32 id,
-				  struct devlink_param_gset_ctx *ctx)
-{
-	return 0;
-}
+/*
+ * The ops of a boolean parameter that cannot be changed, each in its old and
+ * its new form. @read(devlink) gives the value, and @check(devlink, value,
+ * extack) refuses any other.
+ */
+#define CX_DEFINE_FIXED_FLAG(name, read, check)						\
+static inline int name##_get_old(struct devlink *devlink, u32 id,			\
+				 struct devlink_param_gset_ctx *ctx)			\
+{											\
+	ctx->val.vbool = read(devlink);							\
+	return 0;									\
+}											\
+static inline int name##_get_new(struct devlink *devlink, u32 id,			\
+				 struct devlink_param_gset_ctx *ctx,			\
+				 struct netlink_ext_ack *extack)			\
+{ return name##_get_old(devlink, id, ctx); }						\
+static inline int name##_set_old(struct devlink *devlink, u32 id,			\
+				 struct devlink_param_gset_ctx *ctx)			\
+{ return 0; }										\
+static inline int name##_set_new(struct devlink *devlink, u32 id,			\
+				 struct devlink_param_gset_ctx *ctx,			\
+				 struct netlink_ext_ack *extack)			\
+{ return 0; }										\
+static inline int name##_validate_old(struct devlink *devlink, u32 id,			\
+				      union devlink_param_value value,			\
+				      struct netlink_ext_ack *extack)			\
+{ return check(devlink, value.vbool, extack); }						\
+static inline int name##_validate_new(struct devlink *devlink, u32 id,			\
+				      union devlink_param_value *value,			\
+				      struct netlink_ext_ack *extack)			\
+{ return check(devlink, value->vbool, extack); }
 
-static inline int cx_param_keep_4(struct devlink *devlink, u32 id,
-				  struct devlink_param_gset_ctx *ctx,
-				  struct netlink_ext_ack *extack)
-{
-	return 0;
-}
+#define CX_PARAM_OP(name, op)								\
+	__builtin_choose_expr(__same_type(((struct devlink_param *)0)->op,		\
+					  &name##_##op##_old),				\
+			      name##_##op##_old, name##_##op##_new)
 
-/* The setter of a parameter whose validate() admits only the present value. */
-#define CX_PARAM_KEEP							\
-	__builtin_choose_expr(__same_type(((struct devlink_param *)0)->set, \
-					  &cx_param_keep_3),		\
-			      cx_param_keep_3, cx_param_keep_4)
+/* A reporter with no grace period, which moved from the arguments to the ops. */
+static inline struct devlink_health_reporter *
+cx_reporter_create(struct devlink *devlink, const struct devlink_health_reporter_ops *ops,
+		   void *priv)
+{
+	typeof(cx_reporter_create) *new = NULL;
+	struct devlink_health_reporter *(*old)(struct devlink *devlink, typeof(ops) ops,
+					       u64 grace_period, void *priv) = NULL;
+
+	__builtin_choose_expr(__same_type(new, &devlink_health_reporter_create), new, old) =
+		devlink_health_reporter_create;
+	return new ? new(devlink, ops, priv) : old(devlink, ops, 0, priv);
+}
 
 /* Setting a port's type moved from the instance's ops to the port's. */
 #ifdef CX_HAVE_DEVLINK_PORT_OPS
 #define CX_DEVLINK_TYPE_SETTER(...)
-#define cx_devlink_port_register(devlink, port, index, setter) ({	\
+#define cx_devl_port_register(devlink, port, index, setter) ({		\
 	static const struct devlink_port_ops __ops = { .port_type_set = setter }; \
-	devlink_port_register_with_ops(devlink, port, index, &__ops);	\
+	devl_port_register_with_ops(devlink, port, index, &__ops);	\
 })
 #else
 #define CX_DEVLINK_TYPE_SETTER(setter)	.port_type_set = setter,
-#define cx_devlink_port_register(devlink, port, index, ...) \
-	devlink_port_register(devlink, port, index)
+#define cx_devl_port_register(devlink, port, index, ...) \
+	devl_port_register(devlink, port, index)
 #endif
 
 /* A netdev that names its port is tracked by devlink; older ones must be told. */
@@ -58,10 +90,13 @@ static inline void cx_devlink_link_netdev(struct devlink_port *port,
 static inline void cx_devlink_tell_netdev(struct devlink_port *port,
 					  struct net_device *netdev)
 {
-	if (netdev)
+	if (netdev) {
 		devlink_port_type_eth_set(port, netdev);
-	else
-		devlink_port_type_clear(port);
+		return;
+	}
+	devlink_port_type_clear(port);
+	/* These kernels WARN after an hour, though a netdev is optional here. */
+	cancel_delayed_work_sync(&port->type_warn_dw);
 }
 #endif
 

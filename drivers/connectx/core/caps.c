@@ -158,7 +158,7 @@ int cx_decode_caps(struct cx_dev *dev)
 	for (number = 1; (port = cx_port(dev, number)); number++)
 		__assign_bit(number, &dev->active_ports, port->type != CX_PORT_NONE);
 	if (!dev->active_ports)
-		return cx_refuse(dev, "none of its %u ports can be InfiniBand or Ethernet",
+		return cx_refuse(dev, "none of its %u ports can be InfiniBand or Ethernet; set a link type with mstconfig",
 				 dev->caps.num_ports);
 	return 0;
 }

@@ -21,6 +21,9 @@
  * attach the clients. A step that fails cleans up after itself, and the steps
  * before it are undone in reverse. Removal and shutdown undo them all. An undo
  * cannot fail, and must work on a dead card.
+ *
+ * A step that returns -EPROBE_DEFER is tried again later, and those before it
+ * stay done. After -ERESTART they are all undone, and bring-up starts afresh.
  */
 struct cx_step {
 	const char *name;			/* completes "cannot ..." */
@@ -50,11 +53,14 @@ struct cx_family {
 	unsigned int control_eqs;
 	/* Gives eq->buf to firmware; sets eq->number and eq->doorbell. */
 	int (*eq_create)(struct cx_eq *eq);
-	int (*eq_destroy)(struct cx_eq *eq);
+	void (*eq_destroy)(struct cx_eq *eq);
 	/* Tells the card eq->head; with @arm, asks for the next interrupt. */
 	void (*eq_ring)(struct cx_eq *eq, bool arm);
 	/* Handles one entry, with eq->lock held and interrupts off. */
 	void (*eq_event)(struct cx_eq *eq, const void *entry);
+
+	/* Called once a second from cx_health_start() on. It may call cx_fail(). */
+	void (*check_health)(struct cx_dev *dev);
 
 	/* Of an Ethernet port: fills up, mbps and lanes. The core keeps the answer. */
 	int (*query_link)(struct cx_dev *dev, const struct cx_port *port,
@@ -87,8 +93,49 @@ struct cx_dev *cx_dev_alloc(const struct cx_identity *id);
 void cx_dev_free(struct cx_dev *dev);
 int cx_dev_start(struct cx_dev *dev);
 void cx_dev_stop(struct cx_dev *dev);
+bool cx_dev_started(const struct cx_dev *dev);
+const char *cx_state_name(const struct cx_dev *dev);
+/* cx_fail() for a card that is not to blame, and is not to be recovered. */
+void cx_cut_off(struct cx_dev *dev);
+/* The administrator's timeout for a command, if there is one. */
+unsigned int cx_command_timeout(unsigned int usual_ms);
+/* Whether to repeat a command that must not fail, and did with @err. Sleeps. */
+bool cx_insist(int err, unsigned int *tries);
 
-/* pci.c */
+/* service.c */
+extern struct workqueue_struct *cx_service_queue;
+
+int cx_service_create(struct cx_dev *dev);
+void cx_service_destroy(struct cx_dev *dev);
+int cx_service_start(struct cx_dev *dev);
+void cx_service_fork(struct cx_dev *dev);
+int cx_service_join(struct cx_dev *dev);
+int cx_service_take_turn(struct cx_dev *dev);
+int cx_service_recover(struct cx_dev *dev);
+void cx_service_hold(struct cx_dev *dev);
+void cx_service_release(struct cx_dev *dev);
+
+/* health.c. A family lists cx_health_start() as soon as firmware can be watched. */
+#define CX_REASON_LEN	128
+#define CX_REPORT_WORDS	16
+
+struct seq_file;
+
+int cx_health_create(struct cx_dev *dev);
+void cx_health_flush(struct cx_dev *dev);
+void cx_health_destroy(struct cx_dev *dev);
+int cx_health_start(struct cx_dev *dev);
+void cx_health_stop(struct cx_dev *dev);
+void cx_health_keep_report(struct cx_dev *dev, const void __iomem *buffer, unsigned int words);
+void cx_health_failed(struct cx_dev *dev, const char *reason, bool was_up);
+void cx_health_recovered(struct cx_dev *dev, bool unattended);
+void cx_health_advise(struct cx_dev *dev, const char *why);
+void cx_health_show(struct cx_dev *dev, struct seq_file *s);
+
+/* function.c */
+bool cx_pci_present(struct cx_dev *dev);
+/* Gives configuration space back what a reset took, but not the right to DMA. */
+void cx_pci_restore(struct cx_dev *dev);
 int cx_pci_start(struct cx_dev *dev);
 void cx_pci_stop(struct cx_dev *dev);
 /*
@@ -117,18 +164,25 @@ void cx_comp_eqs_stop(struct cx_dev *dev);
 int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
 	       u32 entries, u64 events);
 void cx_eq_close(struct cx_eq *eq);
-/* Does what the interrupt does, from any context. Returns the entries seen. */
+/* Does what the interrupt does, from a task. Returns the entries seen. */
 unsigned int cx_eq_poll(struct cx_eq *eq);
+void cx_eqs_poll(struct cx_dev *dev);
 
 /* event.c. Events for an object that is not published are dropped. */
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event);
 
 /* devlink.c */
+struct devlink;
+
+int cx_devlink_create(struct cx_dev *dev);
+void cx_devlink_destroy(struct cx_dev *dev);
+struct devlink *cx_devlink(struct cx_dev *dev);
+/* The instance's lock, under which the function starts and stops. */
+void cx_lock(struct cx_dev *dev);
+void cx_unlock(struct cx_dev *dev);
 int cx_devlink_start(struct cx_dev *dev);
 void cx_devlink_stop(struct cx_dev *dev);
-int cx_devlink_open(struct cx_dev *dev);
-void cx_devlink_close(struct cx_dev *dev);
 void cx_devlink_follow_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
 
 /* link.c */
@@ -142,6 +196,8 @@ void cx_clients_stop(struct cx_dev *dev);
 /* debugfs.c */
 void cx_debugfs_init(void);
 void cx_debugfs_exit(void);
+void cx_debugfs_create(struct cx_dev *dev);
+void cx_debugfs_destroy(struct cx_dev *dev);
 int cx_debugfs_start(struct cx_dev *dev);
 void cx_debugfs_stop(struct cx_dev *dev);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * connectx/<PCI address>/ in debugfs: what firmware said, and what the driver
- * made of it. The files exist only while the pages are constant.
+ * made of it. Those files exist only while the pages are constant; the state
+ * and health can be read for as long as the function is bound.
  */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
@@ -99,9 +100,36 @@ static int page_show(struct seq_file *s, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(page);
 
+static int state_show(struct seq_file *s, void *unused)
+{
+	seq_printf(s, "%s\n", cx_state_name(s->private));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(state);
+
+static int health_show(struct seq_file *s, void *unused)
+{
+	cx_health_show(s->private, s);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(health);
+
+void cx_debugfs_create(struct cx_dev *dev)
+{
+	dev->debugfs = debugfs_create_dir(pci_name(dev->pdev), root);
+	debugfs_create_file("state", 0400, dev->debugfs, dev, &state_fops);
+	debugfs_create_file("health", 0400, dev->debugfs, dev, &health_fops);
+	debugfs_create_u32("firmware_pages", 0400, dev->debugfs, &dev->firmware_pages);
+}
+
+void cx_debugfs_destroy(struct cx_dev *dev)
+{
+	debugfs_remove(dev->debugfs);
+}
+
 int cx_debugfs_start(struct cx_dev *dev)
 {
-	struct dentry *dir = debugfs_create_dir(pci_name(dev->pdev), root);
+	struct dentry *dir = dev->debugfs;
 	struct dentry *pages = debugfs_create_dir("pages", dir);
 	struct cx_page *page;
 	struct cx_port *port;
@@ -110,21 +138,26 @@ int cx_debugfs_start(struct cx_dev *dev)
 
 	debugfs_create_file("caps", 0400, dir, dev, &caps_fops);
 	debugfs_create_file("fields", 0400, dir, dev, &fields_fops);
-	debugfs_create_u32("firmware_pages", 0400, dir, &dev->firmware_pages);
 	for (number = 1; (port = cx_port(dev, number)); number++) {
 		snprintf(name, sizeof(name), "port%u", number);
 		debugfs_create_file(name, 0400, dir, port, &port_fops);
 	}
 	list_for_each_entry(page, &dev->pages, node)
 		debugfs_create_file(page->name, 0400, pages, page, &page_fops);
-
-	dev->debugfs = dir;
 	return 0;
 }
 
 void cx_debugfs_stop(struct cx_dev *dev)
 {
-	debugfs_remove(dev->debugfs);
+	char name[16];
+
+	debugfs_lookup_and_remove("caps", dev->debugfs);
+	debugfs_lookup_and_remove("fields", dev->debugfs);
+	debugfs_lookup_and_remove("pages", dev->debugfs);
+	for (u32 number = 1; cx_port(dev, number); number++) {
+		snprintf(name, sizeof(name), "port%u", number);
+		debugfs_lookup_and_remove(name, dev->debugfs);
+	}
 }
 
 void cx_debugfs_init(void)

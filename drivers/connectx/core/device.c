@@ -1,9 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A device's life: the table of steps, and the states. */
+#include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "core/core.h"
+
+#define INSIST_TRIES	5
+#define INSIST_MS	20
+
+static unsigned int command_timeout_ms;
+module_param(command_timeout_ms, uint, 0644);
+MODULE_PARM_DESC(command_timeout_ms,
+		 "How long a command may take; 0 for firmware's own figure, or else 60000");
+
+unsigned int cx_command_timeout(unsigned int usual_ms)
+{
+	return READ_ONCE(command_timeout_ms) ?: usual_ms;
+}
 
 /* False, with no change, if the device was not in @from: it has died. */
 static bool change_state(struct cx_dev *dev, enum cx_state from, enum cx_state to)
@@ -38,13 +52,12 @@ static const struct cx_step first_steps[] = {
 
 static const struct cx_step last_steps[] = {
 	{ "open completion event queues", NULL, cx_comp_eqs_stop },
+	{ "wait for the cards before it", cx_service_take_turn },
 	{ "finish bring-up", go_up },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
 	{ "follow the links", cx_links_start, cx_links_stop },
 	{ "describe the ports to devlink", cx_devlink_start, cx_devlink_stop },
 	{ "attach the clients", cx_clients_start, cx_clients_stop },
-	/* Last, because its requests detach and attach the clients. */
-	{ "open devlink", cx_devlink_open, cx_devlink_close },
 };
 
 /* Step @n of the whole table, or NULL past its end. */
@@ -61,26 +74,84 @@ static const struct cx_step *step_at(const struct cx_dev *dev, unsigned int n)
 	return n < ARRAY_SIZE(last_steps) ? &last_steps[n] : NULL;
 }
 
-int cx_dev_start(struct cx_dev *dev)
+bool cx_dev_started(const struct cx_dev *dev)
 {
+	return !step_at(dev, READ_ONCE(dev->steps_done));
+}
+
+const char *cx_state_name(const struct cx_dev *dev)
+{
+	switch (READ_ONCE(dev->state)) {
+	case CX_STARTING:
+		return "starting";
+	case CX_UP:
+		return cx_dev_started(dev) ? "up" : "starting";
+	case CX_DEAD:
+		return "failed";
+	default:
+		return "down";
+	}
+}
+
+/* Firmware may take minutes. Neither a kill, a removal nor a reboot waits. */
+static bool cancelled(struct cx_dev *dev)
+{
+	return READ_ONCE(dev->state) == CX_STARTING &&
+	       (fatal_signal_pending(current) || atomic_read(&dev->leaving) ||
+		system_state > SYSTEM_RUNNING);
+}
+
+/* Nothing that was learnt of the card holds: firmware may have been replaced. */
+static void forget_card(struct cx_dev *dev)
+{
+	memset(dev + 1, 0, dev->id->family->dev_size - sizeof(*dev));
+	cx_pages_free(dev);
+}
+
+static int run_steps(struct cx_dev *dev)
+{
+	bool waiting = !change_state(dev, CX_DOWN, CX_STARTING);
 	const struct cx_step *step;
-	int err;
+	int err = 0;
 
-	change_state(dev, CX_DOWN, CX_STARTING);
-	for (; (step = step_at(dev, dev->steps_done)); dev->steps_done++) {
+	if (!waiting)
+		forget_card(dev);
+	for (; (step = step_at(dev, dev->steps_done)); dev->steps_done++, waiting = false) {
 		dev->refusal[0] = '\0';
-		err = step->start ? step->start(dev) : 0;
-		if (!err)
-			continue;
+		if (cancelled(dev) || (waiting && cx_dead(dev)))
+			err = -ENODEV;
+		else if (step->start)
+			err = step->start(dev);
+		if (err)
+			break;
+	}
 
+	if (err == -EPROBE_DEFER) {
+		if (!waiting && dev->refusal[0])
+			cx_warn(dev, "cannot %s yet: %s\n", step->name, dev->refusal);
+	} else if (err && err != -ERESTART) {
 		if (dev->refusal[0])
 			cx_err(dev, "cannot %s: %s\n", step->name, dev->refusal);
+		else if (err == -ENODEV)
+			cx_err(dev, "cannot %s: bring-up was cancelled, or the card failed\n",
+			       step->name);
 		else
 			cx_err(dev, "cannot %s: %pe\n", step->name, ERR_PTR(err));
-		cx_dev_stop(dev);
-		return err;
 	}
-	return 0;
+	return err;
+}
+
+/* After -EPROBE_DEFER, the next call goes on where this one stopped. */
+int cx_dev_start(struct cx_dev *dev)
+{
+	int err;
+
+	do {
+		err = run_steps(dev);
+		if (err && err != -EPROBE_DEFER)
+			cx_dev_stop(dev);
+	} while (err == -ERESTART);
+	return err;
 }
 
 void cx_dev_stop(struct cx_dev *dev)
@@ -88,54 +159,71 @@ void cx_dev_stop(struct cx_dev *dev)
 	change_state(dev, CX_STARTING, CX_STOPPING);
 	change_state(dev, CX_UP, CX_STOPPING);
 
+	cx_begin_leaving(dev);
 	while (dev->steps_done) {
 		const struct cx_step *step = step_at(dev, --dev->steps_done);
 
 		if (step->stop)
 			step->stop(dev);
 	}
+	cx_end_leaving(dev);
 
 	change_state(dev, CX_STOPPING, CX_DOWN);
 	change_state(dev, CX_DEAD, CX_DOWN);
 }
 
-void cx_fail(struct cx_dev *dev, const char *fmt, ...)
+/* With no @reason, nothing is reported. */
+static void declare_dead(struct cx_dev *dev, const char *reason)
 {
-	struct va_format why = { .fmt = fmt };
 	unsigned long flags;
-	bool first;
-	va_list args;
+	enum cx_state was;
 	u16 command;
 
 	spin_lock_irqsave(&dev->state_lock, flags);
-	first = dev->state != CX_DEAD && dev->state != CX_DOWN;
-	if (first) {
-		pci_clear_master(dev->pdev);
-		/* The answer to a read pushes the card's last writes ahead of it. */
-		pci_read_config_word(dev->pdev, PCI_COMMAND, &command);
-		/* Pairs with cx_dead(). */
-		smp_store_release(&dev->state, CX_DEAD);
-	}
-	spin_unlock_irqrestore(&dev->state_lock, flags);
-	if (!first)
+	was = dev->state;
+	if (was == CX_DEAD || was == CX_DOWN) {
+		spin_unlock_irqrestore(&dev->state_lock, flags);
 		return;
+	}
+	pci_clear_master(dev->pdev);
+	/* The answer to a read pushes the card's last writes ahead of it. */
+	pci_read_config_word(dev->pdev, PCI_COMMAND, &command);
+	dev->needs_reset = true;
+	/* Pairs with cx_dead(). */
+	smp_store_release(&dev->state, CX_DEAD);
+
+	/* Under the lock, so that teardown cannot end before all have been told. */
+	if (reason)
+		cx_err(dev, "the card has failed, and will be reset: %s\n", reason);
+	atomic_notifier_call_chain(&dev->listeners, CX_EVENT_FATAL, NULL);
+	if (reason)
+		cx_health_failed(dev, reason, was == CX_UP);
+	spin_unlock_irqrestore(&dev->state_lock, flags);
+}
+
+void cx_cut_off(struct cx_dev *dev)
+{
+	declare_dead(dev, NULL);
+}
+
+void cx_fail(struct cx_dev *dev, const char *fmt, ...)
+{
+	char reason[CX_REASON_LEN];
+	va_list args;
 
 	va_start(args, fmt);
-	why.va = &args;
-	cx_err(dev, "the card is out of service until it is bound again: %pV\n", &why);
+	vsnprintf(reason, sizeof(reason), fmt, args);
 	va_end(args);
-	atomic_notifier_call_chain(&dev->listeners, CX_EVENT_FATAL, NULL);
+	declare_dead(dev, reason);
 }
 EXPORT_SYMBOL_GPL(cx_fail);
 
 bool cx_gone(struct cx_dev *dev)
 {
 	if (pci_channel_offline(dev->pdev))
-		cx_fail(dev, "it has left the PCI bus");
-	/* Firmware may take minutes to start. Neither a kill nor a reboot waits. */
-	else if (READ_ONCE(dev->state) == CX_STARTING &&
-		 (fatal_signal_pending(current) || system_state > SYSTEM_RUNNING))
-		cx_fail(dev, "its bring-up was cancelled");
+		cx_fail(dev, "the PCI bus has cut it off");
+	else if (cancelled(dev))
+		cx_cut_off(dev);
 	return cx_dead(dev);
 }
 EXPORT_SYMBOL_GPL(cx_gone);
@@ -146,6 +234,15 @@ void cx_must(struct cx_dev *dev, int err, const char *what)
 		cx_fail(dev, "%s failed (%pe)", what, ERR_PTR(err));
 }
 EXPORT_SYMBOL_GPL(cx_must);
+
+/* These refusals say that the command did nothing, and may yet succeed. */
+bool cx_insist(int err, unsigned int *tries)
+{
+	if ((err != -EBUSY && err != -EAGAIN && err != -ENOMEM) || ++*tries == INSIST_TRIES)
+		return false;
+	msleep(INSIST_MS);
+	return true;
+}
 
 int cx_wait_verdict(struct cx_dev *dev, unsigned long start, unsigned int timeout_ms)
 {
@@ -168,6 +265,8 @@ struct cx_dev *cx_dev_alloc(const struct cx_identity *id)
 	dev->id = id;
 	spin_lock_init(&dev->state_lock);
 	INIT_LIST_HEAD(&dev->pages);
+	INIT_LIST_HEAD(&dev->eqs);
+	mutex_init(&dev->eqs_lock);
 	INIT_LIST_HEAD(&dev->comp_eqs);
 	mutex_init(&dev->comp_lock);
 	for (kind = 0; kind < CX_OBJECT_KINDS; kind++)
@@ -184,6 +283,7 @@ void cx_dev_free(struct cx_dev *dev)
 	for (kind = 0; kind < CX_OBJECT_KINDS; kind++)
 		WARN_ON(!xa_empty(&dev->objects[kind]));
 	cx_pages_free(dev);
+	kfree(dev->config);
 	kfree(dev->ports);
 	kvfree(dev);
 }

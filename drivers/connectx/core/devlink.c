@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The function as devlink shows it, and the type of a port that can be either. */
+#include <linux/slab.h>
+
 #include "compat/devlink.h"
 #include "core/core.h"
 
@@ -10,27 +12,42 @@
  * chooses, or leaves it to the cable: while such a port's link is down, the card
  * senses what is plugged in every three seconds. A change of type detaches the
  * clients and attaches them again, so both ports' users see the device go and
- * come back. The card is not reset.
+ * come back. The card is not reset. The choice outlasts recovery and suspend.
  */
 
 #define SENSE_PERIOD	(3 * HZ)
 
 struct cx_devlink {
 	struct cx_dev *dev;
-	struct devlink_port ports[CX_MAX_PORTS];
-	unsigned int registered_ports;
 
 	/* Under the instance's lock. A refused request waits for the other port. */
+	struct devlink_port *ports[CX_MAX_PORTS];
 	u8 asked[CX_MAX_PORTS];
+	u8 chosen[CX_MAX_PORTS];	/* the requests that were granted */
 	unsigned long links_up;		/* bit N: port N needs no sensing */
 	bool open;			/* the clients are ours to detach */
 	struct notifier_block listener;
 	struct delayed_work sense_work;
 };
 
+struct devlink *cx_devlink(struct cx_dev *dev)
+{
+	return priv_to_devlink(dev->devlink);
+}
+
+void cx_lock(struct cx_dev *dev)
+{
+	devl_lock(cx_devlink(dev));
+}
+
+void cx_unlock(struct cx_dev *dev)
+{
+	devl_unlock(cx_devlink(dev));
+}
+
 struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 number)
 {
-	return &dev->devlink->ports[number - 1];
+	return dev->devlink->ports[number - 1];
 }
 EXPORT_SYMBOL_GPL(cx_devlink_port);
 
@@ -54,8 +71,8 @@ static void show_types(struct cx_dev *dev, bool show)
 
 	cx_for_each_active_port(dev, port) {
 		if (port->type != CX_PORT_IB)
-			continue;
-		if (show)
+			cx_devlink_follow_netdev(dev, port->number, NULL);
+		else if (show)
 			devlink_port_type_ib_set(cx_devlink_port(dev, port->number), NULL);
 		else
 			devlink_port_type_clear(cx_devlink_port(dev, port->number));
@@ -78,7 +95,9 @@ static int switch_types(struct cx_dev *dev, const u8 *types)
 	}
 	show_types(dev, true);
 
-	err = dev->id->family->apply_ports(dev) ?: cx_clients_start(dev);
+	err = dev->id->family->apply_ports(dev);
+	if (!err && dev->devlink->open)
+		err = cx_clients_start(dev);
 	cx_must(dev, err, "changing the port types");
 	return err;
 }
@@ -129,7 +148,7 @@ static bool needs_sensing(struct cx_devlink *dl)
 static void sense_later(struct cx_devlink *dl)
 {
 	if (needs_sensing(dl))
-		queue_delayed_work(system_long_wq, &dl->sense_work, SENSE_PERIOD);
+		queue_delayed_work(cx_service_queue, &dl->sense_work, SENSE_PERIOD);
 }
 
 static void sense(struct work_struct *work)
@@ -137,11 +156,11 @@ static void sense(struct work_struct *work)
 	struct cx_devlink *dl = container_of(work, struct cx_devlink, sense_work.work);
 	static const u8 no_request[CX_MAX_PORTS];
 
-	devl_lock(priv_to_devlink(dl));
+	cx_lock(dl->dev);
 	if (needs_sensing(dl))
 		settle_types(dl, no_request);
-	devl_unlock(priv_to_devlink(dl));
 	sense_later(dl);
+	cx_unlock(dl->dev);
 }
 
 static int port_listener(struct notifier_block *nb, unsigned long event, void *data)
@@ -161,13 +180,15 @@ static int port_type_set(struct devlink_port *devlink_port, enum devlink_port_ty
 {
 	struct cx_devlink *dl = devlink_priv(devlink_port->devlink);
 	struct cx_dev *dev = dl->dev;
-	const struct cx_port *port = cx_port(dev, devlink_port - dl->ports + 1);
+	const struct cx_port *port = cx_port(dev, devlink_port->index);
 	u8 type = to == DEVLINK_PORT_TYPE_IB ? CX_PORT_IB :
 		  to == DEVLINK_PORT_TYPE_ETH ? CX_PORT_ETH : CX_PORT_AUTO;
 	int err;
 
 	if (to == DEVLINK_PORT_TYPE_NOTSET || to > DEVLINK_PORT_TYPE_IB)
 		return -EINVAL;
+	if (cx_dead(dev))
+		return -ENODEV;
 	if (!dev->id->family->plan_ports || port->supported_types != CX_PORT_AUTO) {
 		if (type == port->type)
 			return 0;
@@ -185,6 +206,8 @@ static int port_type_set(struct devlink_port *devlink_port, enum devlink_port_ty
 			dl->asked[port->number - 1] = CX_PORT_NONE;
 		return -EOPNOTSUPP;
 	}
+	for (int i = 0; i < CX_MAX_PORTS && !err; i++)
+		dl->chosen[i] = dl->asked[i] ?: dl->chosen[i];
 	memset(dl->asked, CX_PORT_NONE, sizeof(dl->asked));
 	sense_later(dl);
 	return err;
@@ -197,6 +220,8 @@ static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 	const struct cx_caps *caps = &dl->dev->caps;
 	char version[sizeof("65535.65535.65535")];
 
+	if (!dl->open)
+		return 0;
 	snprintf(version, sizeof(version), "%u.%u.%u", caps->fw_major, caps->fw_minor,
 		 caps->fw_patch);
 	return devlink_info_version_fixed_put(req, DEVLINK_INFO_VERSION_GENERIC_FW_PSID,
@@ -217,34 +242,33 @@ static bool does_roce(struct devlink *devlink)
 	return dl->dev->eth && cx_has(dl->dev, CX_F_ROCE);
 }
 
-/* Programs ask this of any ConnectX, before they choose how to use a port. */
-static int roce_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
+static int keep_roce(struct devlink *devlink, bool wanted, struct netlink_ext_ack *extack)
 {
-	ctx->val.vbool = does_roce(devlink);
-	return 0;
-}
-
-static int roce_validate(struct devlink *devlink, u32 id, union devlink_param_value value,
-			 struct netlink_ext_ack *extack)
-{
-	if (value.vbool == does_roce(devlink))
+	if (wanted == does_roce(devlink))
 		return 0;
 	NL_SET_ERR_MSG_MOD(extack, "RoCE is on for exactly those Ethernet ports that can do it");
 	return -EOPNOTSUPP;
 }
 
+CX_DEFINE_FIXED_FLAG(roce, does_roce, keep_roce)
+
+/* Programs ask this of any ConnectX, before they choose how to use a port. */
 static const struct devlink_param params[] = {
-	DEVLINK_PARAM_GENERIC(ENABLE_ROCE, BIT(DEVLINK_PARAM_CMODE_RUNTIME), roce_get,
-			      CX_PARAM_KEEP, roce_validate),
+	DEVLINK_PARAM_GENERIC(ENABLE_ROCE, BIT(DEVLINK_PARAM_CMODE_RUNTIME),
+			      CX_PARAM_OP(roce, get), CX_PARAM_OP(roce, set),
+			      CX_PARAM_OP(roce, validate)),
 };
 
 /* A physical port's number ends its netdev's name, so only a label gives one. */
 static int add_port(struct cx_dev *dev, const struct cx_port *port)
 {
-	struct devlink_port *devlink_port = cx_devlink_port(dev, port->number);
+	struct devlink_port *devlink_port = kzalloc(sizeof(*devlink_port), GFP_KERNEL);
 	const struct cx_family *family = dev->id->family;
 	struct devlink_port_attrs attrs = {};
+	int err;
 
+	if (!devlink_port)
+		return -ENOMEM;
 	if (dev->id->vf) {
 		attrs.flavour = DEVLINK_PORT_FLAVOUR_VIRTUAL;
 		devlink_port_attrs_set(devlink_port, &attrs);
@@ -253,26 +277,71 @@ static int add_port(struct cx_dev *dev, const struct cx_port *port)
 		attrs.phys.port_number = family->port_label(dev, port);
 		devlink_port_attrs_set(devlink_port, &attrs);
 	}
-	return cx_devlink_port_register(priv_to_devlink(dev->devlink), devlink_port,
-					port->number, port_type_set);
+	err = cx_devl_port_register(cx_devlink(dev), devlink_port, port->number, port_type_set);
+	if (err)
+		kfree(devlink_port);
+	else
+		dev->devlink->ports[port->number - 1] = devlink_port;
+	return err;
 }
 
-static void release(struct cx_dev *dev)
+static void remove_ports(struct cx_devlink *dl)
 {
-	struct devlink *devlink = priv_to_devlink(dev->devlink);
-	struct cx_port *port;
+	for (int i = 0; i < CX_MAX_PORTS; i++) {
+		if (dl->ports[i])
+			devl_port_unregister(dl->ports[i]);
+		kfree(dl->ports[i]);
+		dl->ports[i] = NULL;
+	}
+}
 
-	cx_for_each_active_port(dev, port)
-		if (port->number <= dev->devlink->registered_ports)
-			devlink_port_unregister(cx_devlink_port(dev, port->number));
-	devlink_params_unregister(devlink, params, ARRAY_SIZE(params));
-	devlink_free(devlink);
+/* New firmware may no longer allow a choice, and the port is then as it says. */
+static void restore_types(struct cx_devlink *dl)
+{
+	const struct cx_port *port;
+
+	cx_for_each_active_port(dl->dev, port)
+		if (port->supported_types != CX_PORT_AUTO)
+			dl->chosen[port->number - 1] = CX_PORT_NONE;
+	if (memchr_inv(dl->chosen, CX_PORT_NONE, sizeof(dl->chosen)))
+		settle_types(dl, dl->chosen);
 }
 
 int cx_devlink_start(struct cx_dev *dev)
 {
-	struct devlink *devlink;
+	struct cx_devlink *dl = dev->devlink;
 	struct cx_port *port;
+	int err;
+
+	cx_for_each_active_port(dev, port) {
+		err = add_port(dev, port);
+		if (err) {
+			remove_ports(dl);
+			return err;
+		}
+	}
+	show_types(dev, true);
+
+	dl->links_up = 0;
+	restore_types(dl);
+	WRITE_ONCE(dl->open, true);
+	cx_listen(dev, &dl->listener);
+	sense_later(dl);
+	return 0;
+}
+
+/* The sensing work needs our lock, so it is left to find nothing to do. */
+void cx_devlink_stop(struct cx_dev *dev)
+{
+	cx_unlisten(dev, &dev->devlink->listener);
+	WRITE_ONCE(dev->devlink->open, false);
+	show_types(dev, false);
+	remove_ports(dev->devlink);
+}
+
+int cx_devlink_create(struct cx_dev *dev)
+{
+	struct devlink *devlink;
 	int err;
 
 	devlink = devlink_alloc(&ops, sizeof(struct cx_devlink), &dev->pdev->dev);
@@ -280,53 +349,18 @@ int cx_devlink_start(struct cx_dev *dev)
 		return -ENOMEM;
 	dev->devlink = devlink_priv(devlink);
 	dev->devlink->dev = dev;
+	dev->devlink->listener.notifier_call = port_listener;
+	INIT_DELAYED_WORK(&dev->devlink->sense_work, sense);
 
 	err = devlink_params_register(devlink, params, ARRAY_SIZE(params));
-	if (err) {
+	if (err)
 		devlink_free(devlink);
-		return err;
-	}
-	cx_for_each_active_port(dev, port) {
-		err = add_port(dev, port);
-		if (err) {
-			release(dev);
-			return err;
-		}
-		dev->devlink->registered_ports = port->number;
-	}
-	show_types(dev, true);
-
-	INIT_DELAYED_WORK(&dev->devlink->sense_work, sense);
-	dev->devlink->listener.notifier_call = port_listener;
-	cx_listen(dev, &dev->devlink->listener);
-	return 0;
+	return err;
 }
 
-void cx_devlink_stop(struct cx_dev *dev)
+void cx_devlink_destroy(struct cx_dev *dev)
 {
-	cx_unlisten(dev, &dev->devlink->listener);
 	cancel_delayed_work_sync(&dev->devlink->sense_work);
-	show_types(dev, false);
-	release(dev);
-}
-
-int cx_devlink_open(struct cx_dev *dev)
-{
-	struct cx_devlink *dl = dev->devlink;
-
-	devlink_register(priv_to_devlink(dl));
-	WRITE_ONCE(dl->open, true);
-	sense_later(dl);
-	return 0;
-}
-
-void cx_devlink_close(struct cx_dev *dev)
-{
-	struct cx_devlink *dl = dev->devlink;
-
-	devlink_unregister(priv_to_devlink(dl));
-	/* The lock waits out a change of type that sensing has begun. */
-	devl_lock(priv_to_devlink(dl));
-	WRITE_ONCE(dl->open, false);
-	devl_unlock(priv_to_devlink(dl));
+	devlink_params_unregister(cx_devlink(dev), params, ARRAY_SIZE(params));
+	devlink_free(cx_devlink(dev));
 }

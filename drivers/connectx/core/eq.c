@@ -68,13 +68,28 @@ static irqreturn_t eq_interrupt(int irq, void *eq)
 
 unsigned int cx_eq_poll(struct cx_eq *eq)
 {
-	return eq_drain(eq, eq->entries, false);
+	unsigned int seen;
+
+	/* Handlers raise soft interrupts, which then run as after a hard one. */
+	local_bh_disable();
+	seen = eq_drain(eq, eq->entries, false);
+	local_bh_enable();
+	return seen;
+}
+
+void cx_eqs_poll(struct cx_dev *dev)
+{
+	struct cx_eq *eq;
+
+	mutex_lock(&dev->eqs_lock);
+	list_for_each_entry(eq, &dev->eqs, open)
+		cx_eq_poll(eq);
+	mutex_unlock(&dev->eqs_lock);
 }
 
 static void eq_destroy(struct cx_eq *eq)
 {
-	cx_must(eq->dev, eq->dev->id->family->eq_destroy(eq),
-		"destroying an event queue");
+	eq->dev->id->family->eq_destroy(eq);
 	cx_buf_free(eq->dev, &eq->buf);
 }
 
@@ -115,11 +130,19 @@ int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
 		return err;
 	}
 	eq_drain(eq, 0, true);
+
+	mutex_lock(&dev->eqs_lock);
+	list_add_tail(&eq->open, &dev->eqs);
+	mutex_unlock(&dev->eqs_lock);
 	return 0;
 }
 
 void cx_eq_close(struct cx_eq *eq)
 {
+	mutex_lock(&eq->dev->eqs_lock);
+	list_del(&eq->open);
+	mutex_unlock(&eq->dev->eqs_lock);
+
 	/* The vector may be shared, so first stop ringing this queue's bell. */
 	free_irq(pci_irq_vector(eq->dev->pdev, eq->vector), eq);
 	eq_destroy(eq);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which PCI functions the driver takes, and their set-up. */
-#include <linux/dma-mapping.h>
+/* Which PCI functions the driver takes, and what the PCI core asks of it. */
 #include <linux/module.h>
-#include <linux/sizes.h>
 
 #include "core/core.h"
 
@@ -13,6 +11,11 @@
  * The module exports no PCI alias, and is loaded only on request. It then takes
  * the cards that have no driver; after that, only those whose
  * ``driver_override`` names it.
+ *
+ * At load the cards come up side by side, and get their names in PCI order.
+ * ``modprobe`` and a write to ``bind`` return when they are up or refused, and
+ * can be killed. Neither waits for firmware that is still initializing: such a
+ * card is bound at once, and comes up when it is ready.
  */
 static bool taking_free_cards;
 
@@ -23,72 +26,6 @@ static const struct pci_device_id cx_pci_ids[] = {
 	[UNASKED] = { PCI_DEVICE(PCI_VENDOR_ID_MELLANOX, PCI_ANY_ID) },
 	{}
 };
-
-static int check_bars(struct cx_dev *dev)
-{
-	const struct cx_family *family = dev->id->family;
-	struct pci_dev *pdev = dev->pdev;
-	int bar;
-
-	for (bar = 0; bar < ARRAY_SIZE(family->bar_size); bar++) {
-		u64 needed = family->bar_size[bar];
-		u64 found = pci_resource_len(pdev, bar);
-
-		if (!needed)
-			continue;
-		if (!(pci_resource_flags(pdev, bar) & IORESOURCE_MEM) ||
-		    !pdev->resource[bar].parent)
-			return cx_refuse(dev, "BAR %d (%llu bytes) has no memory assigned and %llu bytes are needed; try pci=realloc",
-					 bar, found, needed);
-		if (found < needed)
-			return cx_refuse(dev, "BAR %d has %llu bytes and %llu are needed",
-					 bar, found, needed);
-	}
-	return 0;
-}
-
-int cx_pci_start(struct cx_dev *dev)
-{
-	struct pci_dev *pdev = dev->pdev;
-	int err;
-
-	err = check_bars(dev);
-	if (err)
-		return err;
-
-	err = dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
-	if (err)
-		return err;
-	dma_set_max_seg_size(&pdev->dev, SZ_2G);
-
-	err = pci_enable_device(pdev);
-	if (err)
-		return err;
-
-	err = pci_request_regions(pdev, KBUILD_MODNAME);
-	if (err) {
-		pci_disable_device(pdev);
-		return err;
-	}
-	/* A boot ROM or an earlier kernel may have left it on. */
-	pci_clear_master(pdev);
-	return 0;
-}
-
-int cx_allow_dma(struct cx_dev *dev)
-{
-	if (cx_dead(dev))
-		return -ENODEV;
-	pci_set_master(dev->pdev);
-	return 0;
-}
-
-void cx_pci_stop(struct cx_dev *dev)
-{
-	pci_clear_master(dev->pdev);
-	pci_release_regions(dev->pdev);
-	pci_disable_device(dev->pdev);
-}
 
 static bool can_drive(struct pci_dev *pdev, const struct cx_identity *id,
 		      bool asked)
@@ -120,16 +57,23 @@ static const struct cx_identity *identify(const struct pci_dev *pdev)
 	return cx_identify(pdev->device, pdev->revision);
 }
 
+static void cx_pci_remove(struct pci_dev *pdev)
+{
+	struct cx_dev *dev = pci_get_drvdata(pdev);
+
+	cx_service_destroy(dev);
+	cx_dev_free(dev);
+}
+
 static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 {
 	const struct cx_identity *id = identify(pdev);
+	bool loading = READ_ONCE(taking_free_cards);
 	bool asked = match != &cx_pci_ids[UNASKED];
 	struct cx_dev *dev;
 	int err;
 
-	if (!asked && !READ_ONCE(taking_free_cards))
-		return -ENODEV;
-	if (!can_drive(pdev, id, asked))
+	if ((!asked && !loading) || !can_drive(pdev, id, asked))
 		return -ENODEV;
 
 	dev = cx_dev_alloc(id);
@@ -138,24 +82,76 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 	dev->pdev = pdev;
 	pci_set_drvdata(pdev, dev);
 
-	err = cx_dev_start(dev);
-	if (err)
+	err = cx_service_create(dev);
+	if (err) {
 		cx_dev_free(dev);
+		return err;
+	}
+	if (loading) {
+		cx_service_fork(dev);
+		return 0;
+	}
+	err = cx_service_start(dev);
+	if (err)
+		cx_pci_remove(pdev);
 	return err;
 }
 
+static void cx_pci_hold(struct pci_dev *pdev)
+{
+	cx_service_hold(pci_get_drvdata(pdev));
+}
+
+static void cx_pci_release(struct pci_dev *pdev)
+{
+	cx_service_release(pci_get_drvdata(pdev));
+}
+
+/* DMA stops first, whatever users do. The next kernel finds a card fresh from reset. */
 static void cx_pci_shutdown(struct pci_dev *pdev)
 {
-	cx_dev_stop(pci_get_drvdata(pdev));
+	cx_cut_off(pci_get_drvdata(pdev));
+	cx_pci_hold(pdev);
 }
 
-static void cx_pci_remove(struct pci_dev *pdev)
+/* Even an error that the link survives has lost a transaction. */
+static pci_ers_result_t cx_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	struct cx_dev *dev = pci_get_drvdata(pdev);
-
-	cx_dev_stop(dev);
-	cx_dev_free(dev);
+	cx_fail(pci_get_drvdata(pdev), "the PCI bus reported an error");
+	cx_pci_hold(pdev);
+	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
+						      PCI_ERS_RESULT_NEED_RESET;
 }
+
+static pci_ers_result_t cx_pci_slot_reset(struct pci_dev *pdev)
+{
+	if (!pci_device_is_present(pdev))
+		return PCI_ERS_RESULT_DISCONNECT;
+	cx_pci_restore(pci_get_drvdata(pdev));
+	return PCI_ERS_RESULT_RECOVERED;
+}
+
+static const struct pci_error_handlers cx_pci_error_handlers = {
+	.error_detected = cx_pci_error_detected,
+	.slot_reset = cx_pci_slot_reset,
+	.resume = cx_pci_release,
+	.reset_prepare = cx_pci_hold,
+	.reset_done = cx_pci_release,
+};
+
+static int cx_pci_suspend(struct device *device)
+{
+	cx_pci_hold(to_pci_dev(device));
+	return 0;
+}
+
+static int cx_pci_resume(struct device *device)
+{
+	cx_pci_release(to_pci_dev(device));
+	return 0;
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(cx_pci_pm_ops, cx_pci_suspend, cx_pci_resume);
 
 static struct pci_driver cx_pci_driver = {
 	.name = KBUILD_MODNAME,
@@ -163,25 +159,39 @@ static struct pci_driver cx_pci_driver = {
 	.probe = cx_pci_probe,
 	.remove = cx_pci_remove,
 	.shutdown = cx_pci_shutdown,
+	.err_handler = &cx_pci_error_handlers,
+	.driver.pm = pm_sleep_ptr(&cx_pci_pm_ops),
 	/* The free cards must be probed before registration returns. */
 	.driver.probe_type = PROBE_FORCE_SYNCHRONOUS,
 };
 
-static void __init report_held_cards(void)
+static void __init report_held_card(struct pci_dev *pdev)
+{
+	const struct cx_identity *id = identify(pdev);
+	const char *name = pci_name(pdev);
+
+	if (id)
+		pr_info("%s: %s %s is held by %s; to move it: cd /sys/bus/pci; echo %s > devices/%s/driver_override; echo %s > devices/%s/driver/unbind; echo %s > drivers_probe\n",
+			KBUILD_MODNAME, id->name, name, pdev->dev.driver->name,
+			KBUILD_MODNAME, name, name, name, name);
+}
+
+/* Waits for each card that was taken, and lets go of those that cannot work. */
+static void __init review_cards(void)
 {
 	struct pci_dev *pdev = NULL;
 
 	while ((pdev = pci_get_device(PCI_VENDOR_ID_MELLANOX, PCI_ANY_ID, pdev))) {
-		const struct cx_identity *id = identify(pdev);
-		const char *name = pci_name(pdev);
+		int err = 0;
 
 		device_lock(&pdev->dev);
-		if (id && pdev->dev.driver && pdev->dev.driver != &cx_pci_driver.driver)
-			pr_info("%s: %s %s is held by %s; to move it: cd /sys/bus/pci; echo %s > devices/%s/driver_override; echo %s > devices/%s/driver/unbind; echo %s > drivers_probe\n",
-				KBUILD_MODNAME, id->name, name,
-				pdev->dev.driver->name, KBUILD_MODNAME, name,
-				name, name, name);
+		if (pdev->dev.driver == &cx_pci_driver.driver)
+			err = cx_service_join(pci_get_drvdata(pdev));
+		else if (pdev->dev.driver)
+			report_held_card(pdev);
 		device_unlock(&pdev->dev);
+		if (err)
+			device_release_driver(&pdev->dev);
 	}
 }
 
@@ -189,6 +199,10 @@ static int __init cx_core_init(void)
 {
 	int err;
 
+	/* Freezable, since no client may be added while the system suspends. */
+	cx_service_queue = alloc_workqueue("connectx", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	if (!cx_service_queue)
+		return -ENOMEM;
 	cx_debugfs_init();
 
 	WRITE_ONCE(taking_free_cards, true);
@@ -196,9 +210,10 @@ static int __init cx_core_init(void)
 	WRITE_ONCE(taking_free_cards, false);
 	if (err) {
 		cx_debugfs_exit();
+		destroy_workqueue(cx_service_queue);
 		return err;
 	}
-	report_held_cards();
+	review_cards();
 	return 0;
 }
 module_init(cx_core_init);
@@ -207,6 +222,7 @@ static void __exit cx_core_exit(void)
 {
 	pci_unregister_driver(&cx_pci_driver);
 	cx_debugfs_exit();
+	destroy_workqueue(cx_service_queue);
 }
 module_exit(cx_core_exit);
 

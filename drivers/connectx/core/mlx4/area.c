@@ -150,7 +150,7 @@ int cx_mlx4_area_lend(struct cx_dev *dev, struct cx_mlx4_area *area, u64 pages,
 
 void cx_mlx4_area_reclaim(struct cx_dev *dev, struct cx_mlx4_area *area, u16 unmap)
 {
-	struct cx_mlx4_cmd cmd = { .opcode = unmap };
+	struct cx_mlx4_cmd cmd = { .opcode = unmap, .insist = true };
 
 	cx_must(dev, cx_mlx4_exec(to_cx_mlx4(dev), &cmd),
 		unmap == MLX4_CMD_UNMAP_FA ? "UNMAP_FA" : "UNMAP_ICM_AUX");

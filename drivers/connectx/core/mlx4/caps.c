@@ -41,6 +41,10 @@ static const struct cx_field fw_rows[] = {
 	  CX_RANGE(3, 3) },
 	{ CX_AT("log_max_cmds", 0x0f, 7, 0), CX_POW2(P, fw.cmd_slots),
 	  CX_CLAMP(0, ilog2(CX_MLX4_CMD_SLOTS)) },
+	{ CX_BYTES("error_buffer_offset", 0x30, 64), CX_VALUE(P, fw.error_offset) },
+	{ CX_BYTES("error_buffer_size", 0x38, 32), CX_VALUE(P, fw.error_words),
+	  CX_CLAMP(0, CX_REPORT_WORDS) },
+	{ CX_AT("error_buffer_bar", 0x3c, 7, 6), CX_VALUE(P, fw.error_bar) },
 	{}
 };
 

@@ -37,11 +37,37 @@ enum {
 #define CONTROL_VARIANT	GENMASK(15, 12)
 
 #define TOKEN_POLLED	0xffff
-#define TIMEOUT_MS	MLX4_CMD_TIME_CLASS_C
+#define TIMEOUT_MS	cx_command_timeout(MLX4_CMD_TIME_CLASS_C)
 #define ACCEPT_POLL_US	20
 #define ANSWER_POLL_US	200
 /* So many answers found by polling are no longer a race with the interrupt. */
 #define LOST_INTERRUPTS	8
+
+#define OP(name)	{ MLX4_CMD_##name, #name }
+
+static const struct {
+	u16 opcode;
+	char name[18];
+} commands[] = {
+	OP(QUERY_FW), OP(MAP_FA), OP(UNMAP_FA), OP(RUN_FW), OP(MOD_STAT_CFG),
+	OP(QUERY_DEV_CAP), OP(QUERY_PORT), OP(SENSE_PORT), OP(QUERY_FUNC),
+	OP(QUERY_ADAPTER), OP(SET_ICM_SIZE), OP(MAP_ICM_AUX), OP(UNMAP_ICM_AUX),
+	OP(MAP_ICM), OP(UNMAP_ICM), OP(INIT_HCA), OP(CLOSE_HCA), OP(SET_PORT),
+	OP(INIT_PORT), OP(CLOSE_PORT), OP(MAD_IFC), OP(MAD_DEMUX),
+	OP(CONF_SPECIAL_QP), OP(MAP_EQ), OP(SW2HW_EQ), OP(HW2SW_EQ),
+	OP(SW2HW_MPT), OP(HW2SW_MPT), OP(SW2HW_CQ), OP(MODIFY_CQ), OP(HW2SW_CQ),
+	OP(SW2HW_SRQ), OP(ARM_SRQ), OP(HW2SW_SRQ), OP(RST2INIT_QP),
+	OP(INIT2RTR_QP), OP(RTR2RTS_QP), OP(RTS2RTS_QP), OP(2ERR_QP), OP(2RST_QP),
+	OP(QUERY_QP), OP(MGID_HASH), OP(WRITE_MCG),
+};
+
+static const char *command_name(u16 opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].opcode == opcode)
+			return commands[i].name;
+	return "a command";
+}
 
 static const struct refusal {
 	u8 status;
@@ -75,9 +101,9 @@ static int refused(struct cx_dev *dev, const struct cx_mlx4_cmd *cmd, u8 status)
 	while (why->status && why->status != status)
 		why++;
 	if (!cmd->quiet)
-		cx_warn_limited(dev, "command %#x.%u on %#x failed: %s (status %#x)\n",
-				cmd->opcode, cmd->variant, cmd->target, why->text,
-				status);
+		cx_warn_limited(dev, "%s (%#x.%#x) on %#x failed: %s, status %#x\n",
+				command_name(cmd->opcode), cmd->opcode, cmd->variant,
+				cmd->target, why->text, status);
 	return -why->errno;
 }
 
@@ -258,7 +284,8 @@ static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 					   await_register(priv, cmd, slot);
 	cx_trace_command(dev, cmd->opcode, cmd->variant, err ?: slot->status, 0, start);
 	if (err) {
-		cx_fail(dev, "firmware did not answer command %#x", cmd->opcode);
+		cx_fail(dev, "firmware did not answer %s (%#x)", command_name(cmd->opcode),
+			cmd->opcode);
 		return err;
 	}
 	if (slot->status)
@@ -276,6 +303,7 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct cx_mlx4_hcr *hcr = &priv->hcr;
 	struct cx_mlx4_slot *slot;
+	unsigned int tries = 0;
 	int err;
 
 	if (WARN_ON(max(cmd->in_size, cmd->out_size) > MLX4_MAILBOX_SIZE))
@@ -288,7 +316,9 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 		      3 * TIMEOUT_MS);
 	if (err)
 		return err;
-	err = run_in_slot(priv, cmd, slot);
+	do {
+		err = run_in_slot(priv, cmd, slot);
+	} while (cmd->insist && cx_insist(err, &tries));
 	slot_put(hcr, slot);
 	return err;
 }
@@ -332,7 +362,6 @@ int cx_mlx4_cmd_start(struct cx_dev *dev)
 	unsigned int i;
 	int err;
 
-	memset(hcr, 0, sizeof(*hcr));
 	mutex_init(&hcr->lock);
 	spin_lock_init(&hcr->slot_lock);
 	init_waitqueue_head(&hcr->slot_wait);

@@ -46,7 +46,7 @@ static u32 next_of(const struct group *group)
 
 static int store(struct cx_mlx4_priv *priv, u32 index, const struct group *group)
 {
-	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group));
+	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group), .insist = true);
 }
 
 static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
@@ -250,18 +250,15 @@ EXPORT_SYMBOL_GPL(cx_mlx4_group_leave);
 int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
 			  u32 qpn, bool on)
 {
-	struct group *group = kzalloc(sizeof(*group), GFP_KERNEL);
-	int err;
+	/* The start of a group, so that leaving needs no memory. */
+	u8 in[offsetofend(struct group, qp[0])] = {
+		[offsetof(struct group, protocol)] = MLX4_PROT_ETH << PROTOCOL_SHIFT,
+		[offsetof(struct group, members)] = on,
+	};
 
-	if (!group)
-		return -ENOMEM;
-	group->protocol = MLX4_PROT_ETH << PROTOCOL_SHIFT;
-	group->members = on;
-	group->qp[0] = cpu_to_be32(on ? qpn : 0);
-	err = cx_mlx4_run(mdev, WRITE_MCG, port << DEFAULT_PORT_SHIFT | kind << DEFAULT_KIND_SHIFT,
-			  .variant = WRITE_DEFAULT, CX_MLX4_IN(group));
-	kfree(group);
-	return err;
+	put_unaligned_be32(on ? qpn : 0, in + offsetof(struct group, qp));
+	return cx_mlx4_run(mdev, WRITE_MCG, port << DEFAULT_PORT_SHIFT | kind << DEFAULT_KIND_SHIFT,
+			   .variant = WRITE_DEFAULT, CX_MLX4_IN(&in), .insist = true);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_group_default);
 

@@ -155,7 +155,7 @@ static void special_qps_stop(struct cx_dev *dev)
 
 static const struct cx_step steps[] = {
 	{ "take ownership of the card", cx_mlx4_own, cx_mlx4_disown },
-	{ "reset the card", cx_mlx4_reset },
+	{ "reset the card", cx_mlx4_reset_start, cx_mlx4_reset_stop },
 	{ "allow DMA", cx_allow_dma },
 	{ "set up commands", cx_mlx4_cmd_start, cx_mlx4_cmd_stop },
 	{ "lend firmware its memory", firmware_area_start, firmware_area_stop },
@@ -163,6 +163,7 @@ static const struct cx_step steps[] = {
 	{ "use the card's capabilities", read_capabilities },
 	{ "map the context tables", cx_mlx4_icm_start, cx_mlx4_icm_stop },
 	{ "start the adapter", cx_mlx4_hca_start, cx_mlx4_hca_stop },
+	{ "watch firmware's health", cx_mlx4_health_start, cx_mlx4_health_stop },
 	{ "use the adapter's description", read_adapter },
 	{ "number objects", cx_mlx4_numbers_start, cx_mlx4_numbers_stop },
 	{ "track page lists", cx_mlx4_mtts_start, cx_mlx4_mtts_stop },
@@ -190,6 +191,7 @@ const struct cx_family cx_mlx4_family = {
 	.eq_destroy = cx_mlx4_eq_destroy,
 	.eq_ring = cx_mlx4_eq_ring,
 	.eq_event = cx_mlx4_eq_event,
+	.check_health = cx_mlx4_check_health,
 	.query_link = cx_mlx4_query_link,
 	.plan_ports = cx_mlx4_ports_plan,
 	.apply_ports = cx_mlx4_ports_configure,

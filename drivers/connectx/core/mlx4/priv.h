@@ -46,6 +46,9 @@ struct cx_mlx4_fw {
 	u32 area_pages;
 	u32 cmd_revision;
 	u32 cmd_slots;
+	u64 error_offset;
+	u32 error_words;
+	u32 error_bar;			/* counts 64-bit BARs */
 	u32 system_eqs;			/* 0 on firmware without QUERY_FUNC */
 	u32 reserved_uars;
 	u32 reserved_mtts;
@@ -108,6 +111,7 @@ struct cx_mlx4_priv {
 	struct cx_mlx4_layout layout;
 
 	void __iomem *regs;		/* BAR 0 */
+	void __iomem *error_buffer;
 	void __iomem *eq_doorbells;
 	struct cx_mlx4_hcr hcr;
 	struct cx_eq control_eq;
@@ -134,7 +138,8 @@ struct cx_mlx4_priv {
 /* reset.c */
 int cx_mlx4_own(struct cx_dev *dev);
 void cx_mlx4_disown(struct cx_dev *dev);
-int cx_mlx4_reset(struct cx_dev *dev);
+int cx_mlx4_reset_start(struct cx_dev *dev);
+void cx_mlx4_reset_stop(struct cx_dev *dev);
 
 /* cmd.c */
 int cx_mlx4_cmd_start(struct cx_dev *dev);
@@ -189,11 +194,19 @@ void cx_mlx4_l2_stop(struct cx_dev *dev);
 
 /* eq.c */
 int cx_mlx4_eq_create(struct cx_eq *eq);
-int cx_mlx4_eq_destroy(struct cx_eq *eq);
+void cx_mlx4_eq_destroy(struct cx_eq *eq);
 void cx_mlx4_eq_ring(struct cx_eq *eq, bool arm);
-void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry);
 int cx_mlx4_events_start(struct cx_dev *dev);
 void cx_mlx4_events_stop(struct cx_dev *dev);
+
+/* event.c */
+u64 cx_mlx4_control_events(struct cx_dev *dev);
+void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry);
+
+/* health.c */
+int cx_mlx4_health_start(struct cx_dev *dev);
+void cx_mlx4_health_stop(struct cx_dev *dev);
+void cx_mlx4_check_health(struct cx_dev *dev);
 
 /* port.c */
 int cx_mlx4_ports_decode(struct cx_dev *dev);

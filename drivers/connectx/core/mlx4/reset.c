@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Taking the card over. A boot ROM or a crashed kernel may have left it doing
- * anything, so every bring-up starts by resetting the chip.
+ * anything, so every bring-up starts by resetting the chip. A teardown that
+ * could not take everything back from firmware ends the same way.
  */
 #include <linux/delay.h>
 
@@ -44,7 +45,7 @@ void cx_mlx4_disown(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	if (pci_device_is_present(dev->pdev)) {
+	if (cx_pci_present(dev)) {
 		iowrite32be(0, priv->regs + OWNER_SEMAPHORE);
 		/* Every driver known to work leaves the card alone this long. */
 		msleep(SETTLE_MS);
@@ -52,35 +53,13 @@ void cx_mlx4_disown(struct cx_dev *dev)
 	pci_iounmap(dev->pdev, priv->regs);
 }
 
-/* Not cx_poll(), which would take a silent card for a removed one. */
-static int wait_for_return(struct cx_dev *dev)
-{
-	bool present;
-
-	msleep(SETTLE_MS);
-	if (read_poll_timeout(pci_device_is_present, present, present || cx_dead(dev),
-			      USEC_PER_MSEC, RETURN_TIMEOUT_MS * USEC_PER_MSEC, false,
-			      dev->pdev))
-		return cx_refuse(dev, "it did not return within %u ms; power-cycle the host",
-				 SETTLE_MS + RETURN_TIMEOUT_MS);
-	return cx_dead(dev) ? -ENODEV : 0;
-}
-
-int cx_mlx4_reset(struct cx_dev *dev)
+static int reset(struct cx_dev *dev)
 {
 	void __iomem *regs = cx_mlx4_priv_of(dev)->regs;
+	bool present;
 	int err;
 
-	/*
-	 * Now, while nothing is at stake: on some firmware one read in this
-	 * page between the reset and RUN_FW keeps RUN_FW from ever completing.
-	 */
-	cx_set_hw_id(dev, ioread32be(regs + HARDWARE_ID));
-
 	/* The reset gives the semaphore back, and clears configuration space. */
-	err = pci_save_state(dev->pdev);
-	if (err)
-		return err;
 	err = cx_poll(dev, !ioread32be(regs + FLASH_SEMAPHORE), USEC_PER_MSEC,
 		      FLASH_TIMEOUT_MS);
 	if (err == -ETIMEDOUT)
@@ -91,8 +70,30 @@ int cx_mlx4_reset(struct cx_dev *dev)
 	iowrite32be(1, regs + RESET_TRIGGER);
 	/* The write must leave before the wait starts, and cannot be read back. */
 	mb();
-	err = wait_for_return(dev);
-	if (!err)
-		pci_restore_state(dev->pdev);
-	return err;
+	msleep(SETTLE_MS);
+	/* Not cx_poll(): even a dead card is to get its configuration back. */
+	if (read_poll_timeout(pci_device_is_present, present, present, USEC_PER_MSEC,
+			      RETURN_TIMEOUT_MS * USEC_PER_MSEC, false, dev->pdev))
+		return cx_refuse(dev, "it did not return within %u ms; power-cycle the host",
+				 SETTLE_MS + RETURN_TIMEOUT_MS);
+	cx_pci_restore(dev);
+	dev->needs_reset = false;
+	return 0;
+}
+
+int cx_mlx4_reset_start(struct cx_dev *dev)
+{
+	/*
+	 * Now, while nothing is at stake: on some firmware one read in this
+	 * page between the reset and RUN_FW keeps RUN_FW from ever completing.
+	 */
+	cx_set_hw_id(dev, ioread32be(cx_mlx4_priv_of(dev)->regs + HARDWARE_ID));
+	return reset(dev);
+}
+
+/* The next driver may allow DMA before its own reset. */
+void cx_mlx4_reset_stop(struct cx_dev *dev)
+{
+	if (dev->needs_reset && cx_pci_present(dev))
+		reset(dev);
 }

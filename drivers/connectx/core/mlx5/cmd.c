@@ -13,7 +13,8 @@
  *
  * A command that is never answered may still take effect, and leave the card
  * with a key to memory that its caller has freed. A timeout therefore fails the
- * whole function: it loses the right to DMA, and no slot is used again.
+ * whole function: it loses the right to DMA, and no slot is used again before
+ * a reset, which also drops whatever the command may have made.
  */
 #include <linux/dma-mapping.h>
 
@@ -88,6 +89,7 @@ const char *cx5_command_name(u16 opcode)
 /* Turns firmware's verdict into an errno. */
 static int check_status(struct cx_dev *cx, const struct cx5_cmd *cmd)
 {
+	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
 	u8 status = MLX5_GET(nop_out, cmd->out, status);
 	const struct refusal *row = refusals;
 
@@ -96,8 +98,8 @@ static int check_status(struct cx_dev *cx, const struct cx5_cmd *cmd)
 	while (row->status != status && row->status != MLX5_CMD_STAT_INT_ERR)
 		row++;
 	if (!cmd->quiet)
-		cx_warn_limited(cx, "%s (modifier %#x) failed: %s, status %#x, syndrome %#x\n",
-				cx5_command_name(MLX5_GET(nop_in, cmd->in, opcode)),
+		cx_warn_limited(cx, "%s (%#x.%#x) failed: %s, status %#x, syndrome %#x\n",
+				cx5_command_name(opcode), opcode,
 				MLX5_GET(nop_in, cmd->in, op_mod), row->text,
 				status, MLX5_GET(nop_out, cmd->out, syndrome));
 	return -row->errno;
@@ -215,7 +217,7 @@ static bool is_answered(struct cx5_slot *slot)
 
 static int await(struct cx5_function *fn, struct cx5_slot *slot)
 {
-	unsigned int timeout_ms = fn->cmdq.timeout_ms;
+	unsigned int timeout_ms = cx_command_timeout(fn->cmdq.timeout_ms);
 	struct cx_dev *cx = &fn->dev.cx;
 	int err;
 
@@ -251,14 +253,10 @@ static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
 
 	if (cx_dead(cx))
 		return -ENODEV;
-	err = reserve_blocks(cx, slot, in_blocks + blocks_for(cmd->out_size));
-	if (err)
-		return err;
-
 	post(fn, slot, cmd);
 	err = await(fn, slot);
 	if (err) {
-		cx_fail(cx, "firmware did not answer %s", cx5_command_name(opcode));
+		cx_fail(cx, "firmware did not answer %s (%#x)", cx5_command_name(opcode), opcode);
 		return err;
 	}
 	delivery = READ_ONCE(slot->desc->status_own) >> 1;
@@ -269,6 +267,30 @@ static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
 	}
 	read_output(slot, in_blocks, cmd);
 	return 0;
+}
+
+/*
+ * A command that takes an object away must not fail for want of memory. The
+ * spare's user may be waiting for pages, so MANAGE_PAGES does not wait for it.
+ */
+static int run_in_slot(struct cx5_function *fn, struct cx5_slot *slot,
+		       const struct cx5_cmd *cmd)
+{
+	size_t blocks = blocks_for(input_size(cmd)) + blocks_for(cmd->out_size);
+	struct cx5_cmdq *q = &fn->cmdq;
+	int err;
+
+	if (!reserve_blocks(&fn->dev.cx, slot, blocks))
+		return exchange(fn, slot, cmd);
+	if (blocks * BLOCK_STRIDE > PAGE_SIZE || slot == &q->slot[q->slots - 1])
+		return -ENOMEM;
+
+	mutex_lock(&q->spare_lock);
+	swap(slot->mailbox, q->spare);
+	err = exchange(fn, slot, cmd);
+	swap(slot->mailbox, q->spare);
+	mutex_unlock(&q->spare_lock);
+	return err;
 }
 
 /*
@@ -312,10 +334,12 @@ int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
 	memset(cmd->out, 0, INLINE_BYTES);
 	if (input_size(cmd) > INT_MAX)
 		return -EINVAL;
+	if (cx_dead(&dev->cx))
+		return -ENODEV;
 
 	slot = take_slot(&fn->cmdq, opcode);
 	start = ktime_get();
-	err = exchange(fn, slot, cmd);
+	err = run_in_slot(fn, slot, cmd);
 	leave_slot(fn, slot);
 
 	cx_trace_command(&dev->cx, opcode, MLX5_GET(nop_in, cmd->in, op_mod),
@@ -336,7 +360,7 @@ static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
 	return ms ? clamp_t(u64, ms, 1000, 10 * 60 * 1000) : usual_ms;
 }
 
-int cx5_cmdq_announce(struct cx5_function *fn)
+static int announce(struct cx5_function *fn)
 {
 	struct mlx5_init_seg __iomem *segment = fn->segment;
 	struct cx_dev *cx = &fn->dev.cx;
@@ -370,13 +394,14 @@ int cx5_cmdq_start(struct cx_dev *cx)
 				    &q->dma, GFP_KERNEL);
 	if (!q->cpu)
 		return -ENOMEM;
+	mutex_init(&q->spare_lock);
 	sema_init(&q->vacancies, q->slots - 1);
 	for (unsigned int i = 0; i < q->slots; i++) {
 		q->slot[i].desc = q->cpu + i * q->stride;
 		init_waitqueue_head(&q->slot[i].answered);
 	}
 
-	err = cx5_cmdq_announce(fn);
+	err = cx_buf_alloc(cx, &q->spare, PAGE_SIZE) ?: announce(fn);
 	if (err)
 		cx5_cmdq_stop(cx);
 	return err;
@@ -388,5 +413,6 @@ void cx5_cmdq_stop(struct cx_dev *cx)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(q->slot); i++)
 		cx_buf_free(cx, &q->slot[i].mailbox);
+	cx_buf_free(cx, &q->spare);
 	dma_free_coherent(&cx->pdev->dev, MLX5_ADAPTER_PAGE_SIZE, q->cpu, q->dma);
 }

@@ -15,6 +15,15 @@
 #define CX5_SEGMENT_HEAD	32
 #define CX5_LARGEST_PKEY_TABLE	5	/* the code for 4096 entries */
 
+#define CX5_EVENT(name)		BIT_ULL(MLX5_EVENT_TYPE_##name)
+#define CX5_QP_EVENTS		(CX5_EVENT(COMM_EST) | CX5_EVENT(SQ_DRAINED) | \
+				 CX5_EVENT(PATH_MIG) | CX5_EVENT(PATH_MIG_FAILED) | \
+				 CX5_EVENT(WQ_CATAS_ERROR) | CX5_EVENT(WQ_ACCESS_ERROR) | \
+				 CX5_EVENT(WQ_INVAL_REQ_ERROR) | CX5_EVENT(SRQ_LAST_WQE))
+#define CX5_SRQ_EVENTS		(CX5_EVENT(SRQ_RQ_LIMIT) | CX5_EVENT(SRQ_CATAS_ERROR))
+#define CX5_ASYNC_EVENTS	(CX5_QP_EVENTS | CX5_SRQ_EVENTS | CX5_EVENT(CQ_ERROR) | \
+				 CX5_EVENT(PORT_CHANGE))
+
 struct cx5_slot {
 	struct mlx5_cmd_layout *desc;
 	struct cx_buf mailbox;
@@ -35,6 +44,9 @@ struct cx5_cmdq {
 	struct semaphore vacancies;	/* counts the free ordinary slots */
 	unsigned long busy;
 	struct cx5_slot slot[MLX5_MAX_COMMANDS];
+
+	struct mutex spare_lock;	/* held while a slot has @spare */
+	struct cx_buf spare;		/* a mailbox for when memory is short */
 };
 
 struct cx5_page_request {
@@ -51,10 +63,19 @@ struct cx5_memory {
 	struct workqueue_struct *queue;
 };
 
+/* What the health check saw last. The counts are of checks in a row. */
+struct cx5_pulse {
+	u32 counter;
+	unsigned int still;	/* the counter stood still */
+	unsigned int moved;	/* it moved, though there was a syndrome */
+	u8 syndrome;		/* the one that was logged */
+};
+
 struct cx5_function {
 	struct cx5_dev dev;
 	struct mlx5_init_seg __iomem *segment;
 	bool embedded;		/* this is a BlueField's own Arm side */
+	struct cx5_pulse pulse;
 	struct cx5_cmdq cmdq;
 	struct cx5_memory memory;
 	struct cx_eq command_eq;
@@ -74,7 +95,6 @@ static inline bool cx5_firmware_ready(struct cx5_function *fn)
 
 /* cmd.c */
 int cx5_cmdq_start(struct cx_dev *cx);
-int cx5_cmdq_announce(struct cx5_function *fn);
 void cx5_cmdq_stop(struct cx_dev *cx);
 void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots);
 const char *cx5_command_name(u16 opcode);
@@ -101,8 +121,15 @@ int cx5_ports_read(struct cx_dev *cx);
 int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link *link);
 unsigned int cx5_port_label(struct cx_dev *cx, const struct cx_port *port);
 
-/* hw_id.c */
+/* gateway.c */
 int cx5_hw_id_read(struct cx_dev *cx);
+bool cx5_reset_semaphore(struct cx_dev *cx, bool take);
+
+/* health.c */
+void cx5_check_health(struct cx_dev *cx);
+int cx5_reset_start(struct cx_dev *cx);
+void cx5_reset_stop(struct cx_dev *cx);
+int cx5_await_firmware(struct cx_dev *cx);
 
 /* eq.c */
 int cx5_doorbells_start(struct cx_dev *cx);
@@ -114,8 +141,10 @@ void cx5_async_events_stop(struct cx_dev *cx);
 int cx5_page_events_start(struct cx_dev *cx);
 void cx5_page_events_stop(struct cx_dev *cx);
 int cx5_eq_create(struct cx_eq *eq);
-int cx5_eq_destroy(struct cx_eq *eq);
+void cx5_eq_destroy(struct cx_eq *eq);
 void cx5_eq_ring(struct cx_eq *eq, bool arm);
+
+/* event.c */
 void cx5_eq_event(struct cx_eq *eq, const void *entry);
 
 #endif

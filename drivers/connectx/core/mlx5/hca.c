@@ -4,26 +4,13 @@
 
 #include "function.h"
 
-#define BOOT_TIMEOUT_MS		120000
 #define SEGMENT_EMBEDDED	BIT(23)
 
-static int await_firmware(struct cx5_function *fn)
+static int read_segment(struct cx_dev *cx)
 {
-	struct cx_dev *cx = &fn->dev.cx;
-	int err;
-
-	err = cx_poll(cx, cx5_firmware_ready(fn), 10000, BOOT_TIMEOUT_MS);
-	if (err == -ETIMEDOUT)
-		cx_refuse(cx, "it is still initializing after %u s; power-cycle the host",
-			  BOOT_TIMEOUT_MS / 1000);
-	return err;
-}
-
-static int read_segment(struct cx5_function *fn)
-{
+	struct cx5_function *fn = to_function(cx);
 	__be32 head[CX5_SEGMENT_HEAD / sizeof(__be32)] = {};
 	struct mlx5_init_seg __iomem *segment = fn->segment;
-	struct cx_dev *cx = &fn->dev.cx;
 
 	/* Only the words that are documented to be readable. */
 	head[0] = cpu_to_be32(ioread32be(&segment->fw_rev));
@@ -43,27 +30,9 @@ static void segment_stop(struct cx_dev *cx)
 static int segment_start(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
-	int err;
 
 	fn->segment = pci_iomap(cx->pdev, 0, sizeof(*fn->segment));
-	if (!fn->segment)
-		return -ENOMEM;
-	err = await_firmware(fn) ?: read_segment(fn);
-	if (err)
-		segment_stop(cx);
-	return err;
-}
-
-/* Drops all of the function's objects and pages, and spares its siblings. */
-static int reset_function(struct pci_dev *pdev)
-{
-	int err = pci_save_state(pdev);
-
-	if (err)
-		return err;
-	err = pcie_reset_flr(pdev, PCI_RESET_DO_RESET);
-	pci_restore_state(pdev);
-	return err;
+	return fn->segment ? 0 : -ENOMEM;
 }
 
 /* With @refused, firmware's refusal is reported there and not in the log. */
@@ -89,34 +58,24 @@ static int switch_function(struct cx5_function *fn, u16 opcode, bool *refused)
  * Firmware drops what a boot ROM or an earlier kernel left behind when it gets a
  * new command queue. Should it refuse us all the same, a reset is what remains.
  */
-static int take_over(struct cx5_function *fn)
-{
-	struct cx_dev *cx = &fn->dev.cx;
-
-	cx_info(cx, "firmware refuses to enable the function; resetting it\n");
-	return reset_function(cx->pdev) ?: await_firmware(fn) ?: cx5_cmdq_announce(fn) ?:
-	       switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, NULL);
-}
-
 static int enable(struct cx_dev *cx)
 {
-	struct cx5_function *fn = to_function(cx);
-	bool refused;
+	bool refused = false;
 	int err;
 
-	err = switch_function(fn, MLX5_CMD_OP_ENABLE_HCA, &refused);
-	return refused ? take_over(fn) : err;
+	err = switch_function(to_function(cx), MLX5_CMD_OP_ENABLE_HCA,
+			      cx->was_reset ? NULL : &refused);
+	if (!refused)
+		return err;
+	cx_info(cx, "firmware refuses to enable the function; resetting it\n");
+	cx->needs_reset = true;
+	return -ERESTART;
 }
 
 static void disable(struct cx_dev *cx)
 {
-	/*
-	 * A function that was not taken down still holds addresses that are now
-	 * free, and whoever binds it next will allow DMA again.
-	 */
-	if (switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL) &&
-	    pci_device_is_present(cx->pdev))
-		reset_function(cx->pdev);
+	cx_must(cx, switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL),
+		"DISABLE_HCA");
 }
 
 /* Without step 1, firmware hides much of what the card can do. */
@@ -192,9 +151,13 @@ static int introduce_driver(struct cx_dev *cx)
 }
 
 static const struct cx_step steps[] = {
-	{ "reach firmware", segment_start, segment_stop },
+	{ "map the registers", segment_start, segment_stop },
+	{ "reset the function", cx5_reset_start, cx5_reset_stop },
+	{ "reach firmware", cx5_await_firmware },
+	{ "talk to firmware", read_segment },
 	{ "allow DMA", cx_allow_dma },
 	{ "set up the command queue", cx5_cmdq_start, cx5_cmdq_stop },
+	{ "watch firmware's health", cx_health_start, cx_health_stop },
 	{ "enable the function", enable, disable },
 	{ "agree on an interface step", choose_issi },
 	{ "give firmware its boot pages", cx5_boot_pages_start, cx5_pages_stop },
@@ -230,6 +193,7 @@ const struct cx_family cx_mlx5_family = {
 	.eq_destroy = cx5_eq_destroy,
 	.eq_ring = cx5_eq_ring,
 	.eq_event = cx5_eq_event,
+	.check_health = cx5_check_health,
 	.query_link = cx5_query_link,
 	.port_label = cx5_port_label,
 };

@@ -59,8 +59,12 @@ EXPORT_SYMBOL_GPL(cx5_act_on);
 
 void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number)
 {
-	int err = cx5_act_on(dev, opcode, number);
+	unsigned int tries = 0;
+	int err;
 
+	do {
+		err = cx5_act_on(dev, opcode, number);
+	} while (cx_insist(err, &tries));
 	if (err)
 		cx_must(&dev->cx, err, cx5_command_name(opcode));
 }

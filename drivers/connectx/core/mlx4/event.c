@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which events the driver asks for, and what their entries mean. No I/O. */
+#include "priv.h"
+
+#define PORT_CHANGE_SHIFT	28
+
+#define EVENT(name)	BIT_ULL(MLX4_EVENT_TYPE_##name)
+#define QP_EVENTS	(EVENT(PATH_MIG) | EVENT(COMM_EST) | EVENT(SQ_DRAINED) | \
+			 EVENT(WQ_CATAS_ERROR) | EVENT(PATH_MIG_FAILED) | \
+			 EVENT(WQ_INVAL_REQ_ERROR) | EVENT(WQ_ACCESS_ERROR) | \
+			 EVENT(SRQ_QP_LAST_WQE))
+#define OTHER_EVENTS	(EVENT(CMD) | EVENT(CQ_ERROR) | EVENT(SRQ_LIMIT) | \
+			 EVENT(SRQ_CATAS_ERROR) | EVENT(PORT_CHANGE) | \
+			 EVENT(ECC_DETECT) | EVENT(FATAL_WARNING))
+
+u64 cx_mlx4_control_events(struct cx_dev *dev)
+{
+	u64 events = QP_EVENTS | OTHER_EVENTS;
+
+	if (cx_has(dev, CX_F_PORT_EVENTS))
+		events |= EVENT(PORT_MNG_CHG_EVENT);
+	if (cx_mlx4_priv_of(dev)->fw.cable_events)
+		events |= EVENT(RECOVERABLE_ERROR_EVENT);
+	return events;
+}
+
+/* Above a table's size, the bits of a number do not pick an object. */
+static u32 object_number(struct cx_dev *dev, enum cx_mlx4_kind kind,
+			 const struct mlx4_eqe *eqe)
+{
+	return be32_to_cpu(eqe->event.qp.qpn) & (to_cx_mlx4(dev)->caps.range[kind].end - 1);
+}
+
+static void qp_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+{
+	u32 number = object_number(dev, CX_MLX4_QP, eqe);
+
+	if (!cx_object_peek(dev, CX_OBJECT_QP, number))
+		number |= CX_MLX4_QPN_XRC;
+	cx_object_event(dev, CX_OBJECT_QP, number, eqe->type);
+}
+
+static void port_info_event(struct cx_dev *dev, u32 port, u32 changed)
+{
+	/* The manager first: whoever hears of the rest may write to it. */
+	if (changed & MSTR_SM_CHANGE_MASK)
+		cx_port_event(dev, port, CX_EVENT_SM_CHANGE);
+	if (changed & MLX4_EQ_PORT_INFO_LID_CHANGE_MASK)
+		cx_port_event(dev, port, CX_EVENT_LID_CHANGE);
+	if (changed & MLX4_EQ_PORT_INFO_GID_PFX_CHANGE_MASK)
+		cx_port_event(dev, port, CX_EVENT_GID_CHANGE);
+	if (changed & MLX4_EQ_PORT_INFO_CLIENT_REREG_MASK)
+		cx_port_event(dev, port, CX_EVENT_REREGISTER);
+}
+
+static void management_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+{
+	typeof(eqe->event.port_mgmt_change) change = eqe->event.port_mgmt_change;
+
+	switch (eqe->subtype) {
+	case MLX4_DEV_PMC_SUBTYPE_PORT_INFO:
+		port_info_event(dev, change.port,
+				be32_to_cpu(change.params.port_info.changed_attr));
+		break;
+	case MLX4_DEV_PMC_SUBTYPE_GUID_INFO:
+		cx_port_event(dev, change.port, CX_EVENT_GID_CHANGE);
+		break;
+	case MLX4_DEV_PMC_SUBTYPE_PKEY_TABLE:
+		cx_port_event(dev, change.port, CX_EVENT_PKEY_CHANGE);
+		break;
+	case MLX4_DEV_PMC_SUBTYPE_SL_TO_VL_MAP:
+		cx_port_event(dev, change.port, CX_EVENT_SL2VL_CHANGE);
+		break;
+	}
+}
+
+/* Events that only an administrator can act on. */
+static void report(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+{
+	bool cable = eqe->type == MLX4_EVENT_TYPE_RECOVERABLE_ERROR_EVENT;
+
+	if (eqe->type == MLX4_EVENT_TYPE_FATAL_WARNING &&
+	    eqe->subtype == MLX4_FATAL_WARNING_SUBTYPE_WARMING)
+		cx_warn_limited(dev, "temperature %u is over the limit of %u; check the cooling\n",
+				be16_to_cpu(eqe->event.warming.current_temperature),
+				be16_to_cpu(eqe->event.warming.warning_threshold));
+	else if (cable && eqe->subtype == MLX4_RECOVERABLE_ERROR_EVENT_SUBTYPE_BAD_CABLE)
+		cx_warn_limited(dev, "port %u has a faulty cable; replace it\n",
+				eqe->event.bad_cable.port);
+	else if (cable &&
+		 eqe->subtype == MLX4_RECOVERABLE_ERROR_EVENT_SUBTYPE_UNSUPPORTED_CABLE)
+		cx_warn_limited(dev, "a port has an unsupported cable; replace it\n");
+	else
+		cx_warn_limited(dev, "firmware reported event %#x, subtype %#x\n",
+				eqe->type, eqe->subtype);
+}
+
+void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
+{
+	struct cx_dev *dev = eq->dev;
+	/* A 64-byte entry has the event in its second half. */
+	const struct mlx4_eqe *eqe = entry + dev->caps.eqe_size - sizeof(*eqe);
+	u8 type = eqe->type;
+
+	switch (type) {
+	case MLX4_EVENT_TYPE_COMP:
+	case MLX4_EVENT_TYPE_CQ_ERROR:
+		cx_object_event(dev, CX_OBJECT_CQ, object_number(dev, CX_MLX4_CQ, eqe), type);
+		break;
+	case MLX4_EVENT_TYPE_SRQ_LIMIT:
+	case MLX4_EVENT_TYPE_SRQ_CATAS_ERROR:
+		cx_object_event(dev, CX_OBJECT_SRQ, object_number(dev, CX_MLX4_SRQ, eqe), type);
+		break;
+	case MLX4_EVENT_TYPE_CMD:
+		cx_mlx4_cmd_event(cx_mlx4_priv_of(dev), be16_to_cpu(eqe->event.cmd.token),
+				  eqe->event.cmd.status,
+				  be64_to_cpu(eqe->event.cmd.out_param));
+		break;
+	case MLX4_EVENT_TYPE_PORT_CHANGE:
+		cx_port_event(dev, be32_to_cpu(eqe->event.port_change.port) >> PORT_CHANGE_SHIFT,
+			      eqe->subtype == MLX4_PORT_CHANGE_SUBTYPE_DOWN ?
+			      CX_EVENT_PORT_DOWN : CX_EVENT_PORT_UP);
+		break;
+	case MLX4_EVENT_TYPE_PORT_MNG_CHG_EVENT:
+		management_event(dev, eqe);
+		break;
+	default:
+		if (type < BITS_PER_TYPE(u64) && (QP_EVENTS & BIT_ULL(type)))
+			qp_event(dev, eqe);
+		else
+			report(dev, eqe);
+	}
+}
