@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * verbs-hold: makes an object of every kind, leaves work in flight, says so
- * and waits to be killed.
+ * and waits to be killed. With --small it makes only a pair of RC queues.
  */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "work.h"
@@ -37,14 +38,16 @@ static void hold_transport(struct device *dev, enum transport transport)
 
 int main(int argc, char **argv)
 {
+	bool small = argc > 1 && !strcmp(argv[1], "--small");
 	struct device *dev;
 
-	if (argc > 2)
-		conclude(FAILED, "usage: verbs-hold [DEVICE]");
-	chosen.name = argv[1];
+	if (argc > 2 + small)
+		conclude(FAILED, "usage: verbs-hold [--small] [DEVICE]");
+	chosen.name = argv[1 + small];
 	dev = device_open();
 	for (enum transport transport = RC; transport <= UD_SRQ; transport++)
-		hold_transport(dev, transport);
+		if (!small || transport == RC)
+			hold_transport(dev, transport);
 	puts("holding");
 	fflush(stdout);
 	pause();
