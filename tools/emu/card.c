@@ -7,6 +7,7 @@
 #include "latency.h"
 #include "pci.h"
 #include "pending.h"
+#include "raw_pages.h"
 
 /* A driver that loops on a mistake should not fill the disk. */
 #define MAX_VIOLATIONS_SHOWN 200
@@ -61,7 +62,7 @@ static bool read_profile(struct card *card, GError **error)
 	pci_declare_keys(profile);
 	node_declare_keys(profile);
 	card->family->declare_keys(profile);
-	if (!profile_check(profile, error))
+	if (!profile_check(profile, error) || !raw_pages_check(profile, error))
 		return false;
 
 	card->board_id = profile_text(profile, "firmware.board_id");

@@ -31,27 +31,33 @@ static const struct profile_key profile_keys[] = {
 	{}
 };
 
-static const struct setting *find_setting(const struct profile *profile, const char *name)
+const GPtrArray *profile_layer(const struct profile *profile, unsigned int rank)
 {
-	const struct setting *setting = NULL;
+	return rank < profile->layers->len ? profile->layers->pdata[rank] : NULL;
+}
 
-	for (unsigned int i = 0; !setting && i < profile->layers->len; i++)
-		setting = settings_find(profile->layers->pdata[i], name);
-	return setting;
+unsigned int profile_rank(const struct profile *profile, const char *name)
+{
+	for (unsigned int rank = 0; rank < profile->layers->len; rank++)
+		if (settings_find(profile->layers->pdata[rank], name))
+			return rank;
+	return PROFILE_UNSET;
+}
+
+const struct setting *profile_setting(const struct profile *profile, const char *name)
+{
+	const GPtrArray *settings = profile_layer(profile, profile_rank(profile, name));
+
+	return settings ? settings_find(settings, name) : NULL;
 }
 
 /* A stronger layer's [port] beats a weaker one's [port N]. */
-static const struct setting *find_port_setting(const struct profile *profile, unsigned int port,
-					       const char *key)
+char *profile_port_key(const struct profile *profile, unsigned int port, const char *key)
 {
 	g_autofree char *own = g_strdup_printf("port%u.%s", port, key);
 	g_autofree char *shared = g_strconcat("port.", key, NULL);
-	const struct setting *setting = NULL;
 
-	for (unsigned int i = 0; !setting && i < profile->layers->len; i++)
-		setting = settings_find(profile->layers->pdata[i], own) ?:
-			  settings_find(profile->layers->pdata[i], shared);
-	return setting;
+	return g_strdup(profile_rank(profile, own) <= profile_rank(profile, shared) ? own : shared);
 }
 
 static const struct profile_key *find_key(const struct profile *profile, const char *name)
@@ -147,14 +153,19 @@ static bool check_value(const struct profile *profile, const struct setting *set
 
 static bool check_key(const struct profile *profile, const struct setting *setting, GError **error)
 {
-	return g_str_has_prefix(setting->name, "origins.") || find_key(profile, setting->name) ||
+	/* A page's rows have no declarations; raw_pages_check() judges them. */
+	bool row = g_str_has_prefix(setting->name, "pages.") &&
+		   !g_str_has_suffix(setting->name, ".size");
+
+	return row || g_str_has_prefix(setting->name, "origins.") ||
+	       find_key(profile, setting->name) ||
 	       fail(error, "%s: unknown key %s", setting->where, setting->name);
 }
 
-static bool check_settings(const struct profile *profile,
-			   bool (*check)(const struct profile *profile,
-					 const struct setting *setting, GError **error),
-			   GError **error)
+bool profile_check_settings(const struct profile *profile,
+			    bool (*check)(const struct profile *profile,
+					  const struct setting *setting, GError **error),
+			    GError **error)
 {
 	for (unsigned int i = 0; i < profile->layers->len; i++) {
 		const GPtrArray *settings = profile->layers->pdata[i];
@@ -174,20 +185,22 @@ static bool check_required(const struct profile *profile, GError **error)
 
 	g_hash_table_iter_init(&keys, profile->keys);
 	while (g_hash_table_iter_next(&keys, (void **)&name, (void **)&key))
-		if (key->required && !find_setting(profile, name))
+		if (key->required && !profile_setting(profile, name))
 			return fail(error, "%s: %s is missing", profile->path, name);
 	return true;
 }
 
 bool profile_check_values(const struct profile *profile, GError **error)
 {
-	return check_settings(profile, check_value, error) && check_required(profile, error);
+	return profile_check_settings(profile, check_value, error) &&
+	       check_required(profile, error);
 }
 
 bool profile_check(const struct profile *profile, GError **error)
 {
 	/* A misspelt key explains a missing one, so it is reported first. */
-	return check_settings(profile, check_key, error) && profile_check_values(profile, error);
+	return profile_check_settings(profile, check_key, error) &&
+	       profile_check_values(profile, error);
 }
 
 void profile_declare(struct profile *profile, const char *section, const struct profile_key *keys)
@@ -293,13 +306,13 @@ void profile_free(struct profile *profile)
 
 bool profile_has(const struct profile *profile, const char *name)
 {
-	return find_setting(profile, name);
+	return profile_setting(profile, name);
 }
 
 const char *profile_text(const struct profile *profile, const char *name)
 {
 	const struct profile_key *key = declared_key(profile, name);
-	const struct setting *setting = find_setting(profile, name);
+	const struct setting *setting = profile_setting(profile, name);
 
 	return setting ? setting->value : key->preset ?: "";
 }
@@ -316,25 +329,20 @@ static u64 number_of(const struct profile_key *key, const struct setting *settin
 
 u64 profile_number(const struct profile *profile, const char *name)
 {
-	return number_of(declared_key(profile, name), find_setting(profile, name));
+	return number_of(declared_key(profile, name), profile_setting(profile, name));
 }
 
 u64 profile_port_number(const struct profile *profile, unsigned int port, const char *key)
 {
-	g_autofree char *name = g_strconcat("port.", key, NULL);
+	g_autofree char *name = profile_port_key(profile, port, key);
 
-	return number_of(declared_key(profile, name), find_port_setting(profile, port, key));
-}
-
-bool profile_port_has(const struct profile *profile, unsigned int port, const char *key)
-{
-	return find_port_setting(profile, port, key);
+	return profile_number(profile, name);
 }
 
 bool profile_reject(const struct profile *profile, const char *name, GError **error,
 		    const char *format, ...)
 {
-	const struct setting *setting = find_setting(profile, name);
+	const struct setting *setting = profile_setting(profile, name);
 	g_autofree char *reason = NULL;
 	va_list arguments;
 

@@ -12,6 +12,7 @@
 #include "bits.h"
 
 struct profile;
+struct setting;
 
 struct profile_choice {
 	const char *name;
@@ -50,7 +51,7 @@ struct profile *profile_load(const char *path, const char *library, GError **err
 bool profile_override(struct profile *profile, const char *assignment, GError **error);
 void profile_free(struct profile *profile);
 
-/* @section is "pci", "firmware", "caps" or "port". Names are copied. */
+/* @section is "pci", "firmware", "caps", "pages" or "port". Names are copied. */
 void profile_declare(struct profile *profile, const char *section, const struct profile_key *keys);
 void profile_declare_number(struct profile *profile, const char *section, const char *name,
 			    u64 max);
@@ -58,6 +59,22 @@ void profile_declare_number(struct profile *profile, const char *section, const 
 bool profile_check_values(const struct profile *profile, GError **error);
 /* Checks also that no key is left undeclared. */
 bool profile_check(const struct profile *profile, GError **error);
+/* Stops at the first setting, of any layer, that @check refuses. */
+bool profile_check_settings(const struct profile *profile,
+			    bool (*check)(const struct profile *profile,
+					  const struct setting *setting, GError **error),
+			    GError **error);
+
+/* Layers are ranked from the strongest: 0 is the overrides, 1 the file, then its bases. */
+#define PROFILE_UNSET	G_MAXUINT
+/* A layer's settings, or NULL past the last. */
+const GPtrArray *profile_layer(const struct profile *profile, unsigned int rank);
+/* The rank of the strongest layer that sets @name, or PROFILE_UNSET. */
+unsigned int profile_rank(const struct profile *profile, const char *name);
+/* That layer's setting, or NULL. The key need not be declared. */
+const struct setting *profile_setting(const struct profile *profile, const char *name);
+/* "portN.KEY" or "port.KEY", whichever decides for @port. The caller frees it. */
+char *profile_port_key(const struct profile *profile, unsigned int port, const char *key);
 
 bool profile_has(const struct profile *profile, const char *name);
 /* For numbers and choices. */
@@ -65,7 +82,6 @@ u64 profile_number(const struct profile *profile, const char *name);
 const char *profile_text(const struct profile *profile, const char *name);
 /* The value in [port N], else the one in [port], else the preset. */
 u64 profile_port_number(const struct profile *profile, unsigned int port, const char *key);
-bool profile_port_has(const struct profile *profile, unsigned int port, const char *key);
 
 /* Decimal or hexadecimal, with an optional K, M or G. A leading zero does not mean octal. */
 bool profile_parse_number(const char *text, u64 *number);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What firmware says about itself. The pages hold the profile's values, possible or not. */
 #include "mlx4.h"
+#include "raw_pages.h"
 
 /*
  * The mask: what real cards offer and this firmware does not model. Drivers see
@@ -69,15 +70,24 @@ void mlx4_declare_keys(struct profile *profile)
 	declare_layout(profile, "caps", "", dev_cap_layout);
 	declare_layout(profile, "caps", "func.", func_layout);
 	declare_layout(profile, "port", "", port_cap_layout);
+	raw_page_declare(profile, "query_fw", fw_SIZE);
+	raw_page_declare(profile, "query_dev_cap", dev_cap_SIZE);
+	raw_page_declare(profile, "query_func", func_SIZE);
+	raw_page_declare(profile, "query_port1", port_cap_SIZE);
+	raw_page_declare(profile, "query_port2", port_cap_SIZE);
 }
 
-static void load_page(const struct profile *profile, const char *prefix,
+static void load_page(const struct profile *profile, const char *raw_name, const char *prefix,
 		      const struct field *layout, u8 *page)
 {
+	struct raw_page raw;
+
+	raw_page_read(profile, raw_name, &raw);
+	memcpy(page, raw.data, raw.size);
 	for (; layout->name; layout++) {
 		g_autofree char *name = g_strconcat(prefix, layout->name, NULL);
 
-		if (profile_has(profile, name))
+		if (raw_page_admits(&raw, profile_rank(profile, name)))
 			field_put(page, layout, profile_number(profile, name));
 	}
 }
@@ -86,27 +96,32 @@ void mlx4_load_caps(struct mlx4 *hca)
 {
 	const struct card *card = hca->card;
 
-	load_page(card->profile, "firmware.", fw_layout, hca->fw);
+	load_page(card->profile, "query_fw", "firmware.", fw_layout, hca->fw);
 	PUT(fw_version, hca->fw, major, card->version.major);
 	PUT(fw_version, hca->fw, minor, card->version.minor);
 	PUT(fw_version, hca->fw, subminor, card->version.subminor);
 	hca->clock_mhz = profile_number(card->profile, "firmware.core_clock_mhz");
 
-	load_page(card->profile, "caps.func.", func_layout, hca->func);
-	load_page(card->profile, "caps.", dev_cap_layout, hca->caps);
+	load_page(card->profile, "query_func", "caps.func.", func_layout, hca->func);
+	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, hca->caps);
 	for (size_t i = 0; i < ARRAY_SIZE(unmodelled); i++)
 		field_put(hca->caps, &unmodelled[i], 0);
 }
 
 void mlx4_load_port_caps(struct mlx4 *hca, const struct port *port, u8 *page)
 {
+	g_autofree char *raw_name = g_strdup_printf("query_port%u", port->number);
 	const struct profile *profile = hca->card->profile;
+	struct raw_page raw;
 
 	PUT(port_cap, page, supported_types, port->link_layer);
+	raw_page_read(profile, raw_name, &raw);
+	memcpy(page, raw.data, raw.size);
 	for (const struct field *field = port_cap_layout; field->name; field++) {
-		if (profile_port_has(profile, port->number, field->name))
-			field_put(page, field,
-				  profile_port_number(profile, port->number, field->name));
+		g_autofree char *name = profile_port_key(profile, port->number, field->name);
+
+		if (raw_page_admits(&raw, profile_rank(profile, name)))
+			field_put(page, field, profile_number(profile, name));
 	}
 }
 
@@ -126,7 +141,7 @@ void mlx4_add_pages(struct card *card, struct json_object *pages)
 	u8 adapter[adapter_SIZE] = {};
 	u8 caps[dev_cap_SIZE] = {};
 
-	load_page(card->profile, "caps.", dev_cap_layout, caps);
+	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, caps);
 	describe_adapter(card, adapter);
 	card_add_page(pages, "query_fw", hca->fw, sizeof(hca->fw));
 	card_add_page(pages, "query_dev_cap", caps, sizeof(caps));

@@ -7,6 +7,7 @@
  * that fits the field is passed on as it stands, however impossible.
  */
 #include "command.h"
+#include "raw_pages.h"
 
 #define LONGEST_VALUE 48
 
@@ -59,11 +60,19 @@ static char *key_name(enum cap_page page, const struct field *field)
 	return g_strconcat(page_types[page].name, ".", name, NULL);
 }
 
+static char *max_name(enum cap_page page)
+{
+	return g_strconcat(page_types[page].name, "_max", NULL);
+}
+
 void mlx5_caps_declare_keys(struct profile *profile)
 {
 	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
 		const struct field *field = mlx5_layout(page_types[page].layout);
+		g_autofree char *max = max_name(page);
 
+		raw_page_declare(profile, page_types[page].name, CAP_PAGE_SIZE);
+		raw_page_declare(profile, max, CAP_PAGE_SIZE);
 		for (; field->name; field++) {
 			g_autofree char *name = key_name(page, field);
 			struct profile_key keys[2] = {
@@ -82,7 +91,7 @@ static bool parse_number(char *text, u64 max, u64 *value)
 }
 
 static bool load_field(struct hca *hca, enum cap_page page, const struct field *field,
-		       GError **error)
+		       const struct raw_page *raw, GError **error)
 {
 	const struct profile *profile = hca->card->profile;
 	g_autofree char *key = key_name(page, field);
@@ -91,7 +100,7 @@ static bool load_field(struct hca *hca, enum cap_page page, const struct field *
 
 	g_auto(GStrv) parts = NULL;
 
-	if (!profile_has(profile, name))
+	if (!raw_page_admits(raw, profile_rank(profile, name)))
 		return true;
 
 	parts = g_strsplit(profile_text(profile, name), "/", 2);
@@ -105,15 +114,30 @@ static bool load_field(struct hca *hca, enum cap_page page, const struct field *
 	return true;
 }
 
+static bool load_page(struct hca *hca, enum cap_page page, GError **error)
+{
+	const struct field *field = mlx5_layout(page_types[page].layout);
+	g_autofree char *name = max_name(page);
+	struct raw_page current, max;
+
+	raw_page_read(hca->card->profile, page_types[page].name, &current);
+	raw_page_read(hca->card->profile, name, &max);
+	memcpy(hca->caps.profile.current[page], current.data, CAP_PAGE_SIZE);
+	memcpy(hca->caps.profile.max[page],
+	       raw_page_admits(&current, max.rank) ? max.data : current.data, CAP_PAGE_SIZE);
+
+	for (; field->name; field++) {
+		if (field->width <= 64 && !load_field(hca, page, field, &current, error))
+			return false;
+	}
+	return true;
+}
+
 bool mlx5_caps_load(struct hca *hca, GError **error)
 {
 	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
-		const struct field *field = mlx5_layout(page_types[page].layout);
-
-		for (; field->name; field++) {
-			if (field->width <= 64 && !load_field(hca, page, field, error))
-				return false;
-		}
+		if (!load_page(hca, page, error))
+			return false;
 	}
 	return true;
 }
@@ -131,7 +155,7 @@ void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages)
 {
 	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
 		const char *name = page_types[page].name;
-		g_autofree char *max = g_strconcat(name, "_max", NULL);
+		g_autofree char *max = max_name(page);
 
 		card_add_page(pages, name, hca->caps.profile.current[page], CAP_PAGE_SIZE);
 		card_add_page(pages, max, hca->caps.profile.max[page], CAP_PAGE_SIZE);
