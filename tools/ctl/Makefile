@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make [O=DIR] builds DIR/cxctl, and "make install" installs it under
+# $(DESTDIR)$(PREFIX). It reads profiles with the emulator's own code.
+
+O ?= ../../build/cxctl
+PREFIX ?= /usr/local
+# Where the uninstalled program finds the shipped profiles.
+CARDS ?= $(abspath ../emu/cards)
+
+LIBRARIES := glib-2.0 json-c libibverbs libpci
+SHARED := bits.c error.c profile.c raw_pages.c settings.c
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c))) \
+	$(SHARED:%.c=$(O)/emu/%.o)
+
+CFLAGS ?= -O2 -g
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+	-Wno-missing-field-initializers -Wmissing-prototypes -I.. -I$(O) \
+	$(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS) $(CFLAGS)
+link = $(COMPILE) $(LDFLAGS) -DCARDS='"$(2)"' -o $(1) library.c $(OBJECTS) \
+	$(shell pkg-config --libs $(LIBRARIES))
+
+.PHONY: install
+
+$(O)/cxctl: library.c $(OBJECTS)
+	$(call link,$@,$(CARDS))
+
+$(O)/%.o: %.c Makefile | $(O)/mlx4_fields.inc
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(O)/emu/%.o: ../emu/%.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(O)/mlx4_fields.inc: mlx4_fields.awk ../emu/mlx4/layouts/firmware.txt
+	@mkdir -p $(@D)
+	awk -f $^ >$@
+
+TOP = $(DESTDIR)$(PREFIX)
+
+install: $(OBJECTS)
+	$(call link,$(O)/cxctl.installed,$(PREFIX)/share/connectx/cards)
+	sed 's|@PREFIX@|$(PREFIX)|' cxctl-restore.service.in >$(O)/cxctl-restore.service
+	install -D $(O)/cxctl.installed '$(TOP)/bin/cxctl'
+	install -D -m 644 -t '$(TOP)/lib/systemd/system' $(O)/cxctl-restore.service
+	install -D -m 644 -t '$(TOP)/share/connectx/cards' ../emu/cards/*.card
+	install -D -m 644 -t '$(TOP)/share/man/man8' cxctl.8
+	install -D -m 644 completion.sh '$(TOP)/share/bash-completion/completions/cxctl'
+
+-include $(OBJECTS:.o=.d)
+
+.DELETE_ON_ERROR:
