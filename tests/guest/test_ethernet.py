@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from cxvmlib import Cluster, Guest, Node
-from lib import roce
+from cxvmlib import Cluster, Guest
+from lib import roce, verbs
 from lib.capture import tshark
 from lib.workloads import STOCK_IN_FULL, on_each, until
 
@@ -123,8 +123,10 @@ class Network(dict):
 @pytest.fixture(scope="module", params=STOCK_IN_FULL)
 def network(request, tmp_path_factory):
     capture = tmp_path_factory.mktemp("ethernet") / "fabric.pcap"
-    nodes = [Node(cards, request.param,
-                  install_driver=request.param != "stock") for cards in GUESTS]
+    # mlx4_en spreads frames over queues only if it has several CPUs.
+    cpus = (2 if request.param == "stock" else 1, 1)
+    nodes = [verbs.node(request.param, cards, cpus=count)
+             for cards, count in zip(GUESTS, cpus)]
     with Cluster(nodes, capture=capture) as cluster:
         yield Network(cluster, capture)
         on_each(cluster.guests, "cxvm-driver none")
@@ -147,6 +149,24 @@ def test_checksums_are_offloaded(network, card):
     features = fields(network[card].run("ethtool -k $dev"))
     assert features["rx-checksumming"].startswith("on")
     assert features["tx-checksumming"].startswith("on")
+
+
+@pytest.mark.parametrize("network", STOCK_IN_FULL[:1], indirect=True)
+@pytest.mark.parametrize("card", GUESTS[0])
+def test_stock_segments_and_spreads_flows(network, card):
+    """Our netdev does neither, so only stock can judge the emulator's."""
+    end, flows = network[card], 64
+    before = fields(end.run("ethtool -S $dev"))
+    end.peer.run(f"for tcp in $(seq {flows}); do "
+                 f"! : 2>/dev/null </dev/tcp/{end.address()}/$tcp; done")
+    spread = fields(end.run("ethtool -S $dev"))
+    for ring in "rx0_packets", "rx1_packets":
+        assert int(spread[ring]) - int(before[ring]) >= flows // 8
+
+    end.send_stream()
+    after = fields(end.run("ethtool -S $dev"))
+    [segmented] = {"tso_packets", "tx_tso_packets"} & after.keys()
+    assert int(after[segmented]) > int(before[segmented])
 
 
 @pytest.mark.parametrize("card", GUESTS[0])
