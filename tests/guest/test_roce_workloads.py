@@ -34,6 +34,12 @@ def test_rping(ports, network):
         cm.rping(client.guest, server.guest, server.address(network))
 
 
+@pytest.mark.full
+def test_ipv4_multicast(ports):
+    for sender, receiver in ports, reversed(ports):
+        cm.mckey(sender, receiver, "233.252.0.1")
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_nvme_across_a_pulled_link(cluster, ports, way):
     nvme.verify_across_pulled_link(cluster, WAYS[way], mib=32)

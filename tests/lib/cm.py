@@ -21,6 +21,16 @@ def rping(client, server, address=None):
     assert output.count("ping data: rdma-ping-") == PINGS
 
 
+def mckey(sender, receiver, group):
+    """Both are RoCE ports. The receiver ends once it has every message."""
+    command = f"mckey -m {group} -C 10 -S 500 -b"
+    receiving = receiver.guest.start(f"{command} {receiver.address()}",
+                                     tty=True)
+    receiving.wait_for_output("joined dgid")
+    sender.guest.run(f"{command} {sender.address()} -s")
+    assert "data transfers complete" in receiving.wait().stdout
+
+
 def ucmatose(client, server, address=None):
     command, address = "ucmatose -c 4 -C 10 -S 3000", address or ip(server)
     output = converse(client, server, f"{command} -s {address}",
