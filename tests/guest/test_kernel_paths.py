@@ -18,6 +18,10 @@ def test_kernel_protocols_behind_an_iommu(driver, debug):
     members = workloads.nodes(MIXED, driver, debug_kernel=debug, iommu=True)
     with workloads.ip_subnet(members) as cluster:
         guests = cluster.guests
+        if debug:
+            # NVMe's own overlaps would use up DMA debugging's allowance.
+            workloads.on_each(
+                guests, "echo 1 >/sys/kernel/debug/dma-api/all_errors")
         for mode in workloads.MTUS:
             workloads.set_mode(guests, mode)
             workloads.assert_tcp_carries(*guests, 1 << 19)
