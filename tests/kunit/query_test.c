@@ -258,11 +258,11 @@ static void every_infiniband_speed_and_width(struct kunit *test)
 		{ IB_PORT_DOWN, 0, 0, 0, 0, IB_SPEED_SDR, 4 },
 		{ IB_PORT_DOWN, 1, 4, 2, 0, IB_SPEED_SDR, 1 },
 		/* Modes with no name must not pass for ones that have. */
-		{ IB_PORT_ACTIVE, 2, 8, 0, 0, 0, 4 },
-		{ IB_PORT_ACTIVE, 2, 3, 0, 0, 0, 4 },
-		{ IB_PORT_ACTIVE, 2, 4, 3, 0, 0, 4 },
-		{ IB_PORT_ACTIVE, 2, 4, 8, 4, 0, 4 },
-		{ IB_PORT_ACTIVE, 3, 4, 0, 0, IB_SPEED_QDR, -1 },
+		{ IB_PORT_ACTIVE, 2, 8, 0, 0, 0, -1 },
+		{ IB_PORT_ACTIVE, 2, 3, 0, 0, 0, -1 },
+		{ IB_PORT_ACTIVE, 2, 4, 3, 0, 0, -1 },
+		{ IB_PORT_ACTIVE, 2, 4, 8, 4, 0, -1 },
+		{ IB_PORT_ACTIVE, 3, 4, 0, 0, 0, -1 },
 	};
 	int i;
 

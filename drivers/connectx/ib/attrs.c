@@ -218,7 +218,8 @@ EXPORT_SYMBOL_IF_KUNIT(cx_ib_link_attr);
 
 /*
  * Adds what does not change to what the port has just said. Returns false if
- * its link is up at a speed or width that has no name; that is left as zero.
+ * its link is up at a speed or width that has no name. Both are then zero:
+ * with a width, sysfs would take any speed for SDR.
  */
 bool cx_ib_finish_port_attr(const struct cx_dev *dev, const struct cx_port *port,
 			    struct ib_port_attr *attr)
@@ -235,8 +236,13 @@ bool cx_ib_finish_port_attr(const struct cx_dev *dev, const struct cx_port *port
 		attr->active_width = 0;
 	if (!is_power_of_2(attr->active_speed) || attr->active_speed > CX_SPEED_XDR)
 		attr->active_speed = 0;
-	if (attr->state != IB_PORT_DOWN)
-		return attr->active_width && attr->active_speed;
+	if (attr->state != IB_PORT_DOWN) {
+		if (attr->active_width && attr->active_speed)
+			return true;
+		attr->active_width = 0;
+		attr->active_speed = 0;
+		return false;
+	}
 
 	/* Sysfs cannot show a rate of zero, and ibstat would give up on the port. */
 	attr->active_width = attr->active_width ?: IB_WIDTH_4X;
