@@ -183,8 +183,6 @@ enum ib_wc_status cx_ib_wc_status(u8 syndrome);
 void cx_ib_cq_stray(struct cx_ib_cq *cq);
 int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc);
 
-#define CX_CQ_INDEX_MASK	0xffffff
-
 /* The body of a poll_cq. @read turns one CQE into @wc, unless it makes no sense. */
 static __always_inline int
 cx_ib_poll_cq(struct cx_ib_cq *cq, int budget, struct ib_wc *wc,

@@ -2,10 +2,8 @@
 /* The RDMA device: its registration, its verbs table, sysfs and its events. */
 #include <linux/module.h>
 
+#include "compat/ib_device.h"
 #include "ib/verbs.h"
-
-/* In both families, unless firmware names another. */
-#define CX_END_LKEY	0x100
 
 static int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			      struct ib_udata *udata)
@@ -119,8 +117,8 @@ static const struct ib_device_ops cx_ib_ops = {
 	.destroy_ah = cx_ib_destroy_ah,
 
 	.get_dma_mr = cx_ib_get_dma_mr,
-	.reg_user_mr = cx_ib_reg_user_mr,
-	.reg_user_mr_dmabuf = cx_ib_reg_dmabuf_mr,
+	.reg_user_mr = CX_OP(cx_ib_reg_user_mr),
+	.reg_user_mr_dmabuf = CX_OP(cx_ib_reg_dmabuf_mr),
 	.rereg_user_mr = cx_ib_rereg_user_mr,
 	.alloc_mr = cx_ib_alloc_mr,
 	.map_mr_sg = cx_ib_map_mr_sg,
@@ -129,7 +127,7 @@ static const struct ib_device_ops cx_ib_ops = {
 	.dealloc_mw = cx_ib_dealloc_mw,
 
 	.create_cq = cx_ib_create_cq,
-	.resize_cq = cx_ib_resize_cq,
+	.resize_cq = CX_OP(cx_ib_resize_cq),
 	.modify_cq = cx_ib_modify_cq,
 	.destroy_cq = cx_ib_destroy_cq,
 
@@ -243,15 +241,25 @@ static int query_node(struct cx_ib_dev *ibdev)
 	return ibdev->family->query_node(ibdev);
 }
 
+/* A device that comes back from recovery or sleep has its name again, if it is free. */
 static int register_start(struct cx_ib_dev *ibdev)
 {
+	struct cx_dev *dev = ibdev->dev;
+	int err = -ENFILE;
+
 	withdraw_missing_verbs(ibdev);
-	return ib_register_device(&ibdev->ib, ibdev->family->name, &ibdev->dev->pdev->dev);
+	if (dev->rdma_name[0])
+		err = ib_register_device(&ibdev->ib, dev->rdma_name, &dev->pdev->dev);
+	if (err == -ENFILE)
+		err = ib_register_device(&ibdev->ib, ibdev->family->name, &dev->pdev->dev);
+	return err;
 }
 
 static void register_stop(struct cx_ib_dev *ibdev)
 {
+	/* Only now can nobody rename it. */
 	ib_unregister_device(&ibdev->ib);
+	strscpy(ibdev->dev->rdma_name, ibdev->ib.name, sizeof(ibdev->dev->rdma_name));
 }
 
 /* The RDMA core takes events only for a registered device. */
@@ -264,6 +272,12 @@ static int announce_start(struct cx_ib_dev *ibdev)
 
 static void announce_stop(struct cx_ib_dev *ibdev)
 {
+	/* Removal follows a death at once, and must not overtake the news of it. */
+	if (cx_dead(ibdev->dev)) {
+		schedule_work(&ibdev->event_work);
+		flush_work(&ibdev->event_work);
+		flush_workqueue(ib_wq);
+	}
 	WRITE_ONCE(ibdev->announcing, false);
 	flush_work(&ibdev->event_work);
 }
@@ -285,15 +299,17 @@ static const struct cx_ib_step {
 
 static void undo_steps(struct cx_ib_dev *ibdev, unsigned int done)
 {
+	cx_begin_leaving(ibdev->dev);
 	while (done--)
 		if (steps[done].stop)
 			steps[done].stop(ibdev);
+	cx_end_leaving(ibdev->dev);
 	ib_dealloc_device(&ibdev->ib);
 }
 
 static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_family *family)
 {
-	struct ib_device *ib = _ib_alloc_device(family->dev_size);
+	struct ib_device *ib = cx_alloc_ib_device(family->dev_size);
 	struct cx_ib_dev *ibdev;
 
 	if (!ib)

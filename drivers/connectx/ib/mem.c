@@ -2,6 +2,7 @@
 /* The memory behind a queue: pinned for a process, allocated for the kernel. */
 #include <linux/slab.h>
 
+#include "compat/umem.h"
 #include "ib/verbs.h"
 
 /* Providers pack many doorbell records into a page, which is pinned once. */

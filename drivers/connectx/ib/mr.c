@@ -2,6 +2,7 @@
 /* Memory regions and windows. */
 #include <linux/slab.h>
 
+#include "compat/umem.h"
 #include "ib/verbs.h"
 
 static struct cx_ib_mr *mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)

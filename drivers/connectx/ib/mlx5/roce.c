@@ -6,14 +6,6 @@
 
 #include "verbs.h"
 
-static int switch_roce(struct cx5_dev *hw, bool on)
-{
-	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
-
-	CX5_VPORT_SET(in, roce_en, roce_en, on);
-	return cx5_command(hw, in, sizeof(in));
-}
-
 /* A port that firmware will not switch to RoCE is still shown, with its link. */
 void cx5_roce_start(struct cx5_ib_dev *dev)
 {
@@ -26,7 +18,7 @@ void cx5_roce_start(struct cx5_ib_dev *dev)
 	if (!port || port->hw->type != CX_PORT_ETH || !port->hw->gids ||
 	    (MLX5_CAP_ROCE(hw, l3_type) & families) != families)
 		return;
-	dev->roce = !switch_roce(hw, true);
+	dev->roce = !cx5_switch_roce(hw, true);
 	port->roce_v1 = dev->roce && versions & MLX5_ROCE_VERSION_1_CAP;
 	port->roce_v2 = dev->roce && versions & MLX5_ROCE_VERSION_2_CAP;
 }
@@ -34,7 +26,7 @@ void cx5_roce_start(struct cx5_ib_dev *dev)
 void cx5_roce_stop(struct cx5_ib_dev *dev)
 {
 	if (dev->roce)
-		switch_roce(to_cx5(dev->base.dev), false);
+		cx5_switch_roce(to_cx5(dev->base.dev), false);
 }
 
 static int write_address(void *entry, const struct ib_gid_attr *attr)
