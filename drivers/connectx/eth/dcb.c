@@ -76,7 +76,7 @@ static int apply_dscp(struct net_device *netdev)
 	struct dcb_ieee_app_dscp_map entries;
 	u8 priorities[CX_ETH_DSCPS];
 	bool any = false;
-	int dscp;
+	int dscp, err;
 
 	dcb_ieee_getapp_dscp_prio_mask_map(netdev, &entries);
 	for (dscp = 0; dscp < CX_ETH_DSCPS; dscp++) {
@@ -85,7 +85,10 @@ static int apply_dscp(struct net_device *netdev)
 						       dscp >> DSCP_CLASS;
 		any |= entries.map[dscp];
 	}
-	return cx_eth_call(port, set_dscp, any ? priorities : NULL);
+	err = cx_eth_call(port, set_dscp, any ? priorities : NULL);
+	if (!err)
+		port->trusts_dscp = any;
+	return err;
 }
 
 static int change_app(struct net_device *netdev, struct dcb_app *app,

@@ -73,7 +73,7 @@ struct cx_eth_port {
 
 	/* The family's start() sets these. */
 	u32 lkey;			/* for all of bus address space */
-	u32 end_lkey;			/* ends a scatter list; 0x100 if left */
+	u32 end_lkey;			/* ends a scatter list; CX_END_LKEY if left */
 	u32 max_mtu;			/* of the netdev */
 	u32 max_unicast;		/* in a filter, our own address included */
 	u32 max_multicast;
@@ -84,6 +84,7 @@ struct cx_eth_port {
 	/* The rest is the common half's own. */
 	struct mutex lock;		/* held around each hook that may sleep */
 	bool running;			/* the queues are open */
+	bool trusts_dscp;
 	struct napi_struct napi;
 	struct cx_eth_sent *sent;
 	u32 frames_posted;
@@ -119,7 +120,7 @@ struct cx_eth_frame {
 
 /* What a CQE says. It starts zeroed. */
 struct cx_eth_done {
-	bool failed;			/* the queue has stopped, for @syndrome */
+	bool failed;			/* for @syndrome */
 	bool bad_frame;
 	bool checksum_ok;		/* both IP's and L4's */
 	u8 syndrome;
@@ -143,9 +144,10 @@ struct cx_eth_family {
 	void (*stop)(struct cx_eth_port *port);
 
 	/*
-	 * Bringing the netdev up runs these in order, and taking it down undoes
-	 * them in reverse, the filter with an empty one. A new MTU, or a queue
-	 * that has failed, repeats all but set_link().
+	 * Bringing the netdev up runs these in order. A new MTU, or a queue that
+	 * has failed, closes the queues and repeats all but set_link(). So close()
+	 * must stop steering frames to them, yet let RoCE's come in as before.
+	 * That ends with an empty filter, the only one given to closed queues.
 	 *
 	 * cq_create() sets obj.number, and may set arm_sn. open() finds the
 	 * receive ring full and its record set, and the send ring zeroed.

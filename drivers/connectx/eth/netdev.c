@@ -5,7 +5,6 @@
 
 #include "eth/netdev.h"
 
-#define CX_END_LKEY	0x100
 #define TX_TIMEOUT	(15 * HZ)
 
 struct cx_eth_dev {
@@ -63,19 +62,17 @@ static void stop_traffic(struct cx_eth_port *port)
 {
 	static const struct cx_eth_filter nothing;
 
-	if (!port->running)
-		return;
-	port->family->set_filter(port, &nothing);
 	cx_eth_queues_close(port);
+	port->family->set_filter(port, &nothing);
 }
 
+/* Replaces any queues that are open. The addresses stay meanwhile, for RoCE's sake. */
 static int start_traffic(struct cx_eth_port *port, u32 mtu)
 {
-	int err = cx_eth_queues_open(port, mtu);
+	int err;
 
-	if (err)
-		return err;
-	err = apply_filter(port, port->netdev->dev_addr);
+	cx_eth_queues_close(port);
+	err = cx_eth_queues_open(port, mtu) ?: apply_filter(port, port->netdev->dev_addr);
 	if (err)
 		stop_traffic(port);
 	return err;
@@ -99,10 +96,8 @@ static void update_carrier(struct cx_eth_port *port, bool wanted)
 
 static void restart_traffic(struct cx_eth_port *port, u32 mtu)
 {
-	int err;
+	int err = start_traffic(port, mtu);
 
-	stop_traffic(port);
-	err = start_traffic(port, mtu);
 	if (err && !cx_dead(port->dev))
 		cx_warn_limited(port->dev, "%s: cannot restart its queues: %pe; take it down and up\n",
 				netdev_name(port->netdev), ERR_PTR(err));
@@ -153,7 +148,7 @@ static int cx_eth_open(struct net_device *netdev)
 
 	mutex_lock(&port->lock);
 	err = start_traffic(port, netdev->mtu) ?: set_link(port, true);
-	if (err)
+	if (err && port->running)
 		stop_traffic(port);
 	/* A link that was up already raises no event. */
 	update_carrier(port, true);
@@ -180,7 +175,6 @@ static int cx_eth_change_mtu(struct net_device *netdev, int mtu)
 
 	mutex_lock(&port->lock);
 	if (port->running) {
-		stop_traffic(port);
 		err = start_traffic(port, mtu);
 		if (err)
 			restart_traffic(port, netdev->mtu);
@@ -295,6 +289,9 @@ static void port_release(struct cx_eth_port *port)
 {
 	cx_unlisten(port->dev, &port->listener);
 	cancel_work_sync(&port->work);
+	/* The card would keep its trust, and the DCB core has forgotten why. */
+	if (port->trusts_dscp)
+		cx_eth_call(port, set_dscp, NULL);
 	if (port->family->stop)
 		port->family->stop(port);
 	free_netdev(port->netdev);
@@ -341,18 +338,21 @@ static struct cx_eth_port *port_add(struct cx_dev *dev, struct cx_port *hw,
 
 static void cx_eth_remove(struct auxiliary_device *adev)
 {
+	struct cx_dev *dev = container_of(adev, struct cx_adev, adev)->dev;
 	struct cx_eth_dev *eth = auxiliary_get_drvdata(adev);
 	int i;
 
+	cx_begin_leaving(dev);
 	for (i = CX_MAX_PORTS - 1; i >= 0; i--) {
 		struct cx_eth_port *port = eth->ports[i];
 
 		if (!port)
 			continue;
-		cx_set_netdev(port->dev, port->hw->number, NULL);
+		cx_set_netdev(dev, port->hw->number, NULL);
 		unregister_netdev(port->netdev);
 		port_release(port);
 	}
+	cx_end_leaving(dev);
 	kfree(eth);
 }
 

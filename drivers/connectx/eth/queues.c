@@ -7,7 +7,8 @@
 #define TX_BLOCKS	2048
 #define TX_FRAMES	128
 #define RX_ENTRIES	256
-#define CQ_INDEX_MASK	0xffffff
+#define RX_COPY		256		/* bytes of a frame too small to take a page */
+#define TOO_LONG	0x01		/* the syndrome, in both families */
 #define ARM_SN_SHIFT	28
 
 /* A frame that the card has yet to send. Frames complete in order. */
@@ -235,7 +236,7 @@ static void reap_sent(struct cx_eth_port *port, int budget)
 	if (frame == port->frames_done)
 		return;
 
-	cx_consume(&tx->cq.db.rec[0], tx->cq.head & CQ_INDEX_MASK);
+	cx_consume(&tx->cq.db.rec[0], tx->cq.head & CX_CQ_INDEX_MASK);
 	netdev_tx_completed_queue(txq(port), frame - port->frames_done, bytes);
 	/* Pairs with tx_full(). */
 	smp_store_release(&port->frames_done, frame);
@@ -285,31 +286,60 @@ static bool refill(struct cx_eth_port *port)
 	return rx->head - rx->tail == rx->entries;
 }
 
-static void deliver(struct cx_eth_port *port, struct page **pages,
-		    const struct cx_eth_done *done)
+/* A socket is charged for the whole page, so a small frame leaves it in the ring. */
+static struct sk_buff *copy_frame(struct cx_eth_port *port, struct page *page, u32 length)
+{
+	struct sk_buff *skb = napi_alloc_skb(&port->napi, length);
+	struct device *device = &port->dev->pdev->dev;
+	dma_addr_t dma = page_pool_get_dma_addr(page);
+
+	if (unlikely(!skb))
+		return NULL;
+	dma_sync_single_for_cpu(device, dma, length, DMA_FROM_DEVICE);
+	skb_put_data(skb, page_address(page), length);
+	dma_sync_single_for_device(device, dma, length, DMA_FROM_DEVICE);
+	skb->protocol = eth_type_trans(skb, port->netdev);
+	return skb;
+}
+
+static struct sk_buff *take_frame(struct cx_eth_port *port, struct page **pages, u32 length)
 {
 	struct sk_buff *skb = napi_get_frags(&port->napi);
-	u32 left, size;
+	u32 size;
 	int i;
 
-	if (unlikely(!skb)) {
-		count(&port->rx.dropped, 1);
-		return;
-	}
-	for (i = 0, left = done->length; left; i++, left -= size) {
-		size = min_t(u32, left, PAGE_SIZE);
+	if (unlikely(!skb))
+		return NULL;
+	for (i = 0; length; i++, length -= size) {
+		size = min_t(u32, length, PAGE_SIZE);
 		dma_sync_single_for_cpu(&port->dev->pdev->dev, page_pool_get_dma_addr(pages[i]),
 					size, DMA_FROM_DEVICE);
 		skb_add_rx_frag(skb, i, pages[i], 0, size, PAGE_SIZE);
 		pages[i] = NULL;
 	}
 	skb_mark_for_recycle(skb);
+	return skb;
+}
+
+static void deliver(struct cx_eth_port *port, struct page **pages,
+		    const struct cx_eth_done *done)
+{
+	bool small = done->length <= RX_COPY;
+	struct sk_buff *skb = small ? copy_frame(port, pages[0], done->length) :
+				      take_frame(port, pages, done->length);
+
+	if (unlikely(!skb)) {
+		count(&port->rx.dropped, 1);
+		return;
+	}
 	skb->ip_summed = done->checksum_ok && port->netdev->features & NETIF_F_RXCSUM ?
 			 CHECKSUM_UNNECESSARY : CHECKSUM_NONE;
-
 	count(&port->rx.packets, 1);
 	count(&port->rx.bytes, done->length);
-	napi_gro_frags(&port->napi);
+	if (small)
+		napi_gro_receive(&port->napi, skb);
+	else
+		napi_gro_frags(&port->napi);
 }
 
 static int reap_received(struct cx_eth_port *port, int budget)
@@ -319,9 +349,10 @@ static int reap_received(struct cx_eth_port *port, int budget)
 	int n;
 
 	for (n = 0; n < budget && rx->tail != rx->head && next_cqe(port, &rx->cq, &done); n++) {
-		if (unlikely(done.failed))
+		/* Whoever shares the port may have given it a larger MTU than ours. */
+		if (unlikely(done.failed && done.syndrome != TOO_LONG))
 			queue_failed(port, rx, done.syndrome);
-		else if (unlikely(done.bad_frame || done.length < ETH_HLEN ||
+		else if (unlikely(done.failed || done.bad_frame || done.length < ETH_HLEN ||
 				  done.length > port->rx_frags * PAGE_SIZE))
 			count(&rx->errors, 1);
 		else
@@ -331,14 +362,14 @@ static int reap_received(struct cx_eth_port *port, int budget)
 	}
 	/* Before the refill, so that the CQ has room for every buffer. */
 	if (n)
-		cx_consume(&rx->cq.db.rec[0], rx->cq.head & CQ_INDEX_MASK);
+		cx_consume(&rx->cq.db.rec[0], rx->cq.head & CX_CQ_INDEX_MASK);
 	return n;
 }
 
 static void arm(struct cx_eth_port *port, struct cx_eth_cq *cq)
 {
 	port->family->cq_arm(port, cq, (READ_ONCE(cq->arm_sn) & 3) << ARM_SN_SHIFT,
-			     cq->head & CQ_INDEX_MASK);
+			     cq->head & CX_CQ_INDEX_MASK);
 }
 
 int cx_eth_poll(struct napi_struct *napi, int budget)
@@ -568,6 +599,9 @@ close_tx:
 void cx_eth_queues_close(struct cx_eth_port *port)
 {
 	lockdep_assert_held(&port->lock);
+	if (!port->running)
+		return;
+
 	/* In this order, so that a last poll cannot wake the queue again. */
 	WRITE_ONCE(port->running, false);
 	napi_disable(&port->napi);

@@ -147,7 +147,7 @@ static int steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *fil
 				    &steering, sizeof(steering));
 }
 
-int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+static int apply(struct cx_eth_port *port, const struct cx_eth_filter *filter)
 {
 	static const u8 broadcast[ETH_ALEN] = { [0 ... ETH_ALEN - 1] = 0xff };
 	int err;
@@ -167,4 +167,17 @@ int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter 
 	for (i = 0; i < filter->num_multicast && !err; i++)
 		err = add_rule(port, filter->multicast[i]);
 	return err;
+}
+
+/* Every rule leads to the receive QP. RoCE's QPs hold their own MAC entries. */
+void cx_mlx4_eth_close_filter(struct cx_eth_port *port)
+{
+	static const struct cx_eth_filter nothing;
+
+	apply(port, &nothing);
+}
+
+int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+{
+	return port->running ? apply(port, filter) : 0;
 }

@@ -58,6 +58,7 @@ int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc);
 
 /* filter.c */
 int cx_mlx4_eth_open_filters(struct cx_eth_port *port);
+void cx_mlx4_eth_close_filter(struct cx_eth_port *port);
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
 
 /* queues.c */

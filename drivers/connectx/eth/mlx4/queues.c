@@ -146,6 +146,7 @@ int cx_mlx4_eth_open(struct cx_eth_port *port)
 
 void cx_mlx4_eth_close(struct cx_eth_port *port)
 {
+	cx_mlx4_eth_close_filter(port);
 	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->tx);
 	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->rx);
 }

@@ -125,10 +125,19 @@ int cx5_filter_open(struct cx5_eth_port *port)
 	return err;
 }
 
+static void stop_steering(struct cx5_eth_port *port, u32 index)
+{
+	if (__test_and_clear_bit(index, port->filter.steered))
+		table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
+}
+
+/* Leaves the first filter as it is. */
 void cx5_filter_close(struct cx5_eth_port *port)
 {
 	u32 in[MLX5_ST_SZ_DW(set_flow_table_root_in)] = {};
 
+	for (u32 index = 0; index < CX5_ENTRIES; index++)
+		stop_steering(port, index);
 	cx5_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, DISCONNECT);
 	cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
 	destroy_table(port, CX5_GROUPS);
@@ -150,7 +159,7 @@ static int set_l2_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
 	return cx5_command(hw, in, sizeof(in));
 }
 
-static int set_flow_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+static int steer(struct cx5_eth_port *port, u32 index)
 {
 	void *in = kzalloc(ENTRY_BYTES, GFP_KERNEL), *flow, *to;
 	unsigned int group = 0;
@@ -166,19 +175,32 @@ static int set_flow_entry(struct cx5_eth_port *port, u32 index, const u8 *addres
 	table_header(port, in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, 0);
 	MLX5_SET(set_fte_in, in, flow_index, index);
 	MLX5_SET(flow_context, flow, group_id, port->filter.groups[group]);
-	match_destination(MLX5_ADDR_OF(flow_context, flow, match_value), address);
+	match_destination(MLX5_ADDR_OF(flow_context, flow, match_value),
+			  port->filter.address[index]);
 	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
 	MLX5_SET(flow_context, flow, destination_list_size, 1);
 	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
 	MLX5_SET(dest_format_struct, to, destination_id, port->tir);
 	err = cx5_command(cx5_eth_hw(&port->base), in, ENTRY_BYTES);
+	__assign_bit(index, port->filter.steered, !err);
 	kfree(in);
+	return err;
+}
+
+static int steer_new_entries(struct cx5_eth_port *port)
+{
+	int err = 0;
+	u32 index;
+
+	for_each_set_bit(index, port->filter.in_use, CX5_ENTRIES)
+		if (!err && !test_bit(index, port->filter.steered))
+			err = steer(port, index);
 	return err;
 }
 
 static void remove_entry(struct cx5_eth_port *port, u32 index)
 {
-	table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
+	stop_steering(port, index);
 	set_l2_entry(port, index, NULL);
 	__clear_bit(index, port->filter.in_use);
 }
@@ -189,11 +211,6 @@ static int add_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
 
 	if (err)
 		return err;
-	err = set_flow_entry(port, index, address);
-	if (err) {
-		set_l2_entry(port, index, NULL);
-		return err;
-	}
 	memcpy(port->filter.address[index], address, ETH_ALEN);
 	__set_bit(index, port->filter.in_use);
 	return 0;
@@ -237,52 +254,52 @@ static int update(struct cx5_eth_port *port, u32 first, u32 end,
 }
 
 /* Lists, in the vport context, the addresses of the entries from @first up to @end. */
-static int publish_list(struct cx5_eth_port *port, u8 type, u32 first, u32 end)
+static void publish_list(struct cx5_eth_port *port, u8 type, u32 first, u32 end)
 {
 	size_t size = MLX5_ST_SZ_BYTES(modify_nic_vport_context_in);
 	size_t stride = MLX5_ST_SZ_BYTES(mac_address_layout);
 	void *in = kzalloc(size + (end - first) * stride, GFP_KERNEL);
 	u32 count = 0;
-	int err;
 
 	if (!in)
-		return -ENOMEM;
+		return;
 	for_each_set_bit_from(first, port->filter.in_use, end)
 		memcpy(in + size + count++ * stride + ADDRESS_OFFSET,
 		       port->filter.address[first], ETH_ALEN);
 
 	CX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
 	CX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
-	err = cx5_command(cx5_eth_hw(&port->base), in, size + count * stride);
+	cx5_command(cx5_eth_hw(&port->base), in, size + count * stride);
 	kfree(in);
-	return err;
 }
 
-static int publish_modes(struct cx5_eth_port *port, const struct cx_eth_filter *filter)
+static void publish_modes(struct cx5_eth_port *port, const struct cx_eth_filter *filter)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
 
 	CX5_VPORT_SET(in, promisc, promisc_mc, filter->all_multicast);
 	CX5_VPORT_SET(in, promisc, promisc_all, filter->promiscuous);
-	return cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+	cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
 }
 
 /* Removing never fails, so an empty filter always leaves an empty table. */
 int cx5_filter_set(struct cx_eth_port *base, const struct cx_eth_filter *filter)
 {
 	struct cx5_eth_port *port = to_cx5_eth(base);
+	int err;
 
-	return update(port, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST, filter->unicast,
-		      filter->num_unicast) ?:
-	       update(port, CX5_BROADCAST, CX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
-	       update(port, CX5_FIRST_MULTICAST, CX5_BROADCAST, filter->multicast,
-		      filter->num_multicast) ?:
-	       update(port, CX5_ALL_MULTICAST, CX5_EVERYTHING, &multicast_bit,
-		      filter->all_multicast) ?:
-	       update(port, CX5_EVERYTHING, CX5_ENTRIES, &no_bits, filter->promiscuous) ?:
-	       publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX5_FIRST_UNICAST,
-			    CX5_FIRST_MULTICAST) ?:
-	       publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX5_FIRST_MULTICAST,
-			    CX5_ALL_MULTICAST) ?:
-	       publish_modes(port, filter);
+	err = update(port, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST, filter->unicast,
+		     filter->num_unicast) ?:
+	      update(port, CX5_BROADCAST, CX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
+	      update(port, CX5_FIRST_MULTICAST, CX5_BROADCAST, filter->multicast,
+		     filter->num_multicast) ?:
+	      update(port, CX5_ALL_MULTICAST, CX5_EVERYTHING, &multicast_bit,
+		     filter->all_multicast) ?:
+	      update(port, CX5_EVERYTHING, CX5_ENTRIES, &no_bits, filter->promiscuous);
+
+	/* These are only wishes. A port whose firmware refuses one still works. */
+	publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST);
+	publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX5_FIRST_MULTICAST, CX5_ALL_MULTICAST);
+	publish_modes(port, filter);
+	return steer_new_entries(port) ?: err;
 }

@@ -26,6 +26,7 @@ struct cx5_filter {
 	u32 table;
 	u32 groups[CX5_GROUPS];
 	DECLARE_BITMAP(in_use, CX5_ENTRIES);
+	DECLARE_BITMAP(steered, CX5_ENTRIES);	/* also in the flow table */
 	u8 address[CX5_ENTRIES][ETH_ALEN];
 };
 

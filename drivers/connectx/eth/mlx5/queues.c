@@ -103,7 +103,10 @@ static int open_rq(struct cx5_eth_port *port)
 	       make_ready(hw, port->rq, MLX5_CMD_OP_MODIFY_RQ, MLX5_CMD_OP_DESTROY_RQ);
 }
 
-/* Sharing the TIS's domain keeps our own multicast from coming back. */
+/*
+ * Sharing the TIS's domain keeps our own multicast from coming back, but only
+ * that of send queues which are older than the TIR.
+ */
 static int create_tir(struct cx5_eth_port *port)
 {
 	u32 in[MLX5_ST_SZ_DW(create_tir_in)] = {};
