@@ -9,7 +9,7 @@
 #define ENTRIES		8
 #define CQE_SIZE	32
 #define OWNER		0x80
-#define END_LKEY	0x100
+#define QPN		7
 
 /* A CQE here is a QP number in byte 0, a tag in byte 1, and the owner bit. */
 static bool cqe_discard(struct cx_ib_qp *qp, const void *cqe)
@@ -25,7 +25,10 @@ struct bench {
 	struct cx_ib_qp qp;
 	struct cx_ib_srq srq;
 	struct cx_ib_slot slots[2][ENTRIES];
-	u64 wr_ids[ENTRIES];
+	struct cx_ib_srq_slot srq_slots[ENTRIES];
+	struct cx_eq eq;
+	int cq_events;
+	int qp_events;
 };
 
 static void *zalloc(struct kunit *test, size_t size)
@@ -48,7 +51,7 @@ static void wq_init(struct bench *b, struct cx_ib_wq *wq, struct cx_ib_slot *slo
 	*wq = (struct cx_ib_wq){ .entries = ENTRIES, .shift = 5, .max_sge = 2,
 				 .slots = slots, .qp = &b->qp, .cq = &b->cq };
 	spin_lock_init(&wq->lock);
-	list_add_tail(&wq->cq_node, &b->cq.queues);
+	cx_ib_cq_add(wq);
 }
 
 static int bench_init(struct kunit *test)
@@ -57,22 +60,22 @@ static int bench_init(struct kunit *test)
 
 	b->ibdev.dev = cx_test_blank(test, 0x1017, 0);
 	b->ibdev.family = &family;
-	b->ibdev.end_lkey = END_LKEY;
+	mutex_init(&b->ibdev.cqs_lock);
+	b->ibdev.end_lkey = CX_END_LKEY;
 
 	b->cq = (struct cx_ib_cq){ .ib.device = &b->ibdev.ib, .entries = ENTRIES,
 				   .cqe_size = CQE_SIZE, .owner_mask = OWNER };
 	spin_lock_init(&b->cq.lock);
-	INIT_LIST_HEAD(&b->cq.queues);
 	ring_init(test, &b->cq.mem);
 
 	b->qp.ib.device = &b->ibdev.ib;
-	b->qp.obj.number = 7;
+	b->qp.obj.number = QPN;
 	ring_init(test, &b->qp.mem);
 	wq_init(b, &b->qp.sq, b->slots[0]);
 	wq_init(b, &b->qp.rq, b->slots[1]);
 
 	b->srq = (struct cx_ib_srq){ .ib.device = &b->ibdev.ib, .entries = ENTRIES,
-				     .shift = 5, .max_sge = 1, .wr_ids = b->wr_ids };
+				     .shift = 5, .max_sge = 1, .slots = b->srq_slots };
 	spin_lock_init(&b->srq.lock);
 	ring_init(test, &b->srq.mem);
 	cx_ib_srq_link(&b->srq);
@@ -100,11 +103,10 @@ static void cq_start_at(struct cx_ib_cq *cq, u32 head)
 	cq->head = head;
 }
 
-static int read_tag(struct cx_ib_cq *cq, const void *cqe, struct cx_ib_qp **last,
-		    struct ib_wc *wc)
+static bool read_tag(struct cx_ib_cq *cq, const void *cqe, struct ib_wc *wc)
 {
 	*wc = (struct ib_wc){ .wr_id = ((const u8 *)cqe)[1] };
-	return 1;
+	return true;
 }
 
 static int post_recv(struct bench *b, u64 wr_id, struct ib_sge *sges, int count)
@@ -134,7 +136,7 @@ static void empty_scatter_entries_are_left_out(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, post_recv(b, 1, sges, 2), 0);
 	KUNIT_EXPECT_EQ(test, be64_to_cpu(seg[0].addr), 0x2000);
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(seg[0].byte_count), 64);
-	KUNIT_EXPECT_EQ(test, be32_to_cpu(seg[1].lkey), END_LKEY);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(seg[1].lkey), CX_END_LKEY);
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(b->qp.mem.db.rec[0]), 1);
 }
 
@@ -191,10 +193,34 @@ static void a_completion_must_be_on_its_own_cq(struct kunit *test)
 	struct ib_wc wc;
 
 	cx_ib_wq_push(&b->qp.sq, 10, 1);
-	KUNIT_EXPECT_FALSE(test, cx_ib_retire(&b->cq, NULL, true, 0, &wc));
-	KUNIT_EXPECT_FALSE(test, cx_ib_retire(other, &b->qp, true, 0, &wc));
-	KUNIT_EXPECT_FALSE(test, cx_ib_retire(&b->cq, &b->qp, false, 0, &wc));
-	KUNIT_EXPECT_TRUE(test, cx_ib_retire(&b->cq, &b->qp, true, 0, &wc));
+	KUNIT_EXPECT_NULL(test, cx_ib_retire(&b->cq, QPN + 1, true, 0, &wc));
+	KUNIT_EXPECT_NULL(test, cx_ib_retire(other, QPN, true, 0, &wc));
+	KUNIT_EXPECT_NULL(test, cx_ib_retire(&b->cq, QPN, false, 0, &wc));
+	KUNIT_EXPECT_PTR_EQ(test, cx_ib_retire(&b->cq, QPN, true, 0, &wc), &b->qp);
+
+	/* Nor does a CQ remember a queue that has left it. */
+	cx_ib_wq_push(&b->qp.sq, 11, 1);
+	cx_ib_cq_remove(&b->qp.sq);
+	KUNIT_EXPECT_NULL(test, cx_ib_retire(&b->cq, QPN, true, 1, &wc));
+}
+
+static void a_cq_finds_each_of_many_queues(struct kunit *test)
+{
+	static const u32 numbers[] = { 0xffffff, 0, 0x800000, 8, 6, 0x7fffff, 1 };
+	struct cx_ib_qp *qps = zalloc(test, ARRAY_SIZE(numbers) * sizeof(*qps));
+	struct bench *b = test->priv;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
+		qps[i].obj.number = numbers[i];
+		qps[i].sq = (struct cx_ib_wq){ .qp = &qps[i], .cq = &b->cq };
+		cx_ib_cq_add(&qps[i].sq);
+	}
+	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
+		KUNIT_EXPECT_PTR_EQ(test, cx_ib_cq_find(&b->cq, cx_ib_wq_name(numbers[i], true)),
+				    &qps[i].sq);
+		KUNIT_EXPECT_NULL(test, cx_ib_cq_find(&b->cq, cx_ib_wq_name(numbers[i], false)));
+	}
 }
 
 static void an_srq_reuses_entries_in_completion_order(struct kunit *test)
@@ -210,13 +236,16 @@ static void an_srq_reuses_entries_in_completion_order(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, cx_ib_srq_complete(&b->srq, ENTRIES, &wc));
 	KUNIT_ASSERT_TRUE(test, cx_ib_srq_complete(&b->srq, 4, &wc));
 	KUNIT_EXPECT_EQ(test, wc.wr_id, 104);
+	/* One that has completed already, and one that was never posted. */
+	KUNIT_EXPECT_FALSE(test, cx_ib_srq_complete(&b->srq, 4, &wc));
+	KUNIT_EXPECT_FALSE(test, cx_ib_srq_complete(&b->srq, ENTRIES - 1, &wc));
 	KUNIT_ASSERT_TRUE(test, cx_ib_srq_complete(&b->srq, 1, NULL));
 
 	KUNIT_EXPECT_EQ(test, post_srq(b, 200), 0);
 	KUNIT_EXPECT_EQ(test, post_srq(b, 201), 0);
 	KUNIT_EXPECT_EQ(test, post_srq(b, 202), -ENOMEM);
-	KUNIT_EXPECT_EQ(test, b->wr_ids[ENTRIES - 1], 200);
-	KUNIT_EXPECT_EQ(test, b->wr_ids[4], 201);
+	KUNIT_EXPECT_EQ(test, b->srq_slots[ENTRIES - 1].wr_id, 200);
+	KUNIT_EXPECT_EQ(test, b->srq_slots[4].wr_id, 201);
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(b->srq.mem.db.rec[0]), ENTRIES + 1);
 }
 
@@ -231,7 +260,7 @@ static void discarding_keeps_the_rest_in_order(struct kunit *test)
 	for (kept = 0; kept < BIT(ENTRIES); kept++) {
 		cq_start_at(&b->cq, U32_MAX - 2);
 		for (i = 0; i < ENTRIES; i++)
-			write_cqe(&b->cq, b->cq.head + i, kept & BIT(i) ? 9 : 7, i);
+			write_cqe(&b->cq, b->cq.head + i, kept & BIT(i) ? QPN + 1 : QPN, i);
 
 		spin_lock_irq(&b->cq.lock);
 		cx_ib_cq_discard(&b->cq, &b->qp);
@@ -249,7 +278,7 @@ static void discarding_keeps_the_rest_in_order(struct kunit *test)
 static void a_dead_card_flushes_after_its_last_completion(struct kunit *test)
 {
 	struct bench *b = test->priv;
-	struct ib_wc wc[4];
+	struct ib_wc wc[4], *sends;
 
 	cq_start_at(&b->cq, 0);
 	cx_ib_wq_push(&b->qp.sq, 20, 2);
@@ -263,12 +292,50 @@ static void a_dead_card_flushes_after_its_last_completion(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, cx_ib_poll_cq(&b->cq, 2, &wc[2], read_tag), 2);
 	KUNIT_EXPECT_EQ(test, wc[0].wr_id, 5);
 	KUNIT_EXPECT_EQ(test, wc[0].status, IB_WC_SUCCESS);
-	KUNIT_EXPECT_EQ(test, wc[1].wr_id, 20);
-	KUNIT_EXPECT_EQ(test, wc[2].wr_id, 21);
-	KUNIT_EXPECT_EQ(test, wc[3].wr_id, 30);
+	/* Each queue keeps its own order. Which of them goes first is not promised. */
+	sends = wc[1].wr_id == 30 ? &wc[2] : &wc[1];
+	KUNIT_EXPECT_EQ(test, sends[0].wr_id, 20);
+	KUNIT_EXPECT_EQ(test, sends[1].wr_id, 21);
+	KUNIT_EXPECT_EQ(test, wc[sends == &wc[1] ? 3 : 1].wr_id, 30);
 	KUNIT_EXPECT_EQ(test, wc[3].status, IB_WC_WR_FLUSH_ERR);
 	KUNIT_EXPECT_PTR_EQ(test, wc[3].qp, &b->qp.ib);
 	KUNIT_EXPECT_EQ(test, cx_ib_poll_cq(&b->cq, 4, wc, read_tag), 0);
+}
+
+static void count_cq_event(struct cx_object *obj, enum cx_object_event event)
+{
+	container_of(obj, struct bench, cq.obj)->cq_events++;
+}
+
+static void count_last_wqe(struct cx_object *obj, enum cx_object_event event)
+{
+	container_of(obj, struct bench, qp.obj)->qp_events += event == CX_EV_LAST_WQE;
+}
+
+static void a_dead_card_raises_the_events_that_are_due(struct kunit *test)
+{
+	struct bench *b = test->priv;
+	int state;
+
+	cq_start_at(&b->cq, 0);
+	spin_lock_init(&b->eq.lock);
+	b->cq.eq = &b->eq;
+	b->cq.obj.event = count_cq_event;
+	b->qp.obj.event = count_last_wqe;
+	INIT_LIST_HEAD(&b->ibdev.kernel_cqs);
+	list_add(&b->cq.node, &b->ibdev.kernel_cqs);
+
+	for (state = 0; state < 4; state++) {
+		bool both = state == 3;
+
+		b->cq.armed = state & 1;
+		b->qp.sq.head = state >> 1;
+		b->qp.ib.srq = state & 1 ? &b->srq.ib : NULL;
+		b->qp.state = state >> 1 ? IB_QPS_ERR : IB_QPS_RTS;
+		cx_ib_flush_work(&b->ibdev.flush_work);
+		KUNIT_EXPECT_EQ_MSG(test, b->cq_events, both, "state %d", state);
+		KUNIT_EXPECT_EQ_MSG(test, !!b->qp_events, both, "state %d", state);
+	}
 }
 
 static void count_event(struct cx_object *obj, enum cx_object_event event)
@@ -296,9 +363,11 @@ static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(a_queue_fills_and_drains_across_the_wrap),
 	KUNIT_CASE(a_send_retires_the_unsignalled_before_it),
 	KUNIT_CASE(a_completion_must_be_on_its_own_cq),
+	KUNIT_CASE(a_cq_finds_each_of_many_queues),
 	KUNIT_CASE(an_srq_reuses_entries_in_completion_order),
 	KUNIT_CASE(discarding_keeps_the_rest_in_order),
 	KUNIT_CASE(a_dead_card_flushes_after_its_last_completion),
+	KUNIT_CASE(a_dead_card_raises_the_events_that_are_due),
 	KUNIT_CASE(events_reach_only_published_objects),
 	{}
 };
