@@ -168,3 +168,17 @@ def test_what_a_failed_release_leaves_is_excused(hca):
     hca.post("HW2SW_CQ", CQ)
     hca.run("CLOSE_HCA")
     assert (hca.status()["excused"], hca.violations()) == (2, [])
+
+
+def test_a_card_stands_still_once_bus_mastering_is_taken_away(hca):
+    hca.open().create_eq().create_cq()
+    hca.fault("delay=NOP,ms=forever")
+    hca.post("NOP", event=1)
+    hca.card.set_config(4, 0x2, 2)
+    hca.ring(0x20, (2 << 56 | CQ << 32).to_bytes(8, "big"))
+    hca.fault("clear")
+    hca.fault("event=9")
+    assert (hca.status()["unanswered"], hca.read(ERROR_BUFFER)) == (1, 0)
+    reset_chip(hca)
+    hca.open()
+    assert hca.violations() == []

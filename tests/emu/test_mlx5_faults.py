@@ -345,3 +345,27 @@ def test_functions_share_the_reset_semaphore(pair):
     assert write_reset_semaphore(pair[0], 0) == 0
     assert write_reset_semaphore(pair[1], 22) == 22
     assert pair[0].violations() == []
+
+
+def test_a_card_stands_still_once_bus_mastering_is_taken_away(function):
+    bench = Bench(function).make_qp()
+    hca = bench.hca
+    hca.fault("delay=QUERY_ADAPTER,ms=forever")
+    request = Request(hca, "QUERY_ADAPTER").ring()
+    hca.card.set_config(4, 0x2, 2)
+    moved = hca.status()["dma_bytes"]
+    bench.post(NOP)
+    hca.fault("clear")
+    assert request.waiting and hca.status()["dma_bytes"] == moved
+
+    hca.enable_pci()
+    hca.wait(lambda: not request.waiting)
+    assert hca.violations() == []
+
+
+def test_dma_before_bus_mastering_is_a_violation(hca):
+    hca.card.set_config(4, 0x2, 2)
+    hca.card.call(RESET)
+    hca.give_queue()
+    Request(hca, "ENABLE_HCA").ring()
+    hca.objects_to("bus mastering is off")

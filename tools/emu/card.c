@@ -121,8 +121,8 @@ bool card_share_chip(struct card *first, struct card *second, GError **error)
 static void add_health(const struct card *card, struct json_object *status)
 {
 	static const char *const conditions[] = {
-		[CARD_HEALTHY] = "healthy", [CARD_FROZEN] = "frozen", [CARD_FATAL] = "fatal",
-		[CARD_OFF_BUS] = "off-bus",
+		[CARD_HEALTHY] = "healthy", [CARD_FENCED] = "healthy", [CARD_FROZEN] = "frozen",
+		[CARD_FATAL] = "fatal", [CARD_OFF_BUS] = "off-bus",
 	};
 
 	json_add_text(status, "condition", conditions[card->condition]);

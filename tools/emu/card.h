@@ -17,7 +17,8 @@
 
 struct card;
 
-enum card_condition { CARD_HEALTHY, CARD_FROZEN, CARD_FATAL, CARD_OFF_BUS };
+/* The first two have live firmware. */
+enum card_condition { CARD_HEALTHY, CARD_FENCED, CARD_FROZEN, CARD_FATAL, CARD_OFF_BUS };
 
 /* Each cures what those before it do. */
 enum reset_depth { RESET_NONE, RESET_FUNCTION, RESET_CHIP, RESET_NEVER };
@@ -98,6 +99,7 @@ extern const struct family mlx4_family, mlx5_family;
  * @pending: the commands that it has yet to run
  * @faults: those set on it
  * @condition: what they make of it; unless healthy it runs no command and no queue
+ * @fenced: the driver has taken bus mastering away, so whatever needs DMA waits or is lost
  * @touched: a guest has accessed a BAR, or reset the function
  * @resets: how many it has had since, by depth
  * @excusing: see card_excuse()
@@ -122,6 +124,7 @@ struct card {
 	struct pending_queue *pending;
 	struct fault *faults;
 	enum card_condition condition;
+	bool fenced;
 	bool touched;
 	u64 resets[RESET_NEVER];
 	bool excusing;
@@ -141,6 +144,7 @@ void card_reset_function(struct card *card);
 /* Resets both functions. Unless @card's driver has @asked for it, nobody expects that. */
 void card_restart_chip(struct card *card, bool asked);
 void card_set_condition(struct card *card, enum card_condition condition);
+void card_set_fenced(struct card *card, bool fenced);
 
 /* The driver broke a rule of the hardware, or leaked: logs it, and fails the run. */
 __printf(2, 3) void card_violation(struct card *card, const char *format, ...);

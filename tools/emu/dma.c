@@ -128,7 +128,8 @@ static bool permitted(struct card *card, u64 address, size_t size, bool write, c
 	const char *reason = pci_is_bus_master(card) ? obstacle(card->dma, address, size, write) :
 						       "bus mastering is off";
 
-	if (reason)
+	/* To take bus mastering away is the right way to stop a card that has work left. */
+	if (reason && !card->fenced)
 		card_dma_violation(card, "DMA %s of %s, %zu bytes at %#" PRIx64 ": %s",
 				   write ? "write" : "read", what, size, address, reason);
 	return !reason;

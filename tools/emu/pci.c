@@ -227,6 +227,9 @@ static void write_byte(struct card *card, unsigned int offset, u8 value)
 
 void pci_config_write(struct card *card, unsigned int offset, const void *data, size_t size)
 {
+	bool was_master = pci_is_bus_master(card);
+	u64 resets = card->resets[RESET_FUNCTION];
+
 	if (card->condition == CARD_OFF_BUS)
 		return;
 	if (!card->pci->layout.defined[offset / 4]) {
@@ -237,8 +240,12 @@ void pci_config_write(struct card *card, unsigned int offset, const void *data, 
 
 	for (size_t i = 0; i < size; i++)
 		write_byte(card, offset + i, ((const u8 *)data)[i]);
-	if (pci_is_bus_master(card))
+	if (pci_is_bus_master(card)) {
 		dma_note_mastering(card);
+		card_set_fenced(card, false);
+	} else if (was_master && resets == card->resets[RESET_FUNCTION]) {
+		card_set_fenced(card, true);
+	}
 	update_intx(card);
 }
 
@@ -287,6 +294,7 @@ void pci_reset(struct card *card)
 	struct pci_function *pci = card->pci;
 
 	memcpy(pci->config, pci->layout.bytes, sizeof(pci->config));
+	card_set_fenced(card, false);
 	pci->intx.pending = false;
 	for (unsigned int i = 0; i < pci->layout.msix_vectors; i++)
 		pci->vectors[i].pending = false;

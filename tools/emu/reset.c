@@ -54,6 +54,8 @@ void card_set_condition(struct card *card, enum card_condition condition)
 {
 	enum card_condition before = card->condition;
 
+	if (condition == CARD_HEALTHY && card->fenced)
+		condition = CARD_FENCED;
 	if (condition == before)
 		return;
 
@@ -67,4 +69,11 @@ void card_set_condition(struct card *card, enum card_condition condition)
 		card->family->thaw(card);
 	}
 	pending_reconsider(card);
+}
+
+void card_set_fenced(struct card *card, bool fenced)
+{
+	card->fenced = fenced;
+	if (card->condition <= CARD_FENCED)
+		card_set_condition(card, CARD_HEALTHY);
 }

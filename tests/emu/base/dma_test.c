@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "dma.h"
+#include "pci.h"
 #include "rig.h"
 
 #define PAGE	DMA_PAGE_SIZE
@@ -75,7 +76,9 @@ static void test_forbidden_accesses(struct rig *rig)
 	g_assert_cmphex(get_be32(&word), ==, 0x03030404);
 
 	rig_set_command(card, 0);
-	g_assert_false(dma_read(card, BASE, &word, 4, "with no bus mastering"));
+	g_assert_false(dma_read(card, BASE, &word, 4, "with bus mastering taken away"));
+	pci_reset(card);
+	g_assert_false(dma_read(card, BASE, &word, 4, "before bus mastering"));
 	g_assert_cmpuint(rig_violations(rig), ==, 5);
 
 	g_assert_cmpint(map(card, BASE, 2, PAGES - 1, true), ==, -EINVAL);

@@ -58,12 +58,14 @@ static bool create(struct card *card, GError **error)
 	return true;
 }
 
-static void destroy(struct card *card)
+static void do_nothing(struct card *card)
 {
 }
 
 const struct family mlx4_family;
-const struct family mlx5_family = { "rig", declare_no_keys, create, destroy, note_reset };
+const struct family mlx5_family = {
+	"rig", declare_no_keys, create, do_nothing, note_reset, .thaw = do_nothing,
+};
 
 void rig_settle(void)
 {

@@ -140,6 +140,8 @@ bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value)
 
 void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe)
 {
+	if (hca->card->fenced)
+		return;
 	if (pending(eq) >= eq->ring.count && !GET(eqc, eq->context, ignore_overrun)) {
 		card_violation(hca->card, "an EQ of %u entries overran, and lost event %#x",
 			       eq->ring.count, (u32)GET(eqe, eqe, type));

@@ -198,7 +198,7 @@ static void write_dword(struct mlx4 *hca, unsigned int bar, u64 offset, u32 valu
 		clear_interrupt(hca, IS_AT(hca, clear_int, bar, offset, 1), value);
 	else if (bar == REGISTER_BAR)
 		write_register(hca, offset, value);
-	else if (!write_doorbell(hca, offset, value))
+	else if (hca->card->fenced || !write_doorbell(hca, offset, value))
 		hca->ignored_doorbells++;
 }
 

@@ -30,7 +30,7 @@ void mlx5_eq_post(struct hca_eq *eq, u8 *eqe)
 	struct card *card = eq->object.hca->card;
 	u64 entry = eq->producer & (BIT(log_size) - 1);
 
-	if (eq->overflowed)
+	if (eq->overflowed || card->fenced)
 		return;
 	if (pending(eq) >> log_size && !IFC_GET(eqc, eq->context, oi)) {
 		card_violation(card, "eq %#x overflowed", eq->object.id);

@@ -113,7 +113,7 @@ static void write_queue_low(struct hca *hca, u32 value)
 		card_restart_chip(hca->card, true);
 		return;
 	}
-	if (hca->card->condition != CARD_HEALTHY) {
+	if (hca->card->condition > CARD_FENCED) {
 		card_excuse(hca->card);
 		return;
 	}

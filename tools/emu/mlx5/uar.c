@@ -151,7 +151,7 @@ void mlx5_uar_write(struct hca *hca, u64 offset, const u8 *data, size_t size)
 	struct hca_uar *uar = mlx5_object_find(hca, &mlx5_uar_type, offset >> shift);
 
 	/* After a forced teardown, processes that have not heard of it ring on. */
-	if (!hca->enabled)
+	if (!hca->enabled || hca->card->fenced)
 		return;
 	if (!uar) {
 		card_violation(hca->card, "write to uar %#lx, which is not allocated",
@@ -172,8 +172,10 @@ static bool alloc_uar(struct command *command)
 {
 	struct hca_uar *uar = container_of(command->object, struct hca_uar, object);
 
-	for (unsigned int i = 0; i < SEND_BUFFER_COUNT; i++)
+	for (unsigned int i = 0; i < SEND_BUFFER_COUNT; i++) {
 		uar->buffers[i].uar = uar;
+		uar->buffers[i].patience.card = command->hca->card;
+	}
 	return true;
 }
 
