@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The rows about a process's control verbs."""
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .figures import Figure, Target, times
+from .rig import Cost, Rig
+from .session import Session, command_figure, interleave, values
+
+# Enough QPs that warming up leaves rdma-core with all its doorbell pages.
+CALLS = 32
+AS_STOCK = times("<=", 1)
+# A size's name, its bytes, and how many registrations make a round.
+REGIONS = [("4KiB", 1 << 12, 200), ("256KiB", 1 << 18, 200),
+           ("16MiB", 1 << 24, 20), ("1GiB", 1 << 30, 1)]
+POOLED_KEYS = 1000
+POOL_IDLE_SECONDS = 10
+CONNECTIONS = 1000
+
+
+class Verb(NamedTuple):
+    title: str
+    work: str
+    subject: str
+    target: Target
+    # Calls of the verb for each object.
+    steps: int = 1
+
+
+VERBS = {
+    "open_device": Verb("ibv_open_device", "create", "context",
+                        Target("<=", 2)),
+    "query_port": Verb("ibv_query_port", "query-port", "port",
+                       Target("<=", 1)),
+    "create_cq": Verb("ibv_create_cq", "create", "cq", AS_STOCK),
+    "modify_cq": Verb("ibv_modify_cq, ibv_resize_cq", "modify", "cq",
+                      AS_STOCK, 2),
+    "create_qp": Verb("ibv_create_qp", "create", "qp", AS_STOCK),
+    "modify_qp": Verb("ibv_modify_qp", "modify", "qp", AS_STOCK, 3),
+}
+
+
+def verb_cost(rig: Rig, card: int, verb: Verb) -> Cost:
+    """Uses a verb on CALLS objects, after once doing so uncounted."""
+    for _ in "warming up", "counting":
+        if verb.work == "modify":
+            rig.work("create", verb.subject, card, CALLS)
+        cost = rig.work(verb.work, verb.subject, card, CALLS)
+        if verb.work != "query-port":
+            rig.work("destroy", verb.subject, card)
+    return cost
+
+
+def commands(session: Session) -> Iterator[Figure]:
+    for key, verb in VERBS.items():
+        costs = interleave(1, lambda card: verb_cost(session.pair, card, verb))
+        yield command_figure(f"verbs.{key}", verb.title, costs, verb.target,
+                             CALLS * verb.steps)
+
+
+def warm_registrations(rig: Rig, card: int, size: int, count: int) -> Cost:
+    rig.work("cycle", "region", card, size=size)
+    return rig.work("cycle", "region", card, count, size=size)
+
+
+def _idle_keys(rig: Rig) -> Figure:
+    for card in 0, 1:
+        rig.work("create", "region", card, POOLED_KEYS)
+        rig.work("destroy", "region", card)
+    time.sleep(POOL_IDLE_SECONDS)
+    ours, stock = (rig.settle(card)["objects"]["mkey"] for card in (0, 1))
+    return Figure("register.idle_keys", f"{POOL_IDLE_SECONDS} s after freeing "
+                  f"{POOLED_KEYS:,} regions", "keys", [(ours, stock)],
+                  Target("<=", 10))
+
+
+def register(session: Session) -> Iterator[Figure]:
+    pair = session.pair
+    pooled = pair.family == "mlx5"
+    for name, size, count in REGIONS:
+        costs = interleave(
+            2 * session.rounds - 1,
+            lambda card: warm_registrations(pair, card, size, count))
+        key, title = f"register.{name}", f"Register and deregister {name}"
+        yield command_figure(f"{key}.commands", title, costs,
+                             Target("=", 0) if pooled else None, count)
+        yield Figure(f"{key}.time", title, "us",
+                     values(costs, lambda cost: 1e6 * cost.seconds / count),
+                     AS_STOCK)
+    if pooled:
+        yield _idle_keys(pair)
+
+
+def connect(session: Session) -> Iterator[Figure]:
+    def set_up(card: int, count: int, threads: int) -> Cost:
+        cost = session.pair.work("create", "connection", card, count,
+                                 threads=threads)
+        session.pair.work("destroy", "connection", card)
+        return cost
+
+    interleave(1, lambda card: set_up(card, CALLS, 1))
+    for threads in 1, 4:
+        costs = interleave(session.rounds,
+                           lambda card: set_up(card, CONNECTIONS, threads))
+        title = f"{CONNECTIONS:,} connections, {threads} thread" + \
+            "s"[:threads - 1]
+        yield Figure(f"connect.{threads}.time", title, "ms",
+                     values(costs, lambda cost: 1e3 * cost.seconds),
+                     times("<", 1))
+    yield command_figure("connect.commands", title, costs, AS_STOCK)
+    yield Figure("connect.overlapped", title, "overlapped", values(
+        costs, lambda cost: cost.counters["overlapped_commands"]),
+        Target(">", 0))
