@@ -14,7 +14,8 @@ from cxvmlib.cache import SOURCE
 from cxvmlib.tree import CHECKS, KERNEL_BUILDER
 
 CODE = (os.environ.get("LINT_FILES")
-        or ".ci drivers include tests tools").split()
+        or ".ci Documentation debian/connectx-tools.postrm drivers include "
+        "tests tools").split()
 CHECKPATCH_BATCH = 60
 
 
