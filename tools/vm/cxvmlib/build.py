@@ -22,7 +22,8 @@ PRODUCTS = ("*.o", "*.ko", "*.mod", "*.mod.c", "*.d", ".*", "*.pyc",
 
 
 def _sources(folders: list[str]) -> list[str]:
-    paths = (path for top in folders for path in (SOURCE / top).rglob("*"))
+    paths = (path for top in folders
+             for path in (SOURCE / top, *(SOURCE / top).rglob("*")))
     return sorted(str(path.relative_to(SOURCE)) for path in paths
                   if path.is_file() and not any(map(path.match, PRODUCTS)))
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a guest boots from: initramfs, root disk and module disk."""
+import lzma
 import os
 import shutil
 from pathlib import Path
@@ -20,7 +21,7 @@ def _boot_modules(kernel: Kernel) -> list[Path]:
     needs = {}
     for line in (kernel.modules / "modules.dep").read_text().splitlines():
         module, *dependencies = line.replace(":", "").split()
-        needs[Path(module).stem.replace("-", "_")] = [
+        needs[Path(module).name.partition(".")[0].replace("-", "_")] = [
             *reversed(dependencies), module]
     order = [file for name in BOOT_MODULES for file in needs.get(name, [])]
     return [kernel.modules / file for file in dict.fromkeys(order)]
@@ -36,7 +37,10 @@ def _lay_out_initramfs(kernel: Kernel, top: Path) -> None:
     for script in GUEST_FILES.glob("cxvm-*"):
         shutil.copy(script, tools)
     for number, module in enumerate(_boot_modules(kernel)):
-        shutil.copy(module, top / f"boot/{number:02}-{module.name}")
+        # Trees hold their modules unpacked, and installed systems do not.
+        data = module.read_bytes()
+        (top / f"boot/{number:02}.ko").write_bytes(
+            lzma.decompress(data) if module.suffix == ".xz" else data)
 
 
 def initramfs(kernel: Kernel) -> Path:

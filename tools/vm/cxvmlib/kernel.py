@@ -51,7 +51,7 @@ def _debian(tree: Tree) -> Kernel:
     release = modules.name
     kdir = f"usr/src/linux-headers-{release}"
     # Newer packages leave it to their scripts to fill /boot.
-    (image,) = (*modules.glob("vmlinuz"), *tree.root.glob("boot/vmlinuz-*"))
+    image, *_ = (*modules.glob("vmlinuz"), *tree.root.glob("boot/vmlinuz-*"))
     return Kernel(tree.name, tree.key, image, tree.root / kdir / ".config",
                   modules, tree, f"/{kdir}")
 

@@ -54,20 +54,24 @@ class Tree:
     def inside(self, argv: Argv, binds: dict[str, Path] | None = None,
                cwd: str = "/") -> list[str | Path]:
         """Runs `argv` with the tree as its root and only `binds` writable."""
-        return _inside(self.root, "--ro-bind", argv, binds or {}, cwd)
+        return sandbox(self.root, "--ro-bind", argv, binds or {}, cwd)
 
     def _build(self, directory: Path) -> None:
         progress(f"setting up the {self.name} tree in {directory}")
         debs = apt.download(directory / "apt", [*self.suites], self.packages)
-        root = directory / "root"
-        if root.exists():
-            shutil.rmtree(root)
-        _make_skeleton(root)
-        progress(f"unpacking {len(debs)} packages")
-        with ThreadPoolExecutor(JOBS) as pool:
-            list(pool.map(lambda deb: _unpack(deb, root), debs))
-        _finish(root)
+        unpack(debs, directory / "root")
+        _finish(directory / "root")
         shutil.rmtree(directory / "apt")
+
+
+def unpack(debs: list[Path], root: Path) -> None:
+    """Makes `root` afresh, with the packages' files and nothing else."""
+    if root.exists():
+        shutil.rmtree(root)
+    _make_skeleton(root)
+    progress(f"unpacking {len(debs)} packages")
+    with ThreadPoolExecutor(JOBS) as pool:
+        list(pool.map(lambda deb: _unpack(deb, root), debs))
 
 
 def _native(root: Path, program: Path) -> list[str | Path]:
@@ -75,8 +79,8 @@ def _native(root: Path, program: Path) -> list[str | Path]:
             "--library-path", root / LIBRARIES, program]
 
 
-def _inside(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
-            cwd: str) -> list[str | Path]:
+def sandbox(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
+            cwd: str, options: Argv = ()) -> list[str | Path]:
     (CACHE / "ccache").mkdir(exist_ok=True)
     command = _native(root, root / "usr/bin/bwrap") + [
         bind_root, root, "/", "--dev", "/dev", "--proc", "/proc",
@@ -87,7 +91,7 @@ def _inside(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
         "--bind", CACHE / "ccache", "/mnt/ccache"]
     for target, source in binds.items():
         command += ["--bind", source, target]
-    return [*command, "--chdir", cwd, "--", *argv]
+    return [*command, *options, "--chdir", cwd, "--", *argv]
 
 
 def _make_skeleton(root: Path) -> None:
@@ -113,7 +117,7 @@ def _finish(root: Path) -> None:
             (root / "usr/bin" / name).symlink_to(target)
     for name, source in COPIES.items():
         shutil.copy(root / source, root / name)
-    run(_inside(root, "--bind", ["sh", "-e", "/mnt/vm/finish-tree"],
+    run(sandbox(root, "--bind", ["sh", "-e", "/mnt/vm/finish-tree"],
                 {"/mnt/vm": VM_DIR}, "/"), "finishing the tree")
 
 
@@ -121,6 +125,8 @@ HOST = Tree("host", ("trixie", "trixie-backports"), ("compiler", "host"))
 CHECKS = Tree("checks", ("trixie",), ("checks",))
 FUZZ = Tree("fuzz", ("trixie",), ("compiler", "fuzz"))
 KERNEL_BUILDER = Tree("kernel", ("trixie",), ("compiler", "kernel"))
+MANUAL = Tree("manual", ("trixie",), ("manual",))
+PORTS = Tree("ports", ("trixie",), ("compiler", "ports"))
 DISTROS = {
     "debian12": Tree("debian12", ("bookworm",), ("compiler", "guest")),
     "debian13": Tree("debian13", ("trixie",),
