@@ -31,6 +31,8 @@ obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, ethtool.o netdev.o queues.o)
 connectx_eth-$(CONFIG_DCB) += eth/dcb.o
 
+obj-$(CONFIG_CONNECTX_KUNIT_TEST) += tests/
+
 include $(src)/compat/Makefile
 
 # Each family adds its own objects to the modules.
