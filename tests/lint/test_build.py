@@ -8,9 +8,10 @@ import pytest
 
 from cxvmlib import build, kernel
 from cxvmlib.cache import JOBS, SOURCE, digest, locked, run
+from cxvmlib.tree import DISTROS
 
 
-@pytest.mark.parametrize("distro", ["debian12", "debian13"])
+@pytest.mark.parametrize("distro", DISTROS)
 def test_builds_without_warning_or_stock_symbol(distro):
     modules = build.built_modules(build.driver(kernel.find(distro)))
     assert {"connectx_core", "connectx_ib"} <= {file.stem for file in modules}
@@ -39,7 +40,7 @@ def test_make_install_with_one_family(left_out):
     def make(top):
         shutil.copy(SOURCE / "Makefile", top)
         run(debian13.inside(
-            ["make", f"-j{JOBS}", "-C", build.MOUNT, "install",
+            ["make", f"-j{JOBS}", "-C", build.MOUNT, "install-modules",
              f"KDIR={debian13.kdir}", f"CONFIG_CONNECTX_{left_out}=n",
              f"CC=ccache {debian13.compiler}", "KCFLAGS=-Werror -g0",
              f"INSTALL_MOD_PATH={build.MOUNT}/installed",
