@@ -19,10 +19,11 @@ from .errors import CxvmError
 
 SOURCE = Path(__file__).resolve().parents[3]
 VM_DIR = SOURCE / "tools/vm"
-BUILD = SOURCE / "build"
 CACHE = Path(os.environ.get("CXVM_CACHE") or Path(
     os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "connectx"
 )).resolve()
+# An installed copy has no Makefile, and is not the user's to write in.
+BUILD = (SOURCE if (SOURCE / "Makefile").exists() else CACHE) / "build"
 JOBS = len(os.sched_getaffinity(0))
 
 Argv = Sequence[str | Path]
