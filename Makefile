@@ -23,8 +23,9 @@ install: install-modules install-tools
 # Either name for a staging folder holds for the modules and the tools alike.
 STAGE = $(or $(DESTDIR),$(INSTALL_MOD_PATH))
 TOP = $(STAGE)$(PREFIX)
-# Tools are compiled elsewhere, so that sudo leaves no file of root's in build/.
-IN_SCRATCH = O=$$(mktemp -d) && trap 'rm -r "$$O"' EXIT &&
+# Tools are compiled in a folder that is then removed, so that sudo leaves no
+# file of root's in build/.
+IN_SCRATCH = O=$(if $(SCRATCH),'$(SCRATCH)/$@',$$(mktemp -d)) && trap 'rm -r "$$O"' EXIT &&
 
 # Kbuild skips depmod where the headers have no System.map, as Debian's.
 install-modules: all

@@ -8,7 +8,7 @@ import pytest
 
 from cxvmlib import card_names
 from cxvmlib.cache import SOURCE, run
-from cxvmlib.tree import HOST, MANUAL
+from cxvmlib.tree import HOST, LIBRARIES, MANUAL
 
 MAN_PAGES = {"cxctl": 8, "cxemu": 1, "cxvm": 1}
 
@@ -87,7 +87,7 @@ def test_man_page_is_sound_and_names_every_option(unpacked, name):
 def test_completion(unpacked, line, completed):
     words = line.split(" ")
     script = f"""
-        PATH=/mnt/top/bin:$PATH
+        export PATH=/mnt/top/bin:$PATH LD_LIBRARY_PATH=/mnt/libraries
         . /usr/share/bash-completion/bash_completion
         . /mnt/top/share/bash-completion/completions/{words[0]}
         COMP_LINE='{line}' COMP_POINT={len(line)} COMP_CWORD={len(words) - 1}
@@ -95,6 +95,7 @@ def test_completion(unpacked, line, completed):
         _{words[0]} {words[0]} 2>/dev/null
         echo "${{COMPREPLY[@]}}"
     """
-    assert run(MANUAL.inside(
-        ["bash", "-c", script], {"/mnt/top": unpacked / "connectx-tools/usr"}),
-        "completing").strip() == completed
+    binds = {"/mnt/top": unpacked / "connectx-tools/usr",
+             "/mnt/libraries": HOST.root / LIBRARIES}
+    assert run(MANUAL.inside(["bash", "-c", script], binds),
+               "completing").strip() == completed
