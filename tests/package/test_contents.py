@@ -52,7 +52,8 @@ def test_tools_package_holds_what_a_host_needs(unpacked):
         assert (top / f"usr/share/bash-completion/completions/{name}"
                 ).is_file()
     assert (top / "usr/lib/udev/rules.d/76-connectx.rules").is_file()
-    assert [*top.rglob("systemd/system/cxctl-restore.service")]
+    assert (top / "usr/lib/systemd/system/sysinit.target.wants"
+            / "cxctl-restore.service").is_file()
     assert not [path for path in files(top)
                 if re.search(r"modprobe\.d|modules-load\.d", str(path))]
 

@@ -121,7 +121,6 @@ def test_install_replaces_no_module(system, packages):
     system.apt("install", *packages.values(), env=QUICK)
     assert added_modules(system, before) == OURS
     assert shell(system, "dkms status connectx").endswith(": installed\n")
-    assert [*system.root.glob("etc/systemd/system/*/cxctl-restore.service")]
 
 
 def test_modules_are_signed_with_the_key_that_the_manual_names(system):

@@ -9,7 +9,7 @@ _cxemu()
 	if [[ $prev == --card ]]; then
 		_filedir card
 	elif [[ $cur == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W "$("$1" --help | grep -oE -- '--[a-z-]+')" -- "$cur")
+		mapfile -t COMPREPLY < <(compgen -W "$("$1" --help | grep -oE '^  --[a-z-]+')" -- "$cur")
 	else
 		_filedir
 	fi

@@ -15,7 +15,7 @@ _cxvm()
 	--driver) choices="connectx stock none" ;;
 	--distro) choices="debian12 debian13 testing" ;;
 	--trace | --fields | --capture) _filedir; return ;;
-	*) choices=$("$1" --help | grep -oE -- '--[a-z-]+') ;;
+	*) choices=$("$1" --help | grep -oE '^  --[a-z-]+') ;;
 	esac
 	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$choices" -- "$cur")
 } && complete -F _cxvm cxvm
