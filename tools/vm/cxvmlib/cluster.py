@@ -25,17 +25,18 @@ def _module_disk(node: Node) -> Path:
 
 class Cluster:
     """A context manager. Leaving it fails on a report from a guest's kernel,
-    and on a violation or leak that the emulator saw."""
+    and on a violation or leak that the emulator saw. Only a measurement of
+    another driver's failures turns `judged` off."""
 
     def __init__(self, nodes: Sequence[Node], wait_for_sm: bool = False,
                  faults: Sequence[str] = (), trace: Path | None = None,
                  fields: Path | None = None, capture: Path | None = None,
-                 latency: bool = False):
+                 latency: bool = False, judged: bool = True):
         if not 1 <= len(nodes) <= MAX_NODES:
             raise CxvmError(f"{len(nodes)} nodes; the limits are 1 and "
                             f"{MAX_NODES}")
         self.guests: list[Guest] = []
-        self._nodes = nodes
+        self._nodes, self._judged = nodes, judged
         self._emulator: Emulator | None = None
         self._cleanup = ExitStack()
         self._options = [f"--fault={fault}" for fault in faults]
@@ -59,7 +60,7 @@ class Cluster:
 
     def __exit__(self, failure: type | None, *_: object) -> None:
         with self._cleanup:
-            if not failure:
+            if self._judged and not failure:
                 self._judge()
 
     def _judge(self) -> None:
@@ -107,5 +108,5 @@ class Cluster:
                                   restoring=True, emulator_log=log)
                 self._cleanup.callback(machine.power_off)
                 machine.restore(saved)
-                self.guests.append(
-                    Guest(node, machine, number, len(self._nodes)))
+                self.guests.append(Guest(node, machine, number,
+                                         len(self._nodes), self._emulator))

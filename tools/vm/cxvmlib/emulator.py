@@ -76,6 +76,10 @@ class Emulator:
             raise CxvmError(f"cxemu refused '{line}': {answer['error']}")
         return answer
 
+    def number_of(self, socket: Path) -> int:
+        """The emulator's number for the function that listens there."""
+        return [one for card in self.sockets for one in card].index(socket)
+
     def fault(self, spec: str) -> None:
         self.control(f"fault {spec}")
 

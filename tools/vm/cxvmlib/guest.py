@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .agent import Job, Result, Sink
+from .emulator import Emulator
 from .machine import Machine
 from .reports import DMA_WARNINGS
 from .spec import Node
@@ -18,10 +19,12 @@ SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
 
 class Guest:
     def __init__(self, node: Node, machine: Machine, number: int,
-                 node_count: int):
+                 node_count: int, emulator: Emulator | None):
         self.node, self.machine, self.name = node, machine, machine.name
         self.address = f"192.0.2.{number + 1}"
         self._number, self._node_count = number, node_count
+        self._emulator = emulator
+        self._card_sockets: list[list[Path]] = []
         self._work_dir = (Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS
                           else Path.cwd())
 
@@ -36,6 +39,7 @@ class Guest:
         if self.node.debug_kernel:
             self._set_up("busybox", "sh", "-c", f"echo {DMA_WARNINGS} "
                          ">/sys/kernel/debug/dma-api/num_errors")
+        self._card_sockets = card_sockets
         for slot, sockets in enumerate(card_sockets):
             self._plug_card(slot, sockets)
         if nic_socket:
@@ -45,7 +49,7 @@ class Guest:
 
     def _set_up(self, *words: object) -> None:
         argv = [*map(str, words)]
-        self.machine.agent.start(argv, " ".join(argv)).wait()
+        self.machine.agent.start(argv, " ".join(argv)).wait(600)
 
     def _plug_card(self, slot: int, sockets: list[Path]) -> None:
         self._plug(slot, *({"driver": "vfio-user-pci", "x-msg-timeout": 120000,
@@ -74,6 +78,34 @@ class Guest:
     def _rescan(self, slot: int) -> None:
         self._set_up("busybox", "sh", "-c",
                      f"echo 1 >/sys/class/pci_bus/0000:{slot + 1:02x}/rescan")
+
+    def _fault_card(self, slot: int, spec: str) -> None:
+        assert self._emulator, "the guest has no card"
+        for socket in self._card_sockets[slot]:
+            self._emulator.fault(
+                f"{spec},card={self._emulator.number_of(socket)}")
+
+    def unplug(self, slot: int, timeout: float = 120) -> None:
+        """Pulls a card without warning, and waits until Linux has removed it.
+
+        With Node.hotplug, the hot-plug driver finds the slot empty and marks
+        the device as disconnected first. Without, nothing tells its driver."""
+        bus = f"0000:{slot + 1:02x}"
+        port = f"0000:00:{slot + 1:02x}.0:pcie004"
+        self._fault_card(slot, "off-bus")
+        if self.node.hotplug:
+            # QEMU's slots always read as empty, and it looks when it binds.
+            removal = ("cd /sys/bus/pci_express/drivers/pciehp && "
+                       f"echo {port} >unbind && echo {port} >bind && "
+                       "while compgen -G \"$functions\"; do sleep 0.2; done")
+        else:
+            removal = "for f in $functions; do echo 1 >$f/remove; done"
+        self.run(f"functions='/sys/bus/pci/devices/{bus}:00.*'; {removal}",
+                 timeout)
+
+    def replug(self, slot: int) -> None:
+        self._fault_card(slot, "clear=off-bus")
+        self._rescan(slot)
 
     def start(self, command: str | Sequence[str], tty: bool = False,
               sinks: tuple[Sink, Sink] | None = None) -> Job:

@@ -56,6 +56,9 @@ def _board(node: Node) -> list[str]:
         f"memory-backend-memfd,id=ram,size={node.memory_mib}M,share=on"]
     if node.iommu:
         options += ["-device", "intel-iommu,caching-mode=on,intremap=off"]
+    if node.hotplug:
+        # Else the driver would cut the power of slots that it thinks empty.
+        options += ["-global", "pcie-root-port.power_controller_present=off"]
     for slot in range(max(len(node.cards) + node.fabric_nic, LEAST_SLOTS)):
         options += ["-device", f"pcie-root-port,id=slot{slot},chassis={slot},"
                     "io-reserve=0,mem-reserve=8M,pref64-reserve=256M"]
@@ -64,9 +67,11 @@ def _board(node: Node) -> list[str]:
 
 def _software(node: Node) -> list[str]:
     iommu = ["intel_iommu=on", "iommu.strict=1"] if node.iommu else []
+    hotplug = ["pcie_ports=native"] if node.hotplug else []
     return ["-kernel", str(node.kernel.image),
             "-initrd", str(images.initramfs(node.kernel)), "-append",
-            " ".join([*KERNEL_OPTIONS, *iommu, *node.kernel_options]),
+            " ".join([*KERNEL_OPTIONS, *iommu, *hotplug,
+                      *node.kernel_options]),
             *_disk(images.root_disk(distro(node.distro)))]
 
 

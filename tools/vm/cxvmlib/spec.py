@@ -61,6 +61,8 @@ class Node:
     extra_modules: Sequence[Path] = ()
     # False saves building the driver for a guest that will never load it.
     install_driver: bool = True
+    # Linux's PCIe hot-plug driver has the slots: see Guest.unplug().
+    hotplug: bool = False
 
     @property
     def kernel(self) -> Kernel:
