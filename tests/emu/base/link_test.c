@@ -103,6 +103,9 @@ static void test_drops_follow_the_seed(struct rig *rig)
 	g_assert_cmphex(losses_among_64(rig, "drop=25,seed=7"), ==, lost);
 	g_assert_cmphex(losses_among_64(rig, "drop=25,seed=8"), !=, lost);
 	g_assert_cmphex(losses_among_64(rig, "drop=100"), ==, UINT64_MAX);
+	g_assert_cmphex(losses_among_64(rig, "drop=100,card=2"), ==, 0);
+	g_assert_cmphex(losses_among_64(rig, "drop=100,card=0"), ==, UINT64_MAX);
+	g_assert_cmphex(losses_among_64(rig, "clear"), ==, 0);
 	g_assert_cmphex(losses_among_64(rig, "drop=0"), ==, 0);
 }
 
