@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import IO
 
-from cxvmlib import Cluster, Guest, Node
+from cxvmlib import Cluster, CxvmError, Guest, Node
 from lib import contexts
 
 from .figures import Figure, times
@@ -18,10 +18,10 @@ from .session import Session, interleave, side_by_side, values
 # As kernel_bench.c has them.
 KERNEL_VERBS = ("post_send", "poll_cq", "post_recv")
 KERNEL_BATCH = 16
-MESSAGES = 1000
+FEW_MESSAGES, MESSAGES = 200, 1000
 BULK_BYTES = 1 << 16
-# Each takes about a second.
-BULK_MESSAGES = (10000, 300)
+# For the card and for soft-RoCE; each takes a few seconds at most.
+BULK_MESSAGES = (10000, 200)
 # Lets soft-RoCE use packets of 4096 bytes, as the card does.
 JUMBO_MTU = 4200
 _tcp_ports = count(18600)
@@ -85,9 +85,13 @@ def _requests(rig: Rig, card: int, fields: IO[str], program: str,
 def _extra_requests(run: Callable[[int], tuple[int, Wqes]]
                     ) -> tuple[float, Wqes]:
     """Subtracts a short run from a long one, to leave out the set-up."""
-    _, short, long = run(MESSAGES // 2), run(MESSAGES // 2), \
-        run(MESSAGES // 2 + MESSAGES)
-    return round((long[0] - short[0]) / MESSAGES, 1), long[1] - short[1]
+    # The first run also makes what a driver keeps for later processes.
+    _, short, long = map(run, (FEW_MESSAGES, FEW_MESSAGES,
+                               FEW_MESSAGES + MESSAGES))
+    wqes = long[1] - short[1]
+    if wqes.total() < MESSAGES:
+        raise CxvmError(f"{MESSAGES} messages made only {wqes.total()} WQEs")
+    return round((long[0] - short[0]) / MESSAGES, 1), wqes
 
 
 def perftest(session: Session) -> Iterator[Figure]:

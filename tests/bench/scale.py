@@ -13,7 +13,9 @@ FEW, MANY = 10_000, 100_000
 REPLACED = 300
 # Anything that grew in step with the number of objects would show as 10.
 FLAT = times("<=", 1.25)
-KINDS = {"QP": "initialised-qp", "MR": "region"}
+# By family: the least that makes the card hold an object.
+KINDS = {"QP": {"mlx4": "initialised-qp", "mlx5": "qp"},
+         "MR": {"mlx4": "region", "mlx5": "region"}}
 
 
 @dataclass
@@ -26,8 +28,8 @@ class Level:
 
 
 def _emulator_cpu_us(guest: Rig) -> float:
-    times = Path(f"/proc/{guest.emulator.pid}/schedstat").read_text()
-    return int(times.split()[0]) / 1e3
+    statistics = Path(f"/proc/{guest.emulator.pid}/schedstat").read_text()
+    return int(statistics.split()[0]) / 1e3
 
 
 def _levels(guest: Rig, kind: str, rounds: int) -> Iterator[Level]:
@@ -47,10 +49,10 @@ def _levels(guest: Rig, kind: str, rounds: int) -> Iterator[Level]:
 
 
 def scale(session: Session) -> Iterator[Figure]:
-    for name, kind in KINDS.items():
+    for name, kinds in KINDS.items():
         with rig(session.node(1), [OURS]) as guest:
             guest.bind(0, OURS)
-            few, many = _levels(guest, kind, session.rounds)
+            few, many = _levels(guest, kinds[guest.family], session.rounds)
         for key, what, unit in (
                 ("guest_us", "replacing it", "us"),
                 ("guest_bytes", "kernel memory", "bytes"),

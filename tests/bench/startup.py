@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The rows about a card that has only just been bound."""
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from cxvmlib import Node
 
 from . import memory
 from .figures import Figure, Target, times
-from .rig import DRIVERS, Cost, Rig, rig
+from .rig import DRIVERS, Cost, rig
 from .session import Pair, Session, command_figure, interleave, values
 
 THIRD = times("<=", 1 / 3)
@@ -33,19 +32,20 @@ def probe(session: Session) -> Iterator[Figure]:
 
 def _unavoidable_seconds(family: str, costs: Pair[Cost]) -> float:
     """For one function: the lesser of what the two drivers spent."""
-    both: Counter[str] = costs[0].firmware_us & costs[1].firmware_us
-    return RESET_SECONDS[family] + sum(map(both.__getitem__,
-                                           UNAVOIDABLE)) / 1e6
+    both = costs[0].firmware_us & costs[1].firmware_us
+    return (RESET_SECONDS[family]
+            + sum(both[command] for command in UNAVOIDABLE) / 1e6)
 
 
 def _start_figures(family: str, functions: int,
                    costs: list[Pair[Cost]]) -> Iterator[Figure]:
     key = f"start.{functions}"
-    title = f"Bind to first message, {functions} function" + "s"[:functions - 1]
-    own = [(1e3 * (ours.seconds - shared), 1e3 * (stock.seconds - shared))
-           for ours, stock in costs
-           for shared in [functions
-                          * _unavoidable_seconds(family, (ours, stock))]]
+    title = f"Bind {functions} to first message"
+    own = []
+    for ours, stock in costs:
+        shared = functions * _unavoidable_seconds(family, (ours, stock))
+        own.append((1e3 * (ours.seconds - shared),
+                    1e3 * (stock.seconds - shared)))
     yield Figure(f"{key}.own", f"{title}, less firmware", "ms", own, THIRD)
     yield Figure(f"{key}.total", f"{title}, in all", "ms",
                  values(costs, lambda cost: 1e3 * cost.seconds))

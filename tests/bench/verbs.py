@@ -100,11 +100,10 @@ def connect(session: Session) -> Iterator[Figure]:
         return cost
 
     interleave(1, lambda card: set_up(card, CALLS, 1))
-    for threads in 1, 4:
+    for threads, who in (1, "one thread"), (4, "four threads"):
         costs = interleave(session.rounds,
                            lambda card: set_up(card, CONNECTIONS, threads))
-        title = f"{CONNECTIONS:,} connections, {threads} thread" + \
-            "s"[:threads - 1]
+        title = f"{CONNECTIONS:,} connections, {who}"
         yield Figure(f"connect.{threads}.time", title, "ms",
                      values(costs, lambda cost: 1e3 * cost.seconds),
                      times("<", 1))

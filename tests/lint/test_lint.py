@@ -4,6 +4,7 @@
 LINT_FILES narrows the run to some files or folders.
 """
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def jobs():
     yield "shellcheck", written_in("shell")
     yield "flake8", written_in("python")
     yield "mypy", [name for name in written_in("python")
-                   if not name.startswith("tests/")]
+                   if not re.match(r"tests/(?!bench/)|.*/test_", name)]
 
 
 def lint(linter, files, top=SOURCE):
@@ -63,8 +64,9 @@ def lint(linter, files, top=SOURCE):
                        "--typedefsfile=/mnt/lint/typedefs", "--file"],
         "shellcheck": ["shellcheck"],
         "flake8": ["flake8"],
-        "mypy": ["env", "MYPYPATH=tools/vm", "mypy", "--strict",
-                 "--explicit-package-bases",
+        "mypy": ["env", "MYPYPATH=tools/vm:tests", "mypy", "--strict",
+                 "--explicit-package-bases", "--follow-imports=silent",
+                 "--untyped-calls-exclude=lib",
                  "--scripts-are-modules", "--cache-dir=/dev/null"],
     }[linter]
     result = subprocess.run(

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "bench.h"
+#include "raw.h"
 
 #define CQ_ENTRIES 63
 
@@ -54,27 +55,27 @@ static struct ibv_qp *qp_on(const struct end *end, struct ibv_cq *cq)
 	return made(ibv_create_qp(end->dev->pd, &attr));
 }
 
-static void raise_to(const struct end *end, struct ibv_qp *qp, enum ibv_qp_state goal)
-{
-	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= goal; state++) {
-		struct ibv_qp_attr attr;
-		int mask = end_transition(end, qp, state, &attr);
-
-		must(ibv_modify_qp(qp, &attr, mask));
-	}
-}
-
 static void *create_qp(struct card *card, const struct request *request)
 {
 	return qp_on(card_end(card), card_end(card)->send_cq);
 }
 
-/* An mlx4 card first hears of a QP when it leaves Reset. */
+/*
+ * An mlx4 card first hears of a QP when it leaves Reset. rdma-core would add
+ * queries of the port and the device to that step, and take most of the time.
+ */
 static void *create_initialised_qp(struct card *card, const struct request *request)
 {
 	struct ibv_qp *qp = create_qp(card, request);
+	struct ib_uverbs_modify_qp change = {
+		.qp_handle = qp->handle,
+		.attr_mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
+		.qp_state = IBV_QPS_INIT,
+		.port_num = chosen.port,
+	};
 
-	raise_to(card->end, qp, IBV_QPS_INIT);
+	must(raw_command(qp->context->cmd_fd, IB_USER_VERBS_CMD_MODIFY_QP, &change, sizeof(change),
+			 NULL, 0));
 	return qp;
 }
 
@@ -85,7 +86,12 @@ static void destroy_qp(void *qp)
 
 static void make_ready(struct card *card, void *qp)
 {
-	raise_to(card->end, qp, IBV_QPS_RTS);
+	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
+		struct ibv_qp_attr attr;
+		int mask = end_transition(card->end, qp, state, &attr);
+
+		must(ibv_modify_qp(qp, &attr, mask));
+	}
 }
 
 static void *create_connection(struct card *card, const struct request *request)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""How many firmware commands the control path takes, beside stock's."""
+import time
+
+import pytest
+
+from bench.session import side_by_side
+from bench.verbs import CALLS, VERBS, verb_cost, warm_registrations
+from cxvmlib import Node
+
+OURS, STOCK = 0, 1
+# Commands for each object, where that is not one for each call. rdma-core
+# queries the port as it opens an mlx5 card and as it gives an mlx4 QP its
+# port. An mlx4 card first hears of a QP when it leaves Reset.
+EXCEPTIONS = {("mlx5", "open_device"): 2, ("mlx4", "open_device"): 0,
+              ("mlx4", "create_qp"): 0, ("mlx4", "modify_qp"): 4}
+REGIONS = 200
+
+
+@pytest.fixture(scope="module", params=["cx3-ib", "cx5-ib"])
+def started(request):
+    with side_by_side(Node([request.param] * 2, "none")) as (pair, probes):
+        yield pair, probes
+        pair.unbind(OURS)
+
+
+@pytest.fixture
+def pair(started):
+    return started[0]
+
+
+def test_probe(started):
+    pair, probes = started
+    ours, stock = (cost.counters["commands"] for cost in probes)
+    assert probes[OURS].commands["INIT_HCA"] == 1
+    assert ours <= (60 if pair.family == "mlx5" else stock / 3), probes[OURS]
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_verb(pair, name):
+    verb = VERBS[name]
+    ours, stock = (verb_cost(pair, card, verb).commands
+                   for card in (OURS, STOCK))
+    each = EXCEPTIONS.get((pair.family, name), verb.steps)
+    assert ours.total() == each * CALLS, ours
+    assert ours.total() <= stock.total()
+
+
+@pytest.mark.parametrize("size", [1 << 12, 5 << 12, 1 << 24])
+def test_warm_registration(pair, size):
+    commands = warm_registrations(pair, OURS, size, CALLS).commands
+    if pair.family == "mlx4":
+        assert commands == {"SW2HW_MPT": CALLS, "HW2SW_MPT": CALLS}
+    else:
+        # Idle keys expire meanwhile; on a loaded host the warm one may too.
+        del commands["DESTROY_MKEY"]
+        assert commands in ({}, {"CREATE_MKEY": 1})
+
+
+def test_idle_keys_are_destroyed(pair):
+    def keys():
+        return pair.status(OURS)["objects"]["mkey"]
+
+    pair.work("cycle", "region", OURS)
+    before = keys()
+    pair.work("create", "region", OURS, REGIONS)
+    assert keys() >= REGIONS
+    pair.work("destroy", "region", OURS)
+    deadline = time.monotonic() + 120
+    while keys() > before:
+        assert time.monotonic() < deadline, f"{keys()} keys remain"
+        time.sleep(0.5)
+
+
+def test_commands_of_threads_overlap(pair):
+    command = {"mlx4": "SW2HW_CQ", "mlx5": "CREATE_CQ"}[pair.family]
+    pair.work("cycle", "cq", OURS)
+    pair.emulator.fault(f"delay={command},ms=forever,count=3,card={OURS}")
+    pair.ask("create", "cq", OURS, 3, threads=3)
+    deadline = time.monotonic() + 50
+    while pair.status(OURS)["unanswered"] < 3:
+        assert time.monotonic() < deadline, "one command holds up the others"
+        time.sleep(0.1)
+    pair.emulator.fault("clear")
+    pair.work("destroy", "cq", OURS)
