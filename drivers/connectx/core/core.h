@@ -198,6 +198,8 @@ void cx_debugfs_init(void);
 void cx_debugfs_exit(void);
 void cx_debugfs_create(struct cx_dev *dev);
 void cx_debugfs_destroy(struct cx_dev *dev);
+/* Takes over the pages of a function that is let go because it would not start. */
+void cx_debugfs_keep_pages(struct cx_dev *dev);
 int cx_debugfs_start(struct cx_dev *dev);
 void cx_debugfs_stop(struct cx_dev *dev);
 

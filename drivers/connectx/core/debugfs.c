@@ -5,11 +5,21 @@
  * and health can be read for as long as the function is bound.
  */
 #include <linux/debugfs.h>
+#include <linux/mutex.h>
 #include <linux/seq_file.h>
 
 #include "core/core.h"
 
 static struct dentry *root;
+
+/*
+ * The card that was refused last is the one that a bug report must describe. So
+ * its pages stay, in <PCI address>.refused/, until it is probed again.
+ */
+static DEFINE_MUTEX(refused_lock);
+static LIST_HEAD(refused_pages);
+static struct dentry *refused_dir;
+static char refused_address[32];
 
 static const char * const feature_names[CX_F_COUNT] = {
 	[CX_F_RC] = "rc",
@@ -114,8 +124,44 @@ static int health_show(struct seq_file *s, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(health);
 
+static void create_page_files(struct dentry *parent, struct list_head *pages)
+{
+	struct dentry *dir = debugfs_create_dir("pages", parent);
+	struct cx_page *page;
+
+	list_for_each_entry(page, pages, node)
+		debugfs_create_file(page->name, 0400, dir, page, &page_fops);
+}
+
+static void forget_refused(void)
+{
+	debugfs_remove(refused_dir);
+	refused_dir = NULL;
+	refused_address[0] = '\0';
+	cx_pages_free(&refused_pages);
+}
+
+void cx_debugfs_keep_pages(struct cx_dev *dev)
+{
+	char name[sizeof(refused_address) + sizeof(".refused")];
+
+	mutex_lock(&refused_lock);
+	forget_refused();
+	list_splice_init(&dev->pages, &refused_pages);
+	strscpy(refused_address, pci_name(dev->pdev), sizeof(refused_address));
+	snprintf(name, sizeof(name), "%s.refused", refused_address);
+	refused_dir = debugfs_create_dir(name, root);
+	create_page_files(refused_dir, &refused_pages);
+	mutex_unlock(&refused_lock);
+}
+
 void cx_debugfs_create(struct cx_dev *dev)
 {
+	mutex_lock(&refused_lock);
+	if (!strcmp(refused_address, pci_name(dev->pdev)))
+		forget_refused();
+	mutex_unlock(&refused_lock);
+
 	dev->debugfs = debugfs_create_dir(pci_name(dev->pdev), root);
 	debugfs_create_file("state", 0400, dev->debugfs, dev, &state_fops);
 	debugfs_create_file("health", 0400, dev->debugfs, dev, &health_fops);
@@ -130,8 +176,6 @@ void cx_debugfs_destroy(struct cx_dev *dev)
 int cx_debugfs_start(struct cx_dev *dev)
 {
 	struct dentry *dir = dev->debugfs;
-	struct dentry *pages = debugfs_create_dir("pages", dir);
-	struct cx_page *page;
 	struct cx_port *port;
 	char name[16];
 	u32 number;
@@ -142,8 +186,7 @@ int cx_debugfs_start(struct cx_dev *dev)
 		snprintf(name, sizeof(name), "port%u", number);
 		debugfs_create_file(name, 0400, dir, port, &port_fops);
 	}
-	list_for_each_entry(page, &dev->pages, node)
-		debugfs_create_file(page->name, 0400, pages, page, &page_fops);
+	create_page_files(dir, &dev->pages);
 	return 0;
 }
 
@@ -167,5 +210,6 @@ void cx_debugfs_init(void)
 
 void cx_debugfs_exit(void)
 {
+	forget_refused();
 	debugfs_remove(root);
 }

@@ -56,11 +56,11 @@ int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_page_store);
 
-void cx_pages_free(struct cx_dev *dev)
+void cx_pages_free(struct list_head *pages)
 {
 	struct cx_page *page, *next;
 
-	list_for_each_entry_safe(page, next, &dev->pages, node)
+	list_for_each_entry_safe(page, next, pages, node)
 		page_free(page);
 }
 

@@ -96,7 +96,7 @@ u64 cx_member_read(const void *member, size_t size);
 int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
 		  size_t size);
 struct cx_page *cx_page_find(const struct cx_dev *dev, const char *name);
-void cx_pages_free(struct cx_dev *dev);
+void cx_pages_free(struct list_head *pages);
 
 /* The row after @row in the tables that have decoded @page, or NULL. */
 const struct cx_field *cx_next_field(const struct cx_page *page, int *table,

@@ -105,7 +105,7 @@ static bool cancelled(struct cx_dev *dev)
 static void forget_card(struct cx_dev *dev)
 {
 	memset(dev + 1, 0, dev->id->family->dev_size - sizeof(*dev));
-	cx_pages_free(dev);
+	cx_pages_free(&dev->pages);
 }
 
 static int run_steps(struct cx_dev *dev)
@@ -282,7 +282,7 @@ void cx_dev_free(struct cx_dev *dev)
 
 	for (kind = 0; kind < CX_OBJECT_KINDS; kind++)
 		WARN_ON(!xa_empty(&dev->objects[kind]));
-	cx_pages_free(dev);
+	cx_pages_free(&dev->pages);
 	kfree(dev->config);
 	kfree(dev->ports);
 	kvfree(dev);

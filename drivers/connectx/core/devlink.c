@@ -226,6 +226,8 @@ static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 		 caps->fw_patch);
 	return devlink_info_version_fixed_put(req, DEVLINK_INFO_VERSION_GENERIC_FW_PSID,
 					      caps->board_id) ?:
+	       /* Scripts that were written for a ConnectX know it by this name. */
+	       devlink_info_version_running_put(req, "fw.version", version) ?:
 	       devlink_info_version_running_put(req, DEVLINK_INFO_VERSION_GENERIC_FW,
 						version);
 }

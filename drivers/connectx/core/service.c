@@ -202,6 +202,8 @@ void cx_service_destroy(struct cx_dev *dev)
 
 	devlink_unregister(cx_devlink(dev));
 	cx_debugfs_destroy(dev);
+	if (dev->service->result && dev->service->result != -EPROBE_DEFER)
+		cx_debugfs_keep_pages(dev);
 	cx_health_destroy(dev);
 	cx_devlink_destroy(dev);
 	kfree(dev->service);
