@@ -9,13 +9,18 @@
 
 #define COLUMNS	"pci previous_driver driver rdma_device saved"
 
-/* Moves @function to our driver, or else leaves it with @owner, who has it now. */
+/*
+ * Moves @function to our driver, or else leaves it with @owner, who has it now.
+ * @at_boot, a card that has no driver is only waiting for one.
+ */
 static bool bind_or_leave(const struct function *function, const struct owner *owner,
-			  const struct request *request, GError **error)
+			  const struct request *request, bool at_boot, GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
 	g_autoptr(GError) loss = NULL;
+	g_autofree char *driver = NULL;
 	g_autofree char *rdma = NULL;
+	bool waiting = at_boot && !*owner->driver && !*owner->override;
 
 	if (!function_is_ours(function) && !require_unused(function, request->force, error))
 		return false;
@@ -28,11 +33,12 @@ static bool bind_or_leave(const struct function *function, const struct owner *o
 	if (take(function, request->wait < 0 ? FIRMWARE_SECONDS : request->wait, &refusal))
 		return true;
 
-	if (!give_back(function, owner, &loss))
-		return fail(error, "%s; and %s did not take it back: %s", refusal->message,
-			    owner->driver, loss->message);
+	if (!(waiting ? give_away(function, &loss) : give_back(function, owner, &loss)))
+		return fail(error, "%s; and it could not be given back: %s", refusal->message,
+			    loss->message);
+	driver = function_driver(function);
 	return fail(error, "%s; it %s%s", refusal->message,
-		    *owner->driver ? "is back with " : "has no driver, as before", owner->driver);
+		    driver ? "is back with " : "has no driver, as before", driver ?: "");
 }
 
 /* @function is NULL for a saved card that is no longer there. */
@@ -67,7 +73,7 @@ enum status run_bind(const struct request *request, GError **error)
 		return STATUS_ERROR;
 
 	owner_read(&function, &owner);
-	if (!bind_or_leave(&function, &owner, request, error))
+	if (!bind_or_leave(&function, &owner, request, false, error))
 		return STATUS_ERROR;
 	if (request->persist && !bindings_add(&bindings, &function, error)) {
 		g_prefix_error(error, "%s has moved, but only until the next boot: ",
@@ -133,7 +139,7 @@ static const char *restore(const struct binding *binding, const struct request *
 		return function_is_ours(&function) ? "bound" : "pending";
 
 	owner_read(&function, &owner);
-	return bind_or_leave(&function, &owner, request, error) ? "bound" : "failed";
+	return bind_or_leave(&function, &owner, request, true, error) ? "bound" : "failed";
 }
 
 enum status run_restore(const struct request *request, GError **error)

@@ -8,6 +8,7 @@
 
 #define ADDRESS	"^(?:([\\da-f]{1,8}):)?([\\da-f]{1,2}):([\\da-f]{1,2})\\.([0-7])$"
 #define REFUSAL	"\\d: cannot |are not supported|built without"
+#define CAME_UP	", firmware "
 
 GArray *functions_find(void)
 {
@@ -152,8 +153,12 @@ const char *function_refusal(const struct function *function, char **lines)
 	for (; *lines; lines++) {
 		g_auto(GStrv) refuses = match_groups(REFUSAL, *lines);
 
-		if (refuses && g_str_has_prefix(*lines, prefix))
+		if (!g_str_has_prefix(*lines, prefix))
+			continue;
+		if (refuses)
 			refusal = *lines + strlen(prefix);
+		else if (strstr(*lines, CAME_UP))
+			refusal = NULL;
 	}
 	return refusal;
 }

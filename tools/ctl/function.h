@@ -51,7 +51,7 @@ bool function_is_ours(const struct function *function);
 
 /* Returns their count. A function with no driver shows none. */
 unsigned int function_ports(const struct function *function, struct port ports[MAX_PORTS]);
-/* The latest of the kernel's @lines in which our driver says what it cannot do, or NULL. */
+/* Why our driver last refused it, from the kernel's @lines; NULL if it has come up since. */
 const char *function_refusal(const struct function *function, char **lines);
 
 #endif

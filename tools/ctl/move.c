@@ -8,8 +8,6 @@
 #include "move.h"
 #include "system.h"
 
-/* No driver is called this, so none takes a function that it overrides. */
-#define NOBODY		"none"
 #define POLL_US		50000
 #define LOCK		"/run/cxctl.lock"
 
@@ -70,7 +68,15 @@ bool driver_is_loaded(void)
 	return path_exists(PCI_BUS "/drivers/" OUR_DRIVER);
 }
 
-/* As it loads, the driver takes every card that has none. So those are fenced off meanwhile. */
+static bool is_open_to_us(const struct owner *owner)
+{
+	return !*owner->driver && (!*owner->override || !strcmp(owner->override, OUR_DRIVER));
+}
+
+/*
+ * As it loads, the driver takes every card that has none. So for that moment those
+ * are promised to the stock driver, which at boot may be about to claim them.
+ */
 bool driver_load(GError **error)
 {
 	g_autoptr(GArray) functions = functions_find();
@@ -79,13 +85,16 @@ bool driver_load(GError **error)
 	bool loaded;
 
 	for (unsigned int i = 0; i < functions->len; i++) {
+		g_autofree char *stock = g_strconcat(family_names[function[i].chip->family],
+						     "_core", NULL);
+
 		owner_read(&function[i], &owners[i]);
-		if (!*owners[i].driver)
-			set_override(&function[i], NOBODY, NULL);
+		if (is_open_to_us(&owners[i]))
+			set_override(&function[i], stock, NULL);
 	}
 	loaded = run_program(WORDS("modprobe", OUR_MODULE), NULL, error);
 	for (unsigned int i = 0; i < functions->len; i++)
-		if (!*owners[i].driver)
+		if (is_open_to_us(&owners[i]))
 			set_override(&function[i], owners[i].override, NULL);
 
 	if (!loaded)

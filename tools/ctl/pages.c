@@ -34,11 +34,13 @@ GHashTable *pages_read(const struct function *function, GError **error)
 {
 	g_autoptr(GHashTable) pages =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_auto(GStrv) names = list_folder(DEBUGFS "/%s/pages", function->address);
+	g_auto(GStrv) names = NULL;
+	g_autofree char *folder = g_strdup_printf(DEBUGFS "/%s%s/pages", function->address,
+						  function_is_ours(function) ? "" : ".refused");
 
+	names = list_folder("%s", folder);
 	for (char **name = names; *name; name++) {
-		g_autofree char *dump = read_attribute(DEBUGFS "/%s/pages/%s", function->address,
-						       *name);
+		g_autofree char *dump = read_attribute("%s/%s", folder, *name);
 
 		if (dump)
 			g_hash_table_insert(pages, g_strdup(*name), parse_dump(dump));

@@ -8,7 +8,7 @@
 #include "function.h"
 
 /*
- * Name -> struct raw_page, for a function that the driver has or has refused.
+ * Name -> struct raw_page, for a function that the driver has or refused last.
  * Fails if there are none.
  */
 GHashTable *pages_read(const struct function *function, GError **error);
