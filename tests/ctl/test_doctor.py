@@ -180,13 +180,15 @@ def test_health_unknown(guest, ctl):
         assert "-> install iproute2" in only(findings(ctl), "health-unknown")
 
 
+@pytest.mark.full
 def test_check_names_the_step_that_fails(cluster, guest, ctl):
-    cluster.emulator.fault("refuse=INIT2RTR_QP")
+    assert ctl.json("check", ETH)["verdict"] == "passed"
+    cluster.emulator.fault("fail=INIT2RTR_QP,count=all,card=1")
     result = ctl.json("check", ETH, status=1)
+    cluster.emulator.fault("clear=fail")
     assert (result["verdict"], result["checks"][-1]["check"]) == ("failed",
                                                                   "connect")
     assert result["checks"][-1]["detail"].startswith("ibv_modify_qp to RTR: ")
-    assert ctl.json("check", ETH)["verdict"] == "passed"
 
 
 def test_unhealthy_firmware(cluster, guest, ctl):

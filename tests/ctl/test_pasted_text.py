@@ -34,6 +34,7 @@ PASTED = {
     "upper case": lambda text: text.upper(),
     "prompt": lambda text: f"[me@a ~]$ ibv_devinfo -v\n{text}[me@a ~]$ ",
     "fence": lambda text: f"It fails: see\n```console\n{text}```\nThanks",
+    "question": lambda text: "max_qp: 5 or more?\nstate: odd\n" + text,
     "tight fence": lambda text: f"```{text.strip()}```",
     "mail": lambda text: "A wrote:\n> > " + text.replace("\n", "\n> > "),
     "vendor fields": lambda text: text.replace("\t\tport:",
@@ -89,6 +90,15 @@ def test_one_of_several_devices_must_be_chosen(ctl):
         "by its number")
     assert "fw_ver differs from line 4" in ctl.refusal(
         *CLONE, text=CX2 + PASTED["no hca_id"](CX6))
+
+
+def test_another_makers_device_matters_only_if_chosen(ctl):
+    other = report({"fw_ver": "1.57", "vendor_part_id": "5522", "max_qp": "0"},
+                   "irdma0")
+    assert ctl(*CLONE, "-d", "cx6-ib", text=other + CX6 + other) == ctl(
+        *CLONE, text=CX6)
+    assert ctl.refusal(*CLONE, "-d", "irdma0", text=other + CX6) == (
+        "-: vendor_part_id 5522 is not a ConnectX")
 
 
 def test_missing_fields_are_named(ctl):

@@ -77,9 +77,15 @@ static const struct field {
 	[ACTIVE_SPEED]		= { "active_speed", CODE, 0, UINT16_MAX },
 };
 
+/* Other makers' devices print what no ConnectX would, which is no fault unless one is chosen. */
+struct device {
+	struct report report;
+	char fault[256];	/* the first */
+};
+
 struct reader {
 	GPtrArray *devices;
-	struct report *device;	/* the last of them */
+	struct device *device;	/* the last of them */
 	unsigned int line;
 	unsigned int port;
 	bool in_tag_matching;	/* which has a max_sge of its own */
@@ -115,23 +121,20 @@ static bool parse(enum syntax syntax, const char *text, u64 *value)
 	return true;
 }
 
-static bool begin_device(struct reader *reader, const char *name, GError **error)
+static void begin_device(struct reader *reader, const char *name)
 {
-	if (reader->devices->len == MAX_DEVICES)
-		return fail(error, "more than %d devices", MAX_DEVICES);
-
-	reader->device = g_new0(struct report, 1);
+	reader->device = g_new0(struct device, 1);
 	reader->port = 0;
-	g_strlcpy(reader->device->name, name, sizeof(reader->device->name));
+	g_strlcpy(reader->device->report.name, name, sizeof(reader->device->report.name));
 	g_ptr_array_add(reader->devices, reader->device);
-	return true;
 }
 
 static bool read_value(struct reader *reader, enum attribute attribute, const char *text,
 		       GError **error)
 {
 	unsigned int port = attribute < FIRST_OF_PORT ? 0 : reader->port;
-	unsigned int earlier = reader->device->line[port][attribute];
+	struct report *report = &reader->device->report;
+	unsigned int earlier = report->line[port][attribute];
 	const struct field *field = &fields[attribute];
 	u64 value;
 
@@ -144,12 +147,12 @@ static bool read_value(struct reader *reader, enum attribute attribute, const ch
 	if (value < field->least || value > field->most)
 		return fail(error, "%s is %.40s, which no ConnectX reports", field->name, text);
 	if (earlier)
-		return value == reader->device->value[port][attribute] ||
+		return value == report->value[port][attribute] ||
 		       fail(error, "%s differs from line %u; each device needs its hca_id line",
 			    field->name, earlier);
 
-	reader->device->value[port][attribute] = value;
-	reader->device->line[port][attribute] = reader->line;
+	report->value[port][attribute] = value;
+	report->line[port][attribute] = reader->line;
 	return true;
 }
 
@@ -159,15 +162,15 @@ static bool read_port(struct reader *reader, const char *text, GError **error)
 
 	if (!parse(NUMBER, text, &port))
 		return true;
-	reader->port = port;
-	return (port >= 1 && port <= MAX_PORTS) ||
-	       fail(error, "port is %.40s; expected 1 to %d", text, MAX_PORTS);
+	reader->port = port <= MAX_PORTS ? port : 0;
+	return reader->port || fail(error, "port is %.40s; expected 1 to %d", text, MAX_PORTS);
 }
 
 static bool read_line(struct reader *reader, const char *line, GError **error)
 {
 	g_auto(GStrv) groups = match_groups(FIELD, line);
 	g_autofree char *name = groups ? g_ascii_strdown(groups[1], -1) : NULL;
+	struct report *report = &reader->device->report;
 	bool in_tag_matching = reader->in_tag_matching;
 
 	if (!name)
@@ -175,11 +178,11 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
 	reader->in_tag_matching = !strcmp(name, "max_ops");
 
 	if (!strcmp(name, "hca_id"))
-		return begin_device(reader, groups[2], error);
+		begin_device(reader, groups[2]);
+	if (!strcmp(name, "board_id") && !*report->board_id)
+		g_strlcpy(report->board_id, groups[2], sizeof(report->board_id));
 	if (!strcmp(name, "port"))
 		return read_port(reader, groups[2], error);
-	if (!strcmp(name, "board_id") && !*reader->device->board_id)
-		g_strlcpy(reader->device->board_id, groups[2], sizeof(reader->device->board_id));
 	if (!strcmp(name, "max_sge") && in_tag_matching)
 		return true;
 
@@ -220,31 +223,43 @@ static bool merge(struct report *first, const struct report *again)
 
 static void drop_repeats(GPtrArray *devices)
 {
-	for (unsigned int i = devices->len; i--;) {
-		bool dropped = is_empty(devices->pdata[i]);
+	const struct device *above = devices->pdata[0];
 
-		for (unsigned int earlier = 0; !dropped && earlier < i; earlier++)
-			dropped = merge(devices->pdata[earlier], devices->pdata[i]);
+	/* What stands above the first hca_id is prose, unless it names a chip. */
+	if (devices->len > 1 && !above->report.line[0][VENDOR_PART_ID])
+		g_ptr_array_remove_index(devices, 0);
+
+	for (unsigned int i = devices->len; i--;) {
+		const struct device *again = devices->pdata[i];
+		bool dropped = is_empty(&again->report);
+
+		for (unsigned int earlier = 0; !dropped && earlier < i; earlier++) {
+			struct device *first = devices->pdata[earlier];
+
+			dropped = merge(&first->report, &again->report);
+			if (dropped && !*first->fault)
+				g_strlcpy(first->fault, again->fault, sizeof(first->fault));
+		}
 		if (dropped)
 			g_ptr_array_remove_index(devices, i);
 	}
 }
 
-static const struct report *pick_device(const GPtrArray *devices, const char *choice,
+static const struct device *pick_device(const GPtrArray *devices, const char *choice,
 					GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
-	const struct report *chosen = NULL;
+	const struct device *chosen = NULL;
 	unsigned int matches = 0;
 
 	for (unsigned int i = 0; i < devices->len; i++) {
-		const struct report *device = devices->pdata[i];
+		const struct device *device = devices->pdata[i];
+		const char *name = device->report.name;
 		g_autofree char *number = g_strdup_printf("%u", i + 1);
 
 		g_string_append_printf(names, "%s%s (%s)", i ? ", " : "",
-				       *device->name ? device->name : "one with no hca_id", number);
-		if (!choice || !g_ascii_strcasecmp(choice, device->name) ||
-		    !strcmp(choice, number)) {
+				       *name ? name : "one with no hca_id", number);
+		if (!choice || !g_ascii_strcasecmp(choice, name) || !strcmp(choice, number)) {
 			chosen = device;
 			matches++;
 		}
@@ -262,31 +277,51 @@ static const struct report *pick_device(const GPtrArray *devices, const char *ch
 	return NULL;
 }
 
+static bool read_devices(GPtrArray *devices, char **lines, GError **error)
+{
+	struct reader reader = { .devices = devices };
+
+	/* A paste may start below the first hca_id line. */
+	begin_device(&reader, "");
+	for (reader.line = 1; *lines; reader.line++, lines++) {
+		g_autoptr(GError) fault = NULL;
+
+		if (!read_line(&reader, *lines, &fault) && !*reader.device->fault)
+			g_snprintf(reader.device->fault, sizeof(reader.device->fault),
+				   "line %u: %s", reader.line, fault->message);
+		if (devices->len > 1 + MAX_DEVICES)
+			return fail(error, "it has more than %d devices", MAX_DEVICES);
+	}
+	drop_repeats(devices);
+	return true;
+}
+
+/* Of another maker's device, all that needs saying is that it is one. */
+static bool is_sound(const struct device *device, GError **error)
+{
+	const struct report *report = &device->report;
+	bool foreign = report->line[0][VENDOR_PART_ID] &&
+		       !chip_find(report->value[0][VENDOR_PART_ID], 0);
+
+	return foreign || !*device->fault || fail(error, "%s", device->fault);
+}
+
 bool report_read(struct report *report, const char *path, const char *choice, GError **error)
 {
 	g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func(g_free);
 	g_auto(GStrv) lines = read_lines(path, MAX_SIZE, error);
-	struct reader reader = { .devices = devices };
-	const struct report *chosen;
+	const struct device *chosen = NULL;
 
-	/* A paste may start below the first hca_id line. */
-	if (!lines || !begin_device(&reader, "", error))
+	if (!lines)
 		return false;
-
-	for (reader.line = 1; lines[reader.line - 1]; reader.line++) {
-		if (!read_line(&reader, lines[reader.line - 1], error)) {
-			g_prefix_error(error, "%s: line %u: ", path, reader.line);
-			return false;
-		}
-	}
-
-	drop_repeats(devices);
-	chosen = pick_device(devices, choice, error);
-	if (chosen)
-		*report = *chosen;
-	else
+	if (read_devices(devices, lines, error))
+		chosen = pick_device(devices, choice, error);
+	if (!chosen || !is_sound(chosen, error)) {
 		g_prefix_error(error, "%s: ", path);
-	return chosen;
+		return false;
+	}
+	*report = chosen->report;
+	return true;
 }
 
 static bool is_missing(const struct report *report, enum attribute attribute)
