@@ -28,12 +28,12 @@ struct cx_service {
 	struct cx_dev *dev;
 	struct delayed_work start_work;
 	struct completion tried;	/* start_work has run */
+	bool held;
 
 	/* Under the lock. */
 	int result;			/* of the last bring-up */
 	unsigned int tries_left;	/* 0 unless this is a recovery */
 	bool in_line;			/* the clients wait for cx_service_join() */
-	bool held;
 };
 
 struct workqueue_struct *cx_service_queue;
@@ -73,7 +73,7 @@ static void start_work(struct work_struct *work)
 	struct cx_dev *dev = service->dev;
 
 	cx_lock(dev);
-	if (!service->held && !cx_dev_started(dev) && !bring_up(service))
+	if (!READ_ONCE(service->held) && !cx_dev_started(dev) && !bring_up(service))
 		cx_health_recovered(dev, true);
 	cx_unlock(dev);
 	complete_all(&service->tried);
@@ -112,7 +112,7 @@ int cx_service_join(struct cx_dev *dev)
 
 	cx_lock(dev);
 	service->in_line = false;
-	if (!service->held)
+	if (!READ_ONCE(service->held))
 		err = service->result == -EPROBE_DEFER ? bring_up(service) : service->result;
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
@@ -130,7 +130,7 @@ int cx_service_recover(struct cx_dev *dev)
 	struct cx_service *service = dev->service;
 	int err;
 
-	if (service->held)
+	if (READ_ONCE(service->held))
 		return -EINPROGRESS;
 	if (cx_dev_started(dev) && !cx_dead(dev))
 		return 0;
@@ -144,13 +144,14 @@ int cx_service_recover(struct cx_dev *dev)
 /* Takes the function down, or cancels its bring-up, until it is released. */
 void cx_service_hold(struct cx_dev *dev)
 {
+	/* Ahead of the lock, so that whoever has it starts nothing new. */
+	WRITE_ONCE(dev->service->held, true);
 	cx_begin_leaving(dev);
 	/* Kernel users would wait for completions until the next health check. */
 	if (READ_ONCE(dev->state) == CX_UP && !cx_pci_present(dev))
 		cx_fail(dev, "it has left the PCI bus");
 
 	cx_lock(dev);
-	dev->service->held = true;
 	cx_dev_stop(dev);
 	cx_end_leaving(dev);
 	cx_unlock(dev);
@@ -159,7 +160,7 @@ void cx_service_hold(struct cx_dev *dev)
 void cx_service_release(struct cx_dev *dev)
 {
 	cx_lock(dev);
-	dev->service->held = false;
+	WRITE_ONCE(dev->service->held, false);
 	dev->service->tries_left = 0;
 	start_later(dev->service, 0);
 	cx_unlock(dev);
