@@ -59,6 +59,8 @@ def _board(node: Node) -> list[str]:
     if node.hotplug:
         # Else the driver would cut the power of slots that it thinks empty.
         options += ["-global", "pcie-root-port.power_controller_present=off"]
+        # After a reset, Linux waits for a faster link to say that it is up.
+        options += ["-global", "pcie-root-port.x-speed=5"]
     for slot in range(max(len(node.cards) + node.fabric_nic, LEAST_SLOTS)):
         options += ["-device", f"pcie-root-port,id=slot{slot},chassis={slot},"
                     "io-reserve=0,mem-reserve=8M,pref64-reserve=256M"]
