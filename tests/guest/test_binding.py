@@ -6,6 +6,7 @@ import pytest
 
 from cxvmlib import Cluster, Node
 from lib.devinfo import devinfo
+from lib.service import until
 
 FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
 DEVICES = "/sys/bus/pci/devices"
@@ -59,3 +60,21 @@ def test_one_card_on_each_driver(card, stock):
                   f"echo {SECOND} >/sys/bus/pci/drivers_probe")
         assert drivers(guest) == [stock, stock]
         assert active_devices(guest) == 2
+
+
+def test_cards_start_side_by_side_and_loading_can_be_killed():
+    node = Node(["cx3-ib", "cx3-ib"], driver="none")
+    with Cluster([node], faults=["delay=RUN_FW,ms=forever"]) as cluster:
+        guest, emulator = cluster.guests[0], cluster.emulator
+        loading = guest.start("exec modprobe connectx_core")
+        until(lambda: all(card["unanswered"] for card in
+                          emulator.control("status")["cards"]))
+        loading.kill()
+        loading.wait(check=False)
+
+        emulator.fault("clear")
+        guest.load("connectx")
+        until(lambda: guest.run("cat /sys/kernel/debug/connectx/*/state"
+                                ).stdout.split() == ["up", "up"])
+        assert "has failed" not in guest.dmesg()
+        assert len(devinfo(guest)) == 2

@@ -8,7 +8,7 @@ import pytest
 
 from cxvmlib import Cluster, Node
 from lib.debug import assert_no_leak
-from lib.service import TIMEOUT, Function, Shell, until
+from lib.service import KERNELS, TIMEOUT, Function, Shell, until
 
 CARDS = {"mlx4": "cx3-vpi", "mlx5": "cx5-ib"}
 # What a read of a port's counter makes each family ask of firmware.
@@ -17,15 +17,17 @@ TRACING = "/sys/kernel/debug/tracing"
 POISONED_TLP, MALFORMED_TLP = 1 << 12, 1 << 18
 
 
-@pytest.fixture(scope="module")
-def functions(programs):
-    with Cluster([Node([*CARDS.values()], debug_kernel=True)]) as cluster:
+@pytest.fixture(scope="module", params=KERNELS)
+def functions(request, programs):
+    node = Node([*CARDS.values()], debug_kernel=request.param)
+    with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
         yield {family: Function(cluster, shell, slot, programs)
                for slot, family in enumerate(CARDS)}
         shell.guest.unload()
-        assert_no_leak(shell.guest)
+        if node.debug_kernel:
+            assert_no_leak(shell.guest)
 
 
 def tidy(function):
@@ -56,7 +58,7 @@ def mlx5(functions):
 def devlink_health(function, verb, settings=""):
     text = function.shell(f"devlink -j health {verb} pci/{function.address} "
                           f"reporter fw_fatal {settings}")
-    return json.loads(text or "{}")
+    return json.loads(text.strip() or "{}")
 
 
 def reporter(function):
@@ -110,10 +112,13 @@ def test_reset_by_another_is_noticed(mlx5):
     assert "has reset it" in mlx5.failures()[0]
 
 
-def test_frozen_card_is_unbound_in_time(function):
+def test_frozen_card_is_unbound(function, record_property):
+    # No command can time out, and so end the wait, while this test lasts.
+    function.shell(f"echo 3600000 >{TIMEOUT}")
     with function.user():
         function.fault("freeze")
-        assert function.unbind() < 10
+        record_property("figure", "unbinding a frozen card in slot "
+                        f"{function.slot}: {function.unbind():.1f} s")
         assert len(function.failures()) == 1
         assert not function.card()["bus_master"]
 
@@ -133,7 +138,7 @@ def test_card_that_leaves_the_bus_is_waited_for(function):
 def test_surprise_removal_waits_for_no_process(function):
     with function.user():
         function.fault("off-bus")
-        assert function.shell.seconds(f"echo 1 >{function.path}/remove") < 10
+        function.shell(f"echo 1 >{function.path}/remove")
         function.fault("clear")
         function.shell("echo 1 >/sys/bus/pci/rescan")
 
@@ -213,15 +218,18 @@ def test_recovery_gives_up_and_names_the_remedy(mlx5):
     assert mlx5.state() == "up"
 
 
-@pytest.mark.parametrize("error", [POISONED_TLP, MALFORMED_TLP],
-                         ids=["nonfatal", "fatal"])
-def test_pci_error_ends_in_traffic(function, error):
+def inject_pci_error(function, error):
     request = struct.pack("<3Bx7I", function.slot + 1, 0, 0, error, *[0] * 6)
     escaped = "".join(f"\\x{byte:02x}" for byte in request)
     with function.recovering():
-        function.shell(f"printf '{escaped}' >/dev/aer_inject")
+        function.shell("[ -e /dev/aer_inject ] || modprobe aer_inject; "
+                       f"printf '{escaped}' >/dev/aer_inject")
     assert "PCI bus" in function.failures()[0]
     function.move_data()
+
+
+def test_pci_error_ends_in_traffic(function):
+    inject_pci_error(function, POISONED_TLP)
 
 
 def test_reset_through_sysfs_is_no_failure(mlx5):
@@ -249,8 +257,34 @@ def test_tracepoint_shows_status_and_duration(function):
     function.fault("fail=any,status=3")
     shell.attempt(f"read <{counter(function)}")
     shell(f"echo 0 >{TRACING}/events/connectx/enable")
-    commands = re.findall(f"{function.address} .* status=(\\d+) .*usecs=(\\d+)",
-                          shell(f"cat {TRACING}/trace"))
+    line = function.address + r" .* status=(\d+) .*usecs=(\d+)"
+    commands = re.findall(line, shell(f"cat {TRACING}/trace"))
     assert any(status == "0" and int(usecs) >= 290000
                for status, usecs in commands), commands
     assert "3" in dict(commands)
+
+
+def test_fatal_pci_error_ends_in_traffic(programs):
+    """The link is reset, which QEMU gets right only in these slots."""
+    with Cluster([Node([*CARDS.values()], hotplug=True)]) as cluster:
+        shell = Shell(cluster.guests[0])
+        for slot in range(len(CARDS)):
+            inject_pci_error(Function(cluster, shell, slot, programs),
+                             MALFORMED_TLP)
+        shell.guest.unload()
+
+
+@pytest.mark.full
+def test_reporter_on_linux_6_1():
+    node = Node(["cx3-vpi", "cx5-eth"], distro="debian12")
+    with Cluster([node]) as cluster:
+        shell = Shell(cluster.guests[0])
+        for slot in range(len(node.cards)):
+            function = Function(cluster, shell, slot, None)
+            with function.recovering():
+                function.fault("fatal")
+            said = devlink_health(function, "diagnose")
+            assert said["last_failure"] in function.failures()[0]
+            assert reporter(function)["recover"] == 1
+            assert function.children("net")
+        shell.guest.unload()

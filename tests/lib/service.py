@@ -5,10 +5,15 @@ import time
 from contextlib import contextmanager
 from itertools import count
 
+import pytest
+
 DRIVER = "/sys/bus/pci/drivers/connectx_core"
 TIMEOUT = "/sys/module/connectx_core/parameters/command_timeout_ms"
 FAILED = "the card has failed"
-PATIENCE = 180
+PATIENCE = 300
+# Values for debug_kernel, which makes each bring-up ten times dearer.
+KERNELS = [pytest.param(False, id="debian"),
+           pytest.param(True, id="debug", marks=pytest.mark.full)]
 
 
 def until(condition):
