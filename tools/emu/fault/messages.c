@@ -67,8 +67,8 @@ void fault_decide_command(struct pending *command)
 
 static void spoil(const struct fault *fault, u8 *bytes, size_t size)
 {
-	const int64_t *options = fault->spec.options;
 	g_autoptr(GRand) random = NULL;
+	const int64_t *options = fault->spec.options;
 
 	card_excuse(fault->card);
 	if (fault_has(&fault->spec, OPTION_OFFSET)) {

@@ -247,8 +247,8 @@ static bool check_together(const struct fault_spec *spec, GError **error)
 
 bool fault_parse(struct fault_spec *spec, const char *text, GError **error)
 {
-	g_autofree char *lower = NULL;
 	g_auto(GStrv) parts = NULL;
+	g_autofree char *lower = NULL;
 	const char *value;
 	int64_t kind;
 
