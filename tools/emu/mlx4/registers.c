@@ -60,7 +60,7 @@ static u32 error_syndrome(const struct mlx4 *hca)
 static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
 {
 	if (is_within(bar, offset, REGISTER_BAR, HCR, hcr_SIZE / 4))
-		return get_be32(hca->chip.hcr + offset - HCR);
+		return get_be32(&hca->chip.hcr[offset - HCR]);
 	if (IS_AT(hca, error_buffer, bar, offset, GET(fw, hca->fw, error_buffer_size)))
 		return IS_AT(hca, error_buffer, bar, offset, 1) ? error_syndrome(hca) : 0;
 	if (CAP(hca, timestamps) && IS_AT(hca, clock, bar, offset, 2))

@@ -110,8 +110,8 @@ static void bar_read(struct card *card, unsigned int bar, u64 offset, void *data
 	if (bar || offset >= INIT_SEGMENT_SIZE)
 		return;
 	for (u64 place = first; place < offset + size; place += 4)
-		put_be32(dwords + place - first, mlx5_segment_read(card->firmware, place));
-	memcpy(data, dwords + offset - first, size);
+		put_be32(&dwords[place - first], mlx5_segment_read(card->firmware, place));
+	memcpy(data, &dwords[offset - first], size);
 }
 
 static void bar_write(struct card *card, unsigned int bar, u64 offset, const void *data,
