@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The target for both families' event decoders. An input is a byte that picks a
+ * queue, and an entry. The functions here are all that a decoder calls.
+ */
+#include "core/mlx4/priv.h"
+#include "core/mlx5/function.h"
+#include "libc.h"
+#include "../patch.h"
+
+#define LONG_ENTRY	64
+#define SHORT_ENTRY	32
+#define MLX4_OBJECTS	SZ_64K
+
+enum queue { MLX4_SHORT, MLX4_LONG, MLX5_COMPLETIONS, MLX5_OTHERS, QUEUES };
+
+#define EV(name)	BIT(CX_EV_##name)
+
+/* A client's handler is written for these alone. */
+static const u32 events_of[CX_OBJECT_KINDS] = {
+	[CX_OBJECT_CQ] = EV(COMPLETION) | EV(CQ_ERROR),
+	[CX_OBJECT_SRQ] = EV(SRQ_FATAL) | EV(SRQ_LIMIT),
+	[CX_OBJECT_QP] = EV(PATH_MIGRATED) | EV(ESTABLISHED) | EV(SQ_DRAINED) | EV(WQ_FATAL) |
+			 EV(MIGRATION_FAILED) | EV(INVALID_REQUEST) | EV(ACCESS_ERROR) |
+			 EV(LAST_WQE),
+};
+
+static struct pci_dev pdev;
+static struct cx_mlx4_priv mlx4 = { .mdev.dev.pdev = &pdev };
+static struct cx5_function mlx5 = { .dev.cx.pdev = &pdev };
+static unsigned int object_events;
+
+void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
+		     enum cx_object_event event)
+{
+	require(kind < CX_OBJECT_KINDS && event < 32 && events_of[kind] & BIT(event));
+	require(number < SZ_16M && !object_events++);
+}
+
+/* Every second object exists. */
+void *xa_load(struct xarray *objects, unsigned long number)
+{
+	return number % 2 ? objects : NULL;
+}
+
+void cx_port_event(struct cx_dev *dev, u32 port, enum cx_event event)
+{
+	require(event >= CX_EVENT_PORT_UP && event <= CX_EVENT_SL2VL_CHANGE);
+}
+
+void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 value)
+{
+	require(priv == &mlx4);
+}
+
+void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots)
+{
+	require(fn == &mlx5 && slots <= U32_MAX);
+}
+
+void cx5_pages_event(struct cx5_function *fn, const struct mlx5_eqe_page_req *event)
+{
+	struct mlx5_eqe_page_req copy;
+
+	memcpy(&copy, event, sizeof(copy));
+	require(fn == &mlx5);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	for (int kind = 0; kind < CX_MLX4_KINDS; kind++)
+		mlx4.mdev.caps.range[kind].end = MLX4_OBJECTS;
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	enum queue queue = size ? data[0] % QUEUES : 0;
+	size_t entry_size = queue == MLX4_SHORT ? SHORT_ENTRY : LONG_ENTRY;
+	struct cx_eq eq = {};
+	u8 *entry;
+
+	if (!size)
+		return -1;
+	entry = calloc(1, entry_size);
+	memcpy(entry, data + 1, min(size - 1, entry_size));
+	object_events = 0;
+
+	if (queue <= MLX4_LONG) {
+		eq.dev = &mlx4.mdev.dev;
+		eq.dev->caps.eqe_size = entry_size;
+		cx_mlx4_eq_event(&eq, entry);
+	} else {
+		eq.dev = &mlx5.dev.cx;
+		if (queue == MLX5_OTHERS)
+			eq.events = CX5_ASYNC_EVENTS | BIT_ULL(MLX5_EVENT_TYPE_CMD) |
+				    BIT_ULL(MLX5_EVENT_TYPE_PAGE_REQUEST);
+		cx5_eq_event(&eq, entry);
+	}
+	free(entry);
+	return 0;
+}

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The driver's decoders, under libFuzzer with ASan and UBSan."""
+import json
+import struct
+import subprocess
+
+import pytest
+
+from cxvmlib import Card, build, card_names
+from fuzz.targets import LENGTHS, Result, compile_targets
+from lib.standalone import Standalone, card
+
+
+@pytest.fixture(scope="module")
+def built():
+    return compile_targets("driver", build.DRIVER_SOURCES)
+
+
+def pages_of(cxemu, name):
+    """In the format that caps.c reads."""
+    with Standalone(cxemu, card(name)) as emulator:
+        device = emulator.connect().config(2, 2)
+    pages = json.loads(subprocess.check_output(
+        [*cxemu, "--card", Card(name).profile, "--pages"]))
+    return b"".join(
+        struct.pack("=32sHH", page.encode(), device, len(text) // 2)
+        + bytes.fromhex(text) for page, text in [*pages.items(), ("", "")])
+
+
+@pytest.mark.parametrize("inputs", LENGTHS)
+def test_capabilities(built, cxemu, tmp_path, inputs):
+    names, result = card_names(), Result()
+    (tmp_path / "cards").write_bytes(
+        b"".join(pages_of(cxemu, name) for name in names))
+    seeds = [struct.pack("B5x", number) for number in range(len(names))]
+    result.fuzz(built / "caps", tmp_path, seeds, inputs, 2 + 8 * 4)
+    result.judge(inputs, ["core/caps.c", "core/decode.c:cx_(decode|refuse)",
+                          "mlx4/caps.c", "mlx4/layout.c", "mlx4/port.c",
+                          "mlx5/decode.c"])
+
+
+@pytest.mark.parametrize("inputs", LENGTHS)
+def test_events(built, tmp_path, inputs):
+    seeds = [bytes([queue]) + bytes([0, kind] + [0] * 30) * 2
+             for queue in range(4) for kind in range(64)]
+    result = Result()
+    result.fuzz(built / "events", tmp_path, seeds, inputs, 1 + 64)
+    result.judge(inputs, ["mlx4/event.c", "mlx5/event.c"], "control_events")
