@@ -8,6 +8,7 @@
 #include <linux/string.h>
 
 #include "priv.h"
+#include "uar.h"
 
 #define P			struct cx_mlx4_priv
 #define COMMON(m)		mdev.dev.caps.m
@@ -27,8 +28,6 @@
 /* Firmware gives no limit. Queues of this size are known to work. */
 #define MAX_EQ_ENTRIES		SZ_64K
 #define SPECIAL_QPS		8
-/* So many pages at the start of BAR 2 serve the event queues' doorbells. */
-#define EQ_UARS			128
 /* Safe where firmware does not say how many MTT entries it can address. */
 #define DEFAULT_MTTS		BIT_ULL(31)
 
@@ -312,8 +311,7 @@ static void derive_ranges(struct cx_mlx4_priv *priv)
 	/* After the ports' own, and before the one that counts nothing. */
 	range[CX_MLX4_COUNTER].first = 2 * MLX4_MAX_PORTS;
 	range[CX_MLX4_COUNTER].end = max(own->counters, 1U) - 1;
-	range[CX_MLX4_UAR].first = EQ_UARS * CX_MLX4_PAGE_SIZE / PAGE_SIZE;
-	range[CX_MLX4_UAR].end = own->uar_bytes / PAGE_SIZE;
+	range[CX_MLX4_UAR] = cx_mlx4_uar_range(own->uar_bytes, PAGE_SHIFT);
 }
 
 static int count_objects(struct cx_dev *dev)

@@ -5,6 +5,7 @@
 #include <linux/mlx5/qp.h>
 
 #include "function.h"
+#include "uar.h"
 
 #define IFC(layout, field) \
 	CX_BITS(#field, __mlx5_bit_off(layout, field), __mlx5_bit_sz(layout, field))
@@ -227,13 +228,10 @@ static int decode_uars(struct cx5_dev *dev)
 		return cx_refuse(&dev->cx, "log_uar_page_sz is %u, allowed %u",
 				 MLX5_CAP_GEN(dev, log_uar_page_sz), log_pieces);
 
-	dev->caps.uars_per_page = 1;
-	if (!log_pieces || !MLX5_CAP_GEN(dev, uar_4k))
-		return 0;
-	if (per_page != 1U << log_pieces)
+	dev->caps.uars_per_page = cx5_uars_per_page(dev, PAGE_SHIFT);
+	if (dev->caps.uars_per_page > 1 && per_page != dev->caps.uars_per_page)
 		return cx_refuse(&dev->cx, "num_of_uars_per_page is %u, allowed %u",
-				 per_page, 1U << log_pieces);
-	dev->caps.uars_per_page = per_page;
+				 per_page, dev->caps.uars_per_page);
 	return 0;
 }
 

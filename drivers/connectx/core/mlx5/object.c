@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "function.h"
+#include "uar.h"
 
 /*
  * Firmware may arm a CQ from its doorbell record. This sequence number is not
@@ -130,9 +131,8 @@ int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar)
 	if (err)
 		return err;
 
-	offset = (u64)uar->number * (PAGE_SIZE / dev->caps.uars_per_page);
-	if (offset < sizeof(struct mlx5_init_seg) || !PAGE_ALIGNED(offset) ||
-	    offset + PAGE_SIZE > pci_resource_len(pdev, 0)) {
+	offset = cx5_uar_offset(dev, uar->number, PAGE_SHIFT, pci_resource_len(pdev, 0));
+	if (!offset) {
 		cx_warn_limited(&dev->cx, "firmware gave UAR %#x, which is not a doorbell page of BAR 0 %pR\n",
 				uar->number, &pdev->resource[0]);
 		cx5_uar_free(dev, uar);
