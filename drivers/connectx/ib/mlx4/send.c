@@ -260,7 +260,9 @@ static __always_inline struct control control_for(struct cx_ib_qp *qp,
 	return control;
 }
 
-static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+/* @special is a constant, so that only QP0 and QP1 pay for building packets. */
+static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+				     bool special)
 {
 	struct control control = control_for(qp, wr);
 	struct mlx4_wqe_ctrl_seg *ctrl, *ahead;
@@ -279,11 +281,11 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 		return -ENOMEM;
 
 	ctrl = cx_ib_wqe(qp, sq, head);
-	if (BIT(qp->ib.qp_type) & CONNECTED)
+	if (!special && qp->ib.qp_type != IB_QPT_UD)
 		end = write_connected(ctrl + 1, wr, &control);
 	else if (unlikely(wr->opcode == IB_WR_RDMA_WRITE))
 		end = write_drain(qp, ctrl + 1);
-	else if (qp->ib.qp_type == IB_QPT_UD)
+	else if (!special)
 		end = write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
 	else
 		end = write_packet(qp, ctrl + 1, ud_wr(wr), &control);
@@ -313,10 +315,20 @@ static __always_inline void ring_sq(struct cx_ib_qp *qp, u32 last)
 	cx_mlx4_ring_sq(cx_mlx4_of(qp), qp->obj.number);
 }
 
-static noinline int post(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
-			 const struct ib_send_wr **bad_wr)
+static __always_inline int write_plain(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	return cx_ib_post_send(qp, wr, bad_wr, write_wqe, ring_sq);
+	return write_wqe(qp, wr, false);
+}
+
+static __always_inline int write_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	return write_wqe(qp, wr, true);
+}
+
+static noinline int post_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+				 const struct ib_send_wr **bad_wr)
+{
+	return cx_ib_post_send(qp, wr, bad_wr, write_special, ring_sq);
 }
 
 /* Gives each of QP1's requests to the QP that speaks its address's version. */
@@ -334,7 +346,7 @@ static noinline int post_by_version(struct cx_mlx4_ib_qp *qp1, const struct ib_s
 				qp = qp1->twin;
 		}
 		one.wr.next = NULL;
-		err = post(&qp->base, &one.wr, bad_wr);
+		err = post_special(&qp->base, &one.wr, bad_wr);
 		if (err) {
 			*bad_wr = wr;
 			return err;
@@ -348,6 +360,7 @@ int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct cx_mlx4_ib_qp *qp = to_cx_mlx4_qp(to_cx_qp(ibqp));
 
-	return unlikely(qp->twin) ? post_by_version(qp, wr, bad_wr) :
-				    post(&qp->base, wr, bad_wr);
+	if (likely(!cx_ib_is_special(&qp->base)))
+		return cx_ib_post_send(&qp->base, wr, bad_wr, write_plain, ring_sq);
+	return qp->twin ? post_by_version(qp, wr, bad_wr) : post_special(&qp->base, wr, bad_wr);
 }
