@@ -121,11 +121,16 @@ cx_ib_retire(struct cx_ib_cq *cq, u32 number, bool send, u16 index, struct ib_wc
 
 void cx_ib_flush_soon(struct cx_ib_dev *ibdev);
 
-/* Call after posting or arming, before dropping the queue's lock. */
-static inline void cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
+/*
+ * Call after posting or arming, before dropping the queue's lock. False if the
+ * card lives; a dead one may be in reset, and is spared the doorbell.
+ */
+static inline bool cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
 {
-	if (unlikely(cx_dead(ibdev->dev)))
-		cx_ib_flush_soon(ibdev);
+	if (likely(!cx_dead(ibdev->dev)))
+		return false;
+	cx_ib_flush_soon(ibdev);
+	return true;
 }
 
 /*
@@ -156,9 +161,8 @@ cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
 		}
 		last = at;
 	}
-	if (likely(qp->sq.head != first))
+	if (likely(qp->sq.head != first) && !cx_ib_flush_if_dead(cx_ibdev_of(qp)))
 		ring(qp, last);
-	cx_ib_flush_if_dead(cx_ibdev_of(qp));
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }
@@ -228,8 +232,8 @@ cx_ib_arm_cq(struct cx_ib_cq *cq, u32 command,
 	index = cq->head & CX_CQ_INDEX_MASK;
 	WRITE_ONCE(cq->armed, true);
 	WRITE_ONCE(cq->mem.db.rec[1], cpu_to_be32(command | index));
-	ring(cq, command, index);
-	cx_ib_flush_if_dead(cx_ibdev_of(cq));
+	if (!cx_ib_flush_if_dead(cx_ibdev_of(cq)))
+		ring(cq, command, index);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return 0;
 }
