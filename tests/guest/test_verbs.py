@@ -13,8 +13,9 @@ from lib import verbs
 SOLO = ("multicast", "memory", "window", "cq", "qp", "srq", "event", "guard")
 # test_traffic.py runs these between guests, and this file in loopback.
 PAIRED = ("data", "atomic", "error", "path")
-# test_limits.py, test_fabric.py and test_roce_*.py run these.
-ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce")
+# test_limits.py, test_fabric.py, test_roce_*.py and debug_kernel/ run these.
+ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
+             "malformed", "sizes")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

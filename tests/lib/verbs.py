@@ -10,10 +10,20 @@ from cxvmlib import Node
 CARDS = ("cx3-ib", "cx5-ib", "cx7-ib")
 DRIVERS = ("stock", "connectx")
 
+# Settings that make a card's tables small enough to fill.
+SHRUNK = {
+    "mlx4": ["caps.log_max_qp=10", "caps.log_max_cq=8", "caps.log_max_srq=7",
+             "caps.log_max_mpt=9", "caps.log_max_pd=6",
+             "caps.log_max_cq_sz=12", "caps.uar_sz=1"],
+    "mlx5": ["caps.log_max_qp=7", "caps.log_max_cq=7", "caps.log_max_srq=6",
+             "caps.log_max_mkey=8", "caps.log_max_pd=6",
+             "caps.log_max_cq_sz=12", "caps.uar_sz=0"],
+}
+
 # The only cases that may be skipped, by family and driver.
 LACKING = {
     ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains", "qp/own-buffers",
-                      "vendor/uar-index"},
+                      "vendor/uar-index", "vendor/uar-fixed"},
     ("mlx5", "any"): {"qp/drain"},
     # It needs on-demand paging for this, which the emulator does not model.
     ("mlx5", "stock"): {"memory/dmabuf"},
@@ -86,3 +96,11 @@ def run_between(programs, requester, responder, cases, timeout=300,
                 options=()):
     job = start_between(programs, requester, responder, cases, options)
     judge(job.wait(timeout, check=False), requester, responder)
+
+
+def pinned_pages(guest):
+    text = guest.run("echo >/proc/sys/vm/stat_refresh; "
+                     "grep foll_pin /proc/vmstat")
+    counts = dict(line.split() for line in text.stdout.splitlines())
+    return (int(counts["nr_foll_pin_acquired"])
+            - int(counts["nr_foll_pin_released"]))

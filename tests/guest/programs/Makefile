@@ -8,7 +8,8 @@ override CFLAGS += -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror \
 LDLIBS = -libverbs -lmlx4 -lmlx5
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
-PROGRAMS = $(addprefix $(O)/,verbs-test verbs-tour verbs-hold verbs-open)
+PROGRAMS = $(addprefix $(O)/,verbs-test verbs-tour verbs-hold verbs-open \
+	verbs-hoard verbs-outlive verbs-stress)
 
 all: $(PROGRAMS)
 
@@ -16,6 +17,9 @@ $(O)/verbs-test: $(call objects,runner/*.c cases/*.c)
 $(O)/verbs-tour: $(O)/tour.o
 $(O)/verbs-hold: $(O)/hold.o
 $(O)/verbs-open: $(O)/open.o
+$(O)/verbs-hoard: $(O)/hoard.o
+$(O)/verbs-outlive: $(O)/outlive.o
+$(O)/verbs-stress: $(call objects,stress/*.c)
 
 $(PROGRAMS): $(call objects,lib/*.c)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)

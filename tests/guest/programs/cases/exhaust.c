@@ -12,9 +12,9 @@
 enum kind { PDS, CQS, QPS, SRQS, MRS, CONTEXTS };
 
 static struct ibv_cq *cq;
-static void *page;
+static void *pages;
 
-static void *create(struct device *dev, enum kind kind)
+static void *create(struct device *dev, enum kind kind, int n)
 {
 	struct ibv_srq_init_attr srq = { .attr = { 1, 1 } };
 	struct ibv_qp_init_attr qp = {
@@ -34,7 +34,7 @@ static void *create(struct device *dev, enum kind kind)
 	case SRQS:
 		return ibv_create_srq(dev->pd, &srq);
 	case MRS:
-		return ibv_reg_mr(dev->pd, page, PAGE, ACCESS_ALL);
+		return ibv_reg_mr(dev->pd, pages + n * PAGE, PAGE, ACCESS_ALL);
 	default:
 		return ibv_open_device(dev->context->device);
 	}
@@ -64,7 +64,7 @@ static int fill_table(struct device *dev, enum kind kind)
 	static void *objects[MOST + 1];
 	int count = 0;
 
-	while ((objects[count] = create(dev, kind)))
+	while ((objects[count] = create(dev, kind, count)))
 		check(++count <= MOST, "more than %d could be created", MOST);
 	/* Providers do not keep errno when an open fails. */
 	check(errno == ENOMEM || kind == CONTEXTS, "after %d: %m", count);
@@ -91,7 +91,8 @@ static void exhaust_table(struct device *dev, const struct test_case *self)
 
 	require(most <= MOST, "%d are too many to exhaust", most);
 	cq = cq_create(dev, 1, 0);
-	page = pages_alloc(PAGE);
+	/* The debug kernel objects to a page that is pinned twice. */
+	pages = pages_alloc((MOST + 1) * PAGE);
 	count = fill_table(dev, self->variant);
 	check(count <= most && count >= most - HELD_ELSEWHERE,
 	      "%d could be created, and %d are advertised", count, most);

@@ -60,6 +60,24 @@ static void large(struct device *dev, const struct test_case *self)
 	check_region(loop_open(dev, RC), region_create(dev->pd, 130 * MIB, ACCESS_ALL));
 }
 
+/* Each size twice, since a driver may keep the first key for the second time. */
+static void every_size(struct device *dev, const struct test_case *self)
+{
+	size_t most = abs(self->variant) * (size_t)MIB;
+	struct loop loop = loop_open(dev, RC);
+	void *pages = self->variant < 0 ? huge_pages_alloc(most) : pages_alloc(most);
+
+	for (size_t size = most; size >= PAGE; size /= size > 4 * PAGE ? 8 : 2) {
+		for (int again = 0; again < 2; again++) {
+			struct ibv_mr *mr = made(ibv_reg_mr(dev->pd, pages, size, ACCESS_ALL));
+
+			check_span(loop, mr, (uintptr_t)pages, 0, PAGE);
+			check_span(loop, mr, (uintptr_t)pages, size - PAGE, PAGE);
+			must(ibv_dereg_mr(mr));
+		}
+	}
+}
+
 static void own_iova(struct device *dev, const struct test_case *self)
 {
 	static const uint64_t iovas[] = { 0x123, 0x7123, 0xfedcba9876543123 };
@@ -74,19 +92,10 @@ static void own_iova(struct device *dev, const struct test_case *self)
 	}
 }
 
-static void *three_huge_pages(void)
-{
-	void *pages = mmap(NULL, 3 * HUGE_PAGE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
-
-	check(pages != MAP_FAILED, "no huge pages: %m; see vm.nr_hugepages");
-	return pages;
-}
-
 static void huge_pages(struct device *dev, const struct test_case *self)
 {
 	struct loop loop = loop_open(dev, RC);
-	void *pages = three_huge_pages();
+	void *pages = huge_pages_alloc(3 * HUGE_PAGE);
 	struct ibv_mr *mr;
 
 	mr = made(ibv_reg_mr(dev->pd, pages, 3 * HUGE_PAGE, ACCESS_ALL));
@@ -101,7 +110,7 @@ static void huge_pages(struct device *dev, const struct test_case *self)
 /* An address that is aligned differently forbids the huge page size. */
 static void huge_pages_iova(struct device *dev, const struct test_case *self)
 {
-	void *pages = three_huge_pages();
+	void *pages = huge_pages_alloc(3 * HUGE_PAGE);
 	struct ibv_mr *mr;
 
 	mr = made(ibv_reg_mr_iova(dev->pd, pages, 2 * HUGE_PAGE, 5 * PAGE, ACCESS_ALL));
@@ -257,6 +266,11 @@ const struct test_case memory_cases[] = {
 	{ "memory/rereg-pd", SOLO, rereg_pd },
 	{ "memory/rereg-pages", SOLO, rereg_pages },
 	{ "memory/dmabuf", SOLO, dmabuf },
+	/* The most MiB; below zero, in huge pages. */
+	{ "sizes/small-32MiB", SOLO, every_size, RC, 32 },
+	{ "sizes/huge-32MiB", SOLO, every_size, RC, -32 },
+	{ "sizes/small-1GiB", SOLO, every_size, RC, 1024 },
+	{ "sizes/huge-1GiB", SOLO, every_size, RC, -1024 },
 	{ "iova/small-pages", SOLO, own_iova },
 	{ "iova/huge-pages", SOLO, huge_pages_iova },
 	{}

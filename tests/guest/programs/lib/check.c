@@ -5,7 +5,7 @@
 #include "check.h"
 
 struct verdict *verdict;
-static char activity[160];
+static __thread char activity[160];
 
 void conclude(enum outcome outcome, const char *format, ...)
 {

@@ -3,6 +3,8 @@
 #include <infiniband/mlx5dv.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "device.h"
 
@@ -77,12 +79,30 @@ void require_atomics(struct device *dev)
 	require(dev->attr.atomic_cap != IBV_ATOMIC_NONE, "no atomics");
 }
 
+void give_up_root(void)
+{
+	const int nobody = 65534;
+
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 64 * MIB, 64 * MIB }));
+	must(setgid(nobody));
+	must(setuid(nobody));
+}
+
 void *pages_alloc(size_t length)
 {
 	void *pages = mmap(NULL, length, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	check(pages != MAP_FAILED, "mapping %zu bytes: %m", length);
+	return pages;
+}
+
+void *huge_pages_alloc(size_t length)
+{
+	void *pages = mmap(NULL, length, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+
+	check(pages != MAP_FAILED, "no huge pages: %m; see vm.nr_hugepages");
 	return pages;
 }
 

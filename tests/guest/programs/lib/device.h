@@ -60,8 +60,12 @@ struct ibv_xrcd *device_xrcd(struct device *dev);
 void require_flag(struct device *dev, unsigned int flags, const char *feature);
 void require_atomics(struct device *dev);
 
+/* Goes on as nobody, who may pin 64 MiB. */
+void give_up_root(void);
+
 /* Zeroed, page-aligned memory. */
 void *pages_alloc(size_t length);
+void *huge_pages_alloc(size_t length);
 struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access);
 
 bool readable(int fd, int timeout_ms);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
-#include <rdma/mlx5_user_ioctl_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -43,6 +42,24 @@ int raw_command(int fd, uint32_t command, void *request, size_t request_bytes,
 	return write(fd, &message, bytes) < 0 ? errno : 0;
 }
 
+int raw_extended(int fd, uint32_t command, void *request, struct raw_lengths in,
+		 void *reply, struct raw_lengths out)
+{
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_ex_cmd_hdr more;
+		uint64_t body[64];
+	} message = {
+		{ command | IB_USER_VERBS_CMD_FLAG_EXTENDED, in.core / 8, out.core / 8 },
+		{ (uintptr_t)reply, in.driver / 8, out.driver / 8 },
+	};
+	size_t bytes = in.core + in.driver;
+
+	check(bytes <= sizeof(message.body), "a request of %zu bytes is too long", bytes);
+	memcpy(message.body, request, bytes);
+	return write(fd, &message, offsetof(typeof(message), body) + bytes) < 0 ? errno : 0;
+}
+
 #define UAR_ATTRIBUTE(name, length, value) {			\
 	.attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_##name,		\
 	.flags = UVERBS_ATTR_F_MANDATORY,			\
@@ -50,9 +67,8 @@ int raw_command(int fd, uint32_t command, void *request, size_t request_bytes,
 	.data = (uintptr_t)(value),				\
 }
 
-struct raw_uar raw_mlx5_uar(int fd)
+int raw_mlx5_uar(int fd, uint64_t type, struct raw_uar *uar)
 {
-	struct raw_uar uar = {};
 	uint32_t length;
 	struct {
 		struct ib_uverbs_ioctl_hdr header;
@@ -67,13 +83,12 @@ struct raw_uar raw_mlx5_uar(int fd)
 		},
 		.attributes = {
 			UAR_ATTRIBUTE(HANDLE, 0, 0),
-			UAR_ATTRIBUTE(TYPE, sizeof(uint64_t), MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC),
-			UAR_ATTRIBUTE(MMAP_OFFSET, sizeof(uar.offset), &uar.offset),
+			UAR_ATTRIBUTE(TYPE, sizeof(uint64_t), type),
+			UAR_ATTRIBUTE(MMAP_OFFSET, sizeof(uar->offset), &uar->offset),
 			UAR_ATTRIBUTE(MMAP_LENGTH, sizeof(length), &length),
-			UAR_ATTRIBUTE(PAGE_ID, sizeof(uar.index), &uar.index),
+			UAR_ATTRIBUTE(PAGE_ID, sizeof(uar->index), &uar->index),
 		},
 	};
 
-	must(ioctl(fd, RDMA_VERBS_IOCTL, &call));
-	return uar;
+	return ioctl(fd, RDMA_VERBS_IOCTL, &call) ? errno : 0;
 }

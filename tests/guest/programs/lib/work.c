@@ -143,7 +143,7 @@ void expect_empty(struct ibv_cq *cq)
 void check_delivery(struct end *a, struct end *b)
 {
 	size_t length = 200, skip = is_datagram(b) ? GRH_BYTES : 0;
-	static uint64_t seed = 1000;
+	static __thread uint64_t seed = 1000;
 	struct ibv_wc wc;
 
 	pattern_fill(a->buffer, length, ++seed);
@@ -225,7 +225,7 @@ static enum ibv_wc_status run_rdma(struct loop loop, enum ibv_wr_opcode opcode,
 void check_reachable(struct loop loop, void *memory, uint64_t address,
 		     uint32_t rkey, uint32_t length)
 {
-	static uint64_t seed = 2000;
+	static __thread uint64_t seed = 2000;
 
 	pattern_fill(loop.a->buffer, length, ++seed);
 	check_equal(run_rdma(loop, IBV_WR_RDMA_WRITE, address, rkey, length),
