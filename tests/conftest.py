@@ -7,11 +7,18 @@ from xdist.scheduler import LoadScopeScheduling
 
 from cxvmlib import build, emulator
 
-LONGEST = re.compile("reload|pyverbs|compare|roce|port_types|build|lint")
+# The modules of this package share a guest, and so a worker.
+ONE_GUEST = "guest/debug_kernel"
+LONGEST = re.compile(f"{ONE_GUEST}|reload|pyverbs|compare|roce|port_types|"
+                     "build|lint")
 
 
 class LongestFirst(LoadScopeScheduling):
     """Leaves no worker alone with a long module at the end."""
+
+    def _split_scope(self, nodeid):
+        shared = ONE_GUEST in nodeid
+        return ONE_GUEST if shared else super()._split_scope(nodeid)
 
     def _assign_work_unit(self, node):
         for scope in [*filter(LONGEST.search, self.workqueue)]:

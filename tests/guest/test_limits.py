@@ -7,16 +7,8 @@ import pytest
 from cxvmlib import Card, Cluster
 from lib import verbs
 
-MLX5_SHRUNK = ["caps.log_max_qp=7", "caps.log_max_cq=7", "caps.log_max_srq=6",
-               "caps.log_max_mkey=8", "caps.log_max_pd=6",
-               "caps.log_max_cq_sz=12", "caps.uar_sz=0"]
-SHRUNK = {
-    "cx3-ib": ["caps.log_max_qp=10", "caps.log_max_cq=8", "caps.log_max_srq=7",
-               "caps.log_max_mpt=9", "caps.log_max_pd=6",
-               "caps.log_max_cq_sz=12", "caps.uar_sz=1"],
-    "cx5-ib": MLX5_SHRUNK,
-    "cx7-ib": MLX5_SHRUNK,
-}
+SHRUNK = {"cx3-ib": verbs.SHRUNK["mlx4"], "cx5-ib": verbs.SHRUNK["mlx5"],
+          "cx7-ib": verbs.SHRUNK["mlx5"]}
 
 
 class Bench:
@@ -52,7 +44,7 @@ class TestRealSizes(Bench):
             status = cluster.emulator.control("status")
             return (status["cards"][verbs.CARDS.index(card)]["objects"],
                     guest.run(["rdma", "resource", "show", device]).stdout,
-                    pinned_pages(guest))
+                    verbs.pinned_pages(guest))
 
         def hold_and_kill():
             job = guest.start([programs / "verbs-hold", device])
@@ -68,14 +60,6 @@ class TestRealSizes(Bench):
         during = hold_and_kill()
         assert all(then != now for then, now in zip(during, before))
         assert held() == before
-
-
-def pinned_pages(guest):
-    text = guest.run("echo >/proc/sys/vm/stat_refresh; "
-                     "grep foll_pin /proc/vmstat")
-    counts = dict(line.split() for line in text.stdout.splitlines())
-    return (int(counts["nr_foll_pin_acquired"])
-            - int(counts["nr_foll_pin_released"]))
 
 
 @pytest.mark.full
