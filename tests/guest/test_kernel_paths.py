@@ -10,18 +10,20 @@ from lib.workloads import BOTH_WAYS, MIXED
 STRAY = "tests/guest/stray"
 
 
-# The debug kernel has no stock driver.
+# The debug kernel has no stock driver. One guest at a time runs it, since two
+# are too slow for NVMe's timers on a busy host.
 @pytest.mark.full
-@pytest.mark.parametrize("driver, debug", [("connectx", True),
-                                           ("stock", False)])
-def test_kernel_protocols_behind_an_iommu(driver, debug):
-    members = workloads.nodes(MIXED, driver, debug_kernel=debug, iommu=True)
+@pytest.mark.parametrize("driver, checked", [
+    *(("connectx", card) for card in MIXED), ("stock", None)])
+def test_kernel_protocols_behind_an_iommu(driver, checked):
+    members = [Node([card], driver, iommu=checked in (card, None),
+                    debug_kernel=card == checked) for card in MIXED]
     with workloads.ip_subnet(members) as cluster:
         guests = cluster.guests
-        if debug:
+        if checked:
             # NVMe's own overlaps would use up DMA debugging's allowance.
-            workloads.on_each(
-                guests, "echo 1 >/sys/kernel/debug/dma-api/all_errors")
+            guests[MIXED.index(checked)].run(
+                "echo 1 >/sys/kernel/debug/dma-api/all_errors")
         for mode in workloads.MTUS:
             workloads.set_mode(guests, mode)
             workloads.assert_tcp_carries(*guests, 1 << 19)

@@ -50,7 +50,10 @@ def remote_disk(host, target, mib):
              + until(f"[ -b {DISK} ]"))
     yield
     host.run(f"nvme disconnect -n {NAME} && rmmod nvme-rdma")
-    target.run(WITHDRAW)
+    # Lockdep can object to the order of nvmet's own locks when a port goes,
+    # if a host's first command overtook the end of the handshake.
+    if not target.node.debug_kernel:
+        target.run(WITHDRAW)
 
 
 def verify_across_pulled_link(cluster, way, mib):
