@@ -13,6 +13,7 @@ from lib.mlx5_bench import QP_OPERATION_ERROR, RESERVED_KEY, SEND, Bench
 OWN, OTHER = 0x0002c9e00001, 0x020000000007
 GROUP, BROADCAST = 0x333300000001, 0xffffffffffff
 FORWARD, TO_TABLE, TO_TIR = 4, 1, 2
+SENT, RECEIVED = 0, 2
 
 
 def frame(destination, tag=None):
@@ -133,18 +134,29 @@ def test_frame_is_sent(nic, name, inline):
     assert card.wire.recv(4 + len(data), socket.MSG_WAITALL)[4:] == data
 
 
-@pytest.mark.parametrize("tag, inline, needed", [(None, 0, 14), (7, 14, 18)])
-def test_header_must_be_inline(nic, tag, inline, needed):
+@pytest.mark.parametrize("own_domain, allowed, disabled, loops", [
+    (False, 0, 0, True), (False, 0, 1, False),
+    (True, 0, 0, False), (True, 1, 0, False), (True, 2, 0, True)])
+def test_multicast_loops_back(nic, own_domain, allowed, disabled, loops):
     card = nic()
-    card.send(frame(OTHER, tag), inline, inline_mode=1)
+    card.hca.run("MODIFY_TIR", tirn=card.tir, self_lb_en=1,
+                 self_lb_block=allowed)
+    card.hca.run("MODIFY_NIC_VPORT_CONTEXT", disable_mc_local_lb=1,
+                 nic_vport_context__disable_mc_local_lb=disabled)
+    if not own_domain:
+        card.domain = card.hca.create("ALLOC_TRANSPORT_DOMAIN")
+    card.send(frame(GROUP), 18, inline_mode=1)
+    # The copy is received before the send completes.
+    assert card.completion()[63] >> 4 == (RECEIVED if loops else SENT)
+
+
+@pytest.mark.parametrize("tag, inline, needed", [(None, 0, 14), (7, 14, 18)])
+@pytest.mark.parametrize("sq_mode", [0, 1])
+def test_header_must_be_inline(nic, tag, inline, needed, sq_mode):
+    card = nic()
+    card.send(frame(OTHER, tag), inline, inline_mode=sq_mode)
     assert card.syndrome() == QP_OPERATION_ERROR
     card.hca.objects_to(f"{inline} bytes inline and needs {needed}")
-
-
-def test_sq_must_promise_the_inline_mode(nic):
-    card = nic()
-    card.hca.refuses("CREATE_SQ", 0x03, "min_wqe_inline_mode is 0",
-                     **card.sq_fields(0))
 
 
 @pytest.mark.parametrize("changes, status, reason", [

@@ -79,6 +79,8 @@ static inline bool mac_is_multicast(u64 mac)
 
 /* False if there is not even an Ethernet header. */
 bool ethernet_parse(struct ethernet_headers *headers, const u8 *bytes, size_t length);
+/* As ethernet_parse(), but the IP packet runs to the end, whatever its header says. */
+bool ethernet_parse_oversized(struct ethernet_headers *headers, const u8 *bytes, size_t length);
 
 /* False if the frame has no room, or no Ethernet header. */
 bool ethernet_insert_tag(struct frame *frame, u16 tag);

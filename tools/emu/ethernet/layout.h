@@ -15,7 +15,4 @@ static inline size_t ip_address_bytes(const struct ethernet_headers *headers)
 	return headers->ip_version == 4 ? 4 : 16;
 }
 
-/* As ethernet_parse(), but the IP packet runs to the end, whatever its header says. */
-bool ethernet_parse_oversized(struct ethernet_headers *headers, const u8 *bytes, size_t length);
-
 #endif

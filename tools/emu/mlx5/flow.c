@@ -117,9 +117,12 @@ static void walk(struct object *object, struct search *search, struct arrival *a
 
 void mlx5_steer(struct hca *hca, struct arrival *arrival)
 {
+	struct ethernet_headers headers;
 	struct search search = { };
 
-	describe(search.headers, &arrival->headers);
+	/* Cards match rdma-core's test packets, whose IPv6 length exceeds their frame. */
+	ethernet_parse_oversized(&headers, arrival->frame->data, arrival->frame->length);
+	describe(search.headers, &headers);
 	walk(hca->nic.root_table, &search, arrival);
 }
 

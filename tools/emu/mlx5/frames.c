@@ -43,21 +43,36 @@ void mlx5_rq_receive(struct hca_qp *rq, const struct arrival *arrival)
 }
 
 struct departure {
-	struct hca *hca;
+	const struct hca_qp *sq;
 	const struct send_wr *wr;
 };
+
+/* No switch sends multicast back, so the card gives a copy to the function's other users. */
+static void loop_back(const struct hca_qp *sq, const struct frame *frame)
+{
+	const struct object *tis = sq->object.uses[ROLE_TIS];
+	struct arrival arrival = { .frame = frame, .domain = tis->uses[ROLE_TRANSPORT_DOMAIN] };
+	struct hca *hca = sq->object.hca;
+	u64 destination = get_mac(frame->data);
+
+	if (mac_is_multicast(destination) && !hca->nic.no_multicast_loopback &&
+	    mlx5_nic_admits(hca, destination) &&
+	    ethernet_parse(&arrival.headers, frame->data, frame->length))
+		mlx5_steer(hca, &arrival);
+}
 
 static void transmit(struct frame *frame, void *context)
 {
 	const struct departure *departure = context;
 	const struct roce_link *link = &departure->wr->path.roce;
-	struct hca *hca = departure->hca;
+	struct hca *hca = departure->sq->object.hca;
 
 	if (link->tagged && !ethernet_insert_tag(frame, link->tag)) {
 		frame_free(frame);
 		return;
 	}
 	count(&hca->nic.sent, frame);
+	loop_back(departure->sq, frame);
 	port_send(node_port(hca->card->node, 1), frame);
 }
 
@@ -75,7 +90,7 @@ static size_t needed_inline(const struct hca_qp *sq, const struct send_wr *wr,
 enum wc_status mlx5_send_frame(struct qp *qp, const struct send_wr *wr, const u8 *bytes, u32 length)
 {
 	struct hca_qp *sq = to_hca_qp(qp);
-	struct departure departure = { sq->object.hca, wr };
+	struct departure departure = { sq, wr };
 	struct ethernet_headers headers;
 	struct frame *frame;
 

@@ -80,6 +80,7 @@ struct nic {
 struct arrival {
 	const struct frame *frame;
 	struct ethernet_headers headers;
+	const struct object *domain;	/* of its sender, if it has looped back */
 	u32 flow_tag;
 	u32 hash;
 	u8 hash_type;			/* as a CQE has it */

@@ -9,6 +9,7 @@
 
 #define RQT_ENTRY_SIZE		IFC_SIZE(rq_num)
 #define HASH_PORTS		(BIT(2) | BIT(3))
+#define OWN_MULTICAST		MLX5_TIRC_SELF_LB_BLOCK_BLOCK_MULTICAST
 
 /* What a CQE says was hashed. */
 #define HASHED_IPV4		(1 << 2)
@@ -48,11 +49,21 @@ static void hash(const struct tir *tir, struct arrival *arrival)
 		arrival->hash_type |= SELECTOR(tir, l4_prot_type) ? HASHED_UDP : HASHED_TCP;
 }
 
+/* Despite its name, a bit of self_lb_block lets in what the TIR's own domain has sent. */
+static bool blocks(const struct tir *tir, const struct arrival *arrival)
+{
+	return arrival->domain == tir->object.uses[ROLE_TRANSPORT_DOMAIN] &&
+	       !(IFC_GET(tirc, tir->context, self_lb_block) & OWN_MULTICAST);
+}
+
 void mlx5_tir_receive(struct object *object, struct arrival *arrival)
 {
+	const struct tir *tir = container_of(object, struct tir, object);
 	struct object *rq = object->uses[ROLE_RQ];
 
-	hash(container_of(object, struct tir, object), arrival);
+	if (blocks(tir, arrival))
+		return;
+	hash(tir, arrival);
 	if (!rq) {
 		const GPtrArray *queues =
 			container_of(object->uses[ROLE_RQT], struct queue_table, object)->queues;
@@ -154,6 +165,8 @@ static bool modify_tir(struct command *command)
 
 	if (!check_tir(command, context))
 		return false;
+	if (IFC_GET(modify_tir_in, command->in, bitmask.self_lb_en))
+		IFC_SET(tirc, tir->context, self_lb_block, IFC_GET(tirc, context, self_lb_block));
 	if (IFC_GET(modify_tir_in, command->in, bitmask.hash)) {
 		for (size_t i = 0; i < ARRAY_SIZE(hash_fields); i++)
 			mlx5_field_copy(tir->context, context, &hash_fields[i]);

@@ -50,7 +50,7 @@ static bool create_queue(struct command *command, const u8 *wq)
 	return qp_add(&command->hca->engine, &queue->qp);
 }
 
-/* Where the vport sets the least that a WQE holds inline, each SQ must promise as much. */
+/* The vport's inline mode holds for an SQ that names less, as Linux's raw-packet ones do. */
 static bool use_tis(struct command *command, const u8 *context)
 {
 	enum inline_mode promised = IFC_GET(sqc, context, min_wqe_inline_mode);
@@ -60,8 +60,7 @@ static bool use_tis(struct command *command, const u8 *context)
 		return true;
 	queue_of(command)->inline_mode = MAX(promised, least);
 	return mlx5_use(command, ROLE_TIS, IFC_GET(sqc, context, tis_num_0)) &&
-	       (ETHERNET_CAP(command->hca, wqe_inline_mode) != INLINE_RULE_VPORT ||
-		mlx5_within(command, "min_wqe_inline_mode", promised, least, INLINE_IP));
+	       mlx5_at_most(command, "min_wqe_inline_mode", promised, INLINE_IP);
 }
 
 static bool create_sq(struct command *command)
