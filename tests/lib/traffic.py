@@ -51,6 +51,7 @@ def pingpong(client, server, transport, mode):
 
 def perftest(client, server, verb, form):
     text, _ = _converse(client, server, [f"ib_{verb}_{form}", "-F"], "-x")
-    row = re.search(r"^ *\d+ +(\d+) +[\d.]+ +([\d.]+)", text, re.MULTILINE)
+    row = re.search(r"^ *\d+ +(\d+) ([\d. \t]+)", text, re.MULTILINE)
     assert row, text
-    assert int(row[1]) == ITERATIONS and float(row[2]) > 0, text
+    # On a busy host a bandwidth rounds to 0, but the message rate does not.
+    assert int(row[1]) == ITERATIONS and any(map(float, row[2].split())), text
