@@ -12,6 +12,10 @@ from lib import reasons, roce, verbs
 RUNNER = Path(__file__).with_name("run_pyverbs.py")
 LACKING = Path(__file__).with_name("pyverbs-lacking.txt")
 VENDOR_SUITES = ("test_mlx5_", "test_efa")
+# This test expects six sends to have completed as soon as they are posted. If
+# the host is busy they have not, and stock mlx4 gives another errno.
+LOST_RACE = ("stock", "test_cq.CQTest.test_resize_cq",
+             "AssertionError: 12 != 22")
 
 
 def run_suite(guest, card, driver):
@@ -56,8 +60,11 @@ def test_nothing_fails(card, results, record_property):
             for outcome in ("passed", "skipped", "failed")))
     assert results["connectx"].keys() == results["stock"].keys()
     assert having("passed", results["connectx"])
-    failed = having("failed", results["connectx"])
-    assert not failed, "\n".join(map("\n".join, failed.items()))
+    failed = [f"{driver}: {name}\n{detail}"
+              for driver, tests in results.items()
+              for name, detail in having("failed", tests).items()
+              if (driver, name, detail.splitlines()[-1]) != LOST_RACE]
+    assert not failed, "\n".join(failed)
 
 
 def test_what_only_stock_passes_is_listed(card, results):
@@ -65,5 +72,8 @@ def test_what_only_stock_passes_is_listed(card, results):
     lost = {f"{card} {name}" for name in having("passed", results["stock"])
             if ours[name][0] != "passed"
             and not name.startswith(VENDOR_SUITES)}
-    assert lost == {line for line in reasons.read(LACKING)
-                    if line.startswith(f"{card} ")}
+    listed = {line for line in reasons.read(LACKING)
+              if line.startswith(f"{card} ")}
+    assert lost == listed, "\n".join(
+        f"{'add' if line in lost else 'remove'}: {line}"
+        for line in sorted(lost ^ listed))
