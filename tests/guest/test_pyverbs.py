@@ -24,6 +24,9 @@ def run_suite(guest, card, driver):
     command = ["python3", RUNNER]
     if card in roce.CARDS:
         port = roce.bring_up(guest)[card]
+        if card == "cx5-vf":
+            # The raw-packet tests send to a group that they never join.
+            guest.run(f"ip link set {port.netdev} allmulticast on")
         command += ["--dev", port.device, "--gid", port.gid_index()]
     lines = guest.run(command, timeout=1800).stdout.splitlines()
     guest.unload()
