@@ -180,7 +180,6 @@ def test_health_unknown(guest, ctl):
         assert "-> install iproute2" in only(findings(ctl), "health-unknown")
 
 
-@pytest.mark.full
 def test_check_names_the_step_that_fails(cluster, guest, ctl):
     assert ctl.json("check", ETH)["verdict"] == "passed"
     cluster.emulator.fault("fail=INIT2RTR_QP,count=all,card=1")

@@ -2,6 +2,7 @@
 /* cxctl caps: firmware's raw pages on one hand, and what verbs answer on the other. */
 #include "capabilities.h"
 #include "cxctl.h"
+#include "draft.h"
 #include "pages.h"
 #include "system.h"
 
@@ -64,8 +65,8 @@ static void add_capability(struct json_object *rows, const struct card *card,
 			   const struct capability *capability, unsigned int port)
 {
 	const char *own = strchr(capability->key, '.') + 1;
-	g_autofree char *key = g_str_has_prefix(capability->key, "port.") ?
-			       g_strdup_printf("port%u.%s", port, own) : g_strdup(capability->key);
+	bool of_port = g_str_has_prefix(capability->key, "port.");
+	const char *key = of_port ? port_key(port, own) : capability->key;
 	u64 driver = advertised(capability, card->report.value[port][capability->attribute]);
 	struct json_object *row = add_row(rows);
 	u64 field;

@@ -103,11 +103,12 @@ static bool refuse(const struct draft *draft, const struct report *report, unsig
 		   enum attribute attribute, const char *expected, GError **error)
 {
 	unsigned int line = report->line[port][attribute];
-	g_autofree char *where = line == NO_LINE ? NULL : g_strdup_printf("line %u: ", line);
 
-	return fail(error, "%s%s is %" PRIu64 ", but a %s gives %s", where ?: "",
-		    attribute_name(attribute), report->value[port][attribute], draft->chip->name,
-		    expected);
+	fail(error, "%s is %" PRIu64 ", but a %s gives %s", attribute_name(attribute),
+	     report->value[port][attribute], draft->chip->name, expected);
+	if (line != NO_LINE)
+		g_prefix_error(error, "line %u: ", line);
+	return false;
 }
 
 /* Here and below, a limit of 0 is unknown, or is of something that the card lacks. */

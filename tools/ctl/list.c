@@ -27,11 +27,17 @@ static void add_ports(struct json_object *rows, const struct function *function)
 	}
 }
 
-static void add_function(struct json_object *rows, const struct function *function)
+static char *hardware_id_text(const struct function *function)
 {
 	u32 id = hardware_id_read(function) ?: function->chip->hardware_id;
+
+	return id ? g_strdup_printf("%#" PRIx32, id) : NULL;
+}
+
+static void add_function(struct json_object *rows, const struct function *function)
+{
 	g_autofree char *ids = pci_id(function->device);
-	g_autofree char *hardware_id = id ? g_strdup_printf("%#" PRIx32, id) : NULL;
+	g_autofree char *hardware_id = hardware_id_text(function);
 	g_autofree char *driver = function_driver(function);
 	g_autofree char *rdma = function_rdma_device(function);
 	g_autofree char *firmware = read_attribute("%s/infiniband/%s/fw_ver", function->path,
