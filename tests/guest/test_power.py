@@ -11,7 +11,6 @@ from cxvmlib.cache import BUILD
 from lib.debug import assert_no_leak
 from lib.service import KERNELS, Function, Shell, until
 
-pytestmark = pytest.mark.full
 CARDS = ["cx3-ib", "cx5-ib", "cx3-ib", "cx5-ib"]
 
 

@@ -184,7 +184,7 @@ static int dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *f
 
 static int test(struct devlink_health_reporter *reporter, struct netlink_ext_ack *extack)
 {
-	cx_fail(devlink_health_reporter_priv(reporter), "the administrator asked for a test");
+	cx_fail(devlink_health_reporter_priv(reporter), "the administrator asked for a drill");
 	return 0;
 }
 

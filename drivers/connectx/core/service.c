@@ -54,15 +54,14 @@ static int bring_up(struct cx_service *service)
 		err = -EIO;
 	}
 
-	if (err == -EPROBE_DEFER) {
+	if (err == -EPROBE_DEFER)
 		start_later(service, WAIT_PERIOD);
-	} else if (!err || !service->tries_left) {
+	else if (!err || !service->tries_left)
 		service->tries_left = 0;
-	} else if (--service->tries_left) {
+	else if (--service->tries_left)
 		start_later(service, RETRY_PERIOD);
-	} else {
+	else
 		cx_health_advise(dev, "recovery has failed");
-	}
 	service->result = err;
 	return err;
 }
