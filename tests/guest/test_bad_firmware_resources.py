@@ -143,7 +143,8 @@ def functions(request, programs):
     pytest.param((guest, debug), slot, check, id=name + "-debug" * debug,
                  marks=pytest.mark.full if guest or debug else ())
     for debug in (False, True) for guest, cases in enumerate(GUESTS)
-    for slot, (name, _, check) in enumerate(cases)], indirect=["functions"])
+    for slot, (name, _, check) in enumerate(cases)], indirect=["functions"],
+    scope="module")
 def test_card(functions, slot, check, programs):
     functions[slot].forget_log()
     check(functions[slot], programs)
