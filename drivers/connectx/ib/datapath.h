@@ -13,10 +13,11 @@
  * DOC: Flushing a dead card
  *
  * A dead card completes nothing, but kernel consumers wait for every request.
- * So posting still succeeds, a work item calls the handler of each armed CQ
- * that has requests outstanding, and polling completes those as flushed. A QP
- * on an SRQ gets its last-WQE event once it is in the error state. The RDMA
- * core's own way to drain a QP then needs no help.
+ * So a work item calls the handler of each armed CQ that has requests
+ * outstanding, and polling completes those as flushed. New sends fail, unless
+ * the QP is in the error state; such a QP, if on an SRQ, also gets its last-WQE
+ * event. The RDMA core's own way to drain a QP then needs no help. Removal lets
+ * consumers take in the flush first, for up to two seconds.
  */
 
 static inline void cx_ib_set_data_seg(struct cx_data_seg *seg,
@@ -120,6 +121,7 @@ cx_ib_retire(struct cx_ib_cq *cq, u32 number, bool send, u16 index, struct ib_wc
 }
 
 void cx_ib_flush_soon(struct cx_ib_dev *ibdev);
+bool cx_ib_flush_sends(struct cx_ib_qp *qp, u32 first);
 
 /*
  * Call after posting or arming, before dropping the queue's lock. False if the
@@ -143,6 +145,7 @@ cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
 		int (*write)(struct cx_ib_qp *qp, const struct ib_send_wr *wr),
 		void (*ring)(struct cx_ib_qp *qp, u32 last))
 {
+	const struct ib_send_wr *list = wr;
 	u32 first, last = 0;
 	unsigned long flags;
 	int err = 0;
@@ -161,8 +164,14 @@ cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
 		}
 		last = at;
 	}
-	if (likely(qp->sq.head != first) && !cx_ib_flush_if_dead(cx_ibdev_of(qp)))
+	if (unlikely(cx_dead(cx_dev_of(qp)))) {
+		if (!cx_ib_flush_sends(qp, first)) {
+			*bad_wr = list;
+			err = -EIO;
+		}
+	} else if (likely(qp->sq.head != first)) {
 		ring(qp, last);
+	}
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }

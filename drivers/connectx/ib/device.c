@@ -277,6 +277,7 @@ static void announce_stop(struct cx_ib_dev *ibdev)
 		schedule_work(&ibdev->event_work);
 		flush_work(&ibdev->event_work);
 		flush_workqueue(ib_wq);
+		cx_ib_flush_settle(ibdev);
 	}
 	WRITE_ONCE(ibdev->announcing, false);
 	flush_work(&ibdev->event_work);

@@ -5,6 +5,9 @@
 /* Storage waits for these completions, and may be what would free memory. */
 static struct workqueue_struct *flusher;
 
+#define SETTLE_US	(2 * USEC_PER_SEC)
+#define SETTLE_STEP_US	(5 * USEC_PER_MSEC)
+
 #define for_each_queue(wq, next, cq) \
 	rbtree_postorder_for_each_entry_safe(wq, next, &(cq)->queues, cq_node)
 
@@ -24,6 +27,22 @@ void cx_ib_flush_soon(struct cx_ib_dev *ibdev)
 	queue_work(flusher, &ibdev->flush_work);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_flush_soon);
+
+/*
+ * Has the sends from ring counter @first on flushed, if the QP is being drained.
+ * Otherwise takes them back: NVMe, while it removes a controller, ignores a
+ * flushed command and waits for its timeout.
+ */
+bool cx_ib_flush_sends(struct cx_ib_qp *qp, u32 first)
+{
+	lockdep_assert_held(&qp->sq.lock);
+	if (READ_ONCE(qp->state) != IB_QPS_ERR) {
+		WRITE_ONCE(qp->sq.head, first);
+		return false;
+	}
+	cx_ib_flush_soon(cx_ibdev_of(qp));
+	return true;
+}
 
 /* Taking the lock means that a later post will see that the card is dead. */
 static bool has_requests(struct cx_ib_wq *wq)
@@ -97,3 +116,30 @@ void cx_ib_flush_work(struct work_struct *work)
 	mutex_unlock(&ibdev->cqs_lock);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_flush_work);
+
+/* The RDMA core arms a CQ that it polls once the last completion is handled. */
+static bool all_handled(struct cx_ib_dev *ibdev)
+{
+	struct cx_ib_cq *cq;
+	bool handled = true;
+
+	mutex_lock(&ibdev->cqs_lock);
+	list_for_each_entry(cq, &ibdev->kernel_cqs, node) {
+		if (!cq->ib.wc || cq->ib.poll_ctx == IB_POLL_DIRECT)
+			continue;
+		spin_lock_irq(&cq->eq->lock);
+		handled &= READ_ONCE(cq->armed) && !event_due(cq);
+		spin_unlock_irq(&cq->eq->lock);
+	}
+	mutex_unlock(&ibdev->cqs_lock);
+	return handled;
+}
+
+/* A consumer that is removed before it has seen the errors waits for timeouts. */
+void cx_ib_flush_settle(struct cx_ib_dev *ibdev)
+{
+	bool handled;
+
+	cx_ib_flush_soon(ibdev);
+	read_poll_timeout(all_handled, handled, handled, SETTLE_STEP_US, SETTLE_US, false, ibdev);
+}

@@ -123,6 +123,7 @@ void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp);
 int cx_ib_flusher_start(void);
 void cx_ib_flusher_stop(void);
 void cx_ib_flush_work(struct work_struct *work);
+void cx_ib_flush_settle(struct cx_ib_dev *ibdev);
 
 /* qp.c */
 int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
