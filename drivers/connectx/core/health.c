@@ -182,7 +182,8 @@ static int dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *f
 	return diagnose(reporter, fmsg, extack);
 }
 
-static int test(struct devlink_health_reporter *reporter, struct netlink_ext_ack *extack)
+static int fail_on_request(struct devlink_health_reporter *reporter,
+			   struct netlink_ext_ack *extack)
 {
 	cx_fail(devlink_health_reporter_priv(reporter), "the administrator asked for a drill");
 	return 0;
@@ -193,7 +194,7 @@ static const struct devlink_health_reporter_ops reporter_ops = {
 	.recover = recover,
 	.diagnose = diagnose,
 	.dump = dump,
-	.test = test,
+	.test = fail_on_request,
 };
 
 void cx_health_show(struct cx_dev *dev, struct seq_file *s)

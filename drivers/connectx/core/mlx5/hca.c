@@ -58,7 +58,7 @@ static int switch_function(struct cx5_function *fn, u16 opcode, bool *refused)
  * Firmware drops what a boot ROM or an earlier kernel left behind when it gets a
  * new command queue. Should it refuse us all the same, a reset is what remains.
  */
-static int enable(struct cx_dev *cx)
+static int enable_hca(struct cx_dev *cx)
 {
 	bool refused = false;
 	int err;
@@ -72,7 +72,7 @@ static int enable(struct cx_dev *cx)
 	return -ERESTART;
 }
 
-static void disable(struct cx_dev *cx)
+static void disable_hca(struct cx_dev *cx)
 {
 	cx_must(cx, switch_function(to_function(cx), MLX5_CMD_OP_DISABLE_HCA, NULL),
 		"DISABLE_HCA");
@@ -158,7 +158,7 @@ static const struct cx_step steps[] = {
 	{ "allow DMA", cx_allow_dma },
 	{ "set up the command queue", cx5_cmdq_start, cx5_cmdq_stop },
 	{ "watch firmware's health", cx_health_start, cx_health_stop },
-	{ "enable the function", enable, disable },
+	{ "enable the function", enable_hca, disable_hca },
 	{ "agree on an interface step", choose_issi },
 	{ "give firmware its boot pages", cx5_boot_pages_start, cx5_pages_stop },
 	{ "state the host's byte order", state_byte_order },

@@ -21,9 +21,9 @@
 
 struct request {
 	uint32_t command;
-	uint8_t bytes[256] __attribute__((aligned(8)));
 	struct raw_lengths in;
 	size_t core_reply;
+	uint8_t bytes[256];	/* after a size_t, for its alignment */
 	int addresses;		/* that the driver's part starts with */
 	int undo;		/* the command that destroys what it makes */
 };
@@ -52,13 +52,13 @@ static struct request begin(uint32_t command, const void *core, size_t size, siz
 	      sizeof(struct ib_uverbs_##type), reply, undo)
 #define REPLY(type) sizeof(struct ib_uverbs_##type##_resp)
 
-static struct request with(struct request request, const void *driver, size_t mlx4_bytes,
+static struct request with(struct request req, const void *driver, size_t mlx4_bytes,
 			   size_t mlx5_bytes, int addresses)
 {
-	request.in.driver = stage.bare.mlx5 ? mlx5_bytes : mlx4_bytes;
-	request.addresses = addresses;
-	memcpy(request.bytes + request.in.core, driver, request.in.driver);
-	return request;
+	req.in.driver = stage.bare.mlx5 ? mlx5_bytes : mlx4_bytes;
+	req.addresses = addresses;
+	memcpy(req.bytes + req.in.core, driver, req.in.driver);
+	return req;
 }
 
 static struct request with_cq(struct request request)

@@ -142,8 +142,8 @@ void expect_empty(struct ibv_cq *cq)
 
 void check_delivery(struct end *a, struct end *b)
 {
-	size_t length = 200, skip = is_datagram(b) ? GRH_BYTES : 0;
 	static __thread uint64_t seed = 1000;
+	size_t length = 200, skip = is_datagram(b) ? GRH_BYTES : 0;
 	struct ibv_wc wc;
 
 	pattern_fill(a->buffer, length, ++seed);
