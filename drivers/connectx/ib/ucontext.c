@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A process's view of the card: its context, its requests and its doorbells. */
+#include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
 #include "ib/verbs.h"
@@ -29,16 +30,30 @@ int cx_ib_respond_number(struct ib_udata *udata, u32 number)
 	return udata ? cx_ib_respond(udata, &number, sizeof(number)) : 0;
 }
 
+/*
+ * The RDMA core's ioctl frees a refused context without dropping the reference
+ * that it took on the caller, and libmlx5's first try at every open is refused.
+ * Paths that do drop it look at the pointer first.
+ */
+static void release_owner(struct ib_ucontext *ibctx)
+{
+	if (ibctx->res.task)
+		put_task_struct(ibctx->res.task);
+	ibctx->res.task = NULL;
+}
+
 int cx_ib_alloc_ucontext(struct ib_ucontext *ibctx, struct ib_udata *udata)
 {
 	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
-
-	if (cx_dead(cx_dev_of(ctx)))
-		return -EIO;
+	int err = -EIO;
 
 	mutex_init(&ctx->db_lock);
 	xa_init(&ctx->db_pages);
-	return cx_ibdev_of(ctx)->family->ucontext_create(ctx, udata);
+	if (!cx_dead(cx_dev_of(ctx)))
+		err = cx_ibdev_of(ctx)->family->ucontext_create(ctx, udata);
+	if (err)
+		release_owner(ibctx);
+	return err;
 }
 
 void cx_ib_dealloc_ucontext(struct ib_ucontext *ibctx)
