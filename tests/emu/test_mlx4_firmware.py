@@ -185,7 +185,7 @@ def test_losing_icm_is_catastrophic(hca):
     buffer = hca.query("QUERY_FW", "fw")["error_buffer_offset"]
     hca.open().create_eq().run("INIT_PORT", 1)
     assert hca.read(buffer) == 0
-    hca.card.set_config(4, 0x2, 2)
+    hca.unmap(0, len(hca.memory))
     hca.emulator.control("link 0 1 down")
     assert hca.read(buffer) != 0
     hca.objects_to("ICM")
