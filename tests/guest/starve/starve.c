@@ -86,6 +86,7 @@ FAILS_WITH(0, dma_pool_alloc);
 FAILS_WITH(0, dma_pool_create);
 FAILS_WITH(0, ioremap);
 FAILS_WITH(0, kmemdup_noprof);
+FAILS_WITH(0, napi_alloc_skb);
 FAILS_WITH(0, napi_get_frags);
 FAILS_WITH(0, page_pool_alloc_pages);
 FAILS_WITH(0, pci_iomap);
