@@ -10,7 +10,7 @@
 #define INTERFACE_DISABLED	MLX5_INITIAL_SEG_NIC_INTERFACE_DISABLED
 #define INTERFACE_RESETTING	7
 
-/* Linux's own driver is as patient, unless firmware has also reported an error. */
+/* Linux's own driver waits as long for the counter, but then only reports it. */
 #define STILL_SECONDS		6
 #define STILL_SECONDS_IN_ERROR	2
 #define CHIP_RESET_US		(2 * USEC_PER_SEC)
