@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cxvmlib import Cluster, Node
+from cxvmlib import Card, Cluster, Node
 from lib import faults, nvme, roce, workloads
 from lib.debug import assert_no_leak
 from lib.service import PATIENCE, TIMEOUT, Shell, until
@@ -61,7 +61,10 @@ class Scene:
                    "echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore")
 
     def connect(self, slot):
-        """Returns the disk. Recovery makes a new netdev, with no address."""
+        """Returns the disk. Recovery makes a new netdev, with no address.
+
+        If NVMe lets go of a dead device before that is removed, it holds its
+        writes and tries to reconnect, unless ctrl_loss_tmo forbids it."""
         (netdev,) = slot.children("net")
         address = f"{workloads.NETWORK}.{slot.slot + 1}"
         self.shell(f"ip address replace {address}/24 dev {netdev}")
@@ -69,7 +72,7 @@ class Scene:
         until(lambda: faults.accepts(
             self.shell, "/dev/nvme-fabrics",
             f"transport=rdma,traddr={self.far.address()},nqn={nvme.NAME},"
-            "queue_size=16,keep_alive_tmo=120"))
+            "queue_size=16,keep_alive_tmo=120,ctrl_loss_tmo=0"))
         (disk,) = until(lambda: faults.glob(self.shell, "/dev/nvme*n1"))
         # On mlx4, only this tells of a card that froze.
         self.shell("echo 10000 >/sys/block/nvme*/queue/io_timeout")
@@ -140,7 +143,8 @@ class Scene:
 def scene():
     programs = faults.programs()
     peer = Node(["cx3pro-eth"], "stock", install_driver=False)
-    with Cluster([Node(CARDS, debug_kernel=True), peer]) as cluster:
+    cards = [*map(Card, CARDS, faults.FEW_PAGES.values())]
+    with Cluster([Node(cards, debug_kernel=True), peer]) as cluster:
         scene = Scene(cluster, programs)
         yield scene
         scene.disk.end()

@@ -12,16 +12,14 @@ from cxvmlib import Card, Cluster, Node, build, kernel
 from cxvmlib.cache import SOURCE, digest, run
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.faults import DOWN, PROMISCUOUS, UP
+from lib.faults import DOWN, FEW_PAGES, PROMISCUOUS, UP
 from lib.modules import build_modules
 from lib.service import Shell
 from lib.verbs import matrix
 
-FEW_PAGES = ["firmware.boot_pages=2", "firmware.init_pages=6",
-             "firmware.runtime_pages=16"]
 # Between them, each family has a port of each type.
-CARDS = {"cx3-vpi": ["firmware.fw_pages=8"], "cx5-ib": FEW_PAGES,
-         "cx6dx-eth": FEW_PAGES}
+CARDS = {"cx3-vpi": FEW_PAGES["mlx4"], "cx5-ib": FEW_PAGES["mlx5"],
+         "cx6dx-eth": FEW_PAGES["mlx5"]}
 STARVE = "tests/guest/starve"
 STARVED = re.findall(r"^FAILS_WITH\(.*, (\w+)\);",
                      (SOURCE / STARVE / "starve.c").read_text(), re.M)

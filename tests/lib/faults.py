@@ -11,6 +11,10 @@ from .service import PATIENCE, Function, until
 
 # A netdev's flags.
 DOWN, UP, PROMISCUOUS = "0x1002", "0x1003", "0x1303"
+# Settings for a card that starts often: each page costs the checkers dearly.
+FEW_PAGES = {"mlx4": ["firmware.fw_pages=8"],
+             "mlx5": ["firmware.boot_pages=2", "firmware.init_pages=6",
+                      "firmware.runtime_pages=16"]}
 
 
 def programs():

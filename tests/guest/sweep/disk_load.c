@@ -2,8 +2,8 @@
 /*
  * disk-load: writes to a disk until it fails, and later checks what it holds.
  *
- *   write DISK    answers "writing" once it is under way, and when every
- *                 thread has met an error, the number of writes acknowledged
+ *   write DISK    answers "writing" once it has written each extent, and when
+ *                 every thread has met an error, the number of writes acknowledged
  *   verify DISK   answers the number of extents that hold their last
  *                 acknowledged write, and exits if one does not
  */
@@ -22,7 +22,7 @@
 
 /* The seed of each extent's data; 0 while a write to it is unacknowledged. */
 static unsigned int holds[EXTENTS];
-static atomic_uint seeds, acknowledged;
+static atomic_uint seeds, acknowledged, extents_written;
 static int disk;
 
 /* One page travels in the command. More are registered, and read by the target. */
@@ -35,16 +35,17 @@ static void *write_until_error(void *first)
 {
 	void *data = made(aligned_alloc(PAGE, EXTENT_BYTES));
 
-	for (size_t extent = (size_t)first;; extent = (extent + THREADS) % EXTENTS) {
+	for (size_t turn = (size_t)first;; turn += THREADS) {
 		unsigned int seed = ++seeds;
-		size_t length = length_of(seed);
+		size_t extent = turn % EXTENTS, length = length_of(seed);
 
 		pattern_fill(data, length, seed);
 		holds[extent] = 0;
 		if (pwrite(disk, data, length, extent * EXTENT_BYTES) != length)
 			break;
 		holds[extent] = seed;
-		if (++acknowledged == EXTENTS)
+		acknowledged++;
+		if (turn < EXTENTS && ++extents_written == EXTENTS)
 			puts("writing");
 	}
 	free(data);
@@ -56,6 +57,7 @@ static unsigned int write_all(void)
 	pthread_t threads[THREADS];
 
 	acknowledged = 0;
+	extents_written = 0;
 	for (size_t i = 0; i < THREADS; i++)
 		must(pthread_create(&threads[i], NULL, write_until_error, (void *)i));
 	for (size_t i = 0; i < THREADS; i++)
