@@ -88,14 +88,25 @@ def test_firmware_error_is_reported_and_recovered(function):
     function.move_data()
 
 
-def test_still_health_counter_resets_our_function_alone(mlx5):
+def test_frozen_firmware_resets_our_function_alone(mlx5):
     before = mlx5.card()
     with mlx5.recovering():
         mlx5.fault("freeze")
-    assert "health counter has stood still" in mlx5.failures()[0]
+    assert "health counter has stood still" in "".join(mlx5.log())
+    assert "did not answer NOP" in mlx5.failures()[0]
     after = mlx5.card()
     assert after["function_resets"] == before["function_resets"] + 1
     assert after["chip_resets"] == before["chip_resets"]
+
+
+def test_still_health_counter_alone_costs_no_user_its_card(mlx5):
+    with mlx5.user():
+        mlx5.fault("freeze-counter")
+        mlx5.fault("fail=NOP")
+        until(lambda: any("NOP" in line for line in mlx5.log()))
+        mlx5.move_data()
+    assert "health counter has stood still" in "".join(mlx5.log())
+    assert not mlx5.failures()
 
 
 def test_chip_is_reset_when_firmware_asks(mlx5):

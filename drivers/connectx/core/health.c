@@ -11,10 +11,10 @@
  *
  * Once a second the driver looks at the card, and into each event queue in case
  * an interrupt was lost. A card has failed when its registers read as all ones,
- * when firmware reports a fatal error, when mlx5's health counter stands still
- * for six seconds, when a command gets no answer, or when firmware will not give
- * back memory. mlx4 has no counter, so firmware that stops without a report is
- * noticed by the next command.
+ * when firmware reports a fatal error, when a command gets no answer, or when
+ * firmware will not give back memory. If mlx5's health counter stands still for
+ * six seconds, firmware gets six more to answer a NOP. mlx4 has no counter, so
+ * firmware that stops without a report is noticed by the next command.
  */
 
 #define REPORTER	"fw_fatal"

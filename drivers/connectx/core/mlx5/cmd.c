@@ -25,6 +25,8 @@
 #define BLOCK_STRIDE		SZ_1K	/* links drop their low ten bits */
 
 #define COMMAND_TIMEOUT_MS	60000
+/* NOP is sent only to firmware whose health counter has already stopped. */
+#define NOP_TIMEOUT_MS		6000
 #define ACCEPT_TIMEOUT_MS	2000
 #define POLL_US			200
 
@@ -52,7 +54,7 @@ static const struct {
 	OP(CREATE_SRQ), OP(ARM_RQ), OP(QUERY_SRQ), OP(DESTROY_SRQ),
 	OP(CREATE_RMP), OP(MODIFY_RMP), OP(QUERY_RMP), OP(DESTROY_RMP),
 	OP(CREATE_XRC_SRQ), OP(ARM_XRC_SRQ), OP(QUERY_XRC_SRQ),
-	OP(DESTROY_XRC_SRQ),
+	OP(DESTROY_XRC_SRQ), OP(NOP),
 };
 
 #define STATUS(name, errno, text)	{ MLX5_CMD_STAT_##name, errno, text }
@@ -215,12 +217,15 @@ static bool is_answered(struct cx5_slot *slot)
 	return cx_handed_back(&slot->desc->status_own, CMD_OWNER_HW);
 }
 
-static int await(struct cx5_function *fn, struct cx5_slot *slot)
+static int await(struct cx5_function *fn, struct cx5_slot *slot, u16 opcode)
 {
 	unsigned int timeout_ms = cx_command_timeout(fn->cmdq.timeout_ms);
 	struct cx_dev *cx = &fn->dev.cx;
 	int err;
 
+	/* The health check, which sends it, outlives the command event queue. */
+	if (opcode == MLX5_CMD_OP_NOP)
+		return cx_poll(cx, is_answered(slot), POLL_US, cx_command_timeout(NOP_TIMEOUT_MS));
 	if (!fn->cmdq.by_event)
 		return cx_poll(cx, is_answered(slot), POLL_US, timeout_ms);
 
@@ -254,7 +259,7 @@ static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
 	if (cx_dead(cx))
 		return -ENODEV;
 	post(fn, slot, cmd);
-	err = await(fn, slot);
+	err = await(fn, slot, opcode);
 	if (err) {
 		cx_fail(cx, "firmware did not answer %s (%#x)", cx5_command_name(opcode), opcode);
 		return err;

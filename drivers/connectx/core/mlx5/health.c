@@ -10,7 +10,7 @@
 #define INTERFACE_DISABLED	MLX5_INITIAL_SEG_NIC_INTERFACE_DISABLED
 #define INTERFACE_RESETTING	7
 
-/* Linux's own driver waits as long for the counter, but then only reports it. */
+/* Linux's own driver waits as long for the counter. */
 #define STILL_SECONDS		6
 #define STILL_SECONDS_IN_ERROR	2
 #define CHIP_RESET_US		(2 * USEC_PER_SEC)
@@ -75,6 +75,25 @@ static void judge_syndrome(struct cx5_function *fn, u8 syndrome)
 		cx_warn_limited(cx, "%s, and runs on\n", text);
 }
 
+/*
+ * Linux's own driver runs on when only the counter stops, so a card may do that
+ * and be well. Any answer will do; the lack of one fails the function.
+ */
+static void ask_for_sign_of_life(struct cx5_function *fn)
+{
+	u32 in[MLX5_ST_SZ_DW(nop_in)] = {};
+	struct cx_dev *cx = &fn->dev.cx;
+
+	if (fn->pulse.still == STILL_SECONDS)
+		cx_warn_limited(cx, "firmware's health counter has stood still for %u s\n",
+				STILL_SECONDS);
+	/* Bring-up and teardown have commands of their own, which may take longer. */
+	if (READ_ONCE(cx->state) != CX_UP)
+		return;
+	MLX5_SET(nop_in, in, opcode, MLX5_CMD_OP_NOP);
+	cx5_command(&fn->dev, in, sizeof(in));
+}
+
 void cx5_check_health(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
@@ -95,8 +114,8 @@ void cx5_check_health(struct cx_dev *cx)
 		cx_fail(cx, "firmware or another function has reset it");
 	else if (syndrome)
 		judge_syndrome(fn, syndrome);
-	else if (pulse->still >= STILL_SECONDS)
-		cx_fail(cx, "firmware's health counter has stood still for %u s", pulse->still);
+	else if (pulse->still && pulse->still % STILL_SECONDS == 0)
+		ask_for_sign_of_life(fn);
 	else
 		pulse->syndrome = 0;
 }
