@@ -143,7 +143,7 @@ class Scene:
 def scene():
     programs = faults.programs()
     peer = Node(["cx3pro-eth"], "stock", install_driver=False)
-    cards = [*map(Card, CARDS, faults.FEW_PAGES.values())]
+    cards = [*map(Card, CARDS, faults.SMALL.values())]
     with Cluster([Node(cards, debug_kernel=True), peer]) as cluster:
         scene = Scene(cluster, programs)
         yield scene

@@ -12,14 +12,14 @@ from cxvmlib import Card, Cluster, Node, build, kernel
 from cxvmlib.cache import SOURCE, digest, run
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.faults import DOWN, FEW_PAGES, PROMISCUOUS, UP
+from lib.faults import DOWN, PROMISCUOUS, SMALL, UP
 from lib.modules import build_modules
 from lib.service import Shell
 from lib.verbs import matrix
 
 # Between them, each family has a port of each type.
-CARDS = {"cx3-vpi": FEW_PAGES["mlx4"], "cx5-ib": FEW_PAGES["mlx5"],
-         "cx6dx-eth": FEW_PAGES["mlx5"]}
+CARDS = {"cx3-vpi": SMALL["mlx4"], "cx5-ib": SMALL["mlx5"],
+         "cx6dx-eth": SMALL["mlx5"]}
 STARVE = "tests/guest/starve"
 STARVED = re.findall(r"^FAILS_WITH\(.*, (\w+)\);",
                      (SOURCE / STARVE / "starve.c").read_text(), re.M)

@@ -11,10 +11,13 @@ from .service import PATIENCE, Function, until
 
 # A netdev's flags.
 DOWN, UP, PROMISCUOUS = "0x1002", "0x1003", "0x1303"
-# Settings for a card that starts often: each page costs the checkers dearly.
-FEW_PAGES = {"mlx4": ["firmware.fw_pages=8"],
-             "mlx5": ["firmware.boot_pages=2", "firmware.init_pages=6",
-                      "firmware.runtime_pages=16"]}
+# Settings for a card that starts often: each page for firmware, and each file
+# in sysfs for a GID or a P_Key, costs the kernel's checkers dearly.
+SMALL = {"mlx4": ["firmware.fw_pages=8", "port.log_max_gids=3",
+                  "port.log_max_pkeys=3"],
+         "mlx5": ["firmware.boot_pages=2", "firmware.init_pages=6",
+                  "firmware.runtime_pages=16", "caps.log_max_qp=14",
+                  "caps.roce.roce_address_table_size=8"]}
 
 
 def programs():
