@@ -48,6 +48,9 @@ void cx_test_set(struct kunit *test, struct cx_dev *dev, const char *page,
 /* Decoding must fail with a message that holds @text. */
 void cx_test_expect_refusal(struct kunit *test, struct cx_dev *dev, const char *text);
 
+/* Writes to the result land in @memory, until the test ends. */
+void __iomem *cx_test_registers(struct kunit *test, void *memory);
+
 const struct cx_ib_family *cx_test_ib_family(const struct cx_dev *dev);
 /* What must hold of every device that decodes. @why goes into any failure. */
 void cx_test_expect_usable(struct kunit *test, const struct cx_dev *dev, const char *why);

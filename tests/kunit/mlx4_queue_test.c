@@ -29,7 +29,7 @@ static int bench_init(struct kunit *test)
 	struct cx_dev *dev = cx_test_decoded(test, cx_test_card(test, "cx3-ib"));
 	struct bench *b = zalloc(test, sizeof(*b));
 
-	to_cx_mlx4(dev)->kernel_doorbells = (__force void __iomem *)b->doorbells;
+	to_cx_mlx4(dev)->kernel_doorbells = cx_test_registers(test, b->doorbells);
 	b->ibdev.base.dev = dev;
 	b->ibdev.base.family = &cx_ib_mlx4_family;
 	cx_ib_device_attr(dev, &cx_ib_mlx4_family, &b->ibdev.base.ib.attrs);

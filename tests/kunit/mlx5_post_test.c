@@ -30,7 +30,7 @@ static int bench_init(struct kunit *test)
 	struct cx_ib_qp *qp;
 
 	KUNIT_ASSERT_NOT_NULL(test, b);
-	to_cx5(cx)->doorbells = (__force void __iomem *)b->doorbells;
+	to_cx5(cx)->doorbells = cx_test_registers(test, b->doorbells);
 	b->dev.base.dev = cx;
 	b->dev.umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
 	b->pd.local_dma_lkey = DMA_LKEY;

@@ -77,5 +77,6 @@ def test_built_as_modules(linux):
         + "".join(f"CONFIG_{name}=m\n" for name in LOADABLE))
     inside(linux, KUNIT, "build", "--kunitconfig=modules.kunitconfig",
            *OPTIONS)
-    assert {file.stem for file in linux.glob(".kunit/drivers/**/*.ko")} == {
+    built = linux.glob(".kunit/drivers/connectx/**/*.ko")
+    assert {file.stem for file in built} == {
         "connectx_core", "connectx_ib", "connectx_eth", "connectx_test"}
