@@ -24,6 +24,10 @@ STARVE = "tests/guest/starve"
 STARVED = re.findall(r"^FAILS_WITH\(.*, (\w+)\);",
                      (SOURCE / STARVE / "starve.c").read_text(), re.M)
 PARAMETERS = "/sys/module/starve/parameters"
+# Looking up a card's unused interrupt pin would take a fifth of a sweep.
+NO_ACPI_ROUTING = ["acpi=noirq"]
+# By the kernel's custom, this line is all that is said of a failed allocation.
+NO_MEMORY = "probe with driver connectx.* failed with error -12"
 
 
 def starved_driver():
@@ -115,10 +119,9 @@ class Life:
             self.slot.await_up()
         if bound and self.clients() == self.whole:
             self.assert_works()
-        elif bound:
-            assert "connectx" in self.slot.guest.console()[said:]
         else:
-            assert self.slot.log(), "the driver did not say why"
+            assert self.slot.log() or re.search(
+                NO_MEMORY, self.slot.guest.console()[said:]), "no reason given"
         self.stop()
 
     def netdev(self, fault):
@@ -155,7 +158,8 @@ SWEEPS = [(card, phase, way) for card in CARDS for phase, ways in [
 @pytest.fixture(scope="module")
 def lives():
     node = Node([Card(*card) for card in CARDS.items()], debug_kernel=True,
-                install_driver=False, extra_modules=[
+                kernel_options=NO_ACPI_ROUTING, install_driver=False,
+                extra_modules=[
                     *starved_driver(), *build_modules(STARVE, kernel.DEBUG)])
     program = faults.programs() / "every-verb"
     with Cluster([node]) as cluster:

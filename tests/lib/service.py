@@ -10,6 +10,8 @@ import pytest
 DRIVER = "/sys/bus/pci/drivers/connectx_core"
 TIMEOUT = "/sys/module/connectx_core/parameters/command_timeout_ms"
 FAILED = "the card has failed"
+# How the lines start that the kernel itself prints in a driver's name.
+NOT_OURS = "probe with|enabling|using bridge|PCI->APIC"
 PATIENCE = 300
 # Values for debug_kernel, which makes each bring-up ten times dearer.
 KERNELS = [pytest.param(False, id="debian"),
@@ -83,7 +85,7 @@ class Function:
     def log(self):
         """The driver's lines on this function since forget_log()."""
         return re.findall(
-            f"connectx_core {self.address}: (?!probe with|enabling)(.*?)\r?\n",
+            f"connectx_core {self.address}: (?!{NOT_OURS})(.*?)\r?\n",
             self.guest.console()[self._logged:])
 
     def failures(self):
