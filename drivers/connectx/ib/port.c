@@ -278,8 +278,13 @@ int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 numbe
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 	struct cx_ib_port *port = cx_ib_port(ibdev, number);
-	int err = port ? ibdev->family->read_counters(port, stats->value) : 0;
+	int err = 0;
 
+	/* Registration asks only to fill a 10 ms cache, and leaks @stats on an error. */
+	if (port && ib_device_try_get(ib)) {
+		err = ibdev->family->read_counters(port, stats->value);
+		ib_device_put(ib);
+	}
 	return err ?: stats->num_counters;
 }
 
