@@ -46,7 +46,12 @@ def test_pingpong(ends, card):
 @pytest.mark.parametrize("card", INFINIBAND)
 def test_memory_and_completion_queues(guest, ends, card):
     programs = build.guest_programs("tests/guest/programs", guest.node.distro)
-    verbs.run_alone(programs, ends[card], ["memory", "cq"])
+    cases = guest.run([programs / "verbs-test", "--list", "memory", "cq"]
+                      ).stdout.split()
+    # Debian 12's kernel lacks this, our only source of dma-bufs.
+    if "CONFIG_UDMABUF=" not in guest.node.kernel.config.read_text():
+        cases.remove("memory/dmabuf")
+    verbs.run_alone(programs, ends[card], cases)
 
 
 @pytest.mark.parametrize("card", ETHERNET)

@@ -69,6 +69,13 @@ cx_reporter_create(struct devlink *devlink, const struct devlink_health_reporter
 	devl_port_register(devlink, port, index)
 #endif
 
+/* Devlink came to report the driver's name by itself. */
+#ifdef CX_HAVE_DRIVER_NAME_PUT
+#define cx_devlink_name_driver(req)	devlink_info_driver_name_put(req, KBUILD_MODNAME)
+#else
+#define cx_devlink_name_driver(req)	0
+#endif
+
 /* A netdev that names its port is tracked by devlink; older ones must be told. */
 #ifdef SET_NETDEV_DEVLINK_PORT
 static inline void cx_devlink_link_netdev(struct devlink_port *port,

@@ -219,9 +219,10 @@ static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 	const struct cx_devlink *dl = devlink_priv(devlink);
 	const struct cx_caps *caps = &dl->dev->caps;
 	char version[sizeof("65535.65535.65535")];
+	int err = cx_devlink_name_driver(req);
 
-	if (!dl->open)
-		return 0;
+	if (err || !dl->open)
+		return err;
 	snprintf(version, sizeof(version), "%u.%u.%u", caps->fw_major, caps->fw_minor,
 		 caps->fw_patch);
 	return devlink_info_version_fixed_put(req, DEVLINK_INFO_VERSION_GENERIC_FW_PSID,
