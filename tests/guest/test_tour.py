@@ -133,7 +133,8 @@ def test_netdev_settings(guest, ports, card):
         ethtool -A $dev rx off tx on
         for option in '' -a -i -m -S; do ethtool $option $dev; done
         dcb -b - <<<"pfc set dev $dev prio-pfc all:off 3:on
-            ets set dev $dev tc-tsa all:strict 0:ets tc-bw 0:100 prio-tc 3:1
+            ets set dev $dev prio-tc all:0 3:1
+            ets set dev $dev tc-tsa all:strict 0:ets tc-bw all:0 0:100
             pfc show dev $dev
             ets show dev $dev
             dcbx show dev $dev"
@@ -161,8 +162,9 @@ def test_cables(cluster, guest):
 
 def test_devlink(guest):
     port = "pci/0000:03:00.0/2"
-    shell(guest, """devlink -b - <<<"port set $port type ib
-        dev info
-        dev param show" """, port=port)
+    # In a batch, devlink adds a line's port to the requests of later lines.
+    shell(guest, """devlink -b - <<<"dev info
+        dev param show
+        port set $port type ib" """, port=port)
     shown = json.loads(guest.run(f"devlink -j port show {port}").stdout)
     assert shown["port"][port]["type"] == "ib"
