@@ -5,17 +5,20 @@ apt, dpkg and DKMS run natively in a sandbox, since an emulated CPU would
 compile for an hour. Between their steps, that same system is booted.
 """
 import hashlib
+import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 
-from cxvmlib import Cluster, Node, kernel
+from cxvmlib import Cluster, Node, images, kernel
 from cxvmlib.cache import CACHE, digest, entry, run
+from cxvmlib.snapshot import snapshot
 from cxvmlib.system import MINIMAL, System
 from cxvmlib.tree import DISTROS, Tree
 from lib import traffic, verbs
+from lib.service import until
 
 pytestmark = pytest.mark.full
 
@@ -27,6 +30,9 @@ OURS = {"connectx_core", "connectx_eth", "connectx_ib"}
 QUICK = ["INITRD=No", "KCFLAGS=-g0",
          "MAKEFLAGS=CONFIG_DEBUG_INFO_BTF_MODULES="]
 DEVICES = "/sys/bus/pci/devices"
+# udevd hangs up on a process that is outside its namespace.
+SETTLE = "nsenter --pid=/run/systemd-pids udevadm settle"
+BINDINGS = "etc/connectx/bindings"
 MLX4, MLX5 = "0000:01:00.0", "0000:02:00.0"
 
 
@@ -53,11 +59,15 @@ def booted(system):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(DISTROS, tree.name, tree)
         patch.chdir(system.root.parent / "work")
+        once_only = [images.root_disk(tree), images.initramfs(node.kernel),
+                     snapshot(node)]
         try:
             with Cluster([node]) as cluster:
+                start_systemd(cluster.guests[0])
                 yield cluster.guests[0]
         finally:
-            shutil.rmtree(CACHE / f"root-{tree.name}-{tree.key}")
+            for file in once_only:
+                shutil.rmtree(file.parent)
 
 
 def shell(system, line):
@@ -97,23 +107,29 @@ def system(tmp_path_factory):
     shutil.rmtree(top)
 
 
-def use_the_driver(guest):
-    """Follows Documentation/use.rst, on a host that has just booted."""
-    def drivers():
-        return [guest.run(f"basename $(readlink {DEVICES}/{card}/driver)"
-                          ).stdout.strip() for card in (MLX4, MLX5)]
+def start_systemd(guest):
+    """The guest's agent is its first process, so this one gets a namespace."""
+    guest.start("ln -s /proc/$$/ns/pid_for_children /run/systemd-pids && "
+                "exec unshare --pid --fork --mount-proc "
+                "/usr/lib/systemd/systemd --unit=sysinit.target")
+    until(lambda: re.search("Reached target.*sysinit", guest.console()))
+    guest.run(SETTLE, timeout=600)
 
-    guest.run("/usr/lib/systemd/systemd-udevd --daemon && udevadm trigger "
-              "--action=add --attr-match=vendor=0x15b3 && udevadm settle", 600)
-    assert drivers() == ["mlx4_core", "mlx5_core"]
-    assert "connectx" not in guest.run("lsmod").stdout
+
+def drivers(guest):
+    return [guest.run(f"basename $(readlink {DEVICES}/{card}/driver)"
+                      ).stdout.strip() for card in (MLX4, MLX5)]
+
+
+def use_the_driver(guest):
+    """Follows Documentation/use.rst. The mlx4 card stays with connectx."""
     for card in (MLX4, MLX5):
-        guest.run(f"cxctl bind {card} && udevadm settle", timeout=600)
-    assert drivers() == ["connectx_core"] * 2
+        guest.run(f"cxctl bind --persist {card} && {SETTLE}", timeout=600)
+    assert drivers(guest) == ["connectx_core"] * 2
     for end in verbs.ends(guest).values():
         traffic.pingpong(end, end, "rc", "events")
-    guest.run(f"cxctl unbind {MLX5} && udevadm settle", timeout=600)
-    assert drivers() == ["connectx_core", "mlx5_core"]
+    guest.run(f"cxctl unbind {MLX5} && {SETTLE}", timeout=600)
+    assert drivers(guest) == ["connectx_core", "mlx5_core"]
 
 
 def test_install_replaces_no_module(system, packages):
@@ -133,7 +149,13 @@ def test_modules_are_signed_with_the_key_that_the_manual_names(system):
 
 def test_driver_works(system):
     with booted(system) as guest:
+        assert drivers(guest) == ["mlx4_core", "mlx5_core"]
+        assert "connectx" not in guest.run("lsmod").stdout
         use_the_driver(guest)
+        # What a guest writes is lost with it.
+        saved = system.root / BINDINGS
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_text(guest.run(f"cat /{BINDINGS}").stdout)
 
 
 def test_cxvm_runs_for_an_ordinary_user(system):
@@ -145,7 +167,7 @@ def test_cxvm_runs_for_an_ordinary_user(system):
     assert "mlx5_0" in output and "PORT_ACTIVE" in output
 
 
-def test_driver_follows_a_kernel_upgrade(system):
+def test_driver_and_binding_follow_a_kernel_upgrade(system):
     (old,) = (system.root / "usr/lib/modules").iterdir()
     system.apt("install", "--target-release=trixie-backports", *KERNEL,
                env=QUICK)
@@ -153,12 +175,13 @@ def test_driver_follows_a_kernel_upgrade(system):
                env=QUICK)
     assert not old.exists()
     with booted(system) as guest:
+        assert drivers(guest) == ["connectx_core", "mlx5_core"]
         use_the_driver(guest)
 
 
 def test_purge_leaves_nothing(system, packages):
     before = modules(system)
-    shell(system, "mkdir -p /etc/connectx; touch /etc/connectx/bindings")
+    assert (system.root / BINDINGS).exists()
     system.apt("purge", *packages, env=QUICK)
     stock = {path: total for path, total in before.items()
              if not path.name.startswith("connectx")}

@@ -80,7 +80,7 @@ def _install_modules(kernel: Kernel, modules: list[Path], top: Path) -> None:
     installed = top / kernel.release
     shutil.copytree(kernel.modules, installed,
                     ignore=shutil.ignore_patterns("build", "source", "kernel"))
-    (installed / "updates").mkdir()
+    (installed / "updates").mkdir(exist_ok=True)
     for module in modules:
         shutil.copy(module, installed / "updates")
     # The root disk holds a distribution's modules, but not the debug kernel's.
