@@ -67,6 +67,11 @@ class Victim(Function):
         return bool(self.emulator.fired(re.match(r"[\w-]+", spec)[0],
                                         self.slot))
 
+    def await_up(self):
+        """It must come up even if it got no folder in debugfs to say so."""
+        if glob(self.shell, f"{self.debugfs}/stat[e]"):
+            super().await_up()
+
     def set_netdevs(self, name, value):
         """Returns whether each took it."""
         return all([accepts(self.shell, f"{netdev}/{name}", value)
