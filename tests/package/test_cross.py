@@ -35,11 +35,12 @@ def test_big_endian_s390x():
     import is not checked."""
     cross = ["ARCH=s390", "CROSS_COMPILE=s390x-linux-gnu-"]
     compiler = "CC=s390x-linux-gnu-gcc-14"
+    no_signing_tool = "CONFIG_MODULE_SIG_FORMAT="
 
     def prepare(directory):
         run(PORTS.inside(
             ["make", "-s", f"-j{JOBS}", f"O={debug_kernel.MOUNT}", *cross,
-             compiler, "defconfig", "modules_prepare"],
+             compiler, no_signing_tool, "defconfig", "modules_prepare"],
             debug_kernel.binds(directory), "/mnt/linux"), "preparing Linux")
 
     linux = entry("s390x", digest(PORTS.key, KERNEL_BUILDER.key), prepare)
