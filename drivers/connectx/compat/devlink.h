@@ -73,7 +73,7 @@ cx_reporter_create(struct devlink *devlink, const struct devlink_health_reporter
 #ifdef CX_HAVE_DRIVER_NAME_PUT
 #define cx_devlink_name_driver(req)	devlink_info_driver_name_put(req, KBUILD_MODNAME)
 #else
-#define cx_devlink_name_driver(req)	0
+#define cx_devlink_name_driver(...)	0
 #endif
 
 /* A netdev that names its port is tracked by devlink; older ones must be told. */
