@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cxvmlib import Card, Cluster, Node
+from cxvmlib import Cluster, Node
 from lib import faults, nvme, roce, workloads
 from lib.debug import assert_no_leak
 from lib.service import PATIENCE, TIMEOUT, Shell, until
@@ -143,8 +143,7 @@ class Scene:
 def scene():
     programs = faults.programs()
     peer = Node(["cx3pro-eth"], "stock", install_driver=False)
-    cards = [*map(Card, CARDS, faults.SMALL.values())]
-    with Cluster([Node(cards, debug_kernel=True), peer]) as cluster:
+    with Cluster([faults.node(CARDS, debug=True), peer]) as cluster:
         scene = Scene(cluster, programs)
         yield scene
         scene.disk.end()

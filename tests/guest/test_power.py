@@ -8,6 +8,7 @@ import pytest
 
 from cxvmlib import Cluster, Node, images, kernel
 from cxvmlib.cache import BUILD
+from lib import faults
 from lib.debug import assert_no_leak
 from lib.service import KERNELS, Function, Shell, until
 
@@ -29,7 +30,7 @@ def start_users_and_kill_half(functions):
 
 @pytest.mark.parametrize("debug", KERNELS)
 def test_suspend_ends_in_traffic(programs, debug):
-    with Cluster([Node(CARDS, debug_kernel=debug)]) as cluster:
+    with Cluster([faults.node(CARDS, debug)]) as cluster:
         guest = cluster.guests[0]
         # The host's folders are shared by a driver that cannot resume.
         guest.run(["cp", programs / "verbs-hold", "/tmp"])
@@ -52,7 +53,7 @@ def test_suspend_ends_in_traffic(programs, debug):
 
 @pytest.mark.parametrize("debug", KERNELS)
 def test_shutdown_stops_dma_without_waiting_for_users(programs, debug):
-    with Cluster([Node(CARDS, debug_kernel=debug)]) as cluster:
+    with Cluster([faults.node(CARDS, debug)]) as cluster:
         guest = cluster.guests[0]
         functions = functions_of(cluster, programs)
         start_users_and_kill_half(functions)

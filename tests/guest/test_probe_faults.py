@@ -6,6 +6,7 @@ import time
 import pytest
 
 from cxvmlib import Cluster, Node
+from lib import faults
 from lib.debug import assert_no_leak
 from lib.service import KERNELS, Function, Shell, until
 
@@ -16,7 +17,7 @@ FAIL_PAGES = "/sys/kernel/debug/fail_page_alloc"
 @pytest.fixture(scope="module", params=KERNELS)
 def functions(request, programs):
     """The first card's firmware is not ready when the driver is loaded."""
-    node = Node([*CARDS.values()], debug_kernel=request.param)
+    node = faults.node(CARDS.values(), debug=request.param)
     with Cluster([node], faults=["initializing=forever,card=0"]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
@@ -126,8 +127,7 @@ def test_rejected_configuration_is_done_without(mlx4):
     mlx4.move_data()
 
 
-@pytest.mark.parametrize("functions", KERNELS[1:], indirect=True)
-def test_single_pages_suffice(function):
+def bind_with_single_pages(function):
     shell = function.shell
     settings = {"min-order": 1, "ignore-gfp-wait": "N", "task-filter": "Y",
                 "ignore-gfp-highmem": "N", "verbose": 0, "times": -1,
@@ -139,6 +139,22 @@ def test_single_pages_suffice(function):
     shell(f"echo 0 >/proc/self/make-it-fail; echo 0 >{FAIL_PAGES}/probability")
     assert bound, function.log()
     assert function.state() == "up" and pages(function)
+
+
+@pytest.mark.full
+def test_single_pages_suffice():
+    """The cards are not shrunk, since long lists of pages are the point."""
+    node = Node(["cx3-ib", "cx5-ib"], "none", debug_kernel=True)
+    with Cluster([node]) as cluster:
+        shell = Shell(cluster.guests[0])
+        functions = [Function(cluster, shell, slot, None) for slot in (0, 1)]
+        for function in functions:
+            shell(f"echo none >{function.path}/driver_override")
+        shell.guest.load("connectx")
+        for function in functions:
+            bind_with_single_pages(function)
+        shell.guest.unload()
+        assert_no_leak(shell.guest)
 
 
 def test_absurd_requests_for_pages(mlx5):

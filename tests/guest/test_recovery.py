@@ -7,6 +7,7 @@ import struct
 import pytest
 
 from cxvmlib import Cluster, Node
+from lib import faults
 from lib.debug import assert_no_leak
 from lib.service import KERNELS, TIMEOUT, Function, Shell, until
 
@@ -19,7 +20,7 @@ POISONED_TLP, MALFORMED_TLP = 1 << 12, 1 << 18
 
 @pytest.fixture(scope="module", params=KERNELS)
 def functions(request, programs):
-    node = Node([*CARDS.values()], debug_kernel=request.param)
+    node = faults.node(CARDS.values(), debug=request.param)
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")

@@ -8,18 +8,17 @@ from contextlib import contextmanager
 
 import pytest
 
-from cxvmlib import Card, Cluster, Node, build, kernel
+from cxvmlib import Cluster, Node, build, kernel
 from cxvmlib.cache import SOURCE, digest, run
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.faults import DOWN, PROMISCUOUS, SMALL, UP
+from lib.faults import DOWN, PROMISCUOUS, UP
 from lib.modules import build_modules
 from lib.service import Shell
 from lib.verbs import matrix
 
 # Between them, each family has a port of each type.
-CARDS = {"cx3-vpi": SMALL["mlx4"], "cx5-ib": SMALL["mlx5"],
-         "cx6dx-eth": SMALL["mlx5"]}
+CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
 STARVE = "tests/guest/starve"
 STARVED = re.findall(r"^FAILS_WITH\(.*, (\w+)\);",
                      (SOURCE / STARVE / "starve.c").read_text(), re.M)
@@ -157,7 +156,7 @@ SWEEPS = [(card, phase, way) for card in CARDS for phase, ways in [
 
 @pytest.fixture(scope="module")
 def lives():
-    node = Node([Card(*card) for card in CARDS.items()], debug_kernel=True,
+    node = Node([*map(faults.small, CARDS)], debug_kernel=True,
                 kernel_options=NO_ACPI_ROUTING, install_driver=False,
                 extra_modules=[
                     *starved_driver(), *build_modules(STARVE, kernel.DEBUG)])

@@ -5,7 +5,7 @@ Starting one costs the debug kernel more than most of these steps do.
 """
 import re
 
-from cxvmlib import build
+from cxvmlib import Card, Node, build
 
 from .service import PATIENCE, Function, until
 
@@ -18,6 +18,15 @@ SMALL = {"mlx4": ["firmware.fw_pages=8", "port.log_max_gids=3",
          "mlx5": ["firmware.boot_pages=2", "firmware.init_pages=6",
                   "firmware.runtime_pages=16", "caps.log_max_qp=14",
                   "caps.roce.roce_address_table_size=8"]}
+
+
+def small(name):
+    return Card(name, SMALL["mlx4" if name.startswith("cx3") else "mlx5"])
+
+
+def node(names, debug):
+    """Debian's kernel is quick enough for the cards as they are."""
+    return Node([*map(small if debug else Card, names)], debug_kernel=debug)
 
 
 def programs():
