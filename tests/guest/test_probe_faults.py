@@ -143,14 +143,16 @@ def bind_with_single_pages(function):
 
 @pytest.mark.full
 def test_single_pages_suffice():
-    """The cards are not shrunk, since long lists of pages are the point."""
-    node = Node(["cx3-ib", "cx5-ib"], "none", debug_kernel=True)
+    """The cards are not shrunk, since long lists of pages are the point.
+
+    KASAN makes a 4 KiB object take two pages, so the slabs need some to spare.
+    The driver has therefore had each card once before."""
+    node = Node(["cx3-ib", "cx5-ib"], debug_kernel=True)
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
         functions = [Function(cluster, shell, slot, None) for slot in (0, 1)]
         for function in functions:
-            shell(f"echo none >{function.path}/driver_override")
-        shell.guest.load("connectx")
+            function.unbind()
         for function in functions:
             bind_with_single_pages(function)
         shell.guest.unload()

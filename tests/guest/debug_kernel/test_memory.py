@@ -69,13 +69,15 @@ def test_every_size_to_a_gibibyte(programs, tmp_path):
     fields = tmp_path / "fields"
     with slots_of(programs, CARDS, fields, memory_mib=2048) as slots, \
             open(fields) as log:
-        for card in slots:
-            register_without_large_buffers(card, "sizes/small-1GiB")
+        # These come first, since this kernel cannot compact its memory.
         slots[0].guest.run("echo 512 >/proc/sys/vm/nr_hugepages")
         for card in slots:
             log.readlines()
             register_without_large_buffers(card, "sizes/huge-1GiB")
             assert largest_pages(log, card) >= 21
+        slots[0].guest.run("echo 0 >/proc/sys/vm/nr_hugepages")
+        for card in slots:
+            register_without_large_buffers(card, "sizes/small-1GiB")
 
 
 @pytest.mark.full
