@@ -34,6 +34,7 @@ def test_suspend_ends_in_traffic(programs, debug):
         guest = cluster.guests[0]
         # The host's folders are shared by a driver that cannot resume.
         guest.run(["cp", programs / "verbs-hold", "/tmp"])
+        guest.work_dir = Path("/")
         functions = functions_of(cluster, Path("/tmp"))
         shell = functions[0].shell
         names = [function.children("infiniband") for function in functions]

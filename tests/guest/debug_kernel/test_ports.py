@@ -80,23 +80,26 @@ def test_events_for_ports_that_are_not_there(card):
     assert events == ["IBV_EVENT_PORT_ACTIVE"]
 
 
-INFINIBAND = [
-    ("cx3-ib", [("SDR", 1), ("DDR", 8)]),
-    ("cx3-ib", [("QDR", 12), ("unknown", 4)]),
-    ("cx8-ib", [("SDR", 1), ("DDR", 8), ("QDR", 12), ("FDR10", 4), ("FDR", 4),
-                ("EDR", 4), ("HDR", 2), ("NDR", 4)]),
-    ("cx8-ib", [("XDR", 4), ("unknown", 4)]),
-]
+# ibstat gives up on a card if one port has no rate, so those are apart.
+INFINIBAND = {
+    "known": [
+        ("cx3-ib", [("SDR", 1), ("DDR", 8)]), ("cx3-ib", [("QDR", 12)]),
+        ("cx8-ib", [("SDR", 1), ("DDR", 8), ("QDR", 12), ("FDR10", 4),
+                    ("FDR", 4), ("EDR", 4), ("HDR", 2), ("NDR", 4)]),
+        ("cx8-ib", [("XDR", 4)])],
+    "unknown": [("cx3-ib", [("unknown", 4)]), ("cx8-ib", [("unknown", 4)])],
+}
 
 
 @pytest.mark.full
-def test_every_infiniband_link(programs):
+@pytest.mark.parametrize("rows", INFINIBAND.values(), ids=INFINIBAND)
+def test_every_infiniband_link(programs, rows):
     cards = [Card(name, [f"caps.num_ports={len(links)}", *(
         setting for port, (speed, lanes) in enumerate(links, 1) for setting in
         (f"port{port}.speed={speed}", f"port{port}.width={lanes}x"))])
-        for name, links in INFINIBAND]
+        for name, links in rows]
     with slots_of(programs, cards) as slots:
-        for card, (_, links) in zip(slots, INFINIBAND):
+        for card, (_, links) in zip(slots, rows):
             view = verbs_view(card)
             for port, (speed, lanes) in enumerate(links, 1):
                 if speed == "unknown":

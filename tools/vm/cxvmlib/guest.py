@@ -25,8 +25,8 @@ class Guest:
         self._number, self._node_count = number, node_count
         self._emulator = emulator
         self._card_sockets: list[list[Path]] = []
-        self._work_dir = (Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS
-                          else Path.cwd())
+        self.work_dir = (Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS
+                         else Path.cwd())
 
     def join(self, card_sockets: list[list[Path]],
              nic_socket: Path | None) -> None:
@@ -35,7 +35,7 @@ class Guest:
             # A hub with no other port would hold on to every packet.
             self.machine.monitor("set_link", {"name": "nic", "up": False})
         self._set_up("cxvm-join", self._number, self._node_count,
-                     round(time.time()), self._work_dir)
+                     round(time.time()), self.work_dir)
         if self.node.debug_kernel:
             self._set_up("busybox", "sh", "-c", f"echo {DMA_WARNINGS} "
                          ">/sys/kernel/debug/dma-api/num_errors")
@@ -114,7 +114,7 @@ class Guest:
                 if isinstance(command, str) else [*map(str, command)])
         title = command if isinstance(command, str) else " ".join(argv)
         return self.machine.agent.start(
-            ["env", "-C", str(self._work_dir), f"CXVM_NODE={self._number}",
+            ["env", "-C", str(self.work_dir), f"CXVM_NODE={self._number}",
              f"CXVM_NODES={self._node_count}", *argv], title, tty, sinks)
 
     def run(self, command: str | Sequence[str], timeout: float = 120,
