@@ -94,7 +94,9 @@ class End:
             ip neighbour replace {stranger} lladdr {mac} dev $dev
             ping -q -I $dev -c {BURST} -i 0.002 -W 0.05 {stranger} ||
                 [ $? = 1 ]""")
-        return int(self.run(count)) - before >= BURST
+        # On a busy host the last frames are still on their way.
+        return any(int(self.run(f"sleep {pause}; {count}")) - before >= BURST
+                   for pause in (0, 1))
 
     @contextmanager
     def changed(self, change, undo):
