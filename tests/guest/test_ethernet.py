@@ -94,9 +94,7 @@ class End:
             ip neighbour replace {stranger} lladdr {mac} dev $dev
             ping -q -I $dev -c {BURST} -i 0.002 -W 0.05 {stranger} ||
                 [ $? = 1 ]""")
-        # On a busy host the last frames are still on their way.
-        return any(int(self.run(f"sleep {pause}; {count}")) - before >= BURST
-                   for pause in (0, 1))
+        return int(self.run(count)) - before >= BURST
 
     @contextmanager
     def changed(self, change, undo):
@@ -186,7 +184,9 @@ def test_jumbo_frames(network, card):
 @each_card
 def test_a_new_mac_replaces_the_old(network, card):
     end = network[card]
-    old, new = end.run("cat $net/address").strip(), "02:00:00:00:01:02"
+    old = end.run("cat $net/address").strip()
+    # The switch would send another card's address to where it last saw it.
+    new = f"02:00:00:00:01:{end.host:02x}"
     with end.changed(f"ip link set $dev address {new}",
                      f"ip link set $dev address {old}"):
         assert (end.hears(new), end.hears(old)) == (True, False)
