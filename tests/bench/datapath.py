@@ -24,6 +24,7 @@ BULK_BYTES = 1 << 16
 BULK_MESSAGES = (10000, 200)
 # Lets soft-RoCE use packets of 4096 bytes, as the card does.
 JUMBO_MTU = 4200
+CALIBRATION_TRIES = 3
 _tcp_ports = count(18600)
 
 
@@ -64,6 +65,14 @@ def _perftest(client: Guest, server: Guest, *command: str) -> float:
     job.wait()
     row = re.findall(r"^ *\d+ +\d+ +[\d.]+ +([\d.]+)", text, re.MULTILINE)
     return float(row[0]) * 1e3 / 8
+
+
+def _bandwidth(client: Guest, server: Guest, *command: str) -> float:
+    """perftest prints 0 if a busy host spoilt the calibration of its clock."""
+    for _ in range(CALIBRATION_TRIES):
+        if rate := _perftest(client, server, *command):
+            return rate
+    raise CxvmError("the host is too busy for perftest to keep time")
 
 
 Wqes = Counter[object]
@@ -118,7 +127,7 @@ def throughput(session: Session) -> Iterator[Figure]:
             guest.run(f"ip link set mgmt0 mtu {JUMBO_MTU} && "
                       "modprobe rdma_rxe && "
                       "rdma link add rxe0 type rxe netdev mgmt0")
-        rates = interleave(session.rounds, lambda side: _perftest(
+        rates = interleave(session.rounds, lambda side: _bandwidth(
             client, server, "ib_write_bw", "-s", str(BULK_BYTES),
             "-d", (f"{family}_0", "rxe0")[side],
             "-n", str(BULK_MESSAGES[side])))

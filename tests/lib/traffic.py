@@ -49,9 +49,16 @@ def pingpong(client, server, transport, mode):
     assert "invalid data" not in near + far
 
 
+def _packets_sent(end):
+    return int(end.guest.run(
+        f"cat /sys/class/infiniband/{end.device}/ports/{end.port}"
+        "/counters/port_xmit_packets").stdout)
+
+
 def perftest(client, server, verb, form):
+    """The port's counter is the judge. On a busy host perftest may fail to
+    calibrate its clock, and then prints 0 for every rate."""
+    before = _packets_sent(client)
     text, _ = _converse(client, server, [f"ib_{verb}_{form}", "-F"], "-x")
-    row = re.search(r"^ *\d+ +(\d+) ([\d. \t]+)", text, re.MULTILINE)
-    assert row, text
-    # On a busy host a bandwidth rounds to 0, but the message rate does not.
-    assert int(row[1]) == ITERATIONS and any(map(float, row[2].split())), text
+    assert re.search(rf"^ *\d+ +{ITERATIONS} ", text, re.MULTILINE), text
+    assert _packets_sent(client) - before >= ITERATIONS
