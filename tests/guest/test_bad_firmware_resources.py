@@ -9,7 +9,6 @@ from cxvmlib import Card, Cluster, Node
 from lib.debug import assert_no_leak
 from lib.service import Function, Shell
 
-pytestmark = pytest.mark.full
 CARDS_PER_GUEST = 16
 NONE, IB, ETH, EITHER = range(4)
 PORT_KINDS = {NONE: "none", IB: "ib", ETH: "eth", EITHER: "either"}
@@ -104,9 +103,10 @@ QUICK = [
          refused("BAR 2 has 524288 bytes and 1048576 are needed")),
     case("cx5-ib", ["pci.bar0_size=16K"],
          refused("BAR 0 has 16384 bytes and 65536 are needed")),
-    case("cx5-ib", ["pci.bar0_size=1G"],
+    # More than the whole window that QEMU has for 64-bit BARs.
+    case("cx5-ib", ["pci.bar0_size=64G"],
          refused("BAR 0 .* has no memory assigned.*pci=realloc")),
-    case("cx5-ib", ["firmware.init_pages=2000000000"],
+    case("cx5-ib", ["firmware.boot_pages=2000000000"],
          refused("num_pages is 2000000000, allowed up to")),
     *map(port_case, QUICK_PORTS)]
 LONG = [
@@ -146,5 +146,9 @@ def functions(request, programs):
     for slot, (name, _, check) in enumerate(cases)], indirect=["functions"],
     scope="module")
 def test_card(functions, slot, check, programs):
-    functions[slot].forget_log()
-    check(functions[slot], programs)
+    function = functions[slot]
+    function.forget_log()
+    check(function, programs)
+    # The debug kernel has no memory for 16 cards at once.
+    if function.bound():
+        function.unbind()
