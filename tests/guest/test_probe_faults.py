@@ -208,6 +208,13 @@ def test_absent_card_is_refused(function):
                    "echo 1 >/sys/bus/pci/rescan")
 
 
+def test_port_without_roce_is_reported(roce):
+    roce.fault("fail=MODIFY_NIC_VPORT_CONTEXT")
+    assert roce.bind() and roce.children("net")
+    assert said(roce, "has no RoCE.*unbind and bind")
+    assert not roce.failures()
+
+
 def test_roce_that_stays_off_gets_one_reset(roce):
     resets = roce.resets()
     # The first word of the context holds roce_en.

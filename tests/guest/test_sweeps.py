@@ -27,6 +27,8 @@ PARAMETERS = "/sys/module/starve/parameters"
 NO_ACPI_ROUTING = ["acpi=noirq"]
 # By the kernel's custom, this line is all that is said of a failed allocation.
 NO_MEMORY = "probe with driver connectx.* failed with error -12"
+# The port is then shown with its link, but with no GID.
+NO_ROCE = "the port has no RoCE"
 
 
 def starved_driver():
@@ -87,6 +89,10 @@ class Life:
         return [len(self.slot.children(kind))
                 for kind in ("infiniband", "net")]
 
+    def is_whole(self):
+        return (self.clients() == self.whole
+                and NO_ROCE not in "".join(self.slot.log()))
+
     def start(self):
         assert self.slot.bound() or self.slot.bind()
         self.slot.await_up()
@@ -116,7 +122,7 @@ class Life:
             bound = self.slot.bind()
         if bound:
             self.slot.await_up()
-        if bound and self.clients() == self.whole:
+        if bound and self.is_whole():
             self.assert_works()
         else:
             assert self.slot.log() or re.search(

@@ -19,6 +19,8 @@ void cx5_roce_start(struct cx5_ib_dev *dev)
 	    (MLX5_CAP_ROCE(hw, l3_type) & families) != families)
 		return;
 	dev->roce = !cx5_switch_roce(hw, true);
+	if (!dev->roce)
+		cx_err(&hw->cx, "the port has no RoCE, as firmware did not switch it on; to try again, unbind and bind the card\n");
 	port->roce_v1 = dev->roce && versions & MLX5_ROCE_VERSION_1_CAP;
 	port->roce_v2 = dev->roce && versions & MLX5_ROCE_VERSION_2_CAP;
 }
