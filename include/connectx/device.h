@@ -102,6 +102,9 @@ struct cx_adev {
 	char name[12];
 };
 
+/* auxiliary_driver_unregister(), but for all cards at once. */
+void cx_client_unregister(struct auxiliary_driver *client);
+
 #define cx_err(cx, ...)		dev_err(&(cx)->pdev->dev, __VA_ARGS__)
 #define cx_warn(cx, ...)	dev_warn(&(cx)->pdev->dev, __VA_ARGS__)
 #define cx_info(cx, ...)	dev_info(&(cx)->pdev->dev, __VA_ARGS__)

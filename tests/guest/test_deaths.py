@@ -186,4 +186,4 @@ def test_unloading_with_both_cards_dead(scene, record_property):
     scene.victim.run("rmmod connectx_ib connectx_eth connectx_core")
     record_property("figure", f"rmmod with two frozen cards took "
                               f"{watch.read():.1f} s (emulated)")
-    assert watch.read() < UNLOAD_SECONDS * len(scene.slots)
+    assert watch.read() < UNLOAD_SECONDS

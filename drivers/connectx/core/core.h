@@ -3,6 +3,7 @@
 #ifndef CX_CORE_H
 #define CX_CORE_H
 
+#include <linux/async.h>
 #include <linux/ktime.h>
 
 #include <connectx/device.h>
@@ -192,6 +193,9 @@ void cx_links_stop(struct cx_dev *dev);
 /* clients.c */
 int cx_clients_start(struct cx_dev *dev);
 void cx_clients_stop(struct cx_dev *dev);
+
+/* unload.c */
+void cx_run_side_by_side(const struct device_driver *driver, async_func_t run);
 
 /* debugfs.c */
 void cx_debugfs_init(void);

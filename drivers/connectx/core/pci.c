@@ -218,8 +218,20 @@ static int __init cx_core_init(void)
 }
 module_init(cx_core_init);
 
+static void __exit hold_if_ours(void *data, async_cookie_t cookie)
+{
+	struct device *device = data;
+
+	device_lock(device);
+	if (device->driver == &cx_pci_driver.driver)
+		cx_pci_hold(to_pci_dev(device));
+	device_unlock(device);
+	put_device(device);
+}
+
 static void __exit cx_core_exit(void)
 {
+	cx_run_side_by_side(&cx_pci_driver.driver, hold_if_ours);
 	pci_unregister_driver(&cx_pci_driver);
 	cx_debugfs_exit();
 	destroy_workqueue(cx_service_queue);

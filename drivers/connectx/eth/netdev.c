@@ -397,7 +397,7 @@ static struct auxiliary_driver cx_eth_driver = {
 	.probe = cx_eth_probe,
 	.remove = cx_eth_remove,
 };
-module_auxiliary_driver(cx_eth_driver);
+module_driver(cx_eth_driver, auxiliary_driver_register, cx_client_unregister);
 
 MODULE_DESCRIPTION("Mellanox ConnectX adapters: Ethernet ports, for RoCE");
 MODULE_LICENSE("GPL");

@@ -399,7 +399,7 @@ module_init(cx_ib_init);
 
 static void __exit cx_ib_exit(void)
 {
-	auxiliary_driver_unregister(&cx_ib_driver);
+	cx_client_unregister(&cx_ib_driver);
 	cx_ib_flusher_stop();
 }
 module_exit(cx_ib_exit);

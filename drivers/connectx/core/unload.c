@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Unloading a module. The driver core would remove its devices one after
+ * another, and so wait CX_LEAVING_MS for each frozen card in turn.
+ */
+#include "core/core.h"
+
+static ASYNC_DOMAIN_EXCLUSIVE(unloading);
+
+struct errand {
+	const struct device_driver *driver;
+	async_func_t run;
+};
+
+static int start_errand(struct device *device, void *data)
+{
+	const struct errand *errand = data;
+
+	if (READ_ONCE(device->driver) == errand->driver)
+		async_schedule_domain(errand->run, get_device(device), &unloading);
+	return 0;
+}
+
+/* @run gets a reference to a device that may have changed drivers meanwhile. */
+void cx_run_side_by_side(const struct device_driver *driver, async_func_t run)
+{
+	struct errand errand = { driver, run };
+
+	/* Not the driver's own list: whoever leaves that waits for its walkers. */
+	bus_for_each_dev(driver->bus, NULL, &errand, start_errand);
+	async_synchronize_full_domain(&unloading);
+}
+
+/* No other driver can have taken a client's device. */
+static void unbind_client(void *device, async_cookie_t cookie)
+{
+	device_release_driver(device);
+	put_device(device);
+}
+
+void cx_client_unregister(struct auxiliary_driver *client)
+{
+	cx_run_side_by_side(&client->driver, unbind_client);
+	auxiliary_driver_unregister(client);
+}
+EXPORT_SYMBOL_GPL(cx_client_unregister);
