@@ -113,6 +113,7 @@ class Life:
     def assert_works(self):
         self.start()
         self.slot.raise_ports()
+        self.slot.await_first_gid()
         assert not self.use_verbs()
 
     def probe(self, fault):

@@ -91,6 +91,15 @@ class Victim(Function):
         for state in glob(self.shell, f"{self.path}/infiniband/*/*/*/state"):
             until(lambda: "ACTIVE" in self.shell.read(state))
 
+    def await_first_gid(self):
+        """If firmware refused RoCE v1's, v2's has taken its place. That one is
+        of no use until IPv6 has the address, and no longer as tentative."""
+        first = f"{self.path}/infiniband/*/ports/1/gid_attrs/types/0"
+        if "v2" in self.shell.read(first):
+            netdev = self.children("net")[0]
+            until(lambda: re.search(
+                f"(?m) 80 +{netdev}$", self.shell.read("/proc/net/if_inet6")))
+
     def assert_holds_nothing(self):
         card = self.card()
         assert not card["pages"] and not any(card["objects"].values()), card
