@@ -15,15 +15,20 @@ shopt -s globstar && mkdir /tmp/gcov && cp --parents **/*.gcda /tmp/gcov &&
 tar -czC /tmp/gcov . | base64"""
 
 
-def collect(guest: Guest) -> None:
-    """Leaves an archive in the folder that the variable names."""
-    folder = os.environ.get("CXVM_COVERAGE")
-    if not folder or not guest.node.debug_kernel:
-        return
+def _shut_down(guest: Guest) -> bool:
     try:
         guest.machine.agent.check_alive()
     except GuestError:
-        return  # Its test has shut it down.
+        return True
+    # QEMU outlives a kernel that halts, so the agent only falls silent.
+    return "reboot: System halted" in guest.console()
+
+
+def collect(guest: Guest) -> None:
+    """Leaves an archive in the folder that the variable names."""
+    folder = os.environ.get("CXVM_COVERAGE")
+    if not folder or not guest.node.debug_kernel or _shut_down(guest):
+        return
     if packed := guest.run(PACK, timeout=300).stdout:
         Path(folder, f"{uuid.uuid4()}.tar.gz").write_bytes(
             base64.b64decode(packed))
