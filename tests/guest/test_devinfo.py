@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cxvmlib import Cluster, Node, card_names
-from lib import reasons, roce
+from lib import reasons, recordings, roce
 from lib.devinfo import devinfo, differences
 
 DATA = Path(__file__).with_name("devinfo")
@@ -30,10 +30,9 @@ def complaints(guest):
     return guest.run("dmesg -tc --level=warn+").stdout
 
 
-@functools.cache
-def report(card, driver):
+def ask(node, card, driver):
     """Loads a driver, asks it about the card, and unloads it."""
-    with Cluster([Node([card], driver="none")]) as cluster:
+    with Cluster([node]) as cluster:
         guest = cluster.guests[0]
         guest.run("dmesg -C")
         guest.load(driver)
@@ -48,6 +47,15 @@ def report(card, driver):
         said = [line for line in complaints(guest).splitlines()
                 if not ROUTINE.search(line)]
         return fields, said
+
+
+@functools.cache
+def report(card, driver):
+    node = Node([card], "none", install_driver=driver != "stock")
+    if driver == "stock":
+        return recordings.stock(f"devinfo-{card}", [node],
+                                lambda: ask(node, card, driver))
+    return ask(node, card, driver)
 
 
 def found_between(theirs, label):
