@@ -8,6 +8,7 @@ from lib.mlx5 import PAGE, addresses
 from lib.mlx5 import function_fixture  # noqa: F401
 from lib.mlx5_bench import (BIND_ERROR, LSO, NOP, QP_OPERATION_ERROR,
                             RESERVED_KEY, SEND, STRONG_FENCE, Bench)
+from lib.standalone import ACCESS, NO_REPLY, WRITE
 
 UD, QP1, UMR_QP = 2, 8, 12
 
@@ -133,13 +134,18 @@ def test_doorbell_rings_only_its_own_queues(function, kernel):
 
 def test_blueflame_copy_is_what_runs(function):
     bench = Bench(function).make_qp()
-    # Only the copies ask for a completion. The card gives up on one that comes
-    # slowly, as it may on a busy host, so there are several.
-    for _ in range(6):
+    card, register = bench.hca.card, bench.uar * PAGE + 0x800
+    for index in range(6):
+        # Only the copy asks for a completion.
         copy = bytearray(bench.write_wqe(NOP, signaled=False).ljust(64, b"\0"))
         copy[11] = 0x08
-        bench.ring(copy)
-    assert bench.syndrome() == 0
+        # The card gives up on pieces that come slowly, so all go at once.
+        card.socket.sendall(b"".join(
+            card.message(WRITE, ACCESS.pack(register + at, 0, 8)
+                         + copy[at:at + 8], NO_REPLY)
+            for at in range(0, len(copy), 8)))
+        assert bench.syndrome(index) == 0
+        assert struct.unpack(">60xH2x", bench.entry(index)) == (index,)
 
 
 @pytest.mark.parametrize("user_index, shown", [(77, 77), (0xffffff, 0)])
