@@ -15,7 +15,7 @@
 #include "qp.h"
 #include "table.h"
 
-#define ENGINE_MAX_PORTS	4
+#define ENGINE_MAX_PORTS	8
 #define ROCE_MAX_GIDS		256
 #define ROCE_UDP_PORT		4791
 
