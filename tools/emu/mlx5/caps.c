@@ -16,7 +16,7 @@ static const struct field general_settings[] = {
 	CAP_FIELD(log_max_qp), CAP_FIELD(pkey_table_size), CAP_FIELD(gid_table_size),
 	CAP_FIELD(cmdif_checksum), CAP_FIELD(uar_4k), CAP_FIELD(log_uar_page_sz),
 	CAP_FIELD(cache_line_128byte), CAP_FIELD(release_all_pages), CAP_FIELD(mkey_by_name),
-	CAP_FIELD(log_max_current_uc_list),
+	CAP_FIELD(log_max_current_uc_list), CAP_FIELD(pci_sync_for_fw_update_event),
 	{ }
 };
 
@@ -27,6 +27,7 @@ static const struct field atomic_settings[] = {
 
 static const struct field roce_settings[] = {
 	{ IFC_PLACE(roce_cap, sw_r_roce_src_udp_port) },
+	{ IFC_PLACE(roce_cap, qp_ooo_transmit_default) },
 	{ }
 };
 
