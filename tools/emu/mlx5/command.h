@@ -117,6 +117,8 @@ const char *mlx5_identify(struct command *command);
 u16 mlx5_register_id(const struct command *command);
 /* Runs @command and fills its output. False if it must wait for pages, and be run again. */
 bool mlx5_dispatch(struct command *command);
+/* Counts a known command that has been answered, and writes its line of --trace. */
+void mlx5_trace(const struct command *command);
 
 /* Fails a command that no correct driver sends, as a violation. Returns false. */
 __printf(3, 4)

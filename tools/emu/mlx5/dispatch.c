@@ -175,8 +175,7 @@ static void answer(struct command *command)
 	IFC_SET(nop_out, command->out, status, command->status);
 	IFC_SET(nop_out, command->out, syndrome, command->syndrome);
 	if (command->type)
-		card_trace(card, command->type->name, command->status, "op_mod=%#x",
-			   command->op_mod);
+		mlx5_trace(command);
 	else
 		card_trace(card, "UNKNOWN", command->status, "opcode=%#x", get_be16(command->in));
 }
