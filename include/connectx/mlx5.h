@@ -149,6 +149,7 @@ struct cx5_cq_spec {
 	u32 cqe_size;
 	u32 uar;
 	const struct cx_eq *eq;
+	bool ignore_overrun;
 };
 
 int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number);

@@ -32,6 +32,7 @@ static const struct profile_key firmware_keys[] = {
 	{ "first_event_port", .max = 15, .preset = "1" },
 	{ "embedded_cpu", .choices = profile_yes_no, .preset = "no" },
 	{ "local_loopback", .choices = profile_yes_no, .preset = "yes" },
+	{ "write_combining", .choices = profile_yes_no, .preset = "yes" },
 	{ }
 };
 

@@ -29,6 +29,8 @@ static bool write_pcap(const struct access_request *access)
 static bool read_pcam(const struct access_request *access)
 {
 	IFC_SET(pcam_reg, access->out, port_access_reg_cap_mask.regs_5000_to_507f.ppcnt, 1);
+	IFC_SET(pcam_reg, access->out,
+		feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter, 1);
 	IFC_SET(pcam_reg, access->out, feature_cap_mask.enhanced_features.ptys_extended_ethernet,
 		hca_setting(access->hca, "firmware.extended_ethernet_modes"));
 	return true;
