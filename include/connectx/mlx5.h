@@ -93,9 +93,9 @@ struct cx5_cmd {
 };
 
 /*
- * Runs a command and sleeps until it is answered. Both parts are at least 16
- * bytes. After an error, @out starts with firmware's status, or with zero if
- * there was no answer.
+ * Runs a command and sleeps until it is answered, and retries while the answer is
+ * "busy". Both parts are at least 16 bytes, and do not overlap. After an error,
+ * @out starts with firmware's status, or with zero if there was no answer.
  */
 int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd);
 

@@ -65,7 +65,7 @@ void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number)
 
 	do {
 		err = cx5_act_on(dev, opcode, number);
-	} while (cx_insist(err, &tries));
+	} while (err == -ENOMEM && cx_back_off(&tries));
 	if (err)
 		cx_must(&dev->cx, err, cx5_command_name(opcode));
 }
