@@ -73,10 +73,10 @@ modules:
 	@$(PYTHON) -m cxvmlib.modules '$(DISTRO)'
 
 test:
-	@tests/run -m 'not full' $(TESTS)
+	@tests/run $(or $(TESTS),--quick)
 
 test-full:
-	@tests/run $(TESTS)
+	@tests/run --resume $(TESTS)
 
 kunit:
 	@tests/run tests/kunit

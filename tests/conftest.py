@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fixtures for every test, and the closing line."""
+"""Fixtures for every test, and the order in which workers take them."""
 import re
 
 import pytest
 from xdist.scheduler import LoadScopeScheduling
 
 from cxvmlib import build, emulator
+
+pytest_plugins = ["runner.groups", "runner.ledger", "runner.quick",
+                  "runner.times", "runner.verdict"]
 
 # The modules of this package share a guest, and so a worker.
 ONE_GUEST = "guest/debug_kernel"
@@ -40,27 +43,3 @@ def programs():
 def cxemu():
     """The start of a command line that runs the emulator."""
     return emulator.command()
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
-    report = (yield).get_result()
-    if report.skipped:
-        report.outcome = "failed"
-        report.longrepr = f"a check that did not run: {report.longrepr}"
-
-
-def pytest_terminal_summary(terminalreporter):
-    """Prints what tests gave to record_property("figure", text)."""
-    for report in terminalreporter.stats.get("passed", []):
-        for name, text in report.user_properties:
-            if name == "figure":
-                terminalreporter.line(text)
-
-
-def pytest_unconfigure(config):
-    reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter and not hasattr(config, "workerinput"):
-        passed, failed, errors = (len(reporter.stats.get(outcome, []))
-                                  for outcome in ("passed", "failed", "error"))
-        print(f"{passed} passed, {failed + errors} failed")

@@ -6,7 +6,8 @@
 
 #include "core/core.h"
 
-#define BACK_OFF_TRIES	10	/* the first waits 1 ms, and each twice as long */
+#define INSIST_TRIES	5
+#define INSIST_MS	20
 
 static unsigned int command_timeout_ms;
 module_param(command_timeout_ms, uint, 0644);
@@ -234,11 +235,12 @@ void cx_must(struct cx_dev *dev, int err, const char *what)
 }
 EXPORT_SYMBOL_GPL(cx_must);
 
-bool cx_back_off(unsigned int *tries)
+/* These refusals say that the command did nothing, and may yet succeed. */
+bool cx_insist(int err, unsigned int *tries)
 {
-	if (*tries == BACK_OFF_TRIES)
+	if ((err != -EBUSY && err != -EAGAIN && err != -ENOMEM) || ++*tries == INSIST_TRIES)
 		return false;
-	fsleep(USEC_PER_MSEC << (*tries)++);
+	msleep(INSIST_MS);
 	return true;
 }
 
