@@ -96,7 +96,7 @@ struct cx_mlx4_cmd {
 	u16 opcode;
 	u8 variant;			/* the opcode modifier */
 	bool quiet;			/* a refusal is expected, so not logged */
-	bool insist;			/* try again while firmware says "busy" */
+	bool insist;			/* retry for lack of resources too */
 	u32 target;			/* the input modifier */
 	u64 in_value;
 	u64 out_value;
@@ -112,7 +112,10 @@ struct cx_mlx4_cmd {
 /* As the variant of a command that takes an object back: no output wanted. */
 #define CX_MLX4_DISCARD	1
 
-/* Sleeps. Allocates nothing, so it fails only if the card does or refuses. */
+/*
+ * Sleeps, and retries while firmware answers "busy". Allocates nothing, so it
+ * fails only if the card does or refuses.
+ */
 int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd);
 
 /* Runs MLX4_CMD_@op on @number; what follows sets other members. */

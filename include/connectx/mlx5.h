@@ -93,9 +93,9 @@ struct cx5_cmd {
 };
 
 /*
- * Runs a command and sleeps until it is answered. Both parts are at least 16
- * bytes. After an error, @out starts with firmware's status, or with zero if
- * there was no answer.
+ * Runs a command and sleeps until it is answered, and retries while the answer is
+ * "busy". Both parts are at least 16 bytes, and do not overlap. After an error,
+ * @out starts with firmware's status, or with zero if there was no answer.
  */
 int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd);
 
@@ -149,6 +149,7 @@ struct cx5_cq_spec {
 	u32 cqe_size;
 	u32 uar;
 	const struct cx_eq *eq;
+	bool ignore_overrun;
 };
 
 int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number);

@@ -66,8 +66,8 @@ def observe(cxemu, options):
 def test_every_documented_card_is_shipped():
     assert card_names() == sorted("""
         cx1-ib cx2-ib cx3-ib cx3-vpi cx3pro-eth cib-ib cx4-ib cx4lx-eth cx5-ib
-        cx5-eth cx5-vf cx6-ib cx6-ib-vf cx6dx-eth cx7-ib cx8-ib bf2-eth bf3-ib
-        bf4-eth""".split())
+        cx5-eth cx5-vf cx6-ib cx6-ib-vf cx6dx-eth cx7-ib cx7-ib-fw41 cx8-ib
+        bf2-eth bf3-ib bf4-eth""".split())
 
 
 def unmarked_lines(text):

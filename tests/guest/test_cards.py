@@ -23,6 +23,7 @@ CARDS = {
     "cx6-ib-vf": ("ConnectX-6 VF", 0x20f, [IB]),
     "cx6dx-eth": ("ConnectX-6 Dx", 0x212, [ETHERNET]),
     "cx7-ib": ("ConnectX-7", 0x218, [IB]),
+    "cx7-ib-fw41": ("ConnectX-7", 0x218, [IB]),
     "cx8-ib": ("ConnectX-8", 0x21e, [IB]),
     "bf2-eth": ("BlueField-2 A1", 0x010214, [ETHERNET]),
     "bf3-ib": ("BlueField-3", 0x21c, [IB]),

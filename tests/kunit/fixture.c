@@ -25,6 +25,7 @@ static const struct cx_test_model models[] = {
 	{ "cx6-ib-vf", 0x101c, 0, "ConnectX-6 VF", "i" },
 	{ "cx6dx-eth", 0x101d, 0, "ConnectX-6 Dx", "e" },
 	{ "cx7-ib", 0x1021, 0, "ConnectX-7", "i" },
+	{ "cx7-ib-fw41", 0x1021, 0, "ConnectX-7", "i" },
 	{ "cx8-ib", 0x1023, 0, "ConnectX-8", "i" },
 	{ "bf2-eth", 0xa2d6, 0, "BlueField-2", "e" },
 	{ "bf3-ib", 0xa2dc, 0, "BlueField-3", "i" },

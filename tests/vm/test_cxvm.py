@@ -15,7 +15,7 @@ CXVM = SOURCE / "tools/vm/cxvm"
 BARE = ["--cpus", "1", "--driver", "none"]
 CARDS = """cx1-ib cx2-ib cx3-ib cx3-vpi cx3pro-eth cib-ib cx4-ib cx4lx-eth
     cx5-ib cx5-eth cx5-vf cx6-ib cx6-ib-vf cx6dx-eth cx7-ib cx8-ib bf2-eth
-    bf3-ib bf4-eth""".split()
+    bf3-ib bf4-eth cx7-ib-fw41""".split()
 
 
 def cxvm(*arguments, stdin=b"", cwd=SOURCE):

@@ -31,6 +31,7 @@ struct stray_event {
 	u8 status;
 	u32 number;
 	u64 result;
+	bool overflows;		/* it is repeated until its queue has overflowed */
 };
 
 /**

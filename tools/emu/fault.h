@@ -28,6 +28,7 @@ void fault_card_reset(struct card *card, enum reset_depth depth);
 /* For the fabric and the PCI function. */
 bool fault_drops_packet(const struct card *sender);
 bool fault_loses_interrupt(struct card *card);
+bool fault_ignores_flr(struct card *card);
 
 /* For pending.c. The first begins what waits for this command, and so may reset the card. */
 void fault_command_arrives(struct card *card, const char *name);
@@ -47,6 +48,8 @@ struct fatal_error {
 };
 
 struct fatal_error fault_fatal_error(const struct card *card);
+/* One that firmware reports while it runs on, or 0. */
+u8 fault_harmless_syndrome(const struct card *card);
 
 enum page_return {
 	RETURN_RIGHTLY,

@@ -13,10 +13,12 @@
 
 /**
  * struct pending - the part of a command that both families share
- * @card: the family sets this and the next three, and zeroes the rest
+ * @card: the family sets this and the next five, and zeroes the rest
  * @name: as the trace shows it
  * @run: runs and answers it
  * @discard: optional; frees one that a reset has overtaken
+ * @modifier: optional; its op_mod, by which a fault may pick it
+ * @register_id: likewise, of ACCESS_REG
  * @failure: if not 0, it is to fail with this status instead of running
  * @refused: likewise, with the family's status for a lack of resources
  * @ignored: it never runs
@@ -30,6 +32,8 @@ struct pending {
 	const char *name;
 	void (*run)(struct pending *command);
 	GDestroyNotify discard;
+	u16 modifier;
+	u16 register_id;
 	u8 failure;
 	bool refused;
 	bool ignored;

@@ -31,6 +31,8 @@ void card_reset(struct card *card)
 void card_reset_function(struct card *card)
 {
 	fault_card_touched(card);
+	if (fault_ignores_flr(card))
+		return;
 	power_on(card);
 	note_reset(card, RESET_FUNCTION, true);
 	if (card->family->function_is_chip)

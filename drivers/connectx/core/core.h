@@ -100,8 +100,11 @@ const char *cx_state_name(const struct cx_dev *dev);
 void cx_cut_off(struct cx_dev *dev);
 /* The administrator's timeout for a command, if there is one. */
 unsigned int cx_command_timeout(unsigned int usual_ms);
-/* Whether to repeat a command that must not fail, and did with @err. Sleeps. */
-bool cx_insist(int err, unsigned int *tries);
+/*
+ * Sleeps before a refused command is sent again, longer each time. Returns false
+ * once that has gone on for a second. @tries starts at 0.
+ */
+bool cx_back_off(unsigned int *tries);
 
 /* service.c */
 extern struct workqueue_struct *cx_service_queue;

@@ -6,8 +6,7 @@
 
 #include "core/core.h"
 
-#define INSIST_TRIES	5
-#define INSIST_MS	20
+#define BACK_OFF_TRIES	10	/* the first waits 1 ms, and each twice as long */
 
 static unsigned int command_timeout_ms;
 module_param(command_timeout_ms, uint, 0644);
@@ -235,12 +234,11 @@ void cx_must(struct cx_dev *dev, int err, const char *what)
 }
 EXPORT_SYMBOL_GPL(cx_must);
 
-/* These refusals say that the command did nothing, and may yet succeed. */
-bool cx_insist(int err, unsigned int *tries)
+bool cx_back_off(unsigned int *tries)
 {
-	if ((err != -EBUSY && err != -EAGAIN && err != -ENOMEM) || ++*tries == INSIST_TRIES)
+	if (*tries == BACK_OFF_TRIES)
 		return false;
-	msleep(INSIST_MS);
+	fsleep(USEC_PER_MSEC << (*tries)++);
 	return true;
 }
 

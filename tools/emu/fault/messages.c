@@ -21,10 +21,18 @@ void fault_command_arrives(struct card *card, const char *name)
 	}
 }
 
+static bool allows(const struct fault_spec *spec, enum fault_option option, u16 value)
+{
+	return !fault_has(spec, option) || spec->options[option] == value;
+}
+
 static const int64_t *options_if_hit(const struct pending *command, enum fault_kind kind)
 {
 	struct fault *fault = &command->card->faults[kind];
 
+	if (!allows(&fault->spec, OPTION_REGISTER, command->register_id) ||
+	    !allows(&fault->spec, OPTION_OP_MOD, command->modifier))
+		return NULL;
 	return names(fault, command->name) && fault_selects(fault) ? fault->spec.options : NULL;
 }
 

@@ -53,12 +53,15 @@ static const struct option {
 	[OPTION_NTH]	 = { "nth", "N", { 1, UINT32_MAX, .preset = 1 } },
 	[OPTION_COUNT]	 = { "count", "N", { 1, UINT32_MAX, all, 1 } },
 	[OPTION_CARD]	 = { "card", "N", { 0, UINT16_MAX } },
+	[OPTION_REGISTER] = { "register", "N", { 1, UINT16_MAX } },
+	[OPTION_OP_MOD]	 = { "op_mod", "N", { 0, UINT16_MAX } },
 };
 
 enum value_form { NO_VALUE, COMMAND, NUMBER, OPTIONAL_NUMBER, PERCENT, OPTIONAL_KIND };
 
 #define TAKES(option)	BIT(OPTION_##option)
 #define COUNTED		(TAKES(NTH) | TAKES(COUNT))
+#define PICKED		(TAKES(REGISTER) | TAKES(OP_MOD))
 #define TRIGGERED	(TAKES(AT) | TAKES(NTH))
 #define LASTING		(TRIGGERED | TAKES(MS) | TAKES(CURE))
 #define SPOILING	(COUNTED | TAKES(SEED) | TAKES(OFFSET) | TAKES(VALUE))
@@ -72,20 +75,24 @@ static const struct kind {
 	const struct family *only;
 	bool outlasts_resets;
 } kinds[FAULT_KINDS] = {
-	[FAULT_FAIL]		= { "fail", COMMAND, COUNTED | TAKES(STATUS) },
+	[FAULT_FAIL]		= { "fail", COMMAND, COUNTED | PICKED | TAKES(STATUS) },
 	[FAULT_REFUSE]		= { "refuse", COMMAND, COUNTED },
 	[FAULT_DELAY]		= { "delay", COMMAND, COUNTED | TAKES(MS) },
 	[FAULT_IGNORE]		= { "ignore", COMMAND, COUNTED },
 	[FAULT_REPEAT]		= { "repeat", COMMAND, COUNTED | TAKES(MS) },
-	[FAULT_CORRUPT]		= { "corrupt", COMMAND, SPOILING },
+	[FAULT_CORRUPT]		= { "corrupt", COMMAND, SPOILING | PICKED },
 	[FAULT_FREEZE]		= { "freeze", NO_VALUE, LASTING },
 	[FAULT_FREEZE_COUNTER]	= { "freeze-counter", NO_VALUE, LASTING, .only = &mlx5_family },
 	[FAULT_FATAL]		= { "fatal", OPTIONAL_NUMBER, LASTING, { 1, UINT8_MAX, NULL, 1 } },
+	[FAULT_SYNDROME]	= { "syndrome", OPTIONAL_NUMBER, LASTING, { 1, UINT8_MAX, NULL, 1 },
+				    &mlx5_family, .outlasts_resets = true },
+	[FAULT_IGNORE_FLR]	= { "ignore-flr", NO_VALUE, LASTING, .outlasts_resets = true },
 	[FAULT_OFF_BUS]		= { "off-bus", NO_VALUE, LASTING, .outlasts_resets = true },
 	[FAULT_LOSE_INTERRUPTS]	= { "lose-interrupts", OPTIONAL_NUMBER, LASTING,
 				    { 1, UINT32_MAX, all, FAULT_ENDLESS }, .outlasts_resets = true },
 	[FAULT_EVENT]		= { "event", NUMBER, TRIGGERED | TAKES(COUNT) | EVENT_FIELDS,
 				    { 0, UINT8_MAX } },
+	[FAULT_OVERFLOW]	= { "overflow", NUMBER, TRIGGERED, { 0, UINT8_MAX }, &mlx5_family },
 	[FAULT_ASK_PAGES]	= { "ask-pages", NUMBER, TRIGGERED, { INT32_MIN, INT32_MAX },
 				    &mlx5_family },
 	[FAULT_LEFT_RUNNING]	= { "left-running", NO_VALUE, TAKES(OWNED) },

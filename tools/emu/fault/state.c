@@ -82,6 +82,11 @@ static u64 begin(struct fault *fault)
 			.port = options[OPTION_PORT],
 			.number = options[OPTION_NUMBER],
 		}, options[OPTION_COUNT]);
+	case FAULT_OVERFLOW:
+		return post_events(card, &(struct stray_event){
+			.type = fault->spec.value,
+			.overflows = true,
+		}, 1);
 	case FAULT_ASK_PAGES:
 		return post_events(card, &(struct stray_event){
 			.type = EVENT_PAGE_REQUEST,
@@ -93,6 +98,7 @@ static u64 begin(struct fault *fault)
 	case FAULT_RESET:
 		card_restart_chip(card, false);
 		return 1;
+	case FAULT_IGNORE_FLR:
 	case FAULT_LOSE_INTERRUPTS:
 		begin_state(fault);
 		return 0;
@@ -128,6 +134,15 @@ bool fault_loses_interrupt(struct card *card)
 	return true;
 }
 
+bool fault_ignores_flr(struct card *card)
+{
+	struct fault *fault = &card->faults[FAULT_IGNORE_FLR];
+
+	if (fault->since)
+		fault->fired++;
+	return fault->since;
+}
+
 bool fault_is_initializing(struct card *card)
 {
 	struct fault *fault = &card->faults[FAULT_INITIALIZING];
@@ -148,6 +163,13 @@ int64_t fault_health_time(const struct card *card)
 				    holding(card, FAULT_FREEZE) ?: holding(card, FAULT_FATAL);
 
 	return fault ? fault->since : g_get_monotonic_time();
+}
+
+u8 fault_harmless_syndrome(const struct card *card)
+{
+	const struct fault *fault = holding(card, FAULT_SYNDROME);
+
+	return fault ? fault->spec.value : 0;
 }
 
 struct fatal_error fault_fatal_error(const struct card *card)

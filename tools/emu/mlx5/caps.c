@@ -16,7 +16,8 @@ static const struct field general_settings[] = {
 	CAP_FIELD(log_max_qp), CAP_FIELD(pkey_table_size), CAP_FIELD(gid_table_size),
 	CAP_FIELD(cmdif_checksum), CAP_FIELD(uar_4k), CAP_FIELD(log_uar_page_sz),
 	CAP_FIELD(cache_line_128byte), CAP_FIELD(release_all_pages), CAP_FIELD(mkey_by_name),
-	CAP_FIELD(log_max_current_uc_list),
+	CAP_FIELD(log_max_current_uc_list), CAP_FIELD(pci_sync_for_fw_update_event),
+	CAP_FIELD(num_vhca_ports),
 	{ }
 };
 
@@ -27,6 +28,7 @@ static const struct field atomic_settings[] = {
 
 static const struct field roce_settings[] = {
 	{ IFC_PLACE(roce_cap, sw_r_roce_src_udp_port) },
+	{ IFC_PLACE(roce_cap, qp_ooo_transmit_default) },
 	{ }
 };
 
@@ -50,6 +52,8 @@ static const struct page_type {
 /* The embedded switch's two pages, which are empty: it can do nothing but pass traffic. */
 #define TYPE_ESWITCH_FLOW_TABLE	0x08
 #define TYPE_ESWITCH		0x09
+/* So is this one: keys can state their pages' rights, but no transport raises a page fault. */
+#define TYPE_ON_DEMAND_PAGING	0x02
 
 static char *key_name(enum cap_page page, const struct field *field)
 {
@@ -188,6 +192,8 @@ static bool query_hca_cap(struct command *command)
 		return false;
 	if ((type == TYPE_ESWITCH_FLOW_TABLE || type == TYPE_ESWITCH) &&
 	    CAP(command->hca, eswitch_manager))
+		return true;
+	if (type == TYPE_ON_DEMAND_PAGING && CAP(command->hca, pg))
 		return true;
 	if (page == CAP_PAGES)
 		return mlx5_refuse(command, BAD_PARAMETER, "the card announces no page %#x", type);

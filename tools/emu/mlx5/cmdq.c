@@ -272,6 +272,8 @@ static void start(struct hca *hca, unsigned int slot)
 		return;
 	}
 	command->pending = (struct pending){ hca->card, mlx5_identify(command), run };
+	command->pending.modifier = command->op_mod;
+	command->pending.register_id = mlx5_register_id(command);
 	pending_submit(&command->pending);
 }
 

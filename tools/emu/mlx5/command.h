@@ -113,8 +113,12 @@ extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 
 /* Finds the type of @command, and returns its name. */
 const char *mlx5_identify(struct command *command);
+/* The register that @command accesses, or 0. */
+u16 mlx5_register_id(const struct command *command);
 /* Runs @command and fills its output. False if it must wait for pages, and be run again. */
 bool mlx5_dispatch(struct command *command);
+/* Counts a known command that has been answered, and writes its line of --trace. */
+void mlx5_trace(const struct command *command);
 
 /* Fails a command that no correct driver sends, as a violation. Returns false. */
 __printf(3, 4)
@@ -131,6 +135,9 @@ bool mlx5_input_holds(struct command *command, u64 size);
 bool mlx5_output_holds(struct command *command, u64 size);
 /* For inputs whose third dword would name another function or virtual port. */
 bool mlx5_own_function(struct command *command);
+/* Likewise where that dword has embedded_cpu_function, which a BlueField's Arm side sets. */
+bool mlx5_names_itself(struct command *command);
+bool mlx5_in_phase(struct command *command, unsigned int phases);
 /* Refuses, and returns NULL, if there is no such port. */
 struct port *mlx5_port(struct command *command, unsigned int number);
 /* Likewise for a vport command, in which a card with one port accepts 0. */

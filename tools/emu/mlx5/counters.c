@@ -7,6 +7,7 @@ enum counter_group {
 	GROUP_IEEE_802_3	= 0x00,
 	GROUP_RFC_2863		= 0x01,
 	GROUP_RFC_2819		= 0x02,
+	GROUP_EXTENDED		= 0x05,
 	GROUP_PRIORITY		= 0x10,
 	GROUP_PHYSICAL		= 0x12,
 	GROUP_IB		= 0x20,
@@ -184,7 +185,8 @@ static bool read_ppcnt(const struct access_request *access)
 	case GROUP_PHYSICAL:
 		IFC_SET(phys_layer_cntrs, set, link_down_events, counters->link_downed);
 		return true;
-	/* The fabric keeps no counts by frame size or priority. */
+	/* The fabric keeps no counts by frame size or priority, nor of bad ICRCs. */
+	case GROUP_EXTENDED:
 	case GROUP_RFC_2863:
 	case GROUP_RFC_2819:
 	case GROUP_PRIORITY:

@@ -58,6 +58,15 @@ static const char *phase_text(enum hca_phase phase)
 	}
 }
 
+bool mlx5_in_phase(struct command *command, unsigned int phases)
+{
+	enum hca_phase phase = mlx5_phase(command->hca);
+
+	if (phases & phase)
+		return true;
+	return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s", phase_text(phase));
+}
+
 static bool check_header(struct command *command)
 {
 	const struct command_type *type = command->type;
@@ -66,9 +75,8 @@ static bool check_header(struct command *command)
 	if (!type)
 		return mlx5_refuse(command, BAD_OPCODE, "unknown opcode %#x",
 				   get_be16(command->in));
-	if (!((type->phases ?: PHASE_RUNNING) & mlx5_phase(hca)))
-		return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s",
-				   phase_text(mlx5_phase(hca)));
+	if (!mlx5_in_phase(command, type->phases ?: PHASE_RUNNING))
+		return false;
 	if (!hca_announces(hca, &type->needs))
 		return mlx5_refuse(command, BAD_OPCODE, "the capability %s is 0", type->needs.name);
 
@@ -167,8 +175,7 @@ static void answer(struct command *command)
 	IFC_SET(nop_out, command->out, status, command->status);
 	IFC_SET(nop_out, command->out, syndrome, command->syndrome);
 	if (command->type)
-		card_trace(card, command->type->name, command->status, "op_mod=%#x",
-			   command->op_mod);
+		mlx5_trace(command);
 	else
 		card_trace(card, "UNKNOWN", command->status, "opcode=%#x", get_be16(command->in));
 }

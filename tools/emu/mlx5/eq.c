@@ -51,6 +51,20 @@ bool mlx5_eq_has_room(const struct hca_eq *eq)
 	return !(2 * pending(eq) >> IFC_GET(eqc, eq->context, log_eq_size));
 }
 
+void mlx5_eq_flood(struct hca_eq *eq, u8 *eqe)
+{
+	u32 room = BIT(IFC_GET(eqc, eq->context, log_eq_size)) - pending(eq);
+	bool armed = eq->armed;
+
+	/* The guest must not start to read before the last entry is lost. */
+	eq->armed = false;
+	for (u32 i = 0; i < room && !eq->overflowed; i++)
+		mlx5_eq_post(eq, eqe);
+	eq->overflowed = true;
+	eq->armed = armed;
+	interrupt_if_due(eq);
+}
+
 void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm)
 {
 	if (((consumer - eq->consumer) & INDEX_MASK) > pending(eq)) {

@@ -13,6 +13,8 @@ enum hca_event {
 	HCA_EVENT_PORT_CHANGE	= 0x09,
 	HCA_EVENT_COMMAND	= 0x0a,
 	HCA_EVENT_PAGE_REQUEST	= 0x0b,
+	HCA_EVENT_MODULE	= 0x16,
+	HCA_EVENT_TEMPERATURE	= 0x17,
 };
 
 struct hca_eq {
@@ -30,6 +32,8 @@ struct hca_eq {
 void mlx5_eq_post(struct hca_eq *eq, u8 *eqe);
 /* Whether it is less than half full, so that stray events cannot make it overflow. */
 bool mlx5_eq_has_room(const struct hca_eq *eq);
+/* Fills it with copies of @eqe and leaves it overflowed, through no fault of the driver. */
+void mlx5_eq_flood(struct hca_eq *eq, u8 *eqe);
 void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm);
 
 /* events.c */

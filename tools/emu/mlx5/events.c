@@ -7,13 +7,18 @@
 enum {
 	EQE_SUBTYPE		= 3,
 	EQE_DATA		= 32,
+	EQE_MODULE		= 33,
+	EQE_MODULE_STATUS	= 35,
 	EQE_PAGE_COUNT		= 36,
+	EQE_MODULE_ERROR	= 38,
 	EQE_PORT		= 40,
 	EQE_CQ_SYNDROME		= 43,
+	EQE_SENSORS		= 44,	/* the first 32 */
 	EQE_QUEUE_NUMBER	= 56,
 };
 
-#define CQ_SYNDROME_OVERRUN 1
+#define CQ_SYNDROME_OVERRUN	1
+#define PAGES_FOR_EMBEDDED_CPU	0x80
 
 static void raise_event(struct hca *hca, u8 *eqe)
 {
@@ -38,7 +43,13 @@ void mlx5_command_event(struct hca *hca, unsigned int slot)
 
 void mlx5_page_request_event(struct hca *hca, int32_t count)
 {
-	raise_with_dword(hca, HCA_EVENT_PAGE_REQUEST, EQE_PAGE_COUNT, count);
+	u8 eqe[EQE_SIZE] = {
+		[EQE_TYPE] = HCA_EVENT_PAGE_REQUEST,
+		[EQE_DATA] = hca_is_embedded(hca) ? PAGES_FOR_EMBEDDED_CPU : 0,
+	};
+
+	put_be32(eqe + EQE_PAGE_COUNT, count);
+	raise_event(hca, eqe);
 }
 
 void mlx5_port_event(struct port *port, enum port_change change, unsigned int block)
@@ -54,14 +65,16 @@ void mlx5_port_event(struct port *port, enum port_change change, unsigned int bl
 		[PORT_PREFIX_CHANGED] = 8,
 		[PORT_REREGISTER] = 9,
 	};
+	struct hca *hca = port->node->card->firmware;
+	unsigned int first = hca_setting(hca, "firmware.first_event_port");
 	u8 eqe[EQE_SIZE] = {
 		[EQE_TYPE] = HCA_EVENT_PORT_CHANGE,
 		[EQE_SUBTYPE] = subtypes[change],
-		[EQE_PORT] = port->number << 4,
+		[EQE_PORT] = (first + port->number - 1) << 4,
 	};
 
 	if (subtypes[change])
-		raise_event(port->node->card->firmware, eqe);
+		raise_event(hca, eqe);
 }
 
 void mlx5_qp_event(struct qp *engine_qp, enum engine_event event)
@@ -115,24 +128,39 @@ static unsigned int number_offset(u8 type)
 {
 	if (type == HCA_EVENT_PAGE_REQUEST)
 		return EQE_PAGE_COUNT;
+	if (type == HCA_EVENT_TEMPERATURE)
+		return EQE_SENSORS;
 	return type == HCA_EVENT_COMMAND || type == EVENT_CQ_OVERRUN ? EQE_DATA : EQE_QUEUE_NUMBER;
+}
+
+static void describe_stray(const struct stray_event *event, u8 *eqe)
+{
+	eqe[EQE_TYPE] = event->type;
+	if (event->type == HCA_EVENT_MODULE) {
+		eqe[EQE_MODULE] = event->port;
+		eqe[EQE_MODULE_STATUS] = event->subtype;
+		eqe[EQE_MODULE_ERROR] = event->number;
+	} else {
+		eqe[EQE_SUBTYPE] = event->subtype;
+		eqe[EQE_PORT] = event->port << 4;
+		put_be32(eqe + number_offset(event->type), event->number);
+	}
 }
 
 bool mlx5_post_stray_event(struct card *card, const struct stray_event *event)
 {
 	struct hca *hca = card->firmware;
 	struct hca_eq *eq = stray_destination(hca, event->type);
-	u8 eqe[EQE_SIZE] = {
-		[EQE_TYPE] = event->type,
-		[EQE_SUBTYPE] = event->subtype,
-		[EQE_PORT] = event->port << 4,
-	};
+	u8 eqe[EQE_SIZE] = { };
 
 	if (!eq || !mlx5_eq_has_room(eq))
 		return false;
 	if (event->type == HCA_EVENT_PAGE_REQUEST)
 		hca->pages.asked_in_error = MAX((int32_t)event->number, 0);
-	put_be32(eqe + number_offset(event->type), event->number);
-	mlx5_eq_post(eq, eqe);
+	describe_stray(event, eqe);
+	if (event->overflows)
+		mlx5_eq_flood(eq, eqe);
+	else
+		mlx5_eq_post(eq, eqe);
 	return true;
 }

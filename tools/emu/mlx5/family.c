@@ -9,6 +9,11 @@
 #define SMP_DATA	64
 #define PORT_INFO_SIZE	64
 
+static const struct profile_choice whole_tables[] = {
+	{ "given", WHOLE_TABLE_GIVEN }, { "refused", WHOLE_TABLE_REFUSED },
+	{ "first", WHOLE_TABLE_FIRST_ONLY }, { "empty", WHOLE_TABLE_EMPTY }, { }
+};
+
 static const struct profile_key firmware_keys[] = {
 	{ "command_interface", .max = 0xffff, .preset = "5" },
 	{ "log_cmdq_size", .max = 15, .preset = "5" },
@@ -21,6 +26,13 @@ static const struct profile_key firmware_keys[] = {
 	{ "gateway_locked", .choices = profile_yes_no, .preset = "no" },
 	{ "extended_ethernet_modes", .choices = profile_yes_no, .preset = "no" },
 	{ "min_inline_mode", .max = 7 },
+	{ "num_port_plane", .max = UINT8_MAX },
+	{ "whole_gid_table", .choices = whole_tables, .preset = "given" },
+	{ "whole_pkey_table", .choices = whole_tables, .preset = "given" },
+	{ "first_event_port", .max = 15, .preset = "1" },
+	{ "embedded_cpu", .choices = profile_yes_no, .preset = "no" },
+	{ "local_loopback", .choices = profile_yes_no, .preset = "yes" },
+	{ "write_combining", .choices = profile_yes_no, .preset = "yes" },
 	{ }
 };
 
@@ -132,6 +144,9 @@ static void status(struct card *card, struct json_object *status)
 	json_object_object_add(status, "objects", mlx5_objects_status(hca));
 	json_add_number(status, "pages", hca->pages.held->len);
 	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
+	json_add_number(status, "host_enabled", hca->host_enabled);
+	json_add_number(status, "local_loopback",
+			!hca->nic.no_unicast_loopback && !hca->nic.no_multicast_loopback);
 }
 
 static void add_port_page(struct json_object *pages, const struct port *port, const char *name,

@@ -42,6 +42,14 @@ enum special_key {
 	SPECIAL_KEYS,
 };
 
+/* What firmware makes of a query for all GIDs or P_Keys. */
+enum whole_table {
+	WHOLE_TABLE_GIVEN,
+	WHOLE_TABLE_REFUSED,
+	WHOLE_TABLE_FIRST_ONLY,
+	WHOLE_TABLE_EMPTY,
+};
+
 struct init_segment {
 	gint64 ready_at;		/* firmware is initialising until then */
 	u32 queue_high;
@@ -85,6 +93,7 @@ struct hca {
 	u32 reset_semaphore;		/* the chip's: both functions hold the same value */
 	bool enabled;
 	bool running;
+	bool host_enabled;		/* by a BlueField's Arm side */
 	bool torn_down;			/* since ENABLE_HCA */
 	bool fast_teardown;		/* prepared, and waiting for the driver's signal */
 	u16 issi;			/* the interface step that the driver chose */
@@ -103,6 +112,12 @@ static inline u64 hca_setting(const struct hca *hca, const char *name)
 static inline bool hca_is_ethernet(const struct hca *hca)
 {
 	return CAP(hca, port_type) == MLX5_CAP_PORT_TYPE_ETH;
+}
+
+/* A BlueField's Arm side. */
+static inline bool hca_is_embedded(const struct hca *hca)
+{
+	return hca_setting(hca, "firmware.embedded_cpu");
 }
 
 /* True also for a field with no name, which stands for no capability at all. */

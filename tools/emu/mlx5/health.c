@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The health buffer, in which firmware says why it has stopped. */
+/* The health buffer, in which firmware describes an error. */
 #include "fault.h"
 #include "hca.h"
 
@@ -44,6 +44,8 @@ u32 mlx5_health_read(const struct hca *hca, u64 offset)
 	const struct card *card = hca->card;
 	struct fatal_error error = fault_fatal_error(card);
 
+	if (!error.syndrome)
+		error.syndrome = fault_harmless_syndrome(card);
 	if (offset == FIRMWARE_VERSION)
 		return (card->version.major & 0xfU) << 28 | (card->version.minor & 0xfff) << 16 |
 		       card->version.subminor;

@@ -8,6 +8,7 @@
 
 #define PCI_VENDOR_MELLANOX	0x15b3
 #define ABANDONED_QUEUE		0x9c000
+#define BEFORE_INIT		(PHASE_ENABLED | PHASE_BOOTED)
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx5_fetch_send,
@@ -46,6 +47,8 @@ static void start(struct hca *hca)
 	hca->engine.grh_required = pci_is_virtual(hca->card) && !hca_is_ethernet(hca);
 	mlx5_add_special_keys(hca);
 	mlx5_nic_apply_mtu(hca);
+	hca->nic.no_unicast_loopback = !hca_setting(hca, "firmware.local_loopback");
+	hca->nic.no_multicast_loopback = hca->nic.no_unicast_loopback;
 	hca->running = true;
 
 	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++) {
@@ -67,6 +70,7 @@ static void stop(struct hca *hca)
 		port_enable(port, false);
 	engine_destroy(&hca->engine);
 	hca->running = false;
+	hca->host_enabled = false;
 	hca->torn_down = true;
 	mlx5_nic_reset(hca);
 	hca->pages.grown = false;
@@ -96,11 +100,35 @@ void mlx5_leave_running(struct card *card, bool owned)
 	start(hca);
 }
 
+bool mlx5_names_itself(struct command *command)
+{
+	if (!hca_is_embedded(command->hca))
+		return mlx5_own_function(command);
+	if (IFC_GET(enable_hca_in, command->in, embedded_cpu_function) &&
+	    !IFC_GET(enable_hca_in, command->in, function_id))
+		return true;
+	return mlx5_refuse(command, BAD_PARAMETER, "it names a function other than the Arm side");
+}
+
+/* The host's function works only while the running Arm side has it enabled. */
+static bool names_host(const struct command *command)
+{
+	return hca_is_embedded(command->hca) && command->hca->running &&
+	       !IFC_GET(enable_hca_in, command->in, embedded_cpu_function) &&
+	       !IFC_GET(enable_hca_in, command->in, function_id);
+}
+
 static bool enable_hca(struct command *command)
 {
-	if (!mlx5_own_function(command))
+	struct hca *hca = command->hca;
+
+	if (names_host(command)) {
+		hca->host_enabled = true;
+		return true;
+	}
+	if (!mlx5_in_phase(command, PHASE_DISABLED) || !mlx5_names_itself(command))
 		return false;
-	command->hca->enabled = true;
+	hca->enabled = true;
 	return true;
 }
 
@@ -108,7 +136,11 @@ static bool disable_hca(struct command *command)
 {
 	struct hca *hca = command->hca;
 
-	if (!mlx5_own_function(command))
+	if (names_host(command)) {
+		hca->host_enabled = false;
+		return true;
+	}
+	if (!mlx5_in_phase(command, BEFORE_INIT) || !mlx5_names_itself(command))
 		return false;
 	card_leak(hca->card, "firmware pages", hca->pages.held->len);
 	mlx5_halt(hca);
@@ -191,12 +223,10 @@ static bool query_adapter(struct command *command)
 	return true;
 }
 
-#define BEFORE_INIT (PHASE_ENABLED | PHASE_BOOTED)
-
 const struct command_type mlx5_lifecycle_commands[] = {
-	{ COMMAND(ENABLE_HCA, enable_hca, enable_hca), .phases = PHASE_DISABLED,
+	{ COMMAND(ENABLE_HCA, enable_hca, enable_hca), .phases = PHASE_DISABLED | PHASE_RUNNING,
 	  .log = mlx5_log_input },
-	{ COMMAND(DISABLE_HCA, disable_hca, disable_hca), .phases = BEFORE_INIT },
+	{ COMMAND(DISABLE_HCA, disable_hca, disable_hca), .phases = BEFORE_INIT | PHASE_RUNNING },
 	{ COMMAND(QUERY_ISSI, query_issi, query_issi), .phases = BEFORE_INIT | PHASE_RUNNING },
 	{ COMMAND(SET_ISSI, set_issi, set_issi), .phases = BEFORE_INIT, .log = mlx5_log_input },
 	{ COMMAND(INIT_HCA, init_hca, init_hca), .phases = PHASE_BOOTED, .log = mlx5_log_input },

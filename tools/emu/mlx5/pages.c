@@ -89,7 +89,7 @@ static bool query_pages(struct command *command)
 	struct hca *hca = command->hca;
 	int64_t count;
 
-	if (!mlx5_own_function(command) || !mlx5_within(command, "op_mod", command->op_mod, 1, 3))
+	if (!mlx5_names_itself(command) || !mlx5_within(command, "op_mod", command->op_mod, 1, 3))
 		return false;
 
 	if (command->op_mod == MLX5_QUERY_PAGES_IN_OP_MOD_REGULAR_PAGES)
@@ -201,7 +201,7 @@ static bool manage_pages(struct command *command)
 	u32 count = IFC_GET(manage_pages_in, command->in, input_num_entries);
 	struct page_pool *pages = &command->hca->pages;
 
-	if (!mlx5_own_function(command))
+	if (!mlx5_names_itself(command))
 		return false;
 
 	switch (command->op_mod) {

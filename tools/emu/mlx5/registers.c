@@ -29,6 +29,8 @@ static bool write_pcap(const struct access_request *access)
 static bool read_pcam(const struct access_request *access)
 {
 	IFC_SET(pcam_reg, access->out, port_access_reg_cap_mask.regs_5000_to_507f.ppcnt, 1);
+	IFC_SET(pcam_reg, access->out,
+		feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter, 1);
 	IFC_SET(pcam_reg, access->out, feature_cap_mask.enhanced_features.ptys_extended_ethernet,
 		hca_setting(access->hca, "firmware.extended_ethernet_modes"));
 	return true;
@@ -110,12 +112,19 @@ static const struct hca_register card_registers[] = {
 	{ }
 };
 
+u16 mlx5_register_id(const struct command *command)
+{
+	if (IFC_GET(access_register_in, command->in, opcode) != MLX5_CMD_OP_ACCESS_REG)
+		return 0;
+	return IFC_GET(access_register_in, command->in, register_id);
+}
+
 static const struct hca_register *named_register(const struct command *command)
 {
 	static const struct hca_register *const tables[] = {
 		mlx5_link_registers, mlx5_counter_registers, mlx5_qos_registers, card_registers,
 	};
-	u16 id = IFC_GET(access_register_in, command->in, register_id);
+	u16 id = mlx5_register_id(command);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		for (const struct hca_register *reg = tables[i]; reg->name; reg++) {

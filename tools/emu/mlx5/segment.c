@@ -23,6 +23,7 @@ enum segment_register {
 #define STILL_INITIALIZING	BIT(31)
 #define CHIP_RESET_SUPPORTED	BIT(30)
 #define NIC_INTERFACE_SUPPORTED	BIT(24)
+#define EMBEDDED_CPU		BIT(23)
 #define TIMEOUT_IN_SECONDS	BIT(29)
 #define HEALTH_TICK_US		1000
 
@@ -49,7 +50,7 @@ static bool is_initializing(struct hca *hca)
 
 static u32 read_initializing(struct hca *hca)
 {
-	u32 offers = NIC_INTERFACE_SUPPORTED |
+	u32 offers = NIC_INTERFACE_SUPPORTED | (hca_is_embedded(hca) ? EMBEDDED_CPU : 0) |
 		     (pci_is_virtual(hca->card) ? 0 : CHIP_RESET_SUPPORTED);
 
 	if (is_initializing(hca))

@@ -82,6 +82,8 @@ void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *
 	IFC_SET(hca_vport_context, context, cap_mask1, port->capabilities);
 	IFC_SET(hca_vport_context, context, cap_mask1_field_select, software_capabilities(hca));
 	IFC_SET(hca_vport_context, context, cap_mask2, port->capabilities2);
+	IFC_SET(hca_vport_context, context, num_port_plane,
+		hca_setting(hca, "firmware.num_port_plane"));
 	IFC_SET(hca_vport_context, context, lid, port->lid);
 	IFC_SET(hca_vport_context, context, init_type_reply, port->init_type_reply);
 	IFC_SET(hca_vport_context, context, lmc, port->lmc);
@@ -121,14 +123,22 @@ static bool modify_ib_vport(struct command *command)
 	return true;
 }
 
-/* Turns the index of a GID or P_Key query into a range of the table. */
-static bool select_entries(struct command *command, u32 table_size, size_t entry_size, u32 *first,
-			   u32 *count)
+/*
+ * Turns the index of a GID or P_Key query into a range of the table. No known
+ * driver asks for a whole one, so the profile's key @habit says what comes of it.
+ */
+static bool select_entries(struct command *command, const char *habit, u32 table_size,
+			   size_t entry_size, u32 *first, u32 *count)
 {
+	const u32 counts[] = { [WHOLE_TABLE_GIVEN] = table_size, [WHOLE_TABLE_FIRST_ONLY] = 1,
+			       [WHOLE_TABLE_EMPTY] = 0 };
 	u32 index = IFC_GET(query_hca_vport_gid_in, command->in, gid_index);
+	enum whole_table whole = hca_setting(command->hca, habit);
 
 	*first = index == WHOLE_TABLE ? 0 : index;
-	*count = index == WHOLE_TABLE ? table_size : 1;
+	*count = index == WHOLE_TABLE ? counts[whole] : 1;
+	if (index == WHOLE_TABLE && whole == WHOLE_TABLE_REFUSED)
+		return mlx5_decline(command, BAD_PARAMETER);
 	return mlx5_at_most(command, "the index", *first, table_size - 1) &&
 	       mlx5_output_holds(command, command->type->out_size + *count * entry_size);
 }
@@ -139,7 +149,8 @@ static bool query_gids(struct command *command)
 	const struct port *port = ib_vport(command);
 	u32 first, count;
 
-	if (!port || !select_entries(command, port->guid_count, GID_BYTES, &first, &count))
+	if (!port || !select_entries(command, "firmware.whole_gid_table", port->guid_count,
+				     GID_BYTES, &first, &count))
 		return false;
 
 	IFC_SET(query_hca_vport_gid_out, command->out, gids_num, count);
@@ -156,7 +167,8 @@ static bool query_pkeys(struct command *command)
 	const struct port *port = hca_vport(command);
 	u32 first, count;
 
-	if (!port || !select_entries(command, port->pkey_count, IFC_SIZE(pkey), &first, &count))
+	if (!port || !select_entries(command, "firmware.whole_pkey_table", port->pkey_count,
+				     IFC_SIZE(pkey), &first, &count))
 		return false;
 
 	for (u32 i = 0; i < count; i++)

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .cache import BUILD, JOBS, SOURCE, Argv, digest, progress, refresh, run
+from .cache import (BUILD, JOBS, SOURCE, VM_DIR, Argv, digest, entry, progress,
+                    refresh, run)
 from .kernel import DEBUG, DEFAULT_DISTRO, Kernel, distro
 from .tree import HOST
 
@@ -79,14 +80,21 @@ def emulator() -> Path:
                         build) / "out/cxemu"
 
 
-def kbuild(kernel: Kernel, directory: Path, folder: str,
-           *arguments: str) -> Argv:
+def kbuild(kernel: Kernel, directory: Path, folder: str, *arguments: str,
+           precompiled: bool = False) -> Argv:
     """The command that builds `folder`; any W=1 warning is an error."""
+    binds = {MOUNT: directory}
+    if precompiled:
+        script = VM_DIR / "precompile"
+        headers = entry("headers", digest(kernel.key, script), lambda _: None)
+        binds |= {"/mnt/precompile": script, "/mnt/headers": headers}
+        arguments += ("CCACHE_PREFIX=/mnt/precompile", "CCACHE_DEPEND=1",
+                      "PRECOMPILED=/mnt/headers")
     return kernel.inside(
         _make(kernel.kdir, f"M={MOUNT}/{folder}", "W=1", "KDOC_WERROR=1",
               f"CC=ccache {kernel.compiler}", "KCFLAGS=-Werror -g0",
               "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"),
-        {MOUNT: directory})
+        binds)
 
 
 def built_modules(folder: Path) -> list[Path]:
@@ -102,7 +110,8 @@ def driver(kernel: Kernel) -> Path:
     options = ["GCOV_PROFILE=y"] if kernel.name == DEBUG else []
 
     def build(directory: Path) -> None:
-        _run_make(kbuild(kernel, directory, DRIVER, *options), "the driver")
+        _run_make(kbuild(kernel, directory, DRIVER, *options,
+                         precompiled=True), "the driver")
 
     return from_sources(f"driver-{kernel.name}", DRIVER_SOURCES,
                         digest(kernel.key, *options), build) / DRIVER

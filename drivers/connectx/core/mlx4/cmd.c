@@ -36,6 +36,9 @@ enum {
 #define CONTROL_TOGGLE	BIT(21)
 #define CONTROL_VARIANT	GENMASK(15, 12)
 
+#define STATUS_BUSY	0x06
+#define STATUS_LIMIT	0x08
+
 #define TOKEN_POLLED	0xffff
 #define TIMEOUT_MS	cx_command_timeout(MLX4_CMD_TIME_CLASS_C)
 #define ACCEPT_POLL_US	20
@@ -267,6 +270,7 @@ static void slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
 	wake_up(&hcr->slot_wait);
 }
 
+/* Returns 0 if firmware answered, whatever it said. */
 static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 		       struct cx_mlx4_slot *slot)
 {
@@ -292,13 +296,19 @@ static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 		return err;
 	}
 	if (slot->status)
-		return refused(dev, cmd, slot->status);
+		return 0;
 
 	if (cmd->out)
 		memcpy(cmd->out, slot->out.cpu, cmd->out_size);
 	else
 		cmd->out_value = slot->value;
 	return 0;
+}
+
+/* These refusals say that the command did nothing, and may yet succeed. */
+static bool cx_mlx4_worth_retrying(const struct cx_mlx4_cmd *cmd, u8 status)
+{
+	return status == STATUS_BUSY || (cmd->insist && status == STATUS_LIMIT);
 }
 
 int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
@@ -321,7 +331,9 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 		return err;
 	do {
 		err = run_in_slot(priv, cmd, slot);
-	} while (cmd->insist && cx_insist(err, &tries));
+	} while (!err && cx_mlx4_worth_retrying(cmd, slot->status) && cx_back_off(&tries));
+	if (!err && slot->status)
+		err = refused(&mdev->dev, cmd, slot->status);
 	slot_put(hcr, slot);
 	return err;
 }

@@ -337,7 +337,7 @@ static void leave_slot(struct cx5_function *fn, struct cx5_slot *slot)
 	}
 }
 
-int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
+static int cx_mlx5_run_once(struct cx5_dev *dev, const struct cx5_cmd *cmd)
 {
 	struct cx5_function *fn = to_function(&dev->cx);
 	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
@@ -359,7 +359,22 @@ int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
 	cx_trace_command(&dev->cx, opcode, MLX5_GET(nop_in, cmd->in, op_mod),
 			 err ?: (int)MLX5_GET(nop_out, cmd->out, status),
 			 MLX5_GET(nop_out, cmd->out, syndrome), start);
-	return err ?: check_status(&dev->cx, cmd);
+	return err;
+}
+
+int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
+{
+	unsigned int tries = 0;
+	int err;
+
+	/* A command that is answered "busy" has done nothing. */
+	do {
+		err = cx_mlx5_run_once(dev, cmd);
+		if (err)
+			return err;
+	} while (MLX5_GET(nop_out, cmd->out, status) == MLX5_CMD_STAT_RES_BUSY &&
+		 cx_back_off(&tries));
+	return check_status(&dev->cx, cmd);
 }
 EXPORT_SYMBOL_GPL(cx5_run);
 

@@ -65,7 +65,7 @@ void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number)
 
 	do {
 		err = cx5_act_on(dev, opcode, number);
-	} while (cx_insist(err, &tries));
+	} while (err == -ENOMEM && cx_back_off(&tries));
 	if (err)
 		cx_must(&dev->cx, err, cx5_command_name(opcode));
 }
@@ -91,6 +91,7 @@ int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number
 	cx5_cq_describe(cqc, spec);
 	MLX5_SET64(cqc, cqc, dbr_addr, spec->db->dma);
 	MLX5_SET(cqc, cqc, uar_page, spec->uar);
+	MLX5_SET(cqc, cqc, oi, spec->ignore_overrun);
 	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, spec->eq->number);
 	return cx5_create(dev, in, sizeof(in), spec->pages, number);
 }
