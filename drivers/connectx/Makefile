@@ -19,7 +19,7 @@ endif
 ccflags-y += -I$(src) -idirafter $(src)/compat/include
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, caps.o clients.o debugfs.o decode.o \
+connectx_core-y := $(addprefix core/, caps.o clients.o comp_eq.o debugfs.o decode.o \
 	device.o devlink.o dma.o eq.o event.o function.o health.o identity.o \
 	link.o pci.o service.o unload.o)
 

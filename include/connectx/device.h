@@ -79,6 +79,9 @@ struct cx_dev {
 	char refusal[160];
 
 	unsigned int irqs;
+	struct cx_vector *vectors;
+	bool separate_user_eqs;
+	u32 overflowed_eqn;		/* plus 1; for the next health check */
 	struct mutex comp_lock;		/* protects the next two, and each cqs */
 	struct list_head comp_eqs;
 	unsigned int extra_eqs;		/* left beyond one for each vector */

@@ -29,6 +29,7 @@ enum cx_object_event {
 struct cx_object {
 	u32 number;
 	void (*event)(struct cx_object *object, enum cx_object_event event);
+	struct cx_eq *eq;		/* of a CQ */
 	refcount_t users;
 	struct completion unused;
 };
@@ -84,14 +85,13 @@ struct cx_eq {
 	u32 cqs;
 	struct list_head node;		/* in dev->comp_eqs */
 	struct list_head open;		/* in dev->eqs */
-	char name[40];
+	struct list_head on_vector;
+	bool for_users;			/* holds the CQs of processes, and no others */
+	bool overflowed;
+	bool reported;			/* the overflow; under dev->eqs_lock */
 };
 
-/*
- * Reserves room for one CQ's events on a completion vector, which is below
- * dev->comp_vectors. Opens an event queue if need be. Returns it or an ERR_PTR.
- */
-struct cx_eq *cx_comp_eq_get(struct cx_dev *dev, unsigned int comp_vector);
+struct cx_eq *cx_comp_eq_get(struct cx_dev *dev, unsigned int comp_vector, bool for_user);
 void cx_comp_eq_put(struct cx_eq *eq);
 
 #endif

@@ -60,6 +60,9 @@ struct cx_family {
 	/* Handles one entry, with eq->lock held and interrupts off. */
 	void (*eq_event)(struct cx_eq *eq, const void *entry);
 
+	/* Names the interrupt of MSI-X entry @vector. */
+	void (*irq_name)(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
+
 	/* Called once a second from cx_health_start() on. It may call cx_fail(). */
 	void (*check_health)(struct cx_dev *dev);
 
@@ -160,21 +163,26 @@ void cx_db_pool_stop(struct cx_dev *dev);
 
 int cx_vectors_start(struct cx_dev *dev);
 void cx_vectors_stop(struct cx_dev *dev);
-void cx_comp_eqs_stop(struct cx_dev *dev);
 /*
  * Opens and arms a queue for @events on the control vector, with room for
  * @entries unhandled ones, or as many as the card allows. @eq starts zeroed.
  */
-int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
-	       u32 entries, u64 events);
+int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events);
 void cx_eq_close(struct cx_eq *eq);
 /* Does what the interrupt does, from a task. Returns the entries seen. */
 unsigned int cx_eq_poll(struct cx_eq *eq);
 void cx_eqs_poll(struct cx_dev *dev);
+/* For a family that hears of an overflow, in any context. */
+void cx_eq_overflowed(struct cx_dev *dev, u32 eqn);
+
+/* comp_eq.c */
+void cx_comp_eqs_stop(struct cx_dev *dev);
 
 /* event.c. Events for an object that is not published are dropped. */
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event);
+void cx_cqs_fail(struct cx_eq *eq);
+void cx_objects_stop(struct cx_dev *dev);
 
 /* devlink.c */
 struct devlink;

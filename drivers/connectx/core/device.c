@@ -51,6 +51,7 @@ static const struct cx_step first_steps[] = {
 
 static const struct cx_step last_steps[] = {
 	{ "open completion event queues", NULL, cx_comp_eqs_stop },
+	{ "look up queues for events", NULL, cx_objects_stop },
 	{ "wait for the cards before it", cx_service_take_turn },
 	{ "finish bring-up", go_up },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },

@@ -2,7 +2,7 @@
 /* MSI-X vectors, and what the two families' event queues have in common. */
 #include <linux/interrupt.h>
 #include <linux/log2.h>
-#include <linux/sizes.h>
+#include <linux/rculist.h>
 #include <linux/slab.h>
 
 #include "core/core.h"
@@ -11,22 +11,29 @@
  * DOC: Interrupts
  *
  * MSI-X entry 0 serves the family's control queues, and each further entry is
- * a completion vector. With a single entry, it serves both.
+ * a completion vector. With a single entry, it serves both. Interrupts have the
+ * names that the stock drivers give them, by which affinity scripts find them.
  *
  * A vector gets its first event queue when a CQ first names it. An armed CQ
  * raises one event and must then be armed again, so a queue cannot overflow
  * while it has an entry for each of its CQs. When it has no more, the vector
  * gets another, larger queue. An idle card thus has none, whatever the number
  * of CPUs.
+ *
+ * A process rings its own doorbell, and can arm a CQ again before its event is
+ * handled. So processes' CQs have event queues of their own, unless the card has
+ * only one to give. If one of those overflows, its CQs get ``IBV_EVENT_CQ_ERR``
+ * and new CQs go elsewhere. If any other overflows, the card is recovered.
  */
-
-#define CX_FIRST_COMP_EQ	512	/* entries */
-#define CX_COMP_EQ_GROWTH	16
-#define CX_LAST_COMP_EQ		SZ_64K	/* at least, when no other can follow */
 
 /* The card hears of progress this often, well within the spare entries. */
 #define CX_EQ_BATCH		(CX_EQ_SPARE / 2)
 #define CX_EQ_IRQ_BUDGET	256
+
+struct cx_vector {
+	struct list_head eqs;		/* changed under dev->eqs_lock */
+	char name[40];
+};
 
 static u8 *entry_at(const struct cx_eq *eq, u32 index)
 {
@@ -34,24 +41,33 @@ static u8 *entry_at(const struct cx_eq *eq, u32 index)
 				   eq->dev->caps.eqe_size);
 }
 
+static bool cx_eq_entry_ready(const struct cx_eq *eq, u32 index)
+{
+	return cx_entry_ready(entry_at(eq, index) + eq->dev->caps.eqe_size - 1,
+			      eq->dev->id->family->eqe_owner_mask, index, eq->entries);
+}
+
+/* After a whole batch, of which the card has not heard yet. */
+static void cx_eq_end_batch(struct cx_eq *eq)
+{
+	/* Only CQs that were armed out of turn can fill a ring to its last entry. */
+	if (!eq->events && cx_eq_entry_ready(eq, eq->head - CX_EQ_BATCH + eq->entries - 1))
+		WRITE_ONCE(eq->overflowed, true);
+	eq->dev->id->family->eq_ring(eq, false);
+}
+
 static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 {
 	const struct cx_family *family = eq->dev->id->family;
-	unsigned int last_byte = eq->dev->caps.eqe_size - 1;
 	unsigned long flags;
 	unsigned int seen;
 
 	spin_lock_irqsave(&eq->lock, flags);
-	for (seen = 0; seen < budget; seen++) {
-		const u8 *entry = entry_at(eq, eq->head);
-
-		if (!cx_entry_ready(&entry[last_byte], family->eqe_owner_mask,
-				    eq->head, eq->entries))
-			break;
-		family->eq_event(eq, entry);
+	for (seen = 0; seen < budget && cx_eq_entry_ready(eq, eq->head); seen++) {
+		family->eq_event(eq, entry_at(eq, eq->head));
 		eq->head++;
 		if (seen % CX_EQ_BATCH == CX_EQ_BATCH - 1)
-			family->eq_ring(eq, false);
+			cx_eq_end_batch(eq);
 	}
 	/* If entries remain, arming raises the next interrupt at once. */
 	if (seen || fired)
@@ -60,9 +76,14 @@ static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 	return seen;
 }
 
-static irqreturn_t eq_interrupt(int irq, void *eq)
+static irqreturn_t eq_interrupt(int irq, void *data)
 {
-	eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
+	struct cx_vector *vector = data;
+	struct cx_eq *eq;
+
+	/* cx_eq_detach() waits for this handler, in place of a grace period. */
+	list_for_each_entry_rcu(eq, &vector->eqs, on_vector, true)
+		eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
 	return IRQ_HANDLED;
 }
 
@@ -77,14 +98,71 @@ unsigned int cx_eq_poll(struct cx_eq *eq)
 	return seen;
 }
 
+void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
+{
+	WRITE_ONCE(dev->overflowed_eqn, eqn + 1);
+}
+
+static void cx_eq_report_overflow(struct cx_eq *eq)
+{
+	eq->reported = true;
+	if (!eq->for_users) {
+		cx_fail(eq->dev, "event queue %#x has overflowed", eq->number);
+		return;
+	}
+	cx_warn_limited(eq->dev, "a process has overflowed event queue %#x; its CQs get an error\n",
+			eq->number);
+	cx_cqs_fail(eq);
+}
+
 void cx_eqs_poll(struct cx_dev *dev)
 {
+	u32 overflowed_eqn = xchg(&dev->overflowed_eqn, 0);
 	struct cx_eq *eq;
 
 	mutex_lock(&dev->eqs_lock);
-	list_for_each_entry(eq, &dev->eqs, open)
+	list_for_each_entry(eq, &dev->eqs, open) {
 		cx_eq_poll(eq);
+		if (eq->number + 1 == overflowed_eqn)
+			WRITE_ONCE(eq->overflowed, true);
+		if (READ_ONCE(eq->overflowed) && !eq->reported)
+			cx_eq_report_overflow(eq);
+	}
 	mutex_unlock(&dev->eqs_lock);
+}
+
+/* A vector has its interrupt for as long as it has a queue. */
+static int cx_eq_attach(struct cx_eq *eq)
+{
+	struct cx_dev *dev = eq->dev;
+	struct cx_vector *vector = &dev->vectors[eq->vector];
+	int err;
+
+	guard(mutex)(&dev->eqs_lock);
+	if (list_empty(&vector->eqs)) {
+		dev->id->family->irq_name(dev, eq->vector, vector->name, sizeof(vector->name));
+		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), eq_interrupt, 0,
+				  vector->name, vector);
+		if (err)
+			return err;
+	}
+	list_add_tail_rcu(&eq->on_vector, &vector->eqs);
+	list_add_tail(&eq->open, &dev->eqs);
+	return 0;
+}
+
+static void cx_eq_detach(struct cx_eq *eq)
+{
+	struct cx_vector *vector = &eq->dev->vectors[eq->vector];
+	int irq = pci_irq_vector(eq->dev->pdev, eq->vector);
+
+	guard(mutex)(&eq->dev->eqs_lock);
+	list_del(&eq->open);
+	list_del_rcu(&eq->on_vector);
+	if (list_empty(&vector->eqs))
+		free_irq(irq, vector);
+	else
+		synchronize_irq(irq);
 }
 
 static void eq_destroy(struct cx_eq *eq)
@@ -94,8 +172,7 @@ static void eq_destroy(struct cx_eq *eq)
 }
 
 /* eq->vector is the caller's to set, and is otherwise the control vector. */
-int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
-	       u32 entries, u64 events)
+int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events)
 {
 	const struct cx_family *family = dev->id->family;
 	u32 size = dev->caps.eqe_size;
@@ -108,8 +185,6 @@ int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
 	eq->entries = min_t(u64, roundup_pow_of_two(entries + CX_EQ_SPARE),
 			    rounddown_pow_of_two(dev->caps.max_eq_entries));
 	spin_lock_init(&eq->lock);
-	snprintf(eq->name, sizeof(eq->name), "connectx-%s@%s", name,
-		 pci_name(dev->pdev));
 
 	err = cx_buf_alloc(dev, &eq->buf, (size_t)eq->entries * size);
 	if (err)
@@ -123,141 +198,26 @@ int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, const char *name,
 		return err;
 	}
 
-	err = request_irq(pci_irq_vector(dev->pdev, eq->vector), eq_interrupt,
-			  IRQF_SHARED, eq->name, eq);
+	err = cx_eq_attach(eq);
 	if (err) {
 		eq_destroy(eq);
 		return err;
 	}
 	eq_drain(eq, 0, true);
-
-	mutex_lock(&dev->eqs_lock);
-	list_add_tail(&eq->open, &dev->eqs);
-	mutex_unlock(&dev->eqs_lock);
 	return 0;
 }
 
 void cx_eq_close(struct cx_eq *eq)
 {
-	mutex_lock(&eq->dev->eqs_lock);
-	list_del(&eq->open);
-	mutex_unlock(&eq->dev->eqs_lock);
-
-	/* The vector may be shared, so first stop ringing this queue's bell. */
-	free_irq(pci_irq_vector(eq->dev->pdev, eq->vector), eq);
+	cx_eq_detach(eq);
 	eq_destroy(eq);
-}
-
-static unsigned int msix_entry(const struct cx_dev *dev, unsigned int comp_vector)
-{
-	return dev->irqs > 1 ? comp_vector + 1 : 0;
-}
-
-static bool has_room(const struct cx_eq *eq)
-{
-	return eq->cqs < eq->entries - CX_EQ_SPARE;
-}
-
-/* @full is the vector's largest queue, or NULL if this is its first. */
-static struct cx_eq *comp_eq_open(struct cx_dev *dev, unsigned int comp_vector,
-				  const struct cx_eq *full)
-{
-	u32 entries = full ? full->entries * CX_COMP_EQ_GROWTH : CX_FIRST_COMP_EQ;
-	unsigned int cpu;
-	struct cx_eq *eq;
-	char name[16];
-	int err;
-
-	if (dev->extra_eqs == !!full)
-		entries = max_t(u32, entries, CX_LAST_COMP_EQ);
-
-	eq = kzalloc(sizeof(*eq), GFP_KERNEL);
-	if (!eq)
-		return ERR_PTR(-ENOMEM);
-
-	eq->vector = msix_entry(dev, comp_vector);
-	snprintf(name, sizeof(name), "comp%u", comp_vector);
-	err = cx_eq_open(dev, eq, name,
-			 min(entries - CX_EQ_SPARE, dev->caps.max_cqs), 0);
-	if (err) {
-		kfree(eq);
-		return ERR_PTR(err);
-	}
-	list_add_tail(&eq->node, &dev->comp_eqs);
-
-	if (full) {
-		dev->extra_eqs--;
-	} else if (eq->vector) {
-		cpu = cpumask_local_spread(comp_vector, dev_to_node(&dev->pdev->dev));
-		irq_set_affinity(pci_irq_vector(dev->pdev, eq->vector), cpumask_of(cpu));
-	}
-	return eq;
-}
-
-static struct cx_eq *comp_eq_find(struct cx_dev *dev, unsigned int comp_vector)
-{
-	struct cx_eq *eq, *full = NULL, *elsewhere = NULL;
-
-	list_for_each_entry(eq, &dev->comp_eqs, node) {
-		bool here = eq->vector == msix_entry(dev, comp_vector);
-
-		if (here && has_room(eq))
-			return eq;
-		if (here)
-			full = eq;
-		else if (has_room(eq))
-			elsewhere = eq;
-	}
-	if (!full || dev->extra_eqs)
-		return comp_eq_open(dev, comp_vector, full);
-	/* A completion on another CPU is better than no CQ. */
-	return elsewhere ?: ERR_PTR(-ENOMEM);
-}
-
-struct cx_eq *cx_comp_eq_get(struct cx_dev *dev, unsigned int comp_vector)
-{
-	struct cx_eq *eq;
-
-	if (comp_vector >= dev->comp_vectors)
-		return ERR_PTR(-EINVAL);
-
-	mutex_lock(&dev->comp_lock);
-	eq = comp_eq_find(dev, comp_vector);
-	if (!IS_ERR(eq))
-		eq->cqs++;
-	mutex_unlock(&dev->comp_lock);
-	return eq;
-}
-EXPORT_SYMBOL_GPL(cx_comp_eq_get);
-
-void cx_comp_eq_put(struct cx_eq *eq)
-{
-	/* The CQ's last event must neither hold its entry nor reach its heir. */
-	cx_eq_poll(eq);
-
-	mutex_lock(&eq->dev->comp_lock);
-	eq->cqs--;
-	mutex_unlock(&eq->dev->comp_lock);
-}
-EXPORT_SYMBOL_GPL(cx_comp_eq_put);
-
-void cx_comp_eqs_stop(struct cx_dev *dev)
-{
-	struct cx_eq *eq, *next;
-
-	list_for_each_entry_safe(eq, next, &dev->comp_eqs, node) {
-		WARN_ON(eq->cqs);
-		list_del(&eq->node);
-		cx_eq_close(eq);
-		kfree(eq);
-	}
 }
 
 int cx_vectors_start(struct cx_dev *dev)
 {
 	/* The checks on capabilities leave at least one. */
 	unsigned int eqs = dev->caps.max_eqs - dev->id->family->control_eqs;
-	/* Half of them are kept for vectors that outgrow their first. */
+	/* Half of them are kept for processes, and for vectors that outgrow their first. */
 	unsigned int wanted = clamp(eqs / 2, 1U, num_online_cpus());
 	int irqs;
 
@@ -265,14 +225,24 @@ int cx_vectors_start(struct cx_dev *dev)
 	if (irqs < 0)
 		return cx_refuse(dev, "no MSI-X vector is available (%pe) and 1 is needed",
 				 ERR_PTR(irqs));
+	dev->vectors = kcalloc(irqs, sizeof(*dev->vectors), GFP_KERNEL);
+	if (!dev->vectors) {
+		pci_free_irq_vectors(dev->pdev);
+		return -ENOMEM;
+	}
+	for (int i = 0; i < irqs; i++)
+		INIT_LIST_HEAD(&dev->vectors[i].eqs);
 
 	dev->irqs = irqs;
 	dev->comp_vectors = max(irqs - 1, 1);
 	dev->extra_eqs = eqs - dev->comp_vectors;
+	dev->separate_user_eqs = dev->extra_eqs;
+	dev->overflowed_eqn = 0;
 	return 0;
 }
 
 void cx_vectors_stop(struct cx_dev *dev)
 {
+	kfree(dev->vectors);
 	pci_free_irq_vectors(dev->pdev);
 }

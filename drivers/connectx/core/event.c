@@ -53,6 +53,45 @@ void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_object_event);
 
+/* Tells each CQ of @eq that it may have lost an event, and will get no more. */
+void cx_cqs_fail(struct cx_eq *eq)
+{
+	struct xarray *table = &eq->dev->objects[CX_OBJECT_CQ];
+	struct cx_object *cq;
+	unsigned long number;
+
+	xa_for_each(table, number, cq) {
+		bool affected;
+
+		xa_lock_irq(table);
+		cq = xa_load(table, number);
+		affected = cq && cq->eq == eq;
+		xa_unlock_irq(table);
+		if (!affected)
+			continue;
+
+		/* Handlers run under the lock of their event queue. */
+		spin_lock_irq(&eq->lock);
+		cx_object_event(eq->dev, CX_OBJECT_CQ, number, CX_EV_COMPLETION);
+		cx_object_event(eq->dev, CX_OBJECT_CQ, number, CX_EV_CQ_ERROR);
+		spin_unlock_irq(&eq->lock);
+	}
+}
+
+/*
+ * A step. The RDMA core abandons an object that it cannot destroy. Only a reset
+ * takes that from the card, and its number must be free after the next start.
+ */
+void cx_objects_stop(struct cx_dev *dev)
+{
+	for (int kind = 0; kind < CX_OBJECT_KINDS; kind++) {
+		if (xa_empty(&dev->objects[kind]))
+			continue;
+		cx_fail(dev, "queues were left behind by their users");
+		xa_destroy(&dev->objects[kind]);
+	}
+}
+
 void cx_listen(struct cx_dev *dev, struct notifier_block *listener)
 {
 	atomic_notifier_chain_register(&dev->listeners, listener);

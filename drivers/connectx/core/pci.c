@@ -73,7 +73,12 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 	struct cx_dev *dev;
 	int err;
 
-	if ((!asked && !loading) || !can_drive(pdev, id, asked))
+	if (!asked && !loading) {
+		if (id)
+			pci_info(pdev, "not taken unasked; first write " KBUILD_MODNAME " to its driver_override, or use cxctl bind\n");
+		return -ENODEV;
+	}
+	if (!can_drive(pdev, id, asked))
 		return -ENODEV;
 
 	dev = cx_dev_alloc(id);

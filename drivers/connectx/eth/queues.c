@@ -438,7 +438,7 @@ static int cq_open(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 requests)
 	for (page = 0; page < cq->buf.pages.count; page++)
 		memset(cq->buf.page[page].cpu, port->family->cqe_fill, PAGE_SIZE);
 
-	cq->eq = cx_comp_eq_get(dev, (port->hw->number - 1) % dev->comp_vectors);
+	cq->eq = cx_comp_eq_get(dev, (port->hw->number - 1) % dev->comp_vectors, false);
 	err = PTR_ERR_OR_ZERO(cq->eq);
 	if (err)
 		goto free;

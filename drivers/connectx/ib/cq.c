@@ -74,7 +74,8 @@ int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	if (err)
 		return err;
 
-	cq->eq = cx_comp_eq_get(ibdev->dev, init->comp_vector);
+	cq->eq = cx_comp_eq_get(ibdev->dev, init->comp_vector, udata);
+	cq->obj.eq = cq->eq;
 	err = PTR_ERR_OR_ZERO(cq->eq);
 	if (err)
 		goto put_mem;

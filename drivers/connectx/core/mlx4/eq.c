@@ -78,11 +78,19 @@ void cx_mlx4_eq_ring(struct cx_eq *eq, bool arm)
 	cx_ring32(eq->doorbell, (eq->head & CX_MLX4_NUMBER_MASK) | (arm ? DOORBELL_ARM : 0));
 }
 
+void cx_mlx4_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size)
+{
+	if (vector)
+		snprintf(name, size, "mlx4-%u@%s", vector, pci_name(dev->pdev));
+	else
+		snprintf(name, size, "mlx4-async@pci:%s", pci_name(dev->pdev));
+}
+
 int cx_mlx4_events_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	return cx_eq_open(dev, &priv->control_eq, "control", CONTROL_ENTRIES,
+	return cx_eq_open(dev, &priv->control_eq, CONTROL_ENTRIES,
 			  cx_mlx4_control_events(dev));
 }
 

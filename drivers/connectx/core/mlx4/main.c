@@ -191,6 +191,7 @@ const struct cx_family cx_mlx4_family = {
 	.eq_destroy = cx_mlx4_eq_destroy,
 	.eq_ring = cx_mlx4_eq_ring,
 	.eq_event = cx_mlx4_eq_event,
+	.irq_name = cx_mlx4_irq_name,
 	.check_health = cx_mlx4_check_health,
 	.query_link = cx_mlx4_query_link,
 	.plan_ports = cx_mlx4_ports_plan,

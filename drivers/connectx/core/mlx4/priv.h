@@ -196,6 +196,7 @@ void cx_mlx4_l2_stop(struct cx_dev *dev);
 int cx_mlx4_eq_create(struct cx_eq *eq);
 void cx_mlx4_eq_destroy(struct cx_eq *eq);
 void cx_mlx4_eq_ring(struct cx_eq *eq, bool arm);
+void cx_mlx4_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
 int cx_mlx4_events_start(struct cx_dev *dev);
 void cx_mlx4_events_stop(struct cx_dev *dev);
 

@@ -37,6 +37,12 @@ void cx5_eq_ring(struct cx_eq *eq, bool arm)
 		  eq->number << 24 | (eq->head & CX5_NUMBER_MASK));
 }
 
+void cx_mlx5_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size)
+{
+	snprintf(name, size, "mlx5_%s%u@pci:%s", vector ? "comp" : "async",
+		 vector ? vector - 1 : 0, pci_name(dev->pdev));
+}
+
 /* Every kernel queue rings on this one page, with single uncached stores. */
 int cx5_doorbells_start(struct cx_dev *cx)
 {
@@ -71,7 +77,7 @@ int cx5_command_events_start(struct cx_dev *cx)
 	struct cx5_function *fn = to_function(cx);
 	int err;
 
-	err = cx_eq_open(cx, &fn->command_eq, "command", 2 * fn->cmdq.slots,
+	err = cx_eq_open(cx, &fn->command_eq, 2 * fn->cmdq.slots,
 			 CX5_EVENT(CMD));
 	fn->cmdq.by_event = !err;
 	return err;
@@ -87,7 +93,7 @@ void cx5_command_events_stop(struct cx_dev *cx)
 
 int cx5_async_events_start(struct cx_dev *cx)
 {
-	return cx_eq_open(cx, &to_function(cx)->async_eq, "async", ASYNC_ENTRIES,
+	return cx_eq_open(cx, &to_function(cx)->async_eq, ASYNC_ENTRIES,
 			  CX5_ASYNC_EVENTS);
 }
 
@@ -107,7 +113,7 @@ int cx5_page_events_start(struct cx_dev *cx)
 	fn->memory.queue = alloc_ordered_workqueue("connectx_pages", WQ_MEM_RECLAIM);
 	if (!fn->memory.queue)
 		return -ENOMEM;
-	err = cx_eq_open(cx, &fn->page_eq, "pages", kfifo_size(&fn->memory.requests),
+	err = cx_eq_open(cx, &fn->page_eq, kfifo_size(&fn->memory.requests),
 			 CX5_EVENT(PAGE_REQUEST));
 	if (err)
 		destroy_workqueue(fn->memory.queue);

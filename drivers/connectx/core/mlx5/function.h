@@ -132,6 +132,7 @@ void cx5_reset_stop(struct cx_dev *cx);
 int cx5_await_firmware(struct cx_dev *cx);
 
 /* eq.c */
+void cx_mlx5_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
 int cx5_doorbells_start(struct cx_dev *cx);
 void cx5_doorbells_stop(struct cx_dev *cx);
 int cx5_command_events_start(struct cx_dev *cx);

@@ -193,6 +193,7 @@ const struct cx_family cx_mlx5_family = {
 	.eq_destroy = cx5_eq_destroy,
 	.eq_ring = cx5_eq_ring,
 	.eq_event = cx5_eq_event,
+	.irq_name = cx_mlx5_irq_name,
 	.check_health = cx5_check_health,
 	.query_link = cx5_query_link,
 	.port_label = cx5_port_label,

@@ -15,7 +15,7 @@ static int get(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number);
 static int make_cq(struct cx5_ib_dev *dev, u32 *number)
 {
 	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	struct cx_eq *eq = cx_comp_eq_get(&hw->cx, 0);
+	struct cx_eq *eq = cx_comp_eq_get(&hw->cx, 0, false);
 	const struct cx5_cq_spec spec = {
 		.pages = dev->spares.mem.pages,
 		.db = &dev->spares.mem.db,
