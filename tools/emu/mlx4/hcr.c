@@ -6,6 +6,7 @@
  */
 #include "fault.h"
 #include "mlx4.h"
+#include "opcodes.h"
 
 static void answer_by_event(struct call *call)
 {
@@ -28,6 +29,17 @@ static void answer_by_event(struct call *call)
 	pending_repeat_event(&call->pending, &event);
 }
 
+static void trace(const struct call *call)
+{
+	char mad[40] = "";
+
+	if (call->opcode == OP_MAD_IFC)
+		snprintf(mad, sizeof(mad), " class=%#x attribute=%#x", call->in[1],
+			 (u16)GET(module_mad, call->in, attribute));
+	card_trace(call->hca->card, call->name, call->status, "op_modifier=%u in_modifier=%#x%s",
+		   call->op_modifier, call->in_modifier, mad);
+}
+
 static void run(struct pending *pending)
 {
 	g_autofree struct call *call = container_of(pending, struct call, pending);
@@ -37,8 +49,7 @@ static void run(struct pending *pending)
 	mlx4_run_command(call);
 	if (call->never_answered)
 		return;
-	card_trace(pending->card, call->name, call->status, "op_modifier=%u in_modifier=%#x",
-		   call->op_modifier, call->in_modifier);
+	trace(call);
 
 	if (call->holds_hcr)
 		PUT(hcr, hcr, go, 0);
