@@ -21,7 +21,7 @@ ccflags-y += -I$(src) -idirafter $(src)/compat/include
 obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o clients.o comp_eq.o debugfs.o decode.o \
 	device.o devlink.o dma.o eq.o event.o function.o health.o identity.o \
-	link.o pci.o service.o unload.o)
+	link.o pci.o port_type.o service.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o flush.o mad.o \

@@ -95,6 +95,7 @@ struct cx_dev {
 	struct cx_adev *ib;
 	struct cx_links *links;
 	struct cx_devlink *devlink;
+	struct cx_port_types *port_types;
 	struct dentry *debugfs;
 };
 

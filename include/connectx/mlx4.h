@@ -97,6 +97,7 @@ struct cx_mlx4_cmd {
 	u8 variant;			/* the opcode modifier */
 	bool quiet;			/* a refusal is expected, so not logged */
 	bool insist;			/* retry for lack of resources too */
+	bool idle;			/* slow, and its wait is no load on the host */
 	u32 target;			/* the input modifier */
 	u64 in_value;
 	u64 out_value;

@@ -74,14 +74,15 @@ struct cx_family {
 
 	/*
 	 * Optional, for ports that can be either type. @types has an entry for
-	 * each port, from 0, that the port supports. plan_ports() settles each
-	 * CX_PORT_AUTO by sensing, or else as the port's present type, and answers
-	 * what the card cannot do with cx_refuse(); it changes nothing.
-	 * apply_ports() runs with no client attached and the new types in the
-	 * port table.
+	 * each port, from 0, that the port supports. plan_ports() replaces each
+	 * CX_PORT_AUTO with the port's present type, and answers what the card
+	 * cannot do with cx_refuse(); it asks and changes nothing. apply_ports()
+	 * runs with no client attached and the new types in the port table.
+	 * sense_port() may take seconds, and gives CX_PORT_NONE if it is unsure.
 	 */
 	int (*plan_ports)(struct cx_dev *dev, u8 *types);
 	int (*apply_ports)(struct cx_dev *dev);
+	u8 (*sense_port)(struct cx_dev *dev, const struct cx_port *port);
 };
 
 extern const struct cx_family cx_mlx4_family;
@@ -196,6 +197,15 @@ void cx_unlock(struct cx_dev *dev);
 int cx_devlink_start(struct cx_dev *dev);
 void cx_devlink_stop(struct cx_dev *dev);
 void cx_devlink_follow_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
+void cx_devlink_show_types(struct cx_dev *dev, bool show);
+
+/* port_type.c */
+int cx_port_types_create(struct cx_dev *dev);
+void cx_port_types_destroy(struct cx_dev *dev);
+int cx_port_types_start(struct cx_dev *dev);
+void cx_port_types_stop(struct cx_dev *dev);
+int cx_port_set_type(struct cx_dev *dev, u32 number, enum cx_port_type type);
+u32 cx_port_ib_mtu(struct cx_dev *dev, const struct cx_port *port);
 
 /* link.c */
 int cx_links_start(struct cx_dev *dev);

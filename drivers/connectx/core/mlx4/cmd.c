@@ -223,12 +223,9 @@ static bool answered(struct cx_mlx4_slot *slot)
 	return !smp_load_acquire(&slot->posted);
 }
 
-/* Looks for an answer whose interrupt was lost, once it is @overdue. */
-static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot,
-			 unsigned long overdue)
+/* Looks for an answer whose interrupt was lost. */
+static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
 {
-	if (time_before(jiffies, overdue))
-		return false;
 	if (!cx_eq_poll(&priv->control_eq) || !answered(slot)) {
 		/* A card that has left the bus is not worth the whole timeout. */
 		read_control(priv);
@@ -240,12 +237,20 @@ static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot,
 	return true;
 }
 
-static int await_event(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
+/* Sleeps until the answer comes, or for one slice. */
+static bool cx_mlx4_sleep_on(struct cx_mlx4_slot *slot, bool idle)
 {
-	unsigned long overdue = jiffies + CX_WAIT_SLICE / 2;
+	if (idle)
+		return wait_event_idle_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
+	return wait_event_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
+}
 
-	return cx_wait(&priv->mdev.dev, slot->wait,
-		       answered(slot) || found_answer(priv, slot, overdue), TIMEOUT_MS);
+static int await_event(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		       struct cx_mlx4_slot *slot)
+{
+	return __cx_wait(&priv->mdev.dev,
+			 cx_mlx4_sleep_on(slot, cmd->idle) || found_answer(priv, slot),
+			 (void)0, TIMEOUT_MS);
 }
 
 static struct cx_mlx4_slot *slot_try_get(struct cx_mlx4_hcr *hcr)
@@ -287,7 +292,7 @@ static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 
 	err = post(priv, cmd, slot);
 	if (!err)
-		err = priv->hcr.by_event ? await_event(priv, slot) :
+		err = priv->hcr.by_event ? await_event(priv, cmd, slot) :
 					   await_register(priv, cmd, slot);
 	cx_trace_command(dev, cmd->opcode, cmd->variant, err ?: slot->status, 0, start);
 	if (err) {

@@ -196,4 +196,5 @@ const struct cx_family cx_mlx4_family = {
 	.query_link = cx_mlx4_query_link,
 	.plan_ports = cx_mlx4_ports_plan,
 	.apply_ports = cx_mlx4_ports_configure,
+	.sense_port = cx_mlx4_sense_port,
 };

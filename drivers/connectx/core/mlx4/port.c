@@ -153,10 +153,16 @@ int cx_mlx4_ports_decode(struct cx_dev *dev)
 }
 
 /* What is at the other end of the cable, or CX_PORT_NONE if that is not clear. */
-static u8 sense(struct cx_dev *dev, const struct cx_port *port)
+u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port)
 {
-	struct cx_mlx4_cmd cmd = { .opcode = MLX4_CMD_SENSE_PORT, .target = port->number };
+	struct cx_mlx4_cmd cmd = {
+		.opcode = MLX4_CMD_SENSE_PORT,
+		.target = port->number,
+		.idle = true,
+	};
 
+	if (!can_sense(dev, port))
+		return CX_PORT_NONE;
 	if (cx_mlx4_exec(to_cx_mlx4(dev), &cmd) || !is_one_type(cmd.out_value))
 		return CX_PORT_NONE;
 	return cmd.out_value;
@@ -174,7 +180,7 @@ int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
 		if (!can_sense(dev, port))
 			return cx_refuse(dev, "this card cannot sense the link type of port %u",
 					 port->number);
-		*type = sense(dev, port) ?: port->type;
+		*type = port->type;
 	}
 	if (hweight_long(dev->active_ports) > 1 && types[0] != types[1] && !ports_may_differ(dev))
 		return cx_refuse(dev, "this card needs both of its ports to have one type");
@@ -199,7 +205,7 @@ static int query_extras(struct cx_dev *dev, const struct cx_port *port)
 
 	if (port->possible_types != CX_PORT_AUTO)
 		return 0;
-	type = sense(dev, port);
+	type = cx_mlx4_sense_port(dev, port);
 	name = page_name("sense_port", port->number);
 	return cx_page_store(dev, name.text, &type, sizeof(type));
 }
@@ -261,11 +267,12 @@ static int configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
 	struct cx_mlx4_ib_port_config config = {
 		.cap_mask = cpu_to_be32(port->default_cap_mask),
 	};
+	u32 mtu = cx_port_ib_mtu(&mdev->dev, port);
 	int err = -ENOMEM;
 	u32 vls;
 
 	for (vls = MOST_VLS; vls && (err == -ENOMEM || err == -ERANGE); vls /= 2) {
-		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, port->ib_mtu) |
+		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, mtu) |
 					   SET_VLS | FIELD_PREP(VL_COUNT, vls));
 		err = cx_mlx4_run(mdev, SET_PORT, port->number, CX_MLX4_IN(&config),
 				  .variant = MLX4_SET_PORT_IB_OPCODE, .quiet = vls > 1);

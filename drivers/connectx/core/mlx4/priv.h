@@ -214,6 +214,7 @@ int cx_mlx4_ports_decode(struct cx_dev *dev);
 int cx_mlx4_ports_query(struct cx_dev *dev);
 int cx_mlx4_ports_configure(struct cx_dev *dev);
 int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types);
+u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port);
 int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
 
 #endif
