@@ -49,7 +49,8 @@ def _board(node: Node) -> list[str]:
         "-L", str(HOST.root / "usr/share/qemu"),
         "-L", str(HOST.root / "usr/share/seabios"),
         *processor, "-smp", str(node.cpus),
-        "-cpu", "Westmere,+rdrand,+rdtscp", "-machine",
+        "-cpu", ",".join(["Westmere,+rdrand,+rdtscp", *node.cpu_options]),
+        "-machine",
         "q35,memory-backend=ram,sata=off,smbus=off,smm=off,i8042=off",
         # The emulator maps the guest's memory to do its DMA.
         "-object",

@@ -63,6 +63,8 @@ class Node:
     install_driver: bool = True
     # Linux's PCIe hot-plug driver has the slots: see Guest.unplug().
     hotplug: bool = False
+    # Added to QEMU's -cpu.
+    cpu_options: Sequence[str] = ()
 
     @property
     def kernel(self) -> Kernel:
