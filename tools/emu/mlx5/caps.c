@@ -182,13 +182,20 @@ static enum cap_page named_page(const struct command *command)
 	return page;
 }
 
+/* A BlueField's Arm side may ask about the host's function, which has the same pages. */
+static bool asks_about_host(const struct command *command)
+{
+	return hca_is_embedded(command->hca) &&
+	       !IFC_GET(query_hca_cap_in, command->in, function_id);
+}
+
 static bool query_hca_cap(struct command *command)
 {
 	const struct cap_values *shown = &command->hca->caps.shown;
 	enum cap_page page = named_page(command);
 	unsigned int type = command->op_mod >> 1;
 
-	if (!mlx5_own_function(command))
+	if (!asks_about_host(command) && !mlx5_own_function(command))
 		return false;
 	if ((type == TYPE_ESWITCH_FLOW_TABLE || type == TYPE_ESWITCH) &&
 	    CAP(command->hca, eswitch_manager))
