@@ -67,6 +67,8 @@ struct cx_dev {
 	spinlock_t state_lock;		/* held to change @state */
 	unsigned int steps_done;
 	atomic_t leaving;		/* see cx_begin_leaving() */
+	unsigned long last_pulse;	/* see cx_note_pulse() */
+	bool answered;			/* see cx_note_answer() */
 	bool needs_reset;		/* it may still hold addresses that are free */
 	bool was_reset;			/* and has not been taken down since */
 	struct cx_service *service;
@@ -162,15 +164,15 @@ bool cx_gone(struct cx_dev *dev);
 void cx_must(struct cx_dev *dev, int err, const char *what);
 
 /*
- * These enclose a removal, which must not take as long as a command may: any
- * wait then ends after CX_LEAVING_MS. A card that is given up too soon is only
- * reset.
+ * These enclose a removal. Firmware that shows life gets its usual time. If it
+ * shows none, any wait ends after CX_LEAVING_MS, and the card is reset.
  */
 #define CX_LEAVING_MS	5000
 
 static inline void cx_begin_leaving(struct cx_dev *dev)
 {
-	atomic_inc(&dev->leaving);
+	if (atomic_inc_return(&dev->leaving) == 1)
+		WRITE_ONCE(dev->answered, false);
 }
 
 static inline void cx_end_leaving(struct cx_dev *dev)

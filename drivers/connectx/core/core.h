@@ -110,6 +110,21 @@ unsigned int cx_command_timeout(unsigned int usual_ms);
  */
 bool cx_back_off(unsigned int *tries);
 
+/* Firmware's health counter has moved. That shows life for CX_LEAVING_MS. */
+static inline void cx_note_pulse(struct cx_dev *dev)
+{
+	WRITE_ONCE(dev->last_pulse, jiffies);
+}
+
+/*
+ * Firmware that has no moving counter has answered a command. Nothing tells a slow
+ * command from a freeze then, so an answer during a removal counts for all of it.
+ */
+static inline void cx_note_answer(struct cx_dev *dev)
+{
+	WRITE_ONCE(dev->answered, true);
+}
+
 /* service.c */
 extern struct workqueue_struct *cx_service_queue;
 

@@ -243,11 +243,17 @@ bool cx_back_off(unsigned int *tries)
 	return true;
 }
 
+static bool cx_shows_life(const struct cx_dev *dev)
+{
+	return READ_ONCE(dev->answered) ||
+	       jiffies - READ_ONCE(dev->last_pulse) < msecs_to_jiffies(CX_LEAVING_MS);
+}
+
 int cx_wait_verdict(struct cx_dev *dev, unsigned long start, unsigned int timeout_ms)
 {
 	if (cx_gone(dev))
 		return -ENODEV;
-	if (atomic_read(&dev->leaving))
+	if (atomic_read(&dev->leaving) && !cx_shows_life(dev))
 		timeout_ms = min_t(unsigned int, timeout_ms, CX_LEAVING_MS);
 	return time_is_before_jiffies(start + msecs_to_jiffies(timeout_ms)) ? -ETIMEDOUT : 0;
 }
