@@ -30,7 +30,7 @@ struct cx5_port {
 	u32 writable_caps;	/* of PortInfo:CapabilityMask */
 	u8 has_smi;
 	u8 needs_grh;
-	u8 planes;
+	u8 planes;		/* 0 unless the card is multi-plane */
 	u8 inline_mode;		/* of Ethernet: enum mlx5_inline_modes */
 };
 
@@ -43,6 +43,7 @@ struct cx5_caps {
 	u32 uars_per_page;
 	u8 cqe_version;
 	u8 no_page_requests;
+	u8 multiplane;
 	u8 has_end_key;		/* firmware names the key that ends a scatter list */
 	u8 relaxed_reads;
 	u8 relaxed_reads_if_pci;
@@ -59,6 +60,7 @@ struct cx5_dev {
 	struct cx_dev cx;
 	struct cx5_caps caps;
 	u8 issi;			/* interface step: 0 or 1 */
+	bool tables_by_index;		/* firmware gives no whole GID or P_Key table */
 	struct cx5_uar uar;		/* the kernel's own */
 	void __iomem *doorbells;	/* its mapping */
 };
@@ -158,7 +160,7 @@ void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec);
 
 /* Lets the key's accesses pass each other on the bus, where the card can. */
 void cx5_key_relax(struct cx5_dev *dev, void *mkc);
-/* Sets @key to the one that ends a scatter list, if firmware names it. */
+/* Sets @key to the one that ends a scatter list, if firmware will name it. */
 int cx5_read_end_key(struct cx5_dev *dev, u32 *key);
 
 int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar);

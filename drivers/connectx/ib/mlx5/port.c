@@ -6,6 +6,7 @@
 #include "verbs.h"
 
 #define WHOLE_TABLE		0xffff
+#define TABLE_HEADER		MLX5_ST_SZ_BYTES(query_hca_vport_gid_out)
 
 static struct cx5_dev *hw_of(const struct cx_ib_port *port)
 {
@@ -68,12 +69,15 @@ static int read_link(struct cx_ib_port *port, struct cx5_link *link)
 	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)], pmtu[MLX5_ST_SZ_DW(pmtu_reg)];
 	int err;
 
-	err = cx5_read_ptys(hw_of(port), port->hw, ptys) ?:
-	      cx5_read_pmtu(hw_of(port), port->hw, pmtu);
+	err = cx5_read_ptys(hw_of(port), port->hw, ptys);
 	if (err)
 		return err;
 
-	link->mtu = MLX5_GET(pmtu_reg, pmtu, oper_mtu);
+	/* A function that may not read PMTU still has its port. */
+	if (cx5_read_pmtu(hw_of(port), port->hw, pmtu))
+		link->mtu = ib_mtu_enum_to_int(port->hw->ib_mtu);
+	else
+		link->mtu = MLX5_GET(pmtu_reg, pmtu, oper_mtu);
 	link->speed = MLX5_GET(ptys_reg, ptys, ib_proto_oper);
 	link->width = cx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
 	return 0;
@@ -158,66 +162,133 @@ int cx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
 	return err;
 }
 
-/*
- * The GID and P_Key queries have one layout. Returns the answer, which has room
- * for @size bytes of entries, or an ERR_PTR.
- */
-static void *read_table(struct cx_ib_port *port, u16 opcode, size_t size)
+/* The GID and P_Key queries have one layout: a header, and then the entries. */
+struct cx_mlx5_table {
+	struct cx_ib_port *port;
+	u16 opcode;
+	u32 entries;
+	u32 entry_size;
+	void *answer;		/* to a query for the whole table; the reader frees it */
+};
+
+static void *cx_mlx5_table_entry(const struct cx_mlx5_table *table, u32 index)
 {
+	return table->answer + TABLE_HEADER + index * table->entry_size;
+}
+
+static int cx_mlx5_table_query(const struct cx_mlx5_table *table, u16 index, void *out)
+{
+	u32 count = index == WHOLE_TABLE ? table->entries : 1;
 	u32 in[MLX5_ST_SZ_DW(query_hca_vport_gid_in)] = {};
-	struct cx5_dev *hw = hw_of(port);
-	void *out;
+	struct cx5_dev *hw = hw_of(table->port);
+	const struct cx5_cmd cmd = {
+		.in = in, .in_size = sizeof(in),
+		.out = out, .out_size = TABLE_HEADER + count * table->entry_size,
+		.quiet = index == WHOLE_TABLE,
+	};
+
+	cx5_header(in, table->opcode, 0);
+	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
+	MLX5_SET(query_hca_vport_gid_in, in, port_num,
+		 cx5_port_field(hw, table->port->hw->number));
+	return cx5_run(hw, &cmd);
+}
+
+/* Reads one entry into its place. Returns 1 if that changed it, 0, or an errno. */
+static int cx_mlx5_table_read_entry(const struct cx_mlx5_table *table, u32 index)
+{
+	u8 out[TABLE_HEADER + sizeof(union ib_gid)] __aligned(4);
+	void *entry = cx_mlx5_table_entry(table, index);
 	int err;
 
-	size += MLX5_ST_SZ_BYTES(query_hca_vport_gid_out);
-	out = kvmalloc(size, GFP_KERNEL);
-	if (!out)
-		return ERR_PTR(-ENOMEM);
+	err = cx_mlx5_table_query(table, index, out);
+	if (err)
+		return err;
+	if (!memcmp(entry, out + TABLE_HEADER, table->entry_size))
+		return 0;
+	memcpy(entry, out + TABLE_HEADER, table->entry_size);
+	return 1;
+}
 
-	cx5_header(in, opcode, 0);
-	MLX5_SET(query_hca_vport_gid_in, in, gid_index, WHOLE_TABLE);
-	MLX5_SET(query_hca_vport_gid_in, in, port_num,
-		 cx5_port_field(hw, port->hw->number));
-	err = cx5_exec(hw, in, sizeof(in), out, size);
+/*
+ * Linux's own driver provides for this index but never sends it, so the answer is
+ * held against single entries: the first, the last, and the first empty one, which
+ * is where a short answer would end. Only GIDs come with a count.
+ */
+static bool cx_mlx5_table_read_whole(const struct cx_mlx5_table *table)
+{
+	u32 last = table->entries - 1, empty = 1;
+
+	if (cx_mlx5_table_query(table, WHOLE_TABLE, table->answer))
+		return false;
+	if (table->opcode == MLX5_CMD_OP_QUERY_HCA_VPORT_GID &&
+	    MLX5_GET(query_hca_vport_gid_out, table->answer, gids_num) != table->entries)
+		return false;
+
+	while (empty < last && memchr_inv(cx_mlx5_table_entry(table, empty), 0, table->entry_size))
+		empty++;
+	if (empty < last && cx_mlx5_table_read_entry(table, empty))
+		return false;
+	return !cx_mlx5_table_read_entry(table, 0) && !cx_mlx5_table_read_entry(table, last);
+}
+
+/* Firmware that gets one table wrong is not asked for either whole again. */
+static int cx_mlx5_table_read(struct cx_mlx5_table *table)
+{
+	struct cx_ib_port *port = table->port;
+
+	table->answer = kvzalloc(TABLE_HEADER + table->entries * table->entry_size, GFP_KERNEL);
+	if (!table->answer)
+		return -ENOMEM;
+
+	if (!READ_ONCE(hw_of(port)->tables_by_index)) {
+		if (cx_mlx5_table_read_whole(table))
+			return 0;
+		ibdev_dbg(&port->ibdev->ib, "port %u: reading GIDs and P_Keys by index\n",
+			  port->hw->number);
+		WRITE_ONCE(hw_of(port)->tables_by_index, true);
+	}
+	for (u32 i = 0; i < table->entries; i++) {
+		int ret = cx_mlx5_table_read_entry(table, i);
+
+		if (ret < 0)
+			return ret;
+	}
+	return 0;
+}
+
+int cx5_read_gids(struct cx_ib_port *port, union ib_gid *gids)
+{
+	struct cx_mlx5_table table = {
+		port, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, port->hw->gids, sizeof(*gids),
+	};
+	int err;
+
+	if (by_mad(hw_of(port)))
+		return cx_ib_mad_read_gids(port, gids);
+
+	err = cx_mlx5_table_read(&table);
 	if (!err)
-		return out;
-	kvfree(out);
-	return ERR_PTR(err);
+		memcpy(gids, cx_mlx5_table_entry(&table, 0), table.entries * sizeof(*gids));
+	kvfree(table.answer);
+	return err;
 }
 
-int cx5_read_gids(struct cx_ib_port *port, union ib_gid *table)
+int cx5_read_pkeys(struct cx_ib_port *port, u16 *pkeys)
 {
-	size_t size = port->hw->gids * sizeof(*table);
-	void *out;
+	struct cx_mlx5_table table = {
+		port, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, port->hw->pkeys, MLX5_ST_SZ_BYTES(pkey),
+	};
+	int err;
 
 	if (by_mad(hw_of(port)))
-		return cx_ib_mad_read_gids(port, table);
+		return cx_ib_mad_read_pkeys(port, pkeys);
 
-	out = read_table(port, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, size);
-	if (IS_ERR(out))
-		return PTR_ERR(out);
-	memcpy(table, MLX5_ADDR_OF(query_hca_vport_gid_out, out, gid), size);
-	kvfree(out);
-	return 0;
-}
-
-int cx5_read_pkeys(struct cx_ib_port *port, u16 *table)
-{
-	__be32 *entries;
-	void *out;
-
-	if (by_mad(hw_of(port)))
-		return cx_ib_mad_read_pkeys(port, table);
-
-	out = read_table(port, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY,
-			 port->hw->pkeys * sizeof(*entries));
-	if (IS_ERR(out))
-		return PTR_ERR(out);
-	entries = MLX5_ADDR_OF(query_hca_vport_pkey_out, out, pkey);
-	for (u32 i = 0; i < port->hw->pkeys; i++)
-		table[i] = MLX5_GET(pkey, &entries[i], pkey);
-	kvfree(out);
-	return 0;
+	err = cx_mlx5_table_read(&table);
+	for (u32 i = 0; !err && i < table.entries; i++)
+		pkeys[i] = MLX5_GET(pkey, cx_mlx5_table_entry(&table, i), pkey);
+	kvfree(table.answer);
+	return err;
 }
 
 static int set_vport_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed)
