@@ -191,7 +191,7 @@ static void sizes_stop_at_what_contexts_hold(struct kunit *test)
 	cx_test_set(test, dev, "general", "log_max_eq", 12);
 	cx_test_set(test, dev, "general", "max_wqe_sz_sq", 4096);
 	cx_test_set(test, dev, "general", "max_wqe_sz_rq", 1000);
-	cx_test_set(test, dev, "general", "log_max_ra_res_qp", 8);
+	cx_test_set(test, dev, "general", "log_max_ra_req_qp", 8);
 	decode(test, dev);
 	KUNIT_EXPECT_EQ(test, dev->caps.max_qp_entries, 32768);
 	KUNIT_EXPECT_EQ(test, dev->caps.max_srq_entries, 32768);
@@ -236,6 +236,9 @@ static void who_has_qp0(struct kunit *test)
 
 	KUNIT_EXPECT_TRUE(test, has_smi(pf));
 	MLX5_SET(hca_vport_context, page_of(pf, "port1.vport"), num_port_plane, 4);
+	decode(test, pf);
+	KUNIT_EXPECT_TRUE(test, has_smi(pf));
+	MLX5_SET(cmd_hca_cap_2, page_of(pf, "general_2"), multiplane, 1);
 	decode(test, pf);
 	KUNIT_EXPECT_FALSE(test, has_smi(pf));
 }

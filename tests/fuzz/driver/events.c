@@ -93,8 +93,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	} else {
 		eq.dev = &mlx5.dev.cx;
 		if (queue == MLX5_OTHERS)
-			eq.events = CX5_ASYNC_EVENTS | BIT_ULL(MLX5_EVENT_TYPE_CMD) |
-				    BIT_ULL(MLX5_EVENT_TYPE_PAGE_REQUEST);
+			eq.events = CX5_ASYNC_EVENTS | CX5_EVENT(CMD) | CX5_EVENT(PAGE_REQUEST) |
+				    CX5_EVENT(PORT_MODULE_EVENT) | CX5_EVENT(TEMP_WARN_EVENT);
 		cx5_eq_event(&eq, entry);
 	}
 	free(entry);

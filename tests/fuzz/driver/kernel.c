@@ -60,3 +60,5 @@ void _dev_warn(const struct device *dev, const char *format, ...)
 	require(vsnprintf(line, sizeof(line), format, args) < sizeof(line));
 	va_end(args);
 }
+
+void _dev_info(const struct device *dev, const char *format, ...) __alias(_dev_warn);

@@ -14,6 +14,8 @@
 #define MESSAGE_BYTES	MLX5_ST_SZ_BYTES(query_hca_cap_out)
 /* Each QP that firmware must be ready for costs host memory. */
 #define LOG_QPS_WANTED	18
+/* In byte 1 of roce_cap. Linux 6.1 has no name for it. */
+#define QP_OOO_TRANSMIT_DEFAULT	BIT(7)
 
 static_assert(MLX5_ST_SZ_BYTES(set_hca_cap_in) == MESSAGE_BYTES);
 
@@ -22,6 +24,7 @@ static const char * const page_names[][2] = {
 	[MLX5_CAP_ETHERNET_OFFLOADS] = { "ethernet_max", "ethernet" },
 	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
 	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
+	[MLX5_CAP_GENERAL_2] = { "general_2_max", "general_2" },
 };
 
 /* Stores a page, and returns that copy or an ERR_PTR. */
@@ -62,6 +65,9 @@ static void choose_general(void *page, const void *max)
 		MLX5_SET(cmd_hca_cap, page, cache_line_128byte,
 			 cache_line_size() >= 128);
 
+	/* Or firmware would wait for us to agree to each live update, and in vain. */
+	MLX5_SET(cmd_hca_cap, page, pci_sync_for_fw_update_event, 0);
+
 	if (!is_kdump_kernel())
 		MLX5_SET(cmd_hca_cap, page, log_max_qp,
 			 min_t(u32, MLX5_GET(cmd_hca_cap, max, log_max_qp),
@@ -81,8 +87,12 @@ static void choose_atomic(void *page, const void *max)
 /* RoCE v2 spreads flows by source port, which software must be free to pick. */
 static void choose_roce(void *page, const void *max)
 {
-	if (MLX5_GET(roce_cap, max, sw_r_roce_src_udp_port))
-		MLX5_SET(roce_cap, page, sw_r_roce_src_udp_port, 1);
+	if (!MLX5_GET(roce_cap, max, sw_r_roce_src_udp_port) ||
+	    MLX5_GET(roce_cap, page, sw_r_roce_src_udp_port))
+		return;
+	MLX5_SET(roce_cap, page, sw_r_roce_src_udp_port, 1);
+	/* For adaptive routing. It changes the wire, so only where Linux's driver does. */
+	((u8 *)page)[1] |= ((const u8 *)max)[1] & QP_OOO_TRANSMIT_DEFAULT;
 }
 
 /* Returns 1 if firmware took a new page, 0 if it has the old one, or an errno. */
@@ -161,8 +171,26 @@ static int fetch_ethernet(struct cx_dev *cx)
 	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR));
 }
 
+/* Only InfiniBand needs it, to learn whether a port's planes are real. */
+static int cx_mlx5_fetch_general_2(struct cx_dev *cx)
+{
+	const void *general = cx_page_find(cx, "general")->data;
+
+	if (MLX5_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_IB ||
+	    !MLX5_GET(cmd_hca_cap, general, hca_cap_2))
+		return 0;
+	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL_2, HCA_CAP_OPMOD_GET_CUR));
+}
+
 int cx5_caps_read(struct cx_dev *cx)
 {
-	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR)) ?:
-	       fetch_ethernet(cx) ?: fetch_adapter(cx) ?: cx_decode_caps(cx);
+	int err;
+
+	err = PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR));
+	if (err)
+		return err;
+	err = cx_mlx5_fetch_general_2(cx);
+	if (err)
+		return err;
+	return fetch_ethernet(cx) ?: fetch_adapter(cx) ?: cx_decode_caps(cx);
 }

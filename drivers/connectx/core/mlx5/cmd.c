@@ -63,7 +63,7 @@ static const struct {
 	OP(CREATE_FLOW_TABLE), OP(DESTROY_FLOW_TABLE), OP(SET_FLOW_TABLE_ROOT),
 	OP(CREATE_FLOW_GROUP), OP(DESTROY_FLOW_GROUP), OP(SET_FLOW_TABLE_ENTRY),
 	OP(DELETE_FLOW_TABLE_ENTRY), OP(SET_L2_TABLE_ENTRY),
-	OP(DELETE_L2_TABLE_ENTRY),
+	OP(DELETE_L2_TABLE_ENTRY), OP(QUERY_EQ),
 };
 
 #define STATUS(name, errno, text)	{ MLX5_CMD_STAT_##name, errno, text }
@@ -232,6 +232,8 @@ static int await(struct cx5_function *fn, struct cx5_slot *slot, u16 opcode)
 	struct cx_dev *cx = &fn->dev.cx;
 	int err;
 
+	if (opcode == MLX5_CMD_OP_TEARDOWN_HCA)
+		timeout_ms = cx_command_timeout(max(fn->cmdq.timeout_ms, fn->cmdq.teardown_ms));
 	/* The health check, which sends it, outlives the command event queue. */
 	if (opcode == MLX5_CMD_OP_NOP)
 		return cx_poll(cx, is_answered(slot), POLL_US, cx_command_timeout(NOP_TIMEOUT_MS));
@@ -270,9 +272,11 @@ static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
 	post(fn, slot, cmd);
 	err = await(fn, slot, opcode);
 	if (err) {
-		cx_fail(cx, "firmware did not answer %s (%#x)", cx5_command_name(opcode), opcode);
+		cx_mlx5_fail_unanswered(fn, opcode);
 		return err;
 	}
+	if (READ_ONCE(fn->pulse.still))
+		cx_note_answer(cx);
 	delivery = READ_ONCE(slot->desc->status_own) >> 1;
 	if (delivery) {
 		cx_warn_limited(cx, "%s did not reach firmware: delivery status %#x\n",
@@ -379,14 +383,34 @@ int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
 EXPORT_SYMBOL_GPL(cx5_run);
 
 /* Newer firmware says how long it may take: a count of ms, s, min or hours. */
-static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
+static unsigned int cx_mlx5_timeout_ms(const void *field)
 {
 	static const u32 unit_ms[] = { 1, 1000, 60 * 1000, 60 * 60 * 1000 };
-	__be32 word = cpu_to_be32(ioread32be(reg));
-	u64 ms = MLX5_GET(default_timeout, &word, to_value);
+	u64 ms = MLX5_GET(default_timeout, field, to_value);
 
-	ms *= unit_ms[MLX5_GET(default_timeout, &word, to_multiplier) & 3];
-	return ms ? clamp_t(u64, ms, 1000, 10 * 60 * 1000) : usual_ms;
+	ms *= unit_ms[MLX5_GET(default_timeout, field, to_multiplier) & 3];
+	return ms ? clamp_t(u64, ms, 1000, 10 * 60 * 1000) : 0;
+}
+
+static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
+{
+	__be32 word = cpu_to_be32(ioread32be(reg));
+
+	return cx_mlx5_timeout_ms(&word) ?: usual_ms;
+}
+
+/* The usual times serve if firmware states none. */
+int cx_mlx5_timeouts_read(struct cx_dev *cx)
+{
+	struct cx5_function *fn = to_function(cx);
+	u32 dtor[MLX5_ST_SZ_DW(dtor_reg)] = {};
+	struct cx5_dev *dev = to_cx5(cx);
+
+	if (!MLX5_CAP_GEN(dev, dtor) || cx5_reg_read(dev, MLX5_REG_DTOR, dtor, sizeof(dtor)))
+		return 0;
+	fn->cmdq.teardown_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, tear_down_to));
+	fn->cmdq.reclaim_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, reclaim_pages_to));
+	return 0;
 }
 
 static int announce(struct cx5_function *fn)

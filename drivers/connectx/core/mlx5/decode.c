@@ -18,8 +18,8 @@
 
 #define COMMAND_INTERFACE	5
 #define MOST_WQ_ENTRIES		BIT(15)	/* contexts give the exponent four bits */
-#define MOST_EQS		256	/* and an event queue's number eight */
 #define MOST_VLS		15
+#define LARGEST_FRAME		10000
 #define READ_WQE_BYTES		512
 
 static const struct cx_field version_rows[] = {
@@ -59,8 +59,9 @@ static const struct cx_field general_rows[] = {
 	{ GEN(max_wqe_sz_rq), CAP(max_rq_desc), CX_CLAMP(32, 2048) },
 	{ GEN(log_bf_reg_size), COUNT(bf_reg_size) },
 
-	{ GEN(log_max_ra_req_qp), COUNT(max_reads_out), CX_CLAMP(0, 7) },
-	{ GEN(log_max_ra_res_qp), COUNT(max_reads_in), CX_CLAMP(0, 7) },
+	/* Despite their names; the vendor's driver reads and enforces them this way. */
+	{ GEN(log_max_ra_req_qp), COUNT(max_reads_in), CX_CLAMP(0, 7) },
+	{ GEN(log_max_ra_res_qp), COUNT(max_reads_out), CX_CLAMP(0, 7) },
 	{ GEN(log_max_msg), COUNT(max_msg_size), CX_RANGE(12, 31) },
 	{ GEN(log_pg_sz), COUNT(min_page_size), CX_RANGE(9, PAGE_SHIFT) },
 	{ GEN(log_max_klm_list_size), COUNT(max_fast_reg_pages), CX_CLAMP(0, 16) },
@@ -95,6 +96,11 @@ static const struct cx_field own_rows[] = {
 	{ CX_BITS("relaxed_ordering_read", 0x32a, 1), OWN(relaxed_reads) },
 	{ CX_BITS("relaxed_ordering_read_pci_enabled", 0xe9, 1),
 	  OWN(relaxed_reads_if_pci) },
+	{}
+};
+
+static const struct cx_field general_2_rows[] = {
+	{ CX_BITS("multiplane", 0xd8, 1), OWN(multiplane) },
 	{}
 };
 
@@ -250,7 +256,7 @@ static void derive_limits(struct cx5_dev *dev)
 	struct cx_caps *caps = &dev->cx.caps;
 
 	caps->max_eqs = min_t(u32, MLX5_CAP_GEN(dev, max_num_eqs) ?: caps->max_eqs,
-			      MOST_EQS);
+			      CX5_MOST_EQS);
 	caps->max_qp_entries = min_t(u32, caps->max_qp_entries, MOST_WQ_ENTRIES);
 	caps->max_srq_entries = min_t(u32, caps->max_srq_entries, MOST_WQ_ENTRIES);
 	caps->max_sq_desc = round_down(caps->max_sq_desc, MLX5_SEND_WQE_BB);
@@ -288,6 +294,13 @@ static int decode_adapter(struct cx5_dev *dev)
 	return cx_decode(&dev->cx, "adapter", adapter_rows, &dev->caps);
 }
 
+static int cx_mlx5_decode_general_2(struct cx5_dev *dev)
+{
+	if (!MLX5_CAP_GEN(dev, hca_cap_2) || !cx_page_find(&dev->cx, "general_2"))
+		return 0;
+	return cx_decode(&dev->cx, "general_2", general_2_rows, &dev->caps);
+}
+
 /* Ports are asked for their pages once the first decoding has counted them. */
 static int port_page(struct cx_dev *cx, const struct cx_port *port,
 		     const char *kind, const struct cx_field *rows, void *out)
@@ -321,6 +334,8 @@ static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
 		return port_page(cx, port, "port_info", port_info_rows, port);
 	}
 
+	/* For a function that may not read PMTU. */
+	port->ib_mtu = ib_mtu_enum_to_int(IB_MTU_4096);
 	err = port_page(cx, port, "vport", vport_rows, port) ?:
 	      port_page(cx, port, "vport", vport_own_rows, own) ?:
 	      port_page(cx, port, "ptys", ptys_rows, port) ?:
@@ -330,6 +345,9 @@ static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
 	port->widths = cx5_ib_widths(port->widths);
 	/* PortInfo has codes 1 to 5, for 1, 2, 4, 8 and 15 virtual lanes. */
 	port->vls = fls(port->vls) + (port->vls == MOST_VLS);
+	/* Firmware x.40 to x.42 reports one plane on cards that have none. */
+	if (!dev->caps.multiplane)
+		own->planes = 0;
 	/* Each plane has its own management interface, which we do not serve. */
 	if (own->planes)
 		own->has_smi = false;
@@ -345,6 +363,8 @@ static int decode_eth_port(struct cx5_dev *dev, struct cx_port *port,
 	port->gids = 0;
 	port->pkeys = 1;
 	port->ib_mtu = IB_MTU_4096;
+	/* If PMTU cannot be read, firmware judges each MTU as it is set. */
+	port->eth_mtu = LARGEST_FRAME;
 	if (cx_has(cx, CX_F_ROCE) && cx_page_find(cx, "roce"))
 		err = cx_decode(cx, "roce", roce_rows, port);
 
@@ -383,6 +403,9 @@ int cx5_decode(struct cx_dev *cx)
 	      cx_decode(cx, "general", own_rows, &dev->caps) ?:
 	      attach_pages(dev) ?: decode_uars(dev) ?: decode_adapter(dev) ?:
 	      cx_ports_alloc(cx, MLX5_CAP_GEN(dev, num_ports));
+	if (err)
+		return err;
+	err = cx_mlx5_decode_general_2(dev);
 	if (err)
 		return err;
 

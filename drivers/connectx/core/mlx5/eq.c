@@ -21,18 +21,26 @@ int cx5_eq_create(struct cx_eq *eq)
 	MLX5_SET(eqc, eqc, log_page_size, PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT);
 	err = cx5_create(dev, in, sizeof(in), &eq->buf.pages, &eq->number);
 
-	eq->number &= U8_MAX;
+	eq->number %= CX5_MOST_EQS;
 	eq->doorbell = dev->doorbells;
 	return err;
 }
 
 void cx5_eq_destroy(struct cx_eq *eq)
 {
-	cx5_destroy(to_cx5(eq->dev), MLX5_CMD_OP_DESTROY_EQ, eq->number);
+	struct cx5_function *fn = to_function(eq->dev);
+
+	mutex_lock(&fn->suspect_lock);
+	clear_bit(eq->number, fn->suspect_eqs);
+	mutex_unlock(&fn->suspect_lock);
+	cx5_destroy(&fn->dev, MLX5_CMD_OP_DESTROY_EQ, eq->number);
 }
 
 void cx5_eq_ring(struct cx_eq *eq, bool arm)
 {
+	/* Only a long backlog is reported without arming, and each overflow leaves one. */
+	if (!arm)
+		set_bit(eq->number, to_function(eq->dev)->suspect_eqs);
 	cx_ring32(eq->doorbell + (arm ? DOORBELL_ARM : DOORBELL_UPDATE),
 		  eq->number << 24 | (eq->head & CX5_NUMBER_MASK));
 }
@@ -43,12 +51,52 @@ void cx_mlx5_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_
 		 vector ? vector - 1 : 0, pci_name(dev->pdev));
 }
 
+void cx_mlx5_eqs_suspect_all(struct cx5_function *fn)
+{
+	struct cx_dev *cx = &fn->dev.cx;
+	struct cx_eq *eq;
+
+	mutex_lock(&cx->eqs_lock);
+	list_for_each_entry(eq, &cx->eqs, open)
+		set_bit(eq->number, fn->suspect_eqs);
+	mutex_unlock(&cx->eqs_lock);
+}
+
+/* Firmware that refuses the query is taken to have nothing to report. */
+static bool cx_mlx5_eq_overflowed(struct cx5_function *fn, u32 number)
+{
+	u32 out[MLX5_ST_SZ_DW(query_eq_out)];
+	bool failed = false;
+
+	mutex_lock(&fn->suspect_lock);
+	if (test_and_clear_bit(number, fn->suspect_eqs) &&
+	    !cx5_query(&fn->dev, MLX5_CMD_OP_QUERY_EQ, number, out, sizeof(out)))
+		failed = MLX5_GET(query_eq_out, out, eq_context_entry.status);
+	mutex_unlock(&fn->suspect_lock);
+	return failed;
+}
+
+/* No event tells of an overflow. It shows only in the status of the queue's context. */
+void cx_mlx5_eqs_check(struct cx5_function *fn)
+{
+	unsigned int number;
+
+	for_each_set_bit(number, fn->suspect_eqs, CX5_MOST_EQS) {
+		if (cx_mlx5_eq_overflowed(fn, number)) {
+			/* The core takes one at each check. */
+			cx_eq_overflowed(&fn->dev.cx, number);
+			return;
+		}
+	}
+}
+
 /* Every kernel queue rings on this one page, with single uncached stores. */
 int cx5_doorbells_start(struct cx_dev *cx)
 {
 	struct cx5_dev *dev = to_cx5(cx);
 	int err;
 
+	mutex_init(&to_function(cx)->suspect_lock);
 	err = cx5_uar_alloc(dev, &dev->uar);
 	if (err)
 		return err;
@@ -93,8 +141,15 @@ void cx5_command_events_stop(struct cx_dev *cx)
 
 int cx5_async_events_start(struct cx_dev *cx)
 {
-	return cx_eq_open(cx, &to_function(cx)->async_eq, ASYNC_ENTRIES,
-			  CX5_ASYNC_EVENTS);
+	struct cx5_function *fn = to_function(cx);
+	struct cx5_dev *dev = to_cx5(cx);
+	u64 events = CX5_ASYNC_EVENTS;
+
+	if (MLX5_CAP_GEN(dev, port_module_event))
+		events |= CX5_EVENT(PORT_MODULE_EVENT);
+	if (MLX5_CAP_GEN(dev, temp_warn_event))
+		events |= CX5_EVENT(TEMP_WARN_EVENT);
+	return cx_eq_open(cx, &fn->async_eq, ASYNC_ENTRIES, events);
 }
 
 void cx5_async_events_stop(struct cx_dev *cx)

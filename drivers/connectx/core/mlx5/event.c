@@ -2,6 +2,22 @@
 /* What the entries of an mlx5 event queue mean. No I/O. */
 #include "function.h"
 
+/* In a module event. */
+#define MODULE_STATUS		GENMASK(3, 0)
+#define MODULE_ERROR		GENMASK(3, 0)
+
+enum { MODULE_PLUGGED = 1, MODULE_UNPLUGGED, MODULE_FAULTY, MODULE_DISABLED };
+
+/* An Ethernet function has one port, whichever of the card's an event names. */
+static u32 cx_mlx5_event_port(struct cx_dev *cx, const struct mlx5_eqe *eqe)
+{
+	const struct cx_port *first = cx_port(cx, 1);
+
+	if (cx->caps.num_ports == 1 && first && first->type == CX_PORT_ETH)
+		return 1;
+	return eqe->data.port.port >> 4;
+}
+
 static void port_event(struct cx_dev *cx, const struct mlx5_eqe *eqe)
 {
 	static const u8 events[] = {
@@ -18,7 +34,46 @@ static void port_event(struct cx_dev *cx, const struct mlx5_eqe *eqe)
 	/* The gaps in the table read as the one event that no port has. */
 	static_assert(CX_EVENT_FATAL == 0);
 	if (subtype < ARRAY_SIZE(events) && events[subtype] != CX_EVENT_FATAL)
-		cx_port_event(cx, eqe->data.port.port >> 4, events[subtype]);
+		cx_port_event(cx, cx_mlx5_event_port(cx, eqe), events[subtype]);
+}
+
+static void cx_mlx5_module_event(struct cx_dev *cx, const struct mlx5_eqe_port_module *event)
+{
+	static const char * const errors[MODULE_ERROR + 1] = {
+		[0x0] = "it needs more power than the port has",
+		[0x1] = "its range is too long for a cable of another vendor",
+		[0x2] = "its management bus is stuck",
+		[0x3] = "its EEPROM does not answer",
+		[0x4] = "firmware does not allow its part number",
+		[0x5] = "firmware does not know its type",
+		[0x6] = "it is too hot",
+		[0x7] = "it is broken or shorted",
+		[0xc] = "the PCIe slot gives too little power",
+	};
+	u8 error = READ_ONCE(event->error_type) & MODULE_ERROR;
+
+	switch (event->module_status & MODULE_STATUS) {
+	case MODULE_PLUGGED:
+		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable plugged\n", event->module);
+		break;
+	case MODULE_UNPLUGGED:
+		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable unplugged\n", event->module);
+		break;
+	case MODULE_DISABLED:
+		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable disabled\n", event->module);
+		break;
+	case MODULE_FAULTY:
+		cx_warn_limited(cx, "module %u: cable error %#x: %s\n", event->module, error,
+				errors[error] ?: "of an unknown kind");
+		break;
+	}
+}
+
+static void cx_mlx5_temperature_event(struct cx_dev *cx, const struct mlx5_eqe_temp_warning *event)
+{
+	cx_warn_limited(cx, "high temperature at sensors 0x%016llx%016llx; check the cooling\n",
+			be64_to_cpu(event->sensor_warning_msb),
+			be64_to_cpu(event->sensor_warning_lsb));
 }
 
 static void object_event(struct cx_dev *cx, enum cx_object_kind kind,
@@ -49,6 +104,10 @@ void cx5_eq_event(struct cx_eq *eq, const void *entry)
 		cx5_pages_event(to_function(cx), &data->req_pages);
 	else if (type == MLX5_EVENT_TYPE_PORT_CHANGE)
 		port_event(cx, eqe);
+	else if (type == MLX5_EVENT_TYPE_PORT_MODULE_EVENT)
+		cx_mlx5_module_event(cx, &data->port_module);
+	else if (type == MLX5_EVENT_TYPE_TEMP_WARN_EVENT)
+		cx_mlx5_temperature_event(cx, &data->temp_warning);
 	else if (type == MLX5_EVENT_TYPE_CQ_ERROR)
 		object_event(cx, CX_OBJECT_CQ, data->cq_err.cqn, type);
 	else if (BIT_ULL(type) & CX5_SRQ_EVENTS)

@@ -23,6 +23,7 @@
 #define CX5_SRQ_EVENTS		(CX5_EVENT(SRQ_RQ_LIMIT) | CX5_EVENT(SRQ_CATAS_ERROR))
 #define CX5_ASYNC_EVENTS	(CX5_QP_EVENTS | CX5_SRQ_EVENTS | CX5_EVENT(CQ_ERROR) | \
 				 CX5_EVENT(PORT_CHANGE))
+#define CX5_MOST_EQS		256	/* an event queue's number has eight bits */
 
 struct cx5_slot {
 	struct mlx5_cmd_layout *desc;
@@ -36,6 +37,8 @@ struct cx5_cmdq {
 	u32 slots;		/* the last one is kept for MANAGE_PAGES */
 	u32 stride;
 	unsigned int timeout_ms;
+	unsigned int teardown_ms;	/* what firmware states for these two, or 0 */
+	unsigned int reclaim_ms;
 	void *cpu;
 	dma_addr_t dma;
 	atomic_t token;
@@ -63,12 +66,11 @@ struct cx5_memory {
 	struct workqueue_struct *queue;
 };
 
-/* What the health check saw last. The counts are of checks in a row. */
+/* What the health check saw last. */
 struct cx5_pulse {
 	u32 counter;
-	unsigned int still;	/* the counter stood still */
-	unsigned int moved;	/* it moved, though there was a syndrome */
-	u8 syndrome;		/* the one that was logged */
+	unsigned int still;	/* checks in a row at which it had not moved */
+	u8 syndrome;
 };
 
 struct cx5_function {
@@ -81,6 +83,9 @@ struct cx5_function {
 	struct cx_eq command_eq;
 	struct cx_eq async_eq;
 	struct cx_eq page_eq;
+	/* Those that may have overflowed, by number. */
+	DECLARE_BITMAP(suspect_eqs, CX5_MOST_EQS);
+	struct mutex suspect_lock;	/* keeps one from being destroyed while it is queried */
 };
 
 static inline struct cx5_function *to_function(struct cx_dev *cx)
@@ -96,6 +101,7 @@ static inline bool cx5_firmware_ready(struct cx5_function *fn)
 /* cmd.c */
 int cx5_cmdq_start(struct cx_dev *cx);
 void cx5_cmdq_stop(struct cx_dev *cx);
+int cx_mlx5_timeouts_read(struct cx_dev *cx);
 void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots);
 const char *cx5_command_name(u16 opcode);
 
@@ -116,6 +122,7 @@ int cx5_decode(struct cx_dev *cx);
 
 /* port.c */
 int cx5_ports_read(struct cx_dev *cx);
+int cx_mlx5_loopback_start(struct cx_dev *cx);
 
 /* link.c */
 int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link *link);
@@ -127,6 +134,7 @@ bool cx5_reset_semaphore(struct cx_dev *cx, bool take);
 
 /* health.c */
 void cx5_check_health(struct cx_dev *cx);
+void cx_mlx5_fail_unanswered(struct cx5_function *fn, u16 opcode);
 int cx5_reset_start(struct cx_dev *cx);
 void cx5_reset_stop(struct cx_dev *cx);
 int cx5_await_firmware(struct cx_dev *cx);
@@ -144,6 +152,8 @@ void cx5_page_events_stop(struct cx_dev *cx);
 int cx5_eq_create(struct cx_eq *eq);
 void cx5_eq_destroy(struct cx_eq *eq);
 void cx5_eq_ring(struct cx_eq *eq, bool arm);
+void cx_mlx5_eqs_suspect_all(struct cx5_function *fn);
+void cx_mlx5_eqs_check(struct cx5_function *fn);
 
 /* event.c */
 void cx5_eq_event(struct cx_eq *eq, const void *entry);

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an mlx5 function, from the first register read to DISABLE_HCA. */
+#include <linux/moduleparam.h>
 #include <linux/utsname.h>
 
 #include "function.h"
 
 #define SEGMENT_EMBEDDED	BIT(23)
+
+static bool bluefield_without_host;
+module_param(bluefield_without_host, bool, 0644);
+MODULE_PARM_DESC(bluefield_without_host,
+		 "Drive a BlueField's Arm side, which leaves any host without its network");
 
 static int read_segment(struct cx_dev *cx)
 {
@@ -20,6 +26,31 @@ static int read_segment(struct cx_dev *cx)
 
 	return cx_page_store(cx, "init_segment", head, sizeof(head)) ?:
 	       cx5_decode_segment(cx);
+}
+
+/* The host's function works only if the Arm side enables it and serves its pages. */
+static int cx_mlx5_spare_host(struct cx_dev *cx)
+{
+	if (!to_function(cx)->embedded || cx->id->vf || READ_ONCE(bluefield_without_host))
+		return 0;
+	return cx_refuse(cx, "this is a BlueField's Arm side, and its host would lose the network; use mlx5_core, or set bluefield_without_host if there is no host");
+}
+
+/*
+ * A card that is configured for it carries RDMA atomics out as PCIe AtomicOps, if
+ * the path to the root takes any size of them. A reset undoes this.
+ */
+static int cx_mlx5_pci_atomics_start(struct cx_dev *cx)
+{
+	static const u32 sizes[] = {
+		PCI_EXP_DEVCAP2_ATOMIC_COMP32, PCI_EXP_DEVCAP2_ATOMIC_COMP64,
+		PCI_EXP_DEVCAP2_ATOMIC_COMP128,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		if (!pci_enable_atomic_ops_to_root(cx->pdev, sizes[i]))
+			break;
+	return 0;
 }
 
 static void segment_stop(struct cx_dev *cx)
@@ -155,6 +186,8 @@ static const struct cx_step steps[] = {
 	{ "reset the function", cx5_reset_start, cx5_reset_stop },
 	{ "reach firmware", cx5_await_firmware },
 	{ "talk to firmware", read_segment },
+	{ "take the function", cx_mlx5_spare_host },
+	{ "enable PCIe AtomicOps", cx_mlx5_pci_atomics_start },
 	{ "allow DMA", cx_allow_dma },
 	{ "set up the command queue", cx5_cmdq_start, cx5_cmdq_stop },
 	{ "watch firmware's health", cx_health_start, cx_health_stop },
@@ -166,8 +199,10 @@ static const struct cx_step steps[] = {
 	{ "give firmware its initial pages", cx5_init_pages_start },
 	{ "initialize the function", init_hca, teardown_hca },
 	{ "use the card's capabilities", cx5_caps_read },
+	{ "read firmware's timeouts", cx_mlx5_timeouts_read },
 	{ "introduce the driver", introduce_driver },
 	{ "use the card's ports", cx5_ports_read },
+	{ "allow local loopback", cx_mlx5_loopback_start },
 	{ "read the hardware ID", cx5_hw_id_read },
 	{ "set up interrupts", cx_vectors_start, cx_vectors_stop },
 	{ "map a doorbell page", cx5_doorbells_start, cx5_doorbells_stop },

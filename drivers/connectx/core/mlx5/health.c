@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the initialization segment says of firmware's health, and the two resets. */
+/* What the initialization segment says of firmware's health, and the resets. */
 #include <linux/bitfield.h>
+#include <linux/crash_dump.h>
 
 #include "function.h"
 
@@ -12,8 +13,9 @@
 
 /* Linux's own driver waits as long for the counter. */
 #define STILL_SECONDS		6
-#define STILL_SECONDS_IN_ERROR	2
 #define CHIP_RESET_US		(2 * USEC_PER_SEC)
+#define RESTART_US		(2 * USEC_PER_SEC)
+#define RESET_POLL_US		(20 * USEC_PER_MSEC)
 
 #define SYNDROME(name)		MLX5_INITIAL_SEG_HEALTH_SYNDROME_##name
 
@@ -54,25 +56,51 @@ static bool asks_for_reset(struct cx5_function *fn)
 	       ioread8(&buffer->rfr_severity) & BIT(MLX5_RFR_BIT_OFFSET);
 }
 
-/* Firmware that reports an error and runs on is left running. */
-static void judge_syndrome(struct cx5_function *fn, u8 syndrome)
+static void cx_mlx5_describe_syndrome(struct cx5_function *fn, char text[CX_REASON_LEN])
 {
 	struct health_buffer __iomem *buffer = &fn->segment->health;
-	bool fatal = fn->pulse.still >= STILL_SECONDS_IN_ERROR || asks_for_reset(fn);
+	u8 syndrome = ioread8(&buffer->synd);
+
+	cx_health_keep_report(&fn->dev.cx, buffer, sizeof(*buffer) / sizeof(u32));
+	snprintf(text, CX_REASON_LEN, "firmware reports %s (syndrome %#x, extended %#x)",
+		 syndrome_text(syndrome), syndrome, ioread16be(&buffer->ext_synd));
+}
+
+void cx_mlx5_fail_unanswered(struct cx5_function *fn, u16 opcode)
+{
+	char text[CX_REASON_LEN] = "firmware";
+	struct cx_dev *cx = &fn->dev.cx;
+	bool reported = !cx_dead(cx) && READ_ONCE(fn->pulse.syndrome);
+
+	if (reported)
+		cx_mlx5_describe_syndrome(fn, text);
+	cx_fail(cx, "%s%s did not answer %s (%#x)", text, reported ? " and" : "",
+		cx5_command_name(opcode), opcode);
+}
+
+/*
+ * All functions of a card share the health buffer, and only a reset of the chip
+ * clears it. So a syndrome alone is no reason to reset ours.
+ */
+static void cx_mlx5_judge_syndrome(struct cx5_function *fn, u8 syndrome)
+{
+	bool is_new = syndrome && syndrome != fn->pulse.syndrome;
+	bool fatal = syndrome && asks_for_reset(fn);
 	struct cx_dev *cx = &fn->dev.cx;
 	char text[CX_REASON_LEN];
 
-	if (!fatal && (fn->pulse.moved < 2 || syndrome == fn->pulse.syndrome))
+	WRITE_ONCE(fn->pulse.syndrome, syndrome);
+	if (!fatal && !is_new)
 		return;
 
-	fn->pulse.syndrome = syndrome;
-	cx_health_keep_report(cx, buffer, sizeof(*buffer) / sizeof(u32));
-	snprintf(text, sizeof(text), "firmware reports %s (syndrome %#x, extended %#x)",
-		 syndrome_text(syndrome), syndrome, ioread16be(&buffer->ext_synd));
-	if (fatal)
+	cx_mlx5_describe_syndrome(fn, text);
+	if (fatal) {
 		cx_fail(cx, "%s", text);
-	else
-		cx_warn_limited(cx, "%s, and runs on\n", text);
+		return;
+	}
+	cx_warn_limited(cx, "%s; it runs on while it answers\n", text);
+	/* Some syndromes are about an event queue, and none says whose. */
+	cx_mlx5_eqs_suspect_all(fn);
 }
 
 /*
@@ -94,6 +122,19 @@ static void ask_for_sign_of_life(struct cx5_function *fn)
 	cx5_command(&fn->dev, in, sizeof(in));
 }
 
+static void cx_mlx5_judge_counter(struct cx5_function *fn, u32 counter)
+{
+	struct cx5_pulse *pulse = &fn->pulse;
+
+	WRITE_ONCE(pulse->still, counter == pulse->counter ? pulse->still + 1 : 0);
+	pulse->counter = counter;
+
+	if (!pulse->still)
+		cx_note_pulse(&fn->dev.cx);
+	else if (pulse->still % STILL_SECONDS == 0 || (pulse->still == 1 && pulse->syndrome))
+		ask_for_sign_of_life(fn);
+}
+
 void cx5_check_health(struct cx_dev *cx)
 {
 	struct cx5_function *fn = to_function(cx);
@@ -101,23 +142,23 @@ void cx5_check_health(struct cx_dev *cx)
 	u8 syndrome = ioread8(&fn->segment->health.synd);
 	/* Last, so that it vouches for the reads before it. */
 	u32 queue = ioread32be(&fn->segment->cmdq_addr_l_sz);
-	struct cx5_pulse *pulse = &fn->pulse;
 
-	pulse->still = counter == pulse->counter ? pulse->still + 1 : 0;
-	pulse->moved = syndrome && !pulse->still ? pulse->moved + 1 : 0;
-	pulse->counter = counter;
-
-	if (PCI_POSSIBLE_ERROR(queue))
+	if (PCI_POSSIBLE_ERROR(queue)) {
 		cx_fail(cx, "its registers read as all ones");
-	else if (FIELD_GET(INTERFACE, queue) == INTERFACE_DISABLED ||
-		 FIELD_GET(INTERFACE, queue) == INTERFACE_RESETTING)
+		return;
+	}
+	if (FIELD_GET(INTERFACE, queue) == INTERFACE_DISABLED ||
+	    FIELD_GET(INTERFACE, queue) == INTERFACE_RESETTING) {
 		cx_fail(cx, "firmware or another function has reset it");
-	else if (syndrome)
-		judge_syndrome(fn, syndrome);
-	else if (pulse->still && pulse->still % STILL_SECONDS == 0)
-		ask_for_sign_of_life(fn);
-	else
-		pulse->syndrome = 0;
+		return;
+	}
+
+	cx_mlx5_judge_syndrome(fn, syndrome);
+	cx_mlx5_judge_counter(fn, counter);
+	/* Not before a NOP has been answered: a query would wait much longer. */
+	if (READ_ONCE(cx->state) == CX_UP &&
+	    (!fn->pulse.still || fn->pulse.still >= STILL_SECONDS))
+		cx_mlx5_eqs_check(fn);
 }
 
 /* Every function hears firmware ask. A semaphore lets one of them answer. */
@@ -138,32 +179,101 @@ static void reset_chip(struct cx5_function *fn)
 			    &segment->cmdq_addr_l_sz);
 		/* If it takes longer, bring-up waits for it. */
 		read_poll_timeout(interface_state, word, word == INTERFACE_DISABLED,
-				  20 * USEC_PER_MSEC, CHIP_RESET_US, true, fn);
+				  RESET_POLL_US, CHIP_RESET_US, true, fn);
 	}
 	cx5_reset_semaphore(cx, false);
 }
 
+/* Whether firmware has no command queue, and so no object or page of any driver. */
+static bool cx_mlx5_is_unused(struct cx5_function *fn)
+{
+	u32 queue = ioread32be(&fn->segment->cmdq_addr_l_sz);
+
+	if (FIELD_GET(INTERFACE, queue) == INTERFACE_DISABLED)
+		return true;
+	return !(queue & QUEUE_ADDRESS) && !ioread32be(&fn->segment->cmdq_addr_h);
+}
+
+/* True if it took effect, which the PCI core does not check. It spares the other functions. */
+static bool cx_mlx5_flr(struct cx_dev *cx)
+{
+	int err = pcie_reset_flr(cx->pdev, PCI_RESET_DO_RESET);
+	u16 command;
+
+	pci_read_config_word(cx->pdev, PCI_COMMAND, &command);
+	cx_pci_restore(cx);
+	return !err && !(command & PCI_COMMAND_MEMORY);
+}
+
 /*
- * A function-level reset drops all of our objects and pages, and spares the
- * other functions. A card that has none drops them with its command queue.
+ * Firmware also drops all that a function holds when it is given a command queue,
+ * and the old one will do, as no doorbell is rung. Frozen firmware looks ready and
+ * has done nothing, so the health counter must move afterwards.
  */
+static bool cx_mlx5_restart(struct cx5_function *fn)
+{
+	struct mlx5_init_seg __iomem *segment = fn->segment;
+	u32 before, counter;
+	bool ready;
+
+	if (!cx5_firmware_ready(fn) || interface_state(fn) == INTERFACE_RESETTING)
+		return false;
+	iowrite32be(ioread32be(&segment->cmdq_addr_h), &segment->cmdq_addr_h);
+	iowrite32be(ioread32be(&segment->cmdq_addr_l_sz) & QUEUE_ADDRESS,
+		    &segment->cmdq_addr_l_sz);
+	if (read_poll_timeout(cx5_firmware_ready, ready, ready, RESET_POLL_US, RESTART_US,
+			      true, fn))
+		return false;
+
+	before = ioread32be(&segment->health_counter);
+	return !read_poll_timeout(ioread32be, counter,
+				  counter != before && !PCI_POSSIBLE_ERROR(counter),
+				  RESET_POLL_US, RESTART_US, true, &segment->health_counter);
+}
+
+/* Clears cx->needs_reset only once the card has let go of the host's memory. */
 static void reset(struct cx_dev *cx)
 {
+	struct cx5_function *fn = to_function(cx);
+
 	if (!cx_pci_present(cx))
 		return;
-	if (asks_for_reset(to_function(cx)))
-		reset_chip(to_function(cx));
-	pcie_reset_flr(cx->pdev, PCI_RESET_DO_RESET);
-	cx_pci_restore(cx);
+	pci_clear_master(cx->pdev);
+	if (asks_for_reset(fn))
+		reset_chip(fn);
+	if (!cx_mlx5_flr(cx) && !cx_mlx5_is_unused(fn) && !cx_mlx5_restart(fn))
+		return;
 	cx->needs_reset = false;
 	cx->was_reset = true;
 }
 
+/*
+ * A crashed kernel leaves its queues and keys at work. So may an earlier driver
+ * that had no function-level reset to stop them with.
+ */
+static bool cx_mlx5_may_be_running(struct cx5_function *fn)
+{
+	if (fn->dev.cx.was_reset || cx_mlx5_is_unused(fn))
+		return false;
+	return is_kdump_kernel() || pcie_reset_flr(fn->dev.cx.pdev, PCI_RESET_PROBE);
+}
+
 int cx5_reset_start(struct cx_dev *cx)
 {
-	if (cx->needs_reset || asks_for_reset(to_function(cx)))
+	struct cx5_function *fn = to_function(cx);
+	int err;
+
+	if (asks_for_reset(fn) || cx_mlx5_may_be_running(fn))
+		cx->needs_reset = true;
+	if (cx->needs_reset)
 		reset(cx);
-	return 0;
+	if (!cx->needs_reset)
+		return 0;
+
+	err = cx5_await_firmware(cx);
+	if (err)
+		return err;
+	return cx_refuse(cx, "no function-level reset took effect and firmware shows no life, so it may still write to freed memory; reset its bus, or power-cycle the host");
 }
 
 /* Whoever binds the function next will allow DMA again. */
@@ -172,6 +282,8 @@ void cx5_reset_stop(struct cx_dev *cx)
 	cx->was_reset = false;
 	if (cx->needs_reset)
 		reset(cx);
+	if (cx->needs_reset && cx_pci_present(cx))
+		cx_warn(cx, "it could not be reset, and is not safe for any driver until it is\n");
 }
 
 int cx5_await_firmware(struct cx_dev *cx)

@@ -39,15 +39,15 @@ const struct cx5_eth_mode *cx5_eth_modes(const void *ptys)
 }
 EXPORT_SYMBOL_GPL(cx5_eth_modes);
 
-int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link *link)
+static int cx_mlx5_query_speed(struct cx_dev *cx, const struct cx_port *port,
+			       struct cx_link *link)
 {
-	u32 state[MLX5_ST_SZ_DW(query_vport_state_out)], ptys[MLX5_ST_SZ_DW(ptys_reg)];
+	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)];
 	const struct cx5_eth_mode *mode;
 	u32 active;
 	int err;
 
-	err = cx5_query(to_cx5(cx), MLX5_CMD_OP_QUERY_VPORT_STATE, 0, state, sizeof(state)) ?:
-	      cx5_read_ptys(to_cx5(cx), port, ptys);
+	err = cx5_read_ptys(to_cx5(cx), port, ptys);
 	if (err)
 		return err;
 
@@ -60,9 +60,25 @@ int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link
 				port->number, cx5_eth_modes(ptys) == first_modes ? "" : "ext_",
 				active);
 
-	link->up = MLX5_GET(query_vport_state_out, state, state) == VPORT_STATE_UP;
 	link->mbps = mode->mbps;
 	link->lanes = mode->lanes;
+	return 0;
+}
+
+/* If firmware will not tell, the link is down or of no known speed, and is asked for again. */
+int cx5_query_link(struct cx_dev *cx, const struct cx_port *port, struct cx_link *link)
+{
+	u32 state[MLX5_ST_SZ_DW(query_vport_state_out)];
+	int err;
+
+	err = cx5_query(to_cx5(cx), MLX5_CMD_OP_QUERY_VPORT_STATE, 0, state, sizeof(state));
+	if (!err) {
+		link->up = MLX5_GET(query_vport_state_out, state, state) == VPORT_STATE_UP;
+		err = cx_mlx5_query_speed(cx, port, link);
+	}
+	if (!err || cx_dead(cx))
+		return err;
+	cx_forget_link(cx, port->number);
 	return 0;
 }
 

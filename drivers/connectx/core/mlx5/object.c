@@ -114,10 +114,11 @@ int cx5_read_end_key(struct cx5_dev *dev, u32 *key)
 	if (!dev->caps.has_end_key)
 		return 0;
 	err = cx5_query(dev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
+	if (err)
+		return cx_dead(&dev->cx) ? err : 0;
 	/* Linux 6.1 has no name for this word. */
-	if (!err)
-		*key = be32_to_cpu(out[5]);
-	return err;
+	*key = be32_to_cpu(out[5]);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(cx5_read_end_key);
 

@@ -20,7 +20,8 @@
 #define HAS_ROOM		XA_MARK_0
 
 #define MOST_RETURNED		50000	/* that one command may ask for */
-#define RETURN_TIMEOUT_MS	5000
+#define TEARDOWN_BATCH		768	/* what real firmware is known to return in time */
+#define RETURN_TIMEOUT_MS	5000U
 #define EVENT_EMBEDDED		BIT(15)
 
 /* Firmware's appetite is no reason to kill processes. */
@@ -298,7 +299,8 @@ void cx5_pages_stop(struct cx_dev *cx)
 		u32 before = cx->firmware_pages;
 
 		/* Firmware may need a while before it can part with any. */
-		cx_poll(cx, take_back(fn, before), 50000, RETURN_TIMEOUT_MS);
+		cx_poll(cx, take_back(fn, TEARDOWN_BATCH), 50000,
+			max(fn->cmdq.reclaim_ms, RETURN_TIMEOUT_MS));
 		if (cx->firmware_pages == before)
 			cx_fail(cx, "firmware kept %u pages", before);
 	}

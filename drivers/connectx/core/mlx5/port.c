@@ -129,6 +129,7 @@ static const struct port_page {
 	u8 ways;
 	u16 offset;		/* of the page in the answer */
 	u16 size;
+	bool optional;		/* decoding has values for a port that refuses it */
 } port_pages[] = {
 	{ "port_info", read_port_info, BY_MAD,
 	  offsetof(struct ib_smp, data), IB_SMP_DATA_SIZE },
@@ -137,7 +138,7 @@ static const struct port_page {
 	{ "nic_vport", cx5_read_nic_vport, BY_NIC_VPORT,
 	  PART(query_nic_vport_context_out, nic_vport_context) },
 	{ "ptys", cx5_read_ptys, BY_VPORT, WHOLE(ptys_reg) },
-	{ "pmtu", cx5_read_pmtu, BY_VPORT | BY_NIC_VPORT, WHOLE(pmtu_reg) },
+	{ "pmtu", cx5_read_pmtu, BY_VPORT | BY_NIC_VPORT, WHOLE(pmtu_reg), .optional = true },
 	{ "pvlc", read_pvlc, BY_VPORT, WHOLE(pvlc_reg) },
 };
 
@@ -154,8 +155,11 @@ static int read_port(struct cx5_dev *dev, const struct cx_port *port, void *out)
 		if (!(page->ways & way))
 			continue;
 		snprintf(name, sizeof(name), "port%u.%s", port->number, page->name);
-		err = page->read(dev, port, out) ?:
-		      cx_page_store(&dev->cx, name, out + page->offset, page->size);
+		err = page->read(dev, port, out);
+		if (!err)
+			err = cx_page_store(&dev->cx, name, out + page->offset, page->size);
+		else if (page->optional && !cx_dead(&dev->cx))
+			err = 0;
 	}
 	return err;
 }
@@ -172,4 +176,32 @@ int cx5_ports_read(struct cx_dev *cx)
 		err = err ?: read_port(to_cx5(cx), port, out);
 	kfree(out);
 	return err ?: cx_decode_caps(cx);
+}
+
+/*
+ * Linux's own driver turns a vport's loopback off while it has few users. Should
+ * that outlast it, RoCE programs on one host could not reach each other.
+ */
+int cx_mlx5_loopback_start(struct cx_dev *cx)
+{
+	const struct cx_page *vport = cx_page_find(cx, "port1.nic_vport");
+	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
+	struct cx5_dev *dev = to_cx5(cx);
+	bool unicast, multicast;
+
+	if (!vport)
+		return 0;
+	unicast = MLX5_CAP_GEN(dev, disable_local_lb_uc) &&
+		  MLX5_GET(nic_vport_context, vport->data, disable_uc_local_lb);
+	multicast = MLX5_CAP_GEN(dev, disable_local_lb_mc) &&
+		    MLX5_GET(nic_vport_context, vport->data, disable_mc_local_lb);
+
+	if (unicast)
+		CX5_VPORT_SET(in, disable_uc_local_lb, disable_uc_local_lb, 0);
+	if (multicast)
+		CX5_VPORT_SET(in, disable_mc_local_lb, disable_mc_local_lb, 0);
+	/* A refusal is logged, and all other traffic still flows. */
+	if (unicast || multicast)
+		cx5_command(dev, in, sizeof(in));
+	return 0;
 }
