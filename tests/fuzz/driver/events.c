@@ -53,6 +53,16 @@ void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 valu
 	require(priv == &mlx4);
 }
 
+void cx_mlx4_request_event(struct cx_mlx4_priv *priv)
+{
+	require(priv == &mlx4);
+}
+
+void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
+{
+	require(dev == &mlx4.mdev.dev || dev == &mlx5.dev.cx);
+}
+
 void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots)
 {
 	require(fn == &mlx5 && slots <= U32_MAX);
