@@ -152,10 +152,11 @@ struct cx5_cq_spec {
 	u32 uar;
 	const struct cx_eq *eq;
 	bool ignore_overrun;
+	bool padded;		/* the card writes all 128 bytes of each entry */
 };
 
 int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number);
-/* Writes only the ring's geometry: @pages, @entries and @cqe_size. */
+/* Writes only the ring's geometry: @pages, @entries, @cqe_size and @padded. */
 void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec);
 
 /* Lets the key's accesses pass each other on the bus, where the card can. */

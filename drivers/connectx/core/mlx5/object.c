@@ -75,6 +75,8 @@ void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec)
 {
 	MLX5_SET(cqc, cqc, log_cq_size, ilog2(spec->entries));
 	MLX5_SET(cqc, cqc, cqe_sz, spec->cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
+	if (spec->padded)
+		MLX5_SET(cqc, cqc, cqe_sz, CQE_STRIDE_128_PAD);
 	MLX5_SET(cqc, cqc, log_page_size, cx5_log_page_size(spec->pages));
 }
 EXPORT_SYMBOL_GPL(cx5_cq_describe);
