@@ -1,148 +1,125 @@
 # SPDX-License-Identifier: GPL-2.0
 """After the same user action, both drivers have told the card the same.
 
-A field that the emulator ignores may matter to silicon, so each difference
-stands, with both values and its reason, in a file in compare/.
+A field or an order that the emulator ignores may matter to silicon, so each
+difference stands, with its steps, its values and its reason, in compare/.
 """
+import ast
+import functools
 import json
 import os
-import random
 import re
-import tempfile
-import time
+import textwrap
 from pathlib import Path
 
 import pytest
 
-from cxvmlib import Cluster, Node
-from cxvmlib.cache import BUILD
-from lib import contexts, reasons, roce
-from lib.modules import build_modules
+from cxvmlib import build, kernel
+from cxvmlib.cache import BUILD, SOURCE
+from lib import asks, contexts, planted, reasons, tour
 
-CARDS = {"mlx4": ["cx3-ib"], "mlx5": ["cx5-ib", "cx7-ib"],
-         "mlx4-roce": ["cx3pro-eth"], "mlx5-roce": ["cx6dx-eth"]}
-# On Ethernet, what holds an address or a path. The netdevs are not compared:
-# stock's have many queues and steering tables for offloads, and ours few.
-ROCE_RECORDS = re.compile(
-    r"(\w+_QP/(kernel-)?)?(rc|uc|ud|xrc|qp1)\b|.*(roce|gid)", re.IGNORECASE)
+CARDS = {"cx3-ib": "mlx4", "cx3pro-eth": "mlx4",
+         "cx5-ib": "mlx5", "cx7-ib": "mlx5", "cx6dx-eth": "mlx5"}
 REASONS = Path(__file__).with_name("compare")
-PLANTED_FIELDS = 200
-CARD_CANNOT = 77
-KERNEL_TOUR = "tests/guest/kernel_tour"
-# Each asks the switch, so that the special QPs have to send.
-MAD_STEPS = {"qp0-directed": "smpquery -t 20000 -D nodeinfo 0,1",
-             "qp0-routed": "smpquery -t 20000 nodeinfo 256",
-             "qp1": "perfquery -t 20000 256 1"}
+ONLY_OURS = REASONS / "only-ours.txt"
+PLANTED = planted.read(planted.FOR_COMPARISON)
+
+each_card = pytest.mark.parametrize("card", CARDS)
 
 
-def user_steps(guest, programs):
-    tour = programs / "verbs-tour"
-    return {step: [tour, step]
-            for step in guest.run([tour, "--list"]).stdout.split()}
+@functools.cache
+def both_tours(card, programs):
+    """Returns ours and stock's, and leaves them in build/compare to read."""
+    ours, stock = (BUILD / f"compare/{card}-{driver}.json"
+                   for driver in ("connectx", "stock"))
+    if not os.environ.get("REUSE_RECORDINGS"):
+        modules = build.built_modules(
+            build.driver(kernel.find(kernel.DEFAULT_DISTRO)))
+        ours.parent.mkdir(exist_ok=True)
+        ours.write_text(json.dumps(tour.record(card, programs, modules)))
+        stock.write_text(json.dumps(tour.of_stock(card, programs)))
+    return json.loads(ours.read_text()), json.loads(stock.read_text())
 
 
-def kernel_steps():
-    names = re.findall(r'\{ "([a-z-]+)", IB_QPT_',
-                       Path(KERNEL_TOUR, "kernel_tour.c").read_text())
-    assert names
-    return {f"kernel-{name}": f"modprobe kernel_tour step={name} && "
-            "rmmod kernel_tour" for name in names}
+def explained(card, steps):
+    """Returns {(step, difference): where it is listed}. A line for all cards
+    counts only in the steps that this one runs."""
+    return {(step, entry.difference): f"{file.name}:{entry.line}"
+            for file in REASONS.glob(f"{CARDS[card]}*.txt")
+            for entry in reasons.entries(file) for step in entry.steps
+            if card in entry.cards or not entry.cards and step in steps}
 
 
-def steps(guest, card, driver, programs):
-    """Yields each step's name and its command, or None once it is done."""
-    yield "bring-up", ["cxvm-driver", driver]
-    if card in roce.CARDS:
-        roce.bring_up(guest)
-        yield "addresses", None
-        yield from user_steps(guest, programs).items()
-    else:
-        yield from (user_steps(guest, programs) | kernel_steps()
-                    | MAD_STEPS).items()
-    yield "teardown", ["cxvm-driver", "none"]
+def by_steps(pairs):
+    """Returns {steps: the differences that are in just those}."""
+    steps_of, groups = {}, {}
+    for step, difference in pairs:
+        steps_of.setdefault(difference, []).append(step)
+    for difference, steps in steps_of.items():
+        groups.setdefault(tuple(steps), []).append(difference)
+    return groups
 
 
-def is_compared(card, step, line):
-    name = json.loads(line)["name"]
-    # The RDMA core also asks the subnet administrator things through QP1, at
-    # times of its own choosing.
-    if name.startswith("qp1/") and step != "qp1":
-        return False
-    return card not in roce.CARDS or ROCE_RECORDS.match(name)
+def complaints(card, found, listed):
+    new = [pair for pair in found if pair not in listed]
+    for steps, lines in by_steps(new).items():
+        yield from ["No reason for:", *reasons.as_lines([card], steps, lines)]
+    gone = [pair for pair in listed if pair not in found]
+    for steps, lines in by_steps(gone).items():
+        yield from (f"{listed[steps[0], line]}: gone from {card} in "
+                    f"{' '.join(steps)}: {line}" for line in lines)
+    digests = {line: found[step, line] for step, line in new}
+    yield from (f"{line} stands for:\n{textwrap.indent(contents, '  ')}"
+                for line, contents in digests.items() if contents)
 
 
-def record(card, driver, programs):
-    """Returns {step: lines of `--fields`} for one driver on one card."""
-    node = Node([card], "none", extra_modules=build_modules(KERNEL_TOUR))
-    with tempfile.NamedTemporaryFile("r") as lines, \
-            Cluster([node], fields=lines.name) as cluster:
-        guest = cluster.guests[0]
-        recorded = {}
-        for step, command in steps(guest, card, driver, programs):
-            if command:
-                result = guest.run(command, timeout=300, check=False)
-                assert result.status in (0, CARD_CANNOT), (step, result)
-            wait_until_quiet(cluster, Path(lines.name))
-            recorded[step] = [line for line in lines.readlines()
-                              if is_compared(card, step, line)]
-        return recorded
+@each_card
+def test_each_difference_has_a_reason(card, programs, record_property):
+    ours, stock = both_tours(card, programs)
+    found = contexts.differences(ours, stock)
+    listed = explained(card, {step for step in ours if ours[step]["ran"]})
+    if text := "\n".join(complaints(card, found, listed)):
+        pytest.fail(text, pytrace=False)
+    record_property("figure", f"comparison, {card}: {len(ours)} steps, "
+                    f"{len({line for _, line in found})} differences, each "
+                    "with its reason")
 
 
-def wait_until_quiet(cluster, file):
-    """Stock mlx5 fills its key cache in the background."""
-    size = None
-    while cluster.emulator.control("status") and size != file.stat().st_size:
-        size = file.stat().st_size
-        time.sleep(0.1)
+@each_card
+def test_what_only_we_ask_is_listed(card, programs):
+    ours, stock = ({ask for step in steps.values()
+                    for ask in asks.parse(step["trace"])}
+                   for steps in both_tours(card, programs))
+    assert ours - stock == {entry.difference
+                            for entry in reasons.entries(ONLY_OURS)
+                            if card in entry.cards}, ONLY_OURS
 
 
-def recording(card, driver, programs):
-    """While writing reasons, REUSE_RECORDINGS=stock or all saves guests."""
-    file = BUILD / f"compare/{card}-{driver}.json"
-    if os.environ.get("REUSE_RECORDINGS") not in (driver, "all"):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(record(card, driver, programs), indent=0))
-    return {step: contexts.parse(lines)
-            for step, lines in json.loads(file.read_text()).items()}
+def has_test(file, name):
+    return any(isinstance(node, ast.FunctionDef) and node.name == name
+               for node in ast.walk(ast.parse((SOURCE / file).read_text())))
 
 
-@pytest.fixture(scope="module", params=CARDS)
-def family(request):
-    return request.param
+def test_what_only_we_ask_has_a_precedent_or_a_fallback():
+    for entry in reasons.entries(ONLY_OURS):
+        tests = re.findall(r"Fallback: (\S+\.py)::(test_\w+)", entry.reason)
+        assert tests or re.search(r"Sent by: .+, in \S+\.c", entry.reason), (
+            entry.difference)
+        assert [test for test in tests if not has_test(*test)] == []
 
 
-@pytest.fixture(scope="module")
-def recordings(family, programs):
-    """Returns {"card step": (our records, stock's)}."""
-    pairs = {}
-    for card in CARDS[family]:
-        ours, stock = (recording(card, driver, programs)
-                       for driver in ("connectx", "stock"))
-        pairs |= {f"{card} {step}": (ours[step], stock[step]) for step in ours}
-    return pairs
+def test_each_line_names_its_places():
+    for family in set(CARDS.values()):
+        cards = {card for card in CARDS if CARDS[card] == family}
+        for file in REASONS.glob(f"{family}*.txt"):
+            for entry in reasons.entries(file):
+                assert entry.steps and entry.cards <= cards, (file, entry)
 
 
-def test_each_difference_has_a_reason(family, recordings, record_property):
-    found = {}
-    for place, (ours, stock) in recordings.items():
-        for difference in contexts.differences(ours, stock):
-            found.setdefault(difference, []).append(place)
-    reasons.check(REASONS / f"{family}.txt", found)
-    record_property("figure", f"comparison, {family}: {len(recordings)} steps,"
-                    f" {len(found)} differences, each with its reason")
-
-
-def test_planted_wrong_field_fails(family, recordings):
-    explained = reasons.read(REASONS / f"{family}.txt")
-    targets = sorted(
-        (place, name, sorted(fields), field)
-        for place, (ours, stock) in recordings.items()
-        for name in ours.keys() & stock.keys() for fields in ours[name]
-        for field, _ in fields)
-    for place, name, fields, field in random.Random(1).sample(
-            targets, PLANTED_FIELDS):
-        ours, stock = recordings[place]
-        wrong = frozenset({**dict(fields), field: "0xbad"}.items())
-        planted = ours | {name: ours[name] - {frozenset(fields)} | {wrong}}
-        assert any(f"{name} {field} ours=0xbad" in difference for difference in
-                   contexts.differences(planted, stock) - explained)
+@pytest.mark.parametrize("name", PLANTED)
+def test_planted_fault_fails(name, programs, tmp_path):
+    card, step, expected = PLANTED[name].noticed_by.split(maxsplit=2)
+    faulty = tour.record(card, programs, PLANTED[name].modules(tmp_path), step)
+    found = contexts.differences(faulty, tour.of_stock(card, programs))
+    text = "\n".join(complaints(card, found, explained(card, faulty)))
+    assert f"    in {step}\n" in text and f"        {expected}" in text, text
