@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cxvmlib import Cluster, Node
+from cxvmlib.reports import first_report
 from lib.observe import Observer, Step, light_card, load_unbound
 
 FATAL = "IBV_EVENT_DEVICE_FATAL"
@@ -126,6 +127,7 @@ GUESTS = {
         "pci.msix_vectors=0": STARTS,
         "pci.bar0_size=512K": REFUSED},
 }
+# The kernel reports nothing in the other guests.
 WARNINGS = {"mlx5-commands": "refcount_t: underflow; use-after-free",
             "mlx5-nonsense": "__kvmalloc_node_noprof"}
 
@@ -182,7 +184,7 @@ def observe(cluster, driver, slot, fault, expected):
 
 
 def observe_guest(name):
-    """Returns what was seen of each fault, and the guest's evidence."""
+    """Returns what was seen of each fault, the console, and cxemu's log."""
     family, faults = name[:4], GUESTS[name]
     cards = [light_card(family, *filter(is_setting, [fault]))
              for fault in faults]
@@ -195,7 +197,7 @@ def observe_guest(name):
             seen = {fault: pool.submit(observe, cluster, f"{family}_core",
                                        slot, fault, faults[fault])
                     for slot, fault in enumerate(faults)}
-        return seen, guest.console() + cluster.emulator.log()
+        return seen, guest.console(), cluster.emulator.log()
 
 
 @pytest.fixture(scope="module")
@@ -210,8 +212,8 @@ def observations(request):
 @pytest.mark.full
 @pytest.mark.parametrize("name", GUESTS)
 def test_what_a_user_of_stock_sees(observations, name, record_property):
-    futures, evidence = observations[name].result()
-    print(evidence)
+    futures, console, emulator_log = observations[name].result()
+    print(console, emulator_log)
     outcomes = {}
     for fault, future in futures.items():
         steps = future.result().items()
@@ -222,4 +224,6 @@ def test_what_a_user_of_stock_sees(observations, name, record_property):
         print(figure)
         record_property("figure", figure)
     assert outcomes == GUESTS[name]
-    assert WARNINGS.get(name, "") in evidence
+    assert (first_report(console) is not None) == (name in WARNINGS)
+    if name in WARNINGS:
+        assert WARNINGS[name] in console
