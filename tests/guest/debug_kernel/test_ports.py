@@ -81,12 +81,11 @@ def test_events_for_ports_that_are_not_there(card):
 
 
 # ibstat gives up on a card if one port has no rate, so those are apart.
-# The emulator carries traffic on at most four ports of a card.
 INFINIBAND = {
     "mlx4": [("cx3-ib", [("SDR", 1), ("DDR", 8)]), ("cx3-ib", [("QDR", 12)]),
              ("cx3-ib", [("unknown", 4)])],
-    "mlx5": [("cx8-ib", [("SDR", 1), ("DDR", 8), ("QDR", 12), ("FDR10", 4)]),
-             ("cx8-ib", [("FDR", 4), ("EDR", 4), ("HDR", 2), ("NDR", 4)]),
+    "mlx5": [("cx8-ib", [("SDR", 1), ("DDR", 8), ("QDR", 12), ("FDR10", 4),
+                         ("FDR", 4), ("EDR", 4), ("HDR", 2), ("NDR", 4)]),
              ("cx8-ib", [("XDR", 4)]), ("cx8-ib", [("unknown", 4)])],
 }
 
