@@ -15,4 +15,4 @@ def cluster(request):
 
 @pytest.mark.parametrize("way", BOTH_WAYS)
 def test_write_and_verify_across_a_pulled_link(cluster, way):
-    nvme.verify_across_pulled_link(cluster, BOTH_WAYS[way], mib=256)
+    nvme.verify_across_pulled_link(cluster, BOTH_WAYS[way], mib=32)

@@ -11,7 +11,7 @@ ROUND = ("modprobe connectx_ib && ibv_devices && "
 
 # A round takes the debug kernel, which alone has kmemleak, about 20 seconds.
 @pytest.mark.parametrize("debug, rounds", [
-    (False, 50), (True, 2), pytest.param(True, 50, marks=pytest.mark.full)])
+    (False, 3), (False, 50), (True, 2), (True, 50)])
 def test_rounds_with_both_families(debug, rounds):
     node = Node(["cx3-ib", "cx5-ib"], driver="none", debug_kernel=debug)
     with Cluster([node]) as cluster:
