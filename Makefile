@@ -10,7 +10,7 @@ KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/drivers/connectx
 PYTHON = PYTHONPATH=tools/vm python3
 
 .PHONY: all install install-modules install-tools install-emulator deb in-tree docs \
-	clean run modules test test-full kunit lint coverage bench help
+	clean run modules test test-full kunit lint coverage mutants bench help
 
 all: | $(KDIR)/Makefile
 	$(KBUILD) modules
@@ -79,13 +79,16 @@ test-full:
 	@tests/run --resume $(TESTS)
 
 kunit:
-	@tests/run tests/kunit
+	@tests/run tests/kunit -k usermode
 
 lint:
 	@LINT_FILES='$(FILES)' tests/run tests/lint$(if $(FILES),/test_lint.py::test_linter)
 
 coverage:
 	@tests/coverage/run
+
+mutants:
+	@tests/mutants/run
 
 bench:
 	@tests/bench/run $(if $(ROUNDS),--rounds '$(ROUNDS)') $(CARDS:%=--card %) $(ROWS)
@@ -99,9 +102,10 @@ help:
 	@echo 'make run [CARD=name]      ibv_devinfo -v in a guest with an emulated card'
 	@echo 'make run NODES=2          two guests moving data'
 	@echo 'make modules [DISTRO=..]  modules for a guest: debian12, debian13, testing or debug'
-	@echo 'make test [TESTS=args]    every check, or those that pytest arguments pick'
-	@echo 'make test-full            the same, and the long matrices'
-	@echo 'make kunit                the KUnit suites alone'
+	@echo 'make test [TESTS=args]    the quick tier, or any tests that pytest arguments pick'
+	@echo 'make test-full            every test; goes on where it stopped'
+	@echo 'make kunit                the KUnit suites, in user-mode Linux'
 	@echo 'make lint [FILES=names]   the linters and type checkers alone'
 	@echo "make coverage             the driver's line coverage; fails below 90%"
+	@echo 'make mutants              plants faults in turn; fails if the tests miss one'
 	@echo 'make bench [ROWS=names]   ours against stock, measured; also ROUNDS= and CARDS='

@@ -80,7 +80,8 @@ class Times:
             f"{self._cpu.total():.0f} CPU seconds; all are in {self._file}")
         for costs in (modules, self._cpu):
             for name, cpu in costs.most_common(SHOWN):
-                terminalreporter.line(f"{cpu:7.1f}  {name}")
+                if cpu >= 1:
+                    terminalreporter.line(f"{cpu:7.1f}  {name}")
 
 
 def pytest_configure(config):

@@ -12,9 +12,16 @@ TARBALL = "/usr/src/linux-source-6.12.tar.xz"
 MOUNT = "/mnt/kernel"
 
 
-def _options(config: Path) -> list[str]:
+def options(config: Path) -> list[str]:
     return [line for line in config.read_text().splitlines()
             if line.startswith(("CONFIG_", "# CONFIG_"))]
+
+
+def unmet(wanted: list[str], config: Path) -> str:
+    """Names the options that Kconfig has dropped."""
+    got = options(config)
+    return " ".join(line for line in wanted
+                    if line[0] != "#" and line not in got)
 
 
 def _unpack(directory: Path) -> None:
@@ -40,15 +47,13 @@ def _make(directory: Path, what: str, *targets: str) -> None:
 
 def _configure(directory: Path) -> None:
     what = "configuring the debug kernel"
-    wanted = _options(CONFIG)
+    wanted = options(CONFIG)
     _make(directory, what, "tinyconfig")
     with open(directory / ".config", "a") as config:
         print(*wanted, sep="\n", file=config)
     _make(directory, what, "olddefconfig")
-    got = _options(directory / ".config")
-    lost = [line for line in wanted if line[0] != "#" and line not in got]
-    if lost:
-        raise CxvmError(f"{CONFIG}: unmet dependencies for {' '.join(lost)}")
+    if lost := unmet(wanted, directory / ".config"):
+        raise CxvmError(f"{CONFIG}: unmet dependencies for {lost}")
 
 
 def _build(directory: Path) -> None:
@@ -61,5 +66,5 @@ def _build(directory: Path) -> None:
 
 def build() -> Path:
     """Returns the kernel's build directory, making it if need be."""
-    key = digest(KERNEL_BUILDER.key, *_options(CONFIG))
+    key = digest(KERNEL_BUILDER.key, *options(CONFIG))
     return entry("debug-kernel", key, _build)

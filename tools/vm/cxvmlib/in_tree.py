@@ -24,6 +24,8 @@ def _hook(file: Path, line: str) -> None:
     text = file.read_text()
     if line not in text:
         end = text.rfind("endmenu") if "endmenu" in text else len(text)
+        # The tree may be a copy made of hard links.
+        file.unlink()
         file.write_text(text[:end] + line + text[end:])
 
 
@@ -51,8 +53,11 @@ def add_to(linux: Path) -> None:
     for source, target in FOLDERS.items():
         if (linux / target).exists():
             shutil.rmtree(linux / target)
-        shutil.copytree(SOURCE / source, linux / target, ignore=(
-            shutil.ignore_patterns(*build.PRODUCTS, "__pycache__")))
+        # With new dates, or make could take old objects for current.
+        shutil.copytree(SOURCE / source, linux / target,
+                        copy_function=shutil.copy,
+                        ignore=shutil.ignore_patterns(*build.PRODUCTS,
+                                                      "__pycache__"))
     for source, target in FILES.items():
         shutil.copy(SOURCE / source, linux / target)
     _generate_cards(linux / TESTS, pages)
