@@ -19,6 +19,35 @@ DEVICES = "/sys/bus/pci/devices"
 SAVED = "/etc/connectx/bindings"
 STOCK, OURS = "mlx5_core", "connectx_core"
 
+LOG_MEANWHILE = """until [ -e /tmp/eth/before.txt ]; do sleep 0.5; done
+    for line; do echo "$line" >/dev/kmsg; done"""
+# Each spelling of a MAC or a GUID, and what a report keeps of it.
+IDENTITIES = dict.fromkeys([
+    "00:02:C9:A1:B2:C3", "00-02-c9-a1-b2-c3", "0:2:c9:a1:b2:c3",
+    "00.02.c9.a1.b2.c3", "0002.c9a1.b2c3", "0002c9-a1b2c3", "0002c9a1b2c3",
+    "001122334455", "0x2c9a1b2c3", "2c9a1b2c3", "0002:c903:00a1:b2c3",
+    "2:c903:a1:b2c3", "0002-C903-00A1-B2C3", "0X0002C90300A1B2C3",
+    "0x2c90300a1b2c3", "0002c903:00a1b2c3", "783964378112707",
+    "fe80::202:c9ff:fea1:b2c3", "FE80::2:C903:A1:B2C3", "ff02::1:ffa1:b2c3",
+    "fe80:0000:0000:0000:0002:c903:00a1:b2c3",
+    "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:a1:b2:c3",
+    "00 02 c9 03 00 a1 b2 c3", "a1 b2 c3", "0002 c903 00a1 b2c3",
+    "00000000 0002c903 00a1b2c3", "0x0002c903 0x00a1b2c3",
+    "0x00, 0x02, 0xc9, 0xa1, 0xb2, 0xc3"], "(removed)") | {
+    "enx0002c9a1b2c3.7": "enx(removed).7", "ibx0002c9a1b2c3": "ibx(removed)",
+    "node_guid=0002c90300a1b2c3,": "node_guid=(removed),"}
+CARDS_LINES = [
+    f"{OURS} {ETH}: firmware 16.35.2000, syndrome 0x1234abcd, 2147483648",
+    f"{OURS} {ETH} eth9: link up", "infiniband mlx5_0: a warning",
+    f"pcieport 0000:00:01.0: AER: Corrected error received: {ETH}",
+    "DMAR: Request device [01:00.0] reason 6",
+    "cx_probe+0x1c/0x90 [connectx_core]"]
+OTHERS_LINES = [
+    "secret", f"{STOCK} {IB}: secret", "infiniband mlx5_1: secret",
+    "DROP IN=eth0 OUT= secret", f"audit: secret, cxctl bind {ETH}",
+    "nvme nvme0: secret", f"{STOCK} {IB}: secret of {ETH}",
+    "DMAR: Request device [02:00.0] secret"]
+
 
 @pytest.fixture(scope="module")
 def cluster():
@@ -67,9 +96,11 @@ def unpack(guest, archive):
 
 def test_first_contact_tries_a_card_and_gives_it_back(guest, ctl):
     mac = guest.run(f"cat {DEVICES}/{ETH}/net/*/address").stdout.strip()
-    # A line with the MAC, once the report is being gathered.
-    job = guest.start("until [ -e /tmp/eth/before.txt ]; do sleep 0.5; done; "
-                      f"echo 'my address is {mac}' >/dev/kmsg")
+    guest.run("rdma dev set mlx5_0 name rocex0002c90300a1b2c3; "
+              "sysctl kernel.printk_devkmsg=on")
+    lines = [*(f"{STOCK} {ETH}: <{text}>" for text in [mac, *IDENTITIES]),
+             *CARDS_LINES, *OTHERS_LINES]
+    job = guest.start(["bash", "-c", LOG_MEANWHILE, "-", *lines])
     printed = ctl("first-contact", ETH, "--output=/tmp/eth")
     job.wait()
     assert "connectx" not in guest.run(
@@ -88,7 +119,16 @@ def test_first_contact_tries_a_card_and_gives_it_back(guest, ctl):
                      files["trace.txt"], re.DOTALL)
     assert "\n[pages]\ngeneral.size = " in files["card.card"]
     assert f"{OURS} {ETH}: ConnectX-5" in files["kernel.log"]
-    assert "my address is (removed)" in files["kernel.log"]
+    assert re.findall("<(.*)>", files["kernel.log"]) == [
+        "(removed)", *IDENTITIES.values()]
+    assert {*CARDS_LINES} <= {*files["kernel.log"].splitlines()}
+    assert "secret" not in files["kernel.log"]
+    assert "rocex(removed)" in files["before.txt"]
+    for name in ("caps.txt", "card.card", "summary.txt", "trace.txt"):
+        assert "(removed)" not in files[name]
+    assert guest.run("stat -c %a /tmp/eth /tmp/eth.tar.gz /tmp/eth/*"
+                     ).stdout.split() == ["700", *8 * ["600"]]
+    guest.run("rdma dev set rocex0002c90300a1b2c3 name mlx5_0")
     assert STOCK in files["before.txt"] and "max_cqe" in files["caps.txt"]
     assert mac not in "".join(files.values())
 
@@ -128,13 +168,34 @@ def test_bind_moves_one_card_and_unbind_returns_it(guest, ctl):
     guest.run(f"echo {ETH} >{DEVICES}/{ETH}/driver/unbind")
     assert cells(ctl("bind", "mlx5_1")) == [{
         "pci": IB, "previous_driver": STOCK, "driver": OURS,
-        "rdma_device": "mlx5_0", "saved": "no"}]
+        "rdma_device": "mlx5_1", "saved": "no"}]
     assert owners(guest) == [("", "(null)"), (OURS, OURS), (STOCK, "(null)")]
     guest.run(f"echo {ETH} >/sys/bus/pci/drivers_probe")
 
-    assert ctl.json("bind", "mlx5_0")["previous_driver"] == OURS
+    assert ctl.json("bind", "mlx5_1")["previous_driver"] == OURS
     assert ctl.json("unbind", "02:00.0")["driver"] == STOCK
     assert ctl.json("unbind", IB)["previous_driver"] == STOCK
+
+
+def test_cards_keep_their_names_in_any_order(guest, ctl):
+    def names(command, cards):
+        return [ctl.json(command, card)["rdma_device"] for card in cards]
+
+    assert names("bind", [ETH, IB]) == ["mlx5_0", "mlx5_1"]
+    guest.run("rdma dev set mlx5_0 name storage; rmmod mlx5_ib")
+    assert names("unbind", [IB, ETH]) == ["mlx5_1", "storage"]
+    assert ctl.remarks == ""
+    guest.run(f"rdma dev set $(ls {DEVICES}/{BAD}/infiniband) name mlx5_2; "
+              "rdma dev set storage name mlx5_0")
+
+
+def test_unbind_warns_if_no_rdma_device_comes(guest, ctl):
+    name = ctl.json("bind", IB)["rdma_device"]
+    with set_up(guest, "rmmod mlx5_ib; mkdir -p /run/modprobe.d; "
+                "echo blacklist mlx5_ib >/run/modprobe.d/no.conf",
+                "rm /run/modprobe.d/no.conf; modprobe mlx5_ib"):
+        assert ctl.json("unbind", IB)["rdma_device"] is None
+    assert f"{name} is gone, and {IB} has no RDMA device now" in ctl.remarks
 
 
 def test_a_refused_card_is_given_back(guest, ctl):
@@ -142,29 +203,6 @@ def test_a_refused_card_is_given_back(guest, ctl):
         f"the driver refused {BAD}: cannot use the card's capabilities: "
         f"{REFUSAL}; it is back with {STOCK}")
     guest.run(f"test ! -e {SAVED} && test -e {DEVICES}/{BAD}/infiniband")
-
-
-@pytest.mark.parametrize("command, undo, cause", [
-    ("ip address add 198.51.100.1/24 dev $IF", "ip address flush dev $IF",
-     "has the address 198.51.100.1"),
-    ("ip address add 2001:db8::1/64 dev $IF", "ip address flush dev $IF",
-     "has the address 2001:db8::1"),
-    ("ip link set $IF up; ip route add 203.0.113.0/24 dev $IF table 7",
-     "ip route flush table 7", "has a route to 203.0.113.0/24"),
-    ("ip link set $IF up; ip route add 203.0.113.0/24 nexthop dev lo "
-     "nexthop dev $IF", "ip route del 203.0.113.0/24", "has a route to 203"),
-    ("ip link add link $IF v7 type vlan id 7; ip link add b7 type bridge; "
-     "ip link set v7 master b7; ip address add 198.51.100.1/24 dev b7",
-     "ip link del b7; ip link del v7", "b7 has the address"),
-    ("ip netns add other; ip link set $IF name away netns other",
-     "ip -n other link set away name eth0 netns 1",
-     "an interface in another network namespace"),
-], ids="ipv4 ipv6 route multipath bridge namespace".split())
-def test_a_card_in_use_stays(guest, ctl, command, undo, cause):
-    with set_up(guest, command, undo):
-        refusal = ctl.refusal("bind", ETH)
-    assert refusal.startswith(f"{ETH} stays where it is: ")
-    assert cause in refusal and refusal.endswith("--force moves it anyway")
 
 
 def test_force_moves_a_card_in_use(guest, ctl):

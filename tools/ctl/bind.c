@@ -6,39 +6,52 @@
 #include "cxctl.h"
 #include "move.h"
 #include "system.h"
+#include "users.h"
 
 #define COLUMNS	"pci previous_driver driver rdma_device saved"
+
+/* Its RDMA device may be in another namespace. One of ours that has none is bound again. */
+static bool is_bound(const struct function *function)
+{
+	return function_is_ours(function) && count_subfolders("%s/infiniband", function->path);
+}
 
 /*
  * Moves @function to our driver, or else leaves it with @owner, who has it now.
  * @at_boot, a card that has no driver is only waiting for one.
  */
-static bool bind_or_leave(const struct function *function, const struct owner *owner,
-			  const struct request *request, bool at_boot, GError **error)
+static bool move_or_return(const struct function *function, const struct owner *owner,
+			   const struct request *request, bool at_boot, GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
 	g_autoptr(GError) loss = NULL;
 	g_autofree char *driver = NULL;
-	g_autofree char *rdma = NULL;
 	bool waiting = at_boot && !*owner->driver && !*owner->override;
 
-	if (!function_is_ours(function) && !require_unused(function, request->force, error))
-		return false;
-	if (!driver_load(error))
-		return false;
-
-	rdma = function_rdma_device(function);
-	if (function_is_ours(function) && rdma)
+	if (take(function, request->wait < 0 ? FIRMWARE_SECONDS : request->wait, &refusal)) {
+		keep_name(function, owner);
 		return true;
-	if (take(function, request->wait < 0 ? FIRMWARE_SECONDS : request->wait, &refusal))
-		return true;
+	}
 
 	if (!(waiting ? give_away(function, &loss) : give_back(function, owner, &loss)))
 		return fail(error, "%s; and it could not be given back: %s", refusal->message,
 			    loss->message);
+	keep_name(function, owner);
 	driver = function_driver(function);
 	return fail(error, "%s; it %s%s", refusal->message,
 		    driver ? "is back with " : "has no driver, as before", driver ?: "");
+}
+
+static bool bind_or_leave(const struct function *function, const struct owner *owner,
+			  const struct request *request, bool at_boot, GError **error)
+{
+	if (function_is_ours(function) && !driver_load(error))
+		return false;
+	if (is_bound(function))
+		return true;
+
+	return require_unused(function, request->force, error) && driver_load(error) &&
+	       move_or_return(function, owner, request, at_boot, error);
 }
 
 /* @function is NULL for a saved card that is no longer there. */
@@ -119,6 +132,7 @@ enum status run_unbind(const struct request *request, GError **error)
 	owner_read(&function, &owner);
 	if (!unbind(&function, &owner, &bindings, request->force, error))
 		return STATUS_ERROR;
+	keep_name(&function, &owner);
 	return print_move(request, function.address, &function, owner.driver, false);
 }
 

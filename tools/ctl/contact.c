@@ -16,6 +16,7 @@
 #include "evidence.h"
 #include "move.h"
 #include "system.h"
+#include "users.h"
 
 #define CHILD_SECONDS	120
 
@@ -75,15 +76,35 @@ static char *ask(struct contact *contact, const char *const *argv, GError **erro
 
 #define CXCTL(...)	WORDS("/proc/self/exe", "cxctl", __VA_ARGS__)
 
-/* The file says why, if the command had nothing to say. */
+/* The file says why the command had nothing to say. */
+static void save_failure(struct contact *contact, const char *name, const GError *error)
+{
+	g_autofree char *text = g_strdup_printf("# %s\n", error->message);
+
+	evidence_save(&contact->evidence, name, text);
+}
+
 static void save_answer(struct contact *contact, const char *name, const char *const *argv)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text = ask(contact, argv, &error);
 
-	if (!text)
-		text = g_strdup_printf("# %s\n", error->message);
-	evidence_save(&contact->evidence, name, text);
+	if (text)
+		evidence_save(&contact->evidence, name, text);
+	else
+		save_failure(contact, name, error);
+}
+
+/* A clone has no place for an identity, and its pages would be taken for one. */
+static void save_profile(struct contact *contact)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = ask(contact, CXCTL("clone", contact->function.address), &error);
+
+	if (text)
+		evidence_save_whole(&contact->evidence, "card.card", text);
+	else
+		save_failure(contact, "card.card", error);
 }
 
 static void raise_interfaces(const struct function *function)
@@ -129,24 +150,26 @@ static void try_card(struct contact *contact)
 	const char *address = contact->function.address;
 	GError *error = NULL;
 
-	if (!evidence_start_trace(&contact->evidence, address, &untraced))
+	if (!evidence_start_trace(&contact->evidence, &untraced))
 		remark("the report will have no command trace: %s", untraced->message);
 
 	take(&contact->function, FIRMWARE_SECONDS, &error);
 	evidence_save_trace(&contact->evidence);
 	/* The driver keeps the pages even of a card that it has refused. */
-	save_answer(contact, "card.card", CXCTL("clone", address));
+	save_profile(contact);
 	if (record(contact, "bind", error)) {
 		save_answer(contact, "caps.txt", CXCTL("caps", address));
 		run_checks(contact);
 		/* Now with its links. */
 		if (!strcmp(contact->verdict, "passed"))
-			save_answer(contact, "card.card", CXCTL("clone", address));
+			save_profile(contact);
 		save_answer(contact, "doctor.txt", CXCTL("doctor", address));
 	}
 
 	error = NULL;
-	give_back(&contact->function, &contact->owner, &error);
+	evidence_learn_names(&contact->evidence);
+	if (give_back(&contact->function, &contact->owner, &error))
+		keep_name(&contact->function, &contact->owner);
 	record(contact, "give-back", error);
 	evidence_stop_trace(&contact->evidence);
 }
@@ -194,7 +217,8 @@ enum status run_first_contact(const struct request *request, GError **error)
 	    !require_unused(&contact.function, request->force, error))
 		return STATUS_ERROR;
 
-	if (evidence_open(&contact.evidence, request->output ?: "connectx-report", error)) {
+	if (evidence_open(&contact.evidence, &contact.function,
+			  request->output ?: "connectx-report", error)) {
 		put_text(result, "pci", contact.function.address);
 		contact.rows = put_rows(result, "checks");
 		owner_read(&contact.function, &contact.owner);

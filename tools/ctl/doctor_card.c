@@ -80,7 +80,8 @@ static bool examine_rdma_device(struct json_object *findings, const struct funct
 		advise(finding, "modprobe %.*s_ib; if that is loaded, dmesg says why",
 		       (int)(strlen(driver) - strlen("_core")), driver);
 	else
-		advise(finding, "if nothing needs it there: cxctl bind %s", function->address);
+		advise(finding, "if nothing needs it there: cxctl bind %s%s",
+		       driver ? "--force " : "", function->address);
 	return false;
 }
 

@@ -6,6 +6,7 @@
 #include <net/if.h>
 
 #include "chips.h"
+#include "system.h"
 
 #define PCI_BUS		"/sys/bus/pci"
 #define OUR_DRIVER	"connectx_core"
@@ -32,10 +33,7 @@ struct port {
 /* Of struct function, in the order of their addresses. */
 GArray *functions_find(void);
 
-#define for_each_function(function, functions) \
-	for (struct function *function = (void *)(functions)->data; \
-	     function && function < (struct function *)(functions)->data + (functions)->len; \
-	     function++)
+#define for_each_function(item, functions) for_each_item(struct function, item, functions)
 
 /* The usual form of a PCI address, or NULL if @text is none. */
 char *plain_address(const char *text);

@@ -58,6 +58,7 @@ static const struct command {
 		BINDINGS,
 	} },
 	{ "restore", run_restore, "", 0, 0, "Apply the saved bindings, as at boot", {
+		FORCE,
 		SWITCH("dry-run", 'n', dry_run, "Show them, and move nothing"),
 		BINDINGS,
 	} },

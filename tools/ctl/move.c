@@ -36,11 +36,14 @@ static void read_override(const struct function *function, char *text, size_t si
 void owner_read(const struct function *function, struct owner *owner)
 {
 	g_autofree char *driver = NULL;
+	g_autofree char *rdma = NULL;
 
 	/* This read waits for a probe that is under way, as one may be at boot. */
 	read_override(function, owner->override, sizeof(owner->override));
 	driver = function_driver(function);
 	g_strlcpy(owner->driver, driver ?: "", sizeof(owner->driver));
+	rdma = function_rdma_device(function);
+	g_strlcpy(owner->rdma_device, rdma ?: "", sizeof(owner->rdma_device));
 }
 
 static bool set_override(const struct function *function, const char *driver, GError **error)
@@ -146,6 +149,12 @@ bool give_back(const struct function *function, const struct owner *owner, GErro
 	       set_override(function, owner->override, error);
 }
 
+/* As udev would. A kernel may have no such module, or be told not to use it. */
+static void offer_module(const char *name)
+{
+	run_program(WORDS("modprobe", "--use-blacklist", name), NULL, NULL);
+}
+
 bool give_away(const struct function *function, GError **error)
 {
 	g_autofree char *alias = read_attribute("%s/modalias", function->path);
@@ -153,8 +162,35 @@ bool give_away(const struct function *function, GError **error)
 	if (!release(function, "", error))
 		return false;
 
-	/* As udev would. A kernel may have no such module, or be told not to use it. */
-	run_program(WORDS("modprobe", "--use-blacklist", alias), NULL, NULL);
-	return path_exists("%s/driver", function->path) ||
-	       write_attribute(PCI_BUS, "drivers_probe", function->address, error);
+	offer_module(alias);
+	if (!path_exists("%s/driver", function->path) &&
+	    !write_attribute(PCI_BUS, "drivers_probe", function->address, error))
+		return false;
+
+	/* Udev would load these too, but only after we have reported. */
+	if (function->chip->family == MLX4)
+		offer_module("mlx4_en");
+	offer_module(function->chip->family == MLX4 ? "mlx4_ib" : "mlx5_ib");
+	return true;
+}
+
+void keep_name(const struct function *function, const struct owner *owner)
+{
+	g_autofree char *given = function_rdma_device(function);
+	g_autofree char *now = NULL;
+	const char *old = owner->rdma_device;
+
+	if (!*old || !g_strcmp0(given, old))
+		return;
+	if (!given) {
+		remark("warning: %s is gone, and %s has no RDMA device now; cxctl doctor says why",
+		       old, function->address);
+		return;
+	}
+
+	/* Udev may be renaming it too, so only the outcome counts. */
+	run_program(WORDS("rdma", "dev", "set", given, "name", old), NULL, NULL);
+	now = function_rdma_device(function);
+	if (now && strcmp(now, old))
+		remark("warning: %s could not keep its name, and is now %s", old, now);
 }

@@ -8,18 +8,16 @@
 /* A little more than the driver allows. */
 #define FIRMWARE_SECONDS	130
 
-/* Who has a function. Either is empty if there is none. */
+/* Who has a function. Each is empty if there is none. */
 struct owner {
 	char driver[64];
 	char override[64];
+	char rdma_device[64];
 };
 
 /* Requires root, waits for any other cxctl that is moving cards, and holds signals. */
 bool begin_moves(GError **error);
 void owner_read(const struct function *function, struct owner *owner);
-
-/* in_use.c */
-bool require_unused(const struct function *function, bool force, GError **error);
 
 bool driver_is_loaded(void);
 /* Loads our modules, and lets them take no card. */
@@ -33,5 +31,10 @@ bool take(const struct function *function, int seconds, GError **error);
 bool give_back(const struct function *function, const struct owner *owner, GError **error);
 /* Leaves it to the driver that the kernel would choose, if there is one. */
 bool give_away(const struct function *function, GError **error);
+/*
+ * After a move: gives the RDMA device the name that it had under @owner, which
+ * programs' settings may hold. Remarks on it if that cannot be done.
+ */
+void keep_name(const struct function *function, const struct owner *owner);
 
 #endif

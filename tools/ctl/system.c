@@ -4,22 +4,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "system.h"
 
 #define LONGEST_RECORD	8192
-
-/* In a function whose last named argument is the format of a path. */
-#define FORMATTED(format) ({					\
-	va_list __arguments;					\
-	char *__text;						\
-								\
-	va_start(__arguments, format);				\
-	__text = g_strdup_vprintf(format, __arguments);		\
-	va_end(__arguments);					\
-	__text;							\
-})
 
 bool path_exists(const char *format, ...)
 {
@@ -70,6 +60,14 @@ char **list_folder(const char *format, ...)
 	g_ptr_array_sort(names, compare_names);
 	g_ptr_array_add(names, NULL);
 	return (char **)g_ptr_array_free(names, false);
+}
+
+unsigned int count_subfolders(const char *format, ...)
+{
+	g_autofree char *path = FORMATTED(format);
+	struct stat folder;
+
+	return stat(path, &folder) ? 0 : MAX(folder.st_nlink, 2) - 2;
 }
 
 bool write_attribute(const char *folder, const char *name, const char *text, GError **error)
@@ -123,20 +121,30 @@ char **read_lines(const char *path, size_t limit, GError **error)
 	return g_strv_builder_end(lines);
 }
 
-char **match_groups(const char *pattern, const char *text)
+/* Patterns are constants, and some meet every line of a long file. */
+static GRegex *compile(const char *pattern)
 {
-	/* Patterns are constants, and some meet every line of a long file. */
-	g_autoptr(GMatchInfo) info = NULL;
 	static GHashTable *compiled;
 
 	compiled = compiled ?: g_hash_table_new(NULL, NULL);
 	if (!g_hash_table_contains(compiled, pattern))
 		g_hash_table_insert(compiled, (void *)pattern,
 				    g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
-	if (!g_utf8_validate(text, -1, NULL) ||
-	    !g_regex_match(g_hash_table_lookup(compiled, pattern), text, 0, &info))
+	return g_hash_table_lookup(compiled, pattern);
+}
+
+char **match_groups(const char *pattern, const char *text)
+{
+	g_autoptr(GMatchInfo) info = NULL;
+
+	if (!g_utf8_validate(text, -1, NULL) || !g_regex_match(compile(pattern), text, 0, &info))
 		return NULL;
 	return g_match_info_fetch_all(info);
+}
+
+char *replace_all(const char *pattern, const char *text, const char *replacement)
+{
+	return g_regex_replace_literal(compile(pattern), text, -1, 0, replacement, 0, NULL);
 }
 
 char **match_attribute(const char *pattern, const char *format, ...)

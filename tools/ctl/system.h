@@ -7,6 +7,21 @@
 
 #define __cleanup(function)	__attribute__((__cleanup__(function)))
 
+/* In a function whose last named argument is a format. */
+#define FORMATTED(format) ({					\
+	va_list __arguments;					\
+	char *__text;						\
+								\
+	va_start(__arguments, format);				\
+	__text = g_strdup_vprintf(format, __arguments);		\
+	va_end(__arguments);					\
+	__text;							\
+})
+
+#define for_each_item(type, item, array) \
+	for (type *item = (void *)(array)->data; \
+	     item && item < (type *)(array)->data + (array)->len; item++)
+
 /* These take a path as a format, and return NULL or false if it cannot be read. */
 __printf(1, 2) bool path_exists(const char *format, ...);
 /* Without the white space around it. */
@@ -17,6 +32,8 @@ __printf(1, 2) u64 read_number(const char *format, ...);
 __printf(1, 2) char *read_link_name(const char *format, ...);
 /* The sorted names in a folder; none if there is no folder. */
 __printf(1, 2) char **list_folder(const char *format, ...);
+/* Sysfs counts even those that it hides, which are in other network namespaces. */
+__printf(1, 2) unsigned int count_subfolders(const char *format, ...);
 
 bool write_attribute(const char *folder, const char *name, const char *text, GError **error);
 
@@ -28,6 +45,9 @@ char **match_groups(const char *pattern, const char *text);
 
 /* The same, of a file's text. */
 __printf(2, 3) char **match_attribute(const char *pattern, const char *format, ...);
+
+/* Replaces each match of such a @pattern in @text, which is UTF-8. */
+char *replace_all(const char *pattern, const char *text, const char *replacement);
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
