@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from cxvmlib import build
 from cxvmlib.cache import SOURCE
 from cxvmlib.spec import PROFILES, card_names
 from lib.cxctl import cells
@@ -134,6 +135,44 @@ def test_mlx5_fields_lie_where_the_kernels_header_has_them(ctl, cxemu,
 def test_a_bad_profile_is_refused(ctl, tmp_path, text, complaint):
     (tmp_path / "mine").write_text(text)
     assert complaint in ctl.refusal("diff", "cx5-ib", "mine")
+
+
+@pytest.mark.parametrize("base, section, key", [
+    ("cx5-ib", "caps", "log_max_cqq"), ("cx5-ib", "caps", "log_max"),
+    ("cx5-ib", "cap", "log_max_cq"), ("cx5-ib", "pci", "log_max_cq"),
+    ("cx5-ib", "caps", "log_max_mpt"), ("cx3-ib", "caps", "log_max_mkey"),
+    ("cx5-ib", "caps", "roce.log_max_cq"), ("cx5-ib", "caps", "rocee.l3_type"),
+    ("cx5-ib", "caps", "general.log_max_cq"), ("cx3-ib", "caps", "func.x"),
+    ("cx5-ib", "pci", "bar0size"), ("cx5-ib", "firmware", "verison"),
+    ("cx5-ib", "firmware", "inta_pin"), ("cx3-ib", "firmware", "boot_pages"),
+    ("cx5-ib", "port", "sped"), ("cx3-ib", "port2", "sped"),
+    ("cx5-ib", "port0", "mtu"), ("cx5-ib", "ports", "mtu"),
+    ("cx5-ib", "profile", "bse"), ("cx5-ib", "pages", "genral.size"),
+    ("cx3-ib", "pages", "general.size"),
+])
+def test_a_misspelt_key_is_refused_as_by_the_emulator(ctl, cxemu, tmp_path,
+                                                      base, section, key):
+    (tmp_path / "mine").write_text(
+        f"[profile]\nformat = 1\nbase = {base}\n[{section}]\n{key} = 1\n")
+    complaint = f"mine:5: unknown key {section}.{key}"
+    assert ctl.refusal("diff", base, "mine") == complaint
+    assert ctl.refusal("diff", "mine", base) == complaint
+    assert complaint in run(cxemu, "--library", PROFILES, "--card",
+                            tmp_path / "mine", "--pages").stderr.decode()
+
+
+def test_every_mlx5_field_of_the_emulator_is_a_key(ctl, tmp_path):
+    source = (SOURCE / "tools/emu/mlx5/caps.c").read_text()
+    layouts = (build.emulator().parent / "mlx5_layouts.h").read_text()
+    keys = [f"{page}.{field}".removeprefix("general.") for page, layout
+            in re.findall(r'\[PAGE_\w+\] = { "(\w+)", "(\w+)"', source)
+            for field in re.findall(rf"IFC_PLACE\({layout}, (.*?)\)", layouts)]
+    assert len(keys) > 1000
+    for at in range(0, len(keys), 400):
+        (tmp_path / "all").write_text(
+            "[profile]\nformat = 1\nbase = cx5-ib\n[caps]\n"
+            + "".join(f"{key} = 0\n" for key in keys[at:at + 400]))
+        assert differences(ctl, "all", "all") == {}
 
 
 def test_another_library(ctl, tmp_path):

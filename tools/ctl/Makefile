@@ -12,6 +12,7 @@ LIBRARIES := glib-2.0 json-c libibverbs libpci
 SHARED := bits.c error.c profile.c raw_pages.c settings.c
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c))) \
 	$(SHARED:%.c=$(O)/emu/%.o)
+TABLES := $(addprefix $(O)/,emulator_keys.inc mlx4_fields.inc mlx5_keys.inc)
 
 CFLAGS ?= -O2 -g
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
@@ -25,7 +26,7 @@ link = $(COMPILE) $(LDFLAGS) -DCARDS='"$(2)"' -o $(1) library.c $(OBJECTS) \
 $(O)/cxctl: library.c $(OBJECTS)
 	$(call link,$@,$(CARDS))
 
-$(O)/%.o: %.c Makefile | $(O)/mlx4_fields.inc
+$(O)/%.o: %.c Makefile | $(TABLES)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(O)/emu/%.o: ../emu/%.c Makefile
@@ -33,6 +34,10 @@ $(O)/emu/%.o: ../emu/%.c Makefile
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(O)/mlx4_fields.inc: mlx4_fields.awk ../emu/mlx4/layouts/firmware.txt
+$(O)/mlx5_keys.inc: mlx5_keys.awk mlx5_keys.txt
+$(O)/emulator_keys.inc: emulator_keys.awk $(wildcard ../emu/*.c ../emu/*/*.c)
+
+$(TABLES):
 	@mkdir -p $(@D)
 	awk -f $^ >$@
 

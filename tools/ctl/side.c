@@ -11,6 +11,7 @@
 #include "emu/raw_pages.h"
 #include "emu/settings.h"
 #include "fields.h"
+#include "keys.h"
 #include "side.h"
 #include "system.h"
 
@@ -25,6 +26,7 @@ static const char *const presets[][2] = {
 	{ "firmware.vendor_id", "0x2c9" },	{ "firmware.min_inline_mode", "0" },
 	{ "firmware.command_interface", "5" },	{ "firmware.log_cmdq_size", "5" },
 	{ "firmware.log_cmdq_stride", "6" },	{ "firmware.extended_ethernet_modes", "no" },
+	{ "firmware.num_port_plane", "0" },
 	{ "port.link_layer", "ib" },		{ "port.plugged", "yes" },
 	{ "port.speed", "QDR" },		{ "port.width", "4x" },
 	{ "port.ethernet_speed", "10000" },	{ "port.mtu", "4096" },
@@ -215,7 +217,8 @@ static bool flatten(struct side *side, const char *name, GError **error)
 	g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
 	const GPtrArray *layer;
 
-	if (!read_family(side, name, error) || !raw_pages_check(side->profile, error))
+	if (!read_family(side, name, error) || !keys_check(side->profile, side->family, error) ||
+	    !raw_pages_check(side->profile, error))
 		return false;
 	for_each_field(field, side)
 		if (g_hash_table_add(done, (void *)field->page) &&
