@@ -2,6 +2,8 @@
 """cxctl clone --from-devinfo, on text as people paste it."""
 import random
 import re
+from functools import partial
+from itertools import zip_longest
 
 import pytest
 
@@ -22,7 +24,41 @@ VENDOR_FIELDS = """\
 """
 IBSTAT = "$ ibstat\nCA 'mlx5_0'\n\tPort 1:\n\t\tState: Active\n\t\tRate: 200\n"
 
+# What logs and parallel shells put before line number {n}, at second {s}.
+PREFIXES = {
+    "pdsh": "{host}: ",
+    "domain": "{host}.ib-state.example.org: ",
+    "address": "192.0.2.{rank}: ",
+    "srun": " {rank}: ",
+    "mpirun": "[1,{rank}]<stdout>:",
+    "colour": "\x1b[94m{host}: \x1b[0m",
+    "syslog": "Jan  1 03:12:{s:02} {host} check[812]: ",
+    "logger": "Jan 01 03:12:{s:02} {host} root[9{n}]: ",
+    "journal": "2027-01-01T03:12:{s:02}+01:00 {host} sh[812]: ",
+    "monotonic": "[{n:5}.{s:06}] {host} sh[812]: ",
+    "ci": "{host}\tRun tests\t2027-01-01T03:12:{s:02}.{n:07}Z ",
+    "python": "2027-01-01 03:12:{s:02},{n:03} INFO {host} - ",
+    "date": "[Fri Jan  1 03:12:{s:02} AM UTC 2027] {host}: ",
+    "grep": "{host}.txt:{n}:",
+    "quoted pdsh": "> {host}: ",
+}
+
+
+def prefixed(text, prefix, rank=1):
+    return "".join(
+        prefix.format(host=f"node0{rank}", rank=rank, n=n, s=n // 3) + line
+        for n, line in enumerate(text.splitlines(True)))
+
+
 PASTED = {
+    **{name: partial(prefixed, prefix=prefix)
+       for name, prefix in PREFIXES.items()},
+    "clock": partial(prefixed, prefix="[03:12:{s:02}] "),
+    "epoch": partial(prefixed, prefix="17987731{s:02} "),
+    "numbered": partial(prefixed, prefix="{n:6}\t"),
+    "rsyslog": lambda text: prefixed(text.replace("\t", "#011"),
+                                     PREFIXES["syslog"]),
+    "prose": lambda text: text + "but I want max_qp: 5\nand max_cq: 3\n",
     "spaces": lambda text: text.expandtabs(8),
     "one space": lambda text: re.sub("\t+", " ", text),
     "no space": lambda text: text.replace("\t", ""),
@@ -90,6 +126,32 @@ def test_one_of_several_devices_must_be_chosen(ctl):
         "by its number")
     assert "fw_ver differs from line 4" in ctl.refusal(
         *CLONE, text=CX2 + PASTED["no hca_id"](CX6))
+
+
+@pytest.mark.parametrize("form", PREFIXES)
+def test_the_mixed_lines_of_two_hosts_are_told_apart(ctl, form):
+    texts = [report(figures(name), "hca") for name in ("cx2-ib", "cx6-ib")]
+    mixed = "".join(map("".join, zip_longest(*(
+        prefixed(text, PREFIXES[form], rank).splitlines(True)
+        for rank, text in enumerate(texts, 1)), fillvalue="")))
+    refusal = ctl.refusal(*CLONE, text=mixed)
+    assert re.search(r": hca from .+ \(1\), hca from .+ \(2\);", refusal)
+    if form == "pdsh":
+        assert "hca from node01 (1), hca from node02 (2)" in refusal
+    for number, text in enumerate(texts, 1):
+        assert ctl(*CLONE, "-d", number, text=mixed) == ctl(*CLONE, text=text)
+
+
+def test_cards_that_differ_only_by_board_are_not_merged(ctl):
+    text = "".join(report(figures("cx6-ib") | {"board_id": board})
+                   for board in ("MT_1", "MT_2"))
+    assert "several devices" in ctl.refusal(*CLONE, text=text)
+
+
+def test_on_demand_paging_is_noted_as_lost(ctl):
+    assert "on-demand paging" in ctl(*CLONE, text=CX6)
+    assert "on-demand paging" not in ctl(*CLONE, text=CX6.replace(
+        "ODP_SUPPORT", "NO SUPPORT"))
 
 
 def test_another_makers_device_matters_only_if_chosen(ctl):

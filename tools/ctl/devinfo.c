@@ -4,17 +4,20 @@
  *
  * Indentation does not survive mail and web pages, so it means nothing here.
  * Any line that is not "NAME: VALUE" with a known name is passed over: prompts,
- * code fences, prose, and the fields that vendors' stacks add.
+ * code fences, prose, and the fields that vendors' stacks add. The lines of several
+ * hosts may be mixed, so each prefix has a reader of its own.
  */
 
+#include "paste.h"
 #include "report.h"
 #include "system.h"
 
 #define MAX_SIZE	(1024 * 1024)
 #define MAX_DEVICES	256
 
-/* After any quoting marks. The value ends before trailing space and a closing fence. */
-#define FIELD	"^[\\s>|\\x{feff}`\"]*+(\\w++)\\s*+:\\s*+((?:\\s*+[^\\s`\"]++)*+)"
+/* What is read besides the table of fields. The flag stands alone on its line. */
+#define OTHER_NAMES	"hca_id|board_id|port|max_ops"
+#define ODP_FLAG	"odp_support"
 
 enum syntax {
 	NUMBER,		/* 262144, 0x02c9 or 156250kHZ */
@@ -80,12 +83,14 @@ static const struct field {
 /* Other makers' devices print what no ConnectX would, which is no fault unless one is chosen. */
 struct device {
 	struct report report;
+	const char *source;
 	char fault[256];	/* the first */
 };
 
 struct reader {
 	GPtrArray *devices;
-	struct device *device;	/* the last of them */
+	const char *source;
+	struct device *device;	/* the last one from this source */
 	unsigned int line;
 	unsigned int port;
 	bool in_tag_matching;	/* which has a max_sge of its own */
@@ -124,6 +129,7 @@ static bool parse(enum syntax syntax, const char *text, u64 *value)
 static void begin_device(struct reader *reader, const char *name)
 {
 	reader->device = g_new0(struct device, 1);
+	reader->device->source = reader->source;
 	reader->port = 0;
 	g_strlcpy(reader->device->report.name, name, sizeof(reader->device->report.name));
 	g_ptr_array_add(reader->devices, reader->device);
@@ -166,29 +172,31 @@ static bool read_port(struct reader *reader, const char *text, GError **error)
 	return reader->port || fail(error, "port is %.40s; expected 1 to %d", text, MAX_PORTS);
 }
 
-static bool read_line(struct reader *reader, const char *line, GError **error)
+static bool read_field(struct reader *reader, const char *name, const char *value, GError **error)
 {
-	g_auto(GStrv) groups = match_groups(FIELD, line);
-	g_autofree char *name = groups ? g_ascii_strdown(groups[1], -1) : NULL;
-	struct report *report = &reader->device->report;
 	bool in_tag_matching = reader->in_tag_matching;
+	struct report *report;
 
-	if (!name)
-		return true;
 	reader->in_tag_matching = !strcmp(name, "max_ops");
-
 	if (!strcmp(name, "hca_id"))
-		begin_device(reader, groups[2]);
+		begin_device(reader, value);
+	/* A paste may start below the first hca_id line. */
+	if (!reader->device)
+		begin_device(reader, "");
+
+	report = &reader->device->report;
 	if (!strcmp(name, "board_id") && !*report->board_id)
-		g_strlcpy(report->board_id, groups[2], sizeof(report->board_id));
+		g_strlcpy(report->board_id, value, sizeof(report->board_id));
+	if (!strcmp(name, ODP_FLAG))
+		report_set(report, 0, ODP_CAPS, IBV_ODP_SUPPORT);
 	if (!strcmp(name, "port"))
-		return read_port(reader, groups[2], error);
+		return read_port(reader, value, error);
 	if (!strcmp(name, "max_sge") && in_tag_matching)
 		return true;
 
 	for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
 		if (!g_strcmp0(name, fields[attribute].name))
-			return read_value(reader, attribute, groups[2], error);
+			return read_value(reader, attribute, value, error);
 	return true;
 }
 
@@ -205,6 +213,10 @@ static bool merge(struct report *first, const struct report *again)
 	struct report both = *first;
 
 	if (strcmp(first->name, again->name))
+		return false;
+	if (!*first->board_id)
+		g_strlcpy(both.board_id, again->board_id, sizeof(both.board_id));
+	else if (*again->board_id && strcmp(first->board_id, again->board_id))
 		return false;
 
 	for (unsigned int port = 0; port <= MAX_PORTS; port++) {
@@ -223,11 +235,13 @@ static bool merge(struct report *first, const struct report *again)
 
 static void drop_repeats(GPtrArray *devices)
 {
-	const struct device *above = devices->pdata[0];
+	/* What stands above an hca_id is prose, unless it names a chip. */
+	for (unsigned int i = devices->len; i-- && devices->len > 1;) {
+		const struct device *above = devices->pdata[i];
 
-	/* What stands above the first hca_id is prose, unless it names a chip. */
-	if (devices->len > 1 && !above->report.line[0][VENDOR_PART_ID])
-		g_ptr_array_remove_index(devices, 0);
+		if (!*above->report.name && !above->report.line[0][VENDOR_PART_ID])
+			g_ptr_array_remove_index(devices, i);
+	}
 
 	for (unsigned int i = devices->len; i--;) {
 		const struct device *again = devices->pdata[i];
@@ -236,7 +250,8 @@ static void drop_repeats(GPtrArray *devices)
 		for (unsigned int earlier = 0; !dropped && earlier < i; earlier++) {
 			struct device *first = devices->pdata[earlier];
 
-			dropped = merge(&first->report, &again->report);
+			dropped = first->source == again->source &&
+				  merge(&first->report, &again->report);
 			if (dropped && !*first->fault)
 				g_strlcpy(first->fault, again->fault, sizeof(first->fault));
 		}
@@ -253,12 +268,13 @@ static const struct device *pick_device(const GPtrArray *devices, const char *ch
 	unsigned int matches = 0;
 
 	for (unsigned int i = 0; i < devices->len; i++) {
+		g_autofree char *number = g_strdup_printf("%u", i + 1);
 		const struct device *device = devices->pdata[i];
 		const char *name = device->report.name;
-		g_autofree char *number = g_strdup_printf("%u", i + 1);
 
-		g_string_append_printf(names, "%s%s (%s)", i ? ", " : "",
-				       *name ? name : "one with no hca_id", number);
+		g_string_append_printf(names, "%s%s%s%s (%s)", i ? ", " : "",
+				       *name ? name : "one with no hca_id",
+				       *device->source ? " from " : "", device->source, number);
 		if (!choice || !g_ascii_strcasecmp(choice, name) || !strcmp(choice, number)) {
 			chosen = device;
 			matches++;
@@ -277,19 +293,40 @@ static const struct device *pick_device(const GPtrArray *devices, const char *ch
 	return NULL;
 }
 
+static GArray *find_fields(char **lines)
+{
+	g_autoptr(GString) names = g_string_new("(" ODP_FLAG ")\\b|(" OTHER_NAMES);
+
+	for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
+		if (fields[attribute].name)
+			g_string_append_printf(names, "|%s", fields[attribute].name);
+	g_string_append(names, ")\\s*+:");
+	return paste_fields(lines, names->str);
+}
+
+static struct reader *reader_of(GHashTable *readers, const char *source, GPtrArray *devices)
+{
+	struct reader fresh = { .devices = devices, .source = source };
+
+	if (!g_hash_table_contains(readers, source))
+		g_hash_table_insert(readers, (void *)source, g_memdup2(&fresh, sizeof(fresh)));
+	return g_hash_table_lookup(readers, source);
+}
+
 static bool read_devices(GPtrArray *devices, char **lines, GError **error)
 {
-	struct reader reader = { .devices = devices };
+	g_autoptr(GHashTable) readers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GArray) pasted = find_fields(lines);
 
-	/* A paste may start below the first hca_id line. */
-	begin_device(&reader, "");
-	for (reader.line = 1; *lines; reader.line++, lines++) {
+	for_each_item(struct pasted_field, field, pasted) {
 		g_autoptr(GError) fault = NULL;
+		struct reader *reader = reader_of(readers, field->source, devices);
 
-		if (!read_line(&reader, *lines, &fault) && !*reader.device->fault)
-			g_snprintf(reader.device->fault, sizeof(reader.device->fault),
-				   "line %u: %s", reader.line, fault->message);
-		if (devices->len > 1 + MAX_DEVICES)
+		reader->line = field->line;
+		if (!read_field(reader, field->name, field->value, &fault) && !*reader->device->fault)
+			g_snprintf(reader->device->fault, sizeof(reader->device->fault),
+				   "line %u: %s", reader->line, fault->message);
+		if (devices->len > MAX_DEVICES)
 			return fail(error, "it has more than %d devices", MAX_DEVICES);
 	}
 	drop_repeats(devices);

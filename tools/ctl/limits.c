@@ -42,7 +42,6 @@ struct flag {
 static const struct power common_powers[] = {
 	{ MAX_CQE, "caps.log_max_cq_sz", 1 },
 	{ MAX_SRQ_WR, "caps.log_max_srq_sz", 1 },
-	{ MAX_QP_INIT_RD_ATOM, "caps.log_max_ra_req_qp" },
 	{ MAX_MSG_SZ, "caps.log_max_msg" },
 	{}
 };
@@ -54,7 +53,9 @@ static const struct power mlx5_powers[] = {
 	{ MAX_PD, "caps.log_max_pd" },
 	{ MAX_SRQ, "caps.log_max_srq" },
 	{ MAX_MCAST_GRP, "caps.log_max_mcg" },
-	{ MAX_QP_RD_ATOM, "caps.log_max_ra_res_qp" },
+	/* The other way round from mlx4, as the drivers have them. */
+	{ MAX_QP_RD_ATOM, "caps.log_max_ra_req_qp" },
+	{ MAX_QP_INIT_RD_ATOM, "caps.log_max_ra_res_qp" },
 	{}
 };
 
@@ -195,6 +196,7 @@ static bool set_mlx4_port(struct draft *draft, const struct report *report, unsi
 
 static bool set_mlx4(struct draft *draft, const struct report *report, GError **error)
 {
+	const struct power requests = { MAX_QP_INIT_RD_ATOM, "caps.log_max_ra_req_qp" };
 	const struct power reads = { MAX_QP_RD_ATOM, "caps.log_max_ra_res_qp" };
 	const u64 *value = report->value[0];
 
@@ -222,6 +224,8 @@ static bool set_mlx4(struct draft *draft, const struct report *report, GError **
 	for (unsigned int port = 1; port <= value[PHYS_PORT_CNT]; port++)
 		if (!set_mlx4_port(draft, report, port, error))
 			return false;
+	if (!set_power(draft, report, 0, &requests, error))
+		return false;
 	/* Hosts make room for 16, so only fewer is the card's own limit. */
 	return value[MAX_QP_RD_ATOM] >= 16 || set_power(draft, report, 0, &reads, error);
 }
@@ -305,6 +309,11 @@ bool describe_limits(struct draft *draft, const struct report *report, GError **
 		observe_number(draft, "caps.log_pg_sz", __builtin_ctzll(page_sizes));
 	set_flags(draft, report, common_flags);
 
-	return set_powers(draft, report, common_powers, error) &&
-	       (draft->chip->family == MLX4 ? set_mlx4 : set_mlx5)(draft, report, error);
+	if (!set_powers(draft, report, common_powers, error) ||
+	    !(draft->chip->family == MLX4 ? set_mlx4 : set_mlx5)(draft, report, error))
+		return false;
+
+	if (report->value[0][ODP_CAPS] & IBV_ODP_SUPPORT)
+		draft_note(draft, "the card has on-demand paging, which the emulator does not model");
+	return true;
 }

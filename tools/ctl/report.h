@@ -33,9 +33,9 @@ enum attribute {
 	MAX_SRQ_SGE,
 	LOCAL_CA_ACK_DELAY,
 	HCA_CORE_CLOCK,
+	ODP_CAPS,
 
 	/* Only of a live device. */
-	ODP_CAPS,
 	TIMESTAMP_MASK,
 	MAX_CQ_PERIOD,
 	MAX_DM_SIZE,
