@@ -13,7 +13,7 @@
 
 /* Not among them: the adapter's page, with its vendor data, and the vports', with GUIDs. */
 static const char *const copied_pages[] = {
-	"general", "general_max", "atomic", "roce", "roce_max", "ethernet",
+	"general", "general_max", "general_2", "atomic", "roce", "roce_max", "ethernet",
 	"query_fw", "query_dev_cap", "query_func", "query_port1", "query_port2",
 };
 
@@ -28,6 +28,7 @@ static const struct page_field mlx5_settings[] = {
 	{ "firmware.log_cmdq_size", "init_segment", 0xb8, 4 },
 	{ "firmware.log_cmdq_stride", "init_segment", 0xbc, 4 },
 	{ "firmware.min_inline_mode", "port1.nic_vport", 0x5, 3 },
+	{ "firmware.num_port_plane", "port1.vport", 0x108, 8 },
 };
 
 /* Major, minor and subminor. */
