@@ -100,7 +100,7 @@ def test_bits_with_no_name_here_are_compared_raw(ctl, cxemu, tmp_path):
 
 def test_mlx5_fields_lie_where_the_kernels_header_has_them(ctl, cxemu,
                                                            tmp_path):
-    table = (SOURCE / "tools/ctl/fields.c").read_text()
+    table = (SOURCE / "tools/ctl/host/fields.c").read_text()
     rows = re.findall(r'\t(?:GENERAL\(|OF\((\w+), |\{ "caps\.)(\w+).*, (\d+)',
                       table)
     widths = {".".join(filter(None, ["caps", page, name])): int(width)

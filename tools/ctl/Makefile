@@ -2,6 +2,12 @@
 #
 # make [O=DIR] builds DIR/cxctl, and "make install" installs it under
 # $(DESTDIR)$(PREFIX). It reads profiles with the emulator's own code.
+#
+# Each folder uses only those below it:
+#   cmd/     one file for each command
+#   doctor/  examining a card: findings, limits explained, traffic, the report
+#   clone/   profiles: writing one from a card or from text, and reading one
+#   host/    sysfs, verbs, other programs and output; moving a card, and its users
 
 O ?= ../../build/cxctl
 PREFIX ?= /usr/local
@@ -10,13 +16,13 @@ CARDS ?= $(abspath ../emu/cards)
 
 LIBRARIES := glib-2.0 json-c libibverbs libpci
 SHARED := bits.c error.c profile.c raw_pages.c settings.c
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c))) \
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c */*.c))) \
 	$(SHARED:%.c=$(O)/emu/%.o)
 TABLES := $(addprefix $(O)/,emulator_keys.inc mlx4_fields.inc mlx5_keys.inc)
 
 CFLAGS ?= -O2 -g
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
-	-Wno-missing-field-initializers -Wmissing-prototypes -I.. -I$(O) \
+	-Wno-missing-field-initializers -Wmissing-prototypes -I. -I.. -I$(O) \
 	$(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS) $(CFLAGS)
 link = $(COMPILE) $(LDFLAGS) -DCARDS='"$(2)"' -o $(1) library.c $(OBJECTS) \
 	$(shell pkg-config --libs $(LIBRARIES))
@@ -27,15 +33,16 @@ $(O)/cxctl: library.c $(OBJECTS)
 	$(call link,$@,$(CARDS))
 
 $(O)/%.o: %.c Makefile | $(TABLES)
+	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(O)/emu/%.o: ../emu/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(O)/mlx4_fields.inc: mlx4_fields.awk ../emu/mlx4/layouts/firmware.txt
-$(O)/mlx5_keys.inc: mlx5_keys.awk mlx5_keys.txt
-$(O)/emulator_keys.inc: emulator_keys.awk $(wildcard ../emu/*.c ../emu/*/*.c)
+$(O)/mlx4_fields.inc: host/mlx4_fields.awk ../emu/mlx4/layouts/firmware.txt
+$(O)/mlx5_keys.inc: clone/mlx5_keys.awk clone/mlx5_keys.txt
+$(O)/emulator_keys.inc: clone/emulator_keys.awk $(wildcard ../emu/*.c ../emu/*/*.c)
 
 $(TABLES):
 	@mkdir -p $(@D)

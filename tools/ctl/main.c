@@ -4,9 +4,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "bindings.h"
 #include "cxctl.h"
-#include "system.h"
+#include "host/bindings.h"
+#include "host/system.h"
 
 #define LONGEST_WAIT	3600
 

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "clone/keys.h"
+#include "emu/settings.h"
+#include "host/fields.h"
+#include "host/system.h"
+
+#define ANY	-1
+
+static const struct {
+	int family;
+	const char *key;
+} declared[] = {
+#include "emulator_keys.inc"
+};
+
+/* Each word has a space on both sides. A field in a structure has a word for each level. */
+static const struct {
+	const char *page;
+	const char *words;
+} mlx5_pages[] = {
+#include "mlx5_keys.inc"
+};
+
+static const char *words_of(const char *page)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(mlx5_pages); i++)
+		if (!strcmp(mlx5_pages[i].page, page))
+			return mlx5_pages[i].words;
+	return NULL;
+}
+
+static bool has_words(const char *words, const char *path)
+{
+	g_auto(GStrv) parts = g_strsplit(path, ".", -1);
+
+	for (char **part = parts; words && *part; part++) {
+		g_autofree char *word = g_strdup_printf(" %s ", *part);
+
+		if (!strstr(words, word))
+			return false;
+	}
+	return words;
+}
+
+static bool is_mlx5_key(const char *key)
+{
+	g_auto(GStrv) page = match_groups("^pages\\.(\\w+?)(?:_max)?\\.size$", key);
+	g_auto(GStrv) field = match_groups("^caps\\.(?:(?!general\\.)(\\w+)\\.(.+)|(\\w+))$", key);
+
+	if (page)
+		return words_of(page[1]);
+	if (!field)
+		return false;
+	if (*field[1])
+		return has_words(words_of(field[1]), field[2]);
+	return has_words(words_of("general"), field[3]);
+}
+
+static bool is_known(const char *name, enum family family)
+{
+	g_autofree char *key = replace_all("^port(?:[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-5])\\.", name,
+					   "port.");
+	/* fields.c places a port's keys port by port. */
+	g_autofree char *placed = replace_all("^port\\.", key, "port1.");
+
+	/* raw_pages_check() judges a page's rows. */
+	if (g_str_has_prefix(key, "origins.") ||
+	    (g_str_has_prefix(key, "pages.") && !g_str_has_suffix(key, ".size")))
+		return true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(declared); i++)
+		if ((declared[i].family == ANY || declared[i].family == family) &&
+		    !strcmp(declared[i].key, key))
+			return true;
+	return field_find(family, placed) || (family == MLX5 && is_mlx5_key(key));
+}
+
+bool keys_check(const struct profile *profile, enum family family, GError **error)
+{
+	const GPtrArray *layer;
+
+	for (unsigned int rank = 0; (layer = profile_layer(profile, rank)); rank++) {
+		for (unsigned int i = 0; i < layer->len; i++) {
+			const struct setting *setting = layer->pdata[i];
+
+			if (!is_known(setting->name, family))
+				return fail(error, "%s: unknown key %s", setting->where,
+					    setting->name);
+		}
+	}
+	return true;
+}
