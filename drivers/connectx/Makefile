@@ -14,21 +14,22 @@ built-$(CONFIG_CONNECTX_MLX4) += -DCONFIG_CONNECTX_MLX4=1
 built-$(CONFIG_CONNECTX_MLX5) += -DCONFIG_CONNECTX_MLX5=1
 CFLAGS_core/identity.o := $(built-y)
 CFLAGS_ib/device.o = $(built-y)
-CFLAGS_eth/netdev.o := $(built-y)
+CFLAGS_eth/main.o := $(built-y)
 endif
 ccflags-y += -I$(src) -idirafter $(src)/compat/include
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, caps.o clients.o comp_eq.o debugfs.o decode.o \
+connectx_core-y := $(addprefix core/, caps.o changes.o clients.o comp_eq.o debugfs.o decode.o \
 	device.o devlink.o dma.o eq.o event.o function.o health.o identity.o \
 	link.o pci.o port_type.o service.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o flush.o mad.o \
-	mem.o mr.o multicast.o port.o qp.o recv.o srq.o ucontext.o)
+	mem.o mr.o multicast.o port.o qp.o quiesce.o recv.o srq.o ucontext.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
-connectx_eth-y := $(addprefix eth/, ethtool.o netdev.o queues.o)
+connectx_eth-y := $(addprefix eth/, channel.o ethtool.o main.o netdev.o queue.o rx.o \
+	settings.o tx.o)
 connectx_eth-$(CONFIG_DCB) += eth/dcb.o
 
 obj-$(CONFIG_CONNECTX_KUNIT_TEST) += tests/

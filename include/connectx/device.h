@@ -3,7 +3,6 @@
 #ifndef CONNECTX_DEVICE_H
 #define CONNECTX_DEVICE_H
 
-#include <linux/auxiliary_bus.h>
 #include <linux/bitops.h>
 #include <linux/iopoll.h>
 #include <linux/mutex.h>
@@ -34,7 +33,7 @@ struct cx_identity {
  * On a dead card every wait ends, commands fail at once, and destroying an
  * object only frees its host memory, which the card can no longer reach.
  * Recovery is a teardown and a new bring-up, so a client never sees a dead card
- * come back to life: it is removed, and probed again.
+ * come back to life: it is suspended first.
  */
 enum cx_state {
 	CX_DOWN,
@@ -60,7 +59,6 @@ struct cx_dev {
 	unsigned long active_ports;	/* bit N: port N is usable */
 	unsigned int comp_vectors;
 	u32 firmware_pages;		/* host memory lent to the card, in 4 KiB */
-	char rdma_name[64];		/* ib's, kept so that recovery gives it back */
 
 	/* The rest is the core's own; clients use the functions. */
 	enum cx_state state;
@@ -95,21 +93,12 @@ struct cx_dev {
 	struct dma_pool *db_pool;
 	struct cx_adev *eth;
 	struct cx_adev *ib;
+	struct cx_last_start *last_start;
 	struct cx_links *links;
 	struct cx_devlink *devlink;
 	struct cx_port_types *port_types;
 	struct dentry *debugfs;
 };
-
-/* Named connectx_core.<family>_ib or _eth, so a client's ID table picks its half. */
-struct cx_adev {
-	struct auxiliary_device adev;
-	struct cx_dev *dev;
-	char name[12];
-};
-
-/* auxiliary_driver_unregister(), but for all cards at once. */
-void cx_client_unregister(struct auxiliary_driver *client);
 
 #define cx_err(cx, ...)		dev_err(&(cx)->pdev->dev, __VA_ARGS__)
 #define cx_warn(cx, ...)	dev_warn(&(cx)->pdev->dev, __VA_ARGS__)

@@ -24,7 +24,6 @@ int cx_netdev_link(struct cx_dev *dev, u32 port, struct cx_link *link);
 
 /* Call before registering @netdev, which then takes its name from the port. */
 void cx_netdev_prepare(struct cx_dev *dev, u32 port, struct net_device *netdev);
-/* Call after registering @netdev, and with NULL before unregistering it. */
 void cx_set_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
 struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 port);
 

@@ -1,21 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """A card that fails is reported once, reset, and comes back."""
-import json
 import re
-import struct
 
 import pytest
 
 from cxvmlib import Cluster, Node
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.service import KERNELS, TIMEOUT, Function, Shell, until
+from lib.service import (KERNELS, MALFORMED_TLP, POISONED_TLP, TIMEOUT,
+                         Function, Shell, until)
 
 CARDS = {"mlx4": "cx3-vpi", "mlx5": "cx5-ib"}
 # What a read of a port's counter makes each family ask of firmware.
 COUNTER = "ports/1/counters/symbol_error"
 TRACING = "/sys/kernel/debug/tracing"
-POISONED_TLP, MALFORMED_TLP = 1 << 12, 1 << 18
 
 
 @pytest.fixture(scope="module", params=KERNELS)
@@ -56,33 +54,22 @@ def mlx5(functions):
     yield from tidy(functions["mlx5"])
 
 
-def devlink_health(function, verb, settings=""):
-    text = function.shell(f"devlink -j health {verb} pci/{function.address} "
-                          f"reporter fw_fatal {settings}")
-    return json.loads(text.strip() or "{}")
-
-
-def reporter(function):
-    ((shown,),) = devlink_health(function, "show")["health"].values()
-    return shown
-
-
 def counter(function):
     return f"{function.path}/infiniband/*/{COUNTER}"
 
 
 def test_firmware_error_is_reported_and_recovered(function):
-    before, resets = reporter(function), function.resets()
+    before, resets = function.reporter(), function.resets()
     netdevs = function.children("net")
     with function.user(), function.recovering():
         function.fault("fatal")
     assert "firmware reports an internal error" in function.failures()[0]
     assert function.resets() > resets
 
-    after = reporter(function)
+    after = function.reporter()
     assert (after["state"], after["error"], after["recover"]) == (
         "healthy", before["error"] + 1, before["recover"] + 1)
-    said = devlink_health(function, "diagnose")
+    said = function.devlink_health("diagnose")
     assert said["last_failure"] in function.failures()[0]
     assert re.search("[1-9a-f]", said["firmware_report"])
     assert len(function.children("net")) == len(netdevs)
@@ -141,9 +128,9 @@ def test_card_that_leaves_the_bus_is_waited_for(function):
         until(lambda: "does not answer on the bus" in "".join(function.log()))
         # The process is still there, but its doorbells and device are not.
         assert user.status is None and not function.children("infiniband")
-        assert reporter(function)["state"] == "error"
+        assert function.reporter()["state"] == "error"
         function.fault("clear")
-    assert reporter(function)["state"] == "healthy"
+    assert function.reporter()["state"] == "healthy"
     function.move_data()
 
 
@@ -202,40 +189,36 @@ def test_busy_firmware_is_asked_again_to_destroy(function):
     command = "DESTROY_CQ" if function.slot else "HW2SW_CQ"
     with function.user():
         function.fault(f"fail={command},status=6,count=2")
-    until(lambda: len(function.log()) == 2)
-    assert all(command in line and "status 0x6" in line
-               for line in function.log())
-    assert function.state() == "up" and not function.failures()
+    until(lambda: function.emulator.fired("fail", function.slot) == 2)
+    function.move_data()
+    assert function.state() == "up" and not function.log()
 
 
 def test_recovery_can_be_left_to_the_administrator(mlx5):
-    devlink_health(mlx5, "set", "auto_recover false")
+    mlx5.devlink_health("set", "auto_recover false")
     with mlx5.recovering():
-        devlink_health(mlx5, "test")
+        mlx5.devlink_health("test")
         until(lambda: "devlink health recover" in "".join(mlx5.log()))
         assert mlx5.state() == "failed" and not mlx5.children("infiniband")
         assert not mlx5.card()["bus_master"]
-        devlink_health(mlx5, "recover")
-    devlink_health(mlx5, "set", "auto_recover true")
+        mlx5.devlink_health("recover")
+    mlx5.devlink_health("set", "auto_recover true")
 
 
 def test_recovery_gives_up_and_names_the_remedy(mlx5):
     mlx5.fault("fail=INIT_HCA,count=all")
-    devlink_health(mlx5, "test")
+    mlx5.devlink_health("test")
     until(lambda: "recovery has failed; try" in "".join(mlx5.log()))
     assert mlx5.state() == "down"
     assert sum("INIT_HCA" in line for line in mlx5.log()) == 3
     mlx5.fault("clear")
-    devlink_health(mlx5, "recover")
+    mlx5.devlink_health("recover")
     assert mlx5.state() == "up"
 
 
 def inject_pci_error(function, error):
-    request = struct.pack("<3Bx7I", function.slot + 1, 0, 0, error, *[0] * 6)
-    escaped = "".join(f"\\x{byte:02x}" for byte in request)
     with function.recovering():
-        function.shell("[ -e /dev/aer_inject ] || modprobe aer_inject; "
-                       f"printf '{escaped}' >/dev/aer_inject")
+        function.inject_pci_error(error)
     assert "PCI bus" in function.failures()[0]
     function.move_data()
 
@@ -255,7 +238,7 @@ def test_chosen_port_type_outlasts_recovery(mlx4):
     port = f"pci/{mlx4.address}/2"
     mlx4.shell(f"devlink port set {port} type ib")
     with mlx4.recovering():
-        devlink_health(mlx4, "test")
+        mlx4.devlink_health("test")
     assert not mlx4.children("net")
     mlx4.shell(f"devlink port set {port} type eth")
     assert mlx4.children("net")
@@ -295,8 +278,8 @@ def test_reporter_on_linux_6_1():
             function = Function(cluster, shell, slot, None)
             with function.recovering():
                 function.fault("fatal")
-            said = devlink_health(function, "diagnose")
+            said = function.devlink_health("diagnose")
             assert said["last_failure"] in function.failures()[0]
-            assert reporter(function)["recover"] == 1
+            assert function.reporter()["recover"] == 1
             assert function.children("net")
         shell.guest.unload()

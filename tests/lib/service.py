@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Binding a function, failing it and watching it come back."""
+import json
 import re
+import struct
 import time
 from contextlib import contextmanager
 from itertools import count
@@ -13,6 +15,7 @@ FAILED = "the card has failed"
 # How the lines start that the kernel itself prints in a driver's name.
 NOT_OURS = "probe with|enabling|using bridge|PCI->APIC"
 PATIENCE = 300
+POISONED_TLP, MALFORMED_TLP = 1 << 12, 1 << 18
 # Values for debug_kernel, which makes each bring-up ten times dearer.
 KERNELS = [pytest.param(False, id="debian"),
            pytest.param(True, id="debug", marks=pytest.mark.full)]
@@ -129,6 +132,21 @@ class Function:
         assert len(self.failures()) == 1, self.log()
         assert self.state() == "up"
         assert self.children("infiniband") == names
+
+    def devlink_health(self, verb, settings=""):
+        text = self.shell(f"devlink -j health {verb} pci/{self.address} "
+                          f"reporter fw_fatal {settings}")
+        return json.loads(text.strip() or "{}")
+
+    def reporter(self):
+        ((shown,),) = self.devlink_health("show")["health"].values()
+        return shown
+
+    def inject_pci_error(self, error=POISONED_TLP):
+        request = struct.pack("<3Bx7I", self.slot + 1, 0, 0, error, *[0] * 6)
+        escaped = "".join(f"\\x{byte:02x}" for byte in request)
+        self.shell("[ -e /dev/aer_inject ] || modprobe aer_inject; "
+                   f"printf '{escaped}' >/dev/aer_inject")
 
     def await_port(self):
         until(lambda: "ACTIVE" in self.shell.read(

@@ -8,6 +8,8 @@ cx-probe = $(shell echo '$(2)' | $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
 	-include $(1) -fsyntax-only -x c - 2>/dev/null && echo -D$(3))
 
 cx-devlink = $(eval cx-devlink := \
+	$(call cx-probe,net/devlink.h,\
+		void *set = devlink_set_features;,CX_HAVE_DEVLINK_FEATURES) \
 	$(call cx-probe,net/devlink.h,struct devlink_port_ops ops = {};,CX_HAVE_DEVLINK_PORT_OPS) \
 	$(call cx-probe,net/devlink.h,\
 		void *put = devlink_info_driver_name_put;,CX_HAVE_DRIVER_NAME_PUT))$(cx-devlink)

@@ -3,6 +3,7 @@
 #ifndef CX_COMPAT_DEVLINK_H
 #define CX_COMPAT_DEVLINK_H
 
+#include <linux/rtnetlink.h>
 #include <net/devlink.h>
 
 /*
@@ -76,6 +77,12 @@ cx_reporter_create(struct devlink *devlink, const struct devlink_health_reporter
 #define cx_devlink_name_driver(...)	0
 #endif
 
+#ifdef CX_HAVE_DEVLINK_FEATURES
+#define cx_devlink_allow_reload(devlink)	devlink_set_features(devlink, DEVLINK_F_RELOAD)
+#else
+#define cx_devlink_allow_reload(devlink)	do { } while (0)
+#endif
+
 /* A netdev that names its port is tracked by devlink; older ones must be told. */
 #ifdef SET_NETDEV_DEVLINK_PORT
 static inline void cx_devlink_link_netdev(struct devlink_port *port,
@@ -84,9 +91,30 @@ static inline void cx_devlink_link_netdev(struct devlink_port *port,
 	SET_NETDEV_DEVLINK_PORT(netdev, port);
 }
 
-static inline void cx_devlink_tell_netdev(struct devlink_port *port,
-					  struct net_device *netdev)
+static inline void cx_devlink_await_netdev(struct devlink_port *port)
 {
+}
+
+/*
+ * Devlink notes a netdev only when that is registered, and allows no port to
+ * outlast a reload. It has no call for a netdev that does, so this makes the note.
+ */
+static inline void cx_devlink_tell_netdev(struct devlink_port *port,
+					  struct net_device *netdev, bool attached)
+{
+	cancel_delayed_work_sync(&port->type_warn_dw);
+	rtnl_lock();
+	netdev->devlink_port = attached ? port : NULL;
+	spin_lock_bh(&port->type_lock);
+	port->type = attached ? DEVLINK_PORT_TYPE_ETH : DEVLINK_PORT_TYPE_NOTSET;
+	port->type_eth.netdev = NULL;
+	if (attached && net_eq(dev_net(netdev), devlink_net(port->devlink))) {
+		port->type_eth.netdev = netdev;
+		port->type_eth.ifindex = netdev->ifindex;
+		strscpy(port->type_eth.ifname, netdev->name, sizeof(port->type_eth.ifname));
+	}
+	spin_unlock_bh(&port->type_lock);
+	rtnl_unlock();
 }
 #else
 static inline void cx_devlink_link_netdev(struct devlink_port *port,
@@ -94,16 +122,20 @@ static inline void cx_devlink_link_netdev(struct devlink_port *port,
 {
 }
 
-static inline void cx_devlink_tell_netdev(struct devlink_port *port,
-					  struct net_device *netdev)
+static inline void cx_devlink_await_netdev(struct devlink_port *port)
 {
-	if (netdev) {
-		devlink_port_type_eth_set(port, netdev);
-		return;
-	}
 	devlink_port_type_clear(port);
 	/* These kernels WARN after an hour, though a netdev is optional here. */
 	cancel_delayed_work_sync(&port->type_warn_dw);
+}
+
+static inline void cx_devlink_tell_netdev(struct devlink_port *port,
+					  struct net_device *netdev, bool attached)
+{
+	if (attached)
+		devlink_port_type_eth_set(port, netdev);
+	else
+		cx_devlink_await_netdev(port);
 }
 #endif
 

@@ -100,8 +100,6 @@ int cx_dev_start(struct cx_dev *dev);
 void cx_dev_stop(struct cx_dev *dev);
 bool cx_dev_started(const struct cx_dev *dev);
 const char *cx_state_name(const struct cx_dev *dev);
-/* cx_fail() for a card that is not to blame, and is not to be recovered. */
-void cx_cut_off(struct cx_dev *dev);
 /* The administrator's timeout for a command, if there is one. */
 unsigned int cx_command_timeout(unsigned int usual_ms);
 /*
@@ -126,6 +124,13 @@ static inline void cx_note_answer(struct cx_dev *dev)
 }
 
 /* service.c */
+enum cx_hold {
+	CX_HOLD_SUSPEND,
+	CX_HOLD_RESET,
+	CX_HOLD_PCI_ERROR,
+	CX_HOLD_REMOVAL,
+};
+
 extern struct workqueue_struct *cx_service_queue;
 
 int cx_service_create(struct cx_dev *dev);
@@ -134,9 +139,11 @@ int cx_service_start(struct cx_dev *dev);
 void cx_service_fork(struct cx_dev *dev);
 int cx_service_join(struct cx_dev *dev);
 int cx_service_take_turn(struct cx_dev *dev);
-int cx_service_recover(struct cx_dev *dev);
-void cx_service_hold(struct cx_dev *dev);
-void cx_service_release(struct cx_dev *dev);
+int cx_service_recover(struct cx_dev *dev, bool by_hand);
+void cx_service_hold(struct cx_dev *dev, enum cx_hold why);
+void cx_service_release(struct cx_dev *dev, enum cx_hold why);
+int cx_service_reload_down(struct cx_dev *dev);
+int cx_service_reload_up(struct cx_dev *dev);
 
 /* health.c. A family lists cx_health_start() as soon as firmware can be watched. */
 #define CX_REASON_LEN	128
@@ -152,13 +159,15 @@ void cx_health_stop(struct cx_dev *dev);
 void cx_health_keep_report(struct cx_dev *dev, const void __iomem *buffer, unsigned int words);
 void cx_health_failed(struct cx_dev *dev, const char *reason, bool was_up);
 void cx_health_recovered(struct cx_dev *dev, bool unattended);
-void cx_health_advise(struct cx_dev *dev, const char *why);
+void cx_health_out_of_service(struct cx_dev *dev, const char *why);
+bool cx_health_keeps_failing(struct cx_dev *dev);
 void cx_health_show(struct cx_dev *dev, struct seq_file *s);
 
 /* function.c */
 bool cx_pci_present(struct cx_dev *dev);
 /* Gives configuration space back what a reset took, but not the right to DMA. */
 void cx_pci_restore(struct cx_dev *dev);
+void cx_pci_forget_error(struct cx_dev *dev);
 int cx_pci_start(struct cx_dev *dev);
 void cx_pci_stop(struct cx_dev *dev);
 /*
@@ -211,7 +220,8 @@ void cx_lock(struct cx_dev *dev);
 void cx_unlock(struct cx_dev *dev);
 int cx_devlink_start(struct cx_dev *dev);
 void cx_devlink_stop(struct cx_dev *dev);
-void cx_devlink_follow_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
+void cx_devlink_follow_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev,
+			      bool attached);
 void cx_devlink_show_types(struct cx_dev *dev, bool show);
 
 /* port_type.c */
@@ -227,13 +237,19 @@ int cx_links_start(struct cx_dev *dev);
 void cx_links_stop(struct cx_dev *dev);
 
 /* clients.c */
-int cx_clients_start(struct cx_dev *dev);
-void cx_clients_stop(struct cx_dev *dev);
+int cx_clients_resume(struct cx_dev *dev);
+void cx_clients_suspend(struct cx_dev *dev);
+void cx_clients_remove(struct cx_dev *dev);
+
+/* changes.c */
+int cx_report_changes(struct cx_dev *dev);
 
 /* unload.c */
 void cx_run_side_by_side(const struct device_driver *driver, async_func_t run);
 
 /* debugfs.c */
+extern const char * const cx_feature_names[CX_F_COUNT];
+
 void cx_debugfs_init(void);
 void cx_debugfs_exit(void);
 void cx_debugfs_create(struct cx_dev *dev);

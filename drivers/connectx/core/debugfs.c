@@ -21,7 +21,7 @@ static LIST_HEAD(refused_pages);
 static struct dentry *refused_dir;
 static char refused_address[32];
 
-static const char * const feature_names[CX_F_COUNT] = {
+const char * const cx_feature_names[CX_F_COUNT] = {
 	[CX_F_RC] = "rc",
 	[CX_F_UC] = "uc",
 	[CX_F_UD] = "ud",
@@ -72,7 +72,7 @@ static int caps_show(struct seq_file *s, void *unused)
 		   &dev->active_ports);
 	for (feature = 0; feature < CX_F_COUNT; feature++)
 		if (cx_has(dev, feature))
-			seq_printf(s, " %s", feature_names[feature]);
+			seq_printf(s, " %s", cx_feature_names[feature]);
 	seq_putc(s, '\n');
 	show_members(s, cx_caps_members, caps);
 	return 0;

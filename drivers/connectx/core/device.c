@@ -54,10 +54,11 @@ static const struct cx_step last_steps[] = {
 	{ "look up queues for events", NULL, cx_objects_stop },
 	{ "wait for the cards before it", cx_service_take_turn },
 	{ "finish bring-up", go_up },
+	{ "compare with the last start", cx_report_changes },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
 	{ "follow the links", cx_links_start, cx_links_stop },
 	{ "describe the ports to devlink", cx_devlink_start, cx_devlink_stop },
-	{ "attach the clients", cx_clients_start, cx_clients_stop },
+	{ "attach the clients", cx_clients_resume, cx_clients_suspend },
 };
 
 /* Step @n of the whole table, or NULL past its end. */
@@ -201,11 +202,6 @@ static void declare_dead(struct cx_dev *dev, const char *reason)
 	spin_unlock_irqrestore(&dev->state_lock, flags);
 }
 
-void cx_cut_off(struct cx_dev *dev)
-{
-	declare_dead(dev, NULL);
-}
-
 void cx_fail(struct cx_dev *dev, const char *fmt, ...)
 {
 	char reason[CX_REASON_LEN];
@@ -223,7 +219,7 @@ bool cx_gone(struct cx_dev *dev)
 	if (pci_channel_offline(dev->pdev))
 		cx_fail(dev, "the PCI bus has cut it off");
 	else if (cancelled(dev))
-		cx_cut_off(dev);
+		declare_dead(dev, NULL);
 	return cx_dead(dev);
 }
 EXPORT_SYMBOL_GPL(cx_gone);
@@ -288,6 +284,7 @@ void cx_dev_free(struct cx_dev *dev)
 	for (kind = 0; kind < CX_OBJECT_KINDS; kind++)
 		WARN_ON(!xa_empty(&dev->objects[kind]));
 	cx_pages_free(&dev->pages);
+	kfree(dev->last_start);
 	kfree(dev->config);
 	kfree(dev->ports);
 	kvfree(dev);

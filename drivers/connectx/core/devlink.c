@@ -42,9 +42,10 @@ void cx_netdev_prepare(struct cx_dev *dev, u32 number, struct net_device *netdev
 }
 EXPORT_SYMBOL_GPL(cx_netdev_prepare);
 
-void cx_devlink_follow_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
+void cx_devlink_follow_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev,
+			      bool attached)
 {
-	cx_devlink_tell_netdev(cx_devlink_port(dev, number), netdev);
+	cx_devlink_tell_netdev(cx_devlink_port(dev, number), netdev, attached);
 }
 
 /* An Ethernet port gets its type from its netdev. */
@@ -54,7 +55,7 @@ void cx_devlink_show_types(struct cx_dev *dev, bool show)
 
 	cx_for_each_active_port(dev, port) {
 		if (port->type != CX_PORT_IB)
-			cx_devlink_follow_netdev(dev, port->number, NULL);
+			cx_devlink_await_netdev(cx_devlink_port(dev, port->number));
 		else if (show)
 			devlink_port_type_ib_set(cx_devlink_port(dev, port->number), NULL);
 		else
@@ -98,16 +99,49 @@ static int info_get(struct devlink *devlink, struct devlink_info_req *req,
 						version);
 }
 
+static int cx_devlink_reload_down(struct devlink *devlink, bool netns_change,
+				  enum devlink_reload_action action,
+				  enum devlink_reload_limit limit, struct netlink_ext_ack *extack)
+{
+	const struct cx_devlink *dl = devlink_priv(devlink);
+	int err;
+
+	if (netns_change) {
+		NL_SET_ERR_MSG_MOD(extack, "Move the netdev and the RDMA device with ip and rdma");
+		return -EOPNOTSUPP;
+	}
+	err = cx_service_reload_down(dl->dev);
+	if (err)
+		NL_SET_ERR_MSG_MOD(extack, "The card is being started, reset or removed");
+	return err;
+}
+
+static int cx_devlink_reload_up(struct devlink *devlink, enum devlink_reload_action action,
+				enum devlink_reload_limit limit, u32 *performed,
+				struct netlink_ext_ack *extack)
+{
+	const struct cx_devlink *dl = devlink_priv(devlink);
+	int err = cx_service_reload_up(dl->dev);
+
+	*performed = BIT(action);
+	if (err)
+		NL_SET_ERR_MSG_MOD(extack, "The card has not come up yet; the kernel's log says why");
+	return err;
+}
+
 static const struct devlink_ops ops = {
 	CX_DEVLINK_TYPE_SETTER(port_type_set)
 	.info_get = info_get,
+	.reload_actions = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT),
+	.reload_down = cx_devlink_reload_down,
+	.reload_up = cx_devlink_reload_up,
 };
 
 static bool does_roce(struct devlink *devlink)
 {
 	const struct cx_devlink *dl = devlink_priv(devlink);
 
-	return dl->dev->eth && cx_has(dl->dev, CX_F_ROCE);
+	return dl->open && dl->dev->eth && cx_has(dl->dev, CX_F_ROCE);
 }
 
 static int keep_roce(struct devlink *devlink, bool wanted, struct netlink_ext_ack *extack)
@@ -206,6 +240,7 @@ int cx_devlink_create(struct cx_dev *dev)
 		return -ENOMEM;
 	dev->devlink = devlink_priv(devlink);
 	dev->devlink->dev = dev;
+	cx_devlink_allow_reload(devlink);
 
 	err = cx_port_types_create(dev);
 	if (err)

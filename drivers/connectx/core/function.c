@@ -30,6 +30,12 @@ void cx_pci_restore(struct cx_dev *dev)
 		pci_restore_state(dev->pdev);
 }
 
+/* The PCI core leaves a function marked as cut off if it abandons its recovery. */
+void cx_pci_forget_error(struct cx_dev *dev)
+{
+	cmpxchg(&dev->pdev->error_state, pci_channel_io_frozen, pci_channel_io_normal);
+}
+
 static int check_bars(struct cx_dev *dev)
 {
 	const struct cx_family *family = dev->id->family;

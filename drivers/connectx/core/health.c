@@ -18,6 +18,11 @@
  */
 
 #define REPORTER	"fw_fatal"
+#define DRILL		"the administrator asked for a drill"
+
+/* A card keeps failing if it does so this often for one reason, each time soon after a start. */
+#define MAX_REPEATS	5
+#define SOON		(30 * HZ)
 
 struct cx_health_record {
 	u32 failures;
@@ -36,6 +41,8 @@ struct cx_health {
 	/* Under dev->state_lock. */
 	struct cx_health_record record;
 	bool ailing;			/* it has failed, and not come up since */
+	unsigned long recovered_at;
+	unsigned int repeats;		/* failures in a row, as above */
 };
 
 static void check(struct work_struct *work)
@@ -78,14 +85,16 @@ void cx_health_keep_report(struct cx_dev *dev, const void __iomem *buffer, unsig
 	spin_unlock_irq(&dev->state_lock);
 }
 
-/*
- * With dev->state_lock held. A failure of bring-up or teardown is dealt with by
- * whoever runs that, and so is only recorded.
- */
+/* A failure of bring-up or teardown is dealt with by whoever runs that, and only recorded. */
 void cx_health_failed(struct cx_dev *dev, const char *reason, bool was_up)
 {
 	struct cx_health *health = dev->health;
+	bool again = health->record.recoveries && time_before(jiffies, health->recovered_at + SOON);
 
+	lockdep_assert_held(&dev->state_lock);
+	if (!again || strcmp(reason, health->record.last_failure) || !strcmp(reason, DRILL))
+		health->repeats = 0;
+	health->repeats++;
 	health->record.failures++;
 	strscpy(health->record.last_failure, reason, CX_REASON_LEN);
 	health->ailing = true;
@@ -104,6 +113,7 @@ void cx_health_recovered(struct cx_dev *dev, bool unattended)
 	if (recovered) {
 		health->ailing = false;
 		health->record.recoveries++;
+		health->recovered_at = jiffies;
 	}
 	spin_unlock_irq(&dev->state_lock);
 
@@ -114,10 +124,26 @@ void cx_health_recovered(struct cx_dev *dev, bool unattended)
 	}
 }
 
-void cx_health_advise(struct cx_dev *dev, const char *why)
+bool cx_health_keeps_failing(struct cx_dev *dev)
+{
+	return READ_ONCE(dev->health->repeats) >= MAX_REPEATS;
+}
+
+static void cx_health_advise(struct cx_dev *dev, const char *why)
 {
 	cx_err(dev, "out of service, since %s; try \"devlink health recover pci/%s reporter " REPORTER "\", or power-cycle the host\n",
 	       why, pci_name(dev->pdev));
+}
+
+/* Devlink passes on a request to recover only while its reporter shows an error. */
+void cx_health_out_of_service(struct cx_dev *dev, const char *why)
+{
+	spin_lock_irq(&dev->state_lock);
+	dev->health->ailing = true;
+	spin_unlock_irq(&dev->state_lock);
+	devlink_health_reporter_state_update(dev->health->reporter,
+					     DEVLINK_HEALTH_REPORTER_STATE_ERROR);
+	cx_health_advise(dev, why);
 }
 
 static void read_record(struct cx_dev *dev, struct cx_health_record *record)
@@ -137,20 +163,21 @@ static void report(struct work_struct *work)
 	/* The users go even if the card is to be left as it is, for study. */
 	cx_lock(dev);
 	if (cx_dead(dev))
-		cx_clients_stop(dev);
+		cx_clients_suspend(dev);
 	cx_unlock(dev);
 
 	read_record(dev, &record);
-	err = devlink_health_report(health->reporter, record.last_failure, NULL);
+	err = devlink_health_report(health->reporter, record.last_failure, health);
 	if ((!err || err == -ECANCELED) && cx_dead(dev) && !work_pending(work))
 		cx_health_advise(dev, "devlink's settings hold back recovery");
 }
 
-static int recover(struct devlink_health_reporter *reporter, void *unused,
+/* @reported is NULL for the administrator's request. */
+static int recover(struct devlink_health_reporter *reporter, void *reported,
 		   struct netlink_ext_ack *extack)
 {
 	struct cx_dev *dev = devlink_health_reporter_priv(reporter);
-	int err = cx_service_recover(dev);
+	int err = cx_service_recover(dev, !reported);
 
 	if (!err)
 		cx_health_recovered(dev, false);
@@ -185,7 +212,7 @@ static int dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *f
 static int fail_on_request(struct devlink_health_reporter *reporter,
 			   struct netlink_ext_ack *extack)
 {
-	cx_fail(devlink_health_reporter_priv(reporter), "the administrator asked for a drill");
+	cx_fail(devlink_health_reporter_priv(reporter), DRILL);
 	return 0;
 }
 

@@ -64,18 +64,25 @@ int cx_netdev_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 }
 EXPORT_SYMBOL_GPL(cx_netdev_link);
 
-/* Unregistering a netdev waits for RCU readers, and so for those above. */
+/**
+ * cx_set_netdev() - say which netdev a port has during this start of firmware
+ * @dev: the function
+ * @number: the port
+ * @netdev: a registered netdev, or NULL before it is detached
+ *
+ * Context: takes RTNL. Unregistering a netdev waits for the RCU readers above.
+ */
 void cx_set_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
 {
 	struct cx_links *links = dev->links;
+	struct net_device *old;
 
-	cx_devlink_follow_netdev(dev, number, netdev);
-
-	mutex_lock(&links->netdev_lock);
-	rcu_assign_pointer(links->port[number].netdev, netdev);
+	guard(mutex)(&links->netdev_lock);
+	old = rcu_replace_pointer(links->port[number].netdev, netdev,
+				  lockdep_is_held(&links->netdev_lock));
+	cx_devlink_follow_netdev(dev, number, netdev ?: old, netdev);
 	if (links->watcher)
 		links->watcher->changed(links->watcher, number, netdev);
-	mutex_unlock(&links->netdev_lock);
 }
 EXPORT_SYMBOL_GPL(cx_set_netdev);
 

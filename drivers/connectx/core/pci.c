@@ -102,28 +102,27 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 	return err;
 }
 
-static void cx_pci_hold(struct pci_dev *pdev)
-{
-	cx_service_hold(pci_get_drvdata(pdev));
-}
-
-static void cx_pci_release(struct pci_dev *pdev)
-{
-	cx_service_release(pci_get_drvdata(pdev));
-}
-
-/* DMA stops first, whatever users do. The next kernel finds a card fresh from reset. */
+/* In order, as firmware expects before power goes. No process is waited for. */
 static void cx_pci_shutdown(struct pci_dev *pdev)
 {
-	cx_cut_off(pci_get_drvdata(pdev));
-	cx_pci_hold(pdev);
+	cx_service_hold(pci_get_drvdata(pdev), CX_HOLD_REMOVAL);
+}
+
+static void cx_pci_reset_prepare(struct pci_dev *pdev)
+{
+	cx_service_hold(pci_get_drvdata(pdev), CX_HOLD_RESET);
+}
+
+static void cx_pci_reset_done(struct pci_dev *pdev)
+{
+	cx_service_release(pci_get_drvdata(pdev), CX_HOLD_RESET);
 }
 
 /* Even an error that the link survives has lost a transaction. */
 static pci_ers_result_t cx_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
 	cx_fail(pci_get_drvdata(pdev), "the PCI bus reported an error");
-	cx_pci_hold(pdev);
+	cx_service_hold(pci_get_drvdata(pdev), CX_HOLD_PCI_ERROR);
 	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
 						      PCI_ERS_RESULT_NEED_RESET;
 }
@@ -136,23 +135,28 @@ static pci_ers_result_t cx_pci_slot_reset(struct pci_dev *pdev)
 	return PCI_ERS_RESULT_RECOVERED;
 }
 
+static void cx_pci_error_resume(struct pci_dev *pdev)
+{
+	cx_service_release(pci_get_drvdata(pdev), CX_HOLD_PCI_ERROR);
+}
+
 static const struct pci_error_handlers cx_pci_error_handlers = {
 	.error_detected = cx_pci_error_detected,
 	.slot_reset = cx_pci_slot_reset,
-	.resume = cx_pci_release,
-	.reset_prepare = cx_pci_hold,
-	.reset_done = cx_pci_release,
+	.resume = cx_pci_error_resume,
+	.reset_prepare = cx_pci_reset_prepare,
+	.reset_done = cx_pci_reset_done,
 };
 
 static int cx_pci_suspend(struct device *device)
 {
-	cx_pci_hold(to_pci_dev(device));
+	cx_service_hold(dev_get_drvdata(device), CX_HOLD_SUSPEND);
 	return 0;
 }
 
 static int cx_pci_resume(struct device *device)
 {
-	cx_pci_release(to_pci_dev(device));
+	cx_service_release(dev_get_drvdata(device), CX_HOLD_SUSPEND);
 	return 0;
 }
 
@@ -229,7 +233,7 @@ static void __exit hold_if_ours(void *data, async_cookie_t cookie)
 
 	device_lock(device);
 	if (device->driver == &cx_pci_driver.driver)
-		cx_pci_hold(to_pci_dev(device));
+		cx_service_hold(dev_get_drvdata(device), CX_HOLD_REMOVAL);
 	device_unlock(device);
 	put_device(device);
 }

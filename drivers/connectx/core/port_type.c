@@ -101,7 +101,7 @@ static int cx_restart_ports(struct cx_port_types *pt, u8 *types, u8 *mtus)
 	const struct cx_port *port;
 	int err;
 
-	cx_clients_stop(dev);
+	cx_clients_suspend(dev);
 	cx_devlink_show_types(dev, false);
 
 	mutex_lock(&pt->sense_lock);
@@ -119,7 +119,7 @@ static int cx_restart_ports(struct cx_port_types *pt, u8 *types, u8 *mtus)
 	cx_publish_types(pt);
 	cx_devlink_show_types(dev, true);
 	if (pt->open)
-		cx_must(dev, cx_clients_start(dev), "attaching the clients");
+		cx_must(dev, cx_clients_resume(dev), "attaching the clients");
 	return err;
 }
 

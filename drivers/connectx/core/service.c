@@ -9,30 +9,34 @@
  * DOC: Recovery
  *
  * When a card fails, it loses the right to DMA and its users get the fatal
- * event. The clients are then removed, which revokes every doorbell mapping and
- * waits for no process. The rest is what binding again would do: teardown, which
- * on a failed card includes a reset, and bring-up. A bring-up that fails is tried
- * twice more. A card that has left the bus is waited for.
+ * event. The clients are then suspended, which revokes every doorbell mapping and
+ * waits for no process. Teardown follows, which on a failed card includes a
+ * reset, and then bring-up. A bring-up that fails is tried twice more. A card that
+ * has left the bus is waited for. One that keeps failing for one reason is given
+ * five minutes' rest each time.
  *
- * Suspend, a PCI error, a reset through sysfs, removal and shutdown all hold the
- * function out of service by the same teardown. Whatever starts or stops it has
- * the devlink instance's lock, and no long wait for the card is made under that
+ * Suspend, a PCI error, a reset through sysfs, ``devlink dev reload``, removal and
+ * shutdown all take the function out of service by the same teardown, and the
+ * first four end in the same bring-up. Whatever starts or stops it has the
+ * devlink instance's lock, and no long wait for the card is made under that
  * lock: the step that would wait is tried again from a work item.
  */
 
 #define WAIT_PERIOD	(HZ / 4)
 #define RETRY_PERIOD	(2 * HZ)
-#define RECOVERY_TRIES	3
+#define REST_PERIOD	(5 * 60 * HZ)
+#define PCI_ERROR_PERIOD (15 * HZ)	/* the PCI core needs a few seconds at most */
+#define RESTART_TRIES	3
 
 struct cx_service {
 	struct cx_dev *dev;
 	struct delayed_work start_work;
 	struct completion tried;	/* start_work has run */
-	bool held;
+	unsigned long holds;		/* enum cx_hold bits */
 
 	/* Under the lock. */
 	int result;			/* of the last bring-up */
-	unsigned int tries_left;	/* 0 unless this is a recovery */
+	unsigned int tries_left;	/* 0 unless the function has worked before */
 	bool in_line;			/* the clients wait for cx_service_join() */
 };
 
@@ -61,7 +65,7 @@ static int bring_up(struct cx_service *service)
 	else if (--service->tries_left)
 		start_later(service, RETRY_PERIOD);
 	else
-		cx_health_advise(dev, "recovery has failed");
+		cx_health_out_of_service(dev, "recovery has failed");
 	service->result = err;
 	return err;
 }
@@ -72,7 +76,10 @@ static void start_work(struct work_struct *work)
 	struct cx_dev *dev = service->dev;
 
 	cx_lock(dev);
-	if (!READ_ONCE(service->held) && !cx_dev_started(dev) && !bring_up(service))
+	/* It never ends a recovery in which one of the card's functions has no driver. */
+	if (READ_ONCE(service->holds) == BIT(CX_HOLD_PCI_ERROR))
+		cx_health_out_of_service(dev, "the PCI core has not ended its recovery");
+	else if (!READ_ONCE(service->holds) && !cx_dev_started(dev) && !bring_up(service))
 		cx_health_recovered(dev, true);
 	cx_unlock(dev);
 	complete_all(&service->tried);
@@ -111,7 +118,7 @@ int cx_service_join(struct cx_dev *dev)
 
 	cx_lock(dev);
 	service->in_line = false;
-	if (!READ_ONCE(service->held))
+	if (!READ_ONCE(service->holds))
 		err = service->result == -EPROBE_DEFER ? bring_up(service) : service->result;
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
@@ -123,46 +130,83 @@ int cx_service_take_turn(struct cx_dev *dev)
 	return READ_ONCE(dev->service->in_line) ? -EPROBE_DEFER : 0;
 }
 
-/* With the lock held. -EINPROGRESS means that the card is being waited for. */
-int cx_service_recover(struct cx_dev *dev)
+/* Of a function that is down. -EINPROGRESS means that the card is being waited for. */
+static int cx_service_restart(struct cx_service *service)
 {
-	struct cx_service *service = dev->service;
 	int err;
 
-	if (READ_ONCE(service->held))
+	service->tries_left = RESTART_TRIES;
+	err = bring_up(service);
+	return err == -EPROBE_DEFER ? -EINPROGRESS : err;
+}
+
+/* With the lock held. The administrator, unlike devlink, overrules a PCI error and a rest. */
+int cx_service_recover(struct cx_dev *dev, bool by_hand)
+{
+	struct cx_service *service = dev->service;
+
+	if (by_hand && test_and_clear_bit(CX_HOLD_PCI_ERROR, &service->holds))
+		cx_pci_forget_error(dev);
+	if (READ_ONCE(service->holds))
 		return -EINPROGRESS;
 	if (cx_dev_started(dev) && !cx_dead(dev))
 		return 0;
 
 	cx_dev_stop(dev);
-	service->tries_left = RECOVERY_TRIES;
-	err = bring_up(service);
-	return err == -EPROBE_DEFER ? -EINPROGRESS : err;
+	if (by_hand || !cx_health_keeps_failing(dev))
+		return cx_service_restart(service);
+
+	cx_health_out_of_service(dev, "it keeps failing, and gets five minutes' rest");
+	service->tries_left = RESTART_TRIES;
+	start_later(service, REST_PERIOD);
+	return -EINPROGRESS;
 }
 
 /* Takes the function down, or cancels its bring-up, until it is released. */
-void cx_service_hold(struct cx_dev *dev)
+void cx_service_hold(struct cx_dev *dev, enum cx_hold why)
 {
 	/* Ahead of the lock, so that whoever has it starts nothing new. */
-	WRITE_ONCE(dev->service->held, true);
+	set_bit(why, &dev->service->holds);
 	cx_begin_leaving(dev);
 	/* Kernel users would wait for completions until the next health check. */
 	if (READ_ONCE(dev->state) == CX_UP && !cx_pci_present(dev))
 		cx_fail(dev, "it has left the PCI bus");
 
 	cx_lock(dev);
+	if (why == CX_HOLD_REMOVAL)
+		cx_clients_remove(dev);
 	cx_dev_stop(dev);
 	cx_end_leaving(dev);
+	if (why == CX_HOLD_PCI_ERROR)
+		start_later(dev->service, PCI_ERROR_PERIOD);
 	cx_unlock(dev);
 }
 
-void cx_service_release(struct cx_dev *dev)
+void cx_service_release(struct cx_dev *dev, enum cx_hold why)
 {
 	cx_lock(dev);
-	WRITE_ONCE(dev->service->held, false);
-	dev->service->tries_left = 0;
+	clear_bit(why, &dev->service->holds);
+	dev->service->tries_left = RESTART_TRIES;
 	start_later(dev->service, 0);
 	cx_unlock(dev);
+}
+
+/* Devlink holds the lock across both halves of a reload. */
+int cx_service_reload_down(struct cx_dev *dev)
+{
+	if (READ_ONCE(dev->service->holds) || dev->service->in_line)
+		return -EBUSY;
+	cx_dev_stop(dev);
+	return 0;
+}
+
+int cx_service_reload_up(struct cx_dev *dev)
+{
+	int err = cx_service_restart(dev->service);
+
+	if (!err)
+		cx_health_recovered(dev, true);
+	return err;
 }
 
 int cx_service_create(struct cx_dev *dev)
@@ -196,7 +240,7 @@ free_service:
 
 void cx_service_destroy(struct cx_dev *dev)
 {
-	cx_service_hold(dev);
+	cx_service_hold(dev, CX_HOLD_REMOVAL);
 	cancel_delayed_work_sync(&dev->service->start_work);
 	cx_health_flush(dev);
 

@@ -3,6 +3,8 @@
  * Unloading a module. The driver core would remove its devices one after
  * another, and so wait CX_LEAVING_MS for each frozen card in turn.
  */
+#include <connectx/client.h>
+
 #include "core/core.h"
 
 static ASYNC_DOMAIN_EXCLUSIVE(unloading);
@@ -38,9 +40,13 @@ static void unbind_client(void *device, async_cookie_t cookie)
 	put_device(device);
 }
 
-void cx_client_unregister(struct auxiliary_driver *client)
+/**
+ * cx_client_unregister() - unbind a client from all functions at once
+ * @driver: as it was registered
+ */
+void cx_client_unregister(struct cx_client_driver *driver)
 {
-	cx_run_side_by_side(&client->driver, unbind_client);
-	auxiliary_driver_unregister(client);
+	cx_run_side_by_side(&driver->aux.driver, unbind_client);
+	auxiliary_driver_unregister(&driver->aux);
 }
 EXPORT_SYMBOL_GPL(cx_client_unregister);

@@ -9,7 +9,6 @@
 
 #define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 #define WHOLE_LINK	100	/* percent */
-#define DSCP_CLASS	3	/* by default, a DSCP's top bits are its priority */
 
 static int get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
@@ -21,9 +20,7 @@ static int get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 
 static int set_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
-	struct cx_eth_port *port = netdev_priv(netdev);
-
-	return cx_eth_call(port, set_pfc, pfc->pfc_en);
+	return cx_eth_set_pfc(netdev_priv(netdev), pfc->pfc_en);
 }
 
 static int get_ets(struct net_device *netdev, struct ieee_ets *ets)
@@ -66,29 +63,7 @@ static int set_ets(struct net_device *netdev, struct ieee_ets *ets)
 		netdev_err(netdev, "ETS refused: %s\n", fault);
 		return -EINVAL;
 	}
-	return cx_eth_call(port, set_ets, ets);
-}
-
-/* The card trusts DSCP for as long as the DCB core holds an entry for one. */
-static int apply_dscp(struct net_device *netdev)
-{
-	struct cx_eth_port *port = netdev_priv(netdev);
-	struct dcb_ieee_app_dscp_map entries;
-	u8 priorities[CX_ETH_DSCPS];
-	bool any = false;
-	int dscp, err;
-
-	dcb_ieee_getapp_dscp_prio_mask_map(netdev, &entries);
-	for (dscp = 0; dscp < CX_ETH_DSCPS; dscp++) {
-		/* While an entry is being replaced there are two; the higher wins. */
-		priorities[dscp] = entries.map[dscp] ? fls(entries.map[dscp]) - 1 :
-						       dscp >> DSCP_CLASS;
-		any |= entries.map[dscp];
-	}
-	err = cx_eth_call(port, set_dscp, any ? priorities : NULL);
-	if (!err)
-		port->trusts_dscp = any;
-	return err;
+	return cx_eth_set_ets(port, ets);
 }
 
 static int change_app(struct net_device *netdev, struct dcb_app *app,
@@ -105,10 +80,10 @@ static int change_app(struct net_device *netdev, struct dcb_app *app,
 	err = change(netdev, app);
 	if (err)
 		return err;
-	err = apply_dscp(netdev);
+	err = cx_eth_apply_dscp(netdev_priv(netdev));
 	if (err) {
 		undo(netdev, app);
-		apply_dscp(netdev);
+		cx_eth_apply_dscp(netdev_priv(netdev));
 	}
 	return err;
 }

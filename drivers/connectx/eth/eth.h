@@ -6,6 +6,7 @@
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
 #include <linux/netdevice.h>
+#include <net/dcbnl.h>
 
 #include <connectx/device.h>
 #include <connectx/dma.h>
@@ -23,6 +24,9 @@
  * frame. The common half owns the netdev, both rings and their buffers, NAPI,
  * the address lists, ethtool and DCB. A family supplies the commands, the send
  * WQE and the CQE, through ``struct cx_eth_family``.
+ *
+ * A netdev outlasts firmware. While the function is down it is detached and has
+ * no carrier, and afterwards the card is given its settings again.
  */
 
 #define CX_ETH_BLOCK		64	/* bytes in an entry of the send ring */
@@ -31,45 +35,79 @@
 #define CX_ETH_MAX_INLINE	128
 #define CX_ETH_DSCPS		64
 
-struct ieee_ets;
-struct ieee_pfc;
-
 struct cx_eth_cq {
 	struct cx_object obj;
-	struct cx_eth_port *port;
 	struct cx_buf buf;		/* entries of caps.cqe_size */
 	struct cx_db db;		/* the consumer index, and the arming word */
-	struct cx_eq *eq;
 	u32 entries;
 	u32 head;
 	u32 arm_sn;			/* the events so far; starts at 0 */
 };
 
-/* @head and @tail count entries, of which there are a power of two. */
-struct cx_eth_ring {
+/*
+ * A send or receive queue, with its CQ. Each family's queue starts with this.
+ * @head and @tail count entries, of which there are a power of two.
+ */
+struct cx_eth_queue {
+	struct cx_eth_port *port;
 	struct cx_buf buf;
 	struct cx_db db;		/* receiving: rec[0] is kept at (u16)head */
 	struct cx_eth_cq cq;
+	u32 number;			/* the card's SQN, RQN or QPN */
 	u32 entries;
 	u32 offset;			/* of the first entry in @buf */
-	u8 shift;			/* log2 of an entry's bytes */
 	u32 head;
 	u32 tail;
+	u8 shift;			/* log2 of an entry's bytes */
+	bool sends;
 
+	/* The common half's own. */
+	union {
+		struct {
+			struct cx_eth_sent *sent;
+			u32 frames_posted;
+			u32 frames_done;
+			u32 last_wqe;
+			bool doorbell_due;	/* for @last_wqe */
+		} tx;
+		struct {
+			struct page_pool *pool;
+			struct page **pages;
+			u32 frags;		/* pages for each entry */
+		} rx;
+	};
+};
+
+struct cx_eth_stats {
 	u64 packets;
 	u64 bytes;
 	u64 errors;
 	u64 dropped;
 };
 
-/* Each family's port starts with this. It is the netdev's private data. */
+/* What the administrator has set, and a new start of firmware must be told. */
+struct cx_eth_settings {
+	bool has_pause, rx_pause, tx_pause;
+	bool has_pfc;
+	bool pause_is_newer;		/* than PFC; each may turn the other off */
+	u8 pfc;
+	bool has_ets;
+	struct ieee_ets ets;
+	bool trusts_dscp;		/* the DCB core has the map */
+};
+
+/*
+ * The netdev's private data. Each family's port starts with this, and the
+ * family's part is zeroed for each start.
+ */
 struct cx_eth_port {
 	struct net_device *netdev;
 	struct cx_dev *dev;
-	struct cx_port *hw;
 	const struct cx_eth_family *family;
-	struct cx_eth_ring tx;
-	struct cx_eth_ring rx;
+	struct cx_port *hw;		/* NULL unless started; changes under RTNL too */
+	bool running;			/* it has the next two */
+	struct cx_eth_queue *sq;
+	struct cx_eth_queue *rq;
 
 	/* The family's start() sets these. */
 	u32 lkey;			/* for all of bus address space */
@@ -83,20 +121,14 @@ struct cx_eth_port {
 
 	/* The rest is the common half's own. */
 	struct mutex lock;		/* held around each hook that may sleep */
-	bool running;			/* the queues are open */
-	bool trusts_dscp;
+	bool up;			/* the administrator wants it running */
+	struct cx_eth_settings settings;	/* under RTNL */
+	struct cx_eth_stats tx_stats;
+	struct cx_eth_stats rx_stats;
 	struct napi_struct napi;
-	struct cx_eth_sent *sent;
-	u32 frames_posted;
-	u32 frames_done;
-	u32 last_wqe;
-	bool unrung;			/* the card has not been told of @last_wqe */
-	struct page **rx_pages;
-	u32 rx_frags;
-	struct page_pool *pool;
 	struct notifier_block listener;
-	struct work_struct work;
-	unsigned long chores;
+	struct delayed_work work;
+	unsigned long tasks;		/* enum cx_eth_task bits */
 };
 
 /* The whole of what the port is to receive. Every VLAN is let through. */
@@ -134,29 +166,38 @@ struct cx_eth_done {
  */
 struct cx_eth_family {
 	size_t port_size;		/* starts with struct cx_eth_port */
-	u32 rx_offset;			/* 0 or CX_ETH_BLOCK: becomes rx.offset */
+	size_t queue_size;		/* starts with struct cx_eth_queue */
+	u32 rx_offset;			/* 0 or CX_ETH_BLOCK: a receive queue's offset */
 	u32 tx_spare;			/* blocks that must stay unused: up to 1024 */
 	u8 cqe_owner_mask;		/* in a CQE's last byte */
 	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
 
-	/* Around the netdev's life. stop() is optional. */
+	/* Around each start of firmware. */
 	int (*start)(struct cx_eth_port *port);
 	void (*stop)(struct cx_eth_port *port);
 
 	/*
-	 * Bringing the netdev up runs these in order. A new MTU, or a queue that
-	 * has failed, closes the queues and repeats all but set_link(). So close()
-	 * must stop steering frames to them, yet let RoCE's come in as before.
-	 * That ends with an empty filter, the only one given to closed queues.
-	 *
-	 * cq_create() sets obj.number, and may set arm_sn. open() finds the
-	 * receive ring full and its record set, and the send ring zeroed.
+	 * cq_create() sets cq.obj.number, and may set cq.arm_sn. wq_create() finds
+	 * a receive ring full and its record set, and a send ring zeroed. It sets
+	 * the queue's number, and leaves it ready for work.
+	 */
+	int (*cq_create)(struct cx_eth_queue *queue);
+	void (*cq_destroy)(struct cx_eth_queue *queue);
+	int (*wq_create)(struct cx_eth_queue *queue);
+	void (*wq_destroy)(struct cx_eth_queue *queue);
+
+	/*
+	 * Bringing the netdev up sets the MTU, makes the queues, and then runs
+	 * steering_open(), set_filter() and set_link(). steering_move() leads frames
+	 * to @rq in place of port->rq, or changes nothing; set_filter() follows it.
+	 * A queue that has failed closes steering and opens it again, so
+	 * steering_close() must let RoCE's frames come in as before. Taking the
+	 * netdev down ends with an empty filter, the only one given without queues.
 	 */
 	int (*set_mtu)(struct cx_eth_port *port, u32 mtu);
-	int (*cq_create)(struct cx_eth_port *port, struct cx_eth_cq *cq);
-	void (*cq_destroy)(struct cx_eth_port *port, struct cx_eth_cq *cq);
-	int (*open)(struct cx_eth_port *port);
-	void (*close)(struct cx_eth_port *port);
+	int (*steering_open)(struct cx_eth_port *port);
+	int (*steering_move)(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+	void (*steering_close)(struct cx_eth_port *port);
 	/* Makes the card match @filter, from whatever the last call left. */
 	int (*set_filter)(struct cx_eth_port *port, const struct cx_eth_filter *filter);
 	int (*set_link)(struct cx_eth_port *port, bool up);
@@ -164,14 +205,14 @@ struct cx_eth_family {
 	/*
 	 * The fast path; none may sleep. tx_inline() is optional, and says how
 	 * many bytes of @skb must go in the WQE. tx_write() writes a signalled WQE
-	 * at tx.head and returns its blocks; tx_ring() follows the last of a
-	 * batch, which starts at @last, once tx.head is past it. The optional
+	 * at the head and returns its blocks; tx_ring() follows the last of a
+	 * batch, which starts at @last, once the head is past it. The optional
 	 * tx_done() hears of blocks that the card has finished with.
 	 */
 	u32 (*tx_inline)(struct cx_eth_port *port, const struct sk_buff *skb);
-	u32 (*tx_write)(struct cx_eth_port *port, const struct cx_eth_frame *frame);
-	void (*tx_ring)(struct cx_eth_port *port, u32 last);
-	void (*tx_done)(struct cx_eth_port *port, u32 first, u32 blocks);
+	u32 (*tx_write)(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
+	void (*tx_ring)(struct cx_eth_queue *sq, u32 last);
+	void (*tx_done)(struct cx_eth_queue *sq, u32 first, u32 blocks);
 	/* @cqe is the start of an entry of either CQ. */
 	void (*cqe_read)(struct cx_eth_port *port, const void *cqe,
 			 struct cx_eth_done *done);
@@ -201,16 +242,16 @@ extern const struct cx_eth_family cx_eth_mlx4_family;
 extern const struct cx_eth_family cx_eth_mlx5_family;
 
 /* The pointer is good to the end of the entry. */
-static inline void *cx_eth_entry(const struct cx_eth_ring *ring, u32 index)
+static inline void *cx_eth_entry(const struct cx_eth_queue *queue, u32 index)
 {
-	return cx_buf_at(&ring->buf,
-			 ring->offset + ((index & (ring->entries - 1)) << ring->shift));
+	return cx_buf_at(&queue->buf,
+			 queue->offset + ((index & (queue->entries - 1)) << queue->shift));
 }
 
 /* Byte @at of the WQE that is being written. Good to the end of its block. */
-static inline void *cx_eth_wqe_at(const struct cx_eth_port *port, u32 at)
+static inline void *cx_eth_wqe_at(const struct cx_eth_queue *sq, u32 at)
 {
-	return cx_eth_entry(&port->tx, port->tx.head + at / CX_ETH_BLOCK) + at % CX_ETH_BLOCK;
+	return cx_eth_entry(sq, sq->head + at / CX_ETH_BLOCK) + at % CX_ETH_BLOCK;
 }
 
 #endif

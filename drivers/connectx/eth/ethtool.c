@@ -53,7 +53,7 @@ static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *
 	/* No card negotiates it. */
 	if (pause->autoneg)
 		return -EINVAL;
-	return cx_eth_call(port, set_pause, pause->rx_pause, pause->tx_pause);
+	return cx_eth_set_pause(port, pause->rx_pause, pause->tx_pause);
 }
 
 /* The ethtool core has checked that the range lies within one half page. */

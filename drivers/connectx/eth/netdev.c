@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The netdev of each Ethernet port: its life, its addresses and its carrier. */
-#include <linux/if_vlan.h>
-#include <linux/module.h>
-
+/* What the network stack asks of a port: up and down, its MTU, addresses and carrier. */
 #include "eth/netdev.h"
 
 #define TX_TIMEOUT	(15 * HZ)
-
-struct cx_eth_dev {
-	struct cx_eth_port *ports[CX_MAX_PORTS];
-};
+#define RESTART_PERIOD	HZ
 
 /* Copies as many of @list as there is @room for. False if that is not all. */
 static bool copy_addresses(const struct netdev_hw_addr_list *list, u8 (*out)[ETH_ALEN],
@@ -58,23 +52,28 @@ static int apply_filter(struct cx_eth_port *port, const u8 *own)
 	return err;
 }
 
-static void stop_traffic(struct cx_eth_port *port)
+static void cx_eth_stop_traffic(struct cx_eth_port *port)
 {
 	static const struct cx_eth_filter nothing;
 
-	cx_eth_queues_close(port);
+	cx_eth_channel_close(port);
 	port->family->set_filter(port, &nothing);
 }
 
 /* Replaces any queues that are open. The addresses stay meanwhile, for RoCE's sake. */
-static int start_traffic(struct cx_eth_port *port, u32 mtu)
+static int cx_eth_start_traffic(struct cx_eth_port *port, u32 mtu)
 {
 	int err;
 
-	cx_eth_queues_close(port);
-	err = cx_eth_queues_open(port, mtu) ?: apply_filter(port, port->netdev->dev_addr);
+	cx_eth_channel_close(port);
+	clear_bit(CX_ETH_RESTART, &port->tasks);
+	err = port->family->set_mtu(port, mtu);
+	if (!err)
+		err = cx_eth_channel_open(port, mtu);
+	if (!err)
+		err = apply_filter(port, port->netdev->dev_addr);
 	if (err)
-		stop_traffic(port);
+		cx_eth_stop_traffic(port);
 	return err;
 }
 
@@ -94,29 +93,34 @@ static void update_carrier(struct cx_eth_port *port, bool wanted)
 		      up ? CX_EVENT_CARRIER_ON : CX_EVENT_CARRIER_OFF);
 }
 
-static void restart_traffic(struct cx_eth_port *port, u32 mtu)
+/* What the queues need may be in a process's hands for now, so this never gives up. */
+static void cx_eth_restart_traffic(struct cx_eth_port *port)
 {
-	int err = start_traffic(port, mtu);
+	int err = cx_eth_start_traffic(port, port->netdev->mtu);
 
-	if (err && !cx_dead(port->dev))
-		cx_warn_limited(port->dev, "%s: cannot restart its queues: %pe; take it down and up\n",
-				netdev_name(port->netdev), ERR_PTR(err));
 	update_carrier(port, true);
+	if (!err || cx_dead(port->dev))
+		return;
+	cx_warn_limited(port->dev, "%s: cannot restart its queues yet: %pe\n",
+			netdev_name(port->netdev), ERR_PTR(err));
+	set_bit(CX_ETH_RESTART, &port->tasks);
+	queue_delayed_work(system_long_wq, &port->work, RESTART_PERIOD);
 }
 
-static void do_chores(struct work_struct *work)
+static void cx_eth_work(struct work_struct *work)
 {
-	struct cx_eth_port *port = container_of(work, struct cx_eth_port, work);
+	struct cx_eth_port *port = container_of(work, struct cx_eth_port, work.work);
 	int err = 0;
 
-	mutex_lock(&port->lock);
-	if (test_bit(CX_ETH_RESTART, &port->chores) && port->running)
-		restart_traffic(port, port->netdev->mtu);
-	if (test_and_clear_bit(CX_ETH_FILTER, &port->chores) && port->running)
+	guard(mutex)(&port->lock);
+	if (!port->hw || !port->up)
+		return;
+	if (test_bit(CX_ETH_RESTART, &port->tasks))
+		cx_eth_restart_traffic(port);
+	if (test_and_clear_bit(CX_ETH_FILTER, &port->tasks) && port->running)
 		err = apply_filter(port, port->netdev->dev_addr);
-	if (test_and_clear_bit(CX_ETH_CARRIER, &port->chores))
+	if (test_and_clear_bit(CX_ETH_CARRIER, &port->tasks))
 		update_carrier(port, true);
-	mutex_unlock(&port->lock);
 
 	if (err && !cx_dead(port->dev))
 		cx_warn_limited(port->dev, "%s: the card did not take all its addresses: %pe\n",
@@ -141,31 +145,88 @@ static int set_link(struct cx_eth_port *port, bool up)
 	return err;
 }
 
+int cx_eth_bring_up(struct cx_eth_port *port, u32 mtu)
+{
+	int err;
+
+	lockdep_assert_held(&port->lock);
+	err = cx_eth_start_traffic(port, mtu);
+	if (err)
+		return err;
+	err = set_link(port, true);
+	if (err) {
+		cx_eth_stop_traffic(port);
+		return err;
+	}
+	port->up = true;
+	/* A link that was up already raises no event. */
+	update_carrier(port, true);
+	return 0;
+}
+
+void cx_eth_take_down(struct cx_eth_port *port)
+{
+	lockdep_assert_held(&port->lock);
+	if (!port->up)
+		return;
+	port->up = false;
+	update_carrier(port, false);
+	set_link(port, false);
+	cx_eth_stop_traffic(port);
+}
+
 static int cx_eth_open(struct net_device *netdev)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
-	int err;
 
-	mutex_lock(&port->lock);
-	err = start_traffic(port, netdev->mtu) ?: set_link(port, true);
-	if (err && port->running)
-		stop_traffic(port);
-	/* A link that was up already raises no event. */
-	update_carrier(port, true);
-	mutex_unlock(&port->lock);
-	return err;
+	guard(mutex)(&port->lock);
+	return cx_eth_bring_up(port, netdev->mtu);
 }
 
+/* Unlike the other ops, this one is also called for a netdev that is detached. */
 static int cx_eth_stop(struct net_device *netdev)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 
-	mutex_lock(&port->lock);
-	update_carrier(port, false);
-	set_link(port, false);
-	stop_traffic(port);
-	mutex_unlock(&port->lock);
+	guard(mutex)(&port->lock);
+	cx_eth_take_down(port);
 	return 0;
+}
+
+/* Afterwards *@rq is whichever of the two is not in use. */
+static int cx_eth_use_rq(struct cx_eth_port *port, struct cx_eth_queue **rq)
+{
+	const u8 *own = port->netdev->dev_addr;
+	int err = cx_eth_channel_swap_rq(port, rq);
+
+	if (err)
+		return err;
+	err = apply_filter(port, own);
+	if (err && (cx_eth_channel_swap_rq(port, rq) || apply_filter(port, own)))
+		cx_eth_schedule(port, CX_ETH_RESTART);
+	return err;
+}
+
+/* Gives up nothing before it has all that the new MTU needs. */
+static int cx_eth_change_running_mtu(struct cx_eth_port *port, u32 mtu)
+{
+	struct cx_eth_queue *rq;
+	int err;
+
+	if (cx_eth_rx_frags(mtu) == port->rq->rx.frags)
+		return port->family->set_mtu(port, mtu);
+
+	rq = cx_eth_rq_open(port, mtu);
+	if (IS_ERR(rq))
+		return PTR_ERR(rq);
+	err = port->family->set_mtu(port, mtu);
+	if (!err) {
+		err = cx_eth_use_rq(port, &rq);
+		if (err && port->family->set_mtu(port, port->netdev->mtu))
+			cx_eth_schedule(port, CX_ETH_RESTART);
+	}
+	cx_eth_rq_close(rq);
+	return err;
 }
 
 static int cx_eth_change_mtu(struct net_device *netdev, int mtu)
@@ -173,15 +234,11 @@ static int cx_eth_change_mtu(struct net_device *netdev, int mtu)
 	struct cx_eth_port *port = netdev_priv(netdev);
 	int err = 0;
 
-	mutex_lock(&port->lock);
-	if (port->running) {
-		err = start_traffic(port, mtu);
-		if (err)
-			restart_traffic(port, netdev->mtu);
-	}
+	guard(mutex)(&port->lock);
+	if (port->running)
+		err = cx_eth_change_running_mtu(port, mtu);
 	if (!err)
 		WRITE_ONCE(netdev->mtu, mtu);
-	mutex_unlock(&port->lock);
 	return err;
 }
 
@@ -198,10 +255,10 @@ static int cx_eth_set_address(struct net_device *netdev, void *address)
 	mutex_lock(&port->lock);
 	if (port->running)
 		err = apply_filter(port, (const u8 *)new->sa_data);
-	if (err)
-		apply_filter(port, netdev->dev_addr);
-	else
+	if (!err)
 		eth_commit_mac_addr_change(netdev, address);
+	else if (apply_filter(port, netdev->dev_addr))
+		cx_eth_schedule(port, CX_ETH_RESTART);
 	mutex_unlock(&port->lock);
 	return err;
 }
@@ -220,21 +277,21 @@ static void cx_eth_get_stats(struct net_device *netdev, struct rtnl_link_stats64
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
 
-	stats->rx_packets = READ_ONCE(port->rx.packets);
-	stats->rx_bytes = READ_ONCE(port->rx.bytes);
-	stats->rx_errors = READ_ONCE(port->rx.errors);
-	stats->rx_dropped = READ_ONCE(port->rx.dropped);
-	stats->tx_packets = READ_ONCE(port->tx.packets);
-	stats->tx_bytes = READ_ONCE(port->tx.bytes);
-	stats->tx_errors = READ_ONCE(port->tx.errors);
-	stats->tx_dropped = READ_ONCE(port->tx.dropped);
+	stats->rx_packets = READ_ONCE(port->rx_stats.packets);
+	stats->rx_bytes = READ_ONCE(port->rx_stats.bytes);
+	stats->rx_errors = READ_ONCE(port->rx_stats.errors);
+	stats->rx_dropped = READ_ONCE(port->rx_stats.dropped);
+	stats->tx_packets = READ_ONCE(port->tx_stats.packets);
+	stats->tx_bytes = READ_ONCE(port->tx_stats.bytes);
+	stats->tx_errors = READ_ONCE(port->tx_stats.errors);
+	stats->tx_dropped = READ_ONCE(port->tx_stats.dropped);
 }
 
 static __maybe_unused struct devlink_port *cx_eth_devlink_port(struct net_device *netdev)
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
 
-	return cx_devlink_port(port->dev, port->hw->number);
+	return port->hw ? cx_devlink_port(port->dev, port->hw->number) : NULL;
 }
 
 static const struct net_device_ops cx_eth_ops = {
@@ -250,11 +307,15 @@ static const struct net_device_ops cx_eth_ops = {
 	.ndo_get_stats64 = cx_eth_get_stats,
 };
 
-/* Once the family has said what the port can do. */
-static void describe_netdev(struct cx_eth_port *port)
+/* Whatever does not depend on the card. */
+void cx_eth_netdev_init(struct cx_eth_port *port)
 {
 	struct net_device *netdev = port->netdev;
-	u8 mac[ETH_ALEN];
+
+	mutex_init(&port->lock);
+	INIT_DELAYED_WORK(&port->work, cx_eth_work);
+	port->listener.notifier_call = cx_eth_listener;
+	netif_napi_add(netdev, &port->napi, cx_eth_poll);
 
 	netdev->netdev_ops = &cx_eth_ops;
 	netdev->ethtool_ops = &cx_eth_ethtool_ops;
@@ -263,141 +324,5 @@ static void describe_netdev(struct cx_eth_port *port)
 #endif
 	netdev->watchdog_timeo = TX_TIMEOUT;
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
-	netdev->max_mtu = min_t(u32, port->max_mtu,
-				CX_ETH_MAX_RX_FRAGS * PAGE_SIZE - CX_ETH_OVERHEAD);
-	netdev->mtu = min(netdev->mtu, netdev->max_mtu);
-
-	netdev->hw_features = NETIF_F_SG;
-	if (port->checksums)
-		netdev->hw_features |= NETIF_F_IP_CSUM | NETIF_F_IPV6_CSUM | NETIF_F_RXCSUM;
-	netdev->features = netdev->hw_features | NETIF_F_HIGHDMA;
-	netdev->vlan_features = netdev->features;
-
-	/* A virtual function may have been given no address. */
-	u64_to_ether_addr(port->hw->mac, mac);
-	if (is_valid_ether_addr(mac))
-		eth_hw_addr_set(netdev, mac);
-	else
-		eth_hw_addr_random(netdev);
-
-	cx_netdev_prepare(port->dev, port->hw->number, netdev);
 	netif_carrier_off(netdev);
 }
-
-/* For a port whose netdev is not registered. */
-static void port_release(struct cx_eth_port *port)
-{
-	cx_unlisten(port->dev, &port->listener);
-	cancel_work_sync(&port->work);
-	/* The card would keep its trust, and the DCB core has forgotten why. */
-	if (port->trusts_dscp)
-		cx_eth_call(port, set_dscp, NULL);
-	if (port->family->stop)
-		port->family->stop(port);
-	free_netdev(port->netdev);
-}
-
-static struct cx_eth_port *port_add(struct cx_dev *dev, struct cx_port *hw,
-				    const struct cx_eth_family *family)
-{
-	struct net_device *netdev = alloc_etherdev(family->port_size);
-	struct cx_eth_port *port;
-	int err;
-
-	if (!netdev)
-		return ERR_PTR(-ENOMEM);
-
-	port = netdev_priv(netdev);
-	port->netdev = netdev;
-	port->dev = dev;
-	port->hw = hw;
-	port->family = family;
-	port->end_lkey = CX_END_LKEY;
-	port->listener.notifier_call = cx_eth_listener;
-	mutex_init(&port->lock);
-	INIT_WORK(&port->work, do_chores);
-
-	err = family->start(port);
-	if (err) {
-		free_netdev(netdev);
-		return ERR_PTR(err);
-	}
-	port->max_unicast = max(port->max_unicast, 1U);
-	describe_netdev(port);
-	netif_napi_add(netdev, &port->napi, cx_eth_poll);
-	cx_listen(dev, &port->listener);
-
-	err = register_netdev(netdev);
-	if (err) {
-		port_release(port);
-		return ERR_PTR(err);
-	}
-	cx_set_netdev(dev, hw->number, netdev);
-	return port;
-}
-
-static void cx_eth_remove(struct auxiliary_device *adev)
-{
-	struct cx_dev *dev = container_of(adev, struct cx_adev, adev)->dev;
-	struct cx_eth_dev *eth = auxiliary_get_drvdata(adev);
-	int i;
-
-	cx_begin_leaving(dev);
-	for (i = CX_MAX_PORTS - 1; i >= 0; i--) {
-		struct cx_eth_port *port = eth->ports[i];
-
-		if (!port)
-			continue;
-		cx_set_netdev(dev, port->hw->number, NULL);
-		unregister_netdev(port->netdev);
-		port_release(port);
-	}
-	cx_end_leaving(dev);
-	kfree(eth);
-}
-
-static int cx_eth_probe(struct auxiliary_device *adev, const struct auxiliary_device_id *id)
-{
-	struct cx_dev *dev = container_of(adev, struct cx_adev, adev)->dev;
-	struct cx_eth_dev *eth = kzalloc(sizeof(*eth), GFP_KERNEL);
-	struct cx_eth_port *port;
-	struct cx_port *hw;
-
-	if (!eth)
-		return -ENOMEM;
-	auxiliary_set_drvdata(adev, eth);
-
-	cx_for_each_active_port(dev, hw) {
-		if (hw->type != CX_PORT_ETH)
-			continue;
-		port = port_add(dev, hw, (const void *)id->driver_data);
-		if (IS_ERR(port)) {
-			cx_err(dev, "cannot make the netdev of port %u: %pe\n", hw->number, port);
-			cx_eth_remove(adev);
-			return PTR_ERR(port);
-		}
-		eth->ports[hw->number - 1] = port;
-	}
-	return 0;
-}
-
-static const struct auxiliary_device_id cx_eth_ids[] = {
-#ifdef CONFIG_CONNECTX_MLX4
-	{ "connectx_core.mlx4_eth", (kernel_ulong_t)&cx_eth_mlx4_family },
-#endif
-#ifdef CONFIG_CONNECTX_MLX5
-	{ "connectx_core.mlx5_eth", (kernel_ulong_t)&cx_eth_mlx5_family },
-#endif
-	{}
-};
-MODULE_DEVICE_TABLE(auxiliary, cx_eth_ids);
-
-static struct auxiliary_driver cx_eth_driver = {
-	.id_table = cx_eth_ids,
-	.probe = cx_eth_probe,
-	.remove = cx_eth_remove,
-};
-module_driver(cx_eth_driver, auxiliary_driver_register, cx_client_unregister);
-
-MODULE_DESCRIPTION("Mellanox ConnectX adapters: Ethernet ports, for RoCE");
-MODULE_LICENSE("GPL");

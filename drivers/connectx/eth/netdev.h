@@ -3,44 +3,109 @@
 #ifndef CX_ETH_NETDEV_H
 #define CX_ETH_NETDEV_H
 
+#include <linux/if_vlan.h>
+
 #include "compat/netdev.h"
 #include "eth/eth.h"
-
-/* What the port's work item is to do. */
-enum cx_eth_chore {
-	CX_ETH_RESTART,
-	CX_ETH_FILTER,
-	CX_ETH_CARRIER,
-};
-
-static inline void cx_eth_schedule(struct cx_eth_port *port, enum cx_eth_chore chore)
-{
-	set_bit(chore, &port->chores);
-	schedule_work(&port->work);
-}
-
-/* Calls an optional hook that may sleep. */
-#define cx_eth_call(port, hook, ...) ({					\
-	int __ret = -EOPNOTSUPP;					\
-	mutex_lock(&(port)->lock);					\
-	if ((port)->family->hook)					\
-		__ret = (port)->family->hook(port, __VA_ARGS__);	\
-	mutex_unlock(&(port)->lock);					\
-	__ret;								\
-})
-
-/* queues.c */
-int cx_eth_queues_open(struct cx_eth_port *port, u32 mtu);
-void cx_eth_queues_close(struct cx_eth_port *port);
-netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev);
-int cx_eth_poll(struct napi_struct *napi, int budget);
 
 /* The most that a frame has beyond the MTU: two VLAN tags, and perhaps its FCS. */
 #define CX_ETH_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
 /* So that an entry of the receive ring is at most one block. */
 #define CX_ETH_MAX_RX_FRAGS	4
 
+/* What the port's work item is to do. */
+enum cx_eth_task {
+	CX_ETH_RESTART,
+	CX_ETH_FILTER,
+	CX_ETH_CARRIER,
+};
+
+static inline void cx_eth_schedule(struct cx_eth_port *port, enum cx_eth_task task)
+{
+	set_bit(task, &port->tasks);
+	mod_delayed_work(system_long_wq, &port->work, 0);
+}
+
+/* Calls an optional hook that may sleep. */
+#define cx_eth_call(port, hook, ...) ({					\
+	int __ret = -EOPNOTSUPP;					\
+	mutex_lock(&(port)->lock);					\
+	if (!(port)->hw)						\
+		__ret = -ENODEV;					\
+	else if ((port)->family->hook)					\
+		__ret = (port)->family->hook(port, __VA_ARGS__);	\
+	mutex_unlock(&(port)->lock);					\
+	__ret;								\
+})
+
+/* netdev.c. The first two need the port's lock. */
+int cx_eth_bring_up(struct cx_eth_port *port, u32 mtu);
+void cx_eth_take_down(struct cx_eth_port *port);
+void cx_eth_netdev_init(struct cx_eth_port *port);
+
+/* channel.c. All but the last need the port's lock. */
+int cx_eth_channel_open(struct cx_eth_port *port, u32 mtu);
+void cx_eth_channel_close(struct cx_eth_port *port);
+int cx_eth_channel_swap_rq(struct cx_eth_port *port, struct cx_eth_queue **rq);
+int cx_eth_poll(struct napi_struct *napi, int budget);
+
+/* queue.c. A queue is allocated, given its geometry and memory, and then created. */
+struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_port *port, u32 entries, u8 shift,
+					u32 offset);
+void cx_eth_queue_free(struct cx_eth_queue *queue);
+int cx_eth_queue_create(struct cx_eth_queue *queue, u32 requests);
+void cx_eth_queue_destroy(struct cx_eth_queue *queue);
+void cx_eth_queue_failed(struct cx_eth_queue *queue, u8 syndrome);
+
+/* tx.c */
+struct cx_eth_queue *cx_eth_sq_open(struct cx_eth_port *port);
+void cx_eth_sq_close(struct cx_eth_queue *sq);
+void cx_eth_sq_poll(struct cx_eth_queue *sq, int budget);
+netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev);
+
+/* rx.c */
+struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_port *port, u32 mtu);
+void cx_eth_rq_close(struct cx_eth_queue *rq);
+int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget);
+bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp);
+
+/* settings.c. All need RTNL. */
+int cx_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
+int cx_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
+int cx_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
+int cx_eth_apply_dscp(struct cx_eth_port *port);
+int cx_eth_replay_settings(struct cx_eth_port *port);
+
 extern const struct ethtool_ops cx_eth_ethtool_ops;
 extern const struct dcbnl_rtnl_ops cx_eth_dcb_ops;
+
+/* A frame lands in whole single pages, so a jumbo MTU needs no large ones. */
+static inline u32 cx_eth_rx_frags(u32 mtu)
+{
+	return DIV_ROUND_UP(mtu + CX_ETH_OVERHEAD, PAGE_SIZE);
+}
+
+/* Each counter has one writer, and a 64-bit store is whole. */
+static inline void cx_eth_count(u64 *counter, u64 amount)
+{
+	WRITE_ONCE(*counter, *counter + amount);
+}
+
+/* Reads the entry at the head of the queue's CQ, if the card has written it. */
+static inline bool cx_eth_next_cqe(struct cx_eth_queue *queue, struct cx_eth_done *done)
+{
+	struct cx_eth_port *port = queue->port;
+	struct cx_eth_cq *cq = &queue->cq;
+	u32 size = port->dev->caps.cqe_size;
+	const u8 *cqe = cx_buf_at(&cq->buf, (cq->head & (cq->entries - 1)) * size);
+
+	if (!cx_entry_ready(&cqe[size - 1], port->family->cqe_owner_mask, cq->head,
+			    cq->entries))
+		return false;
+
+	*done = (struct cx_eth_done){};
+	port->family->cqe_read(port, cqe, done);
+	return true;
+}
 
 #endif

@@ -2,6 +2,8 @@
 /* The RDMA device: its registration, its verbs table, sysfs and its events. */
 #include <linux/module.h>
 
+#include <connectx/client.h>
+
 #include "compat/ib_device.h"
 #include "ib/verbs.h"
 
@@ -35,8 +37,11 @@ static int cx_ib_modify_device(struct ib_device *ib, int mask,
 
 	mutex_lock(&ibdev->desc_lock);
 	err = ibdev->family->set_node_desc(ibdev, modify->node_desc);
-	if (!err)
+	if (!err) {
 		memcpy(ib->node_desc, modify->node_desc, IB_DEVICE_NODE_DESC_MAX);
+		memcpy(ibdev->kept->node_desc, modify->node_desc, IB_DEVICE_NODE_DESC_MAX);
+		ibdev->kept->has_node_desc = true;
+	}
 	mutex_unlock(&ibdev->desc_lock);
 	return err;
 }
@@ -241,17 +246,40 @@ static int query_node(struct cx_ib_dev *ibdev)
 	return ibdev->family->query_node(ibdev);
 }
 
-/* A device that comes back from recovery or sleep has its name again, if it is free. */
+static int cx_ib_restore_node_desc(struct cx_ib_dev *ibdev)
+{
+	struct ib_device_modify modify = {};
+
+	if (!ibdev->kept->has_node_desc)
+		return 0;
+	memcpy(modify.node_desc, ibdev->kept->node_desc, IB_DEVICE_NODE_DESC_MAX);
+	return cx_ib_modify_device(&ibdev->ib, IB_DEVICE_MODIFY_NODE_DESC, &modify);
+}
+
+/* The RDMA core takes a name for a format. */
+static int cx_ib_register_as(struct cx_ib_dev *ibdev, const char *name)
+{
+	char format[2 * IB_DEVICE_NAME_MAX], *end = format;
+
+	for (; *name; name++) {
+		if (*name == '%')
+			*end++ = '%';
+		*end++ = *name;
+	}
+	*end = '\0';
+	return ib_register_device(&ibdev->ib, format, &ibdev->dev->pdev->dev);
+}
+
+/* A device that comes back from a reset or sleep has its name again, if it is free. */
 static int register_start(struct cx_ib_dev *ibdev)
 {
-	struct cx_dev *dev = ibdev->dev;
 	int err = -ENFILE;
 
 	withdraw_missing_verbs(ibdev);
-	if (dev->rdma_name[0])
-		err = ib_register_device(&ibdev->ib, dev->rdma_name, &dev->pdev->dev);
+	if (ibdev->kept->name[0])
+		err = cx_ib_register_as(ibdev, ibdev->kept->name);
 	if (err == -ENFILE)
-		err = ib_register_device(&ibdev->ib, ibdev->family->name, &dev->pdev->dev);
+		err = ib_register_device(&ibdev->ib, ibdev->family->name, &ibdev->dev->pdev->dev);
 	return err;
 }
 
@@ -259,7 +287,7 @@ static void register_stop(struct cx_ib_dev *ibdev)
 {
 	/* Only now can nobody rename it. */
 	ib_unregister_device(&ibdev->ib);
-	strscpy(ibdev->dev->rdma_name, ibdev->ib.name, sizeof(ibdev->dev->rdma_name));
+	strscpy(ibdev->kept->name, ibdev->ib.name, sizeof(ibdev->kept->name));
 }
 
 /* The RDMA core takes events only for a registered device. */
@@ -279,6 +307,8 @@ static void announce_stop(struct cx_ib_dev *ibdev)
 		flush_workqueue(ib_wq);
 		cx_ib_flush_settle(ibdev);
 	}
+	if (ibdev->kept->returns)
+		cx_ib_quiesce(ibdev);
 	WRITE_ONCE(ibdev->announcing, false);
 	flush_work(&ibdev->event_work);
 }
@@ -292,8 +322,10 @@ static const struct cx_ib_step {
 	{ "listen for events", listen_start, listen_stop },
 	{ "prepare the verbs", family_start, family_stop },
 	{ "read the node's identity", query_node },
-	{ "register the RDMA device", register_start, register_stop },
+	{ "restore the node description", cx_ib_restore_node_desc },
 	{ "follow the netdevs", cx_ib_netdevs_start, cx_ib_netdevs_stop },
+	{ "register the RDMA device", register_start, register_stop },
+	{ "look for new addresses", cx_ib_netdevs_rescan },
 	{ "open the agents for traps", cx_ib_traps_start, cx_ib_traps_stop },
 	{ "announce events", announce_start, announce_stop },
 };
@@ -334,37 +366,42 @@ static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_fami
 	ibdev->counters = family->counters;
 	mutex_init(&ibdev->desc_lock);
 	mutex_init(&ibdev->cqs_lock);
+	cx_ib_quiesce_init(ibdev);
 	INIT_LIST_HEAD(&ibdev->kernel_cqs);
 	INIT_WORK(&ibdev->event_work, cx_ib_event_work);
 	INIT_WORK(&ibdev->flush_work, cx_ib_flush_work);
 	return ibdev;
 }
 
-static int cx_ib_probe(struct auxiliary_device *adev, const struct auxiliary_device_id *id)
+static int cx_ib_resume(struct cx_client *client)
 {
-	struct cx_dev *dev = container_of(adev, struct cx_adev, adev)->dev;
-	struct cx_ib_dev *ibdev = ibdev_alloc(dev, (const void *)id->driver_data);
+	struct cx_ib_dev *ibdev = ibdev_alloc(client->dev, client->family);
+	struct cx_ib_kept *kept = client->state;
 	unsigned int i;
 	int err;
 
 	if (!ibdev)
 		return -ENOMEM;
+	ibdev->kept = kept;
 
 	for (i = 0; i < ARRAY_SIZE(steps); i++) {
 		err = steps[i].start(ibdev);
 		if (err) {
-			cx_err(dev, "cannot %s: %pe\n", steps[i].name, ERR_PTR(err));
+			cx_err(client->dev, "cannot %s: %pe\n", steps[i].name, ERR_PTR(err));
 			undo_steps(ibdev, i);
 			return err;
 		}
 	}
-	auxiliary_set_drvdata(adev, ibdev);
+	kept->ibdev = ibdev;
 	return 0;
 }
 
-static void cx_ib_remove(struct auxiliary_device *adev)
+static void cx_ib_suspend(struct cx_client *client, bool returns)
 {
-	undo_steps(auxiliary_get_drvdata(adev), ARRAY_SIZE(steps));
+	struct cx_ib_kept *kept = client->state;
+
+	kept->returns = returns;
+	undo_steps(kept->ibdev, ARRAY_SIZE(steps));
 }
 
 static const struct auxiliary_device_id cx_ib_ids[] = {
@@ -378,10 +415,11 @@ static const struct auxiliary_device_id cx_ib_ids[] = {
 };
 MODULE_DEVICE_TABLE(auxiliary, cx_ib_ids);
 
-static struct auxiliary_driver cx_ib_driver = {
-	.id_table = cx_ib_ids,
-	.probe = cx_ib_probe,
-	.remove = cx_ib_remove,
+static struct cx_client_driver cx_ib_driver = {
+	CX_CLIENT_DRIVER(cx_ib_ids),
+	.state_size = sizeof(struct cx_ib_kept),
+	.resume = cx_ib_resume,
+	.suspend = cx_ib_suspend,
 };
 
 static int __init cx_ib_init(void)
@@ -390,7 +428,7 @@ static int __init cx_ib_init(void)
 
 	if (err)
 		return err;
-	err = auxiliary_driver_register(&cx_ib_driver);
+	err = cx_client_register(&cx_ib_driver);
 	if (err)
 		cx_ib_flusher_stop();
 	return err;

@@ -10,6 +10,9 @@ int cx_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	const struct cx_ib_family *family = cx_ibdev_of(pd)->family;
 	int err;
 
+	if (READ_ONCE(cx_ibdev_of(pd)->consumers.closed))
+		return -ENODEV;
+
 	mutex_init(&pd->windows_lock);
 	err = family->pd_create(pd);
 	if (err)
@@ -24,6 +27,7 @@ int cx_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 int cx_ib_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	to_cx_ibdev(ibpd->device)->family->pd_destroy(to_cx_pd(ibpd));
+	cx_ib_connection_pd_gone(to_cx_pd(ibpd));
 	return 0;
 }
 

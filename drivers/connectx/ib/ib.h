@@ -47,10 +47,28 @@ struct cx_ib_node {
 	u32 hw_rev;
 };
 
+/* What outlasts each start of firmware, as the RDMA device cannot. */
+struct cx_ib_kept {
+	struct cx_ib_dev *ibdev;	/* of this start */
+	bool returns;			/* another start is to follow the teardown */
+	bool has_node_desc;		/* the administrator has set one */
+	char name[IB_DEVICE_NAME_MAX];
+	char node_desc[IB_DEVICE_NODE_DESC_MAX];
+};
+
+/* The kernel's consumers that have connections. See quiesce.c. */
+struct cx_ib_consumers {
+	struct mutex lock;		/* outside each QP's */
+	struct list_head qps;
+	unsigned int pds;
+	bool closed;
+};
+
 struct cx_ib_dev {
 	struct ib_device ib;		/* ib.attrs holds every limit */
 	struct cx_dev *dev;
 	const struct cx_ib_family *family;
+	struct cx_ib_kept *kept;
 	struct cx_ib_node node;
 	struct cx_ib_port *ports;
 	/* The family's start() may change these three. */
@@ -66,6 +84,7 @@ struct cx_ib_dev {
 	struct work_struct flush_work;
 	struct mutex cqs_lock;		/* @kernel_cqs, and changes to their queues */
 	struct list_head kernel_cqs;
+	struct cx_ib_consumers consumers;
 };
 
 struct cx_ib_ucontext {
@@ -115,6 +134,7 @@ struct cx_ib_pd {
 	u32 number;
 	struct mutex windows_lock;	/* protects @windows */
 	u32 windows;
+	bool connected;			/* counted in ibdev->consumers.pds */
 };
 
 struct cx_ib_xrcd {
@@ -221,6 +241,7 @@ struct cx_ib_qp {
 	u8 access;			/* IB_ACCESS_REMOTE_* */
 	u8 reads_in;			/* max_dest_rd_atomic */
 
+	struct list_head connection;	/* in ibdev->consumers.qps */
 	struct list_head groups;	/* see multicast.c; also under @lock */
 };
 

@@ -12,6 +12,7 @@ struct cx_ib_group {
 	struct list_head node;
 	union ib_gid gid;
 	unsigned int joins;
+	unsigned int lidless_joins;	/* of them, those with no multicast LID */
 };
 
 static struct cx_ib_group *find_group(struct cx_ib_qp *qp, const union ib_gid *gid)
@@ -49,18 +50,47 @@ static void leave(struct cx_ib_qp *qp, struct cx_ib_group *group)
 	kfree(group);
 }
 
+static bool cx_ib_is_multicast_lid(u16 lid)
+{
+	return lid >= be16_to_cpu(IB_MULTICAST_LID_BASE) && lid != be16_to_cpu(IB_LID_PERMISSIVE);
+}
+
+/*
+ * On a card with an Ethernet port, a QP may join with any LID. On an InfiniBand
+ * port the RDMA core would not let it leave again, and would then leak it.
+ */
+bool cx_ib_groups_allow_port(struct cx_ib_qp *qp, u32 port)
+{
+	struct cx_ib_group *group;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry(group, &qp->groups, node)
+		if (group->lidless_joins && cx_ib_infiniband_port(cx_ibdev_of(qp), port))
+			return false;
+	return true;
+}
+
 /* The RDMA core has checked the group's addresses, and that the QP is UD. */
 int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
+	bool lidless = !cx_ib_is_multicast_lid(lid);
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 	struct cx_ib_group *group;
 
-	mutex_lock(&qp->lock);
-	group = find_group(qp, gid) ?: join(qp, gid);
-	if (!IS_ERR(group))
-		group->joins++;
-	mutex_unlock(&qp->lock);
-	return PTR_ERR_OR_ZERO(group);
+	guard(mutex)(&qp->lock);
+	/* Another thread may have given it a port since that check. */
+	if (lidless && qp->state != IB_QPS_RESET &&
+	    cx_ib_infiniband_port(cx_ibdev_of(qp), qp->port))
+		return -EINVAL;
+
+	group = find_group(qp, gid);
+	if (!group)
+		group = join(qp, gid);
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	group->joins++;
+	group->lidless_joins += lidless;
+	return 0;
 }
 
 int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
@@ -72,6 +102,8 @@ int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	mutex_lock(&qp->lock);
 	group = find_group(qp, gid);
 	err = group ? 0 : -EINVAL;
+	if (group && group->lidless_joins && !cx_ib_is_multicast_lid(lid))
+		group->lidless_joins--;
 	if (group && !--group->joins)
 		leave(qp, group);
 	mutex_unlock(&qp->lock);

@@ -179,24 +179,37 @@ static void netdev_changed(struct cx_netdev_watcher *watcher, u32 number,
 			   struct net_device *netdev)
 {
 	struct cx_ib_dev *ibdev = container_of(watcher, struct cx_ib_dev, netdevs);
-	int err = ib_device_set_netdev(&ibdev->ib, netdev, number);
 
+	/* This cannot fail once the port tables exist. */
+	ib_device_set_netdev(&ibdev->ib, netdev, number);
 	/* The GIDs of a netdev that goes are removed when it is unregistered. */
-	if (err)
-		cx_err(ibdev->dev, "port %u cannot use its netdev for RoCE: %pe\n", number,
-		       ERR_PTR(err));
-	else if (netdev)
+	if (netdev && ib_device_try_get(&ibdev->ib)) {
 		rdma_roce_rescan_device(&ibdev->ib);
+		ib_device_put(&ibdev->ib);
+	}
 }
 
+/* Before registration, since a consumer that finds no GID rejects the device. */
 int cx_ib_netdevs_start(struct cx_ib_dev *ibdev)
 {
+	/* Makes the RDMA core allocate its port tables. */
+	int err = ib_device_set_netdev(&ibdev->ib, NULL, 1);
+
+	if (err)
+		return err;
 	ibdev->netdevs.changed = netdev_changed;
 	cx_watch_netdevs(ibdev->dev, &ibdev->netdevs);
 	return 0;
 }
 
-/* Unregistering the RDMA device lets go of the netdevs. */
+/* For a netdev that came while the device was being registered. */
+int cx_ib_netdevs_rescan(struct cx_ib_dev *ibdev)
+{
+	rdma_roce_rescan_device(&ibdev->ib);
+	return 0;
+}
+
+/* Freeing the RDMA device lets go of the netdevs. */
 void cx_ib_netdevs_stop(struct cx_ib_dev *ibdev)
 {
 	cx_watch_netdevs(ibdev->dev, NULL);

@@ -202,12 +202,17 @@ int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	err = cx_object_publish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
 	if (err)
 		goto destroy;
+	err = cx_ib_connection_add(qp);
+	if (err)
+		goto unpublish;
 
 	cx_ib_cq_add(&qp->sq);
 	cx_ib_cq_add(&qp->rq);
 	init->cap = qp->cap;
 	return 0;
 
+unpublish:
+	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
 destroy:
 	ibdev->family->qp_destroy(qp);
 release:
@@ -293,6 +298,7 @@ int cx_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 
+	cx_ib_connection_remove(qp);
 	cx_must(ibdev->dev, transition(qp, NULL, 0, qp->state, IB_QPS_RESET), "resetting a QP");
 	cx_ib_cq_remove(&qp->sq);
 	cx_ib_cq_remove(&qp->rq);
@@ -315,6 +321,8 @@ static bool paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mas
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 
 	if (mask & IB_QP_PORT && !cx_ib_rdma_port(ibdev, port))
+		return false;
+	if (mask & IB_QP_PORT && !cx_ib_groups_allow_port(qp, port))
 		return false;
 	if (mask & IB_QP_PKEY_INDEX && !pkey_index_ok(ibdev, port, attr->pkey_index))
 		return false;

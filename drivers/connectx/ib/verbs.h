@@ -31,6 +31,7 @@ int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 numbe
 int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context);
 int cx_ib_del_gid(const struct ib_gid_attr *attr, void **context);
 int cx_ib_netdevs_start(struct cx_ib_dev *ibdev);
+int cx_ib_netdevs_rescan(struct cx_ib_dev *ibdev);
 void cx_ib_netdevs_stop(struct cx_ib_dev *ibdev);
 
 /* Each of these gives the port only if it is of that kind. */
@@ -130,6 +131,7 @@ int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init);
 
 /* multicast.c */
+bool cx_ib_groups_allow_port(struct cx_ib_qp *qp, u32 port);
 int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 
@@ -147,5 +149,12 @@ int cx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		    const struct ib_recv_wr **bad_wr);
 int cx_ib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			const struct ib_recv_wr **bad_wr);
+
+/* quiesce.c */
+void cx_ib_quiesce_init(struct cx_ib_dev *ibdev);
+int cx_ib_connection_add(struct cx_ib_qp *qp);
+void cx_ib_connection_remove(struct cx_ib_qp *qp);
+void cx_ib_connection_pd_gone(struct cx_ib_pd *pd);
+void cx_ib_quiesce(struct cx_ib_dev *ibdev);
 
 #endif

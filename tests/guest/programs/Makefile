@@ -9,7 +9,7 @@ LDLIBS = -libverbs -lmlx4 -lmlx5
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
 PROGRAMS = $(addprefix $(O)/,verbs-test verbs-tour verbs-hold verbs-open \
-	verbs-hoard verbs-outlive verbs-stress)
+	verbs-hoard verbs-misuse verbs-outlive verbs-stress)
 
 all: $(PROGRAMS)
 
@@ -18,6 +18,7 @@ $(O)/verbs-tour: $(O)/tour.o
 $(O)/verbs-hold: $(O)/hold.o
 $(O)/verbs-open: $(O)/open.o
 $(O)/verbs-hoard: $(O)/hoard.o
+$(O)/verbs-misuse: $(O)/misuse.o
 $(O)/verbs-outlive: $(O)/outlive.o
 $(O)/verbs-stress: $(call objects,stress/*.c)
 

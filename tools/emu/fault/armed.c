@@ -27,10 +27,11 @@ void fault_remove_card(struct card *card)
 static bool count_match(struct fault *fault)
 {
 	u64 nth = fault->spec.options[OPTION_NTH], count = fault->spec.options[OPTION_COUNT];
+	u64 every = fault->spec.options[OPTION_EVERY];
 
-	if (!fault->armed || ++fault->seen < nth)
+	if (!fault->armed || ++fault->seen < nth || (fault->seen - nth) % every)
 		return false;
-	fault->armed = fault->seen - nth + 1 < count;
+	fault->armed = (fault->seen - nth) / every + 1 < count;
 	return true;
 }
 

@@ -52,6 +52,7 @@ static const struct option {
 	[OPTION_AT]	 = { "at", "COMMAND" },
 	[OPTION_NTH]	 = { "nth", "N", { 1, UINT32_MAX, .preset = 1 } },
 	[OPTION_COUNT]	 = { "count", "N", { 1, UINT32_MAX, all, 1 } },
+	[OPTION_EVERY]	 = { "every", "N", { 1, UINT32_MAX, .preset = 1 } },
 	[OPTION_CARD]	 = { "card", "N", { 0, UINT16_MAX } },
 	[OPTION_REGISTER] = { "register", "N", { 1, UINT16_MAX } },
 	[OPTION_OP_MOD]	 = { "op_mod", "N", { 0, UINT16_MAX } },
@@ -75,7 +76,8 @@ static const struct kind {
 	const struct family *only;
 	bool outlasts_resets;
 } kinds[FAULT_KINDS] = {
-	[FAULT_FAIL]		= { "fail", COMMAND, COUNTED | PICKED | TAKES(STATUS) },
+	[FAULT_FAIL]		= { "fail", COMMAND, COUNTED | PICKED | TAKES(STATUS) |
+				    TAKES(EVERY) },
 	[FAULT_REFUSE]		= { "refuse", COMMAND, COUNTED },
 	[FAULT_DELAY]		= { "delay", COMMAND, COUNTED | TAKES(MS) },
 	[FAULT_IGNORE]		= { "ignore", COMMAND, COUNTED },

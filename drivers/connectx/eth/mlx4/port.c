@@ -262,6 +262,7 @@ static void stop(struct cx_eth_port *port)
 
 const struct cx_eth_family cx_eth_mlx4_family = {
 	.port_size = sizeof(struct cx_mlx4_eth_port),
+	.queue_size = sizeof(struct cx_mlx4_eth_queue),
 	.rx_offset = CX_ETH_BLOCK,
 	.tx_spare = CX_MLX4_FETCH_AHEAD / CX_ETH_BLOCK + 1,
 	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
@@ -272,8 +273,11 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.set_mtu = set_mtu,
 	.cq_create = cx_mlx4_eth_cq_create,
 	.cq_destroy = cx_mlx4_eth_cq_destroy,
-	.open = cx_mlx4_eth_open,
-	.close = cx_mlx4_eth_close,
+	.wq_create = cx_mlx4_eth_wq_create,
+	.wq_destroy = cx_mlx4_eth_wq_destroy,
+	.steering_open = cx_mlx4_eth_steering_open,
+	.steering_move = cx_mlx4_eth_steering_move,
+	.steering_close = cx_mlx4_eth_close_filter,
 	.set_filter = cx_mlx4_eth_set_filter,
 	.set_link = set_link,
 

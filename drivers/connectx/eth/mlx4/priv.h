@@ -15,7 +15,7 @@
 
 /* One direction of the port: a QP of which only that half is used. */
 struct cx_mlx4_eth_queue {
-	u32 qpn;
+	struct cx_eth_queue base;
 	struct cx_mlx4_mtt mtt;
 	struct cx_mlx4_cq cq;
 };
@@ -30,8 +30,7 @@ struct cx_mlx4_eth_port {
 	struct cx_eth_port base;
 	u32 pd;
 	struct cx_mlx4_key key;
-	struct cx_mlx4_eth_queue tx;
-	struct cx_mlx4_eth_queue rx;
+	struct { u32 qpn; } rx;		/* where the rules lead */
 
 	/* Firmware takes these in one command, and tells none of them. */
 	struct cx_mlx4_eth_settings {
@@ -48,6 +47,7 @@ struct cx_mlx4_eth_port {
 };
 
 #define to_cx_mlx4_port(p)	container_of(p, struct cx_mlx4_eth_port, base)
+#define to_cx_mlx4_queue(p)	container_of(p, struct cx_mlx4_eth_queue, base)
 #define cx_mlx4_of(port)		to_cx_mlx4((port)->dev)
 
 /* counters.c */
@@ -62,13 +62,15 @@ void cx_mlx4_eth_close_filter(struct cx_eth_port *port);
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
 
 /* queues.c */
-int cx_mlx4_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq);
-void cx_mlx4_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq);
-int cx_mlx4_eth_open(struct cx_eth_port *port);
-void cx_mlx4_eth_close(struct cx_eth_port *port);
-u32 cx_mlx4_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame);
-void cx_mlx4_eth_tx_ring(struct cx_eth_port *port, u32 last);
-void cx_mlx4_eth_tx_done(struct cx_eth_port *port, u32 first, u32 blocks);
+int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue);
+void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue);
+int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue);
+void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue);
+int cx_mlx4_eth_steering_open(struct cx_eth_port *port);
+int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
+void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
+void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks);
 void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 			  struct cx_eth_done *done);
 void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);

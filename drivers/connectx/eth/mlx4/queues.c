@@ -14,21 +14,17 @@
 #define CTRL_NO_ICRC	MLX4_WQE_CTRL_SOLICITED
 #define STAMP		(U32_MAX & ~CX_MLX4_WQE_OWNER)
 
-static struct cx_mlx4_eth_queue *queue_of(struct cx_eth_port *port, struct cx_eth_cq *cq)
+int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue)
 {
-	return cq == &port->tx.cq ? &to_cx_mlx4_port(port)->tx : &to_cx_mlx4_port(port)->rx;
-}
-
-int cx_mlx4_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq)
-{
-	struct cx_mlx4_cq *hw = &queue_of(port, cq)->cq;
-	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+	struct cx_mlx4_cq *hw = &to_cx_mlx4_queue(queue)->cq;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
+	struct cx_eth_cq *cq = &queue->cq;
 	struct cx_mlx4_cq_attr attr = {
 		.pages = &cq->buf.pages,
 		.entries = cq->entries,
 		.db = cq->db.dma,
 		.uar = mdev->kernel_uar,
-		.eq = cq->eq,
+		.eq = cq->obj.eq,
 		.filled = mdev->caps.host_fills_cq,
 	};
 	int err = cx_mlx4_cq_create(mdev, hw, &attr);
@@ -38,20 +34,20 @@ int cx_mlx4_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq)
 	return err;
 }
 
-void cx_mlx4_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq)
+void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue)
 {
-	cx_mlx4_cq_destroy(cx_mlx4_of(port), &queue_of(port, cq)->cq);
+	cx_mlx4_cq_destroy(cx_mlx4_of(queue->port), &to_cx_mlx4_queue(queue)->cq);
 }
 
-static void describe(struct cx_eth_port *port, struct cx_eth_ring *ring,
-		     struct mlx4_qp_context *c)
+static void describe(struct cx_eth_queue *ring, struct mlx4_qp_context *c)
 {
-	struct cx_mlx4_eth_queue *queue = queue_of(port, &ring->cq);
+	struct cx_mlx4_eth_queue *queue = to_cx_mlx4_queue(ring);
+	struct cx_eth_port *port = ring->port;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
 	u8 size = cx_mlx4_queue_size(ring->entries, ring->shift);
 
 	/* The half that is not used has a single entry. */
-	if (ring == &port->tx) {
+	if (ring->sends) {
 		c->sq_size_stride = size;
 	} else {
 		c->rq_size_stride = size;
@@ -59,7 +55,7 @@ static void describe(struct cx_eth_port *port, struct cx_eth_ring *ring,
 	}
 	cx_mlx4_qp_set_ring(c, &queue->mtt);
 	c->db_rec_addr = cpu_to_be64(ring->db.dma);
-	c->local_qpn = cpu_to_be32(queue->qpn);
+	c->local_qpn = cpu_to_be32(ring->number);
 	c->pd = cpu_to_be32(to_cx_mlx4_port(port)->pd);
 	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(mdev->kernel_uar));
 	c->cqn_send = cpu_to_be32(queue->cq.number);
@@ -78,7 +74,7 @@ static void describe(struct cx_eth_port *port, struct cx_eth_ring *ring,
 	}
 }
 
-static int make_ready(struct cx_eth_port *port, struct cx_eth_ring *ring)
+static int make_ready(struct cx_eth_queue *ring)
 {
 	static const u16 opcodes[] = {
 		[MLX4_QP_STATE_INIT] = MLX4_CMD_RST2INIT_QP,
@@ -86,85 +82,83 @@ static int make_ready(struct cx_eth_port *port, struct cx_eth_ring *ring)
 		[MLX4_QP_STATE_RTS] = MLX4_CMD_RTR2RTS_QP,
 	};
 	struct cx_mlx4_qp_mailbox box = {};
-	struct cx_mlx4_cmd cmd = { .target = queue_of(port, &ring->cq)->qpn, CX_MLX4_IN(&box) };
+	struct cx_mlx4_cmd cmd = { .target = ring->number, CX_MLX4_IN(&box) };
 	unsigned int state;
 	int err = 0;
 
-	describe(port, ring, &box.context);
+	describe(ring, &box.context);
 	for (state = MLX4_QP_STATE_INIT; state <= MLX4_QP_STATE_RTS && !err; state++) {
 		box.context.flags = cpu_to_be32(FIELD_PREP(CX_MLX4_QP_STATE, state) |
 						FIELD_PREP(CX_MLX4_QP_SERVICE, MLX4_QP_ST_MLX));
 		cmd.opcode = opcodes[state];
-		err = cx_mlx4_exec(cx_mlx4_of(port), &cmd);
+		err = cx_mlx4_exec(cx_mlx4_of(ring->port), &cmd);
 	}
 	return err;
 }
 
-static void queue_close(struct cx_mlx4_dev *mdev, struct cx_mlx4_eth_queue *queue)
+void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue)
 {
-	cx_must(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->qpn), "2RST_QP");
-	cx_mlx4_number_put(mdev, CX_MLX4_QP, queue->qpn);
-	cx_mlx4_mtt_destroy(mdev, &queue->mtt);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
+
+	cx_must(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->number), "2RST_QP");
+	cx_mlx4_number_put(mdev, CX_MLX4_QP, queue->number);
+	cx_mlx4_mtt_destroy(mdev, &to_cx_mlx4_queue(queue)->mtt);
 }
 
-static int queue_open(struct cx_eth_port *port, struct cx_eth_ring *ring)
+int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue)
 {
-	struct cx_mlx4_eth_queue *queue = queue_of(port, &ring->cq);
-	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
-	int err;
-
-	err = cx_mlx4_mtt_create(mdev, &queue->mtt, &ring->buf.pages);
-	if (err)
-		return err;
-	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &queue->qpn);
-	if (err) {
-		cx_mlx4_mtt_destroy(mdev, &queue->mtt);
-		return err;
-	}
-	err = make_ready(port, ring);
-	if (err)
-		queue_close(mdev, queue);
-	return err;
-}
-
-int cx_mlx4_eth_open(struct cx_eth_port *port)
-{
+	struct cx_mlx4_mtt *mtt = &to_cx_mlx4_queue(queue)->mtt;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
 	int err;
 
 	/* As if the card had finished a lap before the first. */
-	cx_mlx4_eth_tx_done(port, port->tx.entries, port->tx.entries);
-	*(__be32 *)cx_buf_at(&port->rx.buf, 0) = cpu_to_be32(CX_MLX4_WQE_OWNER);
+	if (queue->sends)
+		cx_mlx4_eth_tx_done(queue, queue->entries, queue->entries);
+	else
+		*(__be32 *)cx_buf_at(&queue->buf, 0) = cpu_to_be32(CX_MLX4_WQE_OWNER);
 
-	err = queue_open(port, &port->rx);
+	err = cx_mlx4_mtt_create(mdev, mtt, &queue->buf.pages);
 	if (err)
 		return err;
-	err = queue_open(port, &port->tx);
+	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &queue->number);
+	if (err) {
+		cx_mlx4_mtt_destroy(mdev, mtt);
+		return err;
+	}
+	err = make_ready(queue);
 	if (err)
-		queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->rx);
+		cx_mlx4_eth_wq_destroy(queue);
 	return err;
 }
 
-void cx_mlx4_eth_close(struct cx_eth_port *port)
+/* The filter's rules are all the steering there is. */
+int cx_mlx4_eth_steering_open(struct cx_eth_port *port)
 {
-	cx_mlx4_eth_close_filter(port);
-	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->tx);
-	queue_close(cx_mlx4_of(port), &to_cx_mlx4_port(port)->rx);
+	to_cx_mlx4_port(port)->rx.qpn = port->rq->number;
+	return 0;
 }
 
-static u32 owner_bit(const struct cx_eth_ring *ring, u32 block)
+int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
+{
+	cx_mlx4_eth_close_filter(port);
+	to_cx_mlx4_port(port)->rx.qpn = rq->number;
+	return 0;
+}
+
+static u32 owner_bit(const struct cx_eth_queue *ring, u32 block)
 {
 	return block & ring->entries ? CX_MLX4_WQE_OWNER : 0;
 }
 
-u32 cx_mlx4_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
-	struct mlx4_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(port, 0);
+	struct mlx4_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(sq, 0);
 	u32 flags = MLX4_WQE_CTRL_CQ_UPDATE | CTRL_NO_ICRC;
 	u32 segs = frame->num_segs + 1, i;
 
 	/* Back to front, so that no block looks ready before it is. */
 	for (i = frame->num_segs; i; i--) {
-		struct cx_data_seg *seg = cx_eth_wqe_at(port, i * CX_MLX4_SEG_SIZE);
+		struct cx_data_seg *seg = cx_eth_wqe_at(sq, i * CX_MLX4_SEG_SIZE);
 
 		seg->lkey = frame->segs[i - 1].lkey;
 		seg->addr = frame->segs[i - 1].addr;
@@ -177,20 +171,20 @@ u32 cx_mlx4_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *fr
 	ctrl->qpn_vlan = (union mlx4_wqe_qpn_vlan){ .fence_size = segs };
 	ctrl->srcrb_flags = cpu_to_be32(flags);
 	ctrl->imm = 0;
-	cx_publish(&ctrl->owner_opcode, owner_bit(&port->tx, port->tx.head) | MLX4_OPCODE_SEND);
+	cx_publish(&ctrl->owner_opcode, owner_bit(sq, sq->head) | MLX4_OPCODE_SEND);
 	return DIV_ROUND_UP(segs * CX_MLX4_SEG_SIZE, CX_ETH_BLOCK);
 }
 
-void cx_mlx4_eth_tx_ring(struct cx_eth_port *port, u32 last)
+void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
 {
-	cx_mlx4_ring_sq(cx_mlx4_of(port), to_cx_mlx4_port(port)->tx.qpn);
+	cx_mlx4_ring_sq(cx_mlx4_of(sq->port), sq->number);
 }
 
-void cx_mlx4_eth_tx_done(struct cx_eth_port *port, u32 first, u32 blocks)
+void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks)
 {
 	for (; blocks; blocks--, first++)
-		*(__be32 *)cx_eth_entry(&port->tx, first) =
-			cpu_to_be32(STAMP | owner_bit(&port->tx, first));
+		*(__be32 *)cx_eth_entry(sq, first) =
+			cpu_to_be32(STAMP | owner_bit(sq, first));
 }
 
 void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,

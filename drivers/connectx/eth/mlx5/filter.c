@@ -14,7 +14,6 @@
 #include "port.h"
 
 #define TO_TIR			2	/* a destination's type */
-#define DISCONNECT		1	/* SET_FLOW_TABLE_ROOT's modifier */
 #define ENTRY_BYTES		(MLX5_ST_SZ_BYTES(set_fte_in) + \
 				 MLX5_ST_SZ_BYTES(dest_format_struct))
 /* Firmware keeps an address in the last six of eight bytes. */
@@ -134,12 +133,8 @@ static void stop_steering(struct cx5_eth_port *port, u32 index)
 /* Leaves the first filter as it is. */
 void cx5_filter_close(struct cx5_eth_port *port)
 {
-	u32 in[MLX5_ST_SZ_DW(set_flow_table_root_in)] = {};
-
 	for (u32 index = 0; index < CX5_ENTRIES; index++)
 		stop_steering(port, index);
-	cx5_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, DISCONNECT);
-	cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
 	destroy_table(port, CX5_GROUPS);
 }
 

@@ -16,6 +16,15 @@ u32 cx5_eth_max_mtu(const struct cx_eth_port *port)
 	return max_t(u32, port->hw->eth_mtu, ETH_DATA_LEN + FRAME_OVERHEAD) - FRAME_OVERHEAD;
 }
 
+static bool port_carries(struct cx_eth_port *port, u32 mtu)
+{
+	u32 pmtu[MLX5_ST_SZ_DW(pmtu_reg)];
+
+	return !cx5_read_pmtu(cx5_eth_hw(port), port->hw, pmtu) &&
+	       MLX5_GET(pmtu_reg, pmtu, oper_mtu) >= mtu + FRAME_OVERHEAD;
+}
+
+/* A function that shares its port may not be allowed to set it, and must still come up. */
 int cx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
@@ -24,8 +33,12 @@ int cx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 
 	MLX5_SET(pmtu_reg, pmtu, admin_mtu, mtu + FRAME_OVERHEAD);
 	err = cx5_eth_write(port, PMTU, pmtu);
-	if (err)
-		return err;
+	if (err && !port_carries(port, mtu)) {
+		if (port->running)
+			return err;
+		cx_warn_limited(port->dev, "%s: the port may not carry its MTU of %u\n",
+				netdev_name(port->netdev), mtu);
+	}
 
 	/* Early firmware has no MTU for a vport, and goes by the port's. */
 	CX5_VPORT_SET(in, mtu, mtu, mtu + FRAME_OVERHEAD);

@@ -104,6 +104,9 @@ static int start(struct cx_eth_port *base)
 	cx5_filter_limits(base);
 	port->inline_mode = inline_mode(base);
 	memset(port->selection, IEEE_8021QAZ_TSA_VENDOR, sizeof(port->selection));
+	/* Or the switch would send frames that nobody takes. */
+	if (!netif_running(base->netdev))
+		cx5_eth_set_link(base, false);
 	return cx5_read_end_key(hw, &base->end_lkey) ?: create_objects(port);
 }
 
@@ -120,6 +123,7 @@ static void stop(struct cx_eth_port *base)
 
 const struct cx_eth_family cx_eth_mlx5_family = {
 	.port_size = sizeof(struct cx5_eth_port),
+	.queue_size = sizeof(struct cx_eth_queue),
 	.cqe_owner_mask = MLX5_CQE_OWNER_MASK,
 	.cqe_fill = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
 
@@ -128,8 +132,11 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.set_mtu = cx5_eth_set_mtu,
 	.cq_create = cx5_eth_cq_create,
 	.cq_destroy = cx5_eth_cq_destroy,
-	.open = cx5_eth_open,
-	.close = cx5_eth_close,
+	.wq_create = cx5_eth_wq_create,
+	.wq_destroy = cx5_eth_wq_destroy,
+	.steering_open = cx5_eth_steering_open,
+	.steering_move = cx5_eth_steering_move,
+	.steering_close = cx5_eth_steering_close,
 	.set_filter = cx5_filter_set,
 	.set_link = cx5_eth_set_link,
 

@@ -37,8 +37,7 @@ struct cx5_eth_port {
 	u32 pd;
 	u32 domain;
 	u32 tis;
-	u32 sq;
-	u32 rq;
+	u32 rqt;
 	u32 tir;
 
 	u8 inline_mode;			/* enum mlx5_inline_modes */
@@ -72,13 +71,16 @@ static inline bool cx5_eth_owns_port(const struct cx_eth_port *port)
 	cx5_reg_write(cx5_eth_hw(port), MLX5_REG_##id, reg, sizeof(reg))
 
 /* queues.c */
-int cx5_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq);
-void cx5_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq);
-int cx5_eth_open(struct cx_eth_port *port);
-void cx5_eth_close(struct cx_eth_port *port);
+int cx5_eth_cq_create(struct cx_eth_queue *queue);
+void cx5_eth_cq_destroy(struct cx_eth_queue *queue);
+int cx5_eth_wq_create(struct cx_eth_queue *queue);
+void cx5_eth_wq_destroy(struct cx_eth_queue *queue);
+int cx5_eth_steering_open(struct cx_eth_port *port);
+int cx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+void cx5_eth_steering_close(struct cx_eth_port *port);
 u32 cx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb);
-u32 cx5_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame);
-void cx5_eth_tx_ring(struct cx_eth_port *port, u32 last);
+u32 cx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
+void cx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
 void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 		      struct cx_eth_done *done);
 void cx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);

@@ -9,28 +9,29 @@
 static_assert(ALIGN(INLINE_AT + CX_ETH_MAX_INLINE, MLX5_SEND_WQE_DS) +
 	      CX_ETH_MAX_SEGS * MLX5_SEND_WQE_DS <= CX_ETH_MAX_BLOCKS * CX_ETH_BLOCK);
 
-int cx5_eth_cq_create(struct cx_eth_port *port, struct cx_eth_cq *cq)
+int cx5_eth_cq_create(struct cx_eth_queue *queue)
 {
-	struct cx5_dev *hw = cx5_eth_hw(port);
+	struct cx5_dev *hw = cx5_eth_hw(queue->port);
+	struct cx_eth_cq *cq = &queue->cq;
 	const struct cx5_cq_spec spec = {
 		.pages = &cq->buf.pages,
 		.db = &cq->db,
 		.entries = cq->entries,
 		.cqe_size = hw->cx.caps.cqe_size,
 		.uar = hw->uar.number,
-		.eq = cq->eq,
+		.eq = cq->obj.eq,
 	};
 
 	return cx5_cq_make(hw, &spec, &cq->obj.number);
 }
 
-void cx5_eth_cq_destroy(struct cx_eth_port *port, struct cx_eth_cq *cq)
+void cx5_eth_cq_destroy(struct cx_eth_queue *queue)
 {
-	cx5_destroy(cx5_eth_hw(port), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
+	cx5_destroy(cx5_eth_hw(queue->port), MLX5_CMD_OP_DESTROY_CQ, queue->cq.obj.number);
 }
 
 static void describe_ring(const struct cx5_eth_port *port, void *wq,
-			  const struct cx_eth_ring *ring)
+			  const struct cx_eth_queue *ring)
 {
 	MLX5_SET(wq, wq, wq_type, MLX5_WQ_TYPE_CYCLIC);
 	MLX5_SET(wq, wq, pd, port->pd);
@@ -63,12 +64,11 @@ static u8 clock_choice(u8 offer)
 	       MLX5_TIMESTAMP_FORMAT_FREE_RUNNING : MLX5_TIMESTAMP_FORMAT_REAL_TIME;
 }
 
-static int open_sq(struct cx5_eth_port *port)
+static int open_sq(struct cx5_eth_port *port, struct cx_eth_queue *ring)
 {
 	u32 in[MLX5_ST_SZ_DW(create_sq_in)] = {};
 	void *sqc = MLX5_ADDR_OF(create_sq_in, in, ctx);
 	struct cx5_dev *hw = cx5_eth_hw(&port->base);
-	struct cx_eth_ring *ring = &port->base.tx;
 
 	cx5_header(in, MLX5_CMD_OP_CREATE_SQ, 0);
 	describe_ring(port, MLX5_ADDR_OF(sqc, sqc, wq), ring);
@@ -81,16 +81,15 @@ static int open_sq(struct cx5_eth_port *port)
 	if (MLX5_CAP_ETH(hw, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_VPORT_CONTEXT)
 		MLX5_SET(sqc, sqc, min_wqe_inline_mode, port->inline_mode);
 
-	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &port->sq) ?:
-	       make_ready(hw, port->sq, MLX5_CMD_OP_MODIFY_SQ, MLX5_CMD_OP_DESTROY_SQ);
+	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
+	       make_ready(hw, ring->number, MLX5_CMD_OP_MODIFY_SQ, MLX5_CMD_OP_DESTROY_SQ);
 }
 
-static int open_rq(struct cx5_eth_port *port)
+static int open_rq(struct cx5_eth_port *port, struct cx_eth_queue *ring)
 {
 	u32 in[MLX5_ST_SZ_DW(create_rq_in)] = {};
 	void *rqc = MLX5_ADDR_OF(create_rq_in, in, ctx);
 	struct cx5_dev *hw = cx5_eth_hw(&port->base);
-	struct cx_eth_ring *ring = &port->base.rx;
 
 	cx5_header(in, MLX5_CMD_OP_CREATE_RQ, 0);
 	describe_ring(port, MLX5_ADDR_OF(rqc, rqc, wq), ring);
@@ -99,8 +98,47 @@ static int open_rq(struct cx5_eth_port *port)
 	MLX5_SET(rqc, rqc, vsd, 1);	/* VLAN tags stay in the frame */
 	MLX5_SET(rqc, rqc, ts_format, clock_choice(MLX5_CAP_GEN(hw, rq_ts_format)));
 
-	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &port->rq) ?:
-	       make_ready(hw, port->rq, MLX5_CMD_OP_MODIFY_RQ, MLX5_CMD_OP_DESTROY_RQ);
+	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
+	       make_ready(hw, ring->number, MLX5_CMD_OP_MODIFY_RQ, MLX5_CMD_OP_DESTROY_RQ);
+}
+
+int cx5_eth_wq_create(struct cx_eth_queue *queue)
+{
+	struct cx5_eth_port *port = to_cx5_eth(queue->port);
+
+	return queue->sends ? open_sq(port, queue) : open_rq(port, queue);
+}
+
+void cx5_eth_wq_destroy(struct cx_eth_queue *queue)
+{
+	cx5_destroy(cx5_eth_hw(queue->port),
+		    queue->sends ? MLX5_CMD_OP_DESTROY_SQ : MLX5_CMD_OP_DESTROY_RQ, queue->number);
+}
+
+/* A TIR cannot change its queue, but the table that it names can. */
+static int create_rqt(struct cx5_eth_port *port)
+{
+	u32 in[MLX5_ST_SZ_DW(create_rqt_in) + MLX5_ST_SZ_DW(rq_num)] = {};
+	void *rqtc = MLX5_ADDR_OF(create_rqt_in, in, rqt_context);
+
+	cx5_header(in, MLX5_CMD_OP_CREATE_RQT, 0);
+	MLX5_SET(rqtc, rqtc, rqt_max_size, 1);
+	MLX5_SET(rqtc, rqtc, rqt_actual_size, 1);
+	MLX5_SET(rq_num, rqtc + MLX5_ST_SZ_BYTES(rqtc), rq_num, port->base.rq->number);
+	return cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->rqt);
+}
+
+int cx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_rqt_in) + MLX5_ST_SZ_DW(rq_num)] = {};
+	void *rqtc = MLX5_ADDR_OF(modify_rqt_in, in, ctx);
+
+	cx5_header(in, MLX5_CMD_OP_MODIFY_RQT, 0);
+	MLX5_SET(modify_rqt_in, in, rqtn, to_cx5_eth(port)->rqt);
+	MLX5_SET(modify_rqt_in, in, bitmask.rqn_list, 1);
+	MLX5_SET(rqtc, rqtc, rqt_actual_size, 1);
+	MLX5_SET(rq_num, rqtc + MLX5_ST_SZ_BYTES(rqtc), rq_num, rq->number);
+	return cx5_command(cx5_eth_hw(port), in, sizeof(in));
 }
 
 /*
@@ -112,48 +150,43 @@ static int create_tir(struct cx5_eth_port *port)
 	u32 in[MLX5_ST_SZ_DW(create_tir_in)] = {};
 
 	cx5_header(in, MLX5_CMD_OP_CREATE_TIR, 0);
-	MLX5_SET(create_tir_in, in, ctx.disp_type, MLX5_TIRC_DISP_TYPE_DIRECT);
-	MLX5_SET(create_tir_in, in, ctx.inline_rqn, port->rq);
+	MLX5_SET(create_tir_in, in, ctx.disp_type, MLX5_TIRC_DISP_TYPE_INDIRECT);
+	MLX5_SET(create_tir_in, in, ctx.indirect_table, port->rqt);
+	MLX5_SET(create_tir_in, in, ctx.rx_hash_fn, MLX5_RX_HASH_FN_INVERTED_XOR8);
 	MLX5_SET(create_tir_in, in, ctx.transport_domain, port->domain);
 	return cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->tir);
 }
 
-int cx5_eth_open(struct cx_eth_port *base)
+int cx5_eth_steering_open(struct cx_eth_port *base)
 {
 	struct cx5_eth_port *port = to_cx5_eth(base);
 	struct cx5_dev *hw = cx5_eth_hw(base);
 	int err;
 
-	err = open_sq(port);
+	err = create_rqt(port);
 	if (err)
 		return err;
-	err = open_rq(port);
-	if (err)
-		goto destroy_sq;
 	err = create_tir(port);
 	if (err)
-		goto destroy_rq;
+		goto destroy_rqt;
 	err = cx5_filter_open(port);
 	if (!err)
 		return 0;
 
 	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
-destroy_rq:
-	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_RQ, port->rq);
-destroy_sq:
-	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_SQ, port->sq);
+destroy_rqt:
+	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
 	return err;
 }
 
-void cx5_eth_close(struct cx_eth_port *base)
+void cx5_eth_steering_close(struct cx_eth_port *base)
 {
 	struct cx5_eth_port *port = to_cx5_eth(base);
 	struct cx5_dev *hw = cx5_eth_hw(base);
 
 	cx5_filter_close(port);
 	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
-	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_RQ, port->rq);
-	cx5_destroy(hw, MLX5_CMD_OP_DESTROY_SQ, port->sq);
+	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
 }
 
 /* To copy enough for any headers is cheaper than to find where they end. */
@@ -165,43 +198,43 @@ u32 cx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb)
 }
 
 /* Returns where the gather list starts. */
-static u32 put_inline(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+static u32 put_inline(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
 	u32 at = INLINE_AT, n;
 
 	for (u32 done = 0; done < frame->inlined; done += n, at += n) {
 		n = min(frame->inlined - done, CX_ETH_BLOCK - at % CX_ETH_BLOCK);
-		memcpy(cx_eth_wqe_at(port, at), frame->skb->data + done, n);
+		memcpy(cx_eth_wqe_at(sq, at), frame->skb->data + done, n);
 	}
 	return ALIGN(at, MLX5_SEND_WQE_DS);
 }
 
-u32 cx5_eth_tx_write(struct cx_eth_port *port, const struct cx_eth_frame *frame)
+u32 cx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
-	struct mlx5_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(port, 0);
-	struct mlx5_wqe_eth_seg *eth = cx_eth_wqe_at(port, sizeof(*ctrl));
+	struct mlx5_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(sq, 0);
+	struct mlx5_wqe_eth_seg *eth = cx_eth_wqe_at(sq, sizeof(*ctrl));
 	u32 at;
 
 	*eth = (struct mlx5_wqe_eth_seg) {
 		.cs_flags = frame->checksum ? MLX5_ETH_WQE_L3_CSUM | MLX5_ETH_WQE_L4_CSUM : 0,
 		.inline_hdr.sz = cpu_to_be16(frame->inlined),
 	};
-	at = put_inline(port, frame);
+	at = put_inline(sq, frame);
 	for (u32 i = 0; i < frame->num_segs; i++, at += sizeof(struct cx_data_seg))
-		*(struct cx_data_seg *)cx_eth_wqe_at(port, at) = frame->segs[i];
+		*(struct cx_data_seg *)cx_eth_wqe_at(sq, at) = frame->segs[i];
 
 	*ctrl = (struct mlx5_wqe_ctrl_seg) {
-		.opmod_idx_opcode = cpu_to_be32((u16)port->tx.head << 8 | MLX5_OPCODE_SEND),
-		.qpn_ds = cpu_to_be32(to_cx5_eth(port)->sq << 8 | at / MLX5_SEND_WQE_DS),
+		.opmod_idx_opcode = cpu_to_be32((u16)sq->head << 8 | MLX5_OPCODE_SEND),
+		.qpn_ds = cpu_to_be32(sq->number << 8 | at / MLX5_SEND_WQE_DS),
 		.fm_ce_se = MLX5_WQE_CTRL_CQ_UPDATE,
 	};
 	return DIV_ROUND_UP(at, CX_ETH_BLOCK);
 }
 
-void cx5_eth_tx_ring(struct cx_eth_port *port, u32 last)
+void cx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
 {
-	cx5_ring_send(cx5_eth_hw(port), &port->tx.db, port->tx.head,
-		      cx_eth_entry(&port->tx, last), &to_cx5_eth(port)->register_offset);
+	cx5_ring_send(cx5_eth_hw(sq->port), &sq->db, sq->head, cx_eth_entry(sq, last),
+		      &to_cx5_eth(sq->port)->register_offset);
 }
 
 void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
