@@ -210,22 +210,21 @@ static int cx_eth_use_rq(struct cx_eth_port *port, struct cx_eth_queue **rq)
 /* Gives up nothing before it has all that the new MTU needs. */
 static int cx_eth_change_running_mtu(struct cx_eth_port *port, u32 mtu)
 {
-	struct cx_eth_queue *rq;
+	struct cx_eth_queue *rq = NULL;
 	int err;
 
-	if (cx_eth_rx_frags(mtu) == port->rq->rx.frags)
-		return port->family->set_mtu(port, mtu);
-
-	rq = cx_eth_rq_open(port, mtu);
+	if (cx_eth_rx_frags(mtu) != port->rq->rx.frags)
+		rq = cx_eth_rq_open(port, mtu);
 	if (IS_ERR(rq))
 		return PTR_ERR(rq);
+
 	err = port->family->set_mtu(port, mtu);
-	if (!err) {
+	if (!err && rq)
 		err = cx_eth_use_rq(port, &rq);
-		if (err && port->family->set_mtu(port, port->netdev->mtu))
-			cx_eth_schedule(port, CX_ETH_RESTART);
-	}
-	cx_eth_rq_close(rq);
+	if (err && port->family->set_mtu(port, port->netdev->mtu))
+		cx_eth_schedule(port, CX_ETH_RESTART);
+	if (rq)
+		cx_eth_rq_close(rq);
 	return err;
 }
 

@@ -17,9 +17,10 @@
 
 #define CQ_DOORBELL	0x20
 #define SN_SHIFT	28
+#define INDEX_MASK	0xffffff
 #define MLX4_ARM_ANY	(2 << 24)
 
-/* Each asks for an event unless the CQ's first entry has been polled. */
+/* @sn has the sequence number and the consumer index. */
 static void arm_mlx5(struct ibv_cq *cq, uint32_t sn)
 {
 	struct mlx5dv_cq dv = {};
@@ -39,7 +40,8 @@ static void arm_mlx4(struct ibv_cq *cq, uint32_t sn)
 	must(mlx4dv_init_obj(&object, MLX4DV_OBJ_CQ));
 	*dv.arm_db = htobe32(sn | MLX4_ARM_ANY);
 	__atomic_store_n((uint64_t *)(dv.cq_uar + CQ_DOORBELL),
-			 htobe64((uint64_t)(sn | MLX4_ARM_ANY | dv.cqn) << 32), __ATOMIC_SEQ_CST);
+			 htobe64((uint64_t)((sn & ~INDEX_MASK) | MLX4_ARM_ANY | dv.cqn) << 32 |
+				 (sn & INDEX_MASK)), __ATOMIC_SEQ_CST);
 }
 
 static void rearm(struct device *dev)
@@ -53,19 +55,23 @@ static void rearm(struct device *dev)
 	bool mlx5 = device_is_mlx5(dev->context->device);
 	time_t deadline = time(NULL) + 3 * PATIENCE_MS / 1000;
 
-	/* A flushed receive is the one completion. */
 	end->qp = made(ibv_create_qp(dev->pd, &init));
 	end->recv_qp = end->qp;
 	end_raise(end, IBV_QPS_INIT);
-	post_recv(end, 0, 8);
 	qp_move(end->qp, IBV_QPS_ERR);
 	puts("ready");
 	fflush(stdout);
 	getchar();
 
-	for (uint32_t sn = 0; sn % 1024 || !readable(dev->context->async_fd, 0); sn++) {
-		(mlx5 ? arm_mlx5 : arm_mlx4)(cq, (sn & 3) << SN_SHIFT);
-		check(sn % 1024 || time(NULL) < deadline, "no overflow was noticed");
+	for (uint32_t sn = 0; !readable(dev->context->async_fd, 0); sn++) {
+		struct ibv_wc wc;
+
+		/* Each send is flushed at once. */
+		(mlx5 ? arm_mlx5 : arm_mlx4)(cq, (sn & 3) << SN_SHIFT | (sn & INDEX_MASK));
+		post_send(end, 8);
+		while (!ibv_poll_cq(cq, 1, &wc))
+			;
+		check(time(NULL) < deadline, "no overflow was noticed");
 	}
 	for (struct ibv_async_event event = {}; event.element.cq != cq;) {
 		must(ibv_get_async_event(dev->context, &event));

@@ -40,10 +40,10 @@ int cx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 				netdev_name(port->netdev), mtu);
 	}
 
-	/* Early firmware has no MTU for a vport, and goes by the port's. */
 	CX5_VPORT_SET(in, mtu, mtu, mtu + FRAME_OVERHEAD);
-	cx5_command(cx5_eth_hw(port), in, sizeof(in));
-	return 0;
+	err = cx5_command(cx5_eth_hw(port), in, sizeof(in));
+	/* Early firmware has no MTU for a vport, and goes by the port's. */
+	return port->running && err != -EOPNOTSUPP && err != -EINVAL ? err : 0;
 }
 
 /* Where the card's switch has a state for the uplink, it must agree. */
