@@ -369,3 +369,42 @@ def test_dma_before_bus_mastering_is_a_violation(hca):
     hca.give_queue()
     Request(hca, "ENABLE_HCA").ring()
     hca.objects_to("bus mastering is off")
+
+
+def test_fail_picks_a_register_and_a_direction(hca):
+    def access(register, op_mod):
+        return hca.attempt("ACCESS_REG", register_id=register, op_mod=op_mod,
+                           tail=bytes(160), room=160)["status"]
+
+    node_desc, mgir = 0x6001, 0x9020
+    hca.fault(f"fail=any,register={node_desc},op_mod=0,status=3,count=all")
+    hca.run("NOP")
+    assert [access(node_desc, 0), access(node_desc, 1), access(mgir, 1)] == [
+        3, 0, 0]
+
+
+def test_syndrome_stops_nothing_and_outlasts_a_reset(hca):
+    hca.fault("syndrome=8")
+    hca.reset_function()
+    start_afresh(hca)
+    assert hca.read(SYNDROME) >> 16 & 0xff == 8
+    assert not hca.read(SEVERITY) >> 31 and counter_moves(hca)
+
+
+def test_ignored_flr_leaves_firmware_running(hca):
+    hca.fault("ignore-flr")
+    hca.reset_function()
+    hca.run("ALLOC_PD")
+    assert hca.fired("ignore-flr") and not hca.status()["function_resets"]
+
+
+def test_overflow_shows_in_the_queues_status(hca):
+    def status():
+        return hca.run("QUERY_EQ", eq_number=number)[
+            "eq_context_entry__status"]
+
+    number, buffer = hca.create_eq(hca.create("ALLOC_UAR"), PORT_EVENT)
+    assert status() == 0
+    hca.fault(f"overflow={PORT_EVENT}")
+    assert status() == 0xa and hca.event(buffer, 63)[0] == PORT_EVENT
+    assert hca.violations() == []

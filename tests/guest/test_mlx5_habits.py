@@ -20,6 +20,7 @@ CARDS = {
                   "caps.log_max_ra_res_qp=3", "firmware.init_pages=2000"],
     "planes": ["cx8-ib", "firmware.num_port_plane=4",
                "caps.general_2.multiplane=1"],
+    "plain": ["cx5-ib"],
     "tables refused": ["cx5-ib", "firmware.whole_gid_table=refused",
                        "firmware.whole_pkey_table=refused"],
     "one GID": ["cx5-ib", "firmware.whole_gid_table=first"],
@@ -155,6 +156,19 @@ def test_tables_are_right_whatever_comes_whole(cluster, name, driver):
             "0x0000", "0x8011", "0x8012", "0xffff"])
 
 
+@pytest.mark.parametrize("table, offset", [
+    ("GID", 28), ("GID", 32), ("PKEY", 16), ("PKEY", 20)])
+def test_implausible_table_is_read_by_index(cluster, table, offset):
+    with bound(cluster, "plain", OURS, f"corrupt=QUERY_HCA_VPORT_{table},"
+               f"offset={offset},value=0x1234") as card:
+        guid = number(card.read("infiniband/*/node_guid")) + 1
+        port = "infiniband/*/ports/1"
+        assert number(card.read(f"{port}/gids/0")) == 0xfe80 << 112 | guid
+        assert "1234" not in card.read(f"{port}/gids/1")
+        assert card.read(f"{port}/pkeys/[01]").split() == ["0xffff", "0x0000"]
+        assert card.fired("corrupt")
+
+
 @each_driver
 def test_syndrome_with_a_still_counter_is_only_logged(cluster, driver):
     with bound(cluster, "one plane", driver, "syndrome=8",
@@ -242,7 +256,7 @@ def test_pcie_atomics_are_asked_for(cluster, driver):
         f"cd {TRACING}; echo >trace; "
         "echo 'p:atomics pci_enable_atomic_ops_to_root size=$arg2:u32' "
         ">kprobe_events; echo 1 >events/kprobes/enable")
-    with bound(cluster, "one GID", driver):
+    with bound(cluster, "plain", driver):
         trace = run(f"cd {TRACING}; cat trace; echo 0 >events/kprobes/enable; "
                     "echo >kprobe_events").stdout
     assert re.findall(r"size=(\d+)", trace) == ["128", "256", "512"]

@@ -94,7 +94,7 @@ static const struct kind {
 				    { 1, UINT32_MAX, all, FAULT_ENDLESS }, .outlasts_resets = true },
 	[FAULT_EVENT]		= { "event", NUMBER, TRIGGERED | TAKES(COUNT) | EVENT_FIELDS,
 				    { 0, UINT8_MAX } },
-	[FAULT_OVERFLOW]	= { "overflow", NUMBER, TRIGGERED, { 0, UINT8_MAX }, &mlx5_family },
+	[FAULT_OVERFLOW]	= { "overflow", NUMBER, TRIGGERED, { 0, UINT8_MAX } },
 	[FAULT_ASK_PAGES]	= { "ask-pages", NUMBER, TRIGGERED, { INT32_MIN, INT32_MAX },
 				    &mlx5_family },
 	[FAULT_LEFT_RUNNING]	= { "left-running", NO_VALUE, TAKES(OWNED) },

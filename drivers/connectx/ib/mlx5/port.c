@@ -210,26 +210,43 @@ static int cx_mlx5_table_read_entry(const struct cx_mlx5_table *table, u32 index
 	return 1;
 }
 
+/* They are counted, the first is the port's own, and the @used ones share a prefix. */
+static bool cx_mlx5_gids_plausible(const struct cx_mlx5_table *table, u32 used)
+{
+	const union ib_gid *gids = cx_mlx5_table_entry(table, 0);
+
+	if (MLX5_GET(query_hca_vport_gid_out, table->answer, gids_num) != table->entries ||
+	    be64_to_cpu(gids[0].global.interface_id) != table->port->hw->phys_id)
+		return false;
+	for (u32 i = 1; i < used; i++)
+		if (gids[i].global.subnet_prefix != gids[0].global.subnet_prefix)
+			return false;
+	return true;
+}
+
 /*
  * Linux's own driver provides for this index but never sends it, so the answer is
- * held against single entries: the first, the last, and the first empty one, which
- * is where a short answer would end. Only GIDs come with a count.
+ * checked. A short one ends at its first empty entry, which is read again by index.
+ * P_Keys have no count or form to check, so those before it are read again too.
  */
 static bool cx_mlx5_table_read_whole(const struct cx_mlx5_table *table)
 {
-	u32 last = table->entries - 1, empty = 1;
+	u32 used = 0;
 
 	if (cx_mlx5_table_query(table, WHOLE_TABLE, table->answer))
 		return false;
-	if (table->opcode == MLX5_CMD_OP_QUERY_HCA_VPORT_GID &&
-	    MLX5_GET(query_hca_vport_gid_out, table->answer, gids_num) != table->entries)
-		return false;
+	while (used < table->entries &&
+	       memchr_inv(cx_mlx5_table_entry(table, used), 0, table->entry_size))
+		used++;
 
-	while (empty < last && memchr_inv(cx_mlx5_table_entry(table, empty), 0, table->entry_size))
-		empty++;
-	if (empty < last && cx_mlx5_table_read_entry(table, empty))
+	if (!used || (used < table->entries && cx_mlx5_table_read_entry(table, used)))
 		return false;
-	return !cx_mlx5_table_read_entry(table, 0) && !cx_mlx5_table_read_entry(table, last);
+	if (table->opcode == MLX5_CMD_OP_QUERY_HCA_VPORT_GID)
+		return cx_mlx5_gids_plausible(table, used);
+	while (used--)
+		if (cx_mlx5_table_read_entry(table, used))
+			return false;
+	return true;
 }
 
 /* Firmware that gets one table wrong is not asked for either whole again. */
