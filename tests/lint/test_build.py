@@ -2,13 +2,14 @@
 """The driver builds cleanly: W=1 on each kernel, and sparse."""
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from cxvmlib import build, kernel
-from cxvmlib.cache import JOBS, SOURCE, digest, locked, run
+from cxvmlib import CxvmError, build, kernel
+from cxvmlib.cache import JOBS, SOURCE, digest, run
 from cxvmlib.tree import DISTROS
+
+SPARSE = ["C=1", "CF=-Wsparse-error"]
 
 
 @pytest.mark.parametrize("distro", DISTROS)
@@ -20,18 +21,37 @@ def test_builds_without_warning_or_stock_symbol(distro):
         assert depends and b"mlx" not in depends.partition(b"\0")[0]
 
 
+def sparse(top, folder):
+    """It checks what kbuild compiles, and a file that fails keeps no object.
+    So only files that have changed, or whose headers have, are read again."""
+    if said := run(build.kbuild(kernel.find("debian13"), top, folder, *SPARSE,
+                                precompiled=True), "sparse"):
+        for file in top.rglob("*.o"):
+            file.unlink()
+        pytest.fail(said, pytrace=False)
+
+
 def test_sparse():
-    debian13 = kernel.find("debian13")
-    top = build.driver(debian13).parents[1]
-    with locked(top):
-        result = subprocess.run(
-            build.kbuild(debian13, top, build.DRIVER, "C=2",
-                         "CF=-Wsparse-error"),
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    assert (result.returncode, result.stdout) == (0, ""), result.stdout
+    key = digest(kernel.find("debian13").key, *SPARSE)
+    build.from_sources(f"sparse-{key}", build.DRIVER_SOURCES, key,
+                       lambda top: sparse(top, build.DRIVER))
 
 
-@pytest.mark.full
+def test_sparse_catches_a_planted_fault(tmp_path):
+    """Though the file has passed before, and however often it is asked."""
+    (tmp_path / "Kbuild").write_text("obj-m := a.o\n")
+    (tmp_path / "a.h").write_text("typedef u32 word;\n")
+    (tmp_path / "a.c").write_text(
+        '#include <linux/module.h>\n#include "a.h"\n'
+        "static word __used one = 1;\n"
+        'MODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("Test");\n')
+    sparse(tmp_path, ".")
+    (tmp_path / "a.h").write_text("typedef __be32 word;\n")
+    for _ in range(2):
+        with pytest.raises(CxvmError, match="restricted __be32"):
+            sparse(tmp_path, ".")
+
+
 @pytest.mark.parametrize("left_out", ["MLX4", "MLX5"])
 def test_make_install_with_one_family(left_out):
     """As on a host with a card, but into a folder."""
