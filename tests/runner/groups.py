@@ -11,18 +11,20 @@ SCOPES = {"class": pytest.Class, "module": pytest.Module,
 
 
 def _shared_fixtures(item):
+    """pytest makes fixtures of plain parameters too, which hold nothing."""
     return {name: found[-1] for name, found
             in item._fixtureinfo.name2fixturedefs.items()
-            if found[-1].scope in SCOPES}
+            if found[-1].scope in SCOPES
+            and not found[-1].func.__module__.startswith("_pytest")}
 
 
 def group_of(item):
     """A test that shares nothing is a group by itself."""
     shared = _shared_fixtures(item)
-    choices = item.callspec.indices if hasattr(item, "callspec") else {}
+    choices = item.callspec.params if hasattr(item, "callspec") else {}
     # Those built on another shared fixture come and go within its group.
     return frozenset(
-        (item.getparent(SCOPES[fixture.scope]), name, choices.get(name))
+        (item.getparent(SCOPES[fixture.scope]), name, repr(choices.get(name)))
         for name, fixture in shared.items()
         if shared.keys().isdisjoint(fixture.argnames)) or item
 

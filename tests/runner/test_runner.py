@@ -37,6 +37,18 @@ def test_alone():
 def test_shared(guest, number):
     step(guest + number)
 """
+INDIRECT = """
+import pytest
+
+@pytest.fixture(scope="module")
+def guest(request):
+    with open("build/ran", "a+") as ran:
+        print(f"{request.param}{ran.tell()}", file=ran)
+
+@pytest.mark.parametrize("guest, slot", zip("abab", "1122"),
+                         indirect=["guest"], scope="module")
+def test_slot(guest, slot): pass
+"""
 BUSY = """
 import subprocess, sys, pytest
 
@@ -109,8 +121,8 @@ def repository(tmp_path):
 def test_each_line_of_the_quick_tier_names_a_test():
     listing = subprocess.check_output(
         [SOURCE / "tests/run", "tests/", "--collect-only", "-qq"], text=True)
-    assert quick.unmatched(SOURCE / "tests/quick.txt",
-                           listing.splitlines()) == []
+    stale = quick.unmatched(SOURCE / "tests/quick.txt", listing.splitlines())
+    assert not stale, "\n".join(["these name no test:", *stale])
 
 
 def test_patterns(tmp_path):
@@ -134,6 +146,11 @@ def test_workers_run_a_failure_again_and_count_the_whole(repository):
     assert ("also failed on this source: test_made_up.py::test_shared[a-1]"
             in repository.output)
     assert repository.full() == ("5 passed, 0 failed", set())
+
+
+def test_a_guest_starts_once_for_all_its_tests(repository):
+    (repository.top / "tests/test_made_up.py").write_text(INDIRECT)
+    assert repository.full() == ("4 passed, 0 failed", {"a0", "b3"})
 
 
 def test_a_skip_is_a_failure(repository):
