@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """Fixtures for every test, and the order in which workers take them."""
-import re
-
 import pytest
 from xdist.scheduler import LoadScopeScheduling
 
@@ -12,8 +10,8 @@ pytest_plugins = ["runner.groups", "runner.ledger", "runner.quick",
 
 # The modules of this package share a guest, and so a worker.
 ONE_GUEST = "guest/debug_kernel"
-LONGEST = re.compile(f"{ONE_GUEST}|reload|pyverbs|compare|roce|port_types|"
-                     "build|lint")
+LONGEST = ["sweeps", "test_install", "fuzz", "deaths", ONE_GUEST, "reload",
+           "pyverbs", "recovery", "compare", "kunit", "roce", "lint"]
 
 
 class LongestFirst(LoadScopeScheduling):
@@ -24,8 +22,9 @@ class LongestFirst(LoadScopeScheduling):
         return ONE_GUEST if shared else super()._split_scope(nodeid)
 
     def _assign_work_unit(self, node):
-        for scope in [*filter(LONGEST.search, self.workqueue)]:
-            self.workqueue.move_to_end(scope, last=False)
+        for word in reversed(LONGEST):
+            for scope in [name for name in self.workqueue if word in name]:
+                self.workqueue.move_to_end(scope, last=False)
         super()._assign_work_unit(node)
 
 

@@ -11,7 +11,7 @@ from fuzz.targets import LENGTHS, Result, compile_targets
 from lib.standalone import Standalone, card
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def built():
     return compile_targets("driver", build.DRIVER_SOURCES)
 

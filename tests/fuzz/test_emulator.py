@@ -48,7 +48,7 @@ TARGETS = {
 }
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def built():
     return compile_targets("emulator", ["tools/emu"])
 

@@ -161,8 +161,9 @@ SWEEPS = [(card, phase, way) for card in CARDS for phase, ways in [
     (Life.teardown, [Commands, Stalls, Allocations])] for way in ways]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def lives():
+    """A sweep takes minutes, so each is judged and recorded by itself."""
     node = Node([*map(faults.small, CARDS)], debug_kernel=True,
                 kernel_options=NO_ACPI_ROUTING, install_driver=False,
                 extra_modules=[
