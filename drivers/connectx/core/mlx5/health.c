@@ -14,7 +14,8 @@
 /* Linux's own driver waits as long for the counter. */
 #define STILL_SECONDS		6
 #define CHIP_RESET_US		(2 * USEC_PER_SEC)
-#define RESTART_US		(2 * USEC_PER_SEC)
+/* rdma-core relies on the counter moving within this time. */
+#define RESTART_US		(3 * USEC_PER_SEC)
 #define RESET_POLL_US		(20 * USEC_PER_MSEC)
 
 #define SYNDROME(name)		MLX5_INITIAL_SEG_HEALTH_SYNDROME_##name
