@@ -217,8 +217,7 @@ def test_pci_error_that_linux_abandons_can_be_ended():
 @pytest.mark.parametrize("card", ["cx3-ib", "cx5-ib"])
 def test_process_overflows_no_event_queue_of_the_kernel(card, programs):
     """The emulator objects to any overflow, so its log is judged here."""
-    node = Node([Card(card, ["caps.log_max_eq_sz=8"])])
-    with Cluster([node], judged=False) as cluster:
+    with Cluster([Node([card])], judged=False) as cluster:
         guest = cluster.guests[0]
         function = faults.Victim(cluster, Shell(guest), 0, programs)
         job = guest.start([programs / "verbs-misuse",
@@ -237,5 +236,5 @@ def test_process_overflows_no_event_queue_of_the_kernel(card, programs):
         assert not function.failures()
         guest.unload()
         guest.check_kernel()
-        (complaint,) = cluster.emulator.log().splitlines()
-        assert "overflow" in complaint
+        (complaint,) = {*re.findall("violation: .*", cluster.emulator.log())}
+        assert re.search("overflowed|overran", complaint)

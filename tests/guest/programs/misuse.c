@@ -18,6 +18,7 @@
 #define CQ_DOORBELL	0x20
 #define SN_SHIFT	28
 #define INDEX_MASK	0xffffff
+#define BATCH		256
 #define MLX4_ARM_ANY	(2 << 24)
 
 /* @sn has the sequence number and the consumer index. */
@@ -46,32 +47,37 @@ static void arm_mlx4(struct ibv_cq *cq, uint32_t sn)
 
 static void rearm(struct device *dev)
 {
-	struct ibv_cq *cq = made(ibv_create_cq(dev->context, 4, NULL, NULL, 0));
+	struct ibv_cq *cq = made(ibv_create_cq(dev->context, 2 * BATCH, NULL, NULL, 0));
 	struct end_config config = end_defaults(dev, RC);
 	struct end *end = end_create(dev, &config);
 	struct ibv_qp_init_attr init = {
-		.send_cq = cq, .recv_cq = cq, .cap = { 1, 1, 1, 1 }, .qp_type = IBV_QPT_RC,
+		.send_cq = cq, .recv_cq = cq, .cap = { BATCH, 1, 1, 1 }, .qp_type = IBV_QPT_RC,
 	};
-	bool mlx5 = device_is_mlx5(dev->context->device);
-	time_t deadline = time(NULL) + 3 * PATIENCE_MS / 1000;
+	typeof(arm_mlx4) *arm = device_is_mlx5(dev->context->device) ? arm_mlx5 : arm_mlx4;
+	time_t deadline = time(NULL) + PATIENCE_MS / 1000;
 
 	end->qp = made(ibv_create_qp(dev->pd, &init));
 	end->recv_qp = end->qp;
-	end_raise(end, IBV_QPS_INIT);
+	end_connect(end, &end->self);
 	qp_move(end->qp, IBV_QPS_ERR);
 	puts("ready");
 	fflush(stdout);
 	getchar();
 
-	for (uint32_t sn = 0; !readable(dev->context->async_fd, 0); sn++) {
+	for (uint32_t sent = 0, polled = 0; !readable(dev->context->async_fd, 0);) {
 		struct ibv_wc wc;
 
 		/* Each send is flushed at once. */
-		(mlx5 ? arm_mlx5 : arm_mlx4)(cq, (sn & 3) << SN_SHIFT | (sn & INDEX_MASK));
-		post_send(end, 8);
-		while (!ibv_poll_cq(cq, 1, &wc))
-			;
-		check(time(NULL) < deadline, "no overflow was noticed");
+		for (; sent - polled < BATCH; sent++) {
+			arm(cq, (sent & 3) << SN_SHIFT | (sent & INDEX_MASK));
+			post_send(end, 8);
+		}
+		while (polled != sent) {
+			int found = ibv_poll_cq(cq, 1, &wc);
+
+			check(found >= 0 && time(NULL) < deadline, "no overflow was noticed");
+			polled += found;
+		}
 	}
 	for (struct ibv_async_event event = {}; event.element.cq != cq;) {
 		must(ibv_get_async_event(dev->context, &event));
