@@ -4,13 +4,12 @@
  *
  * Profiles keep the real card's bits. Those below announce something that the
  * emulator does not model, and read as zero to every driver. A bit that puts a
- * duty on the driver does not belong here.
+ * duty on the driver does not belong here, nor one that our driver acts on:
+ * tests/lint/test_masked_bits.py reads these lists.
  */
 #include "caps.h"
 
 static const struct field unmodelled[] = {
-	/* On-demand paging. */
-	CAP_FIELD(pg),
 	/* Transports and offloads beyond RC, UC, UD and XRC. */
 	CAP_FIELD(dct), CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc),
 	CAP_FIELD(log_max_xrq), CAP_FIELD(sho), CAP_FIELD(cd), CAP_FIELD(vector_calc),
@@ -25,23 +24,23 @@ static const struct field unmodelled[] = {
 	CAP_FIELD(event_cap), CAP_FIELD(general_obj_types),
 	/* Striding and delaying receive queues, shared buffers, and DCBX by firmware. */
 	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop), CAP_FIELD(sbcam_reg), CAP_FIELD(dcbx),
-	/* Tuning of congestion control and retransmission. */
-	CAP_FIELD(cc_modify_allowed), CAP_FIELD(roce_accl),
+	/* Tuning of congestion control. */
+	CAP_FIELD(cc_modify_allowed),
 	/* Bonding, and the management of other functions. */
 	CAP_FIELD(lag_master), CAP_FIELD(num_lag_ports), CAP_FIELD(port_selection_cap),
-	CAP_FIELD(num_vhca_ports), CAP_FIELD(sf), CAP_FIELD(vhca_state),
+	CAP_FIELD(affiliate_nic_vport_criteria), CAP_FIELD(sf), CAP_FIELD(vhca_state),
 	/* Diagnostics, time synchronisation and live firmware update. */
 	CAP_FIELD(debug), CAP_FIELD(vnic_env_queue_counters), CAP_FIELD(pps),
-	CAP_FIELD(pps_modify), CAP_FIELD(pci_sync_for_fw_update_event),
+	CAP_FIELD(pps_modify),
 	CAP_FIELD(nic_receive_steering_discard), CAP_FIELD(vnic_env_int_rq_oob),
 	CAP_FIELD(eth_wqe_too_small), CAP_FIELD(ports_check), CAP_FIELD(beacon_led),
 	{ }
 };
 
-/* Steering, quality of service and congestion control are modelled for Ethernet alone. */
+/* Steering and quality of service are modelled for Ethernet alone. */
 static const struct field unmodelled_on_infiniband[] = {
 	CAP_FIELD(eth_net_offloads), CAP_FIELD(nic_flow_table), CAP_FIELD(qos), CAP_FIELD(qcam_reg),
-	CAP_FIELD(ets), CAP_FIELD(cc_query_allowed),
+	CAP_FIELD(ets),
 	{ }
 };
 
@@ -74,6 +73,9 @@ void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 	u8 *general = pages[PAGE_GENERAL];
 
 	clear_fields(general, unmodelled);
+	/* No function can take over another's port. */
+	if (IFC_GET(cmd_hca_cap, general, num_vhca_ports))
+		IFC_SET(cmd_hca_cap, general, num_vhca_ports, 1);
 	if (IFC_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH)
 		clear_fields(general, unmodelled_on_infiniband);
 	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);

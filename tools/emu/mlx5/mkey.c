@@ -202,17 +202,18 @@ static bool check_options(struct command *command, const u8 *context)
 			     CAP_POWER(hca, log_max_klm_list_size)));
 }
 
-/* The command's entries carry no rights of their own, and unused ones are zero. */
+/* Only with pg_access do the command's entries carry their own rights. Unused ones are zero. */
 static bool mark_pages_present(struct command *command, struct hca_mkey *key, u64 size)
 {
 	u64 misalignment = (BIT_ULL(MKC(key, log_page_size)) - 1) & ~MTT_PRESENT;
+	bool stated = IFC_GET(create_mkey_in, command->in, pg_access);
 
 	for (u8 *entry = key->translations; entry < key->translations + size; entry += 8) {
 		if (get_be64(entry) & misalignment)
 			return mlx5_refuse(command, BAD_PARAMETER,
 					   "the page at %#lx is not aligned to its size",
 					   get_be64(entry));
-		if (get_be64(entry))
+		if (get_be64(entry) && !stated)
 			put_be64(entry, get_be64(entry) | MTT_PRESENT);
 	}
 	return true;

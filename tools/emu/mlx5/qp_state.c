@@ -188,9 +188,9 @@ static bool check_receiving(struct command *command, const struct hca_qp *qp, co
 	       mlx5_at_most(command, "log_msg_max", IFC_GET(qpc, context, log_msg_max),
 			    CAP(hca, log_max_msg)) &&
 	       mlx5_at_most(command, "log_rra_max", IFC_GET(qpc, context, log_rra_max),
-			    CAP(hca, log_max_ra_res_qp)) &&
-	       mlx5_at_most(command, "log_sra_max", IFC_GET(qpc, context, log_sra_max),
 			    CAP(hca, log_max_ra_req_qp)) &&
+	       mlx5_at_most(command, "log_sra_max", IFC_GET(qpc, context, log_sra_max),
+			    CAP(hca, log_max_ra_res_qp)) &&
 	       (!is_connected(qp) || qp->qp.state != QP_INIT || check_path(command, path));
 }
 

@@ -86,9 +86,9 @@ static bool set_address(struct command *command)
 	memcpy(&address, entry, sizeof(address));
 	empty = IN6_IS_ADDR_UNSPECIFIED(&address);
 	if (!mlx5_at_most(command, "roce_address_index", index, MAX(table_size(hca), 1) - 1) ||
-	    !mlx5_at_most(command, "vhca_port_num",
-			  IFC_GET(set_roce_address_in, command->in, vhca_port_num),
-			  CAP(hca, num_vhca_ports)) ||
+	    !mlx5_within(command, "vhca_port_num",
+			 IFC_GET(set_roce_address_in, command->in, vhca_port_num),
+			 !!CAP(hca, num_vhca_ports), CAP(hca, num_vhca_ports)) ||
 	    (!empty && !check_entry(command, entry, &address)))
 		return false;
 

@@ -113,7 +113,8 @@ static void write_send_buffer(struct send_buffer *buffer, unsigned int offset, u
 		return;
 
 	buffer->qpn = wqe_qpn(buffer->bytes);
-	buffer->waiting = wqe_opcode(buffer->bytes) == OPCODE_NOP && CAP(uar->object.hca, bf);
+	buffer->waiting = wqe_opcode(buffer->bytes) == OPCODE_NOP && CAP(uar->object.hca, bf) &&
+			  hca_setting(uar->object.hca, "firmware.write_combining");
 	if (buffer->waiting)
 		engine_timer_start(&buffer->patience, BLUEFLAME_PATIENCE_US, stop_waiting);
 	else
