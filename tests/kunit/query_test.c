@@ -233,9 +233,9 @@ static void port_info_is_read_field_by_field(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, attr.active_speed, IB_SPEED_DDR);
 }
 
-static bool finish(struct kunit *test, struct ib_port_attr *attr)
+static bool finish(struct kunit *test, enum cx_port_type type, struct ib_port_attr *attr)
 {
-	static const struct cx_port port = { .type = CX_PORT_IB };
+	const struct cx_port port = { .type = type };
 
 	return cx_ib_finish_port_attr(cx_test_blank(test, 0x1017, 0), &port, attr);
 }
@@ -246,6 +246,7 @@ static void every_infiniband_speed_and_width(struct kunit *test)
 		u8 state, width, base, ext, ext2;
 		u16 speed;
 		int lanes;
+		bool unnamed;
 	} links[] = {
 		{ IB_PORT_ACTIVE, 1, 1, 0, 0, IB_SPEED_SDR, 1 },
 		{ IB_PORT_ACTIVE, 2, 2, 0, 0, IB_SPEED_DDR, 4 },
@@ -257,12 +258,12 @@ static void every_infiniband_speed_and_width(struct kunit *test)
 		{ IB_PORT_ACTIVE, 2, 4, 8, 2, 256, 4 },
 		{ IB_PORT_DOWN, 0, 0, 0, 0, IB_SPEED_SDR, 4 },
 		{ IB_PORT_DOWN, 1, 4, 2, 0, IB_SPEED_SDR, 1 },
-		/* Modes with no name must not pass for ones that have. */
-		{ IB_PORT_ACTIVE, 2, 8, 0, 0, 0, -1 },
-		{ IB_PORT_ACTIVE, 2, 3, 0, 0, 0, -1 },
-		{ IB_PORT_ACTIVE, 2, 4, 3, 0, 0, -1 },
-		{ IB_PORT_ACTIVE, 2, 4, 8, 4, 0, -1 },
-		{ IB_PORT_ACTIVE, 3, 4, 0, 0, 0, -1 },
+		/* A mode with no name still has a rate, or ibstat would fail. */
+		{ IB_PORT_ACTIVE, 2, 8, 0, 0, IB_SPEED_SDR, 4, .unnamed = true },
+		{ IB_PORT_ACTIVE, 1, 3, 0, 0, IB_SPEED_SDR, 1, .unnamed = true },
+		{ IB_PORT_ACTIVE, 2, 4, 3, 0, IB_SPEED_SDR, 4, .unnamed = true },
+		{ IB_PORT_ACTIVE, 2, 4, 8, 4, IB_SPEED_SDR, 4, .unnamed = true },
+		{ IB_PORT_ACTIVE, 3, 4, 0, 0, IB_SPEED_QDR, 4, .unnamed = true },
 	};
 	int i;
 
@@ -275,8 +276,8 @@ static void every_infiniband_speed_and_width(struct kunit *test)
 		struct ib_port_attr attr = {};
 
 		cx_ib_port_info_attr(info, &attr);
-		KUNIT_EXPECT_EQ_MSG(test, finish(test, &attr),
-				    links[i].speed && links[i].lanes > 0, "link %d", i);
+		KUNIT_EXPECT_EQ_MSG(test, finish(test, CX_PORT_IB, &attr), !links[i].unnamed,
+				    "link %d", i);
 		KUNIT_EXPECT_EQ_MSG(test, attr.active_speed, links[i].speed, "link %d", i);
 		KUNIT_EXPECT_EQ_MSG(test, ib_width_enum_to_int(attr.active_width),
 				    links[i].lanes, "link %d", i);
@@ -304,10 +305,13 @@ static void every_ethernet_mode(struct kunit *test)
 		struct ib_port_attr attr = {};
 
 		cx_ib_link_attr(&link, &attr);
-		KUNIT_EXPECT_EQ_MSG(test, finish(test, &attr), !!modes[i].speed, "mode %d", i);
-		KUNIT_EXPECT_EQ_MSG(test, attr.active_speed, modes[i].speed, "mode %d", i);
-		if (modes[i].speed)
-			KUNIT_EXPECT_EQ(test, ib_width_enum_to_int(attr.active_width), modes[i].lanes);
+		KUNIT_EXPECT_EQ_MSG(test, finish(test, CX_PORT_ETH, &attr), !!modes[i].speed,
+				    "mode %d", i);
+		/* A mode with no name shows the stock driver's default. */
+		KUNIT_EXPECT_EQ_MSG(test, attr.active_speed, modes[i].speed ?: IB_SPEED_QDR,
+				    "mode %d", i);
+		KUNIT_EXPECT_EQ_MSG(test, ib_width_enum_to_int(attr.active_width),
+				    modes[i].speed ? modes[i].lanes : 4, "mode %d", i);
 		KUNIT_EXPECT_EQ(test, attr.state, IB_PORT_ACTIVE);
 		KUNIT_EXPECT_EQ(test, attr.active_mtu, IB_MTU_1024);
 	}

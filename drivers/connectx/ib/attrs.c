@@ -209,21 +209,26 @@ void cx_ib_link_attr(const struct cx_link *link, struct ib_port_attr *attr)
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = iboe_get_mtu(min_t(u32, link->mtu, SZ_64K)) ?: IB_MTU_256;
 
-	if (link->lanes < ARRAY_SIZE(widths) && widths[link->lanes]) {
+	if (link->lanes >= ARRAY_SIZE(widths) || !widths[link->lanes])
+		return;
+	attr->active_speed = lane_speed(link->mbps / link->lanes);
+	if (attr->active_speed)
 		attr->active_width = widths[link->lanes];
-		attr->active_speed = lane_speed(link->mbps / link->lanes);
-	}
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_link_attr);
 
 /*
  * Adds what does not change to what the port has just said. Returns false if
- * its link is up at a speed or width that has no name. Both are then zero:
- * with a width, sysfs would take any speed for SDR.
+ * its link is up at a speed or width that has no name. The port then shows the
+ * stock drivers' default, since ibstat gives up on a port without a rate, and
+ * libraries rank or refuse ports by it.
  */
 bool cx_ib_finish_port_attr(const struct cx_dev *dev, const struct cx_port *port,
 			    struct ib_port_attr *attr)
 {
+	bool up = attr->state != IB_PORT_DOWN;
+	bool named = true;
+
 	attr->max_msg_sz = dev->caps.max_msg_size;
 	if (port->type == CX_PORT_IB) {
 		attr->gid_tbl_len = port->gids;
@@ -232,21 +237,14 @@ bool cx_ib_finish_port_attr(const struct cx_dev *dev, const struct cx_port *port
 		attr->pkey_tbl_len = 1;
 	}
 
-	if (ib_width_enum_to_int(attr->active_width) < 0)
-		attr->active_width = 0;
-	if (!is_power_of_2(attr->active_speed) || attr->active_speed > CX_SPEED_XDR)
-		attr->active_speed = 0;
-	if (attr->state != IB_PORT_DOWN) {
-		if (attr->active_width && attr->active_speed)
-			return true;
-		attr->active_width = 0;
-		attr->active_speed = 0;
-		return false;
+	if (!is_power_of_2(attr->active_speed) || attr->active_speed > CX_SPEED_XDR) {
+		attr->active_speed = up && port->type == CX_PORT_ETH ? IB_SPEED_QDR : IB_SPEED_SDR;
+		named = false;
 	}
-
-	/* Sysfs cannot show a rate of zero, and ibstat would give up on the port. */
-	attr->active_width = attr->active_width ?: IB_WIDTH_4X;
-	attr->active_speed = attr->active_speed ?: IB_SPEED_SDR;
-	return true;
+	if (ib_width_enum_to_int(attr->active_width) < 0) {
+		attr->active_width = IB_WIDTH_4X;
+		named = false;
+	}
+	return named || !up;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_finish_port_attr);
