@@ -234,6 +234,7 @@ struct cx_ib_qp {
 	/* These change only after qp_modify() has succeeded. */
 	struct mutex lock;
 	enum ib_qp_state state;
+	int given;			/* the IB_QP_* attributes set since RESET */
 	u32 qkey;
 	u16 pkey_index;
 	u8 port;			/* set at creation on QP0 and QP1 */

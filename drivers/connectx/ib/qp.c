@@ -64,12 +64,30 @@ static bool type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr
 	}
 }
 
+/*
+ * max_qp_wr and max_send_sge are what every kind of QP can have. One with short
+ * requests can have more, and programs with fixed sizes rely on that. So this
+ * refuses only what no ring could hold, and the family checks the ring itself.
+ */
+static bool cx_qp_cap_possible(const struct cx_ib_dev *ibdev, const struct ib_qp_cap *cap,
+			       bool user)
+{
+	const struct ib_device_attr *limits = &ibdev->ib.attrs;
+	const struct cx_caps *caps = &ibdev->dev->caps;
+
+	if (cap->max_send_wr > caps->max_qp_entries || cap->max_recv_wr > caps->max_qp_entries ||
+	    cap->max_recv_sge > limits->max_recv_sge)
+		return false;
+	/* A provider sizes its own requests. Without SGEs, libmlx5 states -4 inline bytes. */
+	return user || (cap->max_send_sge <= limits->max_send_sge &&
+			cap->max_inline_data <= caps->max_sq_desc);
+}
+
 /* Leaves in qp->cap what the request means for the queues that the QP has. */
 static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 			 bool user)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
-	const struct ib_device_attr *limits = &ibdev->ib.attrs;
 	u32 flags = ibdev->family->qp_create_flags;
 	struct ib_qp_cap *cap = &qp->cap;
 
@@ -90,10 +108,12 @@ static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 	}
-	if (cap->max_send_wr > limits->max_qp_wr || cap->max_send_sge > limits->max_send_sge ||
-	    cap->max_recv_wr > limits->max_qp_wr || cap->max_recv_sge > limits->max_recv_sge ||
-	    cap->max_inline_data > ibdev->dev->caps.max_sq_desc)
+	if (!cx_qp_cap_possible(ibdev, cap, user)) {
+		ibdev_dbg(&ibdev->ib, "no ring holds %u sends of %u SGEs or %u bytes, and %u receives of %u\n",
+			  cap->max_send_wr, cap->max_send_sge, cap->max_inline_data,
+			  cap->max_recv_wr, cap->max_recv_sge);
 		return -EINVAL;
+	}
 	return 0;
 }
 
@@ -122,7 +142,7 @@ static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	 * A provider takes these for the shape of its ring. A kernel consumer may
 	 * ask for them again, so it is told no more than the limits.
 	 */
-	qp->cap.max_recv_wr = min_t(u32, rq->entries, udata ? U32_MAX : limits->max_qp_wr);
+	qp->cap.max_recv_wr = rq->entries;
 	qp->cap.max_recv_sge = min_t(u32, rq->max_sge, udata ? U32_MAX : limits->max_recv_sge);
 	return 0;
 }
@@ -246,6 +266,7 @@ static void rings_reset(struct cx_ib_qp *qp)
 
 static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
+	qp->given |= mask;
 	if (mask & IB_QP_QKEY)
 		qp->qkey = attr->qkey;
 	if (mask & IB_QP_PKEY_INDEX)
@@ -258,6 +279,17 @@ static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mas
 		qp->access = attr->qp_access_flags & CX_REMOTE_ACCESS;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		qp->reads_in = attr->max_dest_rd_atomic;
+}
+
+/* The port stays: QP0 and QP1 keep theirs, and any other QP must name one again. */
+static void cx_qp_forget_attrs(struct cx_ib_qp *qp)
+{
+	qp->given = 0;
+	qp->qkey = 0;
+	qp->pkey_index = 0;
+	qp->alt_port = 0;
+	qp->access = 0;
+	qp->reads_in = 0;
 }
 
 static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
@@ -288,8 +320,10 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 	smp_store_mb(qp->state, to);
 	if (to == IB_QPS_ERR && qp->ib.srq && cx_dead(ibdev->dev))
 		qp_event(&qp->obj, CX_EV_LAST_WQE);
-	if (to == IB_QPS_RESET)
+	if (to == IB_QPS_RESET) {
+		cx_qp_forget_attrs(qp);
 		rings_reset(qp);
+	}
 	return 0;
 }
 
@@ -385,6 +419,44 @@ int cx_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	return err;
 }
 
+/*
+ * A context has a value in every field, set or not: its zeros can decode as port
+ * 1 and a read depth of 1, and firmware takes some fields only on the way to RTR.
+ * The RDMA core acts on the answer, as when it lets a QP leave a multicast group.
+ */
+static void cx_qp_correct_attrs(const struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+{
+#define ONLY_IF(flag, field) ({						\
+	if (!(qp->given & IB_QP_##flag))				\
+		memset(&attr->field, 0, sizeof(attr->field));		\
+})
+	ONLY_IF(AV, ah_attr);
+	ONLY_IF(ALT_PATH, alt_ah_attr);
+	ONLY_IF(ALT_PATH, alt_port_num);
+	ONLY_IF(ALT_PATH, alt_pkey_index);
+	ONLY_IF(ALT_PATH, alt_timeout);
+	ONLY_IF(DEST_QPN, dest_qp_num);
+	ONLY_IF(RQ_PSN, rq_psn);
+	ONLY_IF(SQ_PSN, sq_psn);
+	ONLY_IF(TIMEOUT, timeout);
+	ONLY_IF(RETRY_CNT, retry_cnt);
+	ONLY_IF(RNR_RETRY, rnr_retry);
+	ONLY_IF(MIN_RNR_TIMER, min_rnr_timer);
+	ONLY_IF(MAX_QP_RD_ATOMIC, max_rd_atomic);
+#undef ONLY_IF
+
+	/* Once there is a path, migration can change these two in the card. */
+	if (!(qp->given & IB_QP_AV)) {
+		attr->port_num = qp->port;
+		attr->pkey_index = qp->pkey_index;
+	}
+	attr->qkey = qp->qkey;
+	/* For a depth of 0, the card has a depth of 1 and no right to read. */
+	attr->qp_access_flags = qp->access;
+	if (!qp->reads_in)
+		attr->max_dest_rd_atomic = 0;
+}
+
 int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init)
 {
@@ -396,8 +468,10 @@ int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (qp->state != IB_QPS_RESET)
 		err = cx_ibdev_of(qp)->family->qp_query(qp, attr);
 	/* The card moves a QP on errors. Only the driver ever resets one. */
-	if (!err && attr->qp_state != IB_QPS_RESET)
+	if (!err && attr->qp_state != IB_QPS_RESET) {
 		qp->state = attr->qp_state;
+		cx_qp_correct_attrs(qp, attr);
+	}
 	mutex_unlock(&qp->lock);
 
 	attr->cur_qp_state = attr->qp_state;

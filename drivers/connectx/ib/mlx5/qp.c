@@ -50,7 +50,8 @@ static int layout_kernel_sq(struct cx_ib_qp *qp)
 	qp->sq.entries = blocks;
 
 	/* Grant what the rounding has made room for. */
-	cap->max_send_wr = min_t(u32, blocks * MLX5_SEND_WQE_BB / size, limits->max_qp_wr);
+	cap->max_send_wr = min_t(u32, blocks * MLX5_SEND_WQE_BB / size,
+				 max_t(u32, cap->max_send_wr, limits->max_qp_wr));
 	size = min_t(u32, size, LARGEST_WQE);
 	cap->max_inline_data = size > header ? size - header - INLINE_HEADER : 0;
 	size -= is_connected(qp) ? RDMA_HEADER : header;

@@ -194,7 +194,8 @@ static int change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int 
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
 		if (transitions[i].from == from && transitions[i].to == to)
 			return advance(qp, &transitions[i], attr, mask);
-	return -EOPNOTSUPP;
+	ibdev_dbg(qp->ib.device, "firmware has no transition from state %d to %d\n", from, to);
+	return -EINVAL;
 }
 
 int cx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,

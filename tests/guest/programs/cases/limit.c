@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each size that the device advertises can be had, and one more is EINVAL. */
+/* Each size that the device advertises can be had, and one beyond the card is EINVAL. */
 #include "case.h"
 
 #define MOST_SGES 64
 #define PIECE 50
+#define MLX5_RING_ENTRIES 32768
+/* A request of 1024 bytes, less the 192 that libmlx5 keeps for binding a window. */
+#define MLX5_RC_SEND_SGES 52
 
 static struct ibv_qp *try_qp(struct device *dev, struct ibv_qp_cap cap)
 {
@@ -30,8 +33,42 @@ static void qp_size(struct device *dev, const struct test_case *self)
 	/* Providers round receive SGEs up and report that, so it must be accepted. */
 	while (size == &cap.max_recv_sge && !powerof2(*size))
 		++*size;
+	/* mlx5 advertises what every send queue can have, and its rings hold more. */
+	if (device_is_mlx5(dev->context->device)) {
+		if (size == &cap.max_recv_wr)
+			*size = MLX5_RING_ENTRIES;
+		if (size == &cap.max_send_sge)
+			*size = MLX5_RC_SEND_SGES;
+		doing("%u", *size);
+		must(ibv_destroy_qp(made(try_qp(dev, cap))));
+	}
 	doing("%u", ++*size);
 	not_made(try_qp(dev, cap), EINVAL);
+}
+
+/* Fills the deepest rings that the card has, and uses their first and last entries. */
+static void full_rings(struct device *dev, const struct test_case *self)
+{
+	bool mlx5 = device_is_mlx5(dev->context->device);
+	struct end_config config = end_defaults(dev, self->transport);
+	uint32_t depth = mlx5 ? MLX5_RING_ENTRIES : dev->attr.max_qp_wr;
+	struct ibv_wc wc;
+	struct loop loop;
+
+	config.cap.max_recv_wr = depth;
+	/* A datagram's request takes two blocks. */
+	if (self->transport == UD)
+		config.cap.max_send_wr = mlx5 ? depth / 2 : depth;
+	loop = loop_create(dev, &config);
+	for (uint32_t i = 0; i < depth; i++)
+		post_recv(loop.b, i, 100);
+	post_send(loop.a, 100);
+	check_equal(expect_ok(loop.b->recv_cq).wr_id, 0);
+	qp_move(loop.b->qp, IBV_QPS_ERR);
+	for (uint32_t i = 1; i < depth; i++) {
+		wc = expect(loop.b->recv_cq, IBV_WC_WR_FLUSH_ERR);
+		check_equal(wc.wr_id, i);
+	}
 }
 
 static void cq_size(struct device *dev, const struct test_case *self)
@@ -160,6 +197,8 @@ const struct test_case limit_cases[] = {
 	{ "limit/recv-depth", SOLO, qp_size, RC, CAP(max_recv_wr) },
 	{ "limit/send-sges", SOLO, qp_size, RC, CAP(max_send_sge) },
 	{ "limit/recv-sges", SOLO, qp_size, RC, CAP(max_recv_sge) },
+	{ "limit/full-rings/rc", SOLO, full_rings, RC },
+	{ "limit/full-rings/ud", SOLO, full_rings, UD },
 	{ "limit/srq", SOLO, srq_size },
 	{ "limit/post-send", SOLO, most_sges, RC, IBV_WR_SEND },
 	{ "limit/post-srq", SOLO, most_sges, RC_SRQ, IBV_WR_SEND },

@@ -353,6 +353,46 @@ static void many(struct device *dev, const struct test_case *self)
 		check_delivery(ends[i], ends[i]);
 }
 
+/* The QP has had only these attributes since Reset, and must report no others. */
+static void check_only_initialised(struct ibv_qp *qp, const struct ibv_qp_attr *set)
+{
+	static const struct ibv_ah_attr no_path;
+	struct ibv_qp_attr found = qp_query(qp);
+	bool datagram = qp->qp_type == IBV_QPT_UD;
+
+	check_equal(found.port_num, set->port_num);
+	check_equal(found.pkey_index, set->pkey_index);
+	check_equal(found.qkey, datagram ? set->qkey : 0);
+	check_equal(found.qp_access_flags, datagram ? 0 : set->qp_access_flags);
+	check_equal(found.ah_attr.port_num, 0);
+	check_bytes(&found.ah_attr.grh.dgid, &no_path.grh.dgid, sizeof(no_path.grh.dgid));
+	check_equal(found.ah_attr.dlid, 0);
+	check_equal(found.alt_ah_attr.port_num, 0);
+	check_equal(found.alt_port_num, 0);
+	check_equal(found.dest_qp_num, 0);
+	check_equal(found.rq_psn | found.sq_psn, 0);
+	check_equal(found.max_rd_atomic | found.max_dest_rd_atomic, 0);
+	check_equal(found.timeout | found.retry_cnt | found.rnr_retry | found.min_rnr_timer, 0);
+}
+
+static void only_what_was_set(struct device *dev, const struct test_case *self)
+{
+	struct end *end = lone_end(dev, self->transport);
+	struct ibv_qp_attr set;
+	int mask = end_transition(end, end->qp, IBV_QPS_INIT, &set);
+
+	climb(end, 3);
+	check_equal(qp_query(end->qp).alt_port_num, 0);
+	for (set.port_num = dev->attr.phys_port_cnt; set.port_num; set.port_num--) {
+		doing("port %u", set.port_num);
+		move(end, IBV_QPS_RESET);
+		must(ibv_modify_qp(end->qp, &set, mask));
+		check_only_initialised(end->qp, &set);
+		qp_move(end->qp, IBV_QPS_ERR);
+		check_only_initialised(end->qp, &set);
+	}
+}
+
 const struct test_case qp_cases[] = {
 	{ "qp/states/rc", SOLO, every_transition, RC },
 	{ "qp/states/uc", SOLO, every_transition, UC },
@@ -370,5 +410,9 @@ const struct test_case qp_cases[] = {
 	{ "qp/thread-domains", SOLO, thread_domains },
 	{ "qp/own-buffers", SOLO, own_buffers },
 	{ "qp/many", SOLO, many },
+	{ "unset/rc", SOLO, only_what_was_set, RC },
+	{ "unset/uc", SOLO, only_what_was_set, UC },
+	{ "unset/ud", SOLO, only_what_was_set, UD },
+	{ "unset/xrc", SOLO, only_what_was_set, XRC },
 	{}
 };
