@@ -25,7 +25,8 @@ connectx_core-y := $(addprefix core/, caps.o changes.o clients.o comp_eq.o debug
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o flush.o mad.o \
-	mem.o mr.o multicast.o port.o qp.o quiesce.o recv.o srq.o ucontext.o)
+	mem.o mr.o multicast.o port.o qp.o quiesce.o recv.o srq.o sysfs.o \
+	ucontext.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, channel.o ethtool.o main.o netdev.o queue.o rx.o \

@@ -10,7 +10,8 @@ import pytest
 from cxvmlib import Cluster
 from lib import verbs
 
-SOLO = ("multicast", "memory", "window", "cq", "qp", "srq", "event", "guard")
+SOLO = ("multicast", "memory", "window", "cq", "qp", "srq", "event", "guard",
+        "null")
 # test_traffic.py runs these between guests, and this file in loopback.
 PAIRED = ("data", "atomic", "error", "path")
 # test_limits.py, test_fabric.py, test_roce_*.py and debug_kernel/ run these.
@@ -45,7 +46,14 @@ def test_region_at_another_address(programs, ends):
             verbs.run_alone(programs, end, ["iova"])
 
 
+@pytest.mark.parametrize("cluster", ["connectx"], indirect=True)
+def test_a_qp_reports_only_what_was_set(programs, ends):
+    """Stock reports port 1, and read depths of 1, where none was set."""
+    for end in ends.values():
+        verbs.run_alone(programs, end, ["unset"])
+
+
 def test_no_group_is_left_out(programs, cluster):
     names = cluster.guests[0].run([programs / "verbs-test", "--list"]).stdout
     assert ({name.partition("/")[0] for name in names.split()}
-            == {*SOLO, *PAIRED, *ELSEWHERE, "iova"})
+            == {*SOLO, *PAIRED, *ELSEWHERE, "iova", "unset"})

@@ -23,10 +23,9 @@ SHRUNK = {
 # The only cases that may be skipped, by family and driver.
 LACKING = {
     ("mlx4", "any"): {"memory/dmabuf", "qp/thread-domains", "qp/own-buffers",
-                      "vendor/uar-index", "vendor/uar-fixed"},
+                      "vendor/uar-index", "vendor/uar-fixed", "null/region",
+                      "cq/ignore-overrun"},
     ("mlx5", "any"): {"qp/drain"},
-    # It needs on-demand paging for this, which the emulator does not model.
-    ("mlx5", "stock"): {"memory/dmabuf"},
 }
 
 

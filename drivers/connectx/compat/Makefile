@@ -25,3 +25,7 @@ cx-umem = $(eval cx-umem := $(call cx-probe,rdma/ib_umem.h,\
 	void *get = ib_umem_get_va;,CX_HAVE_UMEM_GET_VA))$(cx-umem)
 CFLAGS_ib/mem.o = $(cx-umem)
 CFLAGS_ib/mr.o = $(cx-umem)
+
+cx-workqueue = $(eval cx-workqueue := $(call cx-probe,linux/workqueue.h,\
+	void *queue = &system_dfl_wq;,CX_HAVE_SYSTEM_DFL_WQ))$(cx-workqueue)
+CFLAGS_ib/mlx5/pool.o = $(cx-workqueue)

@@ -64,8 +64,11 @@ int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
 	int err;
 
-	if (init->flags)
+	if (init->flags & ~(udata ? ibdev->family->cq_create_flags : 0)) {
+		ibdev_dbg(&ibdev->ib, "CQ flags %#x are not supported\n", init->flags);
 		return -EOPNOTSUPP;
+	}
+	cq->create_flags = init->flags;
 	cq->entries = ring_entries(ibcq->device, init->cqe);
 	if (!cq->entries)
 		return -EINVAL;

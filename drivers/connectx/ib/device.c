@@ -10,7 +10,7 @@
 static int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			      struct ib_udata *udata)
 {
-	const struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 
 	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
 		return -EOPNOTSUPP;
@@ -20,10 +20,12 @@ static int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 	attr->vendor_id = ibdev->node.vendor_id;
 	attr->hw_ver = ibdev->node.hw_rev;
 
+	if (!udata || !udata->outlen)
+		return 0;
+	if (ibdev->family->device_reply)
+		return ibdev->family->device_reply(ibdev, udata);
 	/* Both vendor responses list offloads, and all zeros says "none". */
-	if (udata && udata->outlen && clear_user(udata->outbuf, udata->outlen))
-		return -EFAULT;
-	return 0;
+	return cx_ib_respond(udata, NULL, 0);
 }
 
 static int cx_ib_modify_device(struct ib_device *ib, int mask,
@@ -54,41 +56,9 @@ static void cx_ib_fw_string(struct ib_device *ib, char *text)
 		 caps->fw_minor, caps->fw_patch);
 }
 
-static struct cx_ib_dev *sysfs_ibdev(struct device *device)
-{
-	return rdma_device_to_drv_device(device, struct cx_ib_dev, ib);
-}
-
-static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", sysfs_ibdev(device)->dev->caps.board_id);
-}
-static DEVICE_ATTR_RO(board_id);
-
-static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "MT%u\n", sysfs_ibdev(device)->dev->id->device);
-}
-static DEVICE_ATTR_RO(hca_type);
-
-static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%x\n", sysfs_ibdev(device)->node.hw_rev);
-}
-static DEVICE_ATTR_RO(hw_rev);
-
-static struct attribute *cx_ib_attrs[] = {
-	&dev_attr_board_id.attr,
-	&dev_attr_hca_type.attr,
-	&dev_attr_hw_rev.attr,
-	NULL
-};
-
-static const struct attribute_group cx_ib_group = { .attrs = cx_ib_attrs };
-
 static const struct ib_device_ops cx_ib_ops = {
 	.owner = THIS_MODULE,
-	.device_group = &cx_ib_group,
+	.device_group = &cx_ib_sysfs_group,
 
 	.query_device = cx_ib_query_device,
 	.modify_device = cx_ib_modify_device,
@@ -103,6 +73,7 @@ static const struct ib_device_ops cx_ib_ops = {
 	.del_gid = cx_ib_del_gid,
 	.query_pkey = cx_ib_query_pkey,
 	.process_mad = cx_ib_process_mad,
+	.alloc_hw_device_stats = cx_ib_alloc_device_stats,
 	.alloc_hw_port_stats = cx_ib_alloc_port_stats,
 	.get_hw_stats = cx_ib_get_stats,
 
@@ -178,6 +149,8 @@ static void withdraw_missing_verbs(struct cx_ib_dev *ibdev)
 		ib->ops.attach_mcast = NULL;
 	if (!ibdev->family->dmabuf)
 		ib->ops.reg_user_mr_dmabuf = NULL;
+	if (!ibdev->device_counters)
+		ib->ops.alloc_hw_device_stats = NULL;
 	if (!ibdev->num_counters) {
 		ib->ops.alloc_hw_port_stats = NULL;
 		ib->ops.get_hw_stats = NULL;

@@ -37,6 +37,7 @@ struct cx_ib_family {
 	const struct ib_device_ops *ops;
 	u64 features;			/* the CX_F_* bits that it implements */
 	u32 qp_create_flags;		/* beyond loopback blocking */
+	u32 cq_create_flags;		/* for a process's CQ */
 	u64 mr_page_sizes;		/* a bit for each size that a key can have */
 	u32 page_list_align;		/* of a fast registration's list */
 	u8 page_list_flags;		/* ORed into each of its addresses */
@@ -89,10 +90,12 @@ struct cx_ib_family {
 	 */
 	int (*read_traffic)(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
 	int (*read_errors)(struct cx_ib_port *port, struct ib_pma_portcounters *to);
-	/* Optional: hw_counters. Fills ibdev->num_counters values. */
+	/* Optional: hw_counters. Fills all of @stats. Port 0 is the whole device. */
 	const struct rdma_stat_desc *counters;
-	int (*read_counters)(struct cx_ib_port *port, u64 *values);
+	int (*read_counters)(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
 
+	/* Optional. Writes query_device's vendor response, which is otherwise all zeros. */
+	int (*device_reply)(struct cx_ib_dev *ibdev, struct ib_udata *udata);
 	/* Reads the request and writes the response. */
 	int (*ucontext_create)(struct cx_ib_ucontext *ctx, struct ib_udata *udata);
 	void (*ucontext_destroy)(struct cx_ib_ucontext *ctx);
@@ -189,6 +192,19 @@ static inline bool cx_ib_has(const struct cx_ib_dev *ibdev,
 int cx_ib_request(struct ib_udata *udata, void *req, size_t size, size_t least);
 /* Writes as much of @resp as the caller has room for, and zeros after it. */
 int cx_ib_respond(struct ib_udata *udata, const void *resp, size_t size);
+
+/* A ring and its doorbell record, for a queue that the verbs do not know. */
+int cx_ib_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
+		  size_t db_size, struct ib_udata *udata);
+void cx_ib_mem_put(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem);
+
+/* A family with files of its own gives a device_group that has these too. */
+extern struct device_attribute cx_ib_attr_board_id, cx_ib_attr_hca_type, cx_ib_attr_hw_rev;
+
+static inline struct cx_ib_dev *cx_ib_sysfs_dev(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct cx_ib_dev, ib);
+}
 
 /* Gets one attribute from the port's own subnet management agent. */
 int cx_ib_smp_get(struct cx_ib_dev *ibdev, u32 port, __be16 attr_id,

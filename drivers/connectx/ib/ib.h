@@ -71,10 +71,11 @@ struct cx_ib_dev {
 	struct cx_ib_kept *kept;
 	struct cx_ib_node node;
 	struct cx_ib_port *ports;
-	/* The family's start() may change these three. */
+	/* The family's start() may change these four. */
 	u32 end_lkey;			/* ends a short scatter list */
 	const struct rdma_stat_desc *counters;	/* starts as the family's */
 	unsigned int num_counters;	/* the first so many of them */
+	unsigned int device_counters;	/* of those, the first that no port has */
 
 	struct cx_netdev_watcher netdevs;
 	struct notifier_block listener;
@@ -177,6 +178,7 @@ struct cx_ib_cq {
 	struct cx_eq *eq;
 	u32 entries;			/* a power of two, above ib.cqe */
 	u32 cqe_size;
+	u32 create_flags;		/* IB_UVERBS_CQ_FLAGS_* */
 	struct mutex resize_lock;	/* one resize or modify at a time */
 
 	/* Kernel CQs only. */

@@ -282,6 +282,16 @@ struct rdma_hw_stats *cx_ib_alloc_port_stats(struct ib_device *ib, u32 number)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 
+	return rdma_alloc_hw_stats_struct(ibdev->counters + ibdev->device_counters,
+					  ibdev->num_counters - ibdev->device_counters,
+					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+/* The ports' counters added up, and those that only the device has. */
+struct rdma_hw_stats *cx_ib_alloc_device_stats(struct ib_device *ib)
+{
+	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
+
 	return rdma_alloc_hw_stats_struct(ibdev->counters, ibdev->num_counters,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
@@ -290,12 +300,11 @@ int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 numbe
 		    int index)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
-	struct cx_ib_port *port = cx_ib_port(ibdev, number);
 	int err = 0;
 
 	/* Registration asks only to fill a 10 ms cache, and leaks @stats on an error. */
-	if (port && ib_device_try_get(ib)) {
-		err = ibdev->family->read_counters(port, stats->value);
+	if ((!number || cx_ib_port(ibdev, number)) && ib_device_try_get(ib)) {
+		err = ibdev->family->read_counters(ibdev, number, stats);
 		ib_device_put(ib);
 	}
 	return err ?: stats->num_counters;

@@ -26,6 +26,7 @@ int cx_ib_port_immutable(struct ib_device *ib, u32 number,
 enum rdma_link_layer cx_ib_link_layer(struct ib_device *ib, u32 number);
 int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *gid);
 struct rdma_hw_stats *cx_ib_alloc_port_stats(struct ib_device *ib, u32 number);
+struct rdma_hw_stats *cx_ib_alloc_device_stats(struct ib_device *ib);
 int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 number,
 		    int index);
 int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context);
@@ -62,6 +63,9 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 int cx_ib_traps_start(struct cx_ib_dev *ibdev);
 void cx_ib_traps_stop(struct cx_ib_dev *ibdev);
 
+/* sysfs.c */
+extern const struct attribute_group cx_ib_sysfs_group;
+
 /* ucontext.c */
 int cx_ib_alloc_ucontext(struct ib_ucontext *ibctx, struct ib_udata *udata);
 void cx_ib_dealloc_ucontext(struct ib_ucontext *ibctx);
@@ -75,9 +79,6 @@ void cx_ib_umem_init(struct cx_ib_umem *user, struct ib_umem *umem,
 		     unsigned long page_size);
 int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
 		   size_t size, u32 align);
-int cx_ib_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
-		  size_t db_size, struct ib_udata *udata);
-void cx_ib_mem_put(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem);
 
 /* The bytes of a doorbell record with one counter, and with two. */
 #define CX_DB_ONE	sizeof(__be32)

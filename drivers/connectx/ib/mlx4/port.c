@@ -106,11 +106,15 @@ void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
 
 /* A word in DIAG_RPRT's answer, under the name that monitoring tools know. */
 #define COUNTER(offset, label)	{ .name = (label), .priv = (void *)(offset) }
-#define REPORT_SIZE		0x138
+#define REPORT_SIZE		0x1a4
+/* The first ones are counted for the whole card only. */
+#define DEVICE_COUNTERS		2
 /* The last ones exist only in firmware that counts for each port. */
 #define LATER_COUNTERS		2
 
 const struct rdma_stat_desc cx_mlx4_counters[] = {
+	COUNTER(0x1a0, "num_cqovf"),		/* CQ overruns */
+	COUNTER(0x118, "rq_num_udsdprd"),	/* datagrams dropped for want of a receive */
 	COUNTER(0x000, "rq_num_lle"),		/* local length errors */
 	COUNTER(0x004, "sq_num_lle"),
 	COUNTER(0x008, "rq_num_lqpoe"),		/* local QP operation errors */
@@ -137,17 +141,16 @@ const struct rdma_stat_desc cx_mlx4_counters[] = {
 };
 
 /* Where firmware has one set for the card, each port shows that. */
-int cx_mlx4_read_counters(struct cx_ib_port *port, u64 *values)
+int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
 {
-	struct cx_mlx4_dev *mdev = to_cx_mlx4(port->ibdev->dev);
+	struct cx_mlx4_dev *mdev = to_cx_mlx4(ibdev->dev);
 	u8 report[REPORT_SIZE];
-	unsigned int i;
-	int err;
+	int i, err;
 
-	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port->hw->number : 0,
+	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port : 0,
 			  .variant = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS, CX_MLX4_OUT(&report));
-	for (i = 0; !err && i < port->ibdev->num_counters; i++)
-		values[i] = get_unaligned_be32(report + (size_t)cx_mlx4_counters[i].priv);
+	for (i = 0; !err && i < stats->num_counters; i++)
+		stats->value[i] = get_unaligned_be32(report + (size_t)stats->descs[i].priv);
 	return err;
 }
 
@@ -156,6 +159,7 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 	struct cx_port *port;
 	int err;
 
+	ibdev->device_counters = DEVICE_COUNTERS;
 	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
 	if (!to_cx_mlx4(ibdev->dev)->caps.port_diagnostics)
 		ibdev->num_counters -= LATER_COUNTERS;

@@ -157,7 +157,7 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			  bool reset_qkey_violations);
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
-int cx_mlx4_read_counters(struct cx_ib_port *port, u64 *values);
+int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
 
 /* qp.c */
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr);

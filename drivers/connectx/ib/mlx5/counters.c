@@ -8,7 +8,14 @@
 
 #include "verbs.h"
 
-enum counter_kind { BASIC, SEQUENCE, RETRANSMISSION, ERRORS, ACCELERATION, CONGESTION };
+enum counter_kind {
+	BASIC, SEQUENCE, RETRANSMISSION, ERRORS, ACCELERATION,	/* in the counter set */
+	CONGESTION,
+	ICRC,
+};
+
+/* Linux 6.1 has no name for this word. */
+#define RNR_RETRIES_EXCEEDED	0x70
 
 #define COUNTER(kind, field)	{ #field, kind, MLX5_BYTE_OFF(query_q_counter_out, field) }
 #define CONGESTION(field) \
@@ -22,6 +29,7 @@ static const struct counter {
 	COUNTER(BASIC, rx_write_requests),
 	COUNTER(BASIC, rx_read_requests),
 	COUNTER(BASIC, rx_atomic_requests),
+	COUNTER(BASIC, rx_dct_connect),
 	COUNTER(BASIC, out_of_buffer),
 	COUNTER(SEQUENCE, out_of_sequence),
 	COUNTER(RETRANSMISSION, duplicate_request),
@@ -33,6 +41,7 @@ static const struct counter {
 	COUNTER(ERRORS, req_cqe_flush_error),
 	COUNTER(ERRORS, req_remote_access_errors),
 	COUNTER(ERRORS, req_remote_invalid_request),
+	{ "req_rnr_retries_exceeded", ERRORS, RNR_RETRIES_EXCEEDED },
 	COUNTER(ERRORS, req_transport_retries_exceeded),
 	COUNTER(ERRORS, resp_cqe_error),
 	COUNTER(ERRORS, resp_cqe_flush_error),
@@ -47,13 +56,26 @@ static const struct counter {
 	CONGESTION(rp_cnp_handled),
 	CONGESTION(np_ecn_marked_roce_packets),
 	CONGESTION(np_cnp_sent),
+	{ "rx_icrc_encapsulated", ICRC },
 };
 
 static_assert(ARRAY_SIZE(counters) == CX5_COUNTERS);
 
+static bool cx_mlx5_counts_icrc_errors(struct cx5_dev *hw)
+{
+	u32 pcam[MLX5_ST_SZ_DW(pcam_reg)] = {};
+
+	if (!MLX5_CAP_GEN(hw, pcam_reg))
+		return false;
+	if (cx5_reg_read(hw, MLX5_REG_PCAM, pcam, sizeof(pcam)))
+		return false;
+	return MLX5_GET(pcam_reg, pcam,
+			feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter);
+}
+
 static void list_counters(struct cx5_ib_dev *dev)
 {
-	const struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
 	const bool offered[] = {
 		[BASIC] = true,
 		[SEQUENCE] = MLX5_CAP_GEN(hw, out_of_seq_cnt),
@@ -61,6 +83,7 @@ static void list_counters(struct cx5_ib_dev *dev)
 		[ERRORS] = MLX5_CAP_GEN(hw, enhanced_error_q_counters),
 		[ACCELERATION] = MLX5_CAP_GEN(hw, roce_accl),
 		[CONGESTION] = MLX5_CAP_GEN(hw, cc_query_allowed),
+		[ICRC] = cx_mlx5_counts_icrc_errors(hw),
 	};
 
 	dev->base.counters = dev->counters;
@@ -103,27 +126,51 @@ void cx5_counters_stop(struct cx_ib_dev *ibdev)
 	}
 }
 
-int cx5_read_counters(struct cx_ib_port *port, u64 *values)
+static int cx_mlx5_read_ppcnt(struct cx5_dev *hw, u8 port, u8 group, void *ppcnt)
+{
+	memset(ppcnt, 0, MLX5_ST_SZ_BYTES(ppcnt_reg));
+	MLX5_SET(ppcnt_reg, ppcnt, local_port, port);
+	MLX5_SET(ppcnt_reg, ppcnt, grp, group);
+	return cx5_reg_read(hw, MLX5_REG_PPCNT, ppcnt, MLX5_ST_SZ_BYTES(ppcnt_reg));
+}
+
+/* Out of line, since its caller has two more answers on its stack. */
+static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx5_dev *hw, u8 port, u64 *value)
+{
+	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)];
+	void *set = MLX5_ADDR_OF(ppcnt_reg, ppcnt, counter_set);
+	int err;
+
+	err = cx_mlx5_read_ppcnt(hw, port, MLX5_ETHERNET_EXTENDED_COUNTERS_GROUP, ppcnt);
+	if (err)
+		return err;
+	*value = get_unaligned_be64(MLX5_ADDR_OF(eth_extended_cntrs_grp_data_layout, set,
+						 rx_icrc_encapsulated_high));
+	return 0;
+}
+
+int cx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
 {
 	u64 congestion[MLX5_ST_SZ_QW(query_cong_statistics_out)];
 	u32 in[MLX5_ST_SZ_DW(query_q_counter_in)] = {};
 	u32 set[MLX5_ST_SZ_DW(query_q_counter_out)];
-	struct cx_ib_dev *ibdev = port->ibdev;
 	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	u64 *values = stats->value;
 	int err;
 
 	cx5_header(in, MLX5_CMD_OP_QUERY_Q_COUNTER, 0);
-	MLX5_SET(query_q_counter_in, in, counter_set_id,
-		 cx5_ib_port(ibdev, port->hw->number)->counter_set);
+	MLX5_SET(query_q_counter_in, in, counter_set_id, cx5_ib_port(ibdev, port)->counter_set);
 	err = cx5_exec(hw, in, sizeof(in), set, sizeof(set));
 	if (!err && MLX5_CAP_GEN(hw, cc_query_allowed))
 		err = cx5_query(hw, MLX5_CMD_OP_QUERY_CONG_STATISTICS, 0, congestion,
 				sizeof(congestion));
 
-	for (unsigned int i = 0; !err && i < ibdev->num_counters; i++) {
-		const struct counter *counter = ibdev->counters[i].priv;
+	for (int i = 0; !err && i < stats->num_counters; i++) {
+		const struct counter *counter = stats->descs[i].priv;
 
-		if (counter->kind == CONGESTION)
+		if (counter->kind == ICRC)
+			err = cx_mlx5_read_icrc_errors(hw, port, &values[i]);
+		else if (counter->kind == CONGESTION)
 			values[i] = get_unaligned_be64((void *)congestion + counter->offset);
 		else
 			values[i] = be32_to_cpup((void *)set + counter->offset);
@@ -171,13 +218,11 @@ int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to
 int cx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
 {
 	size_t first = offsetof(struct ib_pma_portcounters, symbol_error_counter);
-	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)] = {};
+	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)];
 	int err;
 
-	MLX5_SET(ppcnt_reg, ppcnt, local_port, port->hw->number);
-	MLX5_SET(ppcnt_reg, ppcnt, grp, MLX5_INFINIBAND_PORT_COUNTERS_GROUP);
-	err = cx5_reg_read(to_cx5(port->ibdev->dev), MLX5_REG_PPCNT, ppcnt,
-			   sizeof(ppcnt));
+	err = cx_mlx5_read_ppcnt(to_cx5(port->ibdev->dev), port->hw->number,
+				 MLX5_INFINIBAND_PORT_COUNTERS_GROUP, ppcnt);
 	if (!err)
 		memcpy((void *)to + first, MLX5_ADDR_OF(ppcnt_reg, ppcnt, counter_set),
 		       sizeof(*to) - first);

@@ -2,6 +2,9 @@
 /* Completion queue contexts. Their entries are read in poll.c. */
 #include "verbs.h"
 
+#define USER_FLAGS	(MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX | \
+			 MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD)
+
 int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_cq req;
@@ -12,13 +15,20 @@ int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 	err = cx_ib_request(udata, &req, sizeof(req), offsetofend(typeof(req), cqe_size));
 	if (err)
 		return err;
-	if (req.cqe_comp_en || req.flags & ~MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
+	if (req.cqe_comp_en || req.flags & ~USER_FLAGS)
 		return -EOPNOTSUPP;
 	if (req.reserved0 || req.reserved1 || (req.cqe_size != 64 && req.cqe_size != 128))
 		return -EINVAL;
 
+	to_cx5_cq(cq)->padded = req.flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
+	if (to_cx5_cq(cq)->padded &&
+	    (req.cqe_size != 128 || !MLX5_CAP_GEN(cx5_hw_of(cq), cqe_128_always))) {
+		ibdev_dbg(cq->ib.device, "the card cannot pad CQEs of %u bytes\n", req.cqe_size);
+		return -EOPNOTSUPP;
+	}
+
 	cq->cqe_size = req.cqe_size;
-	to_cx5_cq(cq)->doorbell.named = req.flags;
+	to_cx5_cq(cq)->doorbell.named = req.flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
 	to_cx5_cq(cq)->doorbell.uar = req.uar_page_index;
 	return 0;
 }
@@ -32,10 +42,16 @@ int cx5_cq_create(struct cx_ib_cq *cq)
 		.db = &cq->mem.db,
 		.entries = cq->entries,
 		.cqe_size = cq->cqe_size,
+		.padded = to_cx5_cq(cq)->padded,
 		.eq = cq->eq,
+		.ignore_overrun = cq->create_flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
 	};
 	int err;
 
+	if (spec.ignore_overrun && !MLX5_CAP_GEN(hw, cq_oi)) {
+		ibdev_dbg(cq->ib.device, "the card cannot ignore a CQ's overrun\n");
+		return -EOPNOTSUPP;
+	}
 	err = cx5_doorbell_get(hw, cq->mem.ctx, doorbell);
 	if (err)
 		return err;
@@ -64,7 +80,12 @@ static void *begin_modify(void *in, struct cx_ib_cq *cq, u16 how, u32 fields)
 int cx5_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 		  struct ib_udata *udata)
 {
-	struct cx5_cq_spec spec = { .pages = pages, .entries = entries, .cqe_size = cq->cqe_size };
+	struct cx5_cq_spec spec = {
+		.pages = pages,
+		.entries = entries,
+		.cqe_size = cq->cqe_size,
+		.padded = to_cx5_cq(cq)->padded,
+	};
 	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
 	struct mlx5_ib_resize_cq req;
 	void *cqc;

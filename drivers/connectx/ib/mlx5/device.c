@@ -21,6 +21,17 @@ static void limits(const struct cx_dev *cx, struct ib_device_attr *attr)
 	attr->max_sgl_rd = MLX5_CAP_GEN(hw, max_sgl_for_optimized_performance);
 }
 
+static int cx_mlx5_device_reply(struct cx_ib_dev *ibdev, struct ib_udata *udata)
+{
+	struct mlx5_ib_query_device_resp reply = {
+		.response_length = min(sizeof(reply), udata->outlen),
+	};
+
+	if (MLX5_CAP_GEN(to_cx5(ibdev->dev), cqe_128_always))
+		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
+	return cx_ib_respond(udata, &reply, sizeof(reply));
+}
+
 static int start(struct cx_ib_dev *ibdev)
 {
 	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
@@ -29,6 +40,11 @@ static int start(struct cx_ib_dev *ibdev)
 	ibdev->ib.driver_def = cx5_uapi;
 	cx5_umr_start(dev);
 	cx5_pool_start(dev);
+	mutex_init(&dev->blueflame_lock);
+	err = cx_mlx5_query_dump_fill_mkey(dev);
+	if (err)
+		return err;
+
 	err = cx5_read_end_key(to_cx5(ibdev->dev), &ibdev->end_lkey) ?: cx5_spares_start(dev);
 	if (err)
 		return err;
@@ -72,6 +88,7 @@ static void xrcd_destroy(struct cx_ib_xrcd *xrcd)
 static const struct ib_device_ops ops = {
 	.driver_id = RDMA_DRIVER_MLX5,
 	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
+	.device_group = &cx_mlx5_sysfs_group,
 
 	.poll_cq = cx5_poll_cq,
 	.post_send = cx5_post_send,
@@ -97,6 +114,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE),
+	.cq_create_flags = IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
 	.mr_page_sizes = SZ_4G - SZ_4K,
 	.page_list_align = CX5_PAGE_LIST_ALIGN,
 	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
@@ -122,6 +140,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 	.read_errors = cx5_read_errors,
 	.read_counters = cx5_read_counters,
 
+	.device_reply = cx_mlx5_device_reply,
 	.ucontext_create = cx5_ucontext_create,
 	.ucontext_destroy = cx5_ucontext_destroy,
 	.mmap_page = cx5_mmap_page,

@@ -8,6 +8,8 @@
 
 #define PAGES_PER_OCTWORD	2
 #define OCTWORD_ALIGN		4	/* of a table that requests will fill */
+/* Firmware takes about a microsecond for each page in a command, and can time out. */
+#define MOST_PAGES_BY_COMMAND	2048
 
 struct key_request {
 	u32 in[MLX5_ST_SZ_DW(create_mkey_in)];
@@ -29,7 +31,8 @@ static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
 {
 	u32 out[MLX5_ST_SZ_DW(create_mkey_out)];
 	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	u8 tag = atomic_inc_return(&dev->key_tag);
+	/* Downwards, as a window's binds and the pool's reuses count up from it. */
+	u8 tag = atomic_dec_return(&dev->key_tag);
 	int err;
 
 	MLX5_SET(mkc, req->mkc, mkey_7_0, tag);
@@ -75,7 +78,6 @@ static void describe_blank(void *mkc, u32 octwords)
 static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 {
 	struct cx_pages *pages = &mr->user.pages;
-	u32 octwords = DIV_ROUND_UP(pages->count, PAGES_PER_OCTWORD);
 	struct cx5_dev *hw = cx5_hw_of(mr);
 	void *mkc = req->mkc;
 
@@ -86,7 +88,6 @@ static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 	MLX5_SET(mkc, mkc, log_page_size, pages->shift);
 	MLX5_SET(mkc, mkc, translations_octword_size,
 		 DIV_ROUND_UP(cx5_pool_table_size(mr), PAGES_PER_OCTWORD));
-	MLX5_SET(create_mkey_in, req->in, translations_octword_actual_size, octwords);
 
 	/* Translated requests can go straight to a peer device, in any order. */
 	if (mr->user.umem->is_dmabuf && mr->access & IB_ACCESS_RELAXED_ORDERING)
@@ -96,6 +97,12 @@ static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 		MLX5_SET(create_mkey_in, req->in, pg_access, 1);
 		req->cmd.page_flags = MLX5_EN_RD | MLX5_EN_WR;
 	}
+}
+
+static void cx_mlx5_mkey_add_pages(struct key_request *req, struct cx_pages *pages)
+{
+	MLX5_SET(create_mkey_in, req->in, translations_octword_actual_size,
+		 DIV_ROUND_UP(pages->count, PAGES_PER_OCTWORD));
 	req->cmd.pages = pages;
 	req->cmd.pad = PAGES_PER_OCTWORD;
 }
@@ -118,27 +125,90 @@ static int create_key(struct cx_ib_mr *mr)
 		break;
 	case CX_MR_USER:
 		describe_user_memory(mr, &req);
+		cx_mlx5_mkey_add_pages(&req, &mr->user.pages);
 		break;
 	}
 	return key_finish(&req, cx5_ibdev_of(mr), &mr->ib.lkey);
 }
 
+/* The key is made free, in a PD that no process has, and the card fetches its pages. */
+static int cx_mlx5_create_mkey_by_umr(struct cx_ib_mr *mr)
+{
+	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
+	struct key_request req;
+	struct ib_pd *pd;
+	int err;
+
+	err = cx_mlx5_umr_pd(dev, &pd);
+	if (err)
+		return err;
+
+	key_begin(&req, pd, MLX5_MKC_ACCESS_MODE_MTT);
+	describe_user_memory(mr, &req);
+	describe_blank(req.mkc, DIV_ROUND_UP(cx5_pool_table_size(mr), PAGES_PER_OCTWORD));
+	err = key_finish(&req, dev, &mr->ib.lkey);
+	if (err)
+		return err;
+
+	err = cx5_umr_load(mr, mr->ib.lkey);
+	if (err)
+		cx5_destroy(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+	return err;
+}
+
+static int cx_mlx5_get_mkey(struct cx_ib_mr *mr)
+{
+	if (cx5_pool_reuse(mr))
+		return 0;
+	if (mr->kind == CX_MR_USER && mr->user.pages.count > MOST_PAGES_BY_COMMAND &&
+	    cx_mlx5_umr_can_load(cx5_hw_of(mr), mr->user.pages.count))
+		return cx_mlx5_create_mkey_by_umr(mr);
+	return create_key(mr);
+}
+
+static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
+{
+	return mr->kind == CX_MR_USER ? ib_umem_num_pages(mr->user.umem) : 0;
+}
+
 int cx5_mr_create(struct cx_ib_mr *mr)
 {
-	int err = cx5_pool_reuse(mr) ? 0 : create_key(mr);
+	int err;
 
+	err = cx_mlx5_get_mkey(mr);
+	if (err)
+		return err;
 	mr->ib.rkey = mr->ib.lkey;
-	return err;
+	atomic_long_add(cx_mlx5_pinned_pages(mr), &cx5_ibdev_of(mr)->reg_pages);
+	return 0;
 }
 
 int cx5_mr_destroy(struct cx_ib_mr *mr)
 {
+	int err = 0;
+
+	if (!cx5_pool_keep(mr))
+		err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+	if (err && !cx_dead(cx_dev_of(mr)))
+		return err;
+	atomic_long_sub(cx_mlx5_pinned_pages(mr), &cx5_ibdev_of(mr)->reg_pages);
+	return 0;
+}
+
+/* libmlx5 makes the null region of ibv_alloc_null_mr() from this key. */
+int cx_mlx5_query_dump_fill_mkey(struct cx5_ib_dev *dev)
+{
+	u32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	struct cx5_dev *hw = to_cx5(dev->base.dev);
 	int err;
 
-	if (cx5_pool_keep(mr))
+	if (!MLX5_CAP_GEN(hw, dump_fill_mkey))
 		return 0;
-	err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
-	return cx_dead(cx_dev_of(mr)) ? 0 : err;
+	err = cx5_query(hw, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
+	if (err)
+		return err;
+	dev->dump_fill_mkey = MLX5_GET(query_special_contexts_out, out, dump_fill_mkey);
+	return 0;
 }
 
 /* A window is a key whose table lists other keys. The process binds it. */

@@ -9,12 +9,12 @@
  * of need. A key is destroyed once it has lain idle for five seconds, when
  * firmware runs out of keys, or when the last process closes the device.
  */
+#include "compat/workqueue.h"
 #include "verbs.h"
 
 #define IDLE_TIME		(5 * HZ)
 #define MOST_IDLE_KEYS		4096
 #define SMALLEST_ORDER		3	/* a request loads eight pages at a time */
-#define SHORT_OFFSET_ORDER	16	/* the table that any card can load */
 
 struct cx5_idle_key {
 	struct list_head node;
@@ -35,12 +35,10 @@ static struct list_head *shelf_of(const struct cx_ib_mr *mr)
 	struct cx5_dev *hw = cx5_hw_of(mr);
 	unsigned int order;
 
-	if (mr->kind != CX_MR_USER || mr->user.umem->is_dmabuf ||
-	    !cx_has(&hw->cx, CX_F_FAST_REG))
+	if (mr->kind != CX_MR_USER || mr->user.umem->is_dmabuf)
 		return NULL;
 	order = order_of(mr);
-	if (order >= CX5_POOL_ORDERS ||
-	    (order > SHORT_OFFSET_ORDER && !MLX5_CAP_GEN(hw, umr_extended_translation_offset)))
+	if (order >= CX5_POOL_ORDERS || !cx_mlx5_umr_can_load(hw, BIT(order)))
 		return NULL;
 	return &dev->pool.shelves[order * CX5_POOL_KINDS +
 				  !!(fixed & IB_ACCESS_REMOTE_ATOMIC) +
@@ -107,7 +105,7 @@ bool cx5_pool_keep(struct cx_ib_mr *mr)
 	list_add(&idle->node, shelf);
 	dev->pool.count++;
 	spin_unlock(&dev->pool.lock);
-	queue_delayed_work(system_unbound_wq, &dev->pool.expiry, IDLE_TIME);
+	queue_delayed_work(system_dfl_wq, &dev->pool.expiry, IDLE_TIME);
 	return true;
 }
 
@@ -149,7 +147,7 @@ static void expire(struct work_struct *work)
 
 	trim(dev, IDLE_TIME);
 	if (READ_ONCE(dev->pool.count))
-		queue_delayed_work(system_unbound_wq, &dev->pool.expiry, IDLE_TIME / 4);
+		queue_delayed_work(system_dfl_wq, &dev->pool.expiry, IDLE_TIME / 4);
 }
 
 void cx5_pool_start(struct cx5_ib_dev *dev)

@@ -122,7 +122,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundl
 	if (err)
 		return err;
 	if (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC &&
-	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !hw->cx.caps.bf_reg_size))
+	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !ctx->blueflame))
 		return -EOPNOTSUPP;
 
 	uar = xchg(&ctx->first_uar, NULL) ?: uar_new(hw);
@@ -196,7 +196,41 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_PD_QUERY,
 
 ADD_UVERBS_METHODS(pd_number, UVERBS_OBJECT_PD, &UVERBS_METHOD(MLX5_IB_METHOD_PD_QUERY));
 
+/*
+ * Serves mlx5dv_query_port(). Each of its fields describes a switch's representor
+ * or a port of another function, and the driver has neither, so none is valid.
+ */
+static int UVERBS_HANDLER(MLX5_IB_METHOD_QUERY_PORT)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_ucontext *ib = ib_uverbs_get_ucontext(attrs);
+	const struct mlx5_ib_uapi_query_port reply = {};
+	u32 port;
+	int err;
+
+	if (IS_ERR(ib))
+		return PTR_ERR(ib);
+	err = uverbs_copy_from(&port, attrs, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
+	if (err)
+		return err;
+	if (!rdma_is_port_valid(ib->device, port)) {
+		ibdev_dbg(ib->device, "there is no port %u\n", port);
+		return -EINVAL;
+	}
+	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_PORT, &reply,
+					     sizeof(reply));
+}
+
+#define PORT_REPLY	UVERBS_ATTR_STRUCT(struct mlx5_ib_uapi_query_port, reg_c0)
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_QUERY_PORT,
+			    UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_QUERY_PORT, PORT_REPLY, UA_MANDATORY),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_QUERY_PORT_PORT_NUM,
+					       UVERBS_ATTR_TYPE(u32), UA_MANDATORY));
+
+ADD_UVERBS_METHODS(port_query, UVERBS_OBJECT_DEVICE, &UVERBS_METHOD(MLX5_IB_METHOD_QUERY_PORT));
+
 const struct uapi_definition cx5_uapi[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &port_query),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_number),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_reply),
@@ -234,6 +268,12 @@ static void fill_reply(struct cx5_ib_ucontext *ctx,
 	cx5_ucontext_reply(cx_dev_of(&ctx->base), reply);
 	reply->cqe_version = ctx->cqe_version;
 	reply->tot_bfregs = ctx->fixed_registers;
+	if (!ctx->blueflame)
+		reply->bf_reg_size = 0;
+	if (MLX5_CAP_GEN(cx5_hw_of(&ctx->base), dump_fill_mkey)) {
+		reply->comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY;
+		reply->dump_fill_mkey = cx5_ibdev_of(&ctx->base)->dump_fill_mkey;
+	}
 }
 
 int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
@@ -257,6 +297,7 @@ int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
 			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? hw->caps.uars_per_page : 1);
 	ctx->cqe_version = min(hw->caps.cqe_version, req.max_cqe_version);
+	ctx->blueflame = cx_mlx5_blueflame_works(cx5_ibdev_of(base));
 	fill_reply(ctx, &reply);
 	reply.response_length = min(sizeof(reply), udata->outlen);
 	err = cx_ib_respond(udata, &reply, sizeof(reply));

@@ -13,6 +13,7 @@
 #define LIST_ALIGN		64
 #define LARGEST_LIST		SZ_256K	/* in one request */
 #define OCTWORD			16
+#define SHORT_OFFSET_PAGES	BIT(16)	/* the table that any card can load */
 
 /* A QP is sized by its gather list. This one fills the blocks of a request. */
 #define SGES_OF_ROOM		8
@@ -264,6 +265,26 @@ static __be64 *alloc_list(size_t count, size_t *size)
 		*size = PAGE_SIZE;
 	}
 	return kmalloc(*size, GFP_KERNEL);
+}
+
+/* Loading a key sets its page size, which takes what fast registration does. */
+bool cx_mlx5_umr_can_load(const struct cx5_dev *hw, size_t pages)
+{
+	return cx_has(&hw->cx, CX_F_FAST_REG) &&
+	       (pages <= SHORT_OFFSET_PAGES || MLX5_CAP_GEN(hw, umr_extended_translation_offset));
+}
+
+/* The PD for free keys. It lasts as long as the device. */
+int cx_mlx5_umr_pd(struct cx5_ib_dev *dev, struct ib_pd **pd)
+{
+	int err;
+
+	err = hold_queue(dev);
+	if (err)
+		return err;
+	*pd = dev->umr.pd;
+	up_read(&dev->umr.lock);
+	return 0;
 }
 
 /* Makes the free key with @key's index describe @mr, under @key. */

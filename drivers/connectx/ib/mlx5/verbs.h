@@ -13,7 +13,7 @@
 #define CX5_NO_USER_INDEX	CX5_NUMBER_MASK
 /* Of a page list that the card fetches. */
 #define CX5_PAGE_LIST_ALIGN	SZ_2K
-#define CX5_COUNTERS		28
+#define CX5_COUNTERS		31
 
 /* What an InfiniBand port's registers said, and the port's state when they did. */
 struct cx5_link {
@@ -75,6 +75,12 @@ struct cx5_key_pool {
 	struct delayed_work expiry;
 };
 
+enum cx_mlx5_blueflame {
+	CX_MLX5_BLUEFLAME_UNTESTED,
+	CX_MLX5_BLUEFLAME_WORKS,
+	CX_MLX5_BLUEFLAME_FAILS,
+};
+
 struct cx5_ib_dev {
 	struct cx_ib_dev base;
 	struct cx5_spares spares;
@@ -84,6 +90,10 @@ struct cx5_ib_dev {
 	struct cx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX5_COUNTERS];
 	atomic_t key_tag;
+	atomic_long_t reg_pages;
+	u32 dump_fill_mkey;		/* discards writes and reads as zeros */
+	struct mutex blueflame_lock;	/* protects @blueflame */
+	enum cx_mlx5_blueflame blueflame;
 	bool roce;
 	u8 umr_fence;			/* MLX5_FENCE_MODE_* */
 	bool umr_fixes_atomic;		/* a key's atomic right cannot change */
@@ -101,6 +111,7 @@ struct cx5_ib_ucontext {
 	struct cx5_ib_uar *fixed_uar;	/* for a library that cannot ask */
 	u32 fixed_registers;
 	u8 cqe_version;
+	bool blueflame;
 };
 
 /* The UAR that a queue rings on, and for a process the hold that keeps it. */
@@ -118,6 +129,7 @@ struct cx5_ib_ah {
 struct cx5_ib_cq {
 	struct cx_ib_cq base;
 	struct cx5_doorbell doorbell;
+	bool padded;
 };
 
 struct cx5_ib_srq {
@@ -186,6 +198,12 @@ int cx5_doorbell_get(struct cx5_dev *hw, struct cx_ib_ucontext *ctx,
 		     struct cx5_doorbell *doorbell);
 void cx5_doorbell_put(struct cx5_doorbell *doorbell);
 
+/* blueflame.c */
+bool cx_mlx5_blueflame_works(struct cx5_ib_dev *dev);
+
+/* sysfs.c */
+extern const struct attribute_group cx_mlx5_sysfs_group;
+
 /* port.c */
 int cx5_ports_start(struct cx_ib_dev *ibdev);
 void cx5_ports_stop(struct cx_ib_dev *ibdev);
@@ -209,7 +227,7 @@ int cx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool ad
 /* counters.c */
 void cx5_counters_start(struct cx_ib_dev *ibdev);
 void cx5_counters_stop(struct cx_ib_dev *ibdev);
-int cx5_read_counters(struct cx_ib_port *port, u64 *values);
+int cx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
 int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
 int cx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to);
 
@@ -221,6 +239,7 @@ int cx5_spare(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number);
 
 /* mr.c */
 void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access);
+int cx_mlx5_query_dump_fill_mkey(struct cx5_ib_dev *dev);
 int cx5_mr_create(struct cx_ib_mr *mr);
 int cx5_mr_destroy(struct cx_ib_mr *mr);
 int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata);
@@ -230,6 +249,8 @@ void cx5_mw_destroy(struct ib_mw *mw);
 void cx5_umr_start(struct cx5_ib_dev *dev);
 void cx5_umr_stop(struct cx5_ib_dev *dev);
 int cx5_umr_fixed_rights(const struct cx5_ib_dev *dev);
+bool cx_mlx5_umr_can_load(const struct cx5_dev *hw, size_t pages);
+int cx_mlx5_umr_pd(struct cx5_ib_dev *dev, struct ib_pd **pd);
 int cx5_umr_load(struct cx_ib_mr *mr, u32 key);
 int cx5_umr_revoke(struct cx5_ib_dev *dev, u32 key);
 int cx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);

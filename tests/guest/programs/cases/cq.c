@@ -152,6 +152,37 @@ static void busy(struct device *dev, const struct test_case *self)
 	device_close(dev);
 }
 
+/* Programs that never poll for sends give their QPs such a CQ. */
+static void ignore_overrun(struct device *dev, const struct test_case *self)
+{
+	struct ibv_cq_init_attr_ex small = {
+		.cqe = 3,
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN,
+	};
+	struct end_config config = end_defaults(dev, RC);
+	struct end *a = end_create(dev, &config);
+	struct ibv_qp_init_attr init = {
+		.qp_type = IBV_QPT_RC, .recv_cq = a->recv_cq, .cap = config.cap,
+	};
+	struct loop loop;
+
+	require(device_is_mlx5(dev->context->device), "libmlx4 knows no such flag");
+	init.send_cq = ibv_cq_ex_to_cq(made(ibv_create_cq_ex(dev->context, &small)));
+	a->qp = made(ibv_create_qp(dev->pd, &init));
+	a->recv_qp = a->qp;
+	a->self.send_qpn = a->qp->qp_num;
+	a->self.recv_qpn = a->qp->qp_num;
+	loop = loop_join(a, end_create(dev, &config));
+	for (int i = 0; i < config.cap.max_send_wr; i++) {
+		post_recv(loop.b, i, 8);
+		post_send(a, 8);
+		expect_ok(loop.b->recv_cq);
+	}
+	expect_no_event(dev);
+	check_equal(qp_query(a->qp).qp_state, IBV_QPS_RTS);
+}
+
 const struct test_case cq_cases[] = {
 	{ "cq/vectors", SOLO, every_vector },
 	{ "cq/arming", SOLO, one_event_per_arming },
@@ -159,5 +190,6 @@ const struct test_case cq_cases[] = {
 	{ "cq/resize", SOLO, resize },
 	{ "cq/moderation", SOLO, moderated_events },
 	{ "cq/busy", SOLO, busy },
+	{ "cq/ignore-overrun", SOLO, ignore_overrun },
 	{}
 };

@@ -255,6 +255,54 @@ static void dmabuf(struct device *dev, const struct test_case *self)
 	must(ibv_dereg_mr(mr));
 }
 
+static void transfer(struct loop loop, enum ibv_wr_opcode opcode, struct ibv_sge local)
+{
+	struct work work = work_of(loop.a, opcode, 0, local.length);
+
+	work.sge = local;
+	work_post(loop.a, work);
+	expect_ok(loop.a->send_cq);
+}
+
+/* A null region discards what is written to it, at any address, and reads as zeros. */
+static void null_region(struct device *dev, const struct test_case *self)
+{
+	static const uint32_t lengths[] = { 16, 2 * PAGE };	/* the first fits in a CQE */
+	struct ibv_mr *null = ibv_alloc_null_mr(dev->pd);
+	struct end_config config = end_defaults(dev, RC);
+	void *zeros = pages_alloc(2 * PAGE);
+	struct loop loop;
+
+	require(null || errno != EOPNOTSUPP, "no null regions");
+	made(null);
+	config.cap.max_recv_sge = 2;
+	loop = loop_create(dev, &config);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+		uint32_t length = lengths[i], half = length / 2;
+		struct ibv_sge nowhere = { (uintptr_t)loop.a->buffer, length, null->lkey };
+		struct ibv_sge halves[] = {
+			{ (uintptr_t)loop.b->buffer, half, null->lkey },
+			sge_of(loop.b->mr, half, half),
+		};
+
+		doing("%u bytes", length);
+		pattern_fill(loop.a->buffer, length, seed);
+		pattern_fill(loop.b->buffer, length, ~seed);
+		transfer(loop, IBV_WR_RDMA_READ, nowhere);
+		check_pattern(loop.a->buffer, length, seed);
+		transfer(loop, IBV_WR_RDMA_WRITE, nowhere);
+		check_bytes(loop.b->buffer, zeros, length);
+
+		post_recv_list(loop.b, 0, halves, 2);
+		transfer(loop, IBV_WR_SEND, sge_of(loop.a->mr, 0, length));
+		check_equal(expect_ok(loop.b->recv_cq).byte_len, length);
+		check_bytes(loop.b->buffer, zeros, half);
+		check_bytes(loop.b->buffer + half, loop.a->buffer + half, half);
+	}
+	check_refused(loop, IBV_WR_RDMA_READ, 0, null->lkey, 8);
+	must(ibv_dereg_mr(null));
+}
+
 const struct test_case memory_cases[] = {
 	{ "memory/odd-bounds", SOLO, odd_bounds },
 	{ "memory/large", SOLO, large },
@@ -266,6 +314,7 @@ const struct test_case memory_cases[] = {
 	{ "memory/rereg-pd", SOLO, rereg_pd },
 	{ "memory/rereg-pages", SOLO, rereg_pages },
 	{ "memory/dmabuf", SOLO, dmabuf },
+	{ "null/region", SOLO, null_region },
 	/* The most MiB; below zero, in huge pages. */
 	{ "sizes/small-32MiB", SOLO, every_size, RC, 32 },
 	{ "sizes/huge-32MiB", SOLO, every_size, RC, -32 },
