@@ -8,11 +8,13 @@ override CFLAGS += -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror \
 LDLIBS = -libverbs -lmlx4 -lmlx5
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
-PROGRAMS = $(addprefix $(O)/,verbs-test verbs-tour verbs-hold verbs-open \
+PROGRAMS = $(addprefix $(O)/,verbs-answers \
+	verbs-test verbs-tour verbs-hold verbs-open \
 	verbs-hoard verbs-misuse verbs-outlive verbs-stress)
 
 all: $(PROGRAMS)
 
+$(O)/verbs-answers: $(call objects,answers/*.c)
 $(O)/verbs-test: $(call objects,runner/*.c cases/*.c)
 $(O)/verbs-tour: $(O)/tour.o
 $(O)/verbs-hold: $(O)/hold.o
