@@ -76,6 +76,7 @@ struct cx_caps {
 	u32 max_rq_sge;
 	u32 cqe_size;
 	u32 eqe_size;
+	u32 entry_pad;		/* unused bytes at the end of a CQE or EQE */
 	u32 bf_reg_size;
 
 	u32 max_reads_out;	/* RDMA reads and atomics in flight on a QP */

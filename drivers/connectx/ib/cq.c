@@ -38,6 +38,7 @@ static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
 
 	cq->ib.cqe = cq->entries - 1;
 	cq->cqe_size = ibdev->dev->caps.cqe_size;
+	cq->cqe_pad = ibdev->dev->caps.entry_pad;
 	cq->owner_mask = family->cqe_owner_mask;
 	cq->obj.event = cq_event;
 	mutex_init(&cq->resize_lock);
@@ -52,7 +53,7 @@ static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
 		return err;
 
 	for (i = 0; i < cq->entries; i++)
-		((u8 *)cx_ib_cqe_at(cq, i))[cq->cqe_size - 1] = family->cqe_initial;
+		((u8 *)cx_ib_cqe_at(cq, i))[cq->cqe_size - cq->cqe_pad - 1] = family->cqe_initial;
 	return 0;
 }
 
@@ -265,7 +266,7 @@ EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_remove);
 /* The owner bit belongs to the place, not to the completion. */
 static void move_cqe(struct cx_ib_cq *cq, u32 to, const u8 *cqe)
 {
-	u32 last = cq->cqe_size - 1;
+	u32 last = cq->cqe_size - cq->cqe_pad - 1;
 	u8 *place = cx_ib_cqe_at(cq, to);
 
 	memcpy(place, cqe, last);

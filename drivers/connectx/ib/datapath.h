@@ -187,7 +187,7 @@ static inline void *cx_ib_cqe(const struct cx_ib_cq *cq, u32 index)
 {
 	u8 *cqe = cx_ib_cqe_at(cq, index);
 
-	return cx_entry_ready(&cqe[cq->cqe_size - 1], cq->owner_mask, index,
+	return cx_entry_ready(&cqe[cq->cqe_size - cq->cqe_pad - 1], cq->owner_mask, index,
 			      cq->entries) ? cqe : NULL;
 }
 

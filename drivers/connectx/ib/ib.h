@@ -186,6 +186,7 @@ struct cx_ib_cq {
 	u32 head;			/* the consumer index */
 	u32 arm_sn;			/* the events so far */
 	u8 owner_mask;
+	u8 cqe_pad;			/* unused bytes after the owner's */
 	bool armed;
 	struct cx_ib_wq *recent[2];	/* the last to complete a receive, and a send */
 	struct rb_root queues;		/* all that complete here, by name */
