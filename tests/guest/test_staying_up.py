@@ -136,6 +136,18 @@ def test_port_that_may_not_set_its_mtu_comes_up(function, netdev):
     assert assert_carries_its_mtu(function, netdev) == 1500
 
 
+@pytest.mark.parametrize("function", ["mlx5"], indirect=True)
+def test_refused_l2_entry_is_asked_for_again(function, netdev):
+    function.set_netdevs("flags", DOWN)
+    function.fault("fail=SET_L2_TABLE_ENTRY,status=3,count=all")
+    assert function.set_netdevs("flags", UP)
+    assert function.shell.attempt(
+        f"ip link set {netdev} address 02:00:00:00:00:55")[0]
+    function.fault("clear")
+    function.shell(f"ip maddress add 01:00:5e:00:00:55 dev {netdev}")
+    assert_carries_its_mtu(function, netdev)
+
+
 def test_start_after_a_reset_is_retried(function):
     function.fault("fail=INIT_HCA")
     function.shell(f"echo 1 >{function.path}/reset")

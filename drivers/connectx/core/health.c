@@ -11,10 +11,11 @@
  *
  * Once a second the driver looks at the card, and into each event queue in case
  * an interrupt was lost. A card has failed when its registers read as all ones,
- * when firmware reports a fatal error, when a command gets no answer, or when
+ * when firmware asks for a reset, when a command gets no answer, or when
  * firmware will not give back memory. If mlx5's health counter stands still for
- * six seconds, firmware gets six more to answer a NOP. mlx4 has no counter, so
- * firmware that stops without a report is noticed by the next command.
+ * six seconds, firmware gets six more to answer a NOP. With a syndrome that asks
+ * for no reset, it is asked at once. mlx4 has no counter, so firmware that stops
+ * without a report is noticed by the next command.
  */
 
 #define REPORTER	"fw_fatal"

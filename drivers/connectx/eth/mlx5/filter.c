@@ -196,7 +196,8 @@ static int steer_new_entries(struct cx5_eth_port *port)
 static void remove_entry(struct cx5_eth_port *port, u32 index)
 {
 	stop_steering(port, index);
-	set_l2_entry(port, index, NULL);
+	if (!__test_and_clear_bit(index, port->filter.l2_missing))
+		set_l2_entry(port, index, NULL);
 	__clear_bit(index, port->filter.in_use);
 }
 
@@ -204,8 +205,10 @@ static int add_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
 {
 	int err = set_l2_entry(port, index, address);
 
-	if (err)
+	/* A port that comes up has nothing to go back to, and may work without the entry. */
+	if (err && port->base.up)
 		return err;
+	__assign_bit(index, port->filter.l2_missing, err);
 	memcpy(port->filter.address[index], address, ETH_ALEN);
 	__set_bit(index, port->filter.in_use);
 	return 0;
@@ -238,6 +241,9 @@ static int update(struct cx5_eth_port *port, u32 first, u32 end,
 	for_each_set_bit_from(index, filter->in_use, end)
 		if (!in_list(filter->address[index], list, count))
 			remove_entry(port, index);
+		else if (test_bit(index, filter->l2_missing) &&
+			 !set_l2_entry(port, index, filter->address[index]))
+			__clear_bit(index, filter->l2_missing);
 
 	for (u32 i = 0; i < count && !err; i++) {
 		if (in_table(filter, first, end, list[i]))

@@ -27,6 +27,7 @@ struct cx5_filter {
 	u32 groups[CX5_GROUPS];
 	DECLARE_BITMAP(in_use, CX5_ENTRIES);
 	DECLARE_BITMAP(steered, CX5_ENTRIES);	/* also in the flow table */
+	DECLARE_BITMAP(l2_missing, CX5_ENTRIES);	/* firmware refused its L2 table entry */
 	u8 address[CX5_ENTRIES][ETH_ALEN];
 };
 
