@@ -54,7 +54,7 @@ static int destroy_refused(struct cx_ib_mr *mr)
 
 	mutex_lock(&pd->windows_lock);
 	err = family->mr_destroy(mr);
-	if (err && (err != -EBUSY || !pd->windows)) {
+	if (err && (err != -EBUSY || !pd->windows || !(mr->access & IB_ACCESS_MW_BIND))) {
 		cx_must(cx_dev_of(mr), err, "destroying a key");
 		err = family->mr_destroy(mr);
 	}
@@ -130,6 +130,36 @@ struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 
 }
 
 /*
+ * The RDMA core destroys a replaced region without heeding a refusal, and its
+ * key would live on. So it first loses the right to bind windows, which fails
+ * while one is bound, and after which nothing can keep it.
+ */
+static struct ib_mr *cx_ib_replace_mr(struct cx_ib_mr *old, struct ib_pd *pd, u64 start,
+				      u64 length, u64 iova, int access, struct ib_udata *udata)
+{
+	const struct cx_ib_family *family = cx_ibdev_of(old)->family;
+	struct cx_ib_pd *old_pd = to_cx_pd(old->ib.pd);
+	int unbindable = old->access & ~IB_ACCESS_MW_BIND;
+	struct ib_mr *new;
+	int err = -EOPNOTSUPP;
+
+	if (unbindable != old->access && family->mr_change)
+		err = family->mr_change(old, old_pd, unbindable);
+	if (err && err != -EOPNOTSUPP) {
+		ibdev_dbg(pd->device, "key %#x cannot be replaced: %pe\n", old->ib.lkey,
+			  ERR_PTR(err));
+		return ERR_PTR(err);
+	}
+
+	new = cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+	if (!IS_ERR(new))
+		old->access = unbindable;
+	else if (!err)
+		family->mr_change(old, old_pd, old->access);
+	return new;
+}
+
+/*
  * While the pinned pages serve, so do the keys, which peers may hold. Otherwise
  * this makes a new region, and the RDMA core puts that in the old one's place.
  */
@@ -145,7 +175,7 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->access;
 	if (flags & IB_MR_REREG_TRANS)
-		return cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+		return cx_ib_replace_mr(mr, pd, start, length, iova, access, udata);
 
 	if (family->mr_change && (umem->writable || !ib_access_writable(access))) {
 		err = family->mr_change(mr, to_cx_pd(pd), access);
@@ -159,7 +189,7 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	/* The old addresses must mean something to the caller. */
 	if (umem->is_dmabuf || umem->owning_mm != current->mm)
 		return ERR_PTR(-EOPNOTSUPP);
-	return cx_ib_reg_user_mr(pd, umem->address, umem->length, ibmr->iova, access, udata);
+	return cx_ib_replace_mr(mr, pd, umem->address, umem->length, ibmr->iova, access, udata);
 }
 
 static int page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)

@@ -5,27 +5,33 @@
  */
 #include "priv.h"
 
+/*
+ * Peers remember these numbers, so they go round instead. Packets may still be on
+ * their way to a QP, and a connection manager rejects one reused too soon. A
+ * process picks the low byte of a window's key, so only its index can keep a dead
+ * key from opening the next region.
+ */
+static bool cx_mlx4_goes_round(enum cx_mlx4_kind kind)
+{
+	return kind == CX_MLX4_QP || kind == CX_MLX4_KEY;
+}
+
 static int pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
 {
 	const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
-	u32 from = range->first;
+	u32 from;
 	int number;
 
 	if (range->first >= range->end)
 		return -ENOMEM;
-	/*
-	 * QP numbers go round instead. Peers remember them: packets may still be
-	 * on their way, and a connection manager rejects one reused too soon.
-	 */
-	if (kind == CX_MLX4_QP)
-		from = max(from, READ_ONCE(priv->next_qp) % range->end);
 
+	from = max(range->first, READ_ONCE(priv->next_number[kind]) % range->end);
 	number = ida_alloc_range(&priv->numbers[kind], from, range->end - 1, GFP_KERNEL);
 	if (number == -ENOSPC && from != range->first)
 		number = ida_alloc_range(&priv->numbers[kind], range->first, from - 1,
 					 GFP_KERNEL);
-	if (kind == CX_MLX4_QP && number >= 0)
-		WRITE_ONCE(priv->next_qp, number + 1);
+	if (cx_mlx4_goes_round(kind) && number >= 0)
+		WRITE_ONCE(priv->next_number[kind], number + 1);
 	return number == -ENOSPC ? -ENOMEM : number;
 }
 

@@ -49,6 +49,9 @@ struct cx_mlx4_fw {
 	u64 error_offset;
 	u32 error_words;
 	u32 error_bar;			/* counts 64-bit BARs */
+	u64 intx_clear_offset;
+	u32 intx_clear_bar;
+	u32 inta_pin;
 	u32 system_eqs;			/* 0 on firmware without QUERY_FUNC */
 	u32 reserved_uars;
 	u32 reserved_mtts;
@@ -57,6 +60,8 @@ struct cx_mlx4_fw {
 	u16 entry_size[CX_MLX4_TABLES];
 	u8 mad_demux;
 	u8 cable_events;
+	u8 takes_driver_version;
+	u8 entry_strides;		/* a bit each for CQEs and EQEs */
 };
 
 /* A table's place in ICM. */
@@ -105,6 +110,13 @@ struct cx_mlx4_hcr {
 	struct cx_mlx4_slot slots[CX_MLX4_CMD_SLOTS];
 };
 
+struct cx_mlx4_requests {
+	atomic_t waiting;
+	bool serving;			/* changed under the control queue's lock */
+	struct work_struct work;
+	struct cx_mlx4_request *buffer;
+};
+
 struct cx_mlx4_priv {
 	struct cx_mlx4_dev mdev;
 	struct cx_mlx4_fw fw;
@@ -112,9 +124,11 @@ struct cx_mlx4_priv {
 
 	void __iomem *regs;		/* BAR 0 */
 	void __iomem *error_buffer;
+	void __iomem *intx_clear;	/* NULL with MSI-X */
 	void __iomem *eq_doorbells;
 	struct cx_mlx4_hcr hcr;
 	struct cx_eq control_eq;
+	struct cx_mlx4_requests requests;
 
 	struct cx_mlx4_area fw_area;
 	struct cx_mlx4_area aux_area;
@@ -122,12 +136,13 @@ struct cx_mlx4_priv {
 	struct cx_mlx4_table tables[CX_MLX4_TABLES];
 
 	struct ida numbers[CX_MLX4_KINDS];
-	u32 next_qp;
+	u32 next_number[CX_MLX4_KINDS];
 	atomic_t key_variant;
 	struct mutex mtt_lock;		/* makes a search and its claim one step */
 	struct maple_tree mtts;
-	struct mutex group_lock;	/* protects @groups and the card's copy */
+	struct mutex group_lock;	/* protects the next two, and the card's copy */
 	struct xarray groups;
+	u32 catchers[MLX4_MAX_PORTS][MLX4_NUM_STEERS];	/* QP numbers, or 0 */
 	struct mutex l2_lock;		/* protects @l2 and the card's copy */
 	struct cx_mlx4_l2_table *l2[MLX4_MAX_PORTS][CX_MLX4_L2_KINDS];
 };
@@ -140,8 +155,12 @@ int cx_mlx4_own(struct cx_dev *dev);
 void cx_mlx4_disown(struct cx_dev *dev);
 int cx_mlx4_reset_start(struct cx_dev *dev);
 void cx_mlx4_reset_stop(struct cx_dev *dev);
+int cx_mlx4_map_register(struct cx_dev *dev, const char *name, u32 bar_pair, u64 offset,
+			 u32 size, void __iomem **mapping);
 
 /* cmd.c */
+void cx_mlx4_hcr_mark(struct cx_mlx4_priv *priv);
+bool cx_mlx4_hcr_is_fresh(struct cx_mlx4_priv *priv);
 int cx_mlx4_cmd_start(struct cx_dev *dev);
 void cx_mlx4_cmd_stop(struct cx_dev *dev);
 int cx_mlx4_cmd_use_events(struct cx_dev *dev);
@@ -203,6 +222,16 @@ void cx_mlx4_events_stop(struct cx_dev *dev);
 /* event.c */
 u64 cx_mlx4_control_events(struct cx_dev *dev);
 void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry);
+
+/* intx.c */
+int cx_mlx4_intx_start(struct cx_dev *dev);
+void cx_mlx4_intx_stop(struct cx_dev *dev);
+void cx_mlx4_intx_clear(struct cx_dev *dev);
+
+/* request.c */
+int cx_mlx4_requests_start(struct cx_dev *dev);
+void cx_mlx4_requests_stop(struct cx_dev *dev);
+void cx_mlx4_request_event(struct cx_mlx4_priv *priv);
 
 /* health.c */
 int cx_mlx4_health_start(struct cx_dev *dev);

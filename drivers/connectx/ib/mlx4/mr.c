@@ -58,9 +58,15 @@ int cx_mlx4_mr_create(struct cx_ib_mr *mr)
 
 int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
 {
-	struct cx_mlx4_key_attr attr = describe(mr, pd, access);
+	struct cx_mlx4_key_attr old = describe(mr, to_cx_pd(mr->ib.pd), mr->access);
+	struct cx_mlx4_key_attr new = describe(mr, pd, access);
+	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
+	int err;
 
-	return cx_mlx4_key_change(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw, &attr);
+	err = cx_mlx4_key_change(cx_mlx4_of(mr), key, &new);
+	if (err && !key->open)
+		cx_mlx4_key_change(cx_mlx4_of(mr), key, &old);
+	return err;
 }
 
 int cx_mlx4_mr_destroy(struct cx_ib_mr *mr)

@@ -154,16 +154,93 @@ static void read_only_region(struct device *dev, const struct test_case *self)
 	check_refused(view.loop, IBV_WR_RDMA_WRITE, view.range.addr, view.mw->rkey, 8);
 }
 
+/* A card may refuse to move a region under its window, but not keep it in secret. */
+static void rereg(struct device *dev, const struct test_case *self)
+{
+	const int access = ACCESS_ALL | IBV_ACCESS_MW_BIND;
+	struct view view = view_create(dev, self->variant, access);
+	struct ibv_mr *mr = view.range.mr;
+	void *pages = pages_alloc(PAGE);
+	uint32_t rkey = mr->rkey;
+
+	bind_view(&view);
+	if (ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, pages, PAGE, 0)) {
+		check_equal(mr->rkey, rkey);
+		check_view(&view);
+		must(ibv_dealloc_mw(view.mw));
+		must(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, pages, PAGE, 0));
+	} else {
+		check_closed(&view, view.mw->rkey);
+		must(ibv_dealloc_mw(view.mw));
+	}
+	check_closed(&view, rkey);
+
+	/* The region has kept its right to have windows. */
+	view.mw = window_create(dev, self->variant);
+	view.memory = pages;
+	view.range = (struct ibv_mw_bind_info){ mr, (uintptr_t)pages, PAGE, ACCESS_REMOTE };
+	bind_view(&view);
+	check_view(&view);
+}
+
+/* Either the region stays, or its window closes with it. */
+static void dereg(struct device *dev, const struct test_case *self)
+{
+	struct view view = view_open(dev, self->variant);
+
+	if (ibv_dereg_mr(view.range.mr)) {
+		check_view(&view);
+		must(ibv_dealloc_mw(view.mw));
+		must(ibv_dereg_mr(view.range.mr));
+	} else {
+		check_closed(&view, view.mw->rkey);
+	}
+}
+
+/* The key of a window that is gone must not open the regions that come after it. */
+static void dead_key(struct device *dev, const struct test_case *self)
+{
+	struct view view = view_create(dev, self->variant,
+				       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
+	uint32_t rkey;
+
+	for (int binds = 1; binds <= 4; binds++) {
+		view.mw = window_create(dev, self->variant);
+		bind_view(&view);
+		for (int i = 1; i < binds; i++) {
+			if (self->variant == IBV_MW_TYPE_2)
+				invalidate(&view);
+			bind_view(&view);
+		}
+		rkey = view.mw->rkey;
+		must(ibv_dealloc_mw(view.mw));
+
+		for (int i = 0; i < 8; i++) {
+			struct ibv_mr *mr = made(ibv_reg_mr(dev->pd, view.memory, 8, ACCESS_ALL));
+
+			check(mr->rkey != rkey, "a new region has the dead key %#x", rkey);
+			must(ibv_dereg_mr(mr));
+		}
+	}
+	check_closed(&view, rkey);
+}
+
 const struct test_case window_cases[] = {
 	{ "window/type1/bounds", SOLO, bounds, RC, IBV_MW_TYPE_1 },
 	{ "window/type1/deallocate", SOLO, deallocate, RC, IBV_MW_TYPE_1 },
+	{ "window/type1/dereg", SOLO, dereg, RC, IBV_MW_TYPE_1 },
 	{ "window/type1/other-qp", SOLO, other_qp, RC, IBV_MW_TYPE_1 },
 	{ "window/type1/rebind", SOLO, rebind },
 	{ "window/type1/read-only-region", SOLO, read_only_region },
 	{ "window/type2/bounds", SOLO, bounds, RC, IBV_MW_TYPE_2 },
 	{ "window/type2/deallocate", SOLO, deallocate, RC, IBV_MW_TYPE_2 },
+	{ "window/type2/dereg", SOLO, dereg, RC, IBV_MW_TYPE_2 },
 	{ "window/type2/other-qp", SOLO, other_qp, RC, IBV_MW_TYPE_2 },
 	{ "window/type2/local-invalidate", SOLO, local_invalidate },
 	{ "window/type2/remote-invalidate", SOLO, remote_invalidate },
+	{ "dead-key/type1/rereg", SOLO, rereg, RC, IBV_MW_TYPE_1 },
+	{ "dead-key/type1/reuse", SOLO, dead_key, RC, IBV_MW_TYPE_1 },
+	{ "dead-key/type2/rereg", SOLO, rereg, RC, IBV_MW_TYPE_2 },
+	{ "dead-key/type2/reuse", SOLO, dead_key, RC, IBV_MW_TYPE_2 },
 	{}
 };
