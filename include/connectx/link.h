@@ -21,6 +21,8 @@ int cx_query_link(struct cx_dev *dev, u32 port, struct cx_link *link);
 void cx_forget_link(struct cx_dev *dev, u32 port);
 /* The same, but up only while the port has a running netdev with a carrier. */
 int cx_netdev_link(struct cx_dev *dev, u32 port, struct cx_link *link);
+/* The address of the port's netdev, or without one the port's own. */
+void cx_netdev_mac(struct cx_dev *dev, u32 port, u8 *mac);
 
 /* Call before registering @netdev, which then takes its name from the port. */
 void cx_netdev_prepare(struct cx_dev *dev, u32 port, struct net_device *netdev);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each Ethernet port's link and netdev, held here so that ib and eth stay apart. */
-#include <linux/netdevice.h>
+#include <linux/etherdevice.h>
 #include <linux/slab.h>
 
 #include "core/core.h"
@@ -63,6 +63,26 @@ int cx_netdev_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 	return 0;
 }
 EXPORT_SYMBOL_GPL(cx_netdev_link);
+
+/**
+ * cx_netdev_mac() - read the address from which an Ethernet port sends
+ * @dev: the function
+ * @number: the port
+ * @mac: gets its netdev's address, or without a netdev the port's own
+ */
+void cx_netdev_mac(struct cx_dev *dev, u32 number, u8 *mac)
+{
+	const struct net_device *netdev;
+
+	rcu_read_lock();
+	netdev = rcu_dereference(dev->links->port[number].netdev);
+	if (netdev)
+		memcpy(mac, netdev->dev_addr, ETH_ALEN);
+	else
+		u64_to_ether_addr(cx_port(dev, number)->mac, mac);
+	rcu_read_unlock();
+}
+EXPORT_SYMBOL_GPL(cx_netdev_mac);
 
 /**
  * cx_set_netdev() - say which netdev a port has during this start of firmware

@@ -8,25 +8,39 @@
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
+#include <connectx/link.h>
+
 #include "priv.h"
 
 #define SPEAKS_ROCE_V2		(2 << 6)
 #define HEADERS_ARE_GIVEN	BIT(7)		/* the card sets no source address */
 #define SOURCE_MAC_VALID	BIT(7)
 
+static int cx_mlx4_source_get_mac(struct cx_mlx4_dev *mdev, u32 port, const u8 *mac,
+				  struct cx_mlx4_source *source)
+{
+	int index = cx_mlx4_l2_get(mdev, port, CX_MLX4_MACS, ether_addr_to_u64(mac));
+
+	if (index < 0)
+		return index;
+	source->port = port;
+	source->mac = index;
+	return 0;
+}
+
 static int source_get(struct cx_mlx4_dev *mdev, const struct ib_gid_attr *gid,
 		      struct cx_mlx4_source *source)
 {
 	u8 mac[ETH_ALEN];
-	int index;
+	int index, err;
 	u16 vlan;
 
-	index = rdma_read_gid_l2_fields(gid, &vlan, mac) ?:
-		cx_mlx4_l2_get(mdev, gid->port_num, CX_MLX4_MACS, ether_addr_to_u64(mac));
-	if (index < 0)
-		return index;
-	source->port = gid->port_num;
-	source->mac = index;
+	err = rdma_read_gid_l2_fields(gid, &vlan, mac);
+	if (err)
+		return err;
+	err = cx_mlx4_source_get_mac(mdev, gid->port_num, mac, source);
+	if (err)
+		return err;
 
 	index = vlan < VLAN_N_VID ? cx_mlx4_l2_get(mdev, gid->port_num, CX_MLX4_VLANS, vlan) : 0;
 	if (index < 0)
@@ -100,13 +114,11 @@ static int open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
 			  struct cx_mlx4_source *source)
 {
 	struct mlx4_qp_path *path = &box->context.pri_path;
-	const struct ib_gid_attr *gid = rdma_get_gid_attr(qp->ib.device, qp->port, 0);
+	u8 mac[ETH_ALEN];
 	int err;
 
-	if (IS_ERR(gid))
-		return PTR_ERR(gid);
-	err = source_get(cx_mlx4_of(qp), gid, source);
-	rdma_put_gid_attr(gid);
+	cx_netdev_mac(cx_dev_of(qp), qp->port, mac);
+	err = cx_mlx4_source_get_mac(cx_mlx4_of(qp), qp->port, mac, source);
 	if (err)
 		return err;
 
