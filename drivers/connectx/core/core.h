@@ -48,7 +48,7 @@ struct cx_family {
 	 */
 	int (*decode)(struct cx_dev *dev);
 
-	/* In the last byte of an entry of caps.eqe_size; set in a new ring. */
+	/* In an entry's last byte before caps.entry_pad; set in a new ring. */
 	u8 eqe_owner_mask;
 	/* The event queues that the family opens for itself. */
 	unsigned int control_eqs;
@@ -62,6 +62,9 @@ struct cx_family {
 
 	/* Names the interrupt of MSI-X entry @vector. */
 	void (*irq_name)(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
+
+	/* Optional: lowers the INTx pin. Without it, the family needs MSI-X. */
+	void (*clear_intx)(struct cx_dev *dev);
 
 	/* Called once a second from cx_health_start() on. It may call cx_fail(). */
 	void (*check_health)(struct cx_dev *dev);

@@ -11,8 +11,9 @@
  * DOC: Interrupts
  *
  * MSI-X entry 0 serves the family's control queues, and each further entry is
- * a completion vector. With a single entry, it serves both. Interrupts have the
- * names that the stock drivers give them, by which affinity scripts find them.
+ * a completion vector. With a single entry, it serves both, as does mlx4's INTx
+ * pin where there is no MSI-X. Interrupts have the names that the stock drivers
+ * give them, by which affinity scripts find them.
  *
  * A vector gets its first event queue when a CQ first names it. An armed CQ
  * raises one event and must then be armed again, so a queue cannot overflow
@@ -31,6 +32,7 @@
 #define CX_EQ_IRQ_BUDGET	256
 
 struct cx_vector {
+	struct cx_dev *dev;
 	struct list_head eqs;		/* changed under dev->eqs_lock */
 	char name[40];
 };
@@ -41,9 +43,14 @@ static u8 *entry_at(const struct cx_eq *eq, u32 index)
 				   eq->dev->caps.eqe_size);
 }
 
+static u8 *cx_eq_owner_byte(const struct cx_eq *eq, u32 index)
+{
+	return entry_at(eq, index) + eq->dev->caps.eqe_size - eq->dev->caps.entry_pad - 1;
+}
+
 static bool cx_eq_entry_ready(const struct cx_eq *eq, u32 index)
 {
-	return cx_entry_ready(entry_at(eq, index) + eq->dev->caps.eqe_size - 1,
+	return cx_entry_ready(cx_eq_owner_byte(eq, index),
 			      eq->dev->id->family->eqe_owner_mask, index, eq->entries);
 }
 
@@ -79,12 +86,17 @@ static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 static irqreturn_t eq_interrupt(int irq, void *data)
 {
 	struct cx_vector *vector = data;
+	bool intx = !vector->dev->pdev->msix_enabled;
+	unsigned int seen = 0;
 	struct cx_eq *eq;
 
+	/* First, so that an event which comes from now on raises the pin again. */
+	if (intx)
+		vector->dev->id->family->clear_intx(vector->dev);
 	/* cx_eq_detach() waits for this handler, in place of a grace period. */
 	list_for_each_entry_rcu(eq, &vector->eqs, on_vector, true)
-		eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
-	return IRQ_HANDLED;
+		seen += eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
+	return IRQ_RETVAL(seen || !intx);
 }
 
 unsigned int cx_eq_poll(struct cx_eq *eq)
@@ -141,8 +153,8 @@ static int cx_eq_attach(struct cx_eq *eq)
 	guard(mutex)(&dev->eqs_lock);
 	if (list_empty(&vector->eqs)) {
 		dev->id->family->irq_name(dev, eq->vector, vector->name, sizeof(vector->name));
-		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), eq_interrupt, 0,
-				  vector->name, vector);
+		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), eq_interrupt,
+				  dev->pdev->msix_enabled ? 0 : IRQF_SHARED, vector->name, vector);
 		if (err)
 			return err;
 	}
@@ -190,7 +202,7 @@ int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events)
 	if (err)
 		return err;
 	for (i = 0; i < eq->entries; i++)
-		entry_at(eq, i)[size - 1] = family->eqe_owner_mask;
+		*cx_eq_owner_byte(eq, i) = family->eqe_owner_mask;
 
 	err = family->eq_create(eq);
 	if (err) {
@@ -219,9 +231,12 @@ int cx_vectors_start(struct cx_dev *dev)
 	unsigned int eqs = dev->caps.max_eqs - dev->id->family->control_eqs;
 	/* Half of them are kept for processes, and for vectors that outgrow their first. */
 	unsigned int wanted = clamp(eqs / 2, 1U, num_online_cpus());
+	unsigned int kinds = PCI_IRQ_MSIX;
 	int irqs;
 
-	irqs = pci_alloc_irq_vectors(dev->pdev, 1, wanted + 1, PCI_IRQ_MSIX);
+	if (dev->id->family->clear_intx)
+		kinds = PCI_IRQ_ALL_TYPES & ~PCI_IRQ_MSI;
+	irqs = pci_alloc_irq_vectors(dev->pdev, 1, wanted + 1, kinds);
 	if (irqs < 0)
 		return cx_refuse(dev, "no MSI-X vector is available (%pe) and 1 is needed",
 				 ERR_PTR(irqs));
@@ -230,8 +245,10 @@ int cx_vectors_start(struct cx_dev *dev)
 		pci_free_irq_vectors(dev->pdev);
 		return -ENOMEM;
 	}
-	for (int i = 0; i < irqs; i++)
+	for (int i = 0; i < irqs; i++) {
+		dev->vectors[i].dev = dev;
 		INIT_LIST_HEAD(&dev->vectors[i].eqs);
+	}
 
 	dev->irqs = irqs;
 	dev->comp_vectors = max(irqs - 1, 1);

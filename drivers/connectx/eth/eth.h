@@ -169,7 +169,7 @@ struct cx_eth_family {
 	size_t queue_size;		/* starts with struct cx_eth_queue */
 	u32 rx_offset;			/* 0 or CX_ETH_BLOCK: a receive queue's offset */
 	u32 tx_spare;			/* blocks that must stay unused: up to 1024 */
-	u8 cqe_owner_mask;		/* in a CQE's last byte */
+	u8 cqe_owner_mask;		/* in a CQE's last byte before caps.entry_pad */
 	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
 
 	/* Around each start of firmware. */

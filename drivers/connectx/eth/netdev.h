@@ -99,8 +99,8 @@ static inline bool cx_eth_next_cqe(struct cx_eth_queue *queue, struct cx_eth_don
 	u32 size = port->dev->caps.cqe_size;
 	const u8 *cqe = cx_buf_at(&cq->buf, (cq->head & (cq->entries - 1)) * size);
 
-	if (!cx_entry_ready(&cqe[size - 1], port->family->cqe_owner_mask, cq->head,
-			    cq->entries))
+	if (!cx_entry_ready(&cqe[size - port->dev->caps.entry_pad - 1],
+			    port->family->cqe_owner_mask, cq->head, cq->entries))
 		return false;
 
 	*done = (struct cx_eth_done){};
