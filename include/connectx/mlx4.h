@@ -76,6 +76,7 @@ struct cx_mlx4_caps {
 	u8 checks_loopback;		/* a QP can refuse its own counter's multicast */
 	u8 ets;
 	u8 pause_counters;
+	u8 takes_user_mac;		/* firmware passes it on to a BMC */
 };
 
 struct cx_mlx4_dev {
@@ -235,10 +236,15 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 			u16 count, u16 usecs);
 
-/* A CQE in an entry of @size bytes. A 64-byte one has it in its second half. */
+/* Where a CQE or EQE lies in an entry of @size bytes: first, unless there are 64. */
+static inline u32 cx_mlx4_entry_offset(u32 size)
+{
+	return size == 64 ? sizeof(struct mlx4_cqe) : 0;
+}
+
 static inline const struct mlx4_cqe *cx_mlx4_cqe(const void *entry, u32 size)
 {
-	return entry + size - sizeof(struct mlx4_cqe);
+	return entry + cx_mlx4_entry_offset(size);
 }
 
 static inline bool cx_mlx4_checksums_ok(const struct mlx4_cqe *cqe)
@@ -310,12 +316,17 @@ static inline void cx_mlx4_ring_sq(struct cx_mlx4_dev *mdev, u32 qpn)
 
 #define CX_MLX4_GID_SIZE	16
 
-/* With MLX4_PROT_ETH, a GID holds a port, an address, and the kind of that. */
+/* With MLX4_PROT_ETH, these bytes of a GID hold a port, an mlx4_steer_type and a MAC. */
+#define CX_MLX4_GID_PORT	5
+#define CX_MLX4_GID_KIND	7
+#define CX_MLX4_GID_KIND_SHIFT	1
+#define CX_MLX4_GID_ADDRESS	10
+
 int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 		       const u8 *gid, u32 qpn, bool block_loopback);
 int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 			const u8 *gid, u32 qpn);
-/* Gives @qpn, if @on, the frames of one kind on @port that match no group. */
+/* Gives @qpn, if @on, all frames of one kind on @port, whether a group matches or not. */
 int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
 			  u32 qpn, bool on);
 

@@ -94,7 +94,7 @@ QUICK_PORTS = [(NONE, IB), (ETH, NONE)]
 # The guest has two CPUs, so it wants a vector for each and one more.
 QUICK = [
     *(case(card, [f"pci.msix_vectors={vectors}"],
-           vectors_fire(min(vectors, 3)) if vectors else
+           vectors_fire(min(vectors, 3)) if vectors or card == "cx3-ib" else
            refused("no MSI-X vector is available"))
       for card in OPTIONAL for vectors in (0, 1, 2, 64)),
     case("cx3-ib", ["caps.func.max_eq=30"], vectors_fire(2)),

@@ -28,6 +28,7 @@
 /* Firmware gives no limit. Queues of this size are known to work. */
 #define MAX_EQ_ENTRIES		SZ_64K
 #define SPECIAL_QPS		8
+#define BOTH_STRIDES		3
 /* Safe where firmware does not say how many MTT entries it can address. */
 #define DEFAULT_MTTS		BIT_ULL(31)
 
@@ -40,6 +41,8 @@ static const struct cx_field fw_rows[] = {
 	  CX_RANGE(3, 3) },
 	{ CX_AT("log_max_cmds", 0x0f, 7, 0), CX_POW2(P, fw.cmd_slots),
 	  CX_CLAMP(0, ilog2(CX_MLX4_CMD_SLOTS)) },
+	{ CX_BYTES("clear_int_offset", 0x20, 64), CX_VALUE(P, fw.intx_clear_offset) },
+	{ CX_AT("clear_int_bar", 0x28, 7, 6), CX_VALUE(P, fw.intx_clear_bar) },
 	{ CX_BYTES("error_buffer_offset", 0x30, 64), CX_VALUE(P, fw.error_offset) },
 	{ CX_BYTES("error_buffer_size", 0x38, 32), CX_VALUE(P, fw.error_words),
 	  CX_CLAMP(0, CX_REPORT_WORDS) },
@@ -98,6 +101,7 @@ static const struct cx_field device_rows[] = {
 	  CX_RANGE(2, 255) },
 	{ CX_BYTES("max_rq_desc_sz", 0x56, 16), CX_VALUE(P, COMMON(max_rq_desc)),
 	  CX_CLAMP(32, 2048) },
+	{ CX_AT("user_mac_en", 0x5c, 2, 2), CX_VALUE(P, OWN(takes_user_mac)) },
 	{ CX_AT("log_max_qp_mcg", 0x61, 7, 0), CX_POW2(P, COMMON(max_mcast_qps)),
 	  CX_CLAMP(0, 8) },
 	{ CX_AT("log_max_mcg", 0x63, 7, 0), CX_POW2(P, END(GROUP)), CX_CLAMP(1, 13) },
@@ -109,9 +113,11 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("flow_stats", 0x70, 4, 4), CX_VALUE(P, OWN(pause_counters)) },
 	{ CX_AT("lb_src_chk", 0x71, 3, 3), CX_VALUE(P, OWN(checks_loopback)) },
 	{ CX_AT("sw_cq_init", 0x71, 7, 7), CX_VALUE(P, OWN(host_fills_cq)) },
+	{ CX_AT("eqe_cqe_stride", 0x7a, 7, 6), CX_VALUE(P, fw.entry_strides) },
 	{ CX_BYTES("bmme_flags", 0x94, 32), CX_VALUE(P, fw.bmme) },
 	{ CX_BYTES("reserved_lkey", 0x98, 32), CX_VALUE(P, COMMON(reserved_lkey)) },
 	{ CX_AT("diag_per_port", 0x9d, 1, 1), CX_VALUE(P, OWN(port_diagnostics)) },
+	{ CX_AT("driver_version", 0x9e, 0, 0), CX_VALUE(P, fw.takes_driver_version) },
 	{ CX_AT("ets_cfg", 0x9e, 5, 5), CX_VALUE(P, OWN(ets)) },
 	{ CX_AT("recoverable_error_event", 0x9f, 7, 7), CX_VALUE(P, fw.cable_events) },
 	{ CX_BYTES("max_icm_size", 0xa0, 64), CX_VALUE(P, fw.max_icm) },
@@ -248,6 +254,15 @@ static void decode_board_id(struct cx_dev *dev)
 			id[i] = data[0xd0 + (i ^ 3)];
 }
 
+static void cx_mlx4_decode_inta_pin(struct cx_dev *dev)
+{
+	enum { INTA_PIN = 0x10, PINS = 64 };
+	const struct cx_page *page = cx_page_find(dev, "query_adapter");
+
+	if (page && page->size > INTA_PIN)
+		cx_mlx4_priv_of(dev)->fw.inta_pin = page->data[INTA_PIN] % PINS;
+}
+
 static void derive_features(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
 {
 	u32 fast_reg = MLX4_BMME_FLAG_FAST_REG_WR | MLX4_BMME_FLAG_LOCAL_INV |
@@ -272,14 +287,29 @@ static void derive_ethernet(struct cx_mlx4_caps *own, const struct cx_mlx4_fw *f
 			       (fw->flags & MLX4_DEV_CAP_FLAG_VEP_MC_STEER);
 }
 
+/* An entry that has a cache line to itself is not written while its neighbour is read. */
+static void cx_mlx4_size_entries(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
+{
+	u32 line = cache_line_size();
+
+	caps->eqe_size = fw->flags & MLX4_DEV_CAP_FLAG_64B_EQE ? 64 : 32;
+	caps->cqe_size = fw->flags & MLX4_DEV_CAP_FLAG_64B_CQE ? 64 : 32;
+	/* Firmware that shares a port may withdraw 64 bytes, and the strides with them. */
+	if (caps->eqe_size != 64 || caps->cqe_size != 64 || fw->entry_strides != BOTH_STRIDES ||
+	    (line != 128 && line != 256))
+		return;
+	caps->eqe_size = line;
+	caps->cqe_size = line;
+	caps->entry_pad = line - sizeof(struct mlx4_cqe);
+}
+
 static void derive_sizes(struct cx_mlx4_priv *priv)
 {
 	struct cx_caps *caps = &priv->mdev.dev.caps;
 	struct cx_mlx4_caps *own = &priv->mdev.caps;
 	struct cx_mlx4_fw *fw = &priv->fw;
 
-	caps->eqe_size = fw->flags & MLX4_DEV_CAP_FLAG_64B_EQE ? 64 : 32;
-	caps->cqe_size = fw->flags & MLX4_DEV_CAP_FLAG_64B_CQE ? 64 : 32;
+	cx_mlx4_size_entries(caps, fw);
 	caps->max_eq_entries = MAX_EQ_ENTRIES;
 	caps->max_fast_reg_pages = MLX4_MAX_FAST_REG_PAGES;
 	caps->max_mcast_qps = min_t(u32, caps->max_mcast_qps, CX_MLX4_GROUP_QPS);
@@ -367,6 +397,7 @@ int cx_mlx4_decode(struct cx_dev *dev)
 		return err;
 
 	decode_board_id(dev);
+	cx_mlx4_decode_inta_pin(dev);
 	derive_features(&dev->caps, &priv->fw);
 	derive_ethernet(&priv->mdev.caps, &priv->fw);
 	derive_sizes(priv);

@@ -64,7 +64,7 @@ static const struct {
 	OP(INIT2INIT_QP), OP(RTS2SQD_QP), OP(SQD2SQD_QP), OP(SQD2RTS_QP),
 	OP(SQERR2RTS_QP), OP(QUERY_QP), OP(QUERY_SRQ), OP(MGID_HASH), OP(WRITE_MCG),
 	OP(SET_NODE), OP(DIAG_RPRT), OP(CONFIG_DEV), OP(QUERY_IF_STAT),
-	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR),
+	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR), OP(GET_OP_REQ),
 };
 
 static const char *command_name(u16 opcode)
@@ -125,6 +125,19 @@ static u32 read_control(struct cx_mlx4_priv *priv)
 	if (PCI_POSSIBLE_ERROR(control))
 		cx_fail(&priv->mdev.dev, "its registers read as all ones");
 	return control;
+}
+
+/* Whether the register is as every driver expects it after a reset. */
+bool cx_mlx4_hcr_is_fresh(struct cx_mlx4_priv *priv)
+{
+	return !(hcr_read(priv, HCR_CONTROL) & (CONTROL_GO | CONTROL_TOGGLE));
+}
+
+/* Leaves a trace that only a reset removes. Without GO, this starts no command. */
+void cx_mlx4_hcr_mark(struct cx_mlx4_priv *priv)
+{
+	if (cx_mlx4_hcr_is_fresh(priv))
+		iowrite32be(CONTROL_TOGGLE, priv->regs + HCR_BASE + HCR_CONTROL * sizeof(u32));
 }
 
 /* Firmware clears GO, and echoes the toggle, when it has done with a command. */
@@ -238,18 +251,23 @@ static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
 }
 
 /* Sleeps until the answer comes, or for one slice. */
-static bool cx_mlx4_sleep_on(struct cx_mlx4_slot *slot, bool idle)
+static bool cx_mlx4_sleep_on(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot, bool idle)
 {
-	if (idle)
-		return wait_event_idle_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
-	return wait_event_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
+	if (!idle)
+		return wait_event_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
+	if (wait_event_idle_timeout(slot->wait, answered(slot), CX_WAIT_SLICE))
+		return true;
+	/* It is slow by nature, so a removal waits for it once firmware has taken it. */
+	if (!(read_control(priv) & CONTROL_GO))
+		cx_note_answer(&priv->mdev.dev);
+	return false;
 }
 
 static int await_event(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
 		       struct cx_mlx4_slot *slot)
 {
 	return __cx_wait(&priv->mdev.dev,
-			 cx_mlx4_sleep_on(slot, cmd->idle) || found_answer(priv, slot),
+			 cx_mlx4_sleep_on(priv, slot, cmd->idle) || found_answer(priv, slot),
 			 (void)0, TIMEOUT_MS);
 }
 
@@ -300,6 +318,7 @@ static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 			cmd->opcode);
 		return err;
 	}
+	cx_note_answer(dev);
 	if (slot->status)
 		return 0;
 

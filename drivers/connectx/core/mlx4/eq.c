@@ -68,7 +68,7 @@ void cx_mlx4_eq_destroy(struct cx_eq *eq)
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(eq->dev);
 
 	if (eq->events)
-		cx_mlx4_must(mdev, MAP_EQ, eq->number | MAP_EQ_UNMAP, .in_value = eq->events);
+		cx_mlx4_run(mdev, MAP_EQ, eq->number | MAP_EQ_UNMAP, .in_value = eq->events);
 	cx_mlx4_must(mdev, HW2SW_EQ, eq->number, .variant = CX_MLX4_DISCARD);
 	release(eq);
 }

@@ -11,7 +11,7 @@
 			 EVENT(SRQ_QP_LAST_WQE))
 #define OTHER_EVENTS	(EVENT(CMD) | EVENT(CQ_ERROR) | EVENT(SRQ_LIMIT) | \
 			 EVENT(SRQ_CATAS_ERROR) | EVENT(PORT_CHANGE) | \
-			 EVENT(ECC_DETECT) | EVENT(FATAL_WARNING))
+			 EVENT(ECC_DETECT) | EVENT(FATAL_WARNING) | EVENT(OP_REQUIRED))
 
 u64 cx_mlx4_control_events(struct cx_dev *dev)
 {
@@ -98,8 +98,7 @@ static void report(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 {
 	struct cx_dev *dev = eq->dev;
-	/* A 64-byte entry has the event in its second half. */
-	const struct mlx4_eqe *eqe = entry + dev->caps.eqe_size - sizeof(*eqe);
+	const struct mlx4_eqe *eqe = entry + cx_mlx4_entry_offset(dev->caps.eqe_size);
 	u8 type = eqe->type;
 
 	switch (type) {
@@ -123,6 +122,13 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 		break;
 	case MLX4_EVENT_TYPE_PORT_MNG_CHG_EVENT:
 		management_event(dev, eqe);
+		break;
+	case MLX4_EVENT_TYPE_OP_REQUIRED:
+		cx_mlx4_request_event(cx_mlx4_priv_of(dev));
+		break;
+	case MLX4_EVENT_TYPE_EQ_OVERFLOW:
+		/* It is not mapped: the card writes it to the queue that it is about. */
+		cx_eq_overflowed(dev, eq->number);
 		break;
 	default:
 		if (type < BITS_PER_TYPE(u64) && (QP_EVENTS & BIT_ULL(type)))

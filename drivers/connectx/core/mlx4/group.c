@@ -4,6 +4,10 @@
  * entries and follows a chain from there; the host keeps the chains. It works on
  * its own copy of the entries in use, so it never follows an index that it read
  * from the card, and each change is a single write to a well-formed chain.
+ *
+ * An Ethernet frame that matches a group goes to its members alone. So the QP
+ * that takes a port's other frames is also added to each of its groups, as the
+ * entry is written: a promiscuous netdev then sees what goes to a BMC.
  */
 #include <linux/slab.h>
 
@@ -28,7 +32,6 @@ static_assert(sizeof(struct group) == CX_MLX4_GROUP_SIZE);
 /* Of WRITE_MCG, for the entry that takes what matches no other. */
 #define WRITE_DEFAULT		1
 #define DEFAULT_PORT_SHIFT	16
-#define DEFAULT_KIND_SHIFT	1
 
 /* Where a GID is in its chain. If it is not, @before is the chain's last. */
 struct position {
@@ -44,9 +47,56 @@ static u32 next_of(const struct group *group)
 	return be32_to_cpu(group->next) >> NEXT_SHIFT;
 }
 
-static int store(struct cx_mlx4_priv *priv, u32 index, const struct group *group)
+/* The place of @qpn among the members, or their count if it is not one. */
+static u32 find_member(const struct group *group, u32 qpn)
 {
-	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group), .insist = true);
+	u32 i;
+
+	for (i = 0; i < group->members; i++)
+		if ((be32_to_cpu(group->qp[i]) & CX_MLX4_NUMBER_MASK) == qpn)
+			break;
+	return i;
+}
+
+/* Where the QP is kept that takes every frame of @group's port and kind, or NULL. */
+static u32 *cx_mlx4_catcher_of(struct cx_mlx4_priv *priv, const struct group *group)
+{
+	u32 kind = group->gid[CX_MLX4_GID_KIND] >> CX_MLX4_GID_KIND_SHIFT & 1;
+	u32 port = group->gid[CX_MLX4_GID_PORT];
+
+	if (group->protocol != MLX4_PROT_ETH << PROTOCOL_SHIFT || !group->members ||
+	    !cx_port(&priv->mdev.dev, port))
+		return NULL;
+	return &priv->catchers[port - 1][kind];
+}
+
+static int store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
+{
+	const u32 *catcher = cx_mlx4_catcher_of(priv, group);
+	u32 count = group->members;
+	int err;
+
+	lockdep_assert_held(&priv->group_lock);
+	if (catcher && *catcher && find_member(group, *catcher) == count &&
+	    count < priv->mdev.dev.caps.max_mcast_qps)
+		group->qp[group->members++] = cpu_to_be32(*catcher);
+	err = cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group), .insist = true);
+	if (group->members != count)
+		group->qp[--group->members] = 0;
+	return err;
+}
+
+/* Follows the chain from the bucket that @at names. */
+static void cx_mlx4_walk_chain(struct cx_mlx4_priv *priv, const u8 *gid, struct position *at)
+{
+	at->group = xa_load(&priv->groups, at->index);
+	while (at->group && (at->group->protocol != at->protocol ||
+			     memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE))) {
+		at->before = at->group;
+		at->before_index = at->index;
+		at->index = next_of(at->before);
+		at->group = at->index ? xa_load(&priv->groups, at->index) : NULL;
+	}
 }
 
 static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
@@ -73,27 +123,23 @@ static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
 				at->index, buckets - 1);
 		return -EIO;
 	}
-
-	at->group = xa_load(&priv->groups, at->index);
-	while (at->group && (at->group->protocol != at->protocol ||
-			     memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE))) {
-		at->before = at->group;
-		at->before_index = at->index;
-		at->index = next_of(at->before);
-		at->group = at->index ? xa_load(&priv->groups, at->index) : NULL;
-	}
+	cx_mlx4_walk_chain(priv, gid, at);
 	return 0;
 }
 
-/* The place of @qpn among the members, or their count if it is not one. */
-static u32 find_member(const struct group *group, u32 qpn)
+/* For a group that exists, this spares firmware a command that it could refuse. */
+static bool cx_mlx4_search_chains(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
+				  const u8 *gid, struct position *at)
 {
-	u32 i;
+	u32 buckets = priv->mdev.caps.range[CX_MLX4_GROUP].first;
 
-	for (i = 0; i < group->members; i++)
-		if ((be32_to_cpu(group->qp[i]) & CX_MLX4_NUMBER_MASK) == qpn)
-			break;
-	return i;
+	for (u32 bucket = 0; bucket < buckets; bucket++) {
+		*at = (struct position){ .index = bucket, .protocol = protocol << PROTOCOL_SHIFT };
+		cx_mlx4_walk_chain(priv, gid, at);
+		if (at->group)
+			return true;
+	}
+	return false;
 }
 
 /* Frees an entry that no chain leads to. */
@@ -183,10 +229,19 @@ int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_group_join);
 
-/* A card that kept a member would deliver to that QP number's next owner. */
-static void must_store(struct cx_mlx4_priv *priv, u32 index, const struct group *group)
+/*
+ * A card that kept a member would deliver to that QP number's next owner. Writing
+ * an entry again does no harm, so only firmware that keeps refusing is reset.
+ */
+static void must_store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
 {
-	cx_must(&priv->mdev.dev, store(priv, index, group), "WRITE_MCG");
+	unsigned int tries = 0;
+	int err;
+
+	do {
+		err = store(priv, index, group);
+	} while (err && !cx_dead(&priv->mdev.dev) && cx_back_off(&tries));
+	cx_must(&priv->mdev.dev, err, "WRITE_MCG");
 }
 
 static void remove_group(struct cx_mlx4_priv *priv, struct position *at)
@@ -234,31 +289,58 @@ int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct position at;
-	int err;
+	int err = -EINVAL;
 
 	mutex_lock(&priv->group_lock);
-	err = find(priv, protocol, gid, &at);
-	cx_must(&mdev->dev, err, "MGID_HASH");
-	if (!err)
-		err = at.group ? remove_member(priv, &at, qpn) : -EINVAL;
+	if (cx_mlx4_search_chains(priv, protocol, gid, &at))
+		err = remove_member(priv, &at, qpn);
 	mutex_unlock(&priv->group_lock);
 	/* A dead card's groups go with it, in cx_mlx4_groups_stop(). */
 	return cx_dead(&mdev->dev) ? 0 : err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_group_leave);
 
-int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
-			  u32 qpn, bool on)
+/* With no @qpn, such frames are dropped. */
+static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+				 u32 qpn)
 {
+	u32 target = port << DEFAULT_PORT_SHIFT | kind << CX_MLX4_GID_KIND_SHIFT;
 	/* The start of a group, so that leaving needs no memory. */
 	u8 in[offsetofend(struct group, qp[0])] = {
 		[offsetof(struct group, protocol)] = MLX4_PROT_ETH << PROTOCOL_SHIFT,
-		[offsetof(struct group, members)] = on,
+		[offsetof(struct group, members)] = !!qpn,
 	};
 
-	put_unaligned_be32(on ? qpn : 0, in + offsetof(struct group, qp));
-	return cx_mlx4_run(mdev, WRITE_MCG, port << DEFAULT_PORT_SHIFT | kind << DEFAULT_KIND_SHIFT,
-			   .variant = WRITE_DEFAULT, CX_MLX4_IN(&in), .insist = true);
+	put_unaligned_be32(qpn, in + offsetof(struct group, qp));
+	return cx_mlx4_run(mdev, WRITE_MCG, target, .variant = WRITE_DEFAULT, CX_MLX4_IN(&in),
+			   .insist = true);
+}
+
+int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+			  u32 qpn, bool on)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
+	u32 *catcher = &priv->catchers[port - 1][kind];
+	struct group *group;
+	unsigned long index;
+	int err;
+
+	guard(mutex)(&priv->group_lock);
+	err = cx_mlx4_store_default(mdev, port, kind, on ? qpn : 0);
+	if (err && on)
+		return err;
+
+	*catcher = on ? qpn : 0;
+	xa_for_each(&priv->groups, index, group) {
+		if (cx_mlx4_catcher_of(priv, group) != catcher ||
+		    find_member(group, qpn) < group->members)
+			continue;
+		if (on)
+			store(priv, index, group);
+		else
+			must_store(priv, index, group);
+	}
+	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_group_default);
 

@@ -43,9 +43,11 @@ struct init_hca {
 	u8 reserved12[26];
 	u8 log_uars;			/* 0x12a */
 	u8 log_uar_pages;		/* the size of each: 0 is 4 KiB */
+	u8 reserved13[20];
+	char driver_version[64];	/* 0x140 */
 };
 
-static_assert(offsetof(struct init_hca, log_uars) == 0x12a);
+static_assert(offsetof(struct init_hca, driver_version) == 0x140);
 
 #define INIT_HCA_VERSION	2
 #define CACHE_LINE_SIZE		GENMASK(7, 5)	/* log2, of 16-byte units */
@@ -58,9 +60,23 @@ static_assert(offsetof(struct init_hca, log_uars) == 0x12a);
 #define EVENTS_CABLE		BIT(31)
 #define ENTRY_LARGE_EQE		BIT(29)
 #define ENTRY_LARGE_CQE		BIT(30)
+#define ENTRY_EQE_STRIDE	GENMASK(5, 4)	/* log2, of 32-byte units */
+#define ENTRY_CQE_STRIDE	GENMASK(1, 0)
 #define EQC_SYSTEM_WIDE		0x1f		/* in place of a size */
 #define GROUPS_STEER_UNICAST	BIT(27)
 #define KEYS_WINDOWS		BIT(31)
+
+#define DRIVER_VERSION		"Linux," KBUILD_MODNAME ",1.0"
+
+static u32 cx_mlx4_entry_sizes(const struct cx_caps *caps)
+{
+	u32 stride = ilog2(caps->cqe_size / sizeof(struct mlx4_cqe));
+
+	if (caps->entry_pad)
+		return FIELD_PREP(ENTRY_EQE_STRIDE, stride) | FIELD_PREP(ENTRY_CQE_STRIDE, stride);
+	return (caps->eqe_size == 64 ? ENTRY_LARGE_EQE : 0) |
+	       (caps->cqe_size == 64 ? ENTRY_LARGE_CQE : 0);
+}
 
 static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 {
@@ -79,10 +95,10 @@ static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 			 CACHE_LINE_VALID;
 	if (priv->fw.cable_events)
 		in->events = cpu_to_be32(EVENTS_CABLE);
-	if (priv->fw.flags & MLX4_DEV_CAP_FLAG_64B_EQE)
-		in->entry_sizes |= cpu_to_be32(ENTRY_LARGE_EQE);
-	if (priv->fw.flags & MLX4_DEV_CAP_FLAG_64B_CQE)
-		in->entry_sizes |= cpu_to_be32(ENTRY_LARGE_CQE);
+	in->entry_sizes = cpu_to_be32(cx_mlx4_entry_sizes(&dev->caps));
+	/* A BMC that shares a port shows this as the system, its driver and a version. */
+	if (priv->fw.takes_driver_version)
+		strscpy(in->driver_version, DRIVER_VERSION, sizeof(in->driver_version));
 	if (priv->mdev.caps.steers_by_group)
 		in->log_groups |= cpu_to_be32(GROUPS_STEER_UNICAST);
 	if (cx_has(dev, CX_F_MEM_WINDOW) || (priv->fw.bmme & MLX4_BMME_FLAG_TYPE_2_WIN))

@@ -19,17 +19,13 @@ int cx_mlx4_health_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	const struct cx_mlx4_fw *fw = &priv->fw;
-	u32 size = fw->error_words * sizeof(u32);
-	int bar = 2 * fw->error_bar;
-	u64 room = bar < PCI_STD_NUM_BARS ? pci_resource_len(dev->pdev, bar) : 0;
+	int err;
 
-	if (!size || size > room || fw->error_offset > room - size ||
-	    !IS_ALIGNED(fw->error_offset, sizeof(u32)))
-		return cx_refuse(dev, "its error buffer has %u bytes at %#llx, and must be whole words within the %llu bytes of BAR %d",
-				 size, fw->error_offset, room, bar);
-
-	priv->error_buffer = pci_iomap_range(dev->pdev, bar, fw->error_offset, size);
-	return priv->error_buffer ? cx_health_start(dev) : -ENOMEM;
+	err = cx_mlx4_map_register(dev, "error buffer", fw->error_bar, fw->error_offset,
+				   fw->error_words * sizeof(u32), &priv->error_buffer);
+	if (err)
+		return err;
+	return cx_health_start(dev);
 }
 
 void cx_mlx4_health_stop(struct cx_dev *dev)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Where each context table lies in ICM, the card's virtual address space. This
- * is arithmetic only. A table's size costs next to nothing until it is used, so
- * no size needs tuning.
+ * is arithmetic only. But for the groups', a table's size costs next to nothing
+ * until it is used, so no size needs tuning.
  */
 #include <linux/log2.h>
 
@@ -58,6 +58,10 @@ static void size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 
 	} else if (kind == CX_MLX4_EQ) {
 		/* These hold the queues of the whole chip, not just ours. */
 		place->entries = roundup_pow_of_two(fw->system_eqs ?: DEFAULT_SYSTEM_EQS);
+		place->resident = place->entries;
+	} else if (kind == CX_MLX4_GROUP) {
+		/* No firmware is known to start with a part of this table missing. */
+		place->entries = priv->mdev.caps.range[kind].end;
 		place->resident = place->entries;
 	} else {
 		place->entries = priv->mdev.caps.range[kind].end;

@@ -172,8 +172,10 @@ static const struct cx_step steps[] = {
 	{ "map the doorbells", doorbells_start, doorbells_stop },
 	{ "share management with firmware", share_management },
 	{ "get interrupts", cx_vectors_start, cx_vectors_stop },
+	{ "use the INTx pin", cx_mlx4_intx_start, cx_mlx4_intx_stop },
 	{ "open the control event queue", cx_mlx4_events_start, cx_mlx4_events_stop },
 	{ "complete commands by event", cx_mlx4_cmd_use_events, cx_mlx4_cmd_use_polling },
+	{ "serve firmware's requests", cx_mlx4_requests_start, cx_mlx4_requests_stop },
 	{ "reserve the special QPs", special_qps_start, special_qps_stop },
 	{ "configure the ports", cx_mlx4_ports_configure },
 };
@@ -192,6 +194,7 @@ const struct cx_family cx_mlx4_family = {
 	.eq_ring = cx_mlx4_eq_ring,
 	.eq_event = cx_mlx4_eq_event,
 	.irq_name = cx_mlx4_irq_name,
+	.clear_intx = cx_mlx4_intx_clear,
 	.check_health = cx_mlx4_check_health,
 	.query_link = cx_mlx4_query_link,
 	.plan_ports = cx_mlx4_ports_plan,

@@ -246,7 +246,8 @@ int cx_mlx4_smp_get(struct cx_mlx4_dev *mdev, u32 port, struct ib_smp *smp)
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_smp_get);
 
-static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
+/* A port works without its mask, which only announces optional features. */
+static void read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 {
 	struct ib_smp smp = {
 		.attr_id = IB_SMP_ATTR_PORT_INFO,
@@ -258,7 +259,9 @@ static int read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 	if (!err)
 		port->default_cap_mask =
 			get_unaligned_be32(smp.data + offsetof(struct ib_port_info, cap_mask));
-	return err;
+	else if (!cx_dead(&mdev->dev))
+		cx_warn(&mdev->dev, "port %u: cannot read its capability mask (%pe); using %#x\n",
+			port->number, ERR_PTR(err), port->default_cap_mask);
 }
 
 /* The port's buffers are shared by its VLs, so a large MTU may leave fewer. */
@@ -290,7 +293,8 @@ int cx_mlx4_ports_configure(struct cx_dev *dev)
 	cx_for_each_active_port(dev, port) {
 		if (port->type != CX_PORT_IB)
 			continue;
-		err = read_cap_mask(mdev, port) ?: configure_ib(mdev, port);
+		read_cap_mask(mdev, port);
+		err = configure_ib(mdev, port);
 		if (err)
 			return err;
 	}

@@ -53,9 +53,37 @@ void cx_mlx4_disown(struct cx_dev *dev)
 	pci_iounmap(dev->pdev, priv->regs);
 }
 
+/* Maps a place that firmware names. It counts BARs of 64 bits, so in pairs. */
+int cx_mlx4_map_register(struct cx_dev *dev, const char *name, u32 bar_pair, u64 offset,
+			 u32 size, void __iomem **mapping)
+{
+	int bar = 2 * bar_pair;
+	u64 room = bar < PCI_STD_NUM_BARS ? pci_resource_len(dev->pdev, bar) : 0;
+
+	if (!size || size > room || offset > room - size || !IS_ALIGNED(offset, sizeof(u32)))
+		return cx_refuse(dev, "its %s has %u bytes at %#llx, and must be whole words within the %llu bytes of BAR %d",
+				 name, size, offset, room, bar);
+	*mapping = pci_iomap_range(dev->pdev, bar, offset, size);
+	return *mapping ? 0 : -ENOMEM;
+}
+
+/* A chip that went on running still has keys to memory that has been freed. */
+static int cx_mlx4_confirm_reset(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	bool fresh;
+
+	if (!read_poll_timeout(cx_mlx4_hcr_is_fresh, fresh, fresh, USEC_PER_MSEC,
+			       RETURN_TIMEOUT_MS * USEC_PER_MSEC, false, priv))
+		return 0;
+	iowrite32be(0, priv->regs + FLASH_SEMAPHORE);
+	return cx_refuse(dev, "it ignored the reset, so it may not do DMA; power-cycle the host");
+}
+
 static int reset(struct cx_dev *dev)
 {
-	void __iomem *regs = cx_mlx4_priv_of(dev)->regs;
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	void __iomem *regs = priv->regs;
 	bool present;
 	int err;
 
@@ -67,6 +95,7 @@ static int reset(struct cx_dev *dev)
 	if (err)
 		return err;
 
+	cx_mlx4_hcr_mark(priv);
 	iowrite32be(1, regs + RESET_TRIGGER);
 	/* The write must leave before the wait starts, and cannot be read back. */
 	mb();
@@ -77,8 +106,11 @@ static int reset(struct cx_dev *dev)
 		return cx_refuse(dev, "it did not return within %u ms; power-cycle the host",
 				 SETTLE_MS + RETURN_TIMEOUT_MS);
 	cx_pci_restore(dev);
-	dev->needs_reset = false;
-	return 0;
+
+	err = cx_mlx4_confirm_reset(dev);
+	if (!err)
+		dev->needs_reset = false;
+	return err;
 }
 
 int cx_mlx4_reset_start(struct cx_dev *dev)
@@ -94,6 +126,10 @@ int cx_mlx4_reset_start(struct cx_dev *dev)
 /* The next driver may allow DMA before its own reset. */
 void cx_mlx4_reset_stop(struct cx_dev *dev)
 {
-	if (dev->needs_reset && cx_pci_present(dev))
-		reset(dev);
+	if (!dev->needs_reset || !cx_pci_present(dev))
+		return;
+	dev->refusal[0] = '\0';
+	if (reset(dev) && dev->refusal[0])
+		cx_err(dev, "cannot reset the card: %s\n", dev->refusal);
+	dev->refusal[0] = '\0';
 }

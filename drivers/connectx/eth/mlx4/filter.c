@@ -9,11 +9,6 @@
 
 #include "priv.h"
 
-/* Where a group's GID holds the parts of an Ethernet rule. */
-#define GID_PORT	5
-#define GID_KIND	7
-#define GID_ADDRESS	10
-
 /* The input of MLX4_SET_PORT_RQP_CALC. No bit of an index picks the QP. */
 struct fixed_steering {
 	__be32 qp;
@@ -29,28 +24,33 @@ struct fixed_steering {
 #define UNICAST_ALL	BIT(31)
 #define MULTICAST_ALL	BIT(31)
 
-/* Both of the port's own filters come before steering, and are opened wide. */
-int cx_mlx4_eth_open_filters(struct cx_eth_port *port)
+/*
+ * Both of the port's own filters come before steering, and are opened wide. A
+ * refusal is only logged: the port then works with those that it has.
+ */
+void cx_mlx4_eth_open_filters(struct cx_eth_port *port)
 {
 	enum { FILTER_OFF = 1 };
 	u8 vlans[VLAN_N_VID / BITS_PER_BYTE];
 
 	memset(vlans, 0xff, sizeof(vlans));
-	return cx_mlx4_run(cx_mlx4_of(port), SET_VLAN_FLTR, port->hw->number, CX_MLX4_IN(&vlans)) ?:
-	       cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number,
-			   .variant = FILTER_OFF);
+	cx_mlx4_run(cx_mlx4_of(port), SET_VLAN_FLTR, port->hw->number, CX_MLX4_IN(&vlans));
+	cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number, .variant = FILTER_OFF);
 }
 
 static int steer(struct cx_eth_port *port, const u8 *address, bool on)
 {
 	u8 kind = is_multicast_ether_addr(address) ? MLX4_MC_STEER : MLX4_UC_STEER;
-	u8 gid[CX_MLX4_GID_SIZE] = { [GID_PORT] = port->hw->number, [GID_KIND] = kind << 1 };
+	u8 gid[CX_MLX4_GID_SIZE] = {
+		[CX_MLX4_GID_PORT] = port->hw->number,
+		[CX_MLX4_GID_KIND] = kind << CX_MLX4_GID_KIND_SHIFT,
+	};
 	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
 
 	if (!mdev->caps.steers_by_group)
 		return 0;
-	memcpy(gid + GID_ADDRESS, address, ETH_ALEN);
+	memcpy(gid + CX_MLX4_GID_ADDRESS, address, ETH_ALEN);
 	return on ? cx_mlx4_group_join(mdev, MLX4_PROT_ETH, gid, qpn, false) :
 		    cx_mlx4_group_leave(mdev, MLX4_PROT_ETH, gid, qpn);
 }
@@ -147,26 +147,44 @@ static int steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *fil
 				    &steering, sizeof(steering));
 }
 
-static int apply(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+/* Everything but the port's own address. It goes on after a failure. */
+static int cx_mlx4_eth_add_others(struct cx_eth_port *port, const struct cx_eth_filter *filter)
 {
 	static const u8 broadcast[ETH_ALEN] = { [0 ... ETH_ALEN - 1] = 0xff };
-	int err;
+	int err = 0;
 	u32 i;
 
-	drop_unwanted_rules(port, filter);
-	if (cx_mlx4_of(port)->caps.steers_by_group)
-		err = catch_rest(port, MLX4_UC_STEER, filter->promiscuous) ?:
-		      catch_rest(port, MLX4_MC_STEER, filter->all_multicast);
-	else
-		err = steer_fixed(port, filter);
-
-	if (!err && filter->num_unicast)
-		err = add_rule(port, broadcast);
-	for (i = 0; i < filter->num_unicast && !err; i++)
-		err = add_rule(port, filter->unicast[i]);
-	for (i = 0; i < filter->num_multicast && !err; i++)
-		err = add_rule(port, filter->multicast[i]);
+	if (cx_mlx4_of(port)->caps.steers_by_group) {
+		err = catch_rest(port, MLX4_UC_STEER, filter->promiscuous);
+		err = catch_rest(port, MLX4_MC_STEER, filter->all_multicast) ?: err;
+	}
+	if (filter->num_unicast)
+		err = add_rule(port, broadcast) ?: err;
+	for (i = 1; i < filter->num_unicast; i++)
+		err = add_rule(port, filter->unicast[i]) ?: err;
+	for (i = 0; i < filter->num_multicast; i++)
+		err = add_rule(port, filter->multicast[i]) ?: err;
 	return err;
+}
+
+/* Only the port's own address is worth failing for. The rest get a second try. */
+static int apply(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+{
+	int err = 0;
+
+	drop_unwanted_rules(port, filter);
+	if (!cx_mlx4_of(port)->caps.steers_by_group)
+		err = steer_fixed(port, filter);
+	if (!err && filter->num_unicast)
+		err = add_rule(port, filter->unicast[0]);
+	if (err || !cx_mlx4_eth_add_others(port, filter))
+		return err;
+
+	err = cx_mlx4_eth_add_others(port, filter);
+	if (err && !cx_dead(port->dev))
+		cx_warn_limited(port->dev, "%s: the card did not take all its addresses: %pe\n",
+				netdev_name(port->netdev), ERR_PTR(err));
+	return 0;
 }
 
 /* Every rule leads to the receive QP. RoCE's QPs hold their own MAC entries. */
@@ -179,5 +197,12 @@ void cx_mlx4_eth_close_filter(struct cx_eth_port *port)
 
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter)
 {
-	return port->running ? apply(port, filter) : 0;
+	int err;
+
+	if (!port->running)
+		return 0;
+	err = apply(port, filter);
+	if (!err && filter->num_unicast)
+		cx_mlx4_eth_announce_mac(port, filter->unicast[0]);
+	return err;
 }

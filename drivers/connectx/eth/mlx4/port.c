@@ -7,7 +7,8 @@
 
 /* The input of MLX4_SET_PORT_GENERAL. */
 struct general {
-	u8 reserved0[3];
+	u8 reserved0[2];
+	u8 valid_user;
 	u8 valid;
 	u8 roce_mode;
 	u8 reserved1;
@@ -17,13 +18,39 @@ struct general {
 		u8 priorities;
 		u8 reserved[2];
 	} tx, rx;
+	u8 reserved2[10];
+	/* The netdev's own settings, which firmware reports to a BMC. */
+	__be16 user_mtu;
+	u8 reserved3[2];
+	u8 user_mac[ETH_ALEN];
 };
 
 #define VALID_MTU_AND_PAUSE	GENMASK(2, 0)
 #define VALID_ROCE_MODE		BIT(4)
+#define VALID_USER_MTU		BIT(5)
+#define VALID_USER_MAC		BIT(6)
 #define ROCE_V1_AND_V2		(2 << 4)
 #define PAUSE_ON		BIT(7)
 #define FRAME_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
+
+static int cx_mlx4_eth_set_general(struct cx_eth_port *port, const struct general *general)
+{
+	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_GENERAL,
+				    general, sizeof(*general));
+}
+
+/* The port works whether or not firmware takes note of this, or of the MTU. */
+void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac)
+{
+	u8 *announced = to_cx_mlx4_port(port)->announced_mac;
+	struct general general = { .valid_user = VALID_USER_MAC };
+
+	if (!cx_mlx4_of(port)->caps.takes_user_mac || !memcmp(announced, mac, ETH_ALEN))
+		return;
+	memcpy(general.user_mac, mac, ETH_ALEN);
+	if (!cx_mlx4_eth_set_general(port, &general))
+		memcpy(announced, mac, ETH_ALEN);
+}
 
 static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 {
@@ -39,8 +66,7 @@ static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 		general.valid |= VALID_ROCE_MODE;
 		general.roce_mode = ROCE_V1_AND_V2;
 	}
-	err = cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_GENERAL,
-				   &general, sizeof(general));
+	err = cx_mlx4_eth_set_general(port, &general);
 	if (!err)
 		to_cx_mlx4_port(port)->settings = to;
 	return err;
@@ -49,9 +75,14 @@ static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 static int set_mtu(struct cx_eth_port *port, u32 mtu)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
+	struct general general = { .valid_user = VALID_USER_MTU, .user_mtu = cpu_to_be16(mtu) };
+	int err;
 
 	to.mtu = mtu;
-	return apply(port, to);
+	err = apply(port, to);
+	if (!err)
+		cx_mlx4_eth_set_general(port, &general);
+	return err;
 }
 
 static int get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
@@ -201,8 +232,15 @@ static int read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
 
 static int set_link(struct cx_eth_port *port, bool up)
 {
-	return up ? cx_mlx4_run(cx_mlx4_of(port), INIT_PORT, port->hw->number) :
-		    cx_mlx4_run(cx_mlx4_of(port), CLOSE_PORT, port->hw->number);
+	int err;
+
+	if (!up)
+		return cx_mlx4_run(cx_mlx4_of(port), CLOSE_PORT, port->hw->number);
+	err = cx_mlx4_run(cx_mlx4_of(port), INIT_PORT, port->hw->number);
+	/* Firmware is known to take filters only for a port that is open. */
+	if (!err)
+		cx_mlx4_eth_open_filters(port);
+	return err;
 }
 
 /* The first setting of an Ethernet kind is also what makes the port that. */
@@ -218,6 +256,7 @@ static int configure(struct cx_eth_port *port)
 	port->num_counters = cx_mlx4_eth_num_counters(cx_mlx4_of(port));
 	port->traffic_classes = caps->traffic_classes ?: IEEE_8021QAZ_MAX_TCS;
 	port->checksums = true;
+	u64_to_ether_addr(port->hw->mac, to_cx_mlx4_port(port)->announced_mac);
 	/* Until it is set, the schedule is firmware's own. */
 	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
 		ets->prio_tc[i] = min_t(u8, i, port->traffic_classes - 1);
@@ -228,7 +267,7 @@ static int configure(struct cx_eth_port *port)
 		.mtu = min_t(u32, ETH_DATA_LEN, port->max_mtu),
 		.rx_pause = true,
 		.tx_pause = true,
-	}) ?: cx_mlx4_eth_open_filters(port);
+	});
 }
 
 static int start(struct cx_eth_port *port)

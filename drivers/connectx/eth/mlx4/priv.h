@@ -40,6 +40,7 @@ struct cx_mlx4_eth_port {
 		u8 pfc;
 	} settings;
 	struct ieee_ets ets;
+	u8 announced_mac[ETH_ALEN];	/* the one that firmware takes for the host's */
 
 	bool catches[MLX4_NUM_STEERS];	/* whatever matches no rule */
 	unsigned int num_rules;
@@ -57,9 +58,12 @@ int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values);
 int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc);
 
 /* filter.c */
-int cx_mlx4_eth_open_filters(struct cx_eth_port *port);
+void cx_mlx4_eth_open_filters(struct cx_eth_port *port);
 void cx_mlx4_eth_close_filter(struct cx_eth_port *port);
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+
+/* port.c */
+void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac);
 
 /* queues.c */
 int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue);

@@ -71,30 +71,34 @@ int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 }
 
 /*
- * This makes firmware tell the subnet manager. Old firmware lacks the command;
- * there the new text is still what queries get, as the driver answers for it.
+ * This makes firmware tell the subnet manager. If it will not, as old firmware
+ * does not, the new text is still what queries get: the driver answers for it.
  */
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
 {
-	int err = cx_mlx4_run(to_cx_mlx4(ibdev->dev), SET_NODE, SET_NODE_DESC, .quiet = true,
-			      .in = desc, .in_size = IB_DEVICE_NODE_DESC_MAX);
-
-	return err == -EOPNOTSUPP ? 0 : err;
+	cx_mlx4_run(to_cx_mlx4(ibdev->dev), SET_NODE, SET_NODE_DESC, .quiet = true,
+		    .in = desc, .in_size = IB_DEVICE_NODE_DESC_MAX);
+	return 0;
 }
 
-/* QP1's headers are built by the driver, which must therefore pick the VL. */
-static int read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
+/*
+ * QP1's headers are built by the driver, which must therefore pick the VL. Until
+ * the table has been read that is VL 0, which every link has.
+ */
+static void read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
 {
 	u8 data[IB_SMP_DATA_SIZE];
 	int err;
 
 	if (port->type != CX_PORT_IB)
-		return 0;
+		return;
 	err = cx_ib_smp_get(ibdev, port->number, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, data);
 	if (!err)
 		WRITE_ONCE(to_cx_mlx4_ibdev(ibdev)->sl_to_vl[port->number - 1],
 			   get_unaligned_be64(data));
-	return err;
+	else if (!cx_dead(ibdev->dev))
+		cx_warn_limited(ibdev->dev, "port %u: cannot read its SL to VL table (%pe)\n",
+				port->number, ERR_PTR(err));
 }
 
 /* A secure host sees no Set of the table, so it is also read at each link up. */
@@ -157,7 +161,6 @@ int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 {
 	struct cx_port *port;
-	int err;
 
 	ibdev->device_counters = DEVICE_COUNTERS;
 	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
@@ -166,9 +169,7 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 
 	cx_for_each_active_port(ibdev->dev, port) {
 		cx_ib_port(ibdev, port->number)->extended_info = true;
-		err = read_sl_to_vl(ibdev, port);
-		if (err)
-			return err;
+		read_sl_to_vl(ibdev, port);
 	}
 	return cx_mlx4_roce_start(ibdev);
 }

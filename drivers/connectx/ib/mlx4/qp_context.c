@@ -308,23 +308,22 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 	return submit(qp, &cmd, &box, attr, mask);
 }
 
-/* The link is up for as long as QP0 can receive the subnet manager's packets. */
-static int follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
+/*
+ * The link is up for as long as QP0 can receive the subnet manager's packets. A
+ * refusal is logged, and QP0's next change of state tries again.
+ */
+static void follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 {
 	bool wanted = state != IB_QPS_RESET && state != IB_QPS_INIT && state != IB_QPS_ERR;
 	bool *open = &to_cx_mlx4_qp(qp)->port_open;
 	int err;
 
 	if (wanted == *open)
-		return 0;
-	if (!wanted) {
-		cx_mlx4_run(cx_mlx4_of(qp), CLOSE_PORT, qp->port);
-		*open = false;
-		return 0;
-	}
-	err = cx_mlx4_run(cx_mlx4_of(qp), INIT_PORT, qp->port);
-	*open = !err;
-	return err;
+		return;
+	err = wanted ? cx_mlx4_run(cx_mlx4_of(qp), INIT_PORT, qp->port) :
+		       cx_mlx4_run(cx_mlx4_of(qp), CLOSE_PORT, qp->port);
+	if (!err)
+		*open = wanted;
 }
 
 static int move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
@@ -375,7 +374,9 @@ int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 
 	if (mask & IB_QP_SQ_PSN)
 		own->psn = attr->sq_psn;
-	return qp->ib.qp_type == IB_QPT_SMI ? follow_qp0(qp, to) : 0;
+	if (qp->ib.qp_type == IB_QPT_SMI)
+		follow_qp0(qp, to);
+	return 0;
 }
 
 /* The index of @value in a table of the card's codes, or -EIO. */

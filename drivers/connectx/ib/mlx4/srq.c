@@ -43,11 +43,27 @@ static int hand_over(struct cx_ib_srq *srq)
 	return cx_mlx4_run(cx_mlx4_of(srq), SW2HW_SRQ, srq->obj.number, CX_MLX4_IN(&context));
 }
 
+/* The card knows an entry that was never posted by the key in its scatter list. */
+static void cx_mlx4_srq_blank(struct cx_ib_srq *srq)
+{
+	size_t stride = BIT(srq->shift);
+
+	for (size_t at = 0; at < srq->entries * stride; at += CX_MLX4_SEG_SIZE) {
+		struct cx_data_seg *seg = cx_buf_at(&srq->mem.buf, at);
+
+		/* An entry's first segment is the link to the next. */
+		if (!IS_ALIGNED(at, stride))
+			seg->lkey = cpu_to_be32(MLX4_INVALID_LKEY);
+	}
+}
+
 int cx_mlx4_srq_create(struct cx_ib_srq *srq)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(srq);
 	int err;
 
+	if (!srq->mem.ctx)
+		cx_mlx4_srq_blank(srq);
 	err = cx_mlx4_number_get(mdev, CX_MLX4_SRQ, &srq->obj.number);
 	if (err)
 		return err;
