@@ -145,12 +145,18 @@ def test_bad_init_hca(hca, changes, reason):
 
 
 @pytest.mark.parametrize("start", [
-    *range(0, 4 * CMPT_PART, CMPT_PART),
-    *(base for name, base in TABLES.items() if name != "mcg")], ids=hex)
+    *range(0, 4 * CMPT_PART, CMPT_PART), *TABLES.values()], ids=hex)
 def test_reserved_entries_must_be_mapped(hca, start):
     hca.run_fw().map_icm().run("UNMAP_ICM", 1, value=start)
     hca.refuses(ICM_ERROR, f"no ICM is mapped at {start:#x}".replace(
         "0x0", "0"), "INIT_HCA", data=pack("init_hca", **SETUP))
+
+
+def test_all_groups_must_be_mapped(hca):
+    setup = SETUP | {"log_mcg_entry_size": 10, "log_num_mcgs": 7}
+    hca.run_fw().map_icm().refuses(
+        ICM_ERROR, f"no ICM is mapped at {TABLES['mcg'] + MAPPED:#x}",
+        "INIT_HCA", data=pack("init_hca", **setup))
 
 
 @pytest.mark.parametrize("status, reason, name, options", [
@@ -159,6 +165,10 @@ def test_reserved_entries_must_be_mapped(hca, start):
     (INTERNAL_ERROR, "no ICM is mapped", "UNMAP_ICM",
      {"number": 1, "value": MAPPED}),
     (BAD_SYSTEM_STATE, "no EQ is mapped", "INIT_PORT", {"number": 1}),
+    (BAD_SYSTEM_STATE, "no INIT_PORT yet", "SET_VLAN_FLTR",
+     {"number": 1, "data": b""}),
+    (BAD_SYSTEM_STATE, "no INIT_PORT yet", "SET_MCAST_FLTR",
+     {"number": 1, "modifier": 1}),
     (BAD_PARAMETER, "no port 3", "QUERY_PORT", {"number": 3}),
     (BAD_PARAMETER, "no port 0", "MAD_IFC", {"data": b""}),
     (BAD_PARAMETER, "cannot run that protocol", "SET_PORT",

@@ -157,7 +157,16 @@ def test_an_eq_interrupts_once_until_armed_again(cxemu):
 def test_an_eq_that_overruns(hca):
     for _ in range(17):
         hca.post("NOP", event=1)
+    assert [hca.event(index)["type"] for index in (14, 15)] == [0x0a, 0x0f]
+    assert hca.query("QUERY_EQ", "eqc", EQ)["status"] == 9
     hca.objects_to("an EQ of 16 entries overran")
+
+
+def test_the_kernel_must_blank_a_new_srq(hca):
+    hca.run("SW2HW_SRQ", SRQ, hca.srq_context())
+    hca.refuses(BAD_PARAMETER, "not marked with the invalid key",
+                "RST2INIT_QP", QP,
+                hca.qp_context(has_srq=1, srqn=SRQ, reserved_lkey=1))
 
 
 @pytest.mark.parametrize("wide", [0, 1])

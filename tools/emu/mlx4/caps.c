@@ -42,6 +42,8 @@ static const struct profile_key firmware_keys[] = {
 	{ "extra_aux_pages", .max = UINT16_MAX },
 	/* A little under the second that drivers wait, as a guest's clock is not exact. */
 	{ "reset_time_ms", .max = 60000, .preset = "900" },
+	/* Bit N: the chip goes on running at write N + 1 to its reset register. */
+	{ "lost_resets", .max = UINT32_MAX },
 	{}
 };
 
@@ -49,6 +51,8 @@ static const struct profile_key port_keys[] = {
 	/* Whether SET_PORT can change the MTU and the lanes, and how many fit at 4096 bytes. */
 	{ "adjustable_limits", .choices = profile_yes_no, .preset = "yes" },
 	{ "max_vl_at_4k", .min = 1, .max = 15, .preset = "15" },
+	/* Whether a management controller shares the port. */
+	{ "bmc", .choices = profile_yes_no, .preset = "no" },
 	{}
 };
 

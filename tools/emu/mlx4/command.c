@@ -135,6 +135,8 @@ static const struct command commands[] = {
 	COMMAND(READ_MCG, mlx4_read_mcg, STAGE_OPEN, PLAIN, .out = MAILBOX_SIZE),
 	COMMAND(WRITE_MCG, mlx4_write_mcg, STAGE_OPEN, PLAIN, .in = MAILBOX_SIZE),
 	COMMAND(WRITE_MCG, mlx4_write_default_mcg, STAGE_OPEN, BIT(1), .in = MAILBOX_SIZE),
+	COMMAND(GET_OP_REQ, mlx4_get_op_req, STAGE_OPEN, PLAIN, .out = op_request_SIZE),
+	COMMAND(GET_OP_REQ, mlx4_acknowledge_op_req, STAGE_OPEN, BIT(1)),
 };
 
 bool decline(struct call *call, enum mlx4_status status)

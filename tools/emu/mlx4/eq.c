@@ -6,6 +6,7 @@
 
 #define STATE_ARMED	0x9
 #define STATE_FIRED	0xa
+#define STATUS_OVERFLOW	0x9
 #define DOORBELL_ARM	BIT(31)
 #define UNMAP		BIT(31)
 
@@ -61,6 +62,7 @@ static struct mlx4_eq *describe_eq(struct call *call)
 		return NULL;
 	memcpy(call->out, eq->context, eqc_SIZE);
 	PUT(eqc, call->out, state, eq->armed ? STATE_ARMED : STATE_FIRED);
+	PUT(eqc, call->out, status, eq->overflowed ? STATUS_OVERFLOW : 0);
 	PUT(eqc, call->out, consumer, eq->consumer);
 	PUT(eqc, call->out, producer, eq->producer);
 	return eq;
@@ -106,6 +108,7 @@ bool mlx4_map_eq(struct call *call)
 		else if (hca->event_queues[type] == eq)
 			hca->event_queues[type] = NULL;
 	}
+	mlx4_bmc_start(hca);
 	return true;
 }
 
@@ -138,13 +141,43 @@ bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value)
 	return true;
 }
 
+/* The last free entry is kept to say that the queue has overflowed. */
+static bool is_full(const struct mlx4_eq *eq)
+{
+	return pending(eq) >= eq->ring.count - 1;
+}
+
+/* That event needs no mapping, and the queue takes none after it. */
+static void overflow(struct mlx4 *hca, struct mlx4_eq *eq)
+{
+	u8 eqe[eqe_SIZE] = {};
+
+	PUT(eqe, eqe, type, EVENT_EQ_OVERFLOW);
+	mlx4_write_ring(hca, &eq->ring, eq->producer++, eqe);
+	eq->overflowed = true;
+	fire_if_due(hca, eq);
+}
+
+/* Through no fault of the driver, which gets no interrupt until it is too late. */
+static void flood(struct mlx4 *hca, struct mlx4_eq *eq, const u8 *eqe)
+{
+	while (!is_full(eq)) {
+		u8 copy[eqe_SIZE];
+
+		memcpy(copy, eqe, sizeof(copy));
+		mlx4_write_ring(hca, &eq->ring, eq->producer++, copy);
+	}
+	overflow(hca, eq);
+}
+
 void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe)
 {
-	if (hca->card->fenced)
+	if (hca->card->fenced || eq->overflowed)
 		return;
-	if (pending(eq) >= eq->ring.count && !GET(eqc, eq->context, ignore_overrun)) {
+	if (is_full(eq) && !GET(eqc, eq->context, ignore_overrun)) {
 		card_violation(hca->card, "an EQ of %u entries overran, and lost event %#x",
 			       eq->ring.count, (u32)GET(eqe, eqe, type));
+		overflow(hca, eq);
 		return;
 	}
 	/* The last dword holds the owner bit. */
@@ -206,6 +239,9 @@ bool mlx4_post_stray_event(struct card *card, const struct stray_event *event)
 		PUT(eqe, eqe, managed_port, event->port);
 	else
 		PUT(eqe, eqe, changed_port, event->port);
-	mlx4_post_event(hca, eq, eqe);
+	if (!event->overflows)
+		mlx4_post_event(hca, eq, eqe);
+	else if (!card->fenced && !eq->overflowed)
+		flood(hca, eq, eqe);
 	return true;
 }

@@ -55,6 +55,13 @@ static bool set_general(struct call *call, struct port *port)
 		mlx4_port(port)->ethernet.roce_v2 =
 			GET(set_port_general, request, roce_mode) == ROCE_MODE_V2;
 	}
+	if (GET(set_port_general, request, set_user_mtu))
+		mlx4_port(port)->ethernet.user_mtu = GET(set_port_general, request, user_mtu);
+	if (GET(set_port_general, request, set_user_mac)) {
+		if (!require_feature(call, "user_mac", true, CAP(call->hca, user_mac)))
+			return false;
+		mlx4_port(port)->ethernet.user_mac = GET(set_port_general, request, user_mac);
+	}
 	if (!GET(set_port_general, request, set_mtu))
 		return true;
 	if (!require_range(call, "the MTU", mtu, ETH_ZLEN + ETH_FCS_LEN,
@@ -162,9 +169,20 @@ bool mlx4_set_ethernet_port(struct call *call)
 	return settings[kind].set(call, port);
 }
 
-bool mlx4_set_vlan_filter(struct call *call)
+/* No driver that is known to work sets a filter before it has opened the port once. */
+static struct port *find_filtering_port(struct call *call)
 {
 	struct port *port = mlx4_find_port(call, call->in_modifier);
+
+	if (!port || mlx4_port(port)->was_opened)
+		return port;
+	refuse(call, STATUS_BAD_SYSTEM_STATE, "the port has had no INIT_PORT yet");
+	return NULL;
+}
+
+bool mlx4_set_vlan_filter(struct call *call)
+{
+	struct port *port = find_filtering_port(call);
 
 	if (!port)
 		return false;
@@ -175,7 +193,7 @@ bool mlx4_set_vlan_filter(struct call *call)
 
 bool mlx4_set_multicast_filter(struct call *call)
 {
-	struct port *port = mlx4_find_port(call, call->in_modifier);
+	struct port *port = find_filtering_port(call);
 	struct ethernet_port *state;
 
 	if (!port)

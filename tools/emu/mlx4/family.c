@@ -116,6 +116,7 @@ static void status(struct card *card, struct json_object *status)
 	json_object_object_add(status, "objects", objects);
 	json_add_number(status, "pages", mlx4_lent_pages(hca));
 	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
+	mlx4_bmc_status(hca, status);
 }
 
 const struct family mlx4_family = {

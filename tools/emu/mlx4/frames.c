@@ -103,6 +103,8 @@ static void deliver(struct mlx4 *hca, const struct port *port, u32 qpn,
 	const struct frame *frame = details.frame;
 	static struct frame untagged;
 
+	if (mlx4_is_bmc_qp(hca, qpn))
+		mlx4_port(port)->ethernet.bmc_frames++;
 	if (qp && qp->rss)
 		qp = find_receiver(hca, port, spread(qp->rss, &details));
 	if (!qp)

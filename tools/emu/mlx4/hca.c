@@ -24,6 +24,8 @@ static bool check_features(struct call *call)
 		FEATURE(rss_fragments),
 		{ "cqe_stride", GET(init_hca, hca->setup, log_cqe_stride), CAP(hca, cqe_stride) },
 		{ "eqe_stride", GET(init_hca, hca->setup, log_eqe_stride), CAP(hca, eqe_stride) },
+		{ "driver_version", *AT(init_hca, hca->setup, driver_version),
+		  CAP(hca, driver_version) },
 		{ "qos", GET(init_hca, hca->setup, qos), CAP(hca, ets) },
 		{ "memory_windows", GET(init_hca, hca->setup, memory_windows),
 		  CAP(hca, memory_windows) || CAP(hca, type2_windows) },
@@ -102,6 +104,7 @@ static void leave_group(void *object, void *hca)
 void mlx4_close(struct mlx4 *hca)
 {
 	memset(hca->event_queues, 0, sizeof(hca->event_queues));
+	mlx4_bmc_stop(hca);
 	mlx4_close_ports(hca);
 	table_for_each(&hca->mcgs, leave_group, hca);
 	table_clear(&hca->mcgs, g_free);

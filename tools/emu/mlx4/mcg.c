@@ -8,9 +8,6 @@
 
 #include "ether.h"
 
-#define PROTOCOL_INFINIBAND	0
-#define PROTOCOL_ETHERNET	1
-
 /* In an Ethernet MGID, and in the modifier that names a default entry. */
 #define STEER_UNICAST		BIT(1)
 #define MGID_PORT		5
@@ -50,16 +47,29 @@ static const u8 *find_entry(const struct mlx4 *hca, const u8 *mgid, unsigned int
 	return entry;
 }
 
-const u8 *mlx4_find_mac_group(const struct mlx4 *hca, unsigned int port, u64 mac)
+void mlx4_mac_mgid(u8 *mgid, unsigned int port, u64 mac)
 {
-	u8 mgid[GID_BYTES] = {};
-
+	memset(mgid, 0, GID_BYTES);
 	mgid[MGID_PORT] = port;
 	mgid[MGID_STEER] = mac_is_multicast(mac) ? 0 : STEER_UNICAST;
 	put_mac(mgid + MGID_MAC, mac);
+}
+
+const u8 *mlx4_find_mac_group(const struct mlx4 *hca, unsigned int port, u64 mac)
+{
+	u8 mgid[GID_BYTES];
+
+	mlx4_mac_mgid(mgid, port, mac);
 	return find_entry(hca, mgid, PROTOCOL_ETHERNET);
 }
 
+static bool is_only_for_bmc(const struct mlx4 *hca, const u8 *entry)
+{
+	return GET(mcg, entry, member_count) == 1 &&
+	       mlx4_is_bmc_qp(hca, GET(mcg_member, mcg_member(entry, 0), qpn));
+}
+
+/* Those that firmware asked for are not the driver's to remove. */
 unsigned int mlx4_count_mac_groups(struct mlx4 *hca)
 {
 	unsigned int count = 0;
@@ -68,7 +78,8 @@ unsigned int mlx4_count_mac_groups(struct mlx4 *hca)
 		const u8 *entry = table_find(&hca->mcgs, bucket);
 
 		for (; entry; entry = next_entry(hca, entry))
-			count += GET(mcg, entry, protocol) == PROTOCOL_ETHERNET;
+			count += GET(mcg, entry, protocol) == PROTOCOL_ETHERNET &&
+				 !is_only_for_bmc(hca, entry);
 	}
 	return count;
 }

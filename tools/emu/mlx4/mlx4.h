@@ -40,6 +40,7 @@
 #define EVENT_TYPES	64
 #define COUNTER_SETS	256
 #define ADDRESS_ENTRIES	128		/* in a port's MAC, VLAN and RoCE tables */
+#define END_OF_LIST	0x100		/* in the place of a scatter entry's key */
 #define VLAN_FILTER_SIZE 512
 #define SYNDROMES	(WC_REMOTE_ABORTED + 1)
 
@@ -64,6 +65,8 @@ enum mlx4_status {
 enum mlx4_event {
 	EVENT_PORT_CHANGE	= 0x09,
 	EVENT_COMMAND		= 0x0a,
+	EVENT_EQ_OVERFLOW	= 0x0f,
+	EVENT_OP_REQUIRED	= 0x1a,
 	EVENT_PORT_MANAGEMENT	= 0x1d,
 };
 
@@ -124,6 +127,10 @@ struct ethernet_port {
 	bool filters_multicast;
 	GHashTable *multicast_filter;
 	u8 *default_groups[2];		/* MCG entries for frames that match none; by is_unicast */
+	u16 user_mtu;
+	u64 user_mac;
+	bool bmc_joined;
+	u32 bmc_frames;
 	u32 no_buffer;
 	u8 cleared_stats[ethernet_stats_SIZE];
 };
@@ -132,6 +139,7 @@ struct mlx4_port {
 	u8 caps[port_cap_SIZE];
 	enum link_layer protocol;	/* as the driver set it; the cable has its own */
 	bool open;
+	bool was_opened;		/* since INIT_HCA */
 	u32 failures[2][SYNDROMES];	/* completions, by is_send and status */
 	struct ethernet_port ethernet;
 };
@@ -146,6 +154,7 @@ struct mlx4 {
 	u8 func[func_SIZE];
 	u32 clock_mhz;
 
+	u32 resets_asked;
 	bool owned;			/* the ownership semaphore, which outlasts a chip reset */
 
 	/* A chip reset zeroes these. */
@@ -184,6 +193,13 @@ struct mlx4 {
 	struct mlx4_port ports[ENGINE_MAX_PORTS];
 	struct transport_counters counter_sets[COUNTER_SETS];
 	u32 cq_overruns;
+	struct {
+		bool started;
+		GQueue requests;
+		bool fetched;		/* the first of them */
+		u16 last_token;
+		u32 refused;
+	} bmc;
 };
 
 /* One command, from the moment the HCR is read until it is answered. */
@@ -229,6 +245,7 @@ struct mlx4_srq {
 	u32 count;
 	u32 stride;
 	u32 head;
+	bool was_blank;		/* each scatter list began with the key that ends one */
 };
 
 static inline struct mlx4 *mlx4_of(struct engine *engine)
@@ -355,6 +372,7 @@ struct mlx4_eq {
 	u32 consumer;
 	u32 cqs;
 	bool armed;
+	bool overflowed;
 };
 
 bool mlx4_sw2hw_eq(struct call *call);
@@ -433,6 +451,9 @@ static inline struct sge mlx4_data_segment(const u8 *segment)
 }
 
 /* mcg.c */
+#define PROTOCOL_INFINIBAND	0
+#define PROTOCOL_ETHERNET	1
+
 static inline const u8 *mcg_member(const u8 *entry, u32 number)
 {
 	return entry + mcg_SIZE + number * mcg_member_SIZE;
@@ -441,6 +462,7 @@ static inline const u8 *mcg_member(const u8 *entry, u32 number)
 bool mlx4_read_mcg(struct call *call);
 bool mlx4_write_mcg(struct call *call);
 bool mlx4_write_default_mcg(struct call *call);
+void mlx4_mac_mgid(u8 *mgid, unsigned int port, u64 mac);
 const u8 *mlx4_find_mac_group(const struct mlx4 *hca, unsigned int port, u64 mac);
 unsigned int mlx4_count_mac_groups(struct mlx4 *hca);
 bool mlx4_mgid_hash(struct call *call);
@@ -462,6 +484,15 @@ bool mlx4_close_port(struct call *call);
 bool mlx4_mad_ifc(struct call *call);
 bool mlx4_mad_demux(struct call *call);
 bool mlx4_set_node(struct call *call);
+
+/* bmc.c */
+void mlx4_bmc_start(struct mlx4 *hca);
+void mlx4_bmc_stop(struct mlx4 *hca);
+void mlx4_bmc_follow_link(struct mlx4 *hca, const struct port *port, bool up);
+void mlx4_bmc_status(struct mlx4 *hca, struct json_object *status);
+bool mlx4_is_bmc_qp(const struct mlx4 *hca, u32 qpn);
+bool mlx4_get_op_req(struct call *call);
+bool mlx4_acknowledge_op_req(struct call *call);
 
 /* counters.c */
 bool mlx4_query_if_stat(struct call *call);

@@ -58,6 +58,7 @@ enum mlx4_opcode {
 	OP_HW_HEALTH_CHECK	= 0x050,
 	OP_QUERY_IF_STAT	= 0x054,
 	OP_QUERY_FUNC		= 0x056,
+	OP_GET_OP_REQ		= 0x059,
 	OP_SET_NODE		= 0x05a,
 	OP_MAD_DEMUX		= 0x203,
 	OP_RUN_FW		= 0xff6,

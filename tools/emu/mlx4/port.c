@@ -212,6 +212,7 @@ bool mlx4_init_port(struct call *call)
 	/* A ConnectX-3 Pro takes this order, and then never delivers an event. */
 	if (!call->hca->event_queues[EVENT_PORT_CHANGE])
 		return refuse(call, STATUS_BAD_SYSTEM_STATE, "no EQ is mapped for port events yet");
+	mlx4_port(port)->was_opened = true;
 	set_open(port, true);
 	return true;
 }
@@ -262,6 +263,7 @@ static void report_link(struct mlx4 *hca, const struct port *port, enum port_sub
 	PUT(eqe, eqe, subtype, subtype);
 	PUT(eqe, eqe, changed_port, port->number);
 	mlx4_raise_event(hca, EVENT_PORT_CHANGE, eqe);
+	mlx4_bmc_follow_link(hca, port, subtype == SUBTYPE_ACTIVE);
 }
 
 /* Without this event, a driver has to watch the SMPs that it passes to MAD_IFC. */

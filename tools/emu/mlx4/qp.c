@@ -120,6 +120,10 @@ static bool find_queues(struct call *call, struct qp_attr *attr)
 	attr->srq = srq_find(engine, GET(qpc, context, srqn));
 	if (!attr->srq)
 		return refuse(call, STATUS_BAD_RESOURCE, "its SRQ does not exist");
+	/* Only now is it known that the kernel, and no process, made the ring. */
+	if (attr->privileged && !container_of(attr->srq, struct mlx4_srq, srq)->was_blank)
+		return refuse(call, STATUS_BAD_PARAMETER,
+			      "its SRQ's new entries were not marked with the invalid key");
 	return true;
 }
 

@@ -3,8 +3,6 @@
 #include "mlx4.h"
 
 #define MAX_STRIDE	(data_SIZE << 7)
-#define END_OF_LIST	0x100	/* in the place of a key */
-
 static void read_scatter_list(const u8 *list, size_t size, struct recv_wr *wr)
 {
 	for (size_t at = 0; at < size && wr->sge_count < WR_MAX_SGES; at += data_SIZE) {

@@ -81,6 +81,14 @@ static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
 	return 0;
 }
 
+static bool loses_reset(struct mlx4 *hca)
+{
+	u32 earlier = hca->resets_asked++;
+
+	return earlier < 32 &&
+	       profile_number(hca->card->profile, "firmware.lost_resets") & BIT_ULL(earlier);
+}
+
 static void write_reset(struct mlx4 *hca, u32 value)
 {
 	int64_t duration = profile_number(hca->card->profile, "firmware.reset_time_ms") * 1000;
@@ -98,6 +106,8 @@ static void write_reset(struct mlx4 *hca, u32 value)
 		card_violation(hca->card, "the chip was reset without taking its semaphore");
 		began = g_get_monotonic_time();
 	}
+	if (loses_reset(hca))
+		return;
 	card_restart_chip(hca->card, true);
 	hca->chip.ready_at = began + duration;
 	/* The time for which a fault loses commands runs from here too. */

@@ -48,6 +48,18 @@ static bool check_srq(struct call *call, const struct mlx4_srq *srq)
 	       mlx4_check_doorbell_record(call, GET(srqc, context, doorbell_record), RECORD_SIZE);
 }
 
+static bool is_blank(struct mlx4 *hca, const struct mlx4_srq *srq)
+{
+	u8 first[data_SIZE];
+
+	for (u64 entry = 0; entry < srq->count; entry++) {
+		if (!mlx4_read_queue(hca, &srq->buffer, entry * srq->stride + srq_link_SIZE, first,
+				     sizeof(first)) || GET(data, first, key) != END_OF_LIST)
+			return false;
+	}
+	return true;
+}
+
 bool mlx4_sw2hw_srq(struct call *call)
 {
 	g_autofree struct mlx4_srq *srq = g_new0(struct mlx4_srq, 1);
@@ -71,6 +83,7 @@ bool mlx4_sw2hw_srq(struct call *call)
 		mlx4_drop_context(call->hca, CONTEXT_SRQ, call->in_modifier);
 		return false;
 	}
+	srq->was_blank = is_blank(call->hca, srq);
 	srq_add(&call->hca->engine, &g_steal_pointer(&srq)->srq);
 	return true;
 }

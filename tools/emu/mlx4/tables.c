@@ -226,12 +226,15 @@ static bool hold_reserved_entries(struct call *call)
 {
 	const struct icm_table *tables = call->hca->tables;
 	const struct icm_table *mtt = &tables[TABLE_MTT];
+	const struct icm_table *mcg = &tables[TABLE_MCG];
 
 	for (enum context_kind kind = 0; kind < ARRAY_SIZE(main_tables); kind++) {
 		if (!hold_objects(call, kind, 0, tables[main_tables[kind]].reserved))
 			return false;
 	}
-	return mlx4_icm_hold(call, mtt->name, mtt->base, mtt->reserved * MTT_SIZE);
+	/* Every driver that is known to work maps all groups, so firmware may clear them. */
+	return mlx4_icm_hold(call, mcg->name, mcg->base, table_size(mcg)) &&
+	       mlx4_icm_hold(call, mtt->name, mtt->base, mtt->reserved * MTT_SIZE);
 }
 
 bool mlx4_lay_out_tables(struct call *call)
