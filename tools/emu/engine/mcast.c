@@ -68,10 +68,18 @@ uint32_t mcast_group_count(struct engine *engine)
 	return engine->groups ? g_hash_table_size(engine->groups) : 0;
 }
 
+static bool refuses_loopback(const struct qp *qp, const struct qp *source, bool blocks)
+{
+	if (qp->attr.block_counter_loopback && qp->attr.counters == source->attr.counters)
+		return true;
+	return qp == source && (blocks || qp->attr.block_multicast_loopback);
+}
+
 void mcast_deliver(struct engine *engine, const uint8_t *mgid, uint32_t sender,
 		   void (*visit)(struct qp *qp, void *data), void *data)
 {
 	GHashTable *members = members_of(engine, mgid);
+	const struct qp *source = sender == QPN_MULTICAST ? NULL : qp_find(engine, sender);
 	void *qpn, *attachment;
 	GHashTableIter next;
 
@@ -82,7 +90,7 @@ void mcast_deliver(struct engine *engine, const uint8_t *mgid, uint32_t sender,
 		struct qp *qp = qp_find(engine, GPOINTER_TO_UINT(qpn));
 		bool blocks = GPOINTER_TO_UINT(attachment) == BLOCKS_LOOPBACK;
 
-		if (qp && !(qp->qpn == sender && (blocks || qp->attr.block_multicast_loopback)))
+		if (qp && !(source && refuses_loopback(qp, source, blocks)))
 			visit(qp, data);
 	}
 }

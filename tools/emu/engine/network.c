@@ -3,6 +3,7 @@
 #include "network.h"
 
 #include "card.h"
+#include "ipoib.h"
 #include "link_layer.h"
 
 /* A packet on its way to the QPs of one port. */
@@ -247,11 +248,15 @@ enum wc_status network_send_from(struct qp *qp, const struct path *path, struct 
 	struct outgoing outgoing = network_begin(qp, path, packet);
 	enum wc_status status = memory_gather(qp, wr, offset, outgoing.payload, outgoing.length);
 
-	if (status)
+	if (status) {
 		network_abandon(&outgoing);
-	else
-		network_send(qp, &outgoing);
-	return status;
+		return status;
+	}
+	if (wr->ip_checksum || wr->transport_checksum)
+		ipoib_fill_checksums(outgoing.payload, outgoing.length, wr->ip_checksum,
+				     wr->transport_checksum);
+	network_send(qp, &outgoing);
+	return WC_SUCCESS;
 }
 
 static enum wc_status build_raw(struct qp *qp, const struct send_wr *wr, uint32_t length,

@@ -63,6 +63,7 @@ struct qp_attr {
 	bool fast_register;		/* may call key_fast_register() */
 
 	bool block_multicast_loopback;
+	bool block_counter_loopback;	/* likewise for any QP with the same counters */
 	uint32_t source_qpn;		/* if not 0, what its datagrams claim to be from */
 	uint32_t qkey;
 	unsigned int access;		/* ACCESS_REMOTE_* and ACCESS_ATOMIC */

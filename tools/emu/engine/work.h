@@ -98,6 +98,8 @@ struct send_wr {
 	struct path path;		/* datagrams */
 	uint32_t dest_qpn;
 	uint32_t qkey;			/* with its top bit set, the QP's is sent */
+	bool ip_checksum;		/* to be filled in, in an IPoIB datagram */
+	bool transport_checksum;
 
 	uint32_t offloads;		/* frames: the family's own, for ops->send_frame */
 	uint16_t mss;

@@ -8,8 +8,7 @@
  * these fields as zero; --pages shows them as the profile has them.
  */
 static const struct field unmodelled[] = {
-	/* Offloads for IP over InfiniBand. */
-	PLACE(dev_cap, ipoib_checksum),
+	/* Segmentation for IP over InfiniBand. */
 	PLACE(dev_cap, log_max_gso),
 	/* Raw datagrams, Fibre Channel and routing. */
 	PLACE(dev_cap, raw_ethertype),
@@ -22,9 +21,8 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, rss_xor),
 	PLACE(dev_cap, rss_fragments),
 	PLACE(dev_cap, flow_steering),
-	PLACE(dev_cap, flow_statistics),
 	PLACE(dev_cap, update_qp),
-	PLACE(dev_cap, loopback_source_check),
+	PLACE(dev_cap, update_source_check),
 	PLACE(dev_cap, keep_fcs),
 	PLACE(dev_cap, ignore_fcs),
 	PLACE(dev_cap, stacked_vlans),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues, and the format of their entries. */
+#include "engine/ipoib.h"
 #include "ether.h"
+#include "wqe.h"
 
 #define CLEARED_BY_SOFTWARE	1	/* SW2HW_CQ's modifier */
 #define RECORD_SIZE		8	/* the consumer index, then a copy of the last arming */
@@ -226,7 +228,19 @@ u32 mlx4_cq_consumer(struct cq *cq)
 	return mlx4_read_doorbell_record(mlx4_of(cq->engine), record) & INDEX_MASK;
 }
 
-static void describe_receive(const struct completion *completion, u8 *cqe)
+/* An IPoIB datagram has the status bits of a frame. The rest is overwritten afterwards. */
+static void describe_ipoib(const struct packet *packet, u8 *cqe)
+{
+	struct ethernet_headers headers;
+	static struct frame frame;
+
+	if (ipoib_to_frame(&frame, packet->payload, packet->payload_length) &&
+	    ethernet_parse(&headers, frame.data, frame.length) && headers.ip_version &&
+	    !headers.tagged)
+		mlx4_describe_frame(&(struct frame_details) { &frame, &headers }, cqe);
+}
+
+static void describe_receive(struct mlx4 *hca, const struct completion *completion, u8 *cqe)
 {
 	static const u8 opcodes[] = {
 		[WR_SEND] = CQE_SEND,
@@ -235,6 +249,8 @@ static void describe_receive(const struct completion *completion, u8 *cqe)
 		[WR_WRITE_IMM] = CQE_WRITE_IMM,
 	};
 
+	if (mlx4_checksums_ipoib(hca, completion->qp) && !completion->packet->roce.version)
+		describe_ipoib(completion->packet, cqe);
 	PUT(cqe, cqe, opcode, opcodes[completion->opcode]);
 	PUT(cqe, cqe, immediate,
 	    completion->opcode == WR_SEND ? completion->pkey_index : completion->immediate);
@@ -279,7 +295,7 @@ void mlx4_write_cqe(struct cq *engine_cq, const struct completion *completion)
 	else if (completion->is_send)
 		PUT(cqe, cqe, opcode, completion->tag);
 	else if (completion->packet)
-		describe_receive(completion, cqe);
+		describe_receive(hca, completion, cqe);
 	else
 		describe_frame(completion->frame_details, cqe);
 

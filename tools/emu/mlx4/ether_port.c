@@ -8,6 +8,7 @@
 #define PRIORITIES		8
 #define CLEAR_FILTER		BIT_ULL(63)
 #define CLEAR_STATS		BIT(8)
+#define PAUSE_STATS		BIT(12)
 #define DEFAULT_MTU		1526
 /* Linux adds this much to the MTU, even to the largest that the card allows. */
 #define FRAMING			(ETH_HLEN + 2 * VLAN_TAG_BYTES + ETH_FCS_LEN)
@@ -239,12 +240,16 @@ static void count(const struct port *port, u8 *stats)
 
 bool mlx4_dump_eth_stats(struct call *call)
 {
-	struct port *port = mlx4_find_port(call, call->in_modifier & ~CLEAR_STATS);
+	struct port *port = mlx4_find_port(call, call->in_modifier & ~(CLEAR_STATS | PAUSE_STATS));
 	u8 totals[ethernet_stats_SIZE] = {};
 	u8 *cleared;
 
 	if (!port)
 		return false;
+	/* Nothing on the fabric sends a pause frame, so that page is all zeros. */
+	if (call->in_modifier & PAUSE_STATS)
+		return require_feature(call, "flow_statistics", true,
+				       CAP(call->hca, flow_statistics));
 	cleared = mlx4_port(port)->ethernet.cleared_stats;
 	count(port, totals);
 	for (const struct field *field = ethernet_stats_layout; field->name; field++)

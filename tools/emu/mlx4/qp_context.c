@@ -9,6 +9,8 @@
 #define PRIMARY_PATH	(qpc_primary_force_loopback_BIT / 8)
 #define ALTERNATE_PATH	(qpc_alternate_force_loopback_BIT / 8)
 #define STATE_DRAINING	7
+/* In a path's ethernet_flags: drop looped-back multicast, from a QP with the same counter. */
+#define SOURCE_CHECK	(BIT(9) | BIT(7))
 
 /* The bits of the optional mask, then groups that a transition can only require. */
 #define SET_ALTERNATE_PATH	BIT_ULL(0)
@@ -46,6 +48,7 @@ static const struct {
 	{ SET_QKEY, PLACE(qpc, qkey) },
 	{ SET_RNR_TIMER, PLACE(qpc, min_rnr_timer) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_force_loopback) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_ethernet_flags) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_has_grh) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_path_bits) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_dlid) },
@@ -198,7 +201,11 @@ static bool choose_counters(struct call *call, const u8 *context, struct qp_attr
 	if (!GET(init_hca, hca->setup, counters))
 		return refuse(call, STATUS_BAD_PARAMETER, "INIT_HCA did not enable counters");
 	attr->counters = &hca->counter_sets[index];
-	return require_range(call, "the counter index", index, 0, CAP(hca, max_counters) - 1);
+	attr->block_counter_loopback =
+		(GET(qpc, context, primary_ethernet_flags) & SOURCE_CHECK) == SOURCE_CHECK;
+	return require_feature(call, "loopback_source_check", attr->block_counter_loopback,
+			       CAP(hca, loopback_source_check)) &&
+	       require_range(call, "the counter index", index, 0, CAP(hca, max_counters) - 1);
 }
 
 void mlx4_take_alternate_path(u8 *context)

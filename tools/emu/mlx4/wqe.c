@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The send WQEs of QPs whose packets the card builds. */
+#include "ether.h"
 #include "wqe.h"
 
 #define MAX_READ_SIZE	512
@@ -208,6 +209,11 @@ static const u8 *take_control(struct parser *parser)
 	return control;
 }
 
+bool mlx4_checksums_ipoib(const struct mlx4 *hca, const struct qp *qp)
+{
+	return qp->attr.type == QP_UD && GET(init_hca, hca->setup, ipoib_checksum);
+}
+
 static bool parse_ordinary(struct parser *parser)
 {
 	const u8 *control = take_control(parser);
@@ -221,8 +227,10 @@ static bool parse_ordinary(struct parser *parser)
 	wr->strong_fence = GET(control, control, strong_order);
 	wr->immediate = GET(control, control, immediate);
 	wr->xrc_srqn = GET(control, control, xrc_srqn);
-	if (GET(control, control, checksums))
-		return wqe_malformed(parser, "the card offers no checksums");
+	wr->ip_checksum = GET(control, control, checksums) & OFFLOAD_IP_CHECKSUM;
+	wr->transport_checksum = GET(control, control, checksums) & OFFLOAD_TRANSPORT_CHECKSUM;
+	if (GET(control, control, checksums) && !mlx4_checksums_ipoib(parser->hca, &parser->qp->qp))
+		return wqe_malformed(parser, "checksums take a UD QP and ipoib_checksum");
 	return parse_operation(parser, wr->tag);
 }
 

@@ -50,6 +50,8 @@ static inline bool is_stamp(const u8 *word)
 #define TAKE(parser, form)	wqe_take(parser, #form, form##_layout, form##_SIZE)
 
 /* wqe.c */
+/* Whether the card computes and checks the checksums of this QP's datagrams. */
+bool mlx4_checksums_ipoib(const struct mlx4 *hca, const struct qp *qp);
 bool wqe_parse(struct parser *parser);
 bool wqe_malformed(struct parser *parser, const char *reason);
 const u8 *wqe_take(struct parser *parser, const char *name, const struct field *layout,
