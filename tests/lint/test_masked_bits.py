@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The driver acts on no capability that the emulator masks.
+
+Real cards have those bits, so they would take a path that no test does.
+"""
+import re
+
+import pytest
+
+from cxvmlib import kernel
+from cxvmlib.cache import SOURCE
+
+DRIVER = "drivers/connectx/"
+MLX4_ROWS = DRIVER + "core/mlx4/caps.c"
+MLX5_FEATURES = DRIVER + "ib/mlx5/device.c"
+MLX4_MASK, MLX5_MASK = "tools/emu/mlx4/caps.c", "tools/emu/mlx5/mask.c"
+MLX4_LAYOUT = "tools/emu/mlx4/layouts/firmware.txt"
+# The last bit of each word of flags in QUERY_DEV_CAP, counted from the first.
+MLX4_FLAG_WORDS = {"DEV_CAP": 0x48 * 8 - 1, "BMME": 0x98 * 8 - 1}
+
+
+def sources():
+    """Returns {path: text without comments}, of the driver and the masks."""
+    paths = [*(SOURCE / DRIVER).rglob("*.[ch]"),
+             *(SOURCE / "include").rglob("*.h"),
+             *(SOURCE / name for name in (MLX4_MASK, MLX5_MASK, MLX4_LAYOUT))]
+    return {str(path.relative_to(SOURCE)):
+            re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+            for path in paths}
+
+
+def code_of(files, family):
+    other = {"mlx4": "mlx5", "mlx5": "mlx4"}[family]
+    return {path: text for path, text in files.items()
+            if other not in path and not path.startswith("tools/")}
+
+
+def table(text, name):
+    return re.search(rf"\b{name}\[\] = {{(.*?)\n}};", text, re.S)[1]
+
+
+def only_displayed(files, line):
+    """Whether a row decodes a feature that nothing on mlx5 asks about."""
+    row = re.search(r"CX_FEATURE\(CX_F_(\w+)\)", line)
+    if not row or f"F({row[1]})" in files[MLX5_FEATURES]:
+        return False
+    return not any(re.search(rf"cx_has\([^;]*?\bCX_F_{row[1]}\b", text)
+                   for text in code_of(files, "mlx5").values())
+
+
+def mlx5_uses(files):
+    def masked(name):
+        return re.findall(r"\((\w+)\)", table(files[MLX5_MASK], name))
+
+    for path, text in code_of(files, "mlx5").items():
+        names = masked("unmodelled") + masked("unmodelled_offloads")
+        # The rest of the driver reads these for Ethernet ports alone.
+        if "/ib/" in path:
+            names += masked("unmodelled_on_infiniband")
+        reads = (r"(?:(?:MLX5_CAP\w*|MLX5_GET\w*|IFC)\((?:[^;(]|\([^()]*\))*?,"
+                 rf"""\s*|GEN\(|CX_BITS\(")({'|'.join(names)})[)"].*""")
+        for use in re.finditer(reads, text):
+            if not only_displayed(files, use[0]):
+                yield f"mlx5 {use[1]} in {path}"
+        # The mask clears this whole page.
+        if "MLX5_CAP_QOS" in text:
+            yield f"mlx5 the QoS page in {path}"
+
+
+def mlx4_masked_bits(files):
+    """Returns {bit, counted from the first of QUERY_DEV_CAP: its field}."""
+    page = re.search(r"^dev_cap .*?\n(?=\w)", files[MLX4_LAYOUT], re.S | re.M)
+    bits = {}
+    for name in re.findall(r"dev_cap, (\w+)",
+                           table(files[MLX4_MASK], "unmodelled")):
+        word, high, low = re.search(
+            rf"\t{name}\s+(\w+)\s+(\d+)(?::(\d+))?", page[0]).groups()
+        for bit in range(int(low or high), int(high) + 1):
+            bits[int(word, 0) * 8 + 31 - bit] = name
+    return bits
+
+
+def mlx4_flag_bits():
+    debian = kernel.find("debian13")
+    [header] = debian.builder.root.glob(
+        "usr/src/linux-headers-*/include/linux/mlx4/device.h")
+    return {name: MLX4_FLAG_WORDS[word] - int(shift) for name, word, shift in
+            re.findall(r"\b(MLX4_(DEV_CAP|BMME)_FLAG_\w+)\s*= 1L* <<\s*(\d+)",
+                       header.read_text())}
+
+
+def mlx4_uses(files):
+    masked, flags = mlx4_masked_bits(files), mlx4_flag_bits()
+    rows = table(files[MLX4_ROWS], "device_rows")
+    read = {MLX4_ROWS: [flags["MLX4_DEV_CAP_FLAG_" + name] for name in
+                        re.findall(r'\bFLAG\("\w+", (\w+)', rows)]}
+    for byte, high, low in re.findall(r'CX_AT\("\w+", (\w+), (\d), (\d)\)',
+                                      rows):
+        first = int(byte, 0) * 8 + 7
+        read[MLX4_ROWS] += range(first - int(high), first - int(low) + 1)
+    for path, text in code_of(files, "mlx4").items():
+        read.setdefault(path, []).extend(
+            flags[name] for name in re.findall(r"\bMLX4_\w+", text)
+            if name in flags)
+    return (f"mlx4 {masked[bit]} in {path}" for path, bits in read.items()
+            for bit in bits if bit in masked)
+
+
+def uses(files):
+    return {*mlx4_uses(files), *mlx5_uses(files)}
+
+
+def test_the_driver_acts_on_no_masked_bit():
+    assert uses(sources()) == set()
+
+
+@pytest.mark.parametrize("path, after, planted, field", [
+    (DRIVER + "ib/mlx5/qp.c", "\n",
+     "if (MLX5_CAP_GEN(cx5_hw_of(qp),\n dct))", "dct"),
+    (DRIVER + "ib/mlx5/qp.c", "\n", "MLX5_CAP_GEN(hw, ets);", "ets"),
+    (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(hw, swp);", "swp"),
+    (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
+     "sf"),
+    (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(&hw->cx, CX_F_SIGNATURE);", "sho"),
+    (MLX5_FEATURES, ".features = ", "F(SIGNATURE) | ", "sho"),
+    (MLX5_MASK, "unmodelled[] = {", "CAP_FIELD(pg),", "pg"),
+    (MLX4_ROWS, "device_rows[] = {", '{ CX_AT("x", 0x9e, 3, 3) },', "vxlan"),
+    (DRIVER + "core/mlx4/hca.c", "\n", "MLX4_DEV_CAP_FLAG_FCS_KEEP;",
+     "keep_fcs"),
+    (MLX4_MASK, "unmodelled[] = {", "PLACE(dev_cap, apm),", "apm"),
+])
+def test_a_planted_use_is_found(path, after, planted, field):
+    files = sources()
+    before = uses(files)
+    files[path] = files[path].replace(after, after + planted, 1)
+    assert {use.split()[1] for use in uses(files) - before} == {field}
