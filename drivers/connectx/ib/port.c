@@ -85,8 +85,8 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 	struct ib_port_attr attr = {};
 	int err;
 
-	/* No subnet manager reads a RoCE port's mask, and its one bit is always set. */
-	if (cx_ib_roce_port(ibdev, number) && !mask && (set | clear) == IB_PORT_CM_SUP)
+	/* No subnet manager reads a RoCE port's mask. Consumers set bits in it regardless. */
+	if (cx_ib_roce_port(ibdev, number))
 		return 0;
 	if (!port || mask & ~IB_PORT_RESET_QKEY_CNTR)
 		return -EOPNOTSUPP;
