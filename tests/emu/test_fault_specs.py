@@ -24,7 +24,7 @@ def mixed(cxemu):
     ("fail=NOP,status=0", "status=0: expected 1 to 255"),
     ("fail=NOP,count=some", "count=some: expected 1 to 4294967295, all"),
     ("fail=NOP,nth=1,nth=2", "nth is given twice"),
-    ("fail=NOP,ms=1", '"ms=1" is not status=N, nth=N, count=N, card=N, reg'),
+    ("fail=NOP,ms=1", '"ms=1" is not status=N, nth=N, count=N, every=N, card'),
     ("fail=NOP,card=2", "there is no card 2"),
     ("delay=NOP", "delay needs ms=N"),
     ("corrupt=NOP,value=1", "value needs an offset"),
