@@ -27,7 +27,7 @@ struct cx_identity {
  * DOC: Device states
  *
  * A function goes from DOWN through STARTING to UP, and back through STOPPING.
- * cx_fail() moves it from any of the last three to DEAD, after taking away its
+ * cx_fail_and_reset() moves it from any of the last three to DEAD, after taking away its
  * right to DMA, and only the end of teardown leads from there to DOWN.
  *
  * On a dead card every wait ends, commands fail at once, and destroying an
@@ -64,7 +64,7 @@ struct cx_dev {
 	enum cx_state state;
 	spinlock_t state_lock;		/* held to change @state */
 	unsigned int steps_done;
-	atomic_t leaving;		/* see cx_begin_leaving() */
+	atomic_t removals;		/* see cx_begin_removal() */
 	unsigned long last_pulse;	/* see cx_note_pulse() */
 	bool answered;			/* see cx_note_answer() */
 	bool needs_reset;		/* it may still hold addresses that are free */
@@ -133,7 +133,7 @@ static inline struct cx_port *cx_next_port(const struct cx_dev *dev, u32 after)
 
 static inline bool cx_dead(const struct cx_dev *dev)
 {
-	/* Pairs with cx_fail(): whoever sees DEAD may free DMA memory. */
+	/* Pairs with cx_fail_and_reset(): whoever sees DEAD may free DMA memory. */
 	return smp_load_acquire(&dev->state) == CX_DEAD;
 }
 
@@ -141,7 +141,7 @@ static inline bool cx_dead(const struct cx_dev *dev)
  * Declares the card dead, once, from any context, and has it recovered. @fmt
  * completes "the card has failed: ", with no newline.
  */
-__printf(2, 3) void cx_fail(struct cx_dev *dev, const char *fmt, ...);
+__printf(2, 3) void cx_fail_and_reset(struct cx_dev *dev, const char *fmt, ...);
 
 /* cx_dead(), after first failing a card that has left the bus. */
 bool cx_gone(struct cx_dev *dev);
@@ -150,23 +150,23 @@ bool cx_gone(struct cx_dev *dev);
  * Call with the result of a command that takes memory away from the card. If
  * that failed, the card is failed, so the memory may be freed either way.
  */
-void cx_must(struct cx_dev *dev, int err, const char *what);
+void cx_reset_on_error(struct cx_dev *dev, int err, const char *what);
 
 /*
  * These enclose a removal. Firmware that shows life gets its usual time. If it
- * shows none, any wait ends after CX_LEAVING_MS, and the card is reset.
+ * shows none, any wait ends after CX_REMOVAL_MS, and the card is reset.
  */
-#define CX_LEAVING_MS	5000
+#define CX_REMOVAL_MS	5000
 
-static inline void cx_begin_leaving(struct cx_dev *dev)
+static inline void cx_begin_removal(struct cx_dev *dev)
 {
-	if (atomic_inc_return(&dev->leaving) == 1)
+	if (atomic_inc_return(&dev->removals) == 1)
 		WRITE_ONCE(dev->answered, false);
 }
 
-static inline void cx_end_leaving(struct cx_dev *dev)
+static inline void cx_end_removal(struct cx_dev *dev)
 {
-	atomic_dec(&dev->leaving);
+	atomic_dec(&dev->removals);
 }
 
 /*

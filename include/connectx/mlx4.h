@@ -31,11 +31,11 @@ enum cx_mlx4_kind {
 	CX_MLX4_CQ,
 	CX_MLX4_SRQ,
 	CX_MLX4_EQ,
-	CX_MLX4_KEY,
+	CX_MLX4_MPT,
 	CX_MLX4_PD,
 	CX_MLX4_XRCD,
 	CX_MLX4_UAR,		/* a host page of doorbells */
-	CX_MLX4_GROUP,		/* a multicast entry outside the hash table */
+	CX_MLX4_AMGM,		/* a multicast entry outside the hash table */
 	CX_MLX4_COUNTER,		/* of the traffic of the QPs that name it */
 	CX_MLX4_KINDS
 };
@@ -95,11 +95,11 @@ struct cx_mlx4_dev {
  */
 struct cx_mlx4_cmd {
 	u16 opcode;
-	u8 variant;			/* the opcode modifier */
+	u8 op_modifier;
 	bool quiet;			/* a refusal is expected, so not logged */
 	bool insist;			/* retry for lack of resources too */
 	bool idle;			/* slow, and its wait is no load on the host */
-	u32 target;			/* the input modifier */
+	u32 in_modifier;
 	u64 in_value;
 	u64 out_value;
 	const void *in;
@@ -111,7 +111,7 @@ struct cx_mlx4_cmd {
 #define CX_MLX4_IN(p)	.in = (p), .in_size = sizeof(*(p))
 #define CX_MLX4_OUT(p)	.out = (p), .out_size = sizeof(*(p))
 
-/* As the variant of a command that takes an object back: no output wanted. */
+/* As the op_modifier of a command that takes an object back: no output wanted. */
 #define CX_MLX4_DISCARD	1
 
 /*
@@ -123,15 +123,16 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd);
 /* Runs MLX4_CMD_@op on @number; what follows sets other members. */
 #define cx_mlx4_run(mdev, op, number, ...) \
 	cx_mlx4_exec(mdev, &(struct cx_mlx4_cmd) { \
-		.opcode = MLX4_CMD_##op, .target = (number), __VA_ARGS__ })
+		.opcode = MLX4_CMD_##op, .in_modifier = (number), __VA_ARGS__ })
 
 /* The same, for a command that must succeed before memory may be freed. */
-#define cx_mlx4_must(mdev, op, number, ...) \
-	cx_must(&(mdev)->dev, cx_mlx4_run(mdev, op, number, .insist = true, __VA_ARGS__), #op)
+#define cx_mlx4_run_or_reset(mdev, op, number, ...) \
+	cx_reset_on_error(&(mdev)->dev,             \
+			  cx_mlx4_run(mdev, op, number, .insist = true, __VA_ARGS__), #op)
 
 /* A free number, with memory behind its context. -ENOMEM if all are taken. */
-int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
-void cx_mlx4_number_put(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
+int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
+void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
 
 /* How a context names the doorbell page @uar. */
 static inline u32 cx_mlx4_uar_id(u32 uar)
@@ -174,16 +175,16 @@ static inline __be64 cx_mlx4_mtt_word(const struct cx_mlx4_mtt *mtt)
 			   mtt->first * sizeof(__be64));
 }
 
-enum cx_mlx4_key_type {
-	CX_MLX4_KEY_PHYSICAL,	/* all of bus address space */
-	CX_MLX4_KEY_REGION,	/* @length bytes at @iova, in @pages */
-	CX_MLX4_KEY_FAST,	/* for a WQE to fill, with up to @max_pages */
-	CX_MLX4_KEY_WINDOW_1,
-	CX_MLX4_KEY_WINDOW_2,
+enum cx_mlx4_mpt_type {
+	CX_MLX4_MPT_PHYSICAL,	/* all of bus address space */
+	CX_MLX4_MPT_REGION,	/* @length bytes at @iova, in @pages */
+	CX_MLX4_MPT_FAST,	/* for a WQE to fill, with up to @max_pages */
+	CX_MLX4_MPT_WINDOW_1,
+	CX_MLX4_MPT_WINDOW_2,
 };
 
-struct cx_mlx4_key_attr {
-	enum cx_mlx4_key_type type;
+struct cx_mlx4_mpt_attr {
+	enum cx_mlx4_mpt_type type;
 	u32 pd;
 	u32 access;			/* MLX4_PERM_* */
 	u32 max_pages;
@@ -192,22 +193,22 @@ struct cx_mlx4_key_attr {
 	struct cx_pages *pages;
 };
 
-struct cx_mlx4_key {
+struct cx_mlx4_mpt {
 	u32 key;
 	bool open;			/* the card holds its entry */
 	struct cx_mlx4_mtt mtt;
 };
 
-int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
-		       const struct cx_mlx4_key_attr *attr);
+int cx_mlx4_mpt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
+		       const struct cx_mlx4_mpt_attr *attr);
 /*
  * Gives a region another PD and access under the same key and pages. While a
  * window is bound, nothing changes. After any other failure the key opens nothing.
  */
-int cx_mlx4_key_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
-		       const struct cx_mlx4_key_attr *attr);
+int cx_mlx4_mpt_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
+		       const struct cx_mlx4_mpt_attr *attr);
 /* Fails only with -EBUSY, while a window is bound to the region. */
-int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key);
+int cx_mlx4_mpt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key);
 
 /* What each entry of a new CQ holds. */
 #define CX_MLX4_CQ_FILL	0xcc
@@ -296,8 +297,8 @@ static inline void cx_mlx4_qp_set_ring(struct mlx4_qp_context *context,
 
 static inline int cx_mlx4_qp_reset(struct cx_mlx4_dev *mdev, u32 qpn)
 {
-	/* This variant needs no mailbox, and takes the QP from any state. */
-	return cx_mlx4_run(mdev, 2RST_QP, qpn, .variant = 2, .insist = true);
+	/* This op_modifier needs no mailbox, and takes the QP from any state. */
+	return cx_mlx4_run(mdev, 2RST_QP, qpn, .op_modifier = 2, .insist = true);
 }
 
 /* Writes the first word of a WQE's segment, which may be that of a piece too. */
@@ -322,13 +323,13 @@ static inline void cx_mlx4_ring_sq(struct cx_mlx4_dev *mdev, u32 qpn)
 #define CX_MLX4_GID_KIND_SHIFT	1
 #define CX_MLX4_GID_ADDRESS	10
 
-int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+int cx_mlx4_mcg_attach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 		       const u8 *gid, u32 qpn, bool block_loopback);
-int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
-			const u8 *gid, u32 qpn);
+int cx_mlx4_mcg_detach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+		       const u8 *gid, u32 qpn);
 /* Gives @qpn, if @on, all frames of one kind on @port, whether a group matches or not. */
-int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
-			  u32 qpn, bool on);
+int cx_mlx4_mcg_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+			u32 qpn, bool on);
 
 /* Enters a MAC address or VLAN ID, or shares its entry. Returns the index. */
 int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind, u64 value);
@@ -346,7 +347,7 @@ struct cx_mlx4_ib_port_config {
 
 #define CX_MLX4_PORT_RESET_QKEY_VIOLATIONS	BIT(0)
 
-/* As variants of MAD_IFC. */
+/* As op_modifiers of MAD_IFC. */
 #define CX_MLX4_MAD_IGNORE_MKEY	BIT(0)
 #define CX_MLX4_MAD_IGNORE_BKEY	BIT(1)
 #define CX_MLX4_MAD_HAS_ORIGIN	BIT(2)

@@ -110,7 +110,7 @@ static void reserved_numbers_stay_reserved(struct kunit *test)
 	cx_test_set(test, dev, "query_dev_cap", "reserved_xrcds", 0);
 	redecode(test, dev);
 	KUNIT_EXPECT_EQ(test, caps->special_qps, 8);
-	KUNIT_EXPECT_GT(test, caps->range[CX_MLX4_KEY].first << 8, 0x100);
+	KUNIT_EXPECT_GT(test, caps->range[CX_MLX4_MPT].first << 8, 0x100);
 	KUNIT_EXPECT_NE(test, caps->plain_srq_domain, 0);
 	KUNIT_EXPECT_GT(test, caps->range[CX_MLX4_XRCD].first, caps->plain_srq_domain);
 }

@@ -98,7 +98,7 @@ static void real_limits(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, dev->caps.max_eqs, 256);
 	KUNIT_EXPECT_EQ(test, dev->caps.max_msg_size, SZ_1G);
 	KUNIT_EXPECT_EQ(test, dev->caps.bf_reg_size, 512);
-	KUNIT_EXPECT_EQ(test, to_cx5(dev)->caps.cqe_version, 1);
+	KUNIT_EXPECT_EQ(test, to_cx_mlx5(dev)->caps.cqe_version, 1);
 	KUNIT_EXPECT_EQ(test, dev->caps.num_ports, 1);
 	KUNIT_EXPECT_EQ(test, cx_port(dev, 1)->type, CX_PORT_ETH);
 	KUNIT_EXPECT_EQ(test, cx_port(dev, 1)->gids, 256);
@@ -205,7 +205,7 @@ static void sizes_stop_at_what_contexts_hold(struct kunit *test)
 static void late_fields_are_where_the_header_has_them(struct kunit *test)
 {
 	struct cx_dev *dev = real_card(test);
-	struct cx5_caps *caps = &to_cx5(dev)->caps;
+	struct cx_mlx5_caps *caps = &to_cx_mlx5(dev)->caps;
 
 #define EXPECT_FIELD(field, member) do {				\
 	KUNIT_EXPECT_EQ(test, caps->member, 0);				\
@@ -222,7 +222,7 @@ static void late_fields_are_where_the_header_has_them(struct kunit *test)
 
 static bool has_smi(struct cx_dev *dev)
 {
-	return cx5_port(to_cx5(dev), cx_port(dev, 1))->has_smi;
+	return cx_mlx5_port(to_cx_mlx5(dev), cx_port(dev, 1))->has_smi;
 }
 
 static void who_has_qp0(struct kunit *test)
@@ -232,7 +232,7 @@ static void who_has_qp0(struct kunit *test)
 
 	KUNIT_EXPECT_TRUE(test, has_smi(cx_test_decoded(test, cx_test_card(test, "cib-ib"))));
 	KUNIT_EXPECT_FALSE(test, has_smi(vf));
-	KUNIT_EXPECT_TRUE(test, cx5_port(to_cx5(vf), cx_port(vf, 1))->needs_grh);
+	KUNIT_EXPECT_TRUE(test, cx_mlx5_port(to_cx_mlx5(vf), cx_port(vf, 1))->needs_grh);
 
 	KUNIT_EXPECT_TRUE(test, has_smi(pf));
 	MLX5_SET(hca_vport_context, page_of(pf, "port1.vport"), num_port_plane, 4);
@@ -248,8 +248,9 @@ static void register_widths_become_portinfo_widths(struct kunit *test)
 	static const int lanes[] = { 1, 2, 4, 8, 12 };
 
 	for (size_t bit = 0; bit < ARRAY_SIZE(lanes); bit++)
-		KUNIT_EXPECT_EQ(test, ib_width_enum_to_int(cx5_ib_widths(BIT(bit))), lanes[bit]);
-	KUNIT_EXPECT_EQ(test, cx5_ib_widths(BIT(5)), 0);
+		KUNIT_EXPECT_EQ(test, ib_width_enum_to_int(cx_mlx5_ib_widths(BIT(bit))),
+				lanes[bit]);
+	KUNIT_EXPECT_EQ(test, cx_mlx5_ib_widths(BIT(5)), 0);
 }
 
 static void virtual_lanes_become_portinfo_codes(struct kunit *test)

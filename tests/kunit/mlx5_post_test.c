@@ -4,15 +4,15 @@
  * atomics, inline data, fences, and requests that meet the end of the ring.
  */
 #include "cx_test.h"
-#include "ib/mlx5/verbs.h"
+#include "ib/mlx5/priv.h"
 
 #define BLOCKS		8
 #define QPN		0x123456
 #define DMA_LKEY	0x700
 
 struct bench {
-	struct cx5_ib_dev dev;
-	struct cx5_ib_qp qp;
+	struct cx_mlx5_ib_dev dev;
+	struct cx_mlx5_ib_qp qp;
 	struct ib_pd pd;
 	struct cx_ib_mr mr;
 	struct cx_ib_slot slots[BLOCKS];
@@ -30,7 +30,7 @@ static int bench_init(struct kunit *test)
 	struct cx_ib_qp *qp;
 
 	KUNIT_ASSERT_NOT_NULL(test, b);
-	to_cx5(cx)->doorbells = cx_test_registers(test, b->doorbells);
+	to_cx_mlx5(cx)->doorbells = cx_test_registers(test, b->doorbells);
 	b->dev.base.dev = cx;
 	b->dev.umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
 	b->pd.local_dma_lkey = DMA_LKEY;

@@ -92,8 +92,8 @@ int cx_ports_alloc(struct cx_dev *dev, unsigned int slots)
 	return 0;
 }
 
-static int check_members(struct cx_dev *dev, const char *owner,
-			 const struct cx_member *m, const void *base)
+static int cx_check_members(struct cx_dev *dev, const char *owner,
+			    const struct cx_member *m, const void *base)
 {
 	for (; m->name; m++) {
 		u64 value = cx_member_read(base + m->offset, m->size);
@@ -108,7 +108,7 @@ static int check_members(struct cx_dev *dev, const char *owner,
 	return 0;
 }
 
-static int check_port(struct cx_dev *dev, const struct cx_port *port)
+static int cx_check_port(struct cx_dev *dev, const struct cx_port *port)
 {
 	char owner[16];
 
@@ -116,17 +116,17 @@ static int check_port(struct cx_dev *dev, const struct cx_port *port)
 	if (port->type == CX_PORT_IB && (!port->gids || !port->pkeys))
 		return cx_refuse(dev, "%s: gids is %u and pkeys is %u, and InfiniBand needs 1 of each",
 				 owner, port->gids, port->pkeys);
-	return check_members(dev, owner, cx_port_members, port);
+	return cx_check_members(dev, owner, cx_port_members, port);
 }
 
-static int check_caps(struct cx_dev *dev)
+static int cx_check_caps(struct cx_dev *dev)
 {
 	unsigned int control_eqs = dev->id->family->control_eqs;
 	const struct cx_caps *caps = &dev->caps;
 	u32 number;
 	int err;
 
-	err = check_members(dev, "capabilities", cx_caps_members, caps);
+	err = cx_check_members(dev, "capabilities", cx_caps_members, caps);
 	if (err)
 		return err;
 	if (caps->num_ports > dev->port_slots)
@@ -137,7 +137,7 @@ static int check_caps(struct cx_dev *dev)
 				 caps->max_eqs, control_eqs + 1);
 
 	for (number = 1; number <= caps->num_ports && !err; number++)
-		err = check_port(dev, cx_port(dev, number));
+		err = cx_check_port(dev, cx_port(dev, number));
 	return err;
 }
 
@@ -151,7 +151,7 @@ int cx_decode_caps(struct cx_dev *dev)
 	dev->active_ports = 0;
 	dev->refusal[0] = '\0';
 
-	err = dev->id->family->decode(dev) ?: check_caps(dev);
+	err = dev->id->family->decode(dev) ?: cx_check_caps(dev);
 	if (err)
 		return err;
 

@@ -37,9 +37,9 @@ static void cx_adev_suspend(struct cx_adev *adev, bool returns)
 	device_lock_assert(&adev->adev.dev);
 	if (!adev->running)
 		return;
-	cx_begin_leaving(adev->client.dev);
+	cx_begin_removal(adev->client.dev);
 	adev->driver->suspend(&adev->client, returns);
-	cx_end_leaving(adev->client.dev);
+	cx_end_removal(adev->client.dev);
 	adev->running = false;
 }
 

@@ -66,7 +66,7 @@ struct cx_family {
 	/* Optional: lowers the INTx pin. Without it, the family needs MSI-X. */
 	void (*clear_intx)(struct cx_dev *dev);
 
-	/* Called once a second from cx_health_start() on. It may call cx_fail(). */
+	/* Called once a second from cx_health_start() on. It may call cx_fail_and_reset(). */
 	void (*check_health)(struct cx_dev *dev);
 
 	/* Of an Ethernet port: fills up, mbps and lanes. The core keeps the answer. */
@@ -111,7 +111,7 @@ unsigned int cx_command_timeout(unsigned int usual_ms);
  */
 bool cx_back_off(unsigned int *tries);
 
-/* Firmware's health counter has moved. That shows life for CX_LEAVING_MS. */
+/* Firmware's health counter has moved. That shows life for CX_REMOVAL_MS. */
 static inline void cx_note_pulse(struct cx_dev *dev)
 {
 	WRITE_ONCE(dev->last_pulse, jiffies);
@@ -248,7 +248,7 @@ void cx_clients_remove(struct cx_dev *dev);
 int cx_report_changes(struct cx_dev *dev);
 
 /* unload.c */
-void cx_run_side_by_side(const struct device_driver *driver, async_func_t run);
+void cx_for_devices_in_parallel(const struct device_driver *driver, async_func_t run);
 
 /* debugfs.c */
 extern const char * const cx_feature_names[CX_F_COUNT];

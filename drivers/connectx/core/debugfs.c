@@ -49,15 +49,15 @@ const char * const cx_feature_names[CX_F_COUNT] = {
 	[CX_F_PORT_EVENTS] = "port_events",
 };
 
-static void show_members(struct seq_file *s, const struct cx_member *m,
-			 const void *base)
+static void cx_debugfs_show_members(struct seq_file *s, const struct cx_member *m,
+				    const void *base)
 {
 	for (; m->name; m++)
 		seq_printf(s, m->size == sizeof(u64) ? "%s: %#llx\n" : "%s: %llu\n",
 			   m->name, cx_member_read(base + m->offset, m->size));
 }
 
-static int caps_show(struct seq_file *s, void *unused)
+static int cx_debugfs_caps_show(struct seq_file *s, void *unused)
 {
 	const struct cx_dev *dev = s->private;
 	const struct cx_caps *caps = &dev->caps;
@@ -74,19 +74,19 @@ static int caps_show(struct seq_file *s, void *unused)
 		if (cx_has(dev, feature))
 			seq_printf(s, " %s", cx_feature_names[feature]);
 	seq_putc(s, '\n');
-	show_members(s, cx_caps_members, caps);
+	cx_debugfs_show_members(s, cx_caps_members, caps);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(caps);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_caps);
 
-static int port_show(struct seq_file *s, void *unused)
+static int cx_debugfs_port_show(struct seq_file *s, void *unused)
 {
-	show_members(s, cx_port_members, s->private);
+	cx_debugfs_show_members(s, cx_port_members, s->private);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(port);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_port);
 
-static int fields_show(struct seq_file *s, void *unused)
+static int cx_debugfs_fields_show(struct seq_file *s, void *unused)
 {
 	const struct cx_dev *dev = s->private;
 	const struct cx_field *row;
@@ -99,41 +99,41 @@ static int fields_show(struct seq_file *s, void *unused)
 				   cx_field_read(row, page));
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(fields);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_fields);
 
-static int page_show(struct seq_file *s, void *unused)
+static int cx_debugfs_page_show(struct seq_file *s, void *unused)
 {
 	const struct cx_page *page = s->private;
 
 	seq_hex_dump(s, "", DUMP_PREFIX_OFFSET, 16, 1, page->data, page->size, false);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(page);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_page);
 
-static int state_show(struct seq_file *s, void *unused)
+static int cx_debugfs_state_show(struct seq_file *s, void *unused)
 {
 	seq_printf(s, "%s\n", cx_state_name(s->private));
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(state);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_state);
 
-static int health_show(struct seq_file *s, void *unused)
+static int cx_debugfs_health_show(struct seq_file *s, void *unused)
 {
 	cx_health_show(s->private, s);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(health);
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_health);
 
-static void create_page_files(struct dentry *parent, struct list_head *pages)
+static void cx_debugfs_create_page_files(struct dentry *parent, struct list_head *pages)
 {
 	struct dentry *dir = debugfs_create_dir("pages", parent);
 	struct cx_page *page;
 
 	list_for_each_entry(page, pages, node)
-		debugfs_create_file(page->name, 0400, dir, page, &page_fops);
+		debugfs_create_file(page->name, 0400, dir, page, &cx_debugfs_page_fops);
 }
 
-static void forget_refused(void)
+static void cx_debugfs_forget_refused(void)
 {
 	debugfs_remove(refused_dir);
 	refused_dir = NULL;
@@ -146,12 +146,12 @@ void cx_debugfs_keep_pages(struct cx_dev *dev)
 	char name[sizeof(refused_address) + sizeof(".refused")];
 
 	mutex_lock(&refused_lock);
-	forget_refused();
+	cx_debugfs_forget_refused();
 	list_splice_init(&dev->pages, &refused_pages);
 	strscpy(refused_address, pci_name(dev->pdev), sizeof(refused_address));
 	snprintf(name, sizeof(name), "%s.refused", refused_address);
 	refused_dir = debugfs_create_dir(name, root);
-	create_page_files(refused_dir, &refused_pages);
+	cx_debugfs_create_page_files(refused_dir, &refused_pages);
 	mutex_unlock(&refused_lock);
 }
 
@@ -159,12 +159,12 @@ void cx_debugfs_create(struct cx_dev *dev)
 {
 	mutex_lock(&refused_lock);
 	if (!strcmp(refused_address, pci_name(dev->pdev)))
-		forget_refused();
+		cx_debugfs_forget_refused();
 	mutex_unlock(&refused_lock);
 
 	dev->debugfs = debugfs_create_dir(pci_name(dev->pdev), root);
-	debugfs_create_file("state", 0400, dev->debugfs, dev, &state_fops);
-	debugfs_create_file("health", 0400, dev->debugfs, dev, &health_fops);
+	debugfs_create_file("state", 0400, dev->debugfs, dev, &cx_debugfs_state_fops);
+	debugfs_create_file("health", 0400, dev->debugfs, dev, &cx_debugfs_health_fops);
 	debugfs_create_u32("firmware_pages", 0400, dev->debugfs, &dev->firmware_pages);
 }
 
@@ -180,13 +180,13 @@ int cx_debugfs_start(struct cx_dev *dev)
 	char name[16];
 	u32 number;
 
-	debugfs_create_file("caps", 0400, dir, dev, &caps_fops);
-	debugfs_create_file("fields", 0400, dir, dev, &fields_fops);
+	debugfs_create_file("caps", 0400, dir, dev, &cx_debugfs_caps_fops);
+	debugfs_create_file("fields", 0400, dir, dev, &cx_debugfs_fields_fops);
 	for (number = 1; (port = cx_port(dev, number)); number++) {
 		snprintf(name, sizeof(name), "port%u", number);
-		debugfs_create_file(name, 0400, dir, port, &port_fops);
+		debugfs_create_file(name, 0400, dir, port, &cx_debugfs_port_fops);
 	}
-	create_page_files(dir, &dev->pages);
+	cx_debugfs_create_page_files(dir, &dev->pages);
 	return 0;
 }
 
@@ -210,6 +210,6 @@ void cx_debugfs_init(void)
 
 void cx_debugfs_exit(void)
 {
-	forget_refused();
+	cx_debugfs_forget_refused();
 	debugfs_remove(root);
 }

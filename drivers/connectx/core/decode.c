@@ -25,7 +25,7 @@ struct cx_page *cx_page_find(const struct cx_dev *dev, const char *name)
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_page_find);
 
-static void page_free(struct cx_page *page)
+static void cx_page_free(struct cx_page *page)
 {
 	list_del(&page->node);
 	kvfree(page->data);
@@ -50,7 +50,7 @@ int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
 	page->size = size;
 
 	if (old)
-		page_free(old);
+		cx_page_free(old);
 	list_add_tail(&page->node, &dev->pages);
 	return 0;
 }
@@ -61,7 +61,7 @@ void cx_pages_free(struct list_head *pages)
 	struct cx_page *page, *next;
 
 	list_for_each_entry_safe(page, next, pages, node)
-		page_free(page);
+		cx_page_free(page);
 }
 
 const struct cx_field *cx_next_field(const struct cx_page *page, int *table,
@@ -114,7 +114,7 @@ u64 cx_member_read(const void *member, size_t size)
 	}
 }
 
-static void member_write(void *member, size_t size, u64 value)
+static void cx_member_write(void *member, size_t size, u64 value)
 {
 	switch (size) {
 	case sizeof(u8):
@@ -131,8 +131,8 @@ static void member_write(void *member, size_t size, u64 value)
 	}
 }
 
-static int decode_row(struct cx_dev *dev, const struct cx_page *page,
-		      const struct cx_field *row, void *out)
+static int cx_decode_row(struct cx_dev *dev, const struct cx_page *page,
+			 const struct cx_field *row, void *out)
 {
 	void *member = out + row->member;
 	u64 most = cx_field_max(row);
@@ -160,11 +160,11 @@ static int decode_row(struct cx_dev *dev, const struct cx_page *page,
 			(cx_member_read(member, row->member_size) & ~BIT_ULL(row->arg));
 		break;
 	}
-	member_write(member, row->member_size, value);
+	cx_member_write(member, row->member_size, value);
 	return 0;
 }
 
-static void remember_table(struct cx_page *page, const struct cx_field *rows)
+static void cx_remember_table(struct cx_page *page, const struct cx_field *rows)
 {
 	int i;
 
@@ -186,9 +186,9 @@ int cx_decode(struct cx_dev *dev, const char *name, const struct cx_field *rows,
 	if (!page)
 		return cx_refuse(dev, "the page %s is missing", name);
 
-	remember_table(page, rows);
+	cx_remember_table(page, rows);
 	for (; rows->name && !err; rows++)
-		err = decode_row(dev, page, rows, out);
+		err = cx_decode_row(dev, page, rows, out);
 	return err;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_decode);

@@ -19,7 +19,7 @@ unsigned int cx_command_timeout(unsigned int usual_ms)
 }
 
 /* False, with no change, if the device was not in @from: it has died. */
-static bool change_state(struct cx_dev *dev, enum cx_state from, enum cx_state to)
+static bool cx_change_state(struct cx_dev *dev, enum cx_state from, enum cx_state to)
 {
 	bool changed;
 
@@ -31,11 +31,11 @@ static bool change_state(struct cx_dev *dev, enum cx_state from, enum cx_state t
 	return changed;
 }
 
-static int go_up(struct cx_dev *dev)
+static int cx_go_up(struct cx_dev *dev)
 {
 	const struct cx_caps *caps = &dev->caps;
 
-	if (!change_state(dev, CX_STARTING, CX_UP))
+	if (!cx_change_state(dev, CX_STARTING, CX_UP))
 		return -ENODEV;
 
 	cx_info(dev, "%s, firmware %u.%u.%u, %u port%s\n", dev->id->name,
@@ -53,7 +53,7 @@ static const struct cx_step last_steps[] = {
 	{ "open completion event queues", NULL, cx_comp_eqs_stop },
 	{ "look up queues for events", NULL, cx_objects_stop },
 	{ "wait for the cards before it", cx_service_take_turn },
-	{ "finish bring-up", go_up },
+	{ "finish bring-up", cx_go_up },
 	{ "compare with the last start", cx_report_changes },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
 	{ "follow the links", cx_links_start, cx_links_stop },
@@ -62,7 +62,7 @@ static const struct cx_step last_steps[] = {
 };
 
 /* Step @n of the whole table, or NULL past its end. */
-static const struct cx_step *step_at(const struct cx_dev *dev, unsigned int n)
+static const struct cx_step *cx_step_at(const struct cx_dev *dev, unsigned int n)
 {
 	const struct cx_family *family = dev->id->family;
 
@@ -77,7 +77,7 @@ static const struct cx_step *step_at(const struct cx_dev *dev, unsigned int n)
 
 bool cx_dev_started(const struct cx_dev *dev)
 {
-	return !step_at(dev, READ_ONCE(dev->steps_done));
+	return !cx_step_at(dev, READ_ONCE(dev->steps_done));
 }
 
 const char *cx_state_name(const struct cx_dev *dev)
@@ -95,31 +95,31 @@ const char *cx_state_name(const struct cx_dev *dev)
 }
 
 /* Firmware may take minutes. Neither a kill, a removal nor a reboot waits. */
-static bool cancelled(struct cx_dev *dev)
+static bool cx_start_is_cancelled(struct cx_dev *dev)
 {
 	return READ_ONCE(dev->state) == CX_STARTING &&
-	       (fatal_signal_pending(current) || atomic_read(&dev->leaving) ||
+	       (fatal_signal_pending(current) || atomic_read(&dev->removals) ||
 		system_state > SYSTEM_RUNNING);
 }
 
 /* Nothing that was learnt of the card holds: firmware may have been replaced. */
-static void forget_card(struct cx_dev *dev)
+static void cx_forget_card(struct cx_dev *dev)
 {
 	memset(dev + 1, 0, dev->id->family->dev_size - sizeof(*dev));
 	cx_pages_free(&dev->pages);
 }
 
-static int run_steps(struct cx_dev *dev)
+static int cx_run_steps(struct cx_dev *dev)
 {
-	bool waiting = !change_state(dev, CX_DOWN, CX_STARTING);
+	bool waiting = !cx_change_state(dev, CX_DOWN, CX_STARTING);
 	const struct cx_step *step;
 	int err = 0;
 
 	if (!waiting)
-		forget_card(dev);
-	for (; (step = step_at(dev, dev->steps_done)); dev->steps_done++, waiting = false) {
+		cx_forget_card(dev);
+	for (; (step = cx_step_at(dev, dev->steps_done)); dev->steps_done++, waiting = false) {
 		dev->refusal[0] = '\0';
-		if (cancelled(dev) || (waiting && cx_dead(dev)))
+		if (cx_start_is_cancelled(dev) || (waiting && cx_dead(dev)))
 			err = -ENODEV;
 		else if (step->start)
 			err = step->start(dev);
@@ -148,7 +148,7 @@ int cx_dev_start(struct cx_dev *dev)
 	int err;
 
 	do {
-		err = run_steps(dev);
+		err = cx_run_steps(dev);
 		if (err && err != -EPROBE_DEFER)
 			cx_dev_stop(dev);
 	} while (err == -ERESTART);
@@ -157,24 +157,24 @@ int cx_dev_start(struct cx_dev *dev)
 
 void cx_dev_stop(struct cx_dev *dev)
 {
-	change_state(dev, CX_STARTING, CX_STOPPING);
-	change_state(dev, CX_UP, CX_STOPPING);
+	cx_change_state(dev, CX_STARTING, CX_STOPPING);
+	cx_change_state(dev, CX_UP, CX_STOPPING);
 
-	cx_begin_leaving(dev);
+	cx_begin_removal(dev);
 	while (dev->steps_done) {
-		const struct cx_step *step = step_at(dev, --dev->steps_done);
+		const struct cx_step *step = cx_step_at(dev, --dev->steps_done);
 
 		if (step->stop)
 			step->stop(dev);
 	}
-	cx_end_leaving(dev);
+	cx_end_removal(dev);
 
-	change_state(dev, CX_STOPPING, CX_DOWN);
-	change_state(dev, CX_DEAD, CX_DOWN);
+	cx_change_state(dev, CX_STOPPING, CX_DOWN);
+	cx_change_state(dev, CX_DEAD, CX_DOWN);
 }
 
 /* With no @reason, nothing is reported. */
-static void declare_dead(struct cx_dev *dev, const char *reason)
+static void cx_declare_dead(struct cx_dev *dev, const char *reason)
 {
 	unsigned long flags;
 	enum cx_state was;
@@ -202,7 +202,7 @@ static void declare_dead(struct cx_dev *dev, const char *reason)
 	spin_unlock_irqrestore(&dev->state_lock, flags);
 }
 
-void cx_fail(struct cx_dev *dev, const char *fmt, ...)
+void cx_fail_and_reset(struct cx_dev *dev, const char *fmt, ...)
 {
 	char reason[CX_REASON_LEN];
 	va_list args;
@@ -210,26 +210,26 @@ void cx_fail(struct cx_dev *dev, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(reason, sizeof(reason), fmt, args);
 	va_end(args);
-	declare_dead(dev, reason);
+	cx_declare_dead(dev, reason);
 }
-EXPORT_SYMBOL_GPL(cx_fail);
+EXPORT_SYMBOL_GPL(cx_fail_and_reset);
 
 bool cx_gone(struct cx_dev *dev)
 {
 	if (pci_channel_offline(dev->pdev))
-		cx_fail(dev, "the PCI bus has cut it off");
-	else if (cancelled(dev))
-		declare_dead(dev, NULL);
+		cx_fail_and_reset(dev, "the PCI bus has cut it off");
+	else if (cx_start_is_cancelled(dev))
+		cx_declare_dead(dev, NULL);
 	return cx_dead(dev);
 }
 EXPORT_SYMBOL_GPL(cx_gone);
 
-void cx_must(struct cx_dev *dev, int err, const char *what)
+void cx_reset_on_error(struct cx_dev *dev, int err, const char *what)
 {
 	if (err)
-		cx_fail(dev, "%s failed (%pe)", what, ERR_PTR(err));
+		cx_fail_and_reset(dev, "%s failed (%pe)", what, ERR_PTR(err));
 }
-EXPORT_SYMBOL_GPL(cx_must);
+EXPORT_SYMBOL_GPL(cx_reset_on_error);
 
 bool cx_back_off(unsigned int *tries)
 {
@@ -242,15 +242,15 @@ bool cx_back_off(unsigned int *tries)
 static bool cx_shows_life(const struct cx_dev *dev)
 {
 	return READ_ONCE(dev->answered) ||
-	       jiffies - READ_ONCE(dev->last_pulse) < msecs_to_jiffies(CX_LEAVING_MS);
+	       jiffies - READ_ONCE(dev->last_pulse) < msecs_to_jiffies(CX_REMOVAL_MS);
 }
 
 int cx_wait_verdict(struct cx_dev *dev, unsigned long start, unsigned int timeout_ms)
 {
 	if (cx_gone(dev))
 		return -ENODEV;
-	if (atomic_read(&dev->leaving) && !cx_shows_life(dev))
-		timeout_ms = min_t(unsigned int, timeout_ms, CX_LEAVING_MS);
+	if (atomic_read(&dev->removals) && !cx_shows_life(dev))
+		timeout_ms = min_t(unsigned int, timeout_ms, CX_REMOVAL_MS);
 	return time_is_before_jiffies(start + msecs_to_jiffies(timeout_ms)) ? -ETIMEDOUT : 0;
 }
 EXPORT_SYMBOL_GPL(cx_wait_verdict);

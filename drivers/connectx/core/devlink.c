@@ -63,7 +63,7 @@ void cx_devlink_show_types(struct cx_dev *dev, bool show)
 	}
 }
 
-static int port_type_set(struct devlink_port *devlink_port, enum devlink_port_type to)
+static int cx_port_type_set(struct devlink_port *devlink_port, enum devlink_port_type to)
 {
 	struct cx_devlink *dl = devlink_priv(devlink_port->devlink);
 
@@ -79,8 +79,8 @@ static int port_type_set(struct devlink_port *devlink_port, enum devlink_port_ty
 	}
 }
 
-static int info_get(struct devlink *devlink, struct devlink_info_req *req,
-		    struct netlink_ext_ack *extack)
+static int cx_info_get(struct devlink *devlink, struct devlink_info_req *req,
+		       struct netlink_ext_ack *extack)
 {
 	const struct cx_devlink *dl = devlink_priv(devlink);
 	const struct cx_caps *caps = &dl->dev->caps;
@@ -130,29 +130,29 @@ static int cx_devlink_reload_up(struct devlink *devlink, enum devlink_reload_act
 }
 
 static const struct devlink_ops ops = {
-	CX_DEVLINK_TYPE_SETTER(port_type_set)
-	.info_get = info_get,
+	CX_DEVLINK_TYPE_SETTER(cx_port_type_set)
+	.info_get = cx_info_get,
 	.reload_actions = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT),
 	.reload_down = cx_devlink_reload_down,
 	.reload_up = cx_devlink_reload_up,
 };
 
-static bool does_roce(struct devlink *devlink)
+static bool cx_does_roce(struct devlink *devlink)
 {
 	const struct cx_devlink *dl = devlink_priv(devlink);
 
 	return dl->open && dl->dev->eth && cx_has(dl->dev, CX_F_ROCE);
 }
 
-static int keep_roce(struct devlink *devlink, bool wanted, struct netlink_ext_ack *extack)
+static int cx_keep_roce(struct devlink *devlink, bool wanted, struct netlink_ext_ack *extack)
 {
-	if (wanted == does_roce(devlink))
+	if (wanted == cx_does_roce(devlink))
 		return 0;
 	NL_SET_ERR_MSG_MOD(extack, "RoCE is on for exactly those Ethernet ports that can do it");
 	return -EOPNOTSUPP;
 }
 
-CX_DEFINE_FIXED_FLAG(roce, does_roce, keep_roce)
+CX_DEFINE_FIXED_FLAG(roce, cx_does_roce, cx_keep_roce)
 
 /* Programs ask this of any ConnectX, before they choose how to use a port. */
 static const struct devlink_param params[] = {
@@ -162,7 +162,7 @@ static const struct devlink_param params[] = {
 };
 
 /* A physical port's number ends its netdev's name, so only a label gives one. */
-static int add_port(struct cx_dev *dev, const struct cx_port *port)
+static int cx_add_port(struct cx_dev *dev, const struct cx_port *port)
 {
 	struct devlink_port *devlink_port = kzalloc(sizeof(*devlink_port), GFP_KERNEL);
 	const struct cx_family *family = dev->id->family;
@@ -179,7 +179,7 @@ static int add_port(struct cx_dev *dev, const struct cx_port *port)
 		attrs.phys.port_number = family->port_label(dev, port);
 		devlink_port_attrs_set(devlink_port, &attrs);
 	}
-	err = cx_devl_port_register(cx_devlink(dev), devlink_port, port->number, port_type_set);
+	err = cx_devl_port_register(cx_devlink(dev), devlink_port, port->number, cx_port_type_set);
 	if (err)
 		kfree(devlink_port);
 	else
@@ -187,7 +187,7 @@ static int add_port(struct cx_dev *dev, const struct cx_port *port)
 	return err;
 }
 
-static void remove_ports(struct cx_devlink *dl)
+static void cx_remove_ports(struct cx_devlink *dl)
 {
 	for (int i = 0; i < CX_MAX_PORTS; i++) {
 		if (dl->ports[i])
@@ -204,9 +204,9 @@ int cx_devlink_start(struct cx_dev *dev)
 	int err;
 
 	cx_for_each_active_port(dev, port) {
-		err = add_port(dev, port);
+		err = cx_add_port(dev, port);
 		if (err) {
-			remove_ports(dl);
+			cx_remove_ports(dl);
 			return err;
 		}
 	}
@@ -215,7 +215,7 @@ int cx_devlink_start(struct cx_dev *dev)
 	err = cx_port_types_start(dev);
 	if (err) {
 		cx_devlink_show_types(dev, false);
-		remove_ports(dl);
+		cx_remove_ports(dl);
 		return err;
 	}
 	dl->open = true;
@@ -227,7 +227,7 @@ void cx_devlink_stop(struct cx_dev *dev)
 	cx_port_types_stop(dev);
 	dev->devlink->open = false;
 	cx_devlink_show_types(dev, false);
-	remove_ports(dev->devlink);
+	cx_remove_ports(dev->devlink);
 }
 
 int cx_devlink_create(struct cx_dev *dev)

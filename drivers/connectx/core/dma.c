@@ -6,8 +6,8 @@
 
 #include "core/core.h"
 
-static void buf_read(struct cx_pages *pages, size_t first, size_t n,
-		     __be64 *out, u64 flags)
+static void cx_buf_read(struct cx_pages *pages, size_t first, size_t n,
+			__be64 *out, u64 flags)
 {
 	const struct cx_buf *buf = container_of(pages, struct cx_buf, pages);
 	size_t i;
@@ -20,7 +20,7 @@ int cx_buf_alloc(struct cx_dev *dev, struct cx_buf *buf, size_t size)
 {
 	size_t count = DIV_ROUND_UP(size, PAGE_SIZE);
 
-	buf->pages = (struct cx_pages){ .shift = PAGE_SHIFT, .read = buf_read };
+	buf->pages = (struct cx_pages){ .shift = PAGE_SHIFT, .read = cx_buf_read };
 	buf->page = kvcalloc(count, sizeof(*buf->page), GFP_KERNEL);
 	if (!buf->page)
 		return -ENOMEM;

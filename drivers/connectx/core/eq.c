@@ -37,7 +37,7 @@ struct cx_vector {
 	char name[40];
 };
 
-static u8 *entry_at(const struct cx_eq *eq, u32 index)
+static u8 *cx_entry_at(const struct cx_eq *eq, u32 index)
 {
 	return cx_buf_at(&eq->buf, (size_t)(index & (eq->entries - 1)) *
 				   eq->dev->caps.eqe_size);
@@ -45,7 +45,7 @@ static u8 *entry_at(const struct cx_eq *eq, u32 index)
 
 static u8 *cx_eq_owner_byte(const struct cx_eq *eq, u32 index)
 {
-	return entry_at(eq, index) + eq->dev->caps.eqe_size - eq->dev->caps.entry_pad - 1;
+	return cx_entry_at(eq, index) + eq->dev->caps.eqe_size - eq->dev->caps.entry_pad - 1;
 }
 
 static bool cx_eq_entry_ready(const struct cx_eq *eq, u32 index)
@@ -63,7 +63,7 @@ static void cx_eq_end_batch(struct cx_eq *eq)
 	eq->dev->id->family->eq_ring(eq, false);
 }
 
-static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
+static unsigned int cx_eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 {
 	const struct cx_family *family = eq->dev->id->family;
 	unsigned long flags;
@@ -71,7 +71,7 @@ static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 
 	spin_lock_irqsave(&eq->lock, flags);
 	for (seen = 0; seen < budget && cx_eq_entry_ready(eq, eq->head); seen++) {
-		family->eq_event(eq, entry_at(eq, eq->head));
+		family->eq_event(eq, cx_entry_at(eq, eq->head));
 		eq->head++;
 		if (seen % CX_EQ_BATCH == CX_EQ_BATCH - 1)
 			cx_eq_end_batch(eq);
@@ -83,7 +83,7 @@ static unsigned int eq_drain(struct cx_eq *eq, unsigned int budget, bool fired)
 	return seen;
 }
 
-static irqreturn_t eq_interrupt(int irq, void *data)
+static irqreturn_t cx_eq_interrupt(int irq, void *data)
 {
 	struct cx_vector *vector = data;
 	bool intx = !vector->dev->pdev->msix_enabled;
@@ -95,7 +95,7 @@ static irqreturn_t eq_interrupt(int irq, void *data)
 		vector->dev->id->family->clear_intx(vector->dev);
 	/* cx_eq_detach() waits for this handler, in place of a grace period. */
 	list_for_each_entry_rcu(eq, &vector->eqs, on_vector, true)
-		seen += eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
+		seen += cx_eq_drain(eq, CX_EQ_IRQ_BUDGET, true);
 	return IRQ_RETVAL(seen || !intx);
 }
 
@@ -105,7 +105,7 @@ unsigned int cx_eq_poll(struct cx_eq *eq)
 
 	/* Handlers raise soft interrupts, which then run as after a hard one. */
 	local_bh_disable();
-	seen = eq_drain(eq, eq->entries, false);
+	seen = cx_eq_drain(eq, eq->entries, false);
 	local_bh_enable();
 	return seen;
 }
@@ -119,7 +119,7 @@ static void cx_eq_report_overflow(struct cx_eq *eq)
 {
 	eq->reported = true;
 	if (!eq->for_users) {
-		cx_fail(eq->dev, "event queue %#x has overflowed", eq->number);
+		cx_fail_and_reset(eq->dev, "event queue %#x has overflowed", eq->number);
 		return;
 	}
 	cx_warn_limited(eq->dev, "a process has overflowed event queue %#x; its CQs get an error\n",
@@ -153,7 +153,7 @@ static int cx_eq_attach(struct cx_eq *eq)
 	guard(mutex)(&dev->eqs_lock);
 	if (list_empty(&vector->eqs)) {
 		dev->id->family->irq_name(dev, eq->vector, vector->name, sizeof(vector->name));
-		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), eq_interrupt,
+		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), cx_eq_interrupt,
 				  dev->pdev->msix_enabled ? 0 : IRQF_SHARED, vector->name, vector);
 		if (err)
 			return err;
@@ -177,7 +177,7 @@ static void cx_eq_detach(struct cx_eq *eq)
 		synchronize_irq(irq);
 }
 
-static void eq_destroy(struct cx_eq *eq)
+static void cx_eq_destroy(struct cx_eq *eq)
 {
 	eq->dev->id->family->eq_destroy(eq);
 	cx_buf_free(eq->dev, &eq->buf);
@@ -212,17 +212,17 @@ int cx_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events)
 
 	err = cx_eq_attach(eq);
 	if (err) {
-		eq_destroy(eq);
+		cx_eq_destroy(eq);
 		return err;
 	}
-	eq_drain(eq, 0, true);
+	cx_eq_drain(eq, 0, true);
 	return 0;
 }
 
 void cx_eq_close(struct cx_eq *eq)
 {
 	cx_eq_detach(eq);
-	eq_destroy(eq);
+	cx_eq_destroy(eq);
 }
 
 int cx_vectors_start(struct cx_dev *dev)

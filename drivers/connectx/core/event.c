@@ -87,7 +87,7 @@ void cx_objects_stop(struct cx_dev *dev)
 	for (int kind = 0; kind < CX_OBJECT_KINDS; kind++) {
 		if (xa_empty(&dev->objects[kind]))
 			continue;
-		cx_fail(dev, "queues were left behind by their users");
+		cx_fail_and_reset(dev, "queues were left behind by their users");
 		xa_destroy(&dev->objects[kind]);
 	}
 }

@@ -11,7 +11,7 @@ bool cx_pci_present(struct cx_dev *dev)
 }
 
 /* Once only: by the time of a reset, the card may have nothing left to save. */
-static int save_config(struct cx_dev *dev)
+static int cx_save_config(struct cx_dev *dev)
 {
 	int err;
 
@@ -36,7 +36,7 @@ void cx_pci_forget_error(struct cx_dev *dev)
 	cmpxchg(&dev->pdev->error_state, pci_channel_io_frozen, pci_channel_io_normal);
 }
 
-static int check_bars(struct cx_dev *dev)
+static int cx_check_bars(struct cx_dev *dev)
 {
 	const struct cx_family *family = dev->id->family;
 	struct pci_dev *pdev = dev->pdev;
@@ -71,7 +71,7 @@ int cx_pci_start(struct cx_dev *dev)
 	}
 	cx_pci_restore(dev);
 
-	err = check_bars(dev);
+	err = cx_check_bars(dev);
 	if (err)
 		return err;
 
@@ -92,7 +92,7 @@ int cx_pci_start(struct cx_dev *dev)
 	/* A boot ROM or an earlier kernel may have left it on. */
 	pci_clear_master(pdev);
 
-	err = save_config(dev);
+	err = cx_save_config(dev);
 	if (err)
 		cx_pci_stop(dev);
 	return err;

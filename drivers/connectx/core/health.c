@@ -46,7 +46,7 @@ struct cx_health {
 	unsigned int repeats;		/* failures in a row, as above */
 };
 
-static void check(struct work_struct *work)
+static void cx_health_check(struct work_struct *work)
 {
 	struct cx_health *health = container_of(work, struct cx_health, check_work.work);
 	struct cx_dev *dev = health->dev;
@@ -147,14 +147,14 @@ void cx_health_out_of_service(struct cx_dev *dev, const char *why)
 	cx_health_advise(dev, why);
 }
 
-static void read_record(struct cx_dev *dev, struct cx_health_record *record)
+static void cx_health_read_record(struct cx_dev *dev, struct cx_health_record *record)
 {
 	spin_lock_irq(&dev->state_lock);
 	*record = dev->health->record;
 	spin_unlock_irq(&dev->state_lock);
 }
 
-static void report(struct work_struct *work)
+static void cx_health_report(struct work_struct *work)
 {
 	struct cx_health *health = container_of(work, struct cx_health, report_work);
 	struct cx_dev *dev = health->dev;
@@ -167,15 +167,15 @@ static void report(struct work_struct *work)
 		cx_clients_suspend(dev);
 	cx_unlock(dev);
 
-	read_record(dev, &record);
+	cx_health_read_record(dev, &record);
 	err = devlink_health_report(health->reporter, record.last_failure, health);
 	if ((!err || err == -ECANCELED) && cx_dead(dev) && !work_pending(work))
 		cx_health_advise(dev, "devlink's settings hold back recovery");
 }
 
 /* @reported is NULL for the administrator's request. */
-static int recover(struct devlink_health_reporter *reporter, void *reported,
-		   struct netlink_ext_ack *extack)
+static int cx_health_recover(struct devlink_health_reporter *reporter, void *reported,
+			     struct netlink_ext_ack *extack)
 {
 	struct cx_dev *dev = devlink_health_reporter_priv(reporter);
 	int err = cx_service_recover(dev, !reported);
@@ -189,13 +189,13 @@ static int recover(struct devlink_health_reporter *reporter, void *reported,
 	return err;
 }
 
-static int diagnose(struct devlink_health_reporter *reporter, struct devlink_fmsg *fmsg,
-		    struct netlink_ext_ack *extack)
+static int cx_health_diagnose(struct devlink_health_reporter *reporter, struct devlink_fmsg *fmsg,
+			      struct netlink_ext_ack *extack)
 {
 	struct cx_dev *dev = devlink_health_reporter_priv(reporter);
 	struct cx_health_record record;
 
-	read_record(dev, &record);
+	cx_health_read_record(dev, &record);
 	devlink_fmsg_string_pair_put(fmsg, "state", cx_state_name(dev));
 	if (record.last_failure[0])
 		devlink_fmsg_string_pair_put(fmsg, "last_failure", record.last_failure);
@@ -204,32 +204,32 @@ static int diagnose(struct devlink_health_reporter *reporter, struct devlink_fms
 	return 0;
 }
 
-static int dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *fmsg,
-		void *unused, struct netlink_ext_ack *extack)
+static int cx_health_dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *fmsg,
+			  void *unused, struct netlink_ext_ack *extack)
 {
-	return diagnose(reporter, fmsg, extack);
+	return cx_health_diagnose(reporter, fmsg, extack);
 }
 
-static int fail_on_request(struct devlink_health_reporter *reporter,
-			   struct netlink_ext_ack *extack)
+static int cx_health_fail_on_request(struct devlink_health_reporter *reporter,
+				     struct netlink_ext_ack *extack)
 {
-	cx_fail(devlink_health_reporter_priv(reporter), DRILL);
+	cx_fail_and_reset(devlink_health_reporter_priv(reporter), DRILL);
 	return 0;
 }
 
 static const struct devlink_health_reporter_ops reporter_ops = {
 	.name = REPORTER,
-	.recover = recover,
-	.diagnose = diagnose,
-	.dump = dump,
-	.test = fail_on_request,
+	.recover = cx_health_recover,
+	.diagnose = cx_health_diagnose,
+	.dump = cx_health_dump,
+	.test = cx_health_fail_on_request,
 };
 
 void cx_health_show(struct cx_dev *dev, struct seq_file *s)
 {
 	struct cx_health_record record;
 
-	read_record(dev, &record);
+	cx_health_read_record(dev, &record);
 	seq_printf(s, "state: %s\nfailures: %u\nrecoveries: %u\nlast_failure: %s\nfirmware_report: %s\n",
 		   cx_state_name(dev), record.failures, record.recoveries, record.last_failure,
 		   record.firmware_report);
@@ -243,8 +243,8 @@ int cx_health_create(struct cx_dev *dev)
 	if (!health)
 		return -ENOMEM;
 	health->dev = dev;
-	INIT_DELAYED_WORK(&health->check_work, check);
-	INIT_WORK(&health->report_work, report);
+	INIT_DELAYED_WORK(&health->check_work, cx_health_check);
+	INIT_WORK(&health->report_work, cx_health_report);
 
 	health->reporter = cx_reporter_create(cx_devlink(dev), &reporter_ops, dev);
 	err = PTR_ERR_OR_ZERO(health->reporter);

@@ -124,7 +124,7 @@ void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher)
 }
 EXPORT_SYMBOL_GPL(cx_watch_netdevs);
 
-static int link_listener(struct notifier_block *nb, unsigned long event, void *data)
+static int cx_link_listener(struct notifier_block *nb, unsigned long event, void *data)
 {
 	struct cx_links *links = container_of(nb, struct cx_links, listener);
 	const struct cx_port *port = data;
@@ -143,7 +143,7 @@ int cx_links_start(struct cx_dev *dev)
 
 	mutex_init(&links->link_lock);
 	mutex_init(&links->netdev_lock);
-	links->listener.notifier_call = link_listener;
+	links->listener.notifier_call = cx_link_listener;
 	/* Ahead of the clients, which will ask for the link when they hear. */
 	links->listener.priority = 1;
 	dev->links = links;

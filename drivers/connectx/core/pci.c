@@ -27,8 +27,8 @@ static const struct pci_device_id cx_pci_ids[] = {
 	{}
 };
 
-static bool can_drive(struct pci_dev *pdev, const struct cx_identity *id,
-		      bool asked)
+static bool cx_can_drive(struct pci_dev *pdev, const struct cx_identity *id,
+			 bool asked)
 {
 	if (!id) {
 		if (asked)
@@ -49,7 +49,7 @@ static bool can_drive(struct pci_dev *pdev, const struct cx_identity *id,
 	return true;
 }
 
-static const struct cx_identity *identify(const struct pci_dev *pdev)
+static const struct cx_identity *cx_pci_identify(const struct pci_dev *pdev)
 {
 	/* An override brings any vendor's device here. */
 	if (pdev->vendor != PCI_VENDOR_ID_MELLANOX)
@@ -67,7 +67,7 @@ static void cx_pci_remove(struct pci_dev *pdev)
 
 static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 {
-	const struct cx_identity *id = identify(pdev);
+	const struct cx_identity *id = cx_pci_identify(pdev);
 	bool loading = READ_ONCE(taking_free_cards);
 	bool asked = match != &cx_pci_ids[UNASKED];
 	struct cx_dev *dev;
@@ -78,7 +78,7 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 			pci_info(pdev, "not taken unasked; first write " KBUILD_MODNAME " to its driver_override, or use cxctl bind\n");
 		return -ENODEV;
 	}
-	if (!can_drive(pdev, id, asked))
+	if (!cx_can_drive(pdev, id, asked))
 		return -ENODEV;
 
 	dev = cx_dev_alloc(id);
@@ -121,7 +121,7 @@ static void cx_pci_reset_done(struct pci_dev *pdev)
 /* Even an error that the link survives has lost a transaction. */
 static pci_ers_result_t cx_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	cx_fail(pci_get_drvdata(pdev), "the PCI bus reported an error");
+	cx_fail_and_reset(pci_get_drvdata(pdev), "the PCI bus reported an error");
 	cx_service_hold(pci_get_drvdata(pdev), CX_HOLD_PCI_ERROR);
 	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
 						      PCI_ERS_RESULT_NEED_RESET;
@@ -174,9 +174,9 @@ static struct pci_driver cx_pci_driver = {
 	.driver.probe_type = PROBE_FORCE_SYNCHRONOUS,
 };
 
-static void __init report_held_card(struct pci_dev *pdev)
+static void __init cx_report_held_card(struct pci_dev *pdev)
 {
-	const struct cx_identity *id = identify(pdev);
+	const struct cx_identity *id = cx_pci_identify(pdev);
 	const char *name = pci_name(pdev);
 
 	if (id)
@@ -186,7 +186,7 @@ static void __init report_held_card(struct pci_dev *pdev)
 }
 
 /* Waits for each card that was taken, and lets go of those that cannot work. */
-static void __init review_cards(void)
+static void __init cx_review_cards(void)
 {
 	struct pci_dev *pdev = NULL;
 
@@ -197,7 +197,7 @@ static void __init review_cards(void)
 		if (pdev->dev.driver == &cx_pci_driver.driver)
 			err = cx_service_join(pci_get_drvdata(pdev));
 		else if (pdev->dev.driver)
-			report_held_card(pdev);
+			cx_report_held_card(pdev);
 		device_unlock(&pdev->dev);
 		if (err)
 			device_release_driver(&pdev->dev);
@@ -222,12 +222,12 @@ static int __init cx_core_init(void)
 		destroy_workqueue(cx_service_queue);
 		return err;
 	}
-	review_cards();
+	cx_review_cards();
 	return 0;
 }
 module_init(cx_core_init);
 
-static void __exit hold_if_ours(void *data, async_cookie_t cookie)
+static void __exit cx_hold_if_ours(void *data, async_cookie_t cookie)
 {
 	struct device *device = data;
 
@@ -240,7 +240,7 @@ static void __exit hold_if_ours(void *data, async_cookie_t cookie)
 
 static void __exit cx_core_exit(void)
 {
-	cx_run_side_by_side(&cx_pci_driver.driver, hold_if_ours);
+	cx_for_devices_in_parallel(&cx_pci_driver.driver, cx_hold_if_ours);
 	pci_unregister_driver(&cx_pci_driver);
 	cx_debugfs_exit();
 	destroy_workqueue(cx_service_queue);

@@ -119,7 +119,7 @@ static int cx_restart_ports(struct cx_port_types *pt, u8 *types, u8 *mtus)
 	cx_publish_types(pt);
 	cx_devlink_show_types(dev, true);
 	if (pt->open)
-		cx_must(dev, cx_clients_resume(dev), "attaching the clients");
+		cx_reset_on_error(dev, cx_clients_resume(dev), "attaching the clients");
 	return err;
 }
 

@@ -42,12 +42,12 @@ struct cx_service {
 
 struct workqueue_struct *cx_service_queue;
 
-static void start_later(struct cx_service *service, unsigned long delay)
+static void cx_start_later(struct cx_service *service, unsigned long delay)
 {
 	mod_delayed_work(cx_service_queue, &service->start_work, delay);
 }
 
-static int bring_up(struct cx_service *service)
+static int cx_bring_up(struct cx_service *service)
 {
 	struct cx_dev *dev = service->dev;
 	int err = cx_dev_start(dev);
@@ -59,18 +59,18 @@ static int bring_up(struct cx_service *service)
 	}
 
 	if (err == -EPROBE_DEFER)
-		start_later(service, WAIT_PERIOD);
+		cx_start_later(service, WAIT_PERIOD);
 	else if (!err || !service->tries_left)
 		service->tries_left = 0;
 	else if (--service->tries_left)
-		start_later(service, RETRY_PERIOD);
+		cx_start_later(service, RETRY_PERIOD);
 	else
 		cx_health_out_of_service(dev, "recovery has failed");
 	service->result = err;
 	return err;
 }
 
-static void start_work(struct work_struct *work)
+static void cx_start_work(struct work_struct *work)
 {
 	struct cx_service *service = container_of(work, typeof(*service), start_work.work);
 	struct cx_dev *dev = service->dev;
@@ -79,7 +79,7 @@ static void start_work(struct work_struct *work)
 	/* It never ends a recovery in which one of the card's functions has no driver. */
 	if (READ_ONCE(service->holds) == BIT(CX_HOLD_PCI_ERROR))
 		cx_health_out_of_service(dev, "the PCI core has not ended its recovery");
-	else if (!READ_ONCE(service->holds) && !cx_dev_started(dev) && !bring_up(service))
+	else if (!READ_ONCE(service->holds) && !cx_dev_started(dev) && !cx_bring_up(service))
 		cx_health_recovered(dev, true);
 	cx_unlock(dev);
 	complete_all(&service->tried);
@@ -91,7 +91,7 @@ int cx_service_start(struct cx_dev *dev)
 	int err;
 
 	cx_lock(dev);
-	err = bring_up(dev->service);
+	err = cx_bring_up(dev->service);
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
 }
@@ -100,7 +100,7 @@ int cx_service_start(struct cx_dev *dev)
 void cx_service_fork(struct cx_dev *dev)
 {
 	dev->service->in_line = true;
-	start_later(dev->service, 0);
+	cx_start_later(dev->service, 0);
 }
 
 /* A caller that is killed leaves the card to come up unattended. */
@@ -119,7 +119,7 @@ int cx_service_join(struct cx_dev *dev)
 	cx_lock(dev);
 	service->in_line = false;
 	if (!READ_ONCE(service->holds))
-		err = service->result == -EPROBE_DEFER ? bring_up(service) : service->result;
+		err = service->result == -EPROBE_DEFER ? cx_bring_up(service) : service->result;
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
 }
@@ -136,7 +136,7 @@ static int cx_service_restart(struct cx_service *service)
 	int err;
 
 	service->tries_left = RESTART_TRIES;
-	err = bring_up(service);
+	err = cx_bring_up(service);
 	return err == -EPROBE_DEFER ? -EINPROGRESS : err;
 }
 
@@ -158,7 +158,7 @@ int cx_service_recover(struct cx_dev *dev, bool by_hand)
 
 	cx_health_out_of_service(dev, "it keeps failing, and gets five minutes' rest");
 	service->tries_left = RESTART_TRIES;
-	start_later(service, REST_PERIOD);
+	cx_start_later(service, REST_PERIOD);
 	return -EINPROGRESS;
 }
 
@@ -167,18 +167,18 @@ void cx_service_hold(struct cx_dev *dev, enum cx_hold why)
 {
 	/* Ahead of the lock, so that whoever has it starts nothing new. */
 	set_bit(why, &dev->service->holds);
-	cx_begin_leaving(dev);
+	cx_begin_removal(dev);
 	/* Kernel users would wait for completions until the next health check. */
 	if (READ_ONCE(dev->state) == CX_UP && !cx_pci_present(dev))
-		cx_fail(dev, "it has left the PCI bus");
+		cx_fail_and_reset(dev, "it has left the PCI bus");
 
 	cx_lock(dev);
 	if (why == CX_HOLD_REMOVAL)
 		cx_clients_remove(dev);
 	cx_dev_stop(dev);
-	cx_end_leaving(dev);
+	cx_end_removal(dev);
 	if (why == CX_HOLD_PCI_ERROR)
-		start_later(dev->service, PCI_ERROR_PERIOD);
+		cx_start_later(dev->service, PCI_ERROR_PERIOD);
 	cx_unlock(dev);
 }
 
@@ -187,7 +187,7 @@ void cx_service_release(struct cx_dev *dev, enum cx_hold why)
 	cx_lock(dev);
 	clear_bit(why, &dev->service->holds);
 	dev->service->tries_left = RESTART_TRIES;
-	start_later(dev->service, 0);
+	cx_start_later(dev->service, 0);
 	cx_unlock(dev);
 }
 
@@ -217,7 +217,7 @@ int cx_service_create(struct cx_dev *dev)
 	if (!service)
 		return -ENOMEM;
 	service->dev = dev;
-	INIT_DELAYED_WORK(&service->start_work, start_work);
+	INIT_DELAYED_WORK(&service->start_work, cx_start_work);
 	init_completion(&service->tried);
 	dev->service = service;
 

@@ -10,7 +10,7 @@
 #define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 #define WHOLE_LINK	100	/* percent */
 
-static int get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
+static int cx_eth_get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 
@@ -18,12 +18,12 @@ static int get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 	return cx_eth_call(port, get_pfc, pfc);
 }
 
-static int set_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
+static int cx_eth_dcb_set_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
 	return cx_eth_set_pfc(netdev_priv(netdev), pfc->pfc_en);
 }
 
-static int get_ets(struct net_device *netdev, struct ieee_ets *ets)
+static int cx_eth_get_ets(struct net_device *netdev, struct ieee_ets *ets)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 
@@ -31,7 +31,7 @@ static int get_ets(struct net_device *netdev, struct ieee_ets *ets)
 	return cx_eth_call(port, get_ets, ets);
 }
 
-static const char *ets_fault(const struct ieee_ets *ets, u8 classes)
+static const char *cx_eth_ets_fault(const struct ieee_ets *ets, u8 classes)
 {
 	bool shared = false;
 	u32 i, total = 0;
@@ -52,10 +52,10 @@ static const char *ets_fault(const struct ieee_ets *ets, u8 classes)
 	return shared && total != WHOLE_LINK ? "the ets classes' shares must sum to 100" : NULL;
 }
 
-static int set_ets(struct net_device *netdev, struct ieee_ets *ets)
+static int cx_eth_dcb_set_ets(struct net_device *netdev, struct ieee_ets *ets)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
-	const char *fault = ets_fault(ets, port->traffic_classes);
+	const char *fault = cx_eth_ets_fault(ets, port->traffic_classes);
 
 	if (!port->traffic_classes)
 		return -EOPNOTSUPP;
@@ -66,9 +66,9 @@ static int set_ets(struct net_device *netdev, struct ieee_ets *ets)
 	return cx_eth_set_ets(port, ets);
 }
 
-static int change_app(struct net_device *netdev, struct dcb_app *app,
-		      int (*change)(struct net_device *, struct dcb_app *),
-		      int (*undo)(struct net_device *, struct dcb_app *))
+static int cx_eth_change_app(struct net_device *netdev, struct dcb_app *app,
+			     int (*change)(struct net_device *, struct dcb_app *),
+			     int (*undo)(struct net_device *, struct dcb_app *))
 {
 	int err;
 
@@ -88,34 +88,34 @@ static int change_app(struct net_device *netdev, struct dcb_app *app,
 	return err;
 }
 
-static int set_app(struct net_device *netdev, struct dcb_app *app)
+static int cx_eth_set_app(struct net_device *netdev, struct dcb_app *app)
 {
-	return change_app(netdev, app, dcb_ieee_setapp, dcb_ieee_delapp);
+	return cx_eth_change_app(netdev, app, dcb_ieee_setapp, dcb_ieee_delapp);
 }
 
-static int del_app(struct net_device *netdev, struct dcb_app *app)
+static int cx_eth_del_app(struct net_device *netdev, struct dcb_app *app)
 {
-	return change_app(netdev, app, dcb_ieee_delapp, dcb_ieee_setapp);
+	return cx_eth_change_app(netdev, app, dcb_ieee_delapp, dcb_ieee_setapp);
 }
 
-static u8 get_dcbx(struct net_device *netdev)
+static u8 cx_eth_get_dcbx(struct net_device *netdev)
 {
 	return DCBX_MODE;
 }
 
 /* Returns 0 if the mode is taken. */
-static u8 set_dcbx(struct net_device *netdev, u8 mode)
+static u8 cx_eth_set_dcbx(struct net_device *netdev, u8 mode)
 {
 	return mode != DCBX_MODE;
 }
 
 const struct dcbnl_rtnl_ops cx_eth_dcb_ops = {
-	.ieee_getpfc = get_pfc,
-	.ieee_setpfc = set_pfc,
-	.ieee_getets = get_ets,
-	.ieee_setets = set_ets,
-	.ieee_setapp = set_app,
-	.ieee_delapp = del_app,
-	.getdcbx = get_dcbx,
-	.setdcbx = set_dcbx,
+	.ieee_getpfc = cx_eth_get_pfc,
+	.ieee_setpfc = cx_eth_dcb_set_pfc,
+	.ieee_getets = cx_eth_get_ets,
+	.ieee_setets = cx_eth_dcb_set_ets,
+	.ieee_setapp = cx_eth_set_app,
+	.ieee_delapp = cx_eth_del_app,
+	.getdcbx = cx_eth_get_dcbx,
+	.setdcbx = cx_eth_set_dcbx,
 };

@@ -161,7 +161,7 @@ struct cx_eth_done {
 
 /*
  * A hook that makes something cleans up after its own failure, and one that
- * destroys follows the rule of cx_must(). "Optional" hooks may be NULL, or
+ * destroys follows the rule of cx_reset_on_error(). "Optional" hooks may be NULL, or
  * return -EOPNOTSUPP on a card or function that lacks the feature.
  */
 struct cx_eth_family {

@@ -2,7 +2,7 @@
 /* What ethtool asks: the driver, the link, pause frames, the module, counters. */
 #include "eth/netdev.h"
 
-static void get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
+static void cx_eth_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
 	const struct cx_caps *caps = &port->dev->caps;
@@ -13,7 +13,7 @@ static void get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 		  caps->fw_major, caps->fw_minor, caps->fw_patch, caps->board_id);
 }
 
-static int get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *out)
+static int cx_eth_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *out)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 	struct cx_link link;
@@ -35,7 +35,7 @@ static int get_link_ksettings(struct net_device *netdev, struct ethtool_link_kse
 	return 0;
 }
 
-static void get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
+static void cx_eth_get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 	bool rx, tx;
@@ -46,7 +46,7 @@ static void get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam 
 	}
 }
 
-static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
+static int cx_eth_set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 
@@ -57,8 +57,9 @@ static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *
 }
 
 /* The ethtool core has checked that the range lies within one half page. */
-static int get_module_page(struct net_device *netdev, const struct ethtool_module_eeprom *page,
-			   struct netlink_ext_ack *extack)
+static int cx_eth_get_module_page(struct net_device *netdev,
+				  const struct ethtool_module_eeprom *page,
+				  struct netlink_ext_ack *extack)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 	u32 done;
@@ -79,14 +80,14 @@ static int get_module_page(struct net_device *netdev, const struct ethtool_modul
 	return page->length;
 }
 
-static int get_sset_count(struct net_device *netdev, int set)
+static int cx_eth_get_sset_count(struct net_device *netdev, int set)
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
 
 	return set == ETH_SS_STATS ? port->num_counters : -EOPNOTSUPP;
 }
 
-static void get_strings(struct net_device *netdev, u32 set, u8 *out)
+static void cx_eth_get_strings(struct net_device *netdev, u32 set, u8 *out)
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
 	u32 i;
@@ -96,7 +97,8 @@ static void get_strings(struct net_device *netdev, u32 set, u8 *out)
 }
 
 /* The card's own counters, which include RoCE. The netdev's do not. */
-static void get_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *values)
+static void cx_eth_ethtool_get_stats(struct net_device *netdev, struct ethtool_stats *stats,
+				     u64 *values)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
 
@@ -104,14 +106,14 @@ static void get_stats(struct net_device *netdev, struct ethtool_stats *stats, u6
 }
 
 const struct ethtool_ops cx_eth_ethtool_ops = {
-	.get_drvinfo = get_drvinfo,
+	.get_drvinfo = cx_eth_get_drvinfo,
 	.get_link = ethtool_op_get_link,
-	.get_link_ksettings = get_link_ksettings,
-	.get_pauseparam = get_pauseparam,
-	.set_pauseparam = set_pauseparam,
-	.get_module_eeprom_by_page = get_module_page,
-	.get_sset_count = get_sset_count,
-	.get_strings = get_strings,
-	.get_ethtool_stats = get_stats,
+	.get_link_ksettings = cx_eth_get_link_ksettings,
+	.get_pauseparam = cx_eth_get_pauseparam,
+	.set_pauseparam = cx_eth_set_pauseparam,
+	.get_module_eeprom_by_page = cx_eth_get_module_page,
+	.get_sset_count = cx_eth_get_sset_count,
+	.get_strings = cx_eth_get_strings,
+	.get_ethtool_stats = cx_eth_ethtool_get_stats,
 	.get_ts_info = ethtool_op_get_ts_info,
 };

@@ -6,8 +6,8 @@
 #define RESTART_PERIOD	HZ
 
 /* Copies as many of @list as there is @room for. False if that is not all. */
-static bool copy_addresses(const struct netdev_hw_addr_list *list, u8 (*out)[ETH_ALEN],
-			   u32 *count, u32 room, const u8 *except)
+static bool cx_eth_copy_addresses(const struct netdev_hw_addr_list *list, u8 (*out)[ETH_ALEN],
+				  u32 *count, u32 room, const u8 *except)
 {
 	const struct netdev_hw_addr *entry;
 
@@ -22,7 +22,7 @@ static bool copy_addresses(const struct netdev_hw_addr_list *list, u8 (*out)[ETH
 }
 
 /* A list that does not fit is replaced by the mode that covers it. */
-static int apply_filter(struct cx_eth_port *port, const u8 *own)
+static int cx_eth_apply_filter(struct cx_eth_port *port, const u8 *own)
 {
 	static const u8 broadcast[ETH_ALEN] __aligned(2) = { [0 ... ETH_ALEN - 1] = 0xff };
 	struct net_device *netdev = port->netdev;
@@ -37,11 +37,11 @@ static int apply_filter(struct cx_eth_port *port, const u8 *own)
 	memcpy(unicast[0], own, ETH_ALEN);
 
 	netif_addr_lock_bh(netdev);
-	filter.promiscuous = !copy_addresses(&netdev->uc, unicast, &filter.num_unicast,
-					     port->max_unicast, unicast[0]) ||
+	filter.promiscuous = !cx_eth_copy_addresses(&netdev->uc, unicast, &filter.num_unicast,
+						    port->max_unicast, unicast[0]) ||
 			     netdev->flags & IFF_PROMISC;
-	filter.all_multicast = !copy_addresses(&netdev->mc, multicast, &filter.num_multicast,
-					       port->max_multicast, broadcast) ||
+	filter.all_multicast = !cx_eth_copy_addresses(&netdev->mc, multicast, &filter.num_multicast,
+						      port->max_multicast, broadcast) ||
 			       netdev->flags & IFF_ALLMULTI || filter.promiscuous;
 	netif_addr_unlock_bh(netdev);
 
@@ -71,13 +71,13 @@ static int cx_eth_start_traffic(struct cx_eth_port *port, u32 mtu)
 	if (!err)
 		err = cx_eth_channel_open(port, mtu);
 	if (!err)
-		err = apply_filter(port, port->netdev->dev_addr);
+		err = cx_eth_apply_filter(port, port->netdev->dev_addr);
 	if (err)
 		cx_eth_stop_traffic(port);
 	return err;
 }
 
-static void update_carrier(struct cx_eth_port *port, bool wanted)
+static void cx_eth_update_carrier(struct cx_eth_port *port, bool wanted)
 {
 	struct cx_link link;
 	bool up = wanted && port->running && !cx_dead(port->dev) &&
@@ -98,7 +98,7 @@ static void cx_eth_restart_traffic(struct cx_eth_port *port)
 {
 	int err = cx_eth_start_traffic(port, port->netdev->mtu);
 
-	update_carrier(port, true);
+	cx_eth_update_carrier(port, true);
 	if (!err || cx_dead(port->dev))
 		return;
 	cx_warn_limited(port->dev, "%s: cannot restart its queues yet: %pe\n",
@@ -118,9 +118,9 @@ static void cx_eth_work(struct work_struct *work)
 	if (test_bit(CX_ETH_RESTART, &port->tasks))
 		cx_eth_restart_traffic(port);
 	if (test_and_clear_bit(CX_ETH_FILTER, &port->tasks) && port->running)
-		err = apply_filter(port, port->netdev->dev_addr);
+		err = cx_eth_apply_filter(port, port->netdev->dev_addr);
 	if (test_and_clear_bit(CX_ETH_CARRIER, &port->tasks))
-		update_carrier(port, true);
+		cx_eth_update_carrier(port, true);
 
 	if (err && !cx_dead(port->dev))
 		cx_warn_limited(port->dev, "%s: the card did not take all its addresses: %pe\n",
@@ -137,7 +137,7 @@ static int cx_eth_listener(struct notifier_block *nb, unsigned long event, void 
 	return NOTIFY_OK;
 }
 
-static int set_link(struct cx_eth_port *port, bool up)
+static int cx_eth_set_link(struct cx_eth_port *port, bool up)
 {
 	int err = port->family->set_link(port, up);
 
@@ -153,14 +153,14 @@ int cx_eth_bring_up(struct cx_eth_port *port, u32 mtu)
 	err = cx_eth_start_traffic(port, mtu);
 	if (err)
 		return err;
-	err = set_link(port, true);
+	err = cx_eth_set_link(port, true);
 	if (err) {
 		cx_eth_stop_traffic(port);
 		return err;
 	}
 	port->up = true;
 	/* A link that was up already raises no event. */
-	update_carrier(port, true);
+	cx_eth_update_carrier(port, true);
 	return 0;
 }
 
@@ -170,8 +170,8 @@ void cx_eth_take_down(struct cx_eth_port *port)
 	if (!port->up)
 		return;
 	port->up = false;
-	update_carrier(port, false);
-	set_link(port, false);
+	cx_eth_update_carrier(port, false);
+	cx_eth_set_link(port, false);
 	cx_eth_stop_traffic(port);
 }
 
@@ -201,8 +201,8 @@ static int cx_eth_use_rq(struct cx_eth_port *port, struct cx_eth_queue **rq)
 
 	if (err)
 		return err;
-	err = apply_filter(port, own);
-	if (err && (cx_eth_channel_swap_rq(port, rq) || apply_filter(port, own)))
+	err = cx_eth_apply_filter(port, own);
+	if (err && (cx_eth_channel_swap_rq(port, rq) || cx_eth_apply_filter(port, own)))
 		cx_eth_schedule(port, CX_ETH_RESTART);
 	return err;
 }
@@ -253,10 +253,10 @@ static int cx_eth_set_address(struct net_device *netdev, void *address)
 
 	mutex_lock(&port->lock);
 	if (port->running)
-		err = apply_filter(port, (const u8 *)new->sa_data);
+		err = cx_eth_apply_filter(port, (const u8 *)new->sa_data);
 	if (!err)
 		eth_commit_mac_addr_change(netdev, address);
-	else if (apply_filter(port, netdev->dev_addr))
+	else if (cx_eth_apply_filter(port, netdev->dev_addr))
 		cx_eth_schedule(port, CX_ETH_RESTART);
 	mutex_unlock(&port->lock);
 	return err;

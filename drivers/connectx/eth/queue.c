@@ -27,7 +27,8 @@ static void cx_eth_cq_event(struct cx_object *obj, enum cx_object_event event)
 	napi_schedule(&queue->port->napi);
 }
 
-static int memory_alloc(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db, size_t size)
+static int cx_eth_memory_alloc(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db,
+			       size_t size)
 {
 	int err = cx_buf_alloc(dev, buf, size);
 
@@ -39,7 +40,7 @@ static int memory_alloc(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db
 	return err;
 }
 
-static void memory_free(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db)
+static void cx_eth_memory_free(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db)
 {
 	cx_db_free(dev, db);
 	cx_buf_free(dev, buf);
@@ -55,7 +56,7 @@ static int cx_eth_cq_open(struct cx_eth_queue *queue, u32 requests)
 	/* A CQ must always have one entry free. */
 	cq->entries = 2 * requests;
 	cq->obj.event = cx_eth_cq_event;
-	err = memory_alloc(dev, &cq->buf, &cq->db, cq->entries * dev->caps.cqe_size);
+	err = cx_eth_memory_alloc(dev, &cq->buf, &cq->db, cq->entries * dev->caps.cqe_size);
 	if (err)
 		return err;
 	for (size_t page = 0; page < cq->buf.pages.count; page++)
@@ -76,7 +77,7 @@ static int cx_eth_cq_open(struct cx_eth_queue *queue, u32 requests)
 put_eq:
 	cx_comp_eq_put(cq->obj.eq);
 free:
-	memory_free(dev, &cq->buf, &cq->db);
+	cx_eth_memory_free(dev, &cq->buf, &cq->db);
 	return err;
 }
 
@@ -87,7 +88,7 @@ static void cx_eth_cq_close(struct cx_eth_queue *queue)
 	cx_object_unpublish(port->dev, CX_OBJECT_CQ, &queue->cq.obj);
 	port->family->cq_destroy(queue);
 	cx_comp_eq_put(queue->cq.obj.eq);
-	memory_free(port->dev, &queue->cq.buf, &queue->cq.db);
+	cx_eth_memory_free(port->dev, &queue->cq.buf, &queue->cq.db);
 }
 
 /* @requests is the most that the queue holds at once. */
@@ -121,7 +122,7 @@ struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_port *port, u32 entries, u
 	queue->entries = entries;
 	queue->shift = shift;
 	queue->offset = offset;
-	if (!memory_alloc(port->dev, &queue->buf, &queue->db, offset + (entries << shift)))
+	if (!cx_eth_memory_alloc(port->dev, &queue->buf, &queue->db, offset + (entries << shift)))
 		return queue;
 	kfree(queue);
 	return NULL;
@@ -129,6 +130,6 @@ struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_port *port, u32 entries, u
 
 void cx_eth_queue_free(struct cx_eth_queue *queue)
 {
-	memory_free(queue->port->dev, &queue->buf, &queue->db);
+	cx_eth_memory_free(queue->port->dev, &queue->buf, &queue->db);
 	kfree(queue);
 }

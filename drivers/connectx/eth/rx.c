@@ -47,7 +47,7 @@ bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp)
 }
 
 /* A socket is charged for the whole page, so a small frame leaves it in the ring. */
-static struct sk_buff *copy_frame(struct cx_eth_port *port, struct page *page, u32 length)
+static struct sk_buff *cx_eth_copy_frame(struct cx_eth_port *port, struct page *page, u32 length)
 {
 	struct sk_buff *skb = napi_alloc_skb(&port->napi, length);
 	struct device *device = &port->dev->pdev->dev;
@@ -62,7 +62,7 @@ static struct sk_buff *copy_frame(struct cx_eth_port *port, struct page *page, u
 	return skb;
 }
 
-static struct sk_buff *take_frame(struct cx_eth_port *port, struct page **pages, u32 length)
+static struct sk_buff *cx_eth_take_frame(struct cx_eth_port *port, struct page **pages, u32 length)
 {
 	struct sk_buff *skb = napi_get_frags(&port->napi);
 	u32 size;
@@ -81,12 +81,12 @@ static struct sk_buff *take_frame(struct cx_eth_port *port, struct page **pages,
 	return skb;
 }
 
-static void deliver(struct cx_eth_port *port, struct page **pages,
-		    const struct cx_eth_done *done)
+static void cx_eth_deliver(struct cx_eth_port *port, struct page **pages,
+			   const struct cx_eth_done *done)
 {
 	bool small = done->length <= RX_COPY;
-	struct sk_buff *skb = small ? copy_frame(port, pages[0], done->length) :
-				      take_frame(port, pages, done->length);
+	struct sk_buff *skb = small ? cx_eth_copy_frame(port, pages[0], done->length) :
+				      cx_eth_take_frame(port, pages, done->length);
 
 	if (unlikely(!skb)) {
 		cx_eth_count(&port->rx_stats.dropped, 1);
@@ -115,7 +115,7 @@ int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget)
 				  done.length > rq->rx.frags * PAGE_SIZE))
 			cx_eth_count(&rq->port->rx_stats.errors, 1);
 		else
-			deliver(rq->port, cx_eth_pages_at(rq, rq->tail), &done);
+			cx_eth_deliver(rq->port, cx_eth_pages_at(rq, rq->tail), &done);
 		rq->tail++;
 		rq->cq.head++;
 	}

@@ -32,7 +32,7 @@ static bool cx_eth_sq_full(const struct cx_eth_queue *sq)
 	       TX_FRAMES;
 }
 
-static void unmap_frame(struct cx_eth_port *port, const struct cx_eth_sent *sent)
+static void cx_eth_unmap_frame(struct cx_eth_port *port, const struct cx_eth_sent *sent)
 {
 	struct device *device = &port->dev->pdev->dev;
 	u32 i;
@@ -48,8 +48,8 @@ static void unmap_frame(struct cx_eth_port *port, const struct cx_eth_sent *sent
 	}
 }
 
-static bool add_seg(struct cx_eth_port *port, struct cx_eth_frame *frame,
-		    dma_addr_t dma, u32 size)
+static bool cx_eth_add_seg(struct cx_eth_port *port, struct cx_eth_frame *frame,
+			   dma_addr_t dma, u32 size)
 {
 	if (dma_mapping_error(&port->dev->pdev->dev, dma))
 		return false;
@@ -62,7 +62,7 @@ static bool add_seg(struct cx_eth_port *port, struct cx_eth_frame *frame,
 	return true;
 }
 
-static bool map_frame(struct cx_eth_port *port, struct cx_eth_sent *sent)
+static bool cx_eth_map_frame(struct cx_eth_port *port, struct cx_eth_sent *sent)
 {
 	struct device *device = &port->dev->pdev->dev;
 	struct cx_eth_frame *frame = &sent->frame;
@@ -74,8 +74,10 @@ static bool map_frame(struct cx_eth_port *port, struct cx_eth_sent *sent)
 	frame->num_segs = 0;
 	sent->head_mapped = size;
 	if (size)
-		mapped = add_seg(port, frame, dma_map_single(device, skb->data + frame->inlined,
-							     size, DMA_TO_DEVICE), size);
+		mapped = cx_eth_add_seg(port, frame,
+					dma_map_single(device, skb->data + frame->inlined, size,
+						       DMA_TO_DEVICE),
+					size);
 
 	for (i = 0; mapped && i < skb_shinfo(skb)->nr_frags; i++) {
 		const skb_frag_t *frag = &skb_shinfo(skb)->frags[i];
@@ -83,16 +85,16 @@ static bool map_frame(struct cx_eth_port *port, struct cx_eth_sent *sent)
 		/* To the card, a length of zero means 2 GiB. */
 		size = skb_frag_size(frag);
 		if (size)
-			mapped = add_seg(port, frame, skb_frag_dma_map(device, frag, 0, size,
-								       DMA_TO_DEVICE), size);
+			mapped = cx_eth_add_seg(port, frame, skb_frag_dma_map(device, frag, 0, size,
+									      DMA_TO_DEVICE), size);
 	}
 	if (!mapped)
-		unmap_frame(port, sent);
+		cx_eth_unmap_frame(port, sent);
 	return mapped;
 }
 
-static bool prepare_frame(struct cx_eth_port *port, struct cx_eth_sent *sent,
-			  struct sk_buff *skb)
+static bool cx_eth_prepare_frame(struct cx_eth_port *port, struct cx_eth_sent *sent,
+				 struct sk_buff *skb)
 {
 	u32 inlined = 0;
 
@@ -109,7 +111,7 @@ static bool prepare_frame(struct cx_eth_port *port, struct cx_eth_sent *sent,
 	sent->frame.skb = skb;
 	sent->frame.inlined = inlined;
 	sent->frame.checksum = skb->ip_summed == CHECKSUM_PARTIAL;
-	return map_frame(port, sent);
+	return cx_eth_map_frame(port, sent);
 }
 
 static void cx_eth_stop_if_full(struct cx_eth_queue *sq)
@@ -134,7 +136,7 @@ netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev)
 	if (unlikely(cx_eth_sq_full(sq)))
 		return NETDEV_TX_BUSY;
 
-	if (unlikely(!prepare_frame(port, sent, skb))) {
+	if (unlikely(!cx_eth_prepare_frame(port, sent, skb))) {
 		dev_kfree_skb_any(skb);
 		cx_eth_count(&port->tx_stats.dropped, 1);
 		/* The frames before it may have left the doorbell to this one. */
@@ -168,7 +170,7 @@ static u32 cx_eth_release_sent(struct cx_eth_queue *sq, u32 frame, int budget)
 	u32 length = sent->frame.skb->len;
 	struct cx_eth_port *port = sq->port;
 
-	unmap_frame(port, sent);
+	cx_eth_unmap_frame(port, sent);
 	napi_consume_skb(sent->frame.skb, budget);
 	if (port->family->tx_done)
 		port->family->tx_done(sq, sq->tail, sent->blocks);

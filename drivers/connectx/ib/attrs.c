@@ -29,12 +29,12 @@ static const struct {
 	{ CX_F_RESERVED_LKEY, 0, IBK_LOCAL_DMA_LKEY },
 };
 
-static int product(u32 a, u32 b)
+static int cx_ib_attrs_product(u32 a, u32 b)
 {
 	return min_t(u64, (u64)a * b, INT_MAX);
 }
 
-static void required_attrs(const struct cx_dev *dev, struct ib_device_attr *attr)
+static void cx_ib_required_attrs(const struct cx_dev *dev, struct ib_device_attr *attr)
 {
 	const struct cx_caps *caps = &dev->caps;
 	const struct cx_port *port;
@@ -61,15 +61,15 @@ static void required_attrs(const struct cx_dev *dev, struct ib_device_attr *attr
 	attr->max_recv_sge = caps->max_rq_sge;
 	attr->max_qp_init_rd_atom = min(caps->max_reads_out, CX_MAX_READS);
 	attr->max_qp_rd_atom = min(caps->max_reads_in, CX_MAX_READS);
-	attr->max_res_rd_atom = product(attr->max_qp_rd_atom, caps->max_qps);
+	attr->max_res_rd_atom = cx_ib_attrs_product(attr->max_qp_rd_atom, caps->max_qps);
 	attr->local_ca_ack_delay = caps->ack_delay;
 
 	cx_for_each_active_port(dev, port)
 		attr->max_pkeys = max_t(u16, attr->max_pkeys, port->pkeys);
 }
 
-static void optional_attrs(const struct cx_caps *caps, u64 features,
-			   struct ib_device_attr *attr)
+static void cx_ib_optional_attrs(const struct cx_caps *caps, u64 features,
+				 struct ib_device_attr *attr)
 {
 	int i;
 
@@ -94,8 +94,8 @@ static void optional_attrs(const struct cx_caps *caps, u64 features,
 	if (features & BIT_ULL(CX_F_MULTICAST)) {
 		attr->max_mcast_grp = caps->max_mcast_groups;
 		attr->max_mcast_qp_attach = caps->max_mcast_qps;
-		attr->max_total_mcast_qp_attach = product(caps->max_mcast_groups,
-							  caps->max_mcast_qps);
+		attr->max_total_mcast_qp_attach = cx_ib_attrs_product(caps->max_mcast_groups,
+								      caps->max_mcast_qps);
 	}
 }
 
@@ -106,8 +106,8 @@ void cx_ib_device_attr(const struct cx_dev *dev, const struct cx_ib_family *fami
 	u64 features = dev->caps.features & family->features;
 
 	memset(attr, 0, sizeof(*attr));
-	required_attrs(dev, attr);
-	optional_attrs(&dev->caps, features, attr);
+	cx_ib_required_attrs(dev, attr);
+	cx_ib_optional_attrs(&dev->caps, features, attr);
 	if (features & BIT_ULL(CX_F_CQ_MODERATION)) {
 		attr->cq_caps.max_cq_moderation_count = U16_MAX;
 		attr->cq_caps.max_cq_moderation_period = family->max_cq_period;
@@ -128,7 +128,7 @@ EXPORT_SYMBOL_IF_KUNIT(cx_ib_device_attr);
 #define LOW_NIBBLE		GENMASK(3, 0)
 
 /* Each newer speed field, where the port has it, overrides the older ones. */
-static u16 port_info_speed(const u8 *data, const struct ib_port_attr *attr)
+static u16 cx_ib_port_info_speed(const u8 *data, const struct ib_port_attr *attr)
 {
 	const struct ib_port_info *info = (const void *)data;
 	u8 ext2 = FIELD_GET(SPEED_EXT2_ACTIVE, data[PORT_INFO_SPEED_EXT2]);
@@ -168,11 +168,11 @@ void cx_ib_port_info_attr(const u8 *port_info, struct ib_port_attr *attr)
 	attr->active_width = info->link_width_active;
 	/* The speed of a link that is down is whatever it last tried. */
 	attr->active_speed = attr->state == IB_PORT_DOWN ? IB_SPEED_SDR :
-			     port_info_speed(port_info, attr);
+			     cx_ib_port_info_speed(port_info, attr);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_port_info_attr);
 
-static u16 lane_speed(u32 mbps)
+static u16 cx_ib_lane_speed(u32 mbps)
 {
 	switch (mbps) {
 	case 1 ... 2500:	/* the verbs have nothing slower */
@@ -211,7 +211,7 @@ void cx_ib_link_attr(const struct cx_link *link, struct ib_port_attr *attr)
 
 	if (link->lanes >= ARRAY_SIZE(widths) || !widths[link->lanes])
 		return;
-	attr->active_speed = lane_speed(link->mbps / link->lanes);
+	attr->active_speed = cx_ib_lane_speed(link->mbps / link->lanes);
 	if (attr->active_speed)
 		attr->active_width = widths[link->lanes];
 }

@@ -2,7 +2,7 @@
 /* Completion queues, the work queues of each, and taking out a QP's completions. */
 #include "ib/verbs.h"
 
-static void cq_event(struct cx_object *obj, enum cx_object_event type)
+static void cx_ib_cq_event(struct cx_object *obj, enum cx_object_event type)
 {
 	struct cx_ib_cq *cq = container_of(obj, struct cx_ib_cq, obj);
 
@@ -24,12 +24,12 @@ static void cq_event(struct cx_object *obj, enum cx_object_event type)
 }
 
 /* The ring for @cqe completions, or 0 if there can be none of that size. */
-static u32 ring_entries(const struct ib_device *ib, u32 cqe)
+static u32 cx_ib_ring_entries(const struct ib_device *ib, u32 cqe)
 {
 	return cqe && cqe <= ib->attrs.max_cqe ? roundup_pow_of_two(cqe + 1) : 0;
 }
 
-static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
+static int cx_ib_cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
 	const struct cx_ib_family *family = ibdev->family;
@@ -40,7 +40,7 @@ static int cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
 	cq->cqe_size = ibdev->dev->caps.cqe_size;
 	cq->cqe_pad = ibdev->dev->caps.entry_pad;
 	cq->owner_mask = family->cqe_owner_mask;
-	cq->obj.event = cq_event;
+	cq->obj.event = cx_ib_cq_event;
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 
@@ -70,11 +70,11 @@ int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 		return -EOPNOTSUPP;
 	}
 	cq->create_flags = init->flags;
-	cq->entries = ring_entries(ibcq->device, init->cqe);
+	cq->entries = cx_ib_ring_entries(ibcq->device, init->cqe);
 	if (!cq->entries)
 		return -EINVAL;
 
-	err = cq_prepare(cq, udata);
+	err = cx_ib_cq_prepare(cq, udata);
 	if (err)
 		return err;
 
@@ -127,7 +127,7 @@ int cx_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 }
 
 /* The provider moves the completions that are still in the old ring. */
-static int replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata *udata)
+static int cx_ib_replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata *udata)
 {
 	struct cx_ib_umem ring;
 	u64 address;
@@ -153,7 +153,7 @@ static int replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata *udata
 
 int cx_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
 {
-	u32 entries = ring_entries(ibcq->device, cqe);
+	u32 entries = cx_ib_ring_entries(ibcq->device, cqe);
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
 	int err;
 
@@ -164,7 +164,7 @@ int cx_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
 		return -EINVAL;
 
 	mutex_lock(&cq->resize_lock);
-	err = entries == cq->entries ? 0 : replace_ring(cq, entries, udata);
+	err = entries == cq->entries ? 0 : cx_ib_replace_ring(cq, entries, udata);
 	mutex_unlock(&cq->resize_lock);
 	return err;
 }
@@ -212,19 +212,20 @@ void cx_ib_cq_stray(struct cx_ib_cq *cq)
 			cq->obj.number);
 }
 
-static int compare_name(const void *name, const struct rb_node *node)
+static int cx_ib_compare_name(const void *name, const struct rb_node *node)
 {
 	return *(const u32 *)name - rb_entry(node, struct cx_ib_wq, cq_node)->name;
 }
 
-static bool name_is_less(struct rb_node *node, const struct rb_node *other)
+static bool cx_ib_name_is_less(struct rb_node *node, const struct rb_node *other)
 {
-	return compare_name(&rb_entry(node, struct cx_ib_wq, cq_node)->name, other) < 0;
+	return cx_ib_compare_name(&rb_entry(node, struct cx_ib_wq, cq_node)->name, other) < 0;
 }
 
 struct cx_ib_wq *cx_ib_cq_find(struct cx_ib_cq *cq, u32 name)
 {
-	return rb_entry_safe(rb_find(&name, &cq->queues, compare_name), struct cx_ib_wq, cq_node);
+	return rb_entry_safe(rb_find(&name, &cq->queues, cx_ib_compare_name), struct cx_ib_wq,
+			     cq_node);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_find);
 
@@ -241,7 +242,7 @@ void cx_ib_cq_add(struct cx_ib_wq *wq)
 
 	mutex_lock(&cx_ibdev_of(cq)->cqs_lock);
 	spin_lock_irq(&cq->lock);
-	rb_add(&wq->cq_node, &cq->queues, name_is_less);
+	rb_add(&wq->cq_node, &cq->queues, cx_ib_name_is_less);
 	spin_unlock_irq(&cq->lock);
 	mutex_unlock(&cx_ibdev_of(cq)->cqs_lock);
 }
@@ -264,7 +265,7 @@ void cx_ib_cq_remove(struct cx_ib_wq *wq)
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_remove);
 
 /* The owner bit belongs to the place, not to the completion. */
-static void move_cqe(struct cx_ib_cq *cq, u32 to, const u8 *cqe)
+static void cx_ib_move_cqe(struct cx_ib_cq *cq, u32 to, const u8 *cqe)
 {
 	u32 last = cq->cqe_size - cq->cqe_pad - 1;
 	u8 *place = cx_ib_cqe_at(cq, to);
@@ -290,7 +291,7 @@ void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp)
 		const u8 *cqe = cx_ib_cqe_at(cq, --from);
 
 		if (!family->cqe_discard(qp, cqe) && --to != from)
-			move_cqe(cq, to, cqe);
+			cx_ib_move_cqe(cq, to, cqe);
 	}
 	if (to != cq->head) {
 		cq->head = to;

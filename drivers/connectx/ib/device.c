@@ -131,7 +131,7 @@ static const struct ib_device_ops cx_ib_ops = {
 };
 
 /* Without its op, the RDMA core refuses a verb before it reaches the driver. */
-static void withdraw_missing_verbs(struct cx_ib_dev *ibdev)
+static void cx_ib_withdraw_missing_verbs(struct cx_ib_dev *ibdev)
 {
 	struct ib_device *ib = &ibdev->ib;
 
@@ -189,32 +189,32 @@ static void cx_ib_event_work(struct work_struct *work)
 }
 
 /* Events are noted from before the first query, so that no change is missed. */
-static int listen_start(struct cx_ib_dev *ibdev)
+static int cx_ib_listen_start(struct cx_ib_dev *ibdev)
 {
 	ibdev->listener.notifier_call = cx_ib_listener;
 	cx_listen(ibdev->dev, &ibdev->listener);
 	return 0;
 }
 
-static void listen_stop(struct cx_ib_dev *ibdev)
+static void cx_ib_listen_stop(struct cx_ib_dev *ibdev)
 {
 	cx_unlisten(ibdev->dev, &ibdev->listener);
 	cancel_work_sync(&ibdev->event_work);
 	cancel_work_sync(&ibdev->flush_work);
 }
 
-static int family_start(struct cx_ib_dev *ibdev)
+static int cx_ib_family_start(struct cx_ib_dev *ibdev)
 {
 	return ibdev->family->start(ibdev);
 }
 
-static void family_stop(struct cx_ib_dev *ibdev)
+static void cx_ib_family_stop(struct cx_ib_dev *ibdev)
 {
 	if (ibdev->family->stop)
 		ibdev->family->stop(ibdev);
 }
 
-static int query_node(struct cx_ib_dev *ibdev)
+static int cx_ib_query_node(struct cx_ib_dev *ibdev)
 {
 	return ibdev->family->query_node(ibdev);
 }
@@ -244,11 +244,11 @@ static int cx_ib_register_as(struct cx_ib_dev *ibdev, const char *name)
 }
 
 /* A device that comes back from a reset or sleep has its name again, if it is free. */
-static int register_start(struct cx_ib_dev *ibdev)
+static int cx_ib_register_start(struct cx_ib_dev *ibdev)
 {
 	int err = -ENFILE;
 
-	withdraw_missing_verbs(ibdev);
+	cx_ib_withdraw_missing_verbs(ibdev);
 	if (ibdev->kept->name[0])
 		err = cx_ib_register_as(ibdev, ibdev->kept->name);
 	if (err == -ENFILE)
@@ -256,7 +256,7 @@ static int register_start(struct cx_ib_dev *ibdev)
 	return err;
 }
 
-static void register_stop(struct cx_ib_dev *ibdev)
+static void cx_ib_register_stop(struct cx_ib_dev *ibdev)
 {
 	/* Only now can nobody rename it. */
 	ib_unregister_device(&ibdev->ib);
@@ -264,14 +264,14 @@ static void register_stop(struct cx_ib_dev *ibdev)
 }
 
 /* The RDMA core takes events only for a registered device. */
-static int announce_start(struct cx_ib_dev *ibdev)
+static int cx_ib_announce_start(struct cx_ib_dev *ibdev)
 {
 	WRITE_ONCE(ibdev->announcing, true);
 	schedule_work(&ibdev->event_work);
 	return 0;
 }
 
-static void announce_stop(struct cx_ib_dev *ibdev)
+static void cx_ib_announce_stop(struct cx_ib_dev *ibdev)
 {
 	/* Removal follows a death at once, and must not overtake the news of it. */
 	if (cx_dead(ibdev->dev)) {
@@ -292,28 +292,28 @@ static const struct cx_ib_step {
 	void (*stop)(struct cx_ib_dev *ibdev);
 } steps[] = {
 	{ "allocate the port tables", cx_ib_ports_start, cx_ib_ports_stop },
-	{ "listen for events", listen_start, listen_stop },
-	{ "prepare the verbs", family_start, family_stop },
-	{ "read the node's identity", query_node },
+	{ "listen for events", cx_ib_listen_start, cx_ib_listen_stop },
+	{ "prepare the verbs", cx_ib_family_start, cx_ib_family_stop },
+	{ "read the node's identity", cx_ib_query_node },
 	{ "restore the node description", cx_ib_restore_node_desc },
 	{ "follow the netdevs", cx_ib_netdevs_start, cx_ib_netdevs_stop },
-	{ "register the RDMA device", register_start, register_stop },
+	{ "register the RDMA device", cx_ib_register_start, cx_ib_register_stop },
 	{ "look for new addresses", cx_ib_netdevs_rescan },
 	{ "open the agents for traps", cx_ib_traps_start, cx_ib_traps_stop },
-	{ "announce events", announce_start, announce_stop },
+	{ "announce events", cx_ib_announce_start, cx_ib_announce_stop },
 };
 
-static void undo_steps(struct cx_ib_dev *ibdev, unsigned int done)
+static void cx_ib_undo_steps(struct cx_ib_dev *ibdev, unsigned int done)
 {
-	cx_begin_leaving(ibdev->dev);
+	cx_begin_removal(ibdev->dev);
 	while (done--)
 		if (steps[done].stop)
 			steps[done].stop(ibdev);
-	cx_end_leaving(ibdev->dev);
+	cx_end_removal(ibdev->dev);
 	ib_dealloc_device(&ibdev->ib);
 }
 
-static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_family *family)
+static struct cx_ib_dev *cx_ib_dev_alloc(struct cx_dev *dev, const struct cx_ib_family *family)
 {
 	struct ib_device *ib = cx_alloc_ib_device(family->dev_size);
 	struct cx_ib_dev *ibdev;
@@ -348,7 +348,7 @@ static struct cx_ib_dev *ibdev_alloc(struct cx_dev *dev, const struct cx_ib_fami
 
 static int cx_ib_resume(struct cx_client *client)
 {
-	struct cx_ib_dev *ibdev = ibdev_alloc(client->dev, client->family);
+	struct cx_ib_dev *ibdev = cx_ib_dev_alloc(client->dev, client->family);
 	struct cx_ib_kept *kept = client->state;
 	unsigned int i;
 	int err;
@@ -361,7 +361,7 @@ static int cx_ib_resume(struct cx_client *client)
 		err = steps[i].start(ibdev);
 		if (err) {
 			cx_err(client->dev, "cannot %s: %pe\n", steps[i].name, ERR_PTR(err));
-			undo_steps(ibdev, i);
+			cx_ib_undo_steps(ibdev, i);
 			return err;
 		}
 	}
@@ -374,7 +374,7 @@ static void cx_ib_suspend(struct cx_client *client, bool returns)
 	struct cx_ib_kept *kept = client->state;
 
 	kept->returns = returns;
-	undo_steps(kept->ibdev, ARRAY_SIZE(steps));
+	cx_ib_undo_steps(kept->ibdev, ARRAY_SIZE(steps));
 }
 
 static const struct auxiliary_device_id cx_ib_ids[] = {

@@ -24,7 +24,7 @@
  * A hook that makes something cleans up after its own failure. A hook that
  * destroys something is also called on a dead card, and frees its host memory
  * whatever firmware says. Where that memory is the card's to read, it passes
- * the command's result to cx_must() first. "Optional" hooks may be NULL; so may
+ * the command's result to cx_reset_on_error() first. "Optional" hooks may be NULL; so may
  * those of a feature that @features leaves out.
  */
 struct cx_ib_family {
@@ -232,7 +232,7 @@ static inline int cx_ib_qp_access(const struct cx_ib_qp *qp,
 {
 	int access = mask & IB_QP_ACCESS_FLAGS ? attr->qp_access_flags : qp->access;
 	u8 depth = mask & IB_QP_MAX_DEST_RD_ATOMIC ? attr->max_dest_rd_atomic :
-						     qp->reads_in;
+						     qp->max_dest_rd_atomic;
 
 	return depth ? access : access & IB_ACCESS_REMOTE_WRITE;
 }

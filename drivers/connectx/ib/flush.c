@@ -45,7 +45,7 @@ bool cx_ib_flush_sends(struct cx_ib_qp *qp, u32 first)
 }
 
 /* Taking the lock means that a later post will see that the card is dead. */
-static bool has_requests(struct cx_ib_wq *wq)
+static bool cx_ib_has_requests(struct cx_ib_wq *wq)
 {
 	bool any;
 
@@ -65,7 +65,7 @@ int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc)
 		return 0;
 
 	for_each_queue(wq, next, cq) {
-		while (done < budget && has_requests(wq)) {
+		while (done < budget && cx_ib_has_requests(wq)) {
 			wc[done] = (struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR };
 			cx_ib_wq_retire(wq, wq->tail, &wc[done++]);
 		}
@@ -75,7 +75,7 @@ int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc)
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_cq_flush);
 
 /* Whether the card, were it alive, would now raise the event of @cq. */
-static bool event_due(struct cx_ib_cq *cq)
+static bool cx_ib_event_due(struct cx_ib_cq *cq)
 {
 	struct cx_ib_wq *wq, *next;
 	bool due;
@@ -83,19 +83,19 @@ static bool event_due(struct cx_ib_cq *cq)
 	spin_lock(&cq->lock);
 	due = cx_ib_cqe(cq, cq->head);
 	for_each_queue(wq, next, cq)
-		due |= has_requests(wq);
+		due |= cx_ib_has_requests(wq);
 	due &= READ_ONCE(cq->armed);
 	spin_unlock(&cq->lock);
 	return due;
 }
 
-static void raise_events(struct cx_ib_cq *cq)
+static void cx_ib_raise_events(struct cx_ib_cq *cq)
 {
 	struct cx_ib_wq *wq, *next;
 
 	/* Handlers run once at a time, and never with interrupts on. */
 	spin_lock_irq(&cq->eq->lock);
-	if (event_due(cq))
+	if (cx_ib_event_due(cq))
 		cq->obj.event(&cq->obj, CX_EV_COMPLETION);
 	spin_unlock_irq(&cq->eq->lock);
 
@@ -112,13 +112,13 @@ void cx_ib_flush_work(struct work_struct *work)
 
 	mutex_lock(&ibdev->cqs_lock);
 	list_for_each_entry(cq, &ibdev->kernel_cqs, node)
-		raise_events(cq);
+		cx_ib_raise_events(cq);
 	mutex_unlock(&ibdev->cqs_lock);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_flush_work);
 
 /* The RDMA core arms a CQ that it polls once the last completion is handled. */
-static bool all_handled(struct cx_ib_dev *ibdev)
+static bool cx_ib_all_handled(struct cx_ib_dev *ibdev)
 {
 	struct cx_ib_cq *cq;
 	bool handled = true;
@@ -128,7 +128,7 @@ static bool all_handled(struct cx_ib_dev *ibdev)
 		if (!cq->ib.wc || cq->ib.poll_ctx == IB_POLL_DIRECT)
 			continue;
 		spin_lock_irq(&cq->eq->lock);
-		handled &= READ_ONCE(cq->armed) && !event_due(cq);
+		handled &= READ_ONCE(cq->armed) && !cx_ib_event_due(cq);
 		spin_unlock_irq(&cq->eq->lock);
 	}
 	mutex_unlock(&ibdev->cqs_lock);
@@ -141,5 +141,6 @@ void cx_ib_flush_settle(struct cx_ib_dev *ibdev)
 	bool handled;
 
 	cx_ib_flush_soon(ibdev);
-	read_poll_timeout(all_handled, handled, handled, SETTLE_STEP_US, SETTLE_US, false, ibdev);
+	read_poll_timeout(cx_ib_all_handled, handled, handled, SETTLE_STEP_US, SETTLE_US, false,
+			  ibdev);
 }

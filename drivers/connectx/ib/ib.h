@@ -243,7 +243,7 @@ struct cx_ib_qp {
 	u8 port;			/* set at creation on QP0 and QP1 */
 	u8 alt_port;
 	u8 access;			/* IB_ACCESS_REMOTE_* */
-	u8 reads_in;			/* max_dest_rd_atomic */
+	u8 max_dest_rd_atomic;			/* max_dest_rd_atomic */
 
 	struct list_head connection;	/* in ibdev->consumers.qps */
 	struct list_head groups;	/* see multicast.c; also under @lock */

@@ -52,15 +52,15 @@ int cx_ib_smp_get(struct cx_ib_dev *ibdev, u32 port, __be16 attr_id,
 	return err;
 }
 
-static int port_get(struct cx_ib_port *port, __be16 attr_id, u32 modifier,
-		    union cx_smp_data *data)
+static int cx_ib_port_get(struct cx_ib_port *port, __be16 attr_id, u32 modifier,
+			  union cx_smp_data *data)
 {
 	return cx_ib_smp_get(port->ibdev, port->hw->number, attr_id, modifier, data);
 }
 
-static int port_info_get(struct cx_ib_port *port, union cx_smp_data *data)
+static int cx_ib_port_info_get(struct cx_ib_port *port, union cx_smp_data *data)
 {
-	return port_get(port, IB_SMP_ATTR_PORT_INFO, port->hw->number, data);
+	return cx_ib_port_get(port, IB_SMP_ATTR_PORT_INFO, port->hw->number, data);
 }
 
 int cx_ib_mad_query_node(struct cx_ib_dev *ibdev)
@@ -80,7 +80,7 @@ int cx_ib_mad_query_node(struct cx_ib_dev *ibdev)
 }
 
 /* An active link keeps its speed, so one question serves until it goes down. */
-static int tell_fdr10_from_qdr(struct cx_ib_port *port, u32 link, struct ib_port_attr *attr)
+static int cx_ib_tell_fdr10_from_qdr(struct cx_ib_port *port, u32 link, struct ib_port_attr *attr)
 {
 	bool active = attr->state == IB_PORT_ACTIVE;
 	bool fdr10 = READ_ONCE(port->fdr10_link) == link;
@@ -89,7 +89,7 @@ static int tell_fdr10_from_qdr(struct cx_ib_port *port, u32 link, struct ib_port
 
 	if (!active || (!fdr10 && READ_ONCE(port->qdr_link) != link)) {
 		/* Firmware that refuses the attribute has no FDR10 either. */
-		err = port_get(port, CX_ATTR_EXT_PORT_INFO, port->hw->number, &data);
+		err = cx_ib_port_get(port, CX_ATTR_EXT_PORT_INFO, port->hw->number, &data);
 		if (err && err != -EREMOTEIO)
 			return err;
 		fdr10 = !err && data.bytes[EXT_SPEED_ACTIVE] & EXT_SPEED_FDR10;
@@ -107,13 +107,13 @@ int cx_ib_mad_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
 	union cx_smp_data data;
 	int err;
 
-	err = port_info_get(port, &data);
+	err = cx_ib_port_info_get(port, &data);
 	if (err)
 		return err;
 	cx_ib_port_info_attr(data.bytes, attr);
 	if (attr->active_speed != IB_SPEED_QDR || !port->extended_info)
 		return 0;
-	return tell_fdr10_from_qdr(port, link, attr);
+	return cx_ib_tell_fdr10_from_qdr(port, link, attr);
 }
 
 int cx_ib_mad_read_gids(struct cx_ib_port *port, union ib_gid *table)
@@ -123,7 +123,7 @@ int cx_ib_mad_read_gids(struct cx_ib_port *port, union ib_gid *table)
 	u32 i, guids;
 	int err;
 
-	err = port_info_get(port, &data);
+	err = cx_ib_port_info_get(port, &data);
 	if (err)
 		return err;
 	prefix = data.port.gid_prefix;
@@ -131,7 +131,8 @@ int cx_ib_mad_read_gids(struct cx_ib_port *port, union ib_gid *table)
 
 	for (i = 0; i < port->hw->gids; i++) {
 		if (i < guids && i % GUIDS_PER_BLOCK == 0) {
-			err = port_get(port, IB_SMP_ATTR_GUID_INFO, i / GUIDS_PER_BLOCK, &data);
+			err = cx_ib_port_get(port, IB_SMP_ATTR_GUID_INFO, i / GUIDS_PER_BLOCK,
+					     &data);
 			if (err)
 				return err;
 		}
@@ -149,7 +150,8 @@ int cx_ib_mad_read_pkeys(struct cx_ib_port *port, u16 *table)
 
 	for (i = 0; i < port->hw->pkeys; i++) {
 		if (i % PKEYS_PER_BLOCK == 0) {
-			err = port_get(port, IB_SMP_ATTR_PKEY_TABLE, i / PKEYS_PER_BLOCK, &data);
+			err = cx_ib_port_get(port, IB_SMP_ATTR_PKEY_TABLE, i / PKEYS_PER_BLOCK,
+					     &data);
 			if (err)
 				return err;
 		}
@@ -158,14 +160,14 @@ int cx_ib_mad_read_pkeys(struct cx_ib_port *port, u16 *table)
 	return 0;
 }
 
-static void trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+static void cx_ib_trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
 	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	ib_free_send_mad(wc->send_buf);
 }
 
 /* Traps are rare, so the way to the subnet manager is looked up for each. */
-static struct ib_ah *path_to_sm(struct cx_ib_port *port, struct ib_pd *pd)
+static struct ib_ah *cx_ib_path_to_sm(struct cx_ib_port *port, struct ib_pd *pd)
 {
 	struct rdma_ah_attr path = { .type = RDMA_AH_ATTR_TYPE_IB };
 	struct ib_port_attr attr = {};
@@ -181,8 +183,8 @@ static struct ib_ah *path_to_sm(struct cx_ib_port *port, struct ib_pd *pd)
 	return rdma_create_ah(pd, &path, RDMA_CREATE_AH_SLEEPABLE);
 }
 
-static void send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
-		      const struct ib_mad *trap)
+static void cx_ib_send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
+			    const struct ib_mad *trap)
 {
 	struct ib_mad_send_buf *buf;
 
@@ -192,7 +194,7 @@ static void send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
 		return;
 
 	memcpy(buf->mad, trap, sizeof(*trap));
-	buf->ah = path_to_sm(port, agent->qp->pd);
+	buf->ah = cx_ib_path_to_sm(port, agent->qp->pd);
 	if (!IS_ERR(buf->ah)) {
 		if (!ib_post_send_mad(buf, NULL))
 			return;
@@ -202,18 +204,18 @@ static void send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
 }
 
 /* A trap that is lost here is lost as on the wire: firmware repeats it. */
-static void forward_trap(struct cx_ib_port *port, const struct ib_mad *trap)
+static void cx_ib_forward_trap(struct cx_ib_port *port, const struct ib_mad *trap)
 {
 	int qpn = trap->mad_hdr.mgmt_class != IB_MGMT_CLASS_SUBN_LID_ROUTED;
 
 	mutex_lock(&port->lock);
 	if (port->trap_agent[qpn])
-		send_trap(port, port->trap_agent[qpn], trap);
+		cx_ib_send_trap(port, port->trap_agent[qpn], trap);
 	mutex_unlock(&port->lock);
 }
 
-static struct ib_mad_agent *swap_agent(struct cx_ib_port *port, int qpn,
-				       struct ib_mad_agent *agent)
+static struct ib_mad_agent *cx_ib_swap_agent(struct cx_ib_port *port, int qpn,
+					     struct ib_mad_agent *agent)
 {
 	mutex_lock(&port->lock);
 	swap(agent, port->trap_agent[qpn]);
@@ -234,12 +236,12 @@ int cx_ib_traps_start(struct cx_ib_dev *ibdev)
 		for (qpn = 0; qpn <= 1 && hw->type == CX_PORT_IB; qpn++) {
 			agent = ib_register_mad_agent(&ibdev->ib, hw->number,
 						      qpn ? IB_QPT_GSI : IB_QPT_SMI,
-						      NULL, 0, trap_sent, NULL, NULL, 0);
+						      NULL, 0, cx_ib_trap_sent, NULL, NULL, 0);
 			if (IS_ERR(agent)) {
 				cx_ib_traps_stop(ibdev);
 				return PTR_ERR(agent);
 			}
-			swap_agent(cx_ib_port(ibdev, hw->number), qpn, agent);
+			cx_ib_swap_agent(cx_ib_port(ibdev, hw->number), qpn, agent);
 		}
 	}
 	return 0;
@@ -253,26 +255,26 @@ void cx_ib_traps_stop(struct cx_ib_dev *ibdev)
 
 	cx_for_each_active_port(ibdev->dev, hw) {
 		for (qpn = 0; qpn <= 1; qpn++) {
-			agent = swap_agent(cx_ib_port(ibdev, hw->number), qpn, NULL);
+			agent = cx_ib_swap_agent(cx_ib_port(ibdev, hw->number), qpn, NULL);
 			if (agent)
 				ib_unregister_mad_agent(agent);
 		}
 	}
 }
 
-static bool is_smp(const struct ib_mad_hdr *hdr)
+static bool cx_ib_is_smp(const struct ib_mad_hdr *hdr)
 {
 	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED ||
 	       hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
 }
 
 /* The rest is for agents on the host, such as a subnet manager. */
-static bool is_for_firmware(const struct ib_mad_hdr *hdr)
+static bool cx_ib_is_for_firmware(const struct ib_mad_hdr *hdr)
 {
 	bool request = hdr->method == IB_MGMT_METHOD_GET ||
 		       hdr->method == IB_MGMT_METHOD_SET;
 
-	if (is_smp(hdr))
+	if (cx_ib_is_smp(hdr))
 		return (request || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS) &&
 		       hdr->attr_id != IB_SMP_ATTR_SM_INFO;
 
@@ -282,36 +284,36 @@ static bool is_for_firmware(const struct ib_mad_hdr *hdr)
 			   hdr->mgmt_class == CX_MGMT_CLASS_VENDOR2);
 }
 
-static void announce(struct cx_ib_port *port, enum cx_event event, bool happened)
+static void cx_ib_mad_announce(struct cx_ib_port *port, enum cx_event event, bool happened)
 {
 	if (happened)
 		cx_port_event(port->ibdev->dev, port->hw->number, event);
 }
 
 /* Older firmware raises no event for what a subnet manager has just set. */
-static void snoop_set(struct cx_ib_port *port, const struct ib_smp *set,
-		      const struct ib_port_info *old)
+static void cx_ib_snoop_set(struct cx_ib_port *port, const struct ib_smp *set,
+			    const struct ib_port_info *old)
 {
 	const struct ib_port_info *new = (const void *)set->data;
 
-	announce(port, CX_EVENT_SL2VL_CHANGE, set->attr_id == IB_SMP_ATTR_SL_TO_VL_TABLE);
+	cx_ib_mad_announce(port, CX_EVENT_SL2VL_CHANGE, set->attr_id == IB_SMP_ATTR_SL_TO_VL_TABLE);
 	if (cx_has(port->ibdev->dev, CX_F_PORT_EVENTS))
 		return;
 
-	announce(port, CX_EVENT_PKEY_CHANGE, set->attr_id == IB_SMP_ATTR_PKEY_TABLE);
-	announce(port, CX_EVENT_GID_CHANGE, set->attr_id == IB_SMP_ATTR_GUID_INFO);
+	cx_ib_mad_announce(port, CX_EVENT_PKEY_CHANGE, set->attr_id == IB_SMP_ATTR_PKEY_TABLE);
+	cx_ib_mad_announce(port, CX_EVENT_GID_CHANGE, set->attr_id == IB_SMP_ATTR_GUID_INFO);
 	if (set->attr_id != IB_SMP_ATTR_PORT_INFO)
 		return;
 
-	announce(port, CX_EVENT_GID_CHANGE, new->gid_prefix != old->gid_prefix);
-	announce(port, CX_EVENT_LID_CHANGE, new->lid != old->lid);
-	announce(port, CX_EVENT_SM_CHANGE, new->sm_lid != old->sm_lid);
-	announce(port, CX_EVENT_REREGISTER,
-		 new->clientrereg_resv_subnetto & PORT_INFO_REREGISTER);
+	cx_ib_mad_announce(port, CX_EVENT_GID_CHANGE, new->gid_prefix != old->gid_prefix);
+	cx_ib_mad_announce(port, CX_EVENT_LID_CHANGE, new->lid != old->lid);
+	cx_ib_mad_announce(port, CX_EVENT_SM_CHANGE, new->sm_lid != old->sm_lid);
+	cx_ib_mad_announce(port, CX_EVENT_REREGISTER,
+			   new->clientrereg_resv_subnetto & PORT_INFO_REREGISTER);
 }
 
-static int ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
-		   const struct ib_grh *grh, const struct ib_smp *in, struct ib_smp *out)
+static int cx_ib_ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
+			 const struct ib_grh *grh, const struct ib_smp *in, struct ib_smp *out)
 {
 	bool set = in->method == IB_MGMT_METHOD_SET;
 	struct cx_ib_dev *ibdev = port->ibdev;
@@ -320,14 +322,14 @@ static int ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
 
 	if (set && in->attr_id == IB_SMP_ATTR_PORT_INFO &&
 	    !cx_has(ibdev->dev, CX_F_PORT_EVENTS))
-		err = port_info_get(port, &old);
+		err = cx_ib_port_info_get(port, &old);
 	err = err ?: ibdev->family->mad_ifc(ibdev, port->hw->number, flags, wc, grh, in, out);
 	if (err)
 		return err;
 
 	if (!(out->status & ~IB_SMP_DIRECTION)) {
 		if (set)
-			snoop_set(port, in, &old.port);
+			cx_ib_snoop_set(port, in, &old.port);
 		/* Not all firmware takes a description from the host. */
 		if (in->attr_id == IB_SMP_ATTR_NODE_DESC) {
 			mutex_lock(&ibdev->desc_lock);
@@ -341,12 +343,12 @@ static int ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc *wc,
 	return 0;
 }
 
-static __be32 saturated(__be64 count)
+static __be32 cx_ib_mad_saturated(__be64 count)
 {
 	return cpu_to_be32(min_t(u64, be64_to_cpu(count), U32_MAX));
 }
 
-static int read_port_counters(struct cx_ib_port *port, struct ib_pma_portcounters *to)
+static int cx_ib_read_port_counters(struct cx_ib_port *port, struct ib_pma_portcounters *to)
 {
 	const struct cx_ib_family *family = port->ibdev->family;
 	struct ib_pma_portcounters_ext traffic = {};
@@ -354,16 +356,16 @@ static int read_port_counters(struct cx_ib_port *port, struct ib_pma_portcounter
 
 	err = err ?: family->read_traffic(port, &traffic);
 	to->port_select = port->hw->number;
-	to->port_xmit_data = saturated(traffic.port_xmit_data);
-	to->port_rcv_data = saturated(traffic.port_rcv_data);
-	to->port_xmit_packets = saturated(traffic.port_xmit_packets);
-	to->port_rcv_packets = saturated(traffic.port_rcv_packets);
+	to->port_xmit_data = cx_ib_mad_saturated(traffic.port_xmit_data);
+	to->port_rcv_data = cx_ib_mad_saturated(traffic.port_rcv_data);
+	to->port_xmit_packets = cx_ib_mad_saturated(traffic.port_xmit_packets);
+	to->port_rcv_packets = cx_ib_mad_saturated(traffic.port_rcv_packets);
 	return err;
 }
 
 /* Answers a Get in the performance agent's place, or returns -EOPNOTSUPP. */
-static int stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *in,
-			    struct ib_mad *out)
+static int cx_ib_stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *in,
+				  struct ib_mad *out)
 {
 	const struct cx_ib_family *family = port->ibdev->family;
 	void *data = ((struct ib_pma_mad *)out)->data;
@@ -384,7 +386,7 @@ static int stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *in,
 		info->capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH;
 		return 0;
 	case IB_PMA_PORT_COUNTERS:
-		return read_port_counters(port, data);
+		return cx_ib_read_port_counters(port, data);
 	case IB_PMA_PORT_COUNTERS_EXT:
 		traffic->port_select = port->hw->number;
 		return family->read_traffic(port, traffic);
@@ -411,20 +413,20 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 
 	/* Firmware hands its own traps to the host, as if from LID 0. */
 	if (infiniband && hdr->method == IB_MGMT_METHOD_TRAP && wc && !ib_lid_cpu16(wc->slid)) {
-		forward_trap(port, in);
+		cx_ib_forward_trap(port, in);
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	}
-	if (!is_for_firmware(hdr))
+	if (!cx_ib_is_for_firmware(hdr))
 		return IB_MAD_RESULT_SUCCESS;
 	/* Keys guard against the fabric, and a trap must name who failed one. */
 	if (!wc)
 		flags |= IB_MAD_IGNORE_ALL;
 
-	if (is_smp(hdr)) {
+	if (cx_ib_is_smp(hdr)) {
 		if (infiniband && !port->no_smi)
-			err = ask_sma(port, flags, wc, grh, (const void *)in, (void *)out);
+			err = cx_ib_ask_sma(port, flags, wc, grh, (const void *)in, (void *)out);
 	} else {
-		err = stand_in_for_pma(port, in, out);
+		err = cx_ib_stand_in_for_pma(port, in, out);
 		if (err == -EOPNOTSUPP && infiniband)
 			err = family->mad_ifc(ibdev, number, flags, wc, grh, in, out);
 	}

@@ -17,8 +17,8 @@ struct cx_ib_queue_request {
 	__aligned_u64 db_addr;
 };
 
-static void umem_read(struct cx_pages *pages, size_t first, size_t n,
-		      __be64 *out, u64 flags)
+static void cx_ib_umem_read(struct cx_pages *pages, size_t first, size_t n,
+			    __be64 *out, u64 flags)
 {
 	struct cx_ib_umem *user = container_of(pages, struct cx_ib_umem, pages);
 
@@ -34,7 +34,7 @@ void cx_ib_umem_init(struct cx_ib_umem *user, struct ib_umem *umem,
 	user->umem = umem;
 	user->pages.count = ib_umem_num_dma_blocks(umem, page_size);
 	user->pages.shift = __ffs(page_size);
-	user->pages.read = umem_read;
+	user->pages.read = cx_ib_umem_read;
 }
 
 int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
@@ -52,14 +52,14 @@ int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
 	return 0;
 }
 
-static void db_page_free(struct cx_ib_ucontext *ctx, struct cx_ib_db_page *page)
+static void cx_ib_db_page_free(struct cx_ib_ucontext *ctx, struct cx_ib_db_page *page)
 {
 	xa_cmpxchg(&ctx->db_pages, page->umem->address >> PAGE_SHIFT, page, NULL, 0);
 	ib_umem_release(page->umem);
 	kfree(page);
 }
 
-static struct cx_ib_db_page *db_page_find(struct cx_ib_ucontext *ctx, u64 address)
+static struct cx_ib_db_page *cx_ib_db_page_find(struct cx_ib_ucontext *ctx, u64 address)
 {
 	struct cx_ib_db_page *page = xa_load(&ctx->db_pages, address >> PAGE_SHIFT);
 	struct ib_umem *umem;
@@ -83,13 +83,13 @@ static struct cx_ib_db_page *db_page_find(struct cx_ib_ucontext *ctx, u64 addres
 
 	err = xa_err(xa_store(&ctx->db_pages, address >> PAGE_SHIFT, page, GFP_KERNEL));
 	if (err) {
-		db_page_free(ctx, page);
+		cx_ib_db_page_free(ctx, page);
 		return ERR_PTR(err);
 	}
 	return page;
 }
 
-static int db_pin(struct cx_ib_mem *mem, u64 address, size_t size)
+static int cx_ib_db_pin(struct cx_ib_mem *mem, u64 address, size_t size)
 {
 	struct cx_ib_db_page *page;
 
@@ -98,7 +98,7 @@ static int db_pin(struct cx_ib_mem *mem, u64 address, size_t size)
 		return -EINVAL;
 
 	mutex_lock(&mem->ctx->db_lock);
-	page = db_page_find(mem->ctx, address);
+	page = cx_ib_db_page_find(mem->ctx, address);
 	if (!IS_ERR(page)) {
 		page->users++;
 		mem->db_page = page;
@@ -109,16 +109,16 @@ static int db_pin(struct cx_ib_mem *mem, u64 address, size_t size)
 	return PTR_ERR_OR_ZERO(page);
 }
 
-static void db_unpin(struct cx_ib_mem *mem)
+static void cx_ib_db_unpin(struct cx_ib_mem *mem)
 {
 	mutex_lock(&mem->ctx->db_lock);
 	if (!--mem->db_page->users)
-		db_page_free(mem->ctx, mem->db_page);
+		cx_ib_db_page_free(mem->ctx, mem->db_page);
 	mutex_unlock(&mem->ctx->db_lock);
 }
 
-static int user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
-			size_t db_size, struct ib_udata *udata)
+static int cx_ib_user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
+			      size_t db_size, struct ib_udata *udata)
 {
 	struct cx_ib_queue_request req;
 	int err;
@@ -135,10 +135,10 @@ static int user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t s
 		return err;
 	mem->offset = offset_in_page(req.buf_addr);
 	mem->pages = &mem->user.pages;
-	return db_size ? db_pin(mem, req.db_addr, db_size) : 0;
+	return db_size ? cx_ib_db_pin(mem, req.db_addr, db_size) : 0;
 }
 
-static int kernel_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size)
+static int cx_ib_kernel_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size)
 {
 	int err = cx_buf_alloc(ibdev->dev, &mem->buf, size);
 
@@ -161,8 +161,8 @@ int cx_ib_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
 	if (!size)
 		return 0;
 
-	err = udata ? user_mem_get(ibdev, mem, size, db_size, udata) :
-		      kernel_mem_get(ibdev, mem, size);
+	err = udata ? cx_ib_user_mem_get(ibdev, mem, size, db_size, udata) :
+		      cx_ib_kernel_mem_get(ibdev, mem, size);
 	if (err)
 		cx_ib_mem_put(ibdev, mem);
 	return err;
@@ -175,7 +175,7 @@ void cx_ib_mem_put(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem)
 
 	if (mem->ctx) {
 		if (mem->db_page)
-			db_unpin(mem);
+			cx_ib_db_unpin(mem);
 		ib_umem_release(mem->user.umem);
 	} else {
 		if (mem->db.rec)

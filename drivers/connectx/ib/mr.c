@@ -5,7 +5,7 @@
 #include "compat/umem.h"
 #include "ib/verbs.h"
 
-static struct cx_ib_mr *mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)
+static struct cx_ib_mr *cx_ib_mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)
 {
 	struct cx_ib_mr *mr = kzalloc(to_cx_ibdev(pd->device)->family->mr_size, GFP_KERNEL);
 
@@ -18,7 +18,7 @@ static struct cx_ib_mr *mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int 
 	return mr;
 }
 
-static void mr_free(struct cx_ib_mr *mr)
+static void cx_ib_mr_free(struct cx_ib_mr *mr)
 {
 	if (mr->kind == CX_MR_USER) {
 		ib_umem_release(mr->user.umem);
@@ -31,12 +31,12 @@ static void mr_free(struct cx_ib_mr *mr)
 }
 
 /* Gives @mr to the card, or frees it. */
-static struct ib_mr *mr_finish(struct cx_ib_mr *mr)
+static struct ib_mr *cx_ib_mr_finish(struct cx_ib_mr *mr)
 {
 	int err = cx_ibdev_of(mr)->family->mr_create(mr);
 
 	if (err) {
-		mr_free(mr);
+		cx_ib_mr_free(mr);
 		return ERR_PTR(err);
 	}
 	return &mr->ib;
@@ -46,7 +46,7 @@ static struct ib_mr *mr_finish(struct cx_ib_mr *mr)
  * A bound window is the only good reason to refuse, and it ends with the window.
  * Any other would pin the pages for ever, so then it is the card that goes.
  */
-static int destroy_refused(struct cx_ib_mr *mr)
+static int cx_ib_destroy_refused(struct cx_ib_mr *mr)
 {
 	const struct cx_ib_family *family = cx_ibdev_of(mr)->family;
 	struct cx_ib_pd *pd = to_cx_pd(mr->ib.pd);
@@ -55,7 +55,7 @@ static int destroy_refused(struct cx_ib_mr *mr)
 	mutex_lock(&pd->windows_lock);
 	err = family->mr_destroy(mr);
 	if (err && (err != -EBUSY || !pd->windows || !(mr->access & IB_ACCESS_MW_BIND))) {
-		cx_must(cx_dev_of(mr), err, "destroying a key");
+		cx_reset_on_error(cx_dev_of(mr), err, "destroying a key");
 		err = family->mr_destroy(mr);
 	}
 	mutex_unlock(&pd->windows_lock);
@@ -65,29 +65,29 @@ static int destroy_refused(struct cx_ib_mr *mr)
 int cx_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct cx_ib_mr *mr = to_cx_mr(ibmr);
-	int err = cx_ibdev_of(mr)->family->mr_destroy(mr) ? destroy_refused(mr) : 0;
+	int err = cx_ibdev_of(mr)->family->mr_destroy(mr) ? cx_ib_destroy_refused(mr) : 0;
 
 	if (!err)
-		mr_free(mr);
+		cx_ib_mr_free(mr);
 	return err;
 }
 
 struct ib_mr *cx_ib_get_dma_mr(struct ib_pd *pd, int access)
 {
-	struct cx_ib_mr *mr = mr_alloc(pd, CX_MR_DMA, access);
+	struct cx_ib_mr *mr = cx_ib_mr_alloc(pd, CX_MR_DMA, access);
 
-	return mr ? mr_finish(mr) : ERR_PTR(-ENOMEM);
+	return mr ? cx_ib_mr_finish(mr) : ERR_PTR(-ENOMEM);
 }
 
 /* Takes over @umem, and describes it in the largest pages that it allows. */
-static struct ib_mr *reg_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova,
-			      int access)
+static struct ib_mr *cx_ib_reg_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova,
+				    int access)
 {
 	u64 sizes = to_cx_ibdev(pd->device)->family->mr_page_sizes;
 	unsigned long page_size = ib_umem_find_best_pgsz(umem, sizes, iova);
 	struct cx_ib_mr *mr;
 
-	mr = page_size ? mr_alloc(pd, CX_MR_USER, access) : NULL;
+	mr = page_size ? cx_ib_mr_alloc(pd, CX_MR_USER, access) : NULL;
 	if (!mr) {
 		ib_umem_release(umem);
 		return ERR_PTR(page_size ? -ENOMEM : -EINVAL);
@@ -97,10 +97,10 @@ static struct ib_mr *reg_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova,
 	mr->ib.iova = iova;
 	mr->ib.length = umem->length;
 	mr->ib.page_size = page_size;
-	return mr_finish(mr);
+	return cx_ib_mr_finish(mr);
 }
 
-static bool range_ok(u64 iova, u64 length)
+static bool cx_ib_range_ok(u64 iova, u64 length)
 {
 	return length && length - 1 <= U64_MAX - iova;
 }
@@ -110,11 +110,11 @@ struct ib_mr *cx_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iov
 {
 	struct ib_umem *umem;
 
-	if (!range_ok(iova, length))
+	if (!cx_ib_range_ok(iova, length))
 		return ERR_PTR(-EINVAL);
 
 	umem = ib_umem_get(pd->device, start, length, access);
-	return IS_ERR(umem) ? ERR_CAST(umem) : reg_umem(pd, umem, iova, access);
+	return IS_ERR(umem) ? ERR_CAST(umem) : cx_ib_reg_umem(pd, umem, iova, access);
 }
 
 struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
@@ -122,11 +122,11 @@ struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 
 {
 	struct ib_umem_dmabuf *dmabuf;
 
-	if (!range_ok(iova, length))
+	if (!cx_ib_range_ok(iova, length))
 		return ERR_PTR(-EINVAL);
 
 	dmabuf = ib_umem_dmabuf_get_pinned(pd->device, offset, length, fd, access);
-	return IS_ERR(dmabuf) ? ERR_CAST(dmabuf) : reg_umem(pd, &dmabuf->umem, iova, access);
+	return IS_ERR(dmabuf) ? ERR_CAST(dmabuf) : cx_ib_reg_umem(pd, &dmabuf->umem, iova, access);
 }
 
 /*
@@ -192,7 +192,7 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	return cx_ib_replace_mr(mr, pd, umem->address, umem->length, ibmr->iova, access, udata);
 }
 
-static int page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)
+static int cx_ib_page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)
 {
 	size_t align = cx_ibdev_of(mr)->family->page_list_align;
 	struct ib_device *ib = mr->ib.device;
@@ -221,15 +221,15 @@ struct ib_mr *cx_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pag
 	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len)
 		return ERR_PTR(-EINVAL);
 
-	mr = mr_alloc(pd, CX_MR_FAST, 0);
-	if (!mr || page_list_alloc(mr, max_pages)) {
+	mr = cx_ib_mr_alloc(pd, CX_MR_FAST, 0);
+	if (!mr || cx_ib_page_list_alloc(mr, max_pages)) {
 		kfree(mr);
 		return ERR_PTR(-ENOMEM);
 	}
-	return mr_finish(mr);
+	return cx_ib_mr_finish(mr);
 }
 
-static int page_list_add(struct ib_mr *ibmr, u64 address)
+static int cx_ib_page_list_add(struct ib_mr *ibmr, u64 address)
 {
 	struct cx_ib_mr *mr = to_cx_mr(ibmr);
 
@@ -250,7 +250,7 @@ int cx_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 	ib_dma_sync_single_for_cpu(ibmr->device, mr->list.dma, mr->list.size,
 				   DMA_TO_DEVICE);
 	mr->list.count = 0;
-	mapped = ib_sg_to_pages(ibmr, sg, nents, offset, page_list_add);
+	mapped = ib_sg_to_pages(ibmr, sg, nents, offset, cx_ib_page_list_add);
 	/* The card reads whole lines, and must find no old page after the new. */
 	if (before > mr->list.count)
 		memset(&mr->list.pages[mr->list.count], 0,
@@ -260,7 +260,7 @@ int cx_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 	return mapped;
 }
 
-static void count_window(struct ib_mw *mw, int change)
+static void cx_ib_count_window(struct ib_mw *mw, int change)
 {
 	struct cx_ib_pd *pd = to_cx_pd(mw->pd);
 
@@ -278,16 +278,16 @@ int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 	    !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2B))
 		return -EOPNOTSUPP;
 
-	count_window(mw, 1);
+	cx_ib_count_window(mw, 1);
 	err = ibdev->family->mw_create(mw, udata);
 	if (err)
-		count_window(mw, -1);
+		cx_ib_count_window(mw, -1);
 	return err;
 }
 
 int cx_ib_dealloc_mw(struct ib_mw *mw)
 {
 	to_cx_ibdev(mw->device)->family->mw_destroy(mw);
-	count_window(mw, -1);
+	cx_ib_count_window(mw, -1);
 	return 0;
 }

@@ -15,7 +15,7 @@ struct cx_ib_group {
 	unsigned int lidless_joins;	/* of them, those with no multicast LID */
 };
 
-static struct cx_ib_group *find_group(struct cx_ib_qp *qp, const union ib_gid *gid)
+static struct cx_ib_group *cx_ib_find_group(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
 	struct cx_ib_group *group;
 
@@ -25,7 +25,7 @@ static struct cx_ib_group *find_group(struct cx_ib_qp *qp, const union ib_gid *g
 	return NULL;
 }
 
-static struct cx_ib_group *join(struct cx_ib_qp *qp, const union ib_gid *gid)
+static struct cx_ib_group *cx_ib_mcast_join(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
 	struct cx_ib_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	int err = group ? cx_ibdev_of(qp)->family->mcast_attach(qp, gid) : -ENOMEM;
@@ -39,13 +39,13 @@ static struct cx_ib_group *join(struct cx_ib_qp *qp, const union ib_gid *gid)
 	return group;
 }
 
-static void leave(struct cx_ib_qp *qp, struct cx_ib_group *group)
+static void cx_ib_mcast_leave(struct cx_ib_qp *qp, struct cx_ib_group *group)
 {
 	int err = cx_ibdev_of(qp)->family->mcast_detach(qp, &group->gid);
 
 	/* A card that kept the member would deliver to its number's next owner. */
 	if (err != -EINVAL)
-		cx_must(cx_dev_of(qp), err, "leaving a multicast group");
+		cx_reset_on_error(cx_dev_of(qp), err, "leaving a multicast group");
 	list_del(&group->node);
 	kfree(group);
 }
@@ -83,9 +83,9 @@ int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	    cx_ib_infiniband_port(cx_ibdev_of(qp), qp->port))
 		return -EINVAL;
 
-	group = find_group(qp, gid);
+	group = cx_ib_find_group(qp, gid);
 	if (!group)
-		group = join(qp, gid);
+		group = cx_ib_mcast_join(qp, gid);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
 	group->joins++;
@@ -100,12 +100,12 @@ int cx_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	int err;
 
 	mutex_lock(&qp->lock);
-	group = find_group(qp, gid);
+	group = cx_ib_find_group(qp, gid);
 	err = group ? 0 : -EINVAL;
 	if (group && group->lidless_joins && !cx_ib_is_multicast_lid(lid))
 		group->lidless_joins--;
 	if (group && !--group->joins)
-		leave(qp, group);
+		cx_ib_mcast_leave(qp, group);
 	mutex_unlock(&qp->lock);
 	return err;
 }

@@ -104,7 +104,7 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
  * The RDMA core asks for a table one entry at a time, and firmware gives it by
  * the block. So the port keeps a copy, until the event that says it changed.
  */
-static int refresh_table(struct cx_ib_port *port, enum cx_event change)
+static int cx_ib_refresh_table(struct cx_ib_port *port, enum cx_event change)
 {
 	const struct cx_ib_family *family = port->ibdev->family;
 	int err;
@@ -129,7 +129,7 @@ int cx_ib_query_gid(struct ib_device *ib, u32 number, int index, union ib_gid *g
 		return -EINVAL;
 
 	mutex_lock(&port->lock);
-	err = refresh_table(port, CX_EVENT_GID_CHANGE);
+	err = cx_ib_refresh_table(port, CX_EVENT_GID_CHANGE);
 	*gid = port->gids[index];
 	mutex_unlock(&port->lock);
 	return err;
@@ -148,14 +148,14 @@ int cx_ib_query_pkey(struct ib_device *ib, u32 number, u16 index, u16 *pkey)
 	}
 
 	mutex_lock(&port->lock);
-	err = refresh_table(port, CX_EVENT_PKEY_CHANGE);
+	err = cx_ib_refresh_table(port, CX_EVENT_PKEY_CHANGE);
 	*pkey = port->pkeys[index];
 	mutex_unlock(&port->lock);
 	return err;
 }
 
 /* The RDMA core makes a RoCE port's GIDs from its netdev's addresses. */
-static int set_gid(const struct ib_gid_attr *attr, bool add)
+static int cx_ib_set_gid(const struct ib_gid_attr *attr, bool add)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(attr->device);
 	struct cx_ib_port *port = cx_ib_roce_port(ibdev, attr->port_num);
@@ -167,16 +167,16 @@ static int set_gid(const struct ib_gid_attr *attr, bool add)
 
 int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context)
 {
-	return set_gid(attr, true);
+	return cx_ib_set_gid(attr, true);
 }
 
 int cx_ib_del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	return set_gid(attr, false);
+	return cx_ib_set_gid(attr, false);
 }
 
-static void netdev_changed(struct cx_netdev_watcher *watcher, u32 number,
-			   struct net_device *netdev)
+static void cx_ib_netdev_changed(struct cx_netdev_watcher *watcher, u32 number,
+				 struct net_device *netdev)
 {
 	struct cx_ib_dev *ibdev = container_of(watcher, struct cx_ib_dev, netdevs);
 
@@ -197,7 +197,7 @@ int cx_ib_netdevs_start(struct cx_ib_dev *ibdev)
 
 	if (err)
 		return err;
-	ibdev->netdevs.changed = netdev_changed;
+	ibdev->netdevs.changed = cx_ib_netdev_changed;
 	cx_watch_netdevs(ibdev->dev, &ibdev->netdevs);
 	return 0;
 }
@@ -236,7 +236,7 @@ void cx_ib_port_event(struct cx_ib_port *port, enum cx_event event)
 	set_bit(event, &port->pending);
 }
 
-static bool take_event(struct cx_ib_port *port, enum cx_event event)
+static bool cx_ib_take_event(struct cx_ib_port *port, enum cx_event event)
 {
 	const struct cx_ib_family *family = port->ibdev->family;
 
@@ -270,10 +270,10 @@ void cx_ib_port_dispatch(struct cx_ib_port *port)
 	};
 	int i;
 
-	take_event(port, CX_EVENT_SL2VL_CHANGE);
+	cx_ib_take_event(port, CX_EVENT_SL2VL_CHANGE);
 	for (i = 0; i < ARRAY_SIZE(events); i++) {
 		event.event = events[i].to;
-		if (take_event(port, events[i].from))
+		if (cx_ib_take_event(port, events[i].from))
 			ib_dispatch_event(&event);
 	}
 }

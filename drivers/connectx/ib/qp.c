@@ -10,7 +10,7 @@
 #define CX_REMOTE_ACCESS \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-static void qp_event(struct cx_object *obj, enum cx_object_event type)
+static void cx_ib_qp_event(struct cx_object *obj, enum cx_object_event type)
 {
 	/* Zero is IB_EVENT_CQ_ERR, which no QP has. */
 	static const u8 events[] = {
@@ -39,8 +39,8 @@ static void qp_event(struct cx_object *obj, enum cx_object_event type)
 		qp->ib.event_handler(&event, qp->ib.qp_context);
 }
 
-static bool type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr *init,
-			   bool user)
+static bool cx_ib_type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_init_attr *init,
+				 bool user)
 {
 	const struct cx_ib_port *port = cx_ib_rdma_port(ibdev, init->port_num);
 
@@ -84,8 +84,8 @@ static bool cx_qp_cap_possible(const struct cx_ib_dev *ibdev, const struct ib_qp
 }
 
 /* Leaves in qp->cap what the request means for the queues that the QP has. */
-static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
-			 bool user)
+static int cx_ib_qp_check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+				  bool user)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 	u32 flags = ibdev->family->qp_create_flags;
@@ -93,7 +93,7 @@ static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init
 
 	if (cx_ib_has(ibdev, CX_F_BLOCK_LOOPBACK))
 		flags |= IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	if (!type_supported(ibdev, init, user) || init->create_flags & ~flags ||
+	if (!cx_ib_type_supported(ibdev, init, user) || init->create_flags & ~flags ||
 	    init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 
@@ -117,12 +117,12 @@ static int check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init
 	return 0;
 }
 
-static size_t wq_end(const struct cx_ib_wq *wq)
+static size_t cx_ib_wq_end(const struct cx_ib_wq *wq)
 {
 	return wq->entries ? wq->offset + ((size_t)wq->entries << wq->shift) : 0;
 }
 
-static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_ib_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 	const struct ib_device_attr *limits = &ibdev->ib.attrs;
@@ -147,7 +147,7 @@ static int qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return 0;
 }
 
-static int wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
+static int cx_ib_wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
 {
 	if (!ibcq || qp->mem.ctx)
 		return 0;
@@ -160,15 +160,15 @@ static int wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ib
 	return wq->slots ? 0 : -ENOMEM;
 }
 
-static void qp_release(struct cx_ib_qp *qp)
+static void cx_ib_qp_release(struct cx_ib_qp *qp)
 {
 	kvfree(qp->sq.slots);
 	kvfree(qp->rq.slots);
 	cx_ib_mem_put(cx_ibdev_of(qp), &qp->mem);
 }
 
-static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
-		      struct ib_udata *udata)
+static int cx_ib_qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+			    struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 	size_t db_size = CX_DB_TWO;
@@ -180,26 +180,27 @@ static int qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 		qp->port = init->port_num;
 	qp->create_flags = init->create_flags;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->obj.event = qp_event;
+	qp->obj.event = cx_ib_qp_event;
 	INIT_LIST_HEAD(&qp->groups);
 	mutex_init(&qp->lock);
 	spin_lock_init(&qp->sq.lock);
 	spin_lock_init(&qp->rq.lock);
 
-	err = qp_layout(qp, udata);
+	err = cx_ib_qp_layout(qp, udata);
 	if (err)
 		return err;
 
 	if (ibdev->family->recv_only_db)
 		db_size = qp->rq.entries ? CX_DB_ONE : 0;
-	err = cx_ib_mem_get(ibdev, &qp->mem, max(wq_end(&qp->sq), wq_end(&qp->rq)),
+	err = cx_ib_mem_get(ibdev, &qp->mem, max(cx_ib_wq_end(&qp->sq), cx_ib_wq_end(&qp->rq)),
 			    db_size, udata);
 	if (err)
 		return err;
 
-	err = wq_prepare(qp, &qp->sq, init->send_cq) ?: wq_prepare(qp, &qp->rq, init->recv_cq);
+	err = cx_ib_wq_prepare(qp, &qp->sq, init->send_cq) ?:
+		      cx_ib_wq_prepare(qp, &qp->rq, init->recv_cq);
 	if (err)
-		qp_release(qp);
+		cx_ib_qp_release(qp);
 	return err;
 }
 
@@ -210,7 +211,7 @@ int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 	int err;
 
-	err = check_request(qp, init, udata) ?: qp_prepare(qp, init, udata);
+	err = cx_ib_qp_check_request(qp, init, udata) ?: cx_ib_qp_prepare(qp, init, udata);
 	if (err)
 		return err;
 
@@ -236,11 +237,11 @@ unpublish:
 destroy:
 	ibdev->family->qp_destroy(qp);
 release:
-	qp_release(qp);
+	cx_ib_qp_release(qp);
 	return err;
 }
 
-static void wq_reset(struct cx_ib_wq *wq)
+static void cx_ib_wq_reset(struct cx_ib_wq *wq)
 {
 	if (!wq->cq)
 		return;
@@ -255,16 +256,16 @@ static void wq_reset(struct cx_ib_wq *wq)
 }
 
 /* A provider does the same for a process's QP. */
-static void rings_reset(struct cx_ib_qp *qp)
+static void cx_ib_rings_reset(struct cx_ib_qp *qp)
 {
-	wq_reset(&qp->sq);
-	wq_reset(&qp->rq);
+	cx_ib_wq_reset(&qp->sq);
+	cx_ib_wq_reset(&qp->rq);
 	atomic_set(&qp->last_wqe_told, 0);
 	if (qp->mem.db.rec)
 		memset(qp->mem.db.rec, 0, CX_DB_TWO);
 }
 
-static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
+static void cx_ib_qp_remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	qp->given |= mask;
 	if (mask & IB_QP_QKEY)
@@ -278,7 +279,7 @@ static void remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mas
 	if (mask & IB_QP_ACCESS_FLAGS)
 		qp->access = attr->qp_access_flags & CX_REMOTE_ACCESS;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
-		qp->reads_in = attr->max_dest_rd_atomic;
+		qp->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 }
 
 /* The port stays: QP0 and QP1 keep theirs, and any other QP must name one again. */
@@ -289,11 +290,11 @@ static void cx_qp_forget_attrs(struct cx_ib_qp *qp)
 	qp->pkey_index = 0;
 	qp->alt_port = 0;
 	qp->access = 0;
-	qp->reads_in = 0;
+	qp->max_dest_rd_atomic = 0;
 }
 
-static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      enum ib_qp_state from, enum ib_qp_state to)
+static int cx_ib_qp_transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			       enum ib_qp_state from, enum ib_qp_state to)
 {
 	bool stops = to == IB_QPS_RESET || to == IB_QPS_ERR;
 	static const struct ib_qp_attr nothing;
@@ -310,19 +311,19 @@ static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 	err = ibdev->family->qp_modify(qp, attr, mask, from, to);
 	/* A consumer that drains a QP goes on to free its buffers, whatever we say. */
 	if (stops && qp->sq.cq)
-		cx_must(ibdev->dev, err, "stopping a QP");
+		cx_reset_on_error(ibdev->dev, err, "stopping a QP");
 	/* A dead card has stopped all its QPs. */
 	if (err && !(stops && cx_dead(ibdev->dev)))
 		return err;
 
-	remember(qp, attr, mask);
+	cx_ib_qp_remember(qp, attr, mask);
 	/* Either the flush after a death sees this state, or we see the death. */
 	smp_store_mb(qp->state, to);
 	if (to == IB_QPS_ERR && qp->ib.srq && cx_dead(ibdev->dev))
-		qp_event(&qp->obj, CX_EV_LAST_WQE);
+		cx_ib_qp_event(&qp->obj, CX_EV_LAST_WQE);
 	if (to == IB_QPS_RESET) {
 		cx_qp_forget_attrs(qp);
-		rings_reset(qp);
+		cx_ib_rings_reset(qp);
 	}
 	return 0;
 }
@@ -333,23 +334,23 @@ int cx_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 
 	cx_ib_connection_remove(qp);
-	cx_must(ibdev->dev, transition(qp, NULL, 0, qp->state, IB_QPS_RESET), "resetting a QP");
+	cx_reset_on_error(ibdev->dev, cx_ib_qp_transition(qp, NULL, 0, qp->state, IB_QPS_RESET), "resetting a QP");
 	cx_ib_cq_remove(&qp->sq);
 	cx_ib_cq_remove(&qp->rq);
 	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
 	ibdev->family->qp_destroy(qp);
-	qp_release(qp);
+	cx_ib_qp_release(qp);
 	return 0;
 }
 
-static bool pkey_index_ok(struct cx_ib_dev *ibdev, u32 number, u16 index)
+static bool cx_ib_pkey_index_ok(struct cx_ib_dev *ibdev, u32 number, u16 index)
 {
 	const struct cx_ib_port *port = cx_ib_rdma_port(ibdev, number);
 
 	return port && index < (port->hw->type == CX_PORT_IB ? port->hw->pkeys : 1);
 }
 
-static bool paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
+static bool cx_ib_paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	u32 port = mask & IB_QP_PORT ? attr->port_num : READ_ONCE(qp->port);
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
@@ -358,18 +359,18 @@ static bool paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mas
 		return false;
 	if (mask & IB_QP_PORT && !cx_ib_groups_allow_port(qp, port))
 		return false;
-	if (mask & IB_QP_PKEY_INDEX && !pkey_index_ok(ibdev, port, attr->pkey_index))
+	if (mask & IB_QP_PKEY_INDEX && !cx_ib_pkey_index_ok(ibdev, port, attr->pkey_index))
 		return false;
 	if (mask & IB_QP_AV && !cx_ib_path_ok(ibdev, &attr->ah_attr))
 		return false;
 	return !(mask & IB_QP_ALT_PATH) ||
 	       (cx_ib_path_ok(ibdev, &attr->alt_ah_attr) &&
-		pkey_index_ok(ibdev, attr->alt_port_num, attr->alt_pkey_index));
+		cx_ib_pkey_index_ok(ibdev, attr->alt_port_num, attr->alt_pkey_index));
 }
 
 /* Each of these goes into a bit field of the context, and must not spill. */
-static bool numbers_ok(const struct ib_device_attr *limits,
-		       const struct ib_qp_attr *attr, int mask)
+static bool cx_ib_numbers_ok(const struct ib_device_attr *limits,
+			     const struct ib_qp_attr *attr, int mask)
 {
 	const struct {
 		int bit;
@@ -413,8 +414,8 @@ int cx_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (from <= IB_QPS_ERR && to <= IB_QPS_ERR &&
 	    (from == qp->state || qp->state != IB_QPS_RESET) &&
 	    ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask) &&
-	    paths_ok(qp, attr, mask) && numbers_ok(&ibqp->device->attrs, attr, mask))
-		err = transition(qp, attr, mask, from, to);
+	    cx_ib_paths_ok(qp, attr, mask) && cx_ib_numbers_ok(&ibqp->device->attrs, attr, mask))
+		err = cx_ib_qp_transition(qp, attr, mask, from, to);
 	mutex_unlock(&qp->lock);
 	return err;
 }
@@ -453,7 +454,7 @@ static void cx_qp_correct_attrs(const struct cx_ib_qp *qp, struct ib_qp_attr *at
 	attr->qkey = qp->qkey;
 	/* For a depth of 0, the card has a depth of 1 and no right to read. */
 	attr->qp_access_flags = qp->access;
-	if (!qp->reads_in)
+	if (!qp->max_dest_rd_atomic)
 		attr->max_dest_rd_atomic = 0;
 }
 

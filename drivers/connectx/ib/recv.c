@@ -10,8 +10,8 @@ struct cx_ib_srq_wqe {
 	struct cx_data_seg scatter[];
 };
 
-static void write_scatter(struct cx_data_seg *seg, const void *end,
-			  const struct ib_recv_wr *wr, u32 end_lkey)
+static void cx_ib_write_scatter(struct cx_data_seg *seg, const void *end,
+				const struct ib_recv_wr *wr, u32 end_lkey)
 {
 	int i;
 
@@ -23,7 +23,7 @@ static void write_scatter(struct cx_data_seg *seg, const void *end,
 		*seg = (struct cx_data_seg){ .lkey = cpu_to_be32(end_lkey) };
 }
 
-static int rq_write(struct cx_ib_qp *qp, const struct ib_recv_wr *wr, u32 end_lkey)
+static int cx_ib_rq_write(struct cx_ib_qp *qp, const struct ib_recv_wr *wr, u32 end_lkey)
 {
 	struct cx_ib_wq *rq = &qp->rq;
 	void *wqe;
@@ -34,7 +34,7 @@ static int rq_write(struct cx_ib_qp *qp, const struct ib_recv_wr *wr, u32 end_lk
 		return -ENOMEM;
 
 	wqe = cx_ib_wqe(qp, rq, rq->head);
-	write_scatter(wqe, wqe + BIT(rq->shift), wr, end_lkey);
+	cx_ib_write_scatter(wqe, wqe + BIT(rq->shift), wr, end_lkey);
 	cx_ib_wq_push(rq, wr->wr_id, 1)->opcode = IB_WC_RECV;
 	return 0;
 }
@@ -50,7 +50,7 @@ int cx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	spin_lock_irqsave(&qp->rq.lock, flags);
 	for (first = qp->rq.head; wr; wr = wr->next) {
-		err = rq_write(qp, wr, ibdev->end_lkey);
+		err = cx_ib_rq_write(qp, wr, ibdev->end_lkey);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
@@ -64,7 +64,7 @@ int cx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_post_recv);
 
-static struct cx_ib_srq_wqe *srq_wqe(const struct cx_ib_srq *srq, u32 index)
+static struct cx_ib_srq_wqe *cx_ib_recv_srq_wqe(const struct cx_ib_srq *srq, u32 index)
 {
 	return cx_buf_at(&srq->mem.buf, (size_t)index << srq->shift);
 }
@@ -74,14 +74,14 @@ void cx_ib_srq_link(struct cx_ib_srq *srq)
 	u32 i;
 
 	for (i = 0; i < srq->entries; i++)
-		srq_wqe(srq, i)->next = cpu_to_be16((i + 1) & (srq->entries - 1));
+		cx_ib_recv_srq_wqe(srq, i)->next = cpu_to_be16((i + 1) & (srq->entries - 1));
 	srq->last = srq->entries - 1;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_srq_link);
 
-static int srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u32 end_lkey)
+static int cx_ib_srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u32 end_lkey)
 {
-	struct cx_ib_srq_wqe *wqe = srq_wqe(srq, srq->first);
+	struct cx_ib_srq_wqe *wqe = cx_ib_recv_srq_wqe(srq, srq->first);
 
 	if (unlikely((u32)wr->num_sge > srq->max_sge))
 		return -EINVAL;
@@ -89,7 +89,7 @@ static int srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u32 end
 	if (unlikely(srq->first == srq->last))
 		return -ENOMEM;
 
-	write_scatter(wqe->scatter, (void *)wqe + BIT(srq->shift), wr, end_lkey);
+	cx_ib_write_scatter(wqe->scatter, (void *)wqe + BIT(srq->shift), wr, end_lkey);
 	srq->slots[srq->first] = (struct cx_ib_srq_slot){ wr->wr_id, true };
 	srq->first = be16_to_cpu(READ_ONCE(wqe->next)) & (srq->entries - 1);
 	srq->posted++;
@@ -106,7 +106,7 @@ int cx_ib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 
 	spin_lock_irqsave(&srq->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = srq_write(srq, wr, end_lkey);
+		err = cx_ib_srq_write(srq, wr, end_lkey);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
@@ -129,7 +129,7 @@ bool cx_ib_srq_complete(struct cx_ib_srq *srq, u16 index, struct ib_wc *wc)
 		if (wc)
 			wc->wr_id = srq->slots[index].wr_id;
 		srq->slots[index].posted = false;
-		srq_wqe(srq, srq->last)->next = cpu_to_be16(index);
+		cx_ib_recv_srq_wqe(srq, srq->last)->next = cpu_to_be16(index);
 		srq->last = index;
 	}
 	spin_unlock(&srq->lock);

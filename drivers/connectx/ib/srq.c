@@ -6,7 +6,7 @@
 
 #define CX_SRQ_MIN_SHIFT	5
 
-static void srq_event(struct cx_object *obj, enum cx_object_event type)
+static void cx_ib_srq_event(struct cx_object *obj, enum cx_object_event type)
 {
 	struct cx_ib_srq *srq = container_of(obj, struct cx_ib_srq, obj);
 	struct ib_event event = {
@@ -20,8 +20,8 @@ static void srq_event(struct cx_object *obj, enum cx_object_event type)
 		srq->ib.event_handler(&event, srq->ib.srq_context);
 }
 
-static int check_request(struct cx_ib_dev *ibdev, const struct ib_srq_init_attr *init,
-			 bool user)
+static int cx_ib_srq_check_request(struct cx_ib_dev *ibdev, const struct ib_srq_init_attr *init,
+				   bool user)
 {
 	const struct ib_device_attr *limits = &ibdev->ib.attrs;
 
@@ -35,14 +35,14 @@ static int check_request(struct cx_ib_dev *ibdev, const struct ib_srq_init_attr 
 	return 0;
 }
 
-static void srq_release(struct cx_ib_srq *srq)
+static void cx_ib_srq_release(struct cx_ib_srq *srq)
 {
 	kvfree(srq->slots);
 	cx_ib_mem_put(cx_ibdev_of(srq), &srq->mem);
 }
 
-static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
-		       struct ib_udata *udata)
+static int cx_ib_srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
+			     struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(srq);
 	const struct cx_ib_family *family = ibdev->family;
@@ -53,7 +53,7 @@ static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
 	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
 	srq->max_sge = attr->max_sge;
 	srq->shift = max(order_base_2(bytes), CX_SRQ_MIN_SHIFT);
-	srq->obj.event = srq_event;
+	srq->obj.event = cx_ib_srq_event;
 	spin_lock_init(&srq->lock);
 
 	err = family->srq_layout ? family->srq_layout(srq, udata) : 0;
@@ -66,7 +66,7 @@ static int srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
 
 	srq->slots = kvcalloc(srq->entries, sizeof(*srq->slots), GFP_KERNEL);
 	if (!srq->slots) {
-		srq_release(srq);
+		cx_ib_srq_release(srq);
 		return -ENOMEM;
 	}
 	cx_ib_srq_link(srq);
@@ -80,7 +80,8 @@ int cx_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
 	int err;
 
-	err = check_request(ibdev, init, udata) ?: srq_prepare(srq, &init->attr, udata);
+	err = cx_ib_srq_check_request(ibdev, init, udata) ?:
+		      cx_ib_srq_prepare(srq, &init->attr, udata);
 	if (err)
 		return err;
 
@@ -102,7 +103,7 @@ int cx_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 destroy:
 	ibdev->family->srq_destroy(srq);
 release:
-	srq_release(srq);
+	cx_ib_srq_release(srq);
 	return err;
 }
 
@@ -112,7 +113,7 @@ int cx_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 
 	cx_object_unpublish(cx_dev_of(srq), CX_OBJECT_SRQ, &srq->obj);
 	cx_ibdev_of(srq)->family->srq_destroy(srq);
-	srq_release(srq);
+	cx_ib_srq_release(srq);
 	return 0;
 }
 

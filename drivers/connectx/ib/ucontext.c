@@ -35,7 +35,7 @@ int cx_ib_respond_number(struct ib_udata *udata, u32 number)
  * that it took on the caller, and libmlx5's first try at every open is refused.
  * Paths that do drop it look at the pointer first.
  */
-static void release_owner(struct ib_ucontext *ibctx)
+static void cx_ib_release_owner(struct ib_ucontext *ibctx)
 {
 	if (ibctx->res.task)
 		put_task_struct(ibctx->res.task);
@@ -52,7 +52,7 @@ int cx_ib_alloc_ucontext(struct ib_ucontext *ibctx, struct ib_udata *udata)
 	if (!cx_dead(cx_dev_of(ctx)))
 		err = cx_ibdev_of(ctx)->family->ucontext_create(ctx, udata);
 	if (err)
-		release_owner(ibctx);
+		cx_ib_release_owner(ibctx);
 	return err;
 }
 
@@ -72,9 +72,9 @@ void cx_ib_disassociate_ucontext(struct ib_ucontext *ibctx)
 {
 }
 
-static int map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
-		    phys_addr_t address, bool write_combine,
-		    struct rdma_user_mmap_entry *entry)
+static int cx_ib_map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
+			  phys_addr_t address, bool write_combine,
+			  struct rdma_user_mmap_entry *entry)
 {
 	pgprot_t prot = write_combine ? pgprot_writecombine(vma->vm_page_prot) :
 					pgprot_noncached(vma->vm_page_prot);
@@ -95,14 +95,14 @@ int cx_ib_mmap(struct ib_ucontext *ibctx, struct vm_area_struct *vma)
 	if (entry) {
 		struct cx_ib_mmap *map = container_of(entry, struct cx_ib_mmap, entry);
 
-		err = map_page(ibctx, vma, map->address, map->write_combine, entry);
+		err = cx_ib_map_page(ibctx, vma, map->address, map->write_combine, entry);
 		rdma_user_mmap_entry_put(entry);
 		return err;
 	}
 
 	err = cx_ibdev_of(ctx)->family->mmap_page(ctx, vma->vm_pgoff, &address,
 						  &write_combine);
-	return err ?: map_page(ibctx, vma, address, write_combine, NULL);
+	return err ?: cx_ib_map_page(ibctx, vma, address, write_combine, NULL);
 }
 
 void cx_ib_mmap_free(struct rdma_user_mmap_entry *entry)

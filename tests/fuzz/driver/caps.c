@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 
 #include "core/mlx4/priv.h"
-#include "core/mlx5/function.h"
+#include "core/mlx5/priv.h"
 #include "libc.h"
 #include "../patch.h"
 
@@ -25,7 +25,7 @@ const struct cx_family cx_mlx4_family = {
 };
 
 const struct cx_family cx_mlx5_family = {
-	.dev_size = sizeof(struct cx5_function), .decode = cx5_decode, .control_eqs = 3,
+	.dev_size = sizeof(struct cx_mlx5_priv), .decode = cx_mlx5_decode, .control_eqs = 3,
 };
 
 /* In the file, its bytes follow each. A card ends with a page that has none. */

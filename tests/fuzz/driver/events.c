@@ -4,7 +4,7 @@
  * queue, and an entry. The functions here are all that a decoder calls.
  */
 #include "core/mlx4/priv.h"
-#include "core/mlx5/function.h"
+#include "core/mlx5/priv.h"
 #include "libc.h"
 #include "../patch.h"
 
@@ -27,7 +27,7 @@ static const u32 events_of[CX_OBJECT_KINDS] = {
 
 static struct pci_dev pdev;
 static struct cx_mlx4_priv mlx4 = { .mdev.dev.pdev = &pdev };
-static struct cx5_function mlx5 = { .dev.cx.pdev = &pdev };
+static struct cx_mlx5_priv mlx5 = { .dev.dev.pdev = &pdev };
 static unsigned int object_events;
 
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
@@ -60,15 +60,15 @@ void cx_mlx4_request_event(struct cx_mlx4_priv *priv)
 
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
 {
-	require(dev == &mlx4.mdev.dev || dev == &mlx5.dev.cx);
+	require(dev == &mlx4.mdev.dev || dev == &mlx5.dev.dev);
 }
 
-void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots)
+void cx_mlx5_cmdq_event(struct cx_mlx5_priv *fn, unsigned long slots)
 {
 	require(fn == &mlx5 && slots <= U32_MAX);
 }
 
-void cx5_pages_event(struct cx5_function *fn, const struct mlx5_eqe_page_req *event)
+void cx_mlx5_pages_event(struct cx_mlx5_priv *fn, const struct mlx5_eqe_page_req *event)
 {
 	struct mlx5_eqe_page_req copy;
 
@@ -101,11 +101,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		eq.dev->caps.eqe_size = entry_size;
 		cx_mlx4_eq_event(&eq, entry);
 	} else {
-		eq.dev = &mlx5.dev.cx;
+		eq.dev = &mlx5.dev.dev;
 		if (queue == MLX5_OTHERS)
-			eq.events = CX5_ASYNC_EVENTS | CX5_EVENT(CMD) | CX5_EVENT(PAGE_REQUEST) |
-				    CX5_EVENT(PORT_MODULE_EVENT) | CX5_EVENT(TEMP_WARN_EVENT);
-		cx5_eq_event(&eq, entry);
+			eq.events = CX_MLX5_ASYNC_EVENTS | CX_MLX5_EVENT(CMD) |
+				    CX_MLX5_EVENT(PAGE_REQUEST) | CX_MLX5_EVENT(PORT_MODULE_EVENT) |
+				    CX_MLX5_EVENT(TEMP_WARN_EVENT);
+		cx_mlx5_eq_event(&eq, entry);
 	}
 	free(entry);
 	return 0;

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
-connectx_core-y += $(addprefix core/mlx4/, area.o caps.o cmd.o cq.o eq.o \
-	event.o group.o hca.o health.o icm.o intx.o key.o l2.o layout.o main.o \
-	mtt.o number.o port.o request.o reset.o)
+connectx_core-y += $(addprefix core/mlx4/, area.o cmd.o cq.o decode.o eq.o \
+	event.o hca.o health.o icm.o intx.o l2.o layout.o main.o mcg.o mpt.o \
+	mtt.o op_req.o port.o reset.o resource.o)

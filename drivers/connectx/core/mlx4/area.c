@@ -29,7 +29,7 @@ struct mapping {
 #define MAPPINGS	(MLX4_MAILBOX_SIZE / sizeof(struct mapping))
 
 /* A block of *@size bytes, or of less, in which case *@size is lowered. */
-static struct block *block_alloc(struct cx_dev *dev, size_t *size)
+static struct block *cx_mlx4_block_alloc(struct cx_dev *dev, size_t *size)
 {
 	struct block *block = kmalloc(sizeof(*block), GFP_KERNEL);
 
@@ -56,7 +56,7 @@ int cx_mlx4_area_alloc(struct cx_dev *dev, struct cx_mlx4_area *area, size_t siz
 		struct block *block;
 
 		step = min_t(size_t, step, rounddown_pow_of_two(size));
-		block = block_alloc(dev, &step);
+		block = cx_mlx4_block_alloc(dev, &step);
 		if (!block) {
 			cx_mlx4_area_free(dev, area);
 			return -ENOMEM;
@@ -109,22 +109,22 @@ int cx_mlx4_area_map(struct cx_dev *dev, struct cx_mlx4_area *area, u16 opcode,
 		return -ENOMEM;
 
 	list_for_each_entry(block, &area->blocks, node) {
-		struct mapping *entry = &list[cmd.target++];
+		struct mapping *entry = &list[cmd.in_modifier++];
 		unsigned int order = ilog2(block->size) - CX_MLX4_PAGE_SHIFT;
 
 		if (opcode == MLX4_CMD_MAP_ICM)
 			entry->icm_address = cpu_to_be64(base);
 		entry->address_and_order = cpu_to_be64(block->dma | order);
 		base += block->size;
-		if (cmd.target < MAPPINGS && !list_is_last(&block->node, &area->blocks))
+		if (cmd.in_modifier < MAPPINGS && !list_is_last(&block->node, &area->blocks))
 			continue;
 
-		cmd.in_size = cmd.target * sizeof(*list);
+		cmd.in_size = cmd.in_modifier * sizeof(*list);
 		err = cx_mlx4_exec(to_cx_mlx4(dev), &cmd);
 		if (err)
 			break;
 		*partly = true;
-		cmd.target = 0;
+		cmd.in_modifier = 0;
 	}
 	kfree(list);
 	return err;
@@ -152,7 +152,7 @@ void cx_mlx4_area_reclaim(struct cx_dev *dev, struct cx_mlx4_area *area, u16 unm
 {
 	struct cx_mlx4_cmd cmd = { .opcode = unmap, .insist = true };
 
-	cx_must(dev, cx_mlx4_exec(to_cx_mlx4(dev), &cmd),
-		unmap == MLX4_CMD_UNMAP_FA ? "UNMAP_FA" : "UNMAP_ICM_AUX");
+	cx_reset_on_error(dev, cx_mlx4_exec(to_cx_mlx4(dev), &cmd),
+			  unmap == MLX4_CMD_UNMAP_FA ? "UNMAP_FA" : "UNMAP_ICM_AUX");
 	cx_mlx4_area_free(dev, area);
 }

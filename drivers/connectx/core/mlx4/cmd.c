@@ -23,7 +23,7 @@
 enum {
 	HCR_IN_HIGH,
 	HCR_IN_LOW,
-	HCR_TARGET,
+	HCR_IN_MODIFIER,
 	HCR_OUT_HIGH,
 	HCR_OUT_LOW,
 	HCR_TOKEN,
@@ -34,7 +34,7 @@ enum {
 #define CONTROL_GO	BIT(23)
 #define CONTROL_EVENT	BIT(22)
 #define CONTROL_TOGGLE	BIT(21)
-#define CONTROL_VARIANT	GENMASK(15, 12)
+#define CONTROL_OP_MODIFIER	GENMASK(15, 12)
 
 #define STATUS_BUSY	0x06
 #define STATUS_LIMIT	0x08
@@ -67,7 +67,7 @@ static const struct {
 	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR), OP(GET_OP_REQ),
 };
 
-static const char *command_name(u16 opcode)
+static const char *cx_mlx4_command_name(u16 opcode)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i].opcode == opcode)
@@ -100,7 +100,7 @@ static const struct refusal {
 	{ 0,	EIO,		"unknown status" },
 };
 
-static int refused(struct cx_dev *dev, const struct cx_mlx4_cmd *cmd, u8 status)
+static int cx_mlx4_cmd_refused(struct cx_dev *dev, const struct cx_mlx4_cmd *cmd, u8 status)
 {
 	const struct refusal *why = refusals;
 
@@ -108,29 +108,29 @@ static int refused(struct cx_dev *dev, const struct cx_mlx4_cmd *cmd, u8 status)
 		why++;
 	if (!cmd->quiet)
 		cx_warn_limited(dev, "%s (%#x.%#x) on %#x failed: %s, status %#x\n",
-				command_name(cmd->opcode), cmd->opcode, cmd->variant,
-				cmd->target, why->text, status);
+				cx_mlx4_command_name(cmd->opcode), cmd->opcode, cmd->op_modifier,
+				cmd->in_modifier, why->text, status);
 	return -why->errno;
 }
 
-static u32 hcr_read(struct cx_mlx4_priv *priv, unsigned int word)
+static u32 cx_mlx4_hcr_read(struct cx_mlx4_priv *priv, unsigned int word)
 {
 	return ioread32be(priv->regs + HCR_BASE + word * sizeof(u32));
 }
 
-static u32 read_control(struct cx_mlx4_priv *priv)
+static u32 cx_mlx4_read_control(struct cx_mlx4_priv *priv)
 {
-	u32 control = hcr_read(priv, HCR_CONTROL);
+	u32 control = cx_mlx4_hcr_read(priv, HCR_CONTROL);
 
 	if (PCI_POSSIBLE_ERROR(control))
-		cx_fail(&priv->mdev.dev, "its registers read as all ones");
+		cx_fail_and_reset(&priv->mdev.dev, "its registers read as all ones");
 	return control;
 }
 
 /* Whether the register is as every driver expects it after a reset. */
 bool cx_mlx4_hcr_is_fresh(struct cx_mlx4_priv *priv)
 {
-	return !(hcr_read(priv, HCR_CONTROL) & (CONTROL_GO | CONTROL_TOGGLE));
+	return !(cx_mlx4_hcr_read(priv, HCR_CONTROL) & (CONTROL_GO | CONTROL_TOGGLE));
 }
 
 /* Leaves a trace that only a reset removes. Without GO, this starts no command. */
@@ -141,15 +141,15 @@ void cx_mlx4_hcr_mark(struct cx_mlx4_priv *priv)
 }
 
 /* Firmware clears GO, and echoes the toggle, when it has done with a command. */
-static bool hcr_idle(struct cx_mlx4_priv *priv, u32 *control)
+static bool cx_mlx4_hcr_idle(struct cx_mlx4_priv *priv, u32 *control)
 {
-	*control = read_control(priv);
+	*control = cx_mlx4_read_control(priv);
 	return !(*control & CONTROL_GO) &&
 	       !!(*control & CONTROL_TOGGLE) == priv->hcr.toggle;
 }
 
-static void hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
-		      const struct cx_mlx4_slot *slot)
+static void cx_mlx4_hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+			      const struct cx_mlx4_slot *slot)
 {
 	__be32 __iomem *reg = priv->regs + HCR_BASE;
 	u64 in = cmd->in ? slot->in.dma : cmd->in_value;
@@ -158,7 +158,7 @@ static void hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
 	const __be32 words[HCR_CONTROL] = {
 		[HCR_IN_HIGH] = cpu_to_be32(upper_32_bits(in)),
 		[HCR_IN_LOW] = cpu_to_be32(lower_32_bits(in)),
-		[HCR_TARGET] = cpu_to_be32(cmd->target),
+		[HCR_IN_MODIFIER] = cpu_to_be32(cmd->in_modifier),
 		[HCR_OUT_HIGH] = cpu_to_be32(upper_32_bits(out)),
 		[HCR_OUT_LOW] = cpu_to_be32(lower_32_bits(out)),
 		[HCR_TOKEN] = cpu_to_be32((u32)(hcr->by_event ? slot->token :
@@ -170,11 +170,11 @@ static void hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
 	cx_ring32(reg + HCR_CONTROL,
 		  CONTROL_GO | (hcr->by_event ? CONTROL_EVENT : 0) |
 		  (hcr->toggle ? CONTROL_TOGGLE : 0) |
-		  FIELD_PREP(CONTROL_VARIANT, cmd->variant) | cmd->opcode);
+		  FIELD_PREP(CONTROL_OP_MODIFIER, cmd->op_modifier) | cmd->opcode);
 }
 
-static int post(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
-		struct cx_mlx4_slot *slot)
+static int cx_mlx4_cmd_post(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+			    struct cx_mlx4_slot *slot)
 {
 	struct cx_dev *dev = &priv->mdev.dev;
 	u32 control;
@@ -183,23 +183,23 @@ static int post(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
 	mutex_lock(&priv->hcr.lock);
 	if (cx_dead(dev))
 		err = -ENODEV;
-	else if (!hcr_idle(priv, &control))
-		err = cx_poll(dev, hcr_idle(priv, &control), ACCEPT_POLL_US, TIMEOUT_MS);
+	else if (!cx_mlx4_hcr_idle(priv, &control))
+		err = cx_poll(dev, cx_mlx4_hcr_idle(priv, &control), ACCEPT_POLL_US, TIMEOUT_MS);
 	if (!err) {
 		WRITE_ONCE(slot->posted, true);
-		hcr_write(priv, cmd, slot);
+		cx_mlx4_hcr_write(priv, cmd, slot);
 	}
 	mutex_unlock(&priv->hcr.lock);
 	return err;
 }
 
-static int await_register(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
-			  struct cx_mlx4_slot *slot)
+static int cx_mlx4_await_register(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+				  struct cx_mlx4_slot *slot)
 {
 	u32 control;
 	int err;
 
-	err = cx_poll(&priv->mdev.dev, hcr_idle(priv, &control), ANSWER_POLL_US,
+	err = cx_poll(&priv->mdev.dev, cx_mlx4_hcr_idle(priv, &control), ANSWER_POLL_US,
 		      TIMEOUT_MS);
 	if (err)
 		return err;
@@ -207,8 +207,8 @@ static int await_register(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *c
 	slot->posted = false;
 	slot->status = FIELD_GET(CONTROL_STATUS, control);
 	if (!cmd->out)
-		slot->value = (u64)hcr_read(priv, HCR_OUT_HIGH) << 32 |
-			      hcr_read(priv, HCR_OUT_LOW);
+		slot->value = (u64)cx_mlx4_hcr_read(priv, HCR_OUT_HIGH) << 32 |
+			      cx_mlx4_hcr_read(priv, HCR_OUT_LOW);
 	return 0;
 }
 
@@ -220,7 +220,7 @@ void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 valu
 	if (READ_ONCE(slot->posted) && slot->token == token) {
 		slot->status = status;
 		slot->value = value;
-		/* Pairs with answered(). */
+		/* Pairs with cx_mlx4_cmd_answered(). */
 		smp_store_release(&slot->posted, false);
 		wake_up(&slot->wait);
 	} else {
@@ -230,18 +230,18 @@ void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 valu
 	spin_unlock(&priv->hcr.slot_lock);
 }
 
-static bool answered(struct cx_mlx4_slot *slot)
+static bool cx_mlx4_cmd_answered(struct cx_mlx4_slot *slot)
 {
 	/* Pairs with cx_mlx4_cmd_event(), which stores the answer first. */
 	return !smp_load_acquire(&slot->posted);
 }
 
 /* Looks for an answer whose interrupt was lost. */
-static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
+static bool cx_mlx4_found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
 {
-	if (!cx_eq_poll(&priv->control_eq) || !answered(slot)) {
+	if (!cx_eq_poll(&priv->control_eq) || !cx_mlx4_cmd_answered(slot)) {
 		/* A card that has left the bus is not worth the whole timeout. */
-		read_control(priv);
+		cx_mlx4_read_control(priv);
 		return false;
 	}
 	if (atomic_inc_return(&priv->hcr.found_by_polling) == LOST_INTERRUPTS)
@@ -254,24 +254,25 @@ static bool found_answer(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot)
 static bool cx_mlx4_sleep_on(struct cx_mlx4_priv *priv, struct cx_mlx4_slot *slot, bool idle)
 {
 	if (!idle)
-		return wait_event_timeout(slot->wait, answered(slot), CX_WAIT_SLICE);
-	if (wait_event_idle_timeout(slot->wait, answered(slot), CX_WAIT_SLICE))
+		return wait_event_timeout(slot->wait, cx_mlx4_cmd_answered(slot), CX_WAIT_SLICE);
+	if (wait_event_idle_timeout(slot->wait, cx_mlx4_cmd_answered(slot), CX_WAIT_SLICE))
 		return true;
 	/* It is slow by nature, so a removal waits for it once firmware has taken it. */
-	if (!(read_control(priv) & CONTROL_GO))
+	if (!(cx_mlx4_read_control(priv) & CONTROL_GO))
 		cx_note_answer(&priv->mdev.dev);
 	return false;
 }
 
-static int await_event(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
-		       struct cx_mlx4_slot *slot)
+static int cx_mlx4_await_event(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+			       struct cx_mlx4_slot *slot)
 {
 	return __cx_wait(&priv->mdev.dev,
-			 cx_mlx4_sleep_on(priv, slot, cmd->idle) || found_answer(priv, slot),
+			 cx_mlx4_sleep_on(priv, slot, cmd->idle) ||
+				 cx_mlx4_found_answer(priv, slot),
 			 (void)0, TIMEOUT_MS);
 }
 
-static struct cx_mlx4_slot *slot_try_get(struct cx_mlx4_hcr *hcr)
+static struct cx_mlx4_slot *cx_mlx4_slot_try_get(struct cx_mlx4_hcr *hcr)
 {
 	struct cx_mlx4_slot *slot = NULL;
 
@@ -285,7 +286,7 @@ static struct cx_mlx4_slot *slot_try_get(struct cx_mlx4_hcr *hcr)
 	return slot;
 }
 
-static void slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
+static void cx_mlx4_slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
 {
 	spin_lock_irq(&hcr->slot_lock);
 	hcr->free |= BIT(slot - hcr->slots);
@@ -294,8 +295,8 @@ static void slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
 }
 
 /* Returns 0 if firmware answered, whatever it said. */
-static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
-		       struct cx_mlx4_slot *slot)
+static int cx_mlx4_run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
+			       struct cx_mlx4_slot *slot)
 {
 	struct cx_dev *dev = &priv->mdev.dev;
 	ktime_t start = ktime_get();
@@ -308,14 +309,14 @@ static int run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cmd,
 	}
 	memset(slot->out.cpu, 0, cmd->out_size);
 
-	err = post(priv, cmd, slot);
+	err = cx_mlx4_cmd_post(priv, cmd, slot);
 	if (!err)
-		err = priv->hcr.by_event ? await_event(priv, cmd, slot) :
-					   await_register(priv, cmd, slot);
-	cx_trace_command(dev, cmd->opcode, cmd->variant, err ?: slot->status, 0, start);
+		err = priv->hcr.by_event ? cx_mlx4_await_event(priv, cmd, slot) :
+					   cx_mlx4_await_register(priv, cmd, slot);
+	cx_trace_command(dev, cmd->opcode, cmd->op_modifier, err ?: slot->status, 0, start);
 	if (err) {
-		cx_fail(dev, "firmware did not answer %s (%#x)", command_name(cmd->opcode),
-			cmd->opcode);
+		cx_fail_and_reset(dev, "firmware did not answer %s (%#x)",
+				  cx_mlx4_command_name(cmd->opcode), cmd->opcode);
 		return err;
 	}
 	cx_note_answer(dev);
@@ -349,16 +350,16 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 		return -ENODEV;
 
 	/* Long enough for those ahead to time out first, and say why. */
-	err = cx_wait(&mdev->dev, hcr->slot_wait, (slot = slot_try_get(hcr)),
+	err = cx_wait(&mdev->dev, hcr->slot_wait, (slot = cx_mlx4_slot_try_get(hcr)),
 		      3 * TIMEOUT_MS);
 	if (err)
 		return err;
 	do {
-		err = run_in_slot(priv, cmd, slot);
+		err = cx_mlx4_run_in_slot(priv, cmd, slot);
 	} while (!err && cx_mlx4_worth_retrying(cmd, slot->status) && cx_back_off(&tries));
 	if (!err && slot->status)
-		err = refused(&mdev->dev, cmd, slot->status);
-	slot_put(hcr, slot);
+		err = cx_mlx4_cmd_refused(&mdev->dev, cmd, slot->status);
+	cx_mlx4_slot_put(hcr, slot);
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_exec);
@@ -374,25 +375,25 @@ int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd 
 	       cx_page_store(dev, name, page, sizeof(page));
 }
 
-static int mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
+static int cx_mlx4_mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
 {
 	box->cpu = dma_alloc_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, &box->dma,
 				      GFP_KERNEL);
 	return box->cpu ? 0 : -ENOMEM;
 }
 
-static void mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
+static void cx_mlx4_mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
 {
 	if (box->cpu)
 		dma_free_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, box->cpu, box->dma);
 }
 
-static int slot_init(struct cx_dev *dev, unsigned int index)
+static int cx_mlx4_slot_init(struct cx_dev *dev, unsigned int index)
 {
 	struct cx_mlx4_slot *slot = &cx_mlx4_priv_of(dev)->hcr.slots[index];
 
 	slot->token = index;
-	return mailbox_alloc(dev, &slot->in) ?: mailbox_alloc(dev, &slot->out);
+	return cx_mlx4_mailbox_alloc(dev, &slot->in) ?: cx_mlx4_mailbox_alloc(dev, &slot->out);
 }
 
 int cx_mlx4_cmd_start(struct cx_dev *dev)
@@ -408,7 +409,7 @@ int cx_mlx4_cmd_start(struct cx_dev *dev)
 		init_waitqueue_head(&hcr->slots[i].wait);
 	hcr->free = BIT(0);
 
-	err = slot_init(dev, 0);
+	err = cx_mlx4_slot_init(dev, 0);
 	if (err)
 		cx_mlx4_cmd_stop(dev);
 	return err;
@@ -420,8 +421,8 @@ void cx_mlx4_cmd_stop(struct cx_dev *dev)
 	unsigned int i;
 
 	for (i = 0; i < CX_MLX4_CMD_SLOTS; i++) {
-		mailbox_free(dev, &hcr->slots[i].in);
-		mailbox_free(dev, &hcr->slots[i].out);
+		cx_mlx4_mailbox_free(dev, &hcr->slots[i].in);
+		cx_mlx4_mailbox_free(dev, &hcr->slots[i].out);
 	}
 }
 
@@ -433,7 +434,7 @@ int cx_mlx4_cmd_use_events(struct cx_dev *dev)
 	int err;
 
 	for (i = 1; i < priv->fw.cmd_slots; i++) {
-		err = slot_init(dev, i);
+		err = cx_mlx4_slot_init(dev, i);
 		if (err)
 			return err;
 	}

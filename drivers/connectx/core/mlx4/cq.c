@@ -20,10 +20,10 @@ struct cq_context {
 #define RESIZE		0
 #define MODERATE	1
 
-static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
+static void cx_mlx4_cq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 {
 	cx_mlx4_mtt_destroy(mdev, &cq->mtt);
-	cx_mlx4_number_put(mdev, CX_MLX4_CQ, cq->number);
+	cx_mlx4_res_free(mdev, CX_MLX4_CQ, cq->number);
 }
 
 int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
@@ -38,7 +38,7 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 	int err;
 
 	*cq = (struct cx_mlx4_cq){};
-	err = cx_mlx4_number_get(mdev, CX_MLX4_CQ, &cq->number);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_CQ, &cq->number);
 	if (err)
 		return err;
 
@@ -46,18 +46,18 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 	if (!err) {
 		context.ring = cx_mlx4_mtt_word(&cq->mtt);
 		err = cx_mlx4_run(mdev, SW2HW_CQ, cq->number, CX_MLX4_IN(&context),
-				  .variant = attr->filled ? ALREADY_FILLED : 0);
+				  .op_modifier = attr->filled ? ALREADY_FILLED : 0);
 	}
 	if (err)
-		release(mdev, cq);
+		cx_mlx4_cq_release(mdev, cq);
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_create);
 
 void cx_mlx4_cq_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 {
-	cx_mlx4_must(mdev, HW2SW_CQ, cq->number, .variant = CX_MLX4_DISCARD);
-	release(mdev, cq);
+	cx_mlx4_run_or_reset(mdev, HW2SW_CQ, cq->number, .op_modifier = CX_MLX4_DISCARD);
+	cx_mlx4_cq_release(mdev, cq);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_destroy);
 
@@ -76,7 +76,7 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 		return err;
 
 	context.ring = cx_mlx4_mtt_word(&mtt);
-	err = cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .variant = RESIZE,
+	err = cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = RESIZE,
 			  CX_MLX4_IN(&context));
 	if (!err)
 		swap(cq->mtt, mtt);
@@ -94,7 +94,7 @@ int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 		.count = cpu_to_be16(count),
 	};
 
-	return cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .variant = MODERATE,
+	return cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = MODERATE,
 			   CX_MLX4_IN(&context));
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_moderate);

@@ -19,12 +19,12 @@ struct eq_context {
 #define DOORBELL_ARM		BIT(31)
 #define CONTROL_ENTRIES		256
 
-static void release(struct cx_eq *eq)
+static void cx_mlx4_eq_release(struct cx_eq *eq)
 {
 	struct cx_mlx4_mtt mtt = { .first = eq->cookie, .count = eq->buf.pages.count };
 
 	cx_mlx4_mtt_destroy(to_cx_mlx4(eq->dev), &mtt);
-	cx_mlx4_number_put(to_cx_mlx4(eq->dev), CX_MLX4_EQ, eq->number);
+	cx_mlx4_res_free(to_cx_mlx4(eq->dev), CX_MLX4_EQ, eq->number);
 }
 
 int cx_mlx4_eq_create(struct cx_eq *eq)
@@ -38,12 +38,12 @@ int cx_mlx4_eq_create(struct cx_eq *eq)
 	struct cx_mlx4_mtt mtt;
 	int err;
 
-	err = cx_mlx4_number_get(mdev, CX_MLX4_EQ, &eq->number);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_EQ, &eq->number);
 	if (err)
 		return err;
 	err = cx_mlx4_mtt_create(mdev, &mtt, &eq->buf.pages);
 	if (err) {
-		cx_mlx4_number_put(mdev, CX_MLX4_EQ, eq->number);
+		cx_mlx4_res_free(mdev, CX_MLX4_EQ, eq->number);
 		return err;
 	}
 	eq->cookie = mtt.first;
@@ -56,10 +56,11 @@ int cx_mlx4_eq_create(struct cx_eq *eq)
 	if (!err && eq->events) {
 		err = cx_mlx4_run(mdev, MAP_EQ, eq->number, .in_value = eq->events);
 		if (err)
-			cx_mlx4_must(mdev, HW2SW_EQ, eq->number, .variant = CX_MLX4_DISCARD);
+			cx_mlx4_run_or_reset(mdev, HW2SW_EQ, eq->number,
+					     .op_modifier = CX_MLX4_DISCARD);
 	}
 	if (err)
-		release(eq);
+		cx_mlx4_eq_release(eq);
 	return err;
 }
 
@@ -69,8 +70,8 @@ void cx_mlx4_eq_destroy(struct cx_eq *eq)
 
 	if (eq->events)
 		cx_mlx4_run(mdev, MAP_EQ, eq->number | MAP_EQ_UNMAP, .in_value = eq->events);
-	cx_mlx4_must(mdev, HW2SW_EQ, eq->number, .variant = CX_MLX4_DISCARD);
-	release(eq);
+	cx_mlx4_run_or_reset(mdev, HW2SW_EQ, eq->number, .op_modifier = CX_MLX4_DISCARD);
+	cx_mlx4_eq_release(eq);
 }
 
 void cx_mlx4_eq_ring(struct cx_eq *eq, bool arm)

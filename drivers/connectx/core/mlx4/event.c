@@ -25,22 +25,22 @@ u64 cx_mlx4_control_events(struct cx_dev *dev)
 }
 
 /* Above a table's size, the bits of a number do not pick an object. */
-static u32 object_number(struct cx_dev *dev, enum cx_mlx4_kind kind,
-			 const struct mlx4_eqe *eqe)
+static u32 cx_mlx4_object_number(struct cx_dev *dev, enum cx_mlx4_kind kind,
+				 const struct mlx4_eqe *eqe)
 {
 	return be32_to_cpu(eqe->event.qp.qpn) & (to_cx_mlx4(dev)->caps.range[kind].end - 1);
 }
 
-static void qp_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+static void cx_mlx4_qp_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 {
-	u32 number = object_number(dev, CX_MLX4_QP, eqe);
+	u32 number = cx_mlx4_object_number(dev, CX_MLX4_QP, eqe);
 
 	if (!cx_object_peek(dev, CX_OBJECT_QP, number))
 		number |= CX_MLX4_QPN_XRC;
 	cx_object_event(dev, CX_OBJECT_QP, number, eqe->type);
 }
 
-static void port_info_event(struct cx_dev *dev, u32 port, u32 changed)
+static void cx_mlx4_port_info_event(struct cx_dev *dev, u32 port, u32 changed)
 {
 	/* The manager first: whoever hears of the rest may write to it. */
 	if (changed & MSTR_SM_CHANGE_MASK)
@@ -53,14 +53,14 @@ static void port_info_event(struct cx_dev *dev, u32 port, u32 changed)
 		cx_port_event(dev, port, CX_EVENT_REREGISTER);
 }
 
-static void management_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+static void cx_mlx4_management_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 {
 	typeof(eqe->event.port_mgmt_change) change = eqe->event.port_mgmt_change;
 
 	switch (eqe->subtype) {
 	case MLX4_DEV_PMC_SUBTYPE_PORT_INFO:
-		port_info_event(dev, change.port,
-				be32_to_cpu(change.params.port_info.changed_attr));
+		cx_mlx4_port_info_event(dev, change.port,
+					be32_to_cpu(change.params.port_info.changed_attr));
 		break;
 	case MLX4_DEV_PMC_SUBTYPE_GUID_INFO:
 		cx_port_event(dev, change.port, CX_EVENT_GID_CHANGE);
@@ -75,7 +75,7 @@ static void management_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 }
 
 /* Events that only an administrator can act on. */
-static void report(struct cx_dev *dev, const struct mlx4_eqe *eqe)
+static void cx_mlx4_event_report(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 {
 	bool cable = eqe->type == MLX4_EVENT_TYPE_RECOVERABLE_ERROR_EVENT;
 
@@ -104,11 +104,13 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 	switch (type) {
 	case MLX4_EVENT_TYPE_COMP:
 	case MLX4_EVENT_TYPE_CQ_ERROR:
-		cx_object_event(dev, CX_OBJECT_CQ, object_number(dev, CX_MLX4_CQ, eqe), type);
+		cx_object_event(dev, CX_OBJECT_CQ, cx_mlx4_object_number(dev, CX_MLX4_CQ, eqe),
+				type);
 		break;
 	case MLX4_EVENT_TYPE_SRQ_LIMIT:
 	case MLX4_EVENT_TYPE_SRQ_CATAS_ERROR:
-		cx_object_event(dev, CX_OBJECT_SRQ, object_number(dev, CX_MLX4_SRQ, eqe), type);
+		cx_object_event(dev, CX_OBJECT_SRQ, cx_mlx4_object_number(dev, CX_MLX4_SRQ, eqe),
+				type);
 		break;
 	case MLX4_EVENT_TYPE_CMD:
 		cx_mlx4_cmd_event(cx_mlx4_priv_of(dev), be16_to_cpu(eqe->event.cmd.token),
@@ -121,7 +123,7 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 			      CX_EVENT_PORT_DOWN : CX_EVENT_PORT_UP);
 		break;
 	case MLX4_EVENT_TYPE_PORT_MNG_CHG_EVENT:
-		management_event(dev, eqe);
+		cx_mlx4_management_event(dev, eqe);
 		break;
 	case MLX4_EVENT_TYPE_OP_REQUIRED:
 		cx_mlx4_request_event(cx_mlx4_priv_of(dev));
@@ -132,8 +134,8 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 		break;
 	default:
 		if (type < BITS_PER_TYPE(u64) && (QP_EVENTS & BIT_ULL(type)))
-			qp_event(dev, eqe);
+			cx_mlx4_qp_event(dev, eqe);
 		else
-			report(dev, eqe);
+			cx_mlx4_event_report(dev, eqe);
 	}
 }

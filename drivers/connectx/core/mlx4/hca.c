@@ -78,7 +78,7 @@ static u32 cx_mlx4_entry_sizes(const struct cx_caps *caps)
 	       (caps->cqe_size == 64 ? ENTRY_LARGE_CQE : 0);
 }
 
-static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
+static void cx_mlx4_set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 {
 	struct cx_dev *dev = &priv->mdev.dev;
 	u32 options = OPTION_CHECK_AV_PORT;
@@ -105,21 +105,21 @@ static void set_options(struct cx_mlx4_priv *priv, struct init_hca *in)
 		in->log_keys |= cpu_to_be32(KEYS_WINDOWS);
 }
 
-static __be64 base_and_size(const struct cx_mlx4_place *place)
+static __be64 cx_mlx4_base_and_size(const struct cx_mlx4_place *place)
 {
 	return cpu_to_be64(place->base | ilog2(place->entries));
 }
 
-static void set_tables(struct cx_mlx4_priv *priv, struct init_hca *in)
+static void cx_mlx4_set_tables(struct cx_mlx4_priv *priv, struct init_hca *in)
 {
 	const struct cx_mlx4_place *table = priv->layout.table;
 	const struct cx_mlx4_caps *caps = &priv->mdev.caps;
 	u32 log_eqs = priv->fw.system_eqs ? EQC_SYSTEM_WIDE :
 					    ilog2(caps->range[CX_MLX4_EQ].end);
 
-	in->qpc = base_and_size(&table[CX_MLX4_T_QPC]);
-	in->srqc = base_and_size(&table[CX_MLX4_T_SRQC]);
-	in->cqc = base_and_size(&table[CX_MLX4_T_CQC]);
+	in->qpc = cx_mlx4_base_and_size(&table[CX_MLX4_T_QPC]);
+	in->srqc = cx_mlx4_base_and_size(&table[CX_MLX4_T_SRQC]);
+	in->cqc = cx_mlx4_base_and_size(&table[CX_MLX4_T_CQC]);
 	in->altc = cpu_to_be64(table[CX_MLX4_T_ALTC].base);
 	in->auxc = cpu_to_be64(table[CX_MLX4_T_AUXC].base);
 	in->eqc = cpu_to_be64(table[CX_MLX4_T_EQC].base | log_eqs);
@@ -127,10 +127,10 @@ static void set_tables(struct cx_mlx4_priv *priv, struct init_hca *in)
 	in->rdmarc = cpu_to_be64(table[CX_MLX4_T_RDMARC].base |
 				 ilog2(priv->mdev.dev.caps.max_reads_in));
 
-	in->groups = cpu_to_be64(table[CX_MLX4_T_GROUPS].base);
-	in->log_group_size = cpu_to_be32(ilog2(CX_MLX4_GROUP_SIZE));
-	in->log_buckets = cpu_to_be32(ilog2(caps->range[CX_MLX4_GROUP].first));
-	in->log_groups = cpu_to_be32(ilog2(table[CX_MLX4_T_GROUPS].entries));
+	in->groups = cpu_to_be64(table[CX_MLX4_T_MCG].base);
+	in->log_group_size = cpu_to_be32(ilog2(CX_MLX4_MCG_SIZE));
+	in->log_buckets = cpu_to_be32(ilog2(caps->range[CX_MLX4_AMGM].first));
+	in->log_groups = cpu_to_be32(ilog2(table[CX_MLX4_T_MCG].entries));
 
 	in->dmpt = cpu_to_be64(table[CX_MLX4_T_DMPT].base);
 	in->log_keys = cpu_to_be32(ilog2(table[CX_MLX4_T_DMPT].entries));
@@ -144,12 +144,12 @@ int cx_mlx4_hca_start(struct cx_dev *dev)
 	struct init_hca in = { .version = INIT_HCA_VERSION };
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	set_tables(priv, &in);
-	set_options(priv, &in);
+	cx_mlx4_set_tables(priv, &in);
+	cx_mlx4_set_options(priv, &in);
 	return cx_mlx4_run(&priv->mdev, INIT_HCA, 0, CX_MLX4_IN(&in));
 }
 
 void cx_mlx4_hca_stop(struct cx_dev *dev)
 {
-	cx_mlx4_must(to_cx_mlx4(dev), CLOSE_HCA, 0);
+	cx_mlx4_run_or_reset(to_cx_mlx4(dev), CLOSE_HCA, 0);
 }

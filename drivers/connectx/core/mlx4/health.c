@@ -8,10 +8,10 @@ void cx_mlx4_check_health(struct cx_dev *dev)
 	u32 word = ioread32be(priv->error_buffer);
 
 	if (PCI_POSSIBLE_ERROR(word)) {
-		cx_fail(dev, "its registers read as all ones");
+		cx_fail_and_reset(dev, "its registers read as all ones");
 	} else if (word) {
 		cx_health_keep_report(dev, priv->error_buffer, priv->fw.error_words);
-		cx_fail(dev, "firmware reports an internal error (%#x)", word);
+		cx_fail_and_reset(dev, "firmware reports an internal error (%#x)", word);
 	}
 }
 

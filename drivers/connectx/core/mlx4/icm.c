@@ -16,42 +16,43 @@ struct cx_mlx4_chunk {
 	unsigned long users;
 };
 
-static unsigned long chunk_of(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
-			      u64 entry)
+static unsigned long cx_mlx4_chunk_of(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
+				      u64 entry)
 {
 	return entry * priv->layout.table[id].entry_size / CHUNK_SIZE;
 }
 
-static u64 chunk_address(const struct cx_mlx4_place *place, unsigned long index)
+static u64 cx_mlx4_chunk_address(const struct cx_mlx4_place *place, unsigned long index)
 {
 	return place->base + (u64)index * CHUNK_SIZE;
 }
 
-static size_t chunk_size(const struct cx_mlx4_place *place)
+static size_t cx_mlx4_chunk_size(const struct cx_mlx4_place *place)
 {
 	return min_t(u64, place->size, CHUNK_SIZE);
 }
 
-static void chunk_free(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
-		       struct cx_mlx4_chunk *chunk)
+static void cx_mlx4_chunk_free(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
+			       struct cx_mlx4_chunk *chunk)
 {
 	xa_erase(&priv->tables[id].chunks, chunk->index);
 	cx_mlx4_area_free(&priv->mdev.dev, &chunk->area);
 	kfree(chunk);
 }
 
-static void chunk_destroy(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
-			  struct cx_mlx4_chunk *chunk)
+static void cx_mlx4_chunk_destroy(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
+				  struct cx_mlx4_chunk *chunk)
 {
 	const struct cx_mlx4_place *place = &priv->layout.table[id];
 
-	cx_mlx4_must(&priv->mdev, UNMAP_ICM, chunk_size(place) >> CX_MLX4_PAGE_SHIFT,
-		     .in_value = chunk_address(place, chunk->index));
-	chunk_free(priv, id, chunk);
+	cx_mlx4_run_or_reset(&priv->mdev, UNMAP_ICM,
+			     cx_mlx4_chunk_size(place) >> CX_MLX4_PAGE_SHIFT,
+			     .in_value = cx_mlx4_chunk_address(place, chunk->index));
+	cx_mlx4_chunk_free(priv, id, chunk);
 }
 
-static struct cx_mlx4_chunk *chunk_create(struct cx_mlx4_priv *priv,
-					  enum cx_mlx4_table_id id, unsigned long index)
+static struct cx_mlx4_chunk *cx_mlx4_chunk_create(struct cx_mlx4_priv *priv,
+						  enum cx_mlx4_table_id id, unsigned long index)
 {
 	const struct cx_mlx4_place *place = &priv->layout.table[id];
 	struct cx_mlx4_chunk *chunk = kzalloc(sizeof(*chunk), GFP_KERNEL);
@@ -62,7 +63,7 @@ static struct cx_mlx4_chunk *chunk_create(struct cx_mlx4_priv *priv,
 	if (!chunk)
 		return ERR_PTR(-ENOMEM);
 	chunk->index = index;
-	err = cx_mlx4_area_alloc(dev, &chunk->area, chunk_size(place));
+	err = cx_mlx4_area_alloc(dev, &chunk->area, cx_mlx4_chunk_size(place));
 	if (err) {
 		kfree(chunk);
 		return ERR_PTR(err);
@@ -70,17 +71,17 @@ static struct cx_mlx4_chunk *chunk_create(struct cx_mlx4_priv *priv,
 
 	err = xa_insert(&priv->tables[id].chunks, index, chunk, GFP_KERNEL) ?:
 	      cx_mlx4_area_map(dev, &chunk->area, MLX4_CMD_MAP_ICM,
-			       chunk_address(place, index), &partly);
+			       cx_mlx4_chunk_address(place, index), &partly);
 	if (err) {
-		chunk_free(priv, id, chunk);
+		cx_mlx4_chunk_free(priv, id, chunk);
 		return ERR_PTR(err);
 	}
 	return chunk;
 }
 
 /* Drops a user of each chunk from @index to below @end. */
-static void chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
-		       unsigned long index, unsigned long end)
+static void cx_mlx4_chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
+			       unsigned long index, unsigned long end)
 {
 	struct cx_mlx4_table *table = &priv->tables[id];
 
@@ -91,7 +92,7 @@ static void chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
 		if (--chunk->users)
 			continue;
 		if (table->spare)
-			chunk_destroy(priv, id, table->spare);
+			cx_mlx4_chunk_destroy(priv, id, table->spare);
 		table->spare = chunk;
 	}
 }
@@ -100,8 +101,8 @@ static void chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
 int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
 		    u64 count)
 {
-	unsigned long last = chunk_of(priv, id, first + count - 1);
-	unsigned long start = chunk_of(priv, id, first), index;
+	unsigned long last = cx_mlx4_chunk_of(priv, id, first + count - 1);
+	unsigned long start = cx_mlx4_chunk_of(priv, id, first), index;
 	struct cx_mlx4_table *table = &priv->tables[id];
 	int err = 0;
 
@@ -110,10 +111,10 @@ int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 fir
 		struct cx_mlx4_chunk *chunk = xa_load(&table->chunks, index);
 
 		if (!chunk)
-			chunk = chunk_create(priv, id, index);
+			chunk = cx_mlx4_chunk_create(priv, id, index);
 		if (IS_ERR(chunk)) {
 			err = PTR_ERR(chunk);
-			chunks_put(priv, id, start, index);
+			cx_mlx4_chunks_put(priv, id, start, index);
 			break;
 		}
 		if (chunk == table->spare)
@@ -128,8 +129,8 @@ void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 fi
 		     u64 count)
 {
 	mutex_lock(&priv->icm_lock);
-	chunks_put(priv, id, chunk_of(priv, id, first),
-		   chunk_of(priv, id, first + count - 1) + 1);
+	cx_mlx4_chunks_put(priv, id, cx_mlx4_chunk_of(priv, id, first),
+			   cx_mlx4_chunk_of(priv, id, first + count - 1) + 1);
 	mutex_unlock(&priv->icm_lock);
 }
 
@@ -145,7 +146,7 @@ void *cx_mlx4_icm_at(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 en
 }
 
 /* Firmware keeps the page tables of ICM in "auxiliary" pages, which it sizes. */
-static int lend_page_tables(struct cx_dev *dev)
+static int cx_mlx4_lend_page_tables(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	struct cx_mlx4_cmd cmd = {
@@ -172,7 +173,7 @@ int cx_mlx4_icm_start(struct cx_dev *dev)
 	unsigned int id;
 	int err;
 
-	err = cx_mlx4_plan(dev, totalram_pages()) ?: lend_page_tables(dev);
+	err = cx_mlx4_plan(dev, totalram_pages()) ?: cx_mlx4_lend_page_tables(dev);
 	if (err)
 		return err;
 
@@ -197,6 +198,6 @@ void cx_mlx4_icm_stop(struct cx_dev *dev)
 
 	while (id--)
 		xa_for_each(&priv->tables[id].chunks, index, chunk)
-			chunk_destroy(priv, id, chunk);
+			cx_mlx4_chunk_destroy(priv, id, chunk);
 	cx_mlx4_area_reclaim(dev, &priv->aux_area, MLX4_CMD_UNMAP_ICM_AUX);
 }

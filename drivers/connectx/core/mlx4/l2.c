@@ -20,14 +20,15 @@ struct cx_mlx4_l2_table {
 	};
 };
 
-static u64 entry(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind, u32 index)
+static u64 cx_mlx4_l2_entry(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind,
+			    u32 index)
 {
 	return kind == CX_MLX4_MACS ? be64_to_cpu(table->macs[index]) :
 				  be32_to_cpu(table->vlans[index]);
 }
 
-static void set_entry(struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind, u32 index,
-		      u64 value)
+static void cx_mlx4_set_entry(struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind, u32 index,
+			      u64 value)
 {
 	if (kind == CX_MLX4_MACS)
 		table->macs[index] = cpu_to_be64(value);
@@ -35,7 +36,7 @@ static void set_entry(struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind,
 		table->vlans[index] = cpu_to_be32(value);
 }
 
-static int store(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind)
+static int cx_mlx4_l2_store(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind)
 {
 	struct cx_mlx4_l2_table *table = priv->l2[port - 1][kind];
 
@@ -46,7 +47,8 @@ static int store(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind)
 				    table->vlans, sizeof(table->vlans));
 }
 
-static int enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u64 value)
+static int cx_mlx4_l2_enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
+			    u64 value)
 {
 	struct cx_mlx4_l2_table *table = priv->l2[port - 1][kind];
 	/* The first VLAN indexes mean "untagged" and "in no entry". */
@@ -57,7 +59,7 @@ static int enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
 	while (--index >= first) {
 		if (!table->users[index]) {
 			unused = index;
-		} else if (entry(table, kind, index) == value) {
+		} else if (cx_mlx4_l2_entry(table, kind, index) == value) {
 			table->users[index]++;
 			return index;
 		}
@@ -65,10 +67,10 @@ static int enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
 	if (unused < 0)
 		return unused;
 
-	set_entry(table, kind, unused, value);
-	err = store(priv, port, kind);
+	cx_mlx4_set_entry(table, kind, unused, value);
+	err = cx_mlx4_l2_store(priv, port, kind);
 	if (err) {
-		set_entry(table, kind, unused, 0);
+		cx_mlx4_set_entry(table, kind, unused, 0);
 		return err;
 	}
 	table->users[unused] = 1;
@@ -85,8 +87,8 @@ int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind
 	if (!*table)
 		*table = kzalloc(sizeof(**table), GFP_KERNEL);
 	if (*table)
-		index = enter(priv, port, kind,
-			      value | (kind == CX_MLX4_MACS ? MAC_VALID : VLAN_VALID));
+		index = cx_mlx4_l2_enter(priv, port, kind,
+					 value | (kind == CX_MLX4_MACS ? MAC_VALID : VLAN_VALID));
 	mutex_unlock(&priv->l2_lock);
 	return index;
 }
@@ -99,9 +101,9 @@ void cx_mlx4_l2_put(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kin
 
 	mutex_lock(&priv->l2_lock);
 	if (!--table->users[index]) {
-		set_entry(table, kind, index, 0);
+		cx_mlx4_set_entry(table, kind, index, 0);
 		/* If this fails, the next store of the table makes up for it. */
-		store(priv, port, kind);
+		cx_mlx4_l2_store(priv, port, kind);
 	}
 	mutex_unlock(&priv->l2_lock);
 }

@@ -22,14 +22,14 @@ static const u8 kind_of[CX_MLX4_TABLES] = {
 	[CX_MLX4_T_EQ_CMPT] = CX_MLX4_EQ,
 	[CX_MLX4_T_EQC] = CX_MLX4_EQ,
 	[CX_MLX4_T_MTT] = CX_MLX4_KINDS,
-	[CX_MLX4_T_DMPT] = CX_MLX4_KEY,
+	[CX_MLX4_T_DMPT] = CX_MLX4_MPT,
 	[CX_MLX4_T_QPC] = CX_MLX4_QP,
 	[CX_MLX4_T_AUXC] = CX_MLX4_QP,
 	[CX_MLX4_T_ALTC] = CX_MLX4_QP,
 	[CX_MLX4_T_RDMARC] = CX_MLX4_QP,
 	[CX_MLX4_T_CQC] = CX_MLX4_CQ,
 	[CX_MLX4_T_SRQC] = CX_MLX4_SRQ,
-	[CX_MLX4_T_GROUPS] = CX_MLX4_GROUP,
+	[CX_MLX4_T_MCG] = CX_MLX4_AMGM,
 };
 
 /* The kind of object that has an entry in table @id under its own number. */
@@ -39,27 +39,27 @@ enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id)
 }
 
 /* Enough to register all of memory twice, in single pages. */
-static u64 mtt_entries(const struct cx_mlx4_fw *fw, u64 ram_pages)
+static u64 cx_mlx4_mtt_entries(const struct cx_mlx4_fw *fw, u64 ram_pages)
 {
 	u64 wanted = max_t(u64, 2 * ram_pages + fw->reserved_mtts, LEAST_MTTS);
 
 	return min(BIT_ULL(fls64(wanted - 1)), fw->max_mtts);
 }
 
-static void size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 ram_pages)
+static void cx_mlx4_size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 ram_pages)
 {
 	struct cx_mlx4_place *place = &priv->layout.table[id];
 	const struct cx_mlx4_fw *fw = &priv->fw;
 	enum cx_mlx4_kind kind = kind_of[id];
 
 	if (id == CX_MLX4_T_MTT) {
-		place->entries = mtt_entries(fw, ram_pages);
+		place->entries = cx_mlx4_mtt_entries(fw, ram_pages);
 		place->resident = fw->reserved_mtts;
 	} else if (kind == CX_MLX4_EQ) {
 		/* These hold the queues of the whole chip, not just ours. */
 		place->entries = roundup_pow_of_two(fw->system_eqs ?: DEFAULT_SYSTEM_EQS);
 		place->resident = place->entries;
-	} else if (kind == CX_MLX4_GROUP) {
+	} else if (kind == CX_MLX4_AMGM) {
 		/* No firmware is known to start with a part of this table missing. */
 		place->entries = priv->mdev.caps.range[kind].end;
 		place->resident = place->entries;
@@ -78,7 +78,7 @@ static void size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 
  * ConnectX-2 needs each table aligned to its own size. All sizes are powers of
  * two, so laying them out from the largest down does that, and leaves no gap.
  */
-static void place_tables(struct cx_mlx4_layout *layout)
+static void cx_mlx4_place_tables(struct cx_mlx4_layout *layout)
 {
 	u64 quarter = CMPT_QUARTER_ENTRIES * layout->table[CX_MLX4_T_QP_CMPT].entry_size;
 	unsigned int id;
@@ -104,8 +104,8 @@ int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages)
 	unsigned int id;
 
 	for (id = 0; id < CX_MLX4_TABLES; id++)
-		size_table(priv, id, ram_pages);
-	place_tables(&priv->layout);
+		cx_mlx4_size_table(priv, id, ram_pages);
+	cx_mlx4_place_tables(&priv->layout);
 
 	if (priv->layout.size > priv->fw.max_icm)
 		return cx_refuse(dev, "max_icm_size is %llu, and the tables need %llu bytes",

@@ -20,27 +20,27 @@
 
 #define EQE_OWNER	0x80
 
-static int query(struct cx_dev *dev, const char *name, u16 opcode)
+static int cx_mlx4_query(struct cx_dev *dev, const char *name, u16 opcode)
 {
 	return cx_mlx4_query_page(dev, name, (struct cx_mlx4_cmd){ .opcode = opcode });
 }
 
-static int firmware_area_start(struct cx_dev *dev)
+static int cx_mlx4_firmware_area_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	return query(dev, "query_fw", MLX4_CMD_QUERY_FW) ?:
+	return cx_mlx4_query(dev, "query_fw", MLX4_CMD_QUERY_FW) ?:
 	       cx_mlx4_decode_fw(dev) ?:
 	       cx_mlx4_area_lend(dev, &priv->fw_area, priv->fw.area_pages,
 				 MLX4_CMD_MAP_FA, MLX4_CMD_UNMAP_FA);
 }
 
-static void firmware_area_stop(struct cx_dev *dev)
+static void cx_mlx4_firmware_area_stop(struct cx_dev *dev)
 {
 	cx_mlx4_area_reclaim(dev, &cx_mlx4_priv_of(dev)->fw_area, MLX4_CMD_UNMAP_FA);
 }
 
-static int run_firmware(struct cx_dev *dev)
+static int cx_mlx4_run_firmware(struct cx_dev *dev)
 {
 	static const struct {
 		u8 reserved[2];
@@ -57,24 +57,25 @@ static int run_firmware(struct cx_dev *dev)
 	return 0;
 }
 
-static int read_capabilities(struct cx_dev *dev)
+static int cx_mlx4_read_capabilities(struct cx_dev *dev)
 {
-	return query(dev, "query_dev_cap", MLX4_CMD_QUERY_DEV_CAP) ?: cx_mlx4_ports_query(dev);
+	return cx_mlx4_query(dev, "query_dev_cap", MLX4_CMD_QUERY_DEV_CAP) ?:
+		       cx_mlx4_ports_query(dev);
 }
 
 /* What only a running adapter tells. */
-static int read_adapter(struct cx_dev *dev)
+static int cx_mlx4_read_adapter(struct cx_dev *dev)
 {
 	int err = 0;
 
 	if (cx_mlx4_priv_of(dev)->fw.system_eqs)
-		err = query(dev, "query_func", MLX4_CMD_QUERY_FUNC);
+		err = cx_mlx4_query(dev, "query_func", MLX4_CMD_QUERY_FUNC);
 	return err ?:
-	       query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER) ?:
+	       cx_mlx4_query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER) ?:
 	       cx_decode_caps(dev);
 }
 
-static int check_doorbell_bar(struct cx_dev *dev)
+static int cx_mlx4_check_doorbell_bar(struct cx_dev *dev)
 {
 	u64 needed = to_cx_mlx4(dev)->caps.uar_bytes;
 	u64 size = pci_resource_len(dev->pdev, 2);
@@ -91,40 +92,41 @@ static int check_doorbell_bar(struct cx_dev *dev)
 }
 
 /* The kernel's own page is the first after those of the event queues. */
-static int doorbells_start(struct cx_dev *dev)
+static int cx_mlx4_doorbells_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	struct cx_mlx4_dev *mdev = &priv->mdev;
 	size_t offset;
 	int err;
 
-	err = check_doorbell_bar(dev) ?: cx_mlx4_number_get(mdev, CX_MLX4_UAR, &mdev->kernel_uar);
+	err = cx_mlx4_check_doorbell_bar(dev) ?:
+		      cx_mlx4_res_alloc(mdev, CX_MLX4_UAR, &mdev->kernel_uar);
 	if (err)
 		return err;
 
 	offset = (size_t)mdev->kernel_uar << PAGE_SHIFT;
 	priv->eq_doorbells = pci_iomap(dev->pdev, 2, offset + PAGE_SIZE);
 	if (!priv->eq_doorbells) {
-		cx_mlx4_number_put(mdev, CX_MLX4_UAR, mdev->kernel_uar);
+		cx_mlx4_res_free(mdev, CX_MLX4_UAR, mdev->kernel_uar);
 		return -ENOMEM;
 	}
 	mdev->kernel_doorbells = priv->eq_doorbells + offset;
 	return 0;
 }
 
-static void doorbells_stop(struct cx_dev *dev)
+static void cx_mlx4_doorbells_stop(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
 	pci_iounmap(dev->pdev, priv->eq_doorbells);
-	cx_mlx4_number_put(&priv->mdev, CX_MLX4_UAR, priv->mdev.kernel_uar);
+	cx_mlx4_res_free(&priv->mdev, CX_MLX4_UAR, priv->mdev.kernel_uar);
 }
 
 /*
  * Firmware that keeps some subnet management from the host, as a "secure host"
  * card does, lists it and must have the list confirmed.
  */
-static int share_management(struct cx_dev *dev)
+static int cx_mlx4_config_mad_demux(struct cx_dev *dev)
 {
 	u8 (*list)[MLX4_MAILBOX_SIZE];
 	int err;
@@ -136,19 +138,19 @@ static int share_management(struct cx_dev *dev)
 		return -ENOMEM;
 
 	err = cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
-			  .variant = MLX4_CMD_MAD_DEMUX_QUERY_RESTR, CX_MLX4_OUT(list)) ?:
+			  .op_modifier = MLX4_CMD_MAD_DEMUX_QUERY_RESTR, CX_MLX4_OUT(list)) ?:
 	      cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
-			  .variant = MLX4_CMD_MAD_DEMUX_CONFIG, CX_MLX4_IN(list));
+			  .op_modifier = MLX4_CMD_MAD_DEMUX_CONFIG, CX_MLX4_IN(list));
 	kfree(list);
 	return err;
 }
 
-static int special_qps_start(struct cx_dev *dev)
+static int cx_mlx4_special_qps_start(struct cx_dev *dev)
 {
 	return cx_mlx4_run(to_cx_mlx4(dev), CONF_SPECIAL_QP, to_cx_mlx4(dev)->caps.special_qps);
 }
 
-static void special_qps_stop(struct cx_dev *dev)
+static void cx_mlx4_special_qps_stop(struct cx_dev *dev)
 {
 	cx_mlx4_run(to_cx_mlx4(dev), CONF_SPECIAL_QP, 0);
 }
@@ -158,25 +160,25 @@ static const struct cx_step steps[] = {
 	{ "reset the card", cx_mlx4_reset_start, cx_mlx4_reset_stop },
 	{ "allow DMA", cx_allow_dma },
 	{ "set up commands", cx_mlx4_cmd_start, cx_mlx4_cmd_stop },
-	{ "lend firmware its memory", firmware_area_start, firmware_area_stop },
-	{ "run firmware", run_firmware },
-	{ "use the card's capabilities", read_capabilities },
+	{ "lend firmware its memory", cx_mlx4_firmware_area_start, cx_mlx4_firmware_area_stop },
+	{ "run firmware", cx_mlx4_run_firmware },
+	{ "use the card's capabilities", cx_mlx4_read_capabilities },
 	{ "map the context tables", cx_mlx4_icm_start, cx_mlx4_icm_stop },
 	{ "start the adapter", cx_mlx4_hca_start, cx_mlx4_hca_stop },
 	{ "watch firmware's health", cx_mlx4_health_start, cx_mlx4_health_stop },
-	{ "use the adapter's description", read_adapter },
-	{ "number objects", cx_mlx4_numbers_start, cx_mlx4_numbers_stop },
+	{ "use the adapter's description", cx_mlx4_read_adapter },
+	{ "number objects", cx_mlx4_resources_start, cx_mlx4_resources_stop },
 	{ "track page lists", cx_mlx4_mtts_start, cx_mlx4_mtts_stop },
-	{ "track multicast groups", cx_mlx4_groups_start, cx_mlx4_groups_stop },
+	{ "track multicast groups", cx_mlx4_mcg_start, cx_mlx4_mcg_stop },
 	{ "track source addresses", cx_mlx4_l2_start, cx_mlx4_l2_stop },
-	{ "map the doorbells", doorbells_start, doorbells_stop },
-	{ "share management with firmware", share_management },
+	{ "map the doorbells", cx_mlx4_doorbells_start, cx_mlx4_doorbells_stop },
+	{ "share management with firmware", cx_mlx4_config_mad_demux },
 	{ "get interrupts", cx_vectors_start, cx_vectors_stop },
 	{ "use the INTx pin", cx_mlx4_intx_start, cx_mlx4_intx_stop },
 	{ "open the control event queue", cx_mlx4_events_start, cx_mlx4_events_stop },
 	{ "complete commands by event", cx_mlx4_cmd_use_events, cx_mlx4_cmd_use_polling },
 	{ "serve firmware's requests", cx_mlx4_requests_start, cx_mlx4_requests_stop },
-	{ "reserve the special QPs", special_qps_start, special_qps_stop },
+	{ "reserve the special QPs", cx_mlx4_special_qps_start, cx_mlx4_special_qps_stop },
 	{ "configure the ports", cx_mlx4_ports_configure },
 };
 

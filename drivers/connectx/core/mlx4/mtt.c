@@ -6,8 +6,8 @@
  */
 #include "priv.h"
 
-static int claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
-		 unsigned long *first)
+static int cx_mlx4_mtt_claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			     unsigned long *first)
 {
 	MA_STATE(search, &priv->mtts, 0, 0);
 	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
@@ -30,7 +30,7 @@ static int claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long a
 	return err ? -ENOMEM : 0;
 }
 
-static void unclaim(struct cx_mlx4_priv *priv, unsigned long first)
+static void cx_mlx4_mtt_unclaim(struct cx_mlx4_priv *priv, unsigned long first)
 {
 	mutex_lock(&priv->mtt_lock);
 	mtree_erase(&priv->mtts, first);
@@ -44,12 +44,12 @@ int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	int err;
 
-	err = claim(priv, count, align, &mtt->first);
+	err = cx_mlx4_mtt_claim(priv, count, align, &mtt->first);
 	if (err)
 		return err;
 	err = cx_mlx4_icm_get(priv, CX_MLX4_T_MTT, mtt->first, count);
 	if (err) {
-		unclaim(priv, mtt->first);
+		cx_mlx4_mtt_unclaim(priv, mtt->first);
 		return err;
 	}
 	mtt->count = count;
@@ -85,7 +85,7 @@ void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt)
 	if (!mtt->count)
 		return;
 	cx_mlx4_icm_put(cx_mlx4_priv(mdev), CX_MLX4_T_MTT, mtt->first, mtt->count);
-	unclaim(cx_mlx4_priv(mdev), mtt->first);
+	cx_mlx4_mtt_unclaim(cx_mlx4_priv(mdev), mtt->first);
 	mtt->count = 0;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_mtt_destroy);

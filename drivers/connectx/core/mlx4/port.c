@@ -55,7 +55,7 @@ struct page_name {
 	char text[CX_PAGE_NAME_LEN];
 };
 
-static struct page_name page_name(const char *stem, u32 port)
+static struct page_name cx_mlx4_page_name(const char *stem, u32 port)
 {
 	struct page_name name;
 
@@ -64,51 +64,51 @@ static struct page_name page_name(const char *stem, u32 port)
 }
 
 /* An optional page of @port, if it is there and has @size bytes. */
-static const u8 *port_page(struct cx_dev *dev, const char *stem, u32 port, size_t size)
+static const u8 *cx_mlx4_port_page(struct cx_dev *dev, const char *stem, u32 port, size_t size)
 {
-	struct page_name name = page_name(stem, port);
+	struct page_name name = cx_mlx4_page_name(stem, port);
 	const struct cx_page *page = cx_page_find(dev, name.text);
 
 	return page && page->size >= size ? page->data : NULL;
 }
 
-static bool is_one_type(u64 types)
+static bool cx_mlx4_is_one_type(u64 types)
 {
 	return types == CX_PORT_IB || types == CX_PORT_ETH;
 }
 
-static bool ports_may_differ(struct cx_dev *dev)
+static bool cx_mlx4_ports_may_differ(struct cx_dev *dev)
 {
 	return cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_DPDP;
 }
 
-static bool can_sense(struct cx_dev *dev, const struct cx_port *port)
+static bool cx_mlx4_can_sense(struct cx_dev *dev, const struct cx_port *port)
 {
 	/* The first chips can all do it, but their firmware does not say so. */
 	bool able = (u16)dev->id->hw_id == HERMON_CHIP ||
 		    (cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_SENSE_SUPPORT);
 
-	return able && ports_may_differ(dev) && port->supported_types == CX_PORT_AUTO;
+	return able && cx_mlx4_ports_may_differ(dev) && port->supported_types == CX_PORT_AUTO;
 }
 
 /* A port that can be either is what its cable says, or else what the card does. */
-static void choose_type(struct cx_dev *dev, struct cx_port *port)
+static void cx_mlx4_choose_type(struct cx_dev *dev, struct cx_port *port)
 {
-	const u8 *sensed = port_page(dev, "sense_port", port->number, 1);
+	const u8 *sensed = cx_mlx4_port_page(dev, "sense_port", port->number, 1);
 	u8 other = cx_port(dev, port->number % dev->caps.num_ports + 1)->type;
 
-	if (!ports_may_differ(dev) && is_one_type(other))
+	if (!cx_mlx4_ports_may_differ(dev) && cx_mlx4_is_one_type(other))
 		port->type = other;
-	else if (sensed && is_one_type(*sensed))
+	else if (sensed && cx_mlx4_is_one_type(*sensed))
 		port->type = *sensed;
 	else
 		port->type = port->suggested_type;
 }
 
-static int decode_port(struct cx_dev *dev, struct cx_port *port)
+static int cx_mlx4_decode_port(struct cx_dev *dev, struct cx_port *port)
 {
-	const u8 *config = port_page(dev, "port_config", port->number, 0x20);
-	struct page_name name = page_name("query_port", port->number);
+	const u8 *config = cx_mlx4_port_page(dev, "port_config", port->number, 0x20);
+	struct page_name name = cx_mlx4_page_name("query_port", port->number);
 	int err;
 
 	err = cx_decode(dev, name.text, port_rows, port) ?:
@@ -138,12 +138,12 @@ int cx_mlx4_ports_decode(struct cx_dev *dev)
 
 	err = cx_ports_alloc(dev, MLX4_MAX_PORTS);
 	for (number = 1; !err && (port = cx_port(dev, number)); number++)
-		err = decode_port(dev, port);
+		err = cx_mlx4_decode_port(dev, port);
 
 	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
 		if (port->type == CX_PORT_AUTO)
-			choose_type(dev, port);
-		port->possible_types = port->default_sense && can_sense(dev, port) ?
+			cx_mlx4_choose_type(dev, port);
+		port->possible_types = port->default_sense && cx_mlx4_can_sense(dev, port) ?
 				       CX_PORT_AUTO : port->type;
 		if ((port->supported_types & CX_PORT_IB) && !port->ib_mtu)
 			err = cx_refuse(dev, "port %u: ib_mtu is 0, and 1 to %u is allowed",
@@ -157,13 +157,13 @@ u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port)
 {
 	struct cx_mlx4_cmd cmd = {
 		.opcode = MLX4_CMD_SENSE_PORT,
-		.target = port->number,
+		.in_modifier = port->number,
 		.idle = true,
 	};
 
-	if (!can_sense(dev, port))
+	if (!cx_mlx4_can_sense(dev, port))
 		return CX_PORT_NONE;
-	if (cx_mlx4_exec(to_cx_mlx4(dev), &cmd) || !is_one_type(cmd.out_value))
+	if (cx_mlx4_exec(to_cx_mlx4(dev), &cmd) || !cx_mlx4_is_one_type(cmd.out_value))
 		return CX_PORT_NONE;
 	return cmd.out_value;
 }
@@ -177,27 +177,28 @@ int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
 
 		if (*type != CX_PORT_AUTO)
 			continue;
-		if (!can_sense(dev, port))
+		if (!cx_mlx4_can_sense(dev, port))
 			return cx_refuse(dev, "this card cannot sense the link type of port %u",
 					 port->number);
 		*type = port->type;
 	}
-	if (hweight_long(dev->active_ports) > 1 && types[0] != types[1] && !ports_may_differ(dev))
+	if (hweight_long(dev->active_ports) > 1 && types[0] != types[1] &&
+	    !cx_mlx4_ports_may_differ(dev))
 		return cx_refuse(dev, "this card needs both of its ports to have one type");
 	return 0;
 }
 
 /* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
-static int query_extras(struct cx_dev *dev, const struct cx_port *port)
+static int cx_mlx4_query_extras(struct cx_dev *dev, const struct cx_port *port)
 {
-	struct page_name name = page_name("port_config", port->number);
+	struct page_name name = cx_mlx4_page_name("port_config", port->number);
 	u8 type;
 	int err;
 
 	err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
 		.opcode = MLX4_CMD_MOD_STAT_CFG,
-		.variant = CONFIG_QUERY,
-		.target = port->number << CONFIG_PORT_SHIFT,
+		.op_modifier = CONFIG_QUERY,
+		.in_modifier = port->number << CONFIG_PORT_SHIFT,
 		.quiet = true,
 	});
 	if (err == -ENOMEM || cx_dead(dev))
@@ -206,7 +207,7 @@ static int query_extras(struct cx_dev *dev, const struct cx_port *port)
 	if (port->possible_types != CX_PORT_AUTO)
 		return 0;
 	type = cx_mlx4_sense_port(dev, port);
-	name = page_name("sense_port", port->number);
+	name = cx_mlx4_page_name("sense_port", port->number);
 	return cx_page_store(dev, name.text, &type, sizeof(type));
 }
 
@@ -219,17 +220,17 @@ int cx_mlx4_ports_query(struct cx_dev *dev)
 
 	err = cx_mlx4_decode_port_count(dev);
 	for (number = 1; !err && number <= dev->caps.num_ports; number++) {
-		struct page_name name = page_name("query_port", number);
+		struct page_name name = cx_mlx4_page_name("query_port", number);
 
 		err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
 			.opcode = MLX4_CMD_QUERY_PORT,
-			.target = number,
+			.in_modifier = number,
 		});
 	}
 	err = err ?: cx_decode_caps(dev);
 	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
 		if (port->type)
-			err = query_extras(dev, port);
+			err = cx_mlx4_query_extras(dev, port);
 		else
 			cx_warn(dev, "port %u is unused: firmware allows it no link type; set one with mstconfig\n",
 				number);
@@ -241,13 +242,13 @@ int cx_mlx4_smp_get(struct cx_mlx4_dev *mdev, u32 port, struct ib_smp *smp)
 {
 	ib_init_query_mad(smp);
 	return cx_mlx4_run(mdev, MAD_IFC, port, CX_MLX4_IN(smp), CX_MLX4_OUT(smp),
-			   .variant = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY) ?:
+			   .op_modifier = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY) ?:
 	       smp->status ? -EIO : 0;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_smp_get);
 
 /* A port works without its mask, which only announces optional features. */
-static void read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
+static void cx_mlx4_read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 {
 	struct ib_smp smp = {
 		.attr_id = IB_SMP_ATTR_PORT_INFO,
@@ -265,7 +266,7 @@ static void read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
 }
 
 /* The port's buffers are shared by its VLs, so a large MTU may leave fewer. */
-static int configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
+static int cx_mlx4_configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
 {
 	struct cx_mlx4_ib_port_config config = {
 		.cap_mask = cpu_to_be32(port->default_cap_mask),
@@ -278,7 +279,7 @@ static int configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
 		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, mtu) |
 					   SET_VLS | FIELD_PREP(VL_COUNT, vls));
 		err = cx_mlx4_run(mdev, SET_PORT, port->number, CX_MLX4_IN(&config),
-				  .variant = MLX4_SET_PORT_IB_OPCODE, .quiet = vls > 1);
+				  .op_modifier = MLX4_SET_PORT_IB_OPCODE, .quiet = vls > 1);
 	}
 	return err;
 }
@@ -293,8 +294,8 @@ int cx_mlx4_ports_configure(struct cx_dev *dev)
 	cx_for_each_active_port(dev, port) {
 		if (port->type != CX_PORT_IB)
 			continue;
-		read_cap_mask(mdev, port);
-		err = configure_ib(mdev, port);
+		cx_mlx4_read_cap_mask(mdev, port);
+		err = cx_mlx4_configure_ib(mdev, port);
 		if (err)
 			return err;
 	}
@@ -349,6 +350,6 @@ int cx_mlx4_set_eth_port(struct cx_mlx4_dev *mdev, u32 port, u8 what, const void
 			 size_t size)
 {
 	return cx_mlx4_run(mdev, SET_PORT, what << BITS_PER_BYTE | port,
-			   .variant = MLX4_SET_PORT_ETH_OPCODE, .in = in, .in_size = size);
+			   .op_modifier = MLX4_SET_PORT_ETH_OPCODE, .in = in, .in_size = size);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_set_eth_port);

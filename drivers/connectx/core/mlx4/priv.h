@@ -17,8 +17,8 @@
 /* A CQ's context has one byte for the number of its event queue. */
 #define CX_MLX4_MAX_EQS		256
 #define CX_MLX4_EQS_PER_UAR	4
-#define CX_MLX4_GROUP_SIZE	1024
-#define CX_MLX4_GROUP_QPS	248
+#define CX_MLX4_MCG_SIZE	1024
+#define CX_MLX4_MCG_QPS	248
 
 /* The context tables, in the order in which they are first mapped. */
 enum cx_mlx4_table_id {
@@ -35,7 +35,7 @@ enum cx_mlx4_table_id {
 	CX_MLX4_T_RDMARC,	/* incoming reads and atomics */
 	CX_MLX4_T_CQC,
 	CX_MLX4_T_SRQC,
-	CX_MLX4_T_GROUPS,
+	CX_MLX4_T_MCG,
 	CX_MLX4_TABLES
 };
 
@@ -168,7 +168,7 @@ void cx_mlx4_cmd_use_polling(struct cx_dev *dev);
 void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 value);
 int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd);
 
-/* caps.c and layout.c, which do no I/O */
+/* decode.c and layout.c, which do no I/O */
 int cx_mlx4_decode_fw(struct cx_dev *dev);
 int cx_mlx4_decode_port_count(struct cx_dev *dev);
 int cx_mlx4_decode(struct cx_dev *dev);
@@ -199,15 +199,15 @@ void *cx_mlx4_icm_at(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 en
 int cx_mlx4_hca_start(struct cx_dev *dev);
 void cx_mlx4_hca_stop(struct cx_dev *dev);
 
-/* number.c, mtt.c, group.c and l2.c */
-int cx_mlx4_numbers_start(struct cx_dev *dev);
-void cx_mlx4_numbers_stop(struct cx_dev *dev);
+/* resource.c, mtt.c, mcg.c and l2.c */
+int cx_mlx4_resources_start(struct cx_dev *dev);
+void cx_mlx4_resources_stop(struct cx_dev *dev);
 int cx_mlx4_mtts_start(struct cx_dev *dev);
 void cx_mlx4_mtts_stop(struct cx_dev *dev);
 int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 			unsigned long count, unsigned long align);
-int cx_mlx4_groups_start(struct cx_dev *dev);
-void cx_mlx4_groups_stop(struct cx_dev *dev);
+int cx_mlx4_mcg_start(struct cx_dev *dev);
+void cx_mlx4_mcg_stop(struct cx_dev *dev);
 int cx_mlx4_l2_start(struct cx_dev *dev);
 void cx_mlx4_l2_stop(struct cx_dev *dev);
 
@@ -228,7 +228,7 @@ int cx_mlx4_intx_start(struct cx_dev *dev);
 void cx_mlx4_intx_stop(struct cx_dev *dev);
 void cx_mlx4_intx_clear(struct cx_dev *dev);
 
-/* request.c */
+/* op_req.c */
 int cx_mlx4_requests_start(struct cx_dev *dev);
 void cx_mlx4_requests_stop(struct cx_dev *dev);
 void cx_mlx4_request_event(struct cx_mlx4_priv *priv);

@@ -80,7 +80,7 @@ static int cx_mlx4_confirm_reset(struct cx_dev *dev)
 	return cx_refuse(dev, "it ignored the reset, so it may not do DMA; power-cycle the host");
 }
 
-static int reset(struct cx_dev *dev)
+static int cx_mlx4_reset(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	void __iomem *regs = priv->regs;
@@ -120,7 +120,7 @@ int cx_mlx4_reset_start(struct cx_dev *dev)
 	 * page between the reset and RUN_FW keeps RUN_FW from ever completing.
 	 */
 	cx_set_hw_id(dev, ioread32be(cx_mlx4_priv_of(dev)->regs + HARDWARE_ID));
-	return reset(dev);
+	return cx_mlx4_reset(dev);
 }
 
 /* The next driver may allow DMA before its own reset. */
@@ -129,7 +129,7 @@ void cx_mlx4_reset_stop(struct cx_dev *dev)
 	if (!dev->needs_reset || !cx_pci_present(dev))
 		return;
 	dev->refusal[0] = '\0';
-	if (reset(dev) && dev->refusal[0])
+	if (cx_mlx4_reset(dev) && dev->refusal[0])
 		cx_err(dev, "cannot reset the card: %s\n", dev->refusal);
 	dev->refusal[0] = '\0';
 }

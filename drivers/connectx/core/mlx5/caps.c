@@ -8,9 +8,9 @@
 #include <linux/crash_dump.h>
 #include <linux/slab.h>
 
-#include "function.h"
+#include "priv.h"
 
-#define PAGE_BYTES	sizeof(struct cx5_cap_page)
+#define PAGE_BYTES	sizeof(struct cx_mlx5_cap_page)
 #define MESSAGE_BYTES	MLX5_ST_SZ_BYTES(query_hca_cap_out)
 /* Each QP that firmware must be ready for costs host memory. */
 #define LOG_QPS_WANTED	18
@@ -28,8 +28,8 @@ static const char * const page_names[][2] = {
 };
 
 /* Stores a page, and returns that copy or an ERR_PTR. */
-static void *fetch(struct cx_dev *cx, enum mlx5_cap_type type,
-		   enum mlx5_cap_mode mode)
+static void *cx_mlx5_caps_fetch(struct cx_dev *dev, enum mlx5_cap_type type,
+				enum mlx5_cap_mode mode)
 {
 	u32 in[MLX5_ST_SZ_DW(query_hca_cap_in)] = {};
 	const char *name = page_names[type][mode];
@@ -39,22 +39,22 @@ static void *fetch(struct cx_dev *cx, enum mlx5_cap_type type,
 	out = kvmalloc(MESSAGE_BYTES, GFP_KERNEL);
 	if (!out)
 		return ERR_PTR(-ENOMEM);
-	cx5_header(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
-	err = cx5_exec(to_cx5(cx), in, sizeof(in), out, MESSAGE_BYTES) ?:
-	      cx_page_store(cx, name,
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
+	err = cx_mlx5_run(to_cx_mlx5(dev), in, sizeof(in), out, MESSAGE_BYTES) ?:
+	      cx_page_store(dev, name,
 			    MLX5_ADDR_OF(query_hca_cap_out, out, capability),
 			    PAGE_BYTES);
 	kvfree(out);
-	return err ? ERR_PTR(err) : cx_page_find(cx, name)->data;
+	return err ? ERR_PTR(err) : cx_page_find(dev, name)->data;
 }
 
-static void choose_general(void *page, const void *max)
+static void cx_mlx5_choose_general(void *page, const void *max)
 {
 	u32 log_pieces = PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT;
 
 	MLX5_SET(cmd_hca_cap, page, cmdif_checksum, 0);
 	/* The RDMA core reads every P_Key. Nonsense stays, for decoding to refuse. */
-	if (MLX5_GET(cmd_hca_cap, page, pkey_table_size) <= CX5_LARGEST_PKEY_TABLE)
+	if (MLX5_GET(cmd_hca_cap, page, pkey_table_size) <= CX_MLX5_LARGEST_PKEY_TABLE)
 		MLX5_SET(cmd_hca_cap, page, pkey_table_size, 0);
 
 	/* A UAR is a system page, so that no two processes share one. */
@@ -75,7 +75,7 @@ static void choose_general(void *page, const void *max)
 }
 
 /* Verbs return an atomic's old value in host order. Only that field is written. */
-static void choose_atomic(void *page, const void *max)
+static void cx_mlx5_choose_atomic(void *page, const void *max)
 {
 	if (!MLX5_GET(atomic_caps, page, supported_atomic_req_8B_endianness_mode_1) ||
 	    MLX5_GET(atomic_caps, page, atomic_req_8B_endianness_mode))
@@ -85,7 +85,7 @@ static void choose_atomic(void *page, const void *max)
 }
 
 /* RoCE v2 spreads flows by source port, which software must be free to pick. */
-static void choose_roce(void *page, const void *max)
+static void cx_mlx5_choose_roce(void *page, const void *max)
 {
 	if (!MLX5_GET(roce_cap, max, sw_r_roce_src_udp_port) ||
 	    MLX5_GET(roce_cap, page, sw_r_roce_src_udp_port))
@@ -96,10 +96,10 @@ static void choose_roce(void *page, const void *max)
 }
 
 /* Returns 1 if firmware took a new page, 0 if it has the old one, or an errno. */
-static int negotiate(struct cx_dev *cx, enum mlx5_cap_type type, const void *max,
-		     void (*choose)(void *page, const void *max))
+static int cx_mlx5_caps_negotiate(struct cx_dev *dev, enum mlx5_cap_type type, const void *max,
+				  void (*choose)(void *page, const void *max))
 {
-	const void *now = fetch(cx, type, HCA_CAP_OPMOD_GET_CUR);
+	const void *now = cx_mlx5_caps_fetch(dev, type, HCA_CAP_OPMOD_GET_CUR);
 	void *in, *page;
 	bool changed;
 
@@ -109,88 +109,91 @@ static int negotiate(struct cx_dev *cx, enum mlx5_cap_type type, const void *max
 	if (!in)
 		return -ENOMEM;
 
-	cx5_header(in, MLX5_CMD_OP_SET_HCA_CAP, type << 1);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_SET_HCA_CAP, type << 1);
 	page = memcpy(MLX5_ADDR_OF(set_hca_cap_in, in, capability), now, PAGE_BYTES);
 	choose(page, max);
 	changed = memcmp(page, now, PAGE_BYTES) &&
-		  !cx5_command(to_cx5(cx), in, MESSAGE_BYTES);
+		  !cx_mlx5_command(to_cx_mlx5(dev), in, MESSAGE_BYTES);
 	kvfree(in);
 	return changed;
 }
 
 /* For the pages that INIT_HCA leaves alone, and so are not read again. */
-static int settle(struct cx_dev *cx, enum mlx5_cap_type type, const void *max,
-		  void (*choose)(void *page, const void *max))
+static int cx_mlx5_caps_settle(struct cx_dev *dev, enum mlx5_cap_type type, const void *max,
+			       void (*choose)(void *page, const void *max))
 {
-	int ret = negotiate(cx, type, max, choose);
+	int ret = cx_mlx5_caps_negotiate(dev, type, max, choose);
 
 	if (ret <= 0)
 		return ret;
-	return PTR_ERR_OR_ZERO(fetch(cx, type, HCA_CAP_OPMOD_GET_CUR));
+	return PTR_ERR_OR_ZERO(cx_mlx5_caps_fetch(dev, type, HCA_CAP_OPMOD_GET_CUR));
 }
 
-int cx5_caps_choose(struct cx_dev *cx)
+int cx_mlx5_caps_choose(struct cx_dev *dev)
 {
 	const void *general;
 	int ret;
 
-	ret = negotiate(cx, MLX5_CAP_GENERAL,
-			fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_MAX),
-			choose_general);
+	ret = cx_mlx5_caps_negotiate(dev, MLX5_CAP_GENERAL,
+				     cx_mlx5_caps_fetch(dev, MLX5_CAP_GENERAL,
+							HCA_CAP_OPMOD_GET_MAX),
+				     cx_mlx5_choose_general);
 	if (ret < 0)
 		return ret;
 
-	general = cx_page_find(cx, "general")->data;
+	general = cx_page_find(dev, "general")->data;
 	ret = 0;
 	if (MLX5_GET(cmd_hca_cap, general, atomic))
-		ret = settle(cx, MLX5_CAP_ATOMIC, NULL, choose_atomic);
+		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ATOMIC, NULL, cx_mlx5_choose_atomic);
 	if (!ret && MLX5_GET(cmd_hca_cap, general, roce))
-		ret = settle(cx, MLX5_CAP_ROCE,
-			     fetch(cx, MLX5_CAP_ROCE, HCA_CAP_OPMOD_GET_MAX),
-			     choose_roce);
+		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ROCE,
+					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ROCE,
+							     HCA_CAP_OPMOD_GET_MAX),
+					  cx_mlx5_choose_roce);
 	return ret;
 }
 
-static int fetch_adapter(struct cx_dev *cx)
+static int cx_mlx5_fetch_adapter(struct cx_dev *dev)
 {
 	u32 out[MLX5_ST_SZ_DW(query_adapter_out)];
 
-	return cx5_query(to_cx5(cx), MLX5_CMD_OP_QUERY_ADAPTER, 0, out, sizeof(out)) ?:
-	       cx_page_store(cx, "adapter",
+	return cx_mlx5_query(to_cx_mlx5(dev), MLX5_CMD_OP_QUERY_ADAPTER, 0, out, sizeof(out)) ?:
+	       cx_page_store(dev, "adapter",
 			     MLX5_ADDR_OF(query_adapter_out, out, query_adapter_struct),
 			     MLX5_ST_SZ_BYTES(query_adapter_param_block));
 }
 
-static int fetch_ethernet(struct cx_dev *cx)
+static int cx_mlx5_fetch_ethernet(struct cx_dev *dev)
 {
-	const void *general = cx_page_find(cx, "general")->data;
+	const void *general = cx_page_find(dev, "general")->data;
 
 	if (MLX5_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH ||
 	    !MLX5_GET(cmd_hca_cap, general, eth_net_offloads))
 		return 0;
-	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR));
+	return PTR_ERR_OR_ZERO(
+		cx_mlx5_caps_fetch(dev, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR));
 }
 
 /* Only InfiniBand needs it, to learn whether a port's planes are real. */
-static int cx_mlx5_fetch_general_2(struct cx_dev *cx)
+static int cx_mlx5_fetch_general_2(struct cx_dev *dev)
 {
-	const void *general = cx_page_find(cx, "general")->data;
+	const void *general = cx_page_find(dev, "general")->data;
 
 	if (MLX5_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_IB ||
 	    !MLX5_GET(cmd_hca_cap, general, hca_cap_2))
 		return 0;
-	return PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL_2, HCA_CAP_OPMOD_GET_CUR));
+	return PTR_ERR_OR_ZERO(cx_mlx5_caps_fetch(dev, MLX5_CAP_GENERAL_2, HCA_CAP_OPMOD_GET_CUR));
 }
 
-int cx5_caps_read(struct cx_dev *cx)
+int cx_mlx5_caps_read(struct cx_dev *dev)
 {
 	int err;
 
-	err = PTR_ERR_OR_ZERO(fetch(cx, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR));
+	err = PTR_ERR_OR_ZERO(cx_mlx5_caps_fetch(dev, MLX5_CAP_GENERAL, HCA_CAP_OPMOD_GET_CUR));
 	if (err)
 		return err;
-	err = cx_mlx5_fetch_general_2(cx);
+	err = cx_mlx5_fetch_general_2(dev);
 	if (err)
 		return err;
-	return fetch_ethernet(cx) ?: fetch_adapter(cx) ?: cx_decode_caps(cx);
+	return cx_mlx5_fetch_ethernet(dev) ?: cx_mlx5_fetch_adapter(dev) ?: cx_decode_caps(dev);
 }

@@ -18,7 +18,7 @@
  */
 #include <linux/dma-mapping.h>
 
-#include "function.h"
+#include "priv.h"
 
 #define INLINE_BYTES		sizeof_field(struct mlx5_cmd_layout, in)
 #define BLOCK_BYTES		MLX5_CMD_DATA_BLOCK_SIZE
@@ -89,7 +89,7 @@ static const struct refusal {
 	STATUS(INT_ERR,			EIO,		"firmware error"),
 };
 
-const char *cx5_command_name(u16 opcode)
+const char *cx_mlx5_command_name(u16 opcode)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i].opcode == opcode)
@@ -98,7 +98,7 @@ const char *cx5_command_name(u16 opcode)
 }
 
 /* Turns firmware's verdict into an errno. */
-static int check_status(struct cx_dev *cx, const struct cx5_cmd *cmd)
+static int cx_mlx5_check_status(struct cx_dev *dev, const struct cx_mlx5_cmd *cmd)
 {
 	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
 	u8 status = MLX5_GET(nop_out, cmd->out, status);
@@ -109,47 +109,47 @@ static int check_status(struct cx_dev *cx, const struct cx5_cmd *cmd)
 	while (row->status != status && row->status != MLX5_CMD_STAT_INT_ERR)
 		row++;
 	if (!cmd->quiet)
-		cx_warn_limited(cx, "%s (%#x.%#x) failed: %s, status %#x, syndrome %#x\n",
-				cx5_command_name(opcode), opcode,
+		cx_warn_limited(dev, "%s (%#x.%#x) failed: %s, status %#x, syndrome %#x\n",
+				cx_mlx5_command_name(opcode), opcode,
 				MLX5_GET(nop_in, cmd->in, op_mod), row->text,
 				status, MLX5_GET(nop_out, cmd->out, syndrome));
 	return -row->errno;
 }
 
-static size_t input_size(const struct cx5_cmd *cmd)
+static size_t cx_mlx5_input_size(const struct cx_mlx5_cmd *cmd)
 {
 	size_t count = cmd->pages ? cmd->pages->count : 0;
 
 	return cmd->in_size + roundup(count, cmd->pad ?: 1) * sizeof(__be64);
 }
 
-static size_t blocks_for(size_t size)
+static size_t cx_mlx5_blocks_for(size_t size)
 {
 	return DIV_ROUND_UP(size - INLINE_BYTES, BLOCK_BYTES);
 }
 
-static struct mlx5_cmd_prot_block *block_at(struct cx5_slot *slot, size_t n)
+static struct mlx5_cmd_prot_block *cx_mlx5_block_at(struct cx_mlx5_slot *slot, size_t n)
 {
 	return cx_buf_at(&slot->mailbox, n * BLOCK_STRIDE);
 }
 
 /* A slot keeps a one-page mailbox, which most commands fit, for the next. */
-static int reserve_blocks(struct cx_dev *cx, struct cx5_slot *slot, size_t n)
+static int cx_mlx5_reserve_blocks(struct cx_dev *dev, struct cx_mlx5_slot *slot, size_t n)
 {
 	if (n * BLOCK_STRIDE <= slot->mailbox.pages.count * PAGE_SIZE)
 		return 0;
-	cx_buf_free(cx, &slot->mailbox);
-	return cx_buf_alloc(cx, &slot->mailbox, n * BLOCK_STRIDE);
+	cx_buf_free(dev, &slot->mailbox);
+	return cx_buf_alloc(dev, &slot->mailbox, n * BLOCK_STRIDE);
 }
 
 /* Clears and links @count blocks. Returns the address of the @first. */
-static __be64 link_blocks(struct cx5_slot *slot, size_t first, size_t count,
-			  u8 token)
+static __be64 cx_mlx5_link_blocks(struct cx_mlx5_slot *slot, size_t first, size_t count,
+				  u8 token)
 {
 	__be64 next = 0;
 
 	while (count--) {
-		struct mlx5_cmd_prot_block *block = block_at(slot, first + count);
+		struct mlx5_cmd_prot_block *block = cx_mlx5_block_at(slot, first + count);
 		size_t offset = (first + count) * BLOCK_STRIDE;
 
 		*block = (struct mlx5_cmd_prot_block) {
@@ -164,18 +164,18 @@ static __be64 link_blocks(struct cx5_slot *slot, size_t first, size_t count,
 }
 
 /* Page lists go straight into the blocks: a large one needs no other buffer. */
-static void write_input(struct cx5_slot *slot, const struct cx5_cmd *cmd)
+static void cx_mlx5_write_input(struct cx_mlx5_slot *slot, const struct cx_mlx5_cmd *cmd)
 {
 	size_t size = cmd->in_size - INLINE_BYTES;
 	size_t at, n;
 
 	for (at = 0; at < size; at += n) {
 		n = min_t(size_t, size - at, BLOCK_BYTES);
-		memcpy(block_at(slot, at / BLOCK_BYTES)->data,
+		memcpy(cx_mlx5_block_at(slot, at / BLOCK_BYTES)->data,
 		       cmd->in + INLINE_BYTES + at, n);
 	}
 	for (size_t done = 0; cmd->pages && done < cmd->pages->count; done += n) {
-		void *to = block_at(slot, at / BLOCK_BYTES)->data + at % BLOCK_BYTES;
+		void *to = cx_mlx5_block_at(slot, at / BLOCK_BYTES)->data + at % BLOCK_BYTES;
 
 		n = min_t(size_t, cmd->pages->count - done,
 			  (BLOCK_BYTES - at % BLOCK_BYTES) / sizeof(__be64));
@@ -184,106 +184,107 @@ static void write_input(struct cx5_slot *slot, const struct cx5_cmd *cmd)
 	}
 }
 
-static void read_output(struct cx5_slot *slot, size_t first,
-			const struct cx5_cmd *cmd)
+static void cx_mlx5_read_output(struct cx_mlx5_slot *slot, size_t first,
+				const struct cx_mlx5_cmd *cmd)
 {
 	memcpy(cmd->out, slot->desc->out, INLINE_BYTES);
 	for (size_t at = INLINE_BYTES; at < cmd->out_size; at += BLOCK_BYTES)
-		memcpy(cmd->out + at, block_at(slot, first++)->data,
+		memcpy(cmd->out + at, cx_mlx5_block_at(slot, first++)->data,
 		       min_t(size_t, cmd->out_size - at, BLOCK_BYTES));
 }
 
-static void post(struct cx5_function *fn, struct cx5_slot *slot,
-		 const struct cx5_cmd *cmd)
+static void cx_mlx5_cmd_post(struct cx_mlx5_priv *priv, struct cx_mlx5_slot *slot,
+			     const struct cx_mlx5_cmd *cmd)
 {
-	u8 token = (unsigned int)atomic_inc_return(&fn->cmdq.token) % U8_MAX + 1;
-	size_t in_blocks = blocks_for(input_size(cmd));
+	u8 token = (unsigned int)atomic_inc_return(&priv->cmdq.token) % U8_MAX + 1;
+	size_t in_blocks = cx_mlx5_blocks_for(cx_mlx5_input_size(cmd));
 	struct mlx5_cmd_layout desc = {
 		.type = MLX5_PCI_CMD_XPORT,
-		.inlen = cpu_to_be32(input_size(cmd)),
-		.in_ptr = link_blocks(slot, 0, in_blocks, token),
+		.inlen = cpu_to_be32(cx_mlx5_input_size(cmd)),
+		.in_ptr = cx_mlx5_link_blocks(slot, 0, in_blocks, token),
 		.outlen = cpu_to_be32(cmd->out_size),
-		.out_ptr = link_blocks(slot, in_blocks,
-				       blocks_for(cmd->out_size), token),
+		.out_ptr = cx_mlx5_link_blocks(slot, in_blocks,
+					       cx_mlx5_blocks_for(cmd->out_size), token),
 		.token = token,
 		.status_own = CMD_OWNER_HW,
 	};
 	u8 parity = 0xff;
 
 	memcpy(desc.in, cmd->in, INLINE_BYTES);
-	write_input(slot, cmd);
+	cx_mlx5_write_input(slot, cmd);
 	for (size_t i = 0; i < sizeof(desc); i++)
 		parity ^= ((u8 *)&desc)[i];
 	desc.sig = parity;
 
 	*slot->desc = desc;
 	WRITE_ONCE(slot->woken, false);
-	cx_ring32(&fn->segment->cmd_dbell, BIT(slot - fn->cmdq.slot));
+	cx_ring32(&priv->segment->cmd_dbell, BIT(slot - priv->cmdq.slot));
 }
 
-static bool is_answered(struct cx5_slot *slot)
+static bool cx_mlx5_is_answered(struct cx_mlx5_slot *slot)
 {
 	return cx_handed_back(&slot->desc->status_own, CMD_OWNER_HW);
 }
 
-static int await(struct cx5_function *fn, struct cx5_slot *slot, u16 opcode)
+static int cx_mlx5_cmd_await(struct cx_mlx5_priv *priv, struct cx_mlx5_slot *slot, u16 opcode)
 {
-	unsigned int timeout_ms = cx_command_timeout(fn->cmdq.timeout_ms);
-	struct cx_dev *cx = &fn->dev.cx;
+	unsigned int timeout_ms = cx_command_timeout(priv->cmdq.timeout_ms);
+	struct cx_dev *dev = &priv->mdev.dev;
 	int err;
 
 	if (opcode == MLX5_CMD_OP_TEARDOWN_HCA)
-		timeout_ms = cx_command_timeout(max(fn->cmdq.timeout_ms, fn->cmdq.teardown_ms));
+		timeout_ms = cx_command_timeout(max(priv->cmdq.timeout_ms, priv->cmdq.teardown_ms));
 	/* The health check, which sends it, outlives the command event queue. */
 	if (opcode == MLX5_CMD_OP_NOP)
-		return cx_poll(cx, is_answered(slot), POLL_US, cx_command_timeout(NOP_TIMEOUT_MS));
-	if (!fn->cmdq.by_event)
-		return cx_poll(cx, is_answered(slot), POLL_US, timeout_ms);
+		return cx_poll(dev, cx_mlx5_is_answered(slot), POLL_US,
+			       cx_command_timeout(NOP_TIMEOUT_MS));
+	if (!priv->cmdq.by_event)
+		return cx_poll(dev, cx_mlx5_is_answered(slot), POLL_US, timeout_ms);
 
-	err = cx_wait(cx, slot->answered, is_answered(slot), timeout_ms);
+	err = cx_wait(dev, slot->answered, cx_mlx5_is_answered(slot), timeout_ms);
 	/* If interrupts are being lost, this keeps the queue from filling. */
 	if (!err && !READ_ONCE(slot->woken))
-		cx_eq_poll(&fn->command_eq);
+		cx_eq_poll(&priv->command_eq);
 	return err;
 }
 
-void cx5_cmdq_event(struct cx5_function *fn, unsigned long slots)
+void cx_mlx5_cmdq_event(struct cx_mlx5_priv *priv, unsigned long slots)
 {
 	unsigned int i;
 
-	for_each_set_bit(i, &slots, fn->cmdq.slots) {
-		WRITE_ONCE(fn->cmdq.slot[i].woken, true);
-		wake_up(&fn->cmdq.slot[i].answered);
+	for_each_set_bit(i, &slots, priv->cmdq.slots) {
+		WRITE_ONCE(priv->cmdq.slot[i].woken, true);
+		wake_up(&priv->cmdq.slot[i].answered);
 	}
 }
 
 /* Returns 0 if firmware answered, whatever it said. */
-static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
-		    const struct cx5_cmd *cmd)
+static int cx_mlx5_cmd_exchange(struct cx_mlx5_priv *priv, struct cx_mlx5_slot *slot,
+				const struct cx_mlx5_cmd *cmd)
 {
 	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
-	size_t in_blocks = blocks_for(input_size(cmd));
-	struct cx_dev *cx = &fn->dev.cx;
+	size_t in_blocks = cx_mlx5_blocks_for(cx_mlx5_input_size(cmd));
+	struct cx_dev *dev = &priv->mdev.dev;
 	u8 delivery;
 	int err;
 
-	if (cx_dead(cx))
+	if (cx_dead(dev))
 		return -ENODEV;
-	post(fn, slot, cmd);
-	err = await(fn, slot, opcode);
+	cx_mlx5_cmd_post(priv, slot, cmd);
+	err = cx_mlx5_cmd_await(priv, slot, opcode);
 	if (err) {
-		cx_mlx5_fail_unanswered(fn, opcode);
+		cx_mlx5_fail_unanswered(priv, opcode);
 		return err;
 	}
-	if (READ_ONCE(fn->pulse.still))
-		cx_note_answer(cx);
+	if (READ_ONCE(priv->health.still))
+		cx_note_answer(dev);
 	delivery = READ_ONCE(slot->desc->status_own) >> 1;
 	if (delivery) {
-		cx_warn_limited(cx, "%s did not reach firmware: delivery status %#x\n",
-				cx5_command_name(opcode), delivery);
+		cx_warn_limited(dev, "%s did not reach firmware: delivery status %#x\n",
+				cx_mlx5_command_name(opcode), delivery);
 		return -EIO;
 	}
-	read_output(slot, in_blocks, cmd);
+	cx_mlx5_read_output(slot, in_blocks, cmd);
 	return 0;
 }
 
@@ -291,21 +292,22 @@ static int exchange(struct cx5_function *fn, struct cx5_slot *slot,
  * A command that takes an object away must not fail for want of memory. The
  * spare's user may be waiting for pages, so MANAGE_PAGES does not wait for it.
  */
-static int run_in_slot(struct cx5_function *fn, struct cx5_slot *slot,
-		       const struct cx5_cmd *cmd)
+static int cx_mlx5_run_in_slot(struct cx_mlx5_priv *priv, struct cx_mlx5_slot *slot,
+			       const struct cx_mlx5_cmd *cmd)
 {
-	size_t blocks = blocks_for(input_size(cmd)) + blocks_for(cmd->out_size);
-	struct cx5_cmdq *q = &fn->cmdq;
+	size_t blocks = cx_mlx5_blocks_for(cx_mlx5_input_size(cmd)) +
+			cx_mlx5_blocks_for(cmd->out_size);
+	struct cx_mlx5_cmdq *q = &priv->cmdq;
 	int err;
 
-	if (!reserve_blocks(&fn->dev.cx, slot, blocks))
-		return exchange(fn, slot, cmd);
+	if (!cx_mlx5_reserve_blocks(&priv->mdev.dev, slot, blocks))
+		return cx_mlx5_cmd_exchange(priv, slot, cmd);
 	if (blocks * BLOCK_STRIDE > PAGE_SIZE || slot == &q->slot[q->slots - 1])
 		return -ENOMEM;
 
 	mutex_lock(&q->spare_lock);
 	swap(slot->mailbox, q->spare);
-	err = exchange(fn, slot, cmd);
+	err = cx_mlx5_cmd_exchange(priv, slot, cmd);
 	swap(slot->mailbox, q->spare);
 	mutex_unlock(&q->spare_lock);
 	return err;
@@ -316,7 +318,7 @@ static int run_in_slot(struct cx5_function *fn, struct cx5_slot *slot,
  * one caller at a time, owns the last slot. The wait for another is bounded
  * because each holder's is.
  */
-static struct cx5_slot *take_slot(struct cx5_cmdq *q, u16 opcode)
+static struct cx_mlx5_slot *cx_mlx5_take_slot(struct cx_mlx5_cmdq *q, u16 opcode)
 {
 	unsigned int last = q->slots - 1, i = 0;
 
@@ -328,59 +330,59 @@ static struct cx5_slot *take_slot(struct cx5_cmdq *q, u16 opcode)
 	return &q->slot[i];
 }
 
-static void leave_slot(struct cx5_function *fn, struct cx5_slot *slot)
+static void cx_mlx5_leave_slot(struct cx_mlx5_priv *priv, struct cx_mlx5_slot *slot)
 {
-	struct cx5_cmdq *q = &fn->cmdq;
+	struct cx_mlx5_cmdq *q = &priv->cmdq;
 	unsigned int i = slot - q->slot;
 
 	if (slot->mailbox.pages.count > 1)
-		cx_buf_free(&fn->dev.cx, &slot->mailbox);
+		cx_buf_free(&priv->mdev.dev, &slot->mailbox);
 	if (i < q->slots - 1) {
 		clear_bit_unlock(i, &q->busy);
 		up(&q->vacancies);
 	}
 }
 
-static int cx_mlx5_run_once(struct cx5_dev *dev, const struct cx5_cmd *cmd)
+static int cx_mlx5_run_once(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cmd *cmd)
 {
-	struct cx5_function *fn = to_function(&dev->cx);
+	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(&mdev->dev);
 	u16 opcode = MLX5_GET(nop_in, cmd->in, opcode);
-	struct cx5_slot *slot;
+	struct cx_mlx5_slot *slot;
 	ktime_t start;
 	int err;
 
 	memset(cmd->out, 0, INLINE_BYTES);
-	if (input_size(cmd) > INT_MAX)
+	if (cx_mlx5_input_size(cmd) > INT_MAX)
 		return -EINVAL;
-	if (cx_dead(&dev->cx))
+	if (cx_dead(&mdev->dev))
 		return -ENODEV;
 
-	slot = take_slot(&fn->cmdq, opcode);
+	slot = cx_mlx5_take_slot(&priv->cmdq, opcode);
 	start = ktime_get();
-	err = run_in_slot(fn, slot, cmd);
-	leave_slot(fn, slot);
+	err = cx_mlx5_run_in_slot(priv, slot, cmd);
+	cx_mlx5_leave_slot(priv, slot);
 
-	cx_trace_command(&dev->cx, opcode, MLX5_GET(nop_in, cmd->in, op_mod),
+	cx_trace_command(&mdev->dev, opcode, MLX5_GET(nop_in, cmd->in, op_mod),
 			 err ?: (int)MLX5_GET(nop_out, cmd->out, status),
 			 MLX5_GET(nop_out, cmd->out, syndrome), start);
 	return err;
 }
 
-int cx5_run(struct cx5_dev *dev, const struct cx5_cmd *cmd)
+int cx_mlx5_exec(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cmd *cmd)
 {
 	unsigned int tries = 0;
 	int err;
 
 	/* A command that is answered "busy" has done nothing. */
 	do {
-		err = cx_mlx5_run_once(dev, cmd);
+		err = cx_mlx5_run_once(mdev, cmd);
 		if (err)
 			return err;
 	} while (MLX5_GET(nop_out, cmd->out, status) == MLX5_CMD_STAT_RES_BUSY &&
 		 cx_back_off(&tries));
-	return check_status(&dev->cx, cmd);
+	return cx_mlx5_check_status(&mdev->dev, cmd);
 }
-EXPORT_SYMBOL_GPL(cx5_run);
+EXPORT_SYMBOL_GPL(cx_mlx5_exec);
 
 /* Newer firmware says how long it may take: a count of ms, s, min or hours. */
 static unsigned int cx_mlx5_timeout_ms(const void *field)
@@ -392,7 +394,7 @@ static unsigned int cx_mlx5_timeout_ms(const void *field)
 	return ms ? clamp_t(u64, ms, 1000, 10 * 60 * 1000) : 0;
 }
 
-static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
+static unsigned int cx_mlx5_stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
 {
 	__be32 word = cpu_to_be32(ioread32be(reg));
 
@@ -400,50 +402,50 @@ static unsigned int stated_timeout(__be32 __iomem *reg, unsigned int usual_ms)
 }
 
 /* The usual times serve if firmware states none. */
-int cx_mlx5_timeouts_read(struct cx_dev *cx)
+int cx_mlx5_timeouts_read(struct cx_dev *dev)
 {
-	struct cx5_function *fn = to_function(cx);
+	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	u32 dtor[MLX5_ST_SZ_DW(dtor_reg)] = {};
-	struct cx5_dev *dev = to_cx5(cx);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(dev);
 
-	if (!MLX5_CAP_GEN(dev, dtor) || cx5_reg_read(dev, MLX5_REG_DTOR, dtor, sizeof(dtor)))
+	if (!MLX5_CAP_GEN(mdev, dtor) || cx_mlx5_reg_read(mdev, MLX5_REG_DTOR, dtor, sizeof(dtor)))
 		return 0;
-	fn->cmdq.teardown_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, tear_down_to));
-	fn->cmdq.reclaim_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, reclaim_pages_to));
+	priv->cmdq.teardown_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, tear_down_to));
+	priv->cmdq.reclaim_ms = cx_mlx5_timeout_ms(MLX5_ADDR_OF(dtor_reg, dtor, reclaim_pages_to));
 	return 0;
 }
 
-static int announce(struct cx5_function *fn)
+static int cx_mlx5_cmd_announce(struct cx_mlx5_priv *priv)
 {
-	struct mlx5_init_seg __iomem *segment = fn->segment;
-	struct cx_dev *cx = &fn->dev.cx;
+	struct mlx5_init_seg __iomem *segment = priv->segment;
+	struct cx_dev *dev = &priv->mdev.dev;
 	unsigned int accept_ms;
 	int err;
 
 	/* The low word goes last; its zero bits ask for the full interface. */
-	cx_ring32(&segment->cmdq_addr_h, upper_32_bits(fn->cmdq.dma));
-	cx_ring32(&segment->cmdq_addr_l_sz, lower_32_bits(fn->cmdq.dma));
+	cx_ring32(&segment->cmdq_addr_h, upper_32_bits(priv->cmdq.dma));
+	cx_ring32(&segment->cmdq_addr_l_sz, lower_32_bits(priv->cmdq.dma));
 
-	accept_ms = stated_timeout(&segment->cmd_q_init_to, 0);
-	fn->cmdq.timeout_ms = COMMAND_TIMEOUT_MS;
+	accept_ms = cx_mlx5_stated_timeout(&segment->cmd_q_init_to, 0);
+	priv->cmdq.timeout_ms = COMMAND_TIMEOUT_MS;
 	if (accept_ms)
-		fn->cmdq.timeout_ms = stated_timeout(&segment->cmd_exec_to,
-						     COMMAND_TIMEOUT_MS);
-	err = cx_poll(cx, cx5_firmware_ready(fn), 2000,
+		priv->cmdq.timeout_ms = cx_mlx5_stated_timeout(&segment->cmd_exec_to,
+							       COMMAND_TIMEOUT_MS);
+	err = cx_poll(dev, cx_mlx5_firmware_ready(priv), 2000,
 		      accept_ms ?: ACCEPT_TIMEOUT_MS);
 	if (err == -ETIMEDOUT)
-		cx_refuse(cx, "firmware did not accept its address within %u ms",
+		cx_refuse(dev, "firmware did not accept its address within %u ms",
 			  accept_ms ?: ACCEPT_TIMEOUT_MS);
 	return err;
 }
 
-int cx5_cmdq_start(struct cx_dev *cx)
+int cx_mlx5_cmdq_start(struct cx_dev *dev)
 {
-	struct cx5_function *fn = to_function(cx);
-	struct cx5_cmdq *q = &fn->cmdq;
+	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
+	struct cx_mlx5_cmdq *q = &priv->cmdq;
 	int err;
 
-	q->cpu = dma_alloc_coherent(&cx->pdev->dev, MLX5_ADAPTER_PAGE_SIZE,
+	q->cpu = dma_alloc_coherent(&dev->pdev->dev, MLX5_ADAPTER_PAGE_SIZE,
 				    &q->dma, GFP_KERNEL);
 	if (!q->cpu)
 		return -ENOMEM;
@@ -454,18 +456,18 @@ int cx5_cmdq_start(struct cx_dev *cx)
 		init_waitqueue_head(&q->slot[i].answered);
 	}
 
-	err = cx_buf_alloc(cx, &q->spare, PAGE_SIZE) ?: announce(fn);
+	err = cx_buf_alloc(dev, &q->spare, PAGE_SIZE) ?: cx_mlx5_cmd_announce(priv);
 	if (err)
-		cx5_cmdq_stop(cx);
+		cx_mlx5_cmdq_stop(dev);
 	return err;
 }
 
-void cx5_cmdq_stop(struct cx_dev *cx)
+void cx_mlx5_cmdq_stop(struct cx_dev *dev)
 {
-	struct cx5_cmdq *q = &to_function(cx)->cmdq;
+	struct cx_mlx5_cmdq *q = &cx_mlx5_priv_of(dev)->cmdq;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(q->slot); i++)
-		cx_buf_free(cx, &q->slot[i].mailbox);
-	cx_buf_free(cx, &q->spare);
-	dma_free_coherent(&cx->pdev->dev, MLX5_ADAPTER_PAGE_SIZE, q->cpu, q->dma);
+		cx_buf_free(dev, &q->slot[i].mailbox);
+	cx_buf_free(dev, &q->spare);
+	dma_free_coherent(&dev->pdev->dev, MLX5_ADAPTER_PAGE_SIZE, q->cpu, q->dma);
 }

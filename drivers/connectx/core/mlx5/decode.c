@@ -4,7 +4,7 @@
 #include <linux/mlx5/port.h>
 #include <linux/mlx5/qp.h>
 
-#include "function.h"
+#include "priv.h"
 #include "uar.h"
 
 #define IFC(layout, field) \
@@ -12,9 +12,9 @@
 #define GEN(field)		IFC(cmd_hca_cap, field)
 #define COUNT(member)		CX_POW2(struct cx_caps, member)
 #define CAP(member)		CX_VALUE(struct cx_caps, member)
-#define OWN(member)		CX_VALUE(struct cx5_caps, member)
+#define OWN(member)		CX_VALUE(struct cx_mlx5_caps, member)
 #define PORT(member)		CX_VALUE(struct cx_port, member)
-#define VPORT(member)		CX_VALUE(struct cx5_port, member)
+#define VPORT(member)		CX_VALUE(struct cx_mlx5_port, member)
 
 #define COMMAND_INTERFACE	5
 #define MOST_WQ_ENTRIES		BIT(15)	/* contexts give the exponent four bits */
@@ -30,11 +30,11 @@ static const struct cx_field version_rows[] = {
 };
 
 static const struct cx_field queue_rows[] = {
-	{ IFC(initial_seg, cmd_interface_rev), CX_VALUE(struct cx5_cmdq, revision),
+	{ IFC(initial_seg, cmd_interface_rev), CX_VALUE(struct cx_mlx5_cmdq, revision),
 	  CX_RANGE(COMMAND_INTERFACE, COMMAND_INTERFACE) },
-	{ IFC(initial_seg, log_cmdq_size), CX_POW2(struct cx5_cmdq, slots),
+	{ IFC(initial_seg, log_cmdq_size), CX_POW2(struct cx_mlx5_cmdq, slots),
 	  CX_RANGE(1, 5) },
-	{ IFC(initial_seg, log_cmdq_stride), CX_POW2(struct cx5_cmdq, stride),
+	{ IFC(initial_seg, log_cmdq_stride), CX_POW2(struct cx_mlx5_cmdq, stride),
 	  CX_RANGE(6, 11) },
 	{}
 };
@@ -113,7 +113,7 @@ static const struct cx_field port_rows[] = {
 	{ GEN(port_type), CX_PLUS(struct cx_port, type, CX_PORT_IB), CX_RANGE(0, 1) },
 	{ GEN(gid_table_size), CX_SCALED(struct cx_port, gids, 8), CX_RANGE(0, 4) },
 	{ GEN(pkey_table_size), CX_SCALED(struct cx_port, pkeys, 128),
-	  CX_RANGE(0, CX5_LARGEST_PKEY_TABLE) },
+	  CX_RANGE(0, CX_MLX5_LARGEST_PKEY_TABLE) },
 	{}
 };
 
@@ -168,7 +168,7 @@ static const struct cx_field ptys_rows[] = {
 	{}
 };
 
-/* A number of lanes, and of bytes, until decode_ib_port() is done with them. */
+/* A number of lanes, and of bytes, until cx_mlx5_decode_ib_port() is done with them. */
 static const struct cx_field pvlc_rows[] = {
 	{ IFC(pvlc_reg, vl_hw_cap), PORT(vls), CX_RANGE(1, MOST_VLS) },
 	{}
@@ -184,79 +184,79 @@ static const struct cx_field eth_mtu_rows[] = {
 	{}
 };
 
-int cx5_decode_segment(struct cx_dev *cx)
+int cx_mlx5_decode_segment(struct cx_dev *dev)
 {
-	struct cx5_cmdq *q = &to_function(cx)->cmdq;
+	struct cx_mlx5_cmdq *q = &cx_mlx5_priv_of(dev)->cmdq;
 	int err;
 
-	err = cx_decode(cx, "init_segment", version_rows, &cx->caps) ?:
-	      cx_decode(cx, "init_segment", queue_rows, q);
+	err = cx_decode(dev, "init_segment", version_rows, &dev->caps) ?:
+	      cx_decode(dev, "init_segment", queue_rows, q);
 	if (!err && q->slots * q->stride > MLX5_ADAPTER_PAGE_SIZE)
-		return cx_refuse(cx, "log_cmdq_stride is %u, allowed 6 to %u with %u slots",
+		return cx_refuse(dev, "log_cmdq_stride is %u, allowed 6 to %u with %u slots",
 				 ilog2(q->stride),
 				 MLX5_ADAPTER_PAGE_SHIFT - ilog2(q->slots), q->slots);
 	return err;
 }
 
 /* Points the MLX5_CAP_* macros at a page, which is zeros unless @present. */
-static int attach_page(struct cx5_dev *dev, enum mlx5_cap_type type,
-		       const char *name, bool present)
+static int cx_mlx5_attach_page(struct cx_mlx5_dev *mdev, enum mlx5_cap_type type,
+			       const char *name, bool present)
 {
-	static const struct cx5_cap_page absent;
-	struct cx_page *page = cx_page_find(&dev->cx, name);
+	static const struct cx_mlx5_cap_page absent;
+	struct cx_page *page = cx_page_find(&mdev->dev, name);
 
-	dev->caps.hca[type] = &absent;
+	mdev->caps.hca[type] = &absent;
 	if (!page || !present)
 		return 0;
 	if (page->size < sizeof(absent))
-		return cx_refuse(&dev->cx, "the page %s has %zu bytes, and needs %zu",
+		return cx_refuse(&mdev->dev, "the page %s has %zu bytes, and needs %zu",
 				 name, page->size, sizeof(absent));
-	dev->caps.hca[type] = (const void *)page->data;
+	mdev->caps.hca[type] = (const void *)page->data;
 	return 0;
 }
 
-static int attach_pages(struct cx5_dev *dev)
+static int cx_mlx5_attach_pages(struct cx_mlx5_dev *mdev)
 {
-	return attach_page(dev, MLX5_CAP_GENERAL, "general", true) ?:
-	       attach_page(dev, MLX5_CAP_ETHERNET_OFFLOADS, "ethernet",
-			   MLX5_CAP_GEN(dev, eth_net_offloads)) ?:
-	       attach_page(dev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(dev, atomic)) ?:
-	       attach_page(dev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(dev, roce));
+	return cx_mlx5_attach_page(mdev, MLX5_CAP_GENERAL, "general", true) ?:
+	       cx_mlx5_attach_page(mdev, MLX5_CAP_ETHERNET_OFFLOADS, "ethernet",
+				   MLX5_CAP_GEN(mdev, eth_net_offloads)) ?:
+	       cx_mlx5_attach_page(mdev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(mdev, atomic)) ?:
+	       cx_mlx5_attach_page(mdev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(mdev, roce));
 }
 
 /* Were a UAR smaller than a system page, processes could ring for each other. */
-static int decode_uars(struct cx5_dev *dev)
+static int cx_mlx5_decode_uars(struct cx_mlx5_dev *mdev)
 {
 	u32 log_pieces = PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT;
-	u32 per_page = MLX5_CAP_GEN(dev, num_of_uars_per_page);
+	u32 per_page = MLX5_CAP_GEN(mdev, num_of_uars_per_page);
 
-	if (MLX5_CAP_GEN(dev, log_uar_page_sz) != log_pieces)
-		return cx_refuse(&dev->cx, "log_uar_page_sz is %u, allowed %u",
-				 MLX5_CAP_GEN(dev, log_uar_page_sz), log_pieces);
+	if (MLX5_CAP_GEN(mdev, log_uar_page_sz) != log_pieces)
+		return cx_refuse(&mdev->dev, "log_uar_page_sz is %u, allowed %u",
+				 MLX5_CAP_GEN(mdev, log_uar_page_sz), log_pieces);
 
-	dev->caps.uars_per_page = cx5_uars_per_page(dev, PAGE_SHIFT);
-	if (dev->caps.uars_per_page > 1 && per_page != dev->caps.uars_per_page)
-		return cx_refuse(&dev->cx, "num_of_uars_per_page is %u, allowed %u",
-				 per_page, dev->caps.uars_per_page);
+	mdev->caps.uars_per_page = cx_mlx5_uars_per_page(mdev, PAGE_SHIFT);
+	if (mdev->caps.uars_per_page > 1 && per_page != mdev->caps.uars_per_page)
+		return cx_refuse(&mdev->dev, "num_of_uars_per_page is %u, allowed %u",
+				 per_page, mdev->caps.uars_per_page);
 	return 0;
 }
 
 /* Verbs need both operations, on 8 bytes, with the old value in host order. */
-static bool has_verbs_atomics(struct cx5_dev *dev)
+static bool cx_mlx5_has_verbs_atomics(struct cx_mlx5_dev *mdev)
 {
 	u32 both = MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD;
 
-	return (MLX5_CAP_ATOMIC(dev, atomic_operations) & both) == both &&
-	       MLX5_CAP_ATOMIC(dev, atomic_size_qp) & sizeof(u64) &&
-	       MLX5_CAP_ATOMIC(dev, atomic_req_8B_endianness_mode);
+	return (MLX5_CAP_ATOMIC(mdev, atomic_operations) & both) == both &&
+	       MLX5_CAP_ATOMIC(mdev, atomic_size_qp) & sizeof(u64) &&
+	       MLX5_CAP_ATOMIC(mdev, atomic_req_8B_endianness_mode);
 }
 
-static void derive_limits(struct cx5_dev *dev)
+static void cx_mlx5_derive_limits(struct cx_mlx5_dev *mdev)
 {
-	struct cx_caps *caps = &dev->cx.caps;
+	struct cx_caps *caps = &mdev->dev.caps;
 
-	caps->max_eqs = min_t(u32, MLX5_CAP_GEN(dev, max_num_eqs) ?: caps->max_eqs,
-			      CX5_MOST_EQS);
+	caps->max_eqs = min_t(u32, MLX5_CAP_GEN(mdev, max_num_eqs) ?: caps->max_eqs,
+			      CX_MLX5_MOST_EQS);
 	caps->max_qp_entries = min_t(u32, caps->max_qp_entries, MOST_WQ_ENTRIES);
 	caps->max_srq_entries = min_t(u32, caps->max_srq_entries, MOST_WQ_ENTRIES);
 	caps->max_sq_desc = round_down(caps->max_sq_desc, MLX5_SEND_WQE_BB);
@@ -270,49 +270,49 @@ static void derive_limits(struct cx5_dev *dev)
 	caps->eqe_size = sizeof(struct mlx5_eqe);
 
 	caps->features |= BIT_ULL(CX_F_SRQ) | BIT_ULL(CX_F_PORT_EVENTS);
-	if (has_verbs_atomics(dev))
+	if (cx_mlx5_has_verbs_atomics(mdev))
 		caps->features |= BIT_ULL(CX_F_ATOMIC);
 	/* Fast registration sets a key's page size each time. */
-	if (!MLX5_CAP_GEN(dev, umr_modify_entity_size_disabled))
+	if (!MLX5_CAP_GEN(mdev, umr_modify_entity_size_disabled))
 		caps->features |= BIT_ULL(CX_F_FAST_REG);
 	/* Four registers share half a UAR, and each has two halves of a block or more. */
 	if (caps->bf_reg_size < 2 * MLX5_SEND_WQE_BB || caps->bf_reg_size > SZ_512)
 		caps->features &= ~BIT_ULL(CX_F_BLUEFLAME);
-	if (!cx_has(&dev->cx, CX_F_BLUEFLAME))
+	if (!cx_has(&mdev->dev, CX_F_BLUEFLAME))
 		caps->bf_reg_size = 0;
 }
 
-static int decode_adapter(struct cx5_dev *dev)
+static int cx_mlx5_decode_adapter(struct cx_mlx5_dev *mdev)
 {
 	size_t psid = MLX5_BYTE_OFF(query_adapter_param_block, vsd_contd_psid);
-	struct cx_page *page = cx_page_find(&dev->cx, "adapter");
+	struct cx_page *page = cx_page_find(&mdev->dev, "adapter");
 
 	if (!page || page->size < MLX5_ST_SZ_BYTES(query_adapter_param_block))
 		return 0;
-	memcpy(dev->cx.caps.board_id, page->data + psid,
+	memcpy(mdev->dev.caps.board_id, page->data + psid,
 	       MLX5_FLD_SZ_BYTES(query_adapter_param_block, vsd_contd_psid));
-	return cx_decode(&dev->cx, "adapter", adapter_rows, &dev->caps);
+	return cx_decode(&mdev->dev, "adapter", adapter_rows, &mdev->caps);
 }
 
-static int cx_mlx5_decode_general_2(struct cx5_dev *dev)
+static int cx_mlx5_decode_general_2(struct cx_mlx5_dev *mdev)
 {
-	if (!MLX5_CAP_GEN(dev, hca_cap_2) || !cx_page_find(&dev->cx, "general_2"))
+	if (!MLX5_CAP_GEN(mdev, hca_cap_2) || !cx_page_find(&mdev->dev, "general_2"))
 		return 0;
-	return cx_decode(&dev->cx, "general_2", general_2_rows, &dev->caps);
+	return cx_decode(&mdev->dev, "general_2", general_2_rows, &mdev->caps);
 }
 
 /* Ports are asked for their pages once the first decoding has counted them. */
-static int port_page(struct cx_dev *cx, const struct cx_port *port,
-		     const char *kind, const struct cx_field *rows, void *out)
+static int cx_mlx5_port_page(struct cx_dev *dev, const struct cx_port *port,
+			     const char *kind, const struct cx_field *rows, void *out)
 {
 	char name[CX_PAGE_NAME_LEN];
 
 	snprintf(name, sizeof(name), "port%u.%s", port->number, kind);
-	return cx_page_find(cx, name) ? cx_decode(cx, name, rows, out) : 0;
+	return cx_page_find(dev, name) ? cx_decode(dev, name, rows, out) : 0;
 }
 
 /* The port registers count lanes in rising order, which PortInfo does not. */
-u8 cx5_ib_widths(u16 widths)
+u8 cx_mlx5_ib_widths(u16 widths)
 {
 	return (widths & MLX5_PTYS_WIDTH_1X ? IB_WIDTH_1X : 0) |
 	       (widths & MLX5_PTYS_WIDTH_2X ? IB_WIDTH_2X : 0) |
@@ -320,33 +320,33 @@ u8 cx5_ib_widths(u16 widths)
 	       (widths & MLX5_PTYS_WIDTH_8X ? IB_WIDTH_8X : 0) |
 	       (widths & MLX5_PTYS_WIDTH_12X ? IB_WIDTH_12X : 0);
 }
-EXPORT_SYMBOL_GPL(cx5_ib_widths);
+EXPORT_SYMBOL_GPL(cx_mlx5_ib_widths);
 
-static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
-			  struct cx5_port *own)
+static int cx_mlx5_decode_ib_port(struct cx_mlx5_dev *mdev, struct cx_port *port,
+				  struct cx_mlx5_port *own)
 {
-	struct cx_dev *cx = &dev->cx;
+	struct cx_dev *dev = &mdev->dev;
 	int err;
 
-	if (!MLX5_CAP_GEN(dev, ib_virt)) {
+	if (!MLX5_CAP_GEN(mdev, ib_virt)) {
 		own->has_smi = true;
 		port->ib_mtu = IB_MTU_256;
-		return port_page(cx, port, "port_info", port_info_rows, port);
+		return cx_mlx5_port_page(dev, port, "port_info", port_info_rows, port);
 	}
 
 	/* For a function that may not read PMTU. */
 	port->ib_mtu = ib_mtu_enum_to_int(IB_MTU_4096);
-	err = port_page(cx, port, "vport", vport_rows, port) ?:
-	      port_page(cx, port, "vport", vport_own_rows, own) ?:
-	      port_page(cx, port, "ptys", ptys_rows, port) ?:
-	      port_page(cx, port, "pvlc", pvlc_rows, port) ?:
-	      port_page(cx, port, "pmtu", ib_mtu_rows, port);
+	err = cx_mlx5_port_page(dev, port, "vport", vport_rows, port) ?:
+	      cx_mlx5_port_page(dev, port, "vport", vport_own_rows, own) ?:
+	      cx_mlx5_port_page(dev, port, "ptys", ptys_rows, port) ?:
+	      cx_mlx5_port_page(dev, port, "pvlc", pvlc_rows, port) ?:
+	      cx_mlx5_port_page(dev, port, "pmtu", ib_mtu_rows, port);
 	port->ib_mtu = ib_mtu_int_to_enum(port->ib_mtu);
-	port->widths = cx5_ib_widths(port->widths);
+	port->widths = cx_mlx5_ib_widths(port->widths);
 	/* PortInfo has codes 1 to 5, for 1, 2, 4, 8 and 15 virtual lanes. */
 	port->vls = fls(port->vls) + (port->vls == MOST_VLS);
 	/* Firmware x.40 to x.42 reports one plane on cards that have none. */
-	if (!dev->caps.multiplane)
+	if (!mdev->caps.multiplane)
 		own->planes = 0;
 	/* Each plane has its own management interface, which we do not serve. */
 	if (own->planes)
@@ -354,10 +354,10 @@ static int decode_ib_port(struct cx5_dev *dev, struct cx_port *port,
 	return err;
 }
 
-static int decode_eth_port(struct cx5_dev *dev, struct cx_port *port,
-			   struct cx5_port *own)
+static int cx_mlx5_decode_eth_port(struct cx_mlx5_dev *mdev, struct cx_port *port,
+				   struct cx_mlx5_port *own)
 {
-	struct cx_dev *cx = &dev->cx;
+	struct cx_dev *dev = &mdev->dev;
 	int err = 0;
 
 	port->gids = 0;
@@ -365,24 +365,24 @@ static int decode_eth_port(struct cx5_dev *dev, struct cx_port *port,
 	port->ib_mtu = IB_MTU_4096;
 	/* If PMTU cannot be read, firmware judges each MTU as it is set. */
 	port->eth_mtu = LARGEST_FRAME;
-	if (cx_has(cx, CX_F_ROCE) && cx_page_find(cx, "roce"))
-		err = cx_decode(cx, "roce", roce_rows, port);
+	if (cx_has(dev, CX_F_ROCE) && cx_page_find(dev, "roce"))
+		err = cx_decode(dev, "roce", roce_rows, port);
 
-	return err ?: port_page(cx, port, "nic_vport", nic_vport_rows, port) ?:
-	       port_page(cx, port, "nic_vport", nic_vport_own_rows, own) ?:
-	       port_page(cx, port, "pmtu", eth_mtu_rows, port);
+	return err ?: cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_rows, port) ?:
+	       cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_own_rows, own) ?:
+	       cx_mlx5_port_page(dev, port, "pmtu", eth_mtu_rows, port);
 }
 
-static int decode_port(struct cx5_dev *dev, struct cx_port *port)
+static int cx_mlx5_decode_port(struct cx_mlx5_dev *mdev, struct cx_port *port)
 {
-	struct cx5_port *own = &dev->caps.port[port->number - 1];
+	struct cx_mlx5_port *own = &mdev->caps.port[port->number - 1];
 	int err;
 
-	err = cx_decode(&dev->cx, "general", port_rows, port);
+	err = cx_decode(&mdev->dev, "general", port_rows, port);
 	if (err)
 		return err;
-	err = port->type == CX_PORT_IB ? decode_ib_port(dev, port, own) :
-					 decode_eth_port(dev, port, own);
+	err = port->type == CX_PORT_IB ? cx_mlx5_decode_ib_port(mdev, port, own) :
+					 cx_mlx5_decode_eth_port(mdev, port, own);
 
 	/* The type is fixed until firmware is reconfigured and restarted. */
 	port->supported_types = port->type;
@@ -392,25 +392,27 @@ static int decode_port(struct cx5_dev *dev, struct cx_port *port)
 	return err;
 }
 
-int cx5_decode(struct cx_dev *cx)
+int cx_mlx5_decode(struct cx_dev *dev)
 {
-	struct cx5_dev *dev = to_cx5(cx);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(dev);
 	int err;
 
-	memset(&dev->caps, 0, sizeof(dev->caps));
-	err = cx5_decode_segment(cx) ?:
-	      cx_decode(cx, "general", general_rows, &cx->caps) ?:
-	      cx_decode(cx, "general", own_rows, &dev->caps) ?:
-	      attach_pages(dev) ?: decode_uars(dev) ?: decode_adapter(dev) ?:
-	      cx_ports_alloc(cx, MLX5_CAP_GEN(dev, num_ports));
+	memset(&mdev->caps, 0, sizeof(mdev->caps));
+	err = cx_mlx5_decode_segment(dev)				  ?:
+		      cx_decode(dev, "general", general_rows, &dev->caps) ?:
+		      cx_decode(dev, "general", own_rows, &mdev->caps)	  ?:
+		      cx_mlx5_attach_pages(mdev)			  ?:
+		      cx_mlx5_decode_uars(mdev)				  ?:
+		      cx_mlx5_decode_adapter(mdev)			  ?:
+		      cx_ports_alloc(dev, MLX5_CAP_GEN(mdev, num_ports));
 	if (err)
 		return err;
-	err = cx_mlx5_decode_general_2(dev);
+	err = cx_mlx5_decode_general_2(mdev);
 	if (err)
 		return err;
 
-	derive_limits(dev);
-	for (u32 n = 1; n <= cx->caps.num_ports && !err; n++)
-		err = decode_port(dev, cx_port(cx, n));
+	cx_mlx5_derive_limits(mdev);
+	for (u32 n = 1; n <= dev->caps.num_ports && !err; n++)
+		err = cx_mlx5_decode_port(mdev, cx_port(dev, n));
 	return err;
 }

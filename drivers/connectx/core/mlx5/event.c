@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the entries of an mlx5 event queue mean. No I/O. */
-#include "function.h"
+#include "priv.h"
 
 /* In a module event. */
 #define MODULE_STATUS		GENMASK(3, 0)
@@ -9,16 +9,16 @@
 enum { MODULE_PLUGGED = 1, MODULE_UNPLUGGED, MODULE_FAULTY, MODULE_DISABLED };
 
 /* An Ethernet function has one port, whichever of the card's an event names. */
-static u32 cx_mlx5_event_port(struct cx_dev *cx, const struct mlx5_eqe *eqe)
+static u32 cx_mlx5_event_port(struct cx_dev *dev, const struct mlx5_eqe *eqe)
 {
-	const struct cx_port *first = cx_port(cx, 1);
+	const struct cx_port *first = cx_port(dev, 1);
 
-	if (cx->caps.num_ports == 1 && first && first->type == CX_PORT_ETH)
+	if (dev->caps.num_ports == 1 && first && first->type == CX_PORT_ETH)
 		return 1;
 	return eqe->data.port.port >> 4;
 }
 
-static void port_event(struct cx_dev *cx, const struct mlx5_eqe *eqe)
+static void cx_mlx5_port_change_event(struct cx_dev *dev, const struct mlx5_eqe *eqe)
 {
 	static const u8 events[] = {
 		[MLX5_PORT_CHANGE_SUBTYPE_DOWN]		= CX_EVENT_PORT_DOWN,
@@ -34,10 +34,10 @@ static void port_event(struct cx_dev *cx, const struct mlx5_eqe *eqe)
 	/* The gaps in the table read as the one event that no port has. */
 	static_assert(CX_EVENT_FATAL == 0);
 	if (subtype < ARRAY_SIZE(events) && events[subtype] != CX_EVENT_FATAL)
-		cx_port_event(cx, cx_mlx5_event_port(cx, eqe), events[subtype]);
+		cx_port_event(dev, cx_mlx5_event_port(dev, eqe), events[subtype]);
 }
 
-static void cx_mlx5_module_event(struct cx_dev *cx, const struct mlx5_eqe_port_module *event)
+static void cx_mlx5_module_event(struct cx_dev *dev, const struct mlx5_eqe_port_module *event)
 {
 	static const char * const errors[MODULE_ERROR + 1] = {
 		[0x0] = "it needs more power than the port has",
@@ -54,44 +54,45 @@ static void cx_mlx5_module_event(struct cx_dev *cx, const struct mlx5_eqe_port_m
 
 	switch (event->module_status & MODULE_STATUS) {
 	case MODULE_PLUGGED:
-		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable plugged\n", event->module);
+		dev_info_ratelimited(&dev->pdev->dev, "module %u: cable plugged\n", event->module);
 		break;
 	case MODULE_UNPLUGGED:
-		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable unplugged\n", event->module);
+		dev_info_ratelimited(&dev->pdev->dev, "module %u: cable unplugged\n",
+				     event->module);
 		break;
 	case MODULE_DISABLED:
-		dev_info_ratelimited(&cx->pdev->dev, "module %u: cable disabled\n", event->module);
+		dev_info_ratelimited(&dev->pdev->dev, "module %u: cable disabled\n", event->module);
 		break;
 	case MODULE_FAULTY:
-		cx_warn_limited(cx, "module %u: cable error %#x: %s\n", event->module, error,
+		cx_warn_limited(dev, "module %u: cable error %#x: %s\n", event->module, error,
 				errors[error] ?: "of an unknown kind");
 		break;
 	}
 }
 
-static void cx_mlx5_temperature_event(struct cx_dev *cx, const struct mlx5_eqe_temp_warning *event)
+static void cx_mlx5_temperature_event(struct cx_dev *dev, const struct mlx5_eqe_temp_warning *event)
 {
-	cx_warn_limited(cx, "high temperature at sensors 0x%016llx%016llx; check the cooling\n",
+	cx_warn_limited(dev, "high temperature at sensors 0x%016llx%016llx; check the cooling\n",
 			be64_to_cpu(event->sensor_warning_msb),
 			be64_to_cpu(event->sensor_warning_lsb));
 }
 
-static void object_event(struct cx_dev *cx, enum cx_object_kind kind,
-			 __be32 number, u8 type)
+static void cx_mlx5_object_event(struct cx_dev *dev, enum cx_object_kind kind,
+				 __be32 number, u8 type)
 {
-	cx_object_event(cx, kind, be32_to_cpu(number) & CX5_NUMBER_MASK, type);
+	cx_object_event(dev, kind, be32_to_cpu(number) & CX_MLX5_NUMBER_MASK, type);
 }
 
-void cx5_eq_event(struct cx_eq *eq, const void *entry)
+void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 {
 	const struct mlx5_eqe *eqe = entry;
 	const union ev_data *data = &eqe->data;
 	u8 type = READ_ONCE(eqe->type);
-	struct cx_dev *cx = eq->dev;
+	struct cx_dev *dev = eq->dev;
 
 	if (!eq->events) {
 		if (type == MLX5_EVENT_TYPE_COMP)
-			object_event(cx, CX_OBJECT_CQ, data->comp.cqn, type);
+			cx_mlx5_object_event(dev, CX_OBJECT_CQ, data->comp.cqn, type);
 		return;
 	}
 	/* Each handler runs only under the lock of the queue that asked for it. */
@@ -99,19 +100,19 @@ void cx5_eq_event(struct cx_eq *eq, const void *entry)
 		return;
 
 	if (type == MLX5_EVENT_TYPE_CMD)
-		cx5_cmdq_event(to_function(cx), be32_to_cpu(data->cmd.vector));
+		cx_mlx5_cmdq_event(cx_mlx5_priv_of(dev), be32_to_cpu(data->cmd.vector));
 	else if (type == MLX5_EVENT_TYPE_PAGE_REQUEST)
-		cx5_pages_event(to_function(cx), &data->req_pages);
+		cx_mlx5_pages_event(cx_mlx5_priv_of(dev), &data->req_pages);
 	else if (type == MLX5_EVENT_TYPE_PORT_CHANGE)
-		port_event(cx, eqe);
+		cx_mlx5_port_change_event(dev, eqe);
 	else if (type == MLX5_EVENT_TYPE_PORT_MODULE_EVENT)
-		cx_mlx5_module_event(cx, &data->port_module);
+		cx_mlx5_module_event(dev, &data->port_module);
 	else if (type == MLX5_EVENT_TYPE_TEMP_WARN_EVENT)
-		cx_mlx5_temperature_event(cx, &data->temp_warning);
+		cx_mlx5_temperature_event(dev, &data->temp_warning);
 	else if (type == MLX5_EVENT_TYPE_CQ_ERROR)
-		object_event(cx, CX_OBJECT_CQ, data->cq_err.cqn, type);
-	else if (BIT_ULL(type) & CX5_SRQ_EVENTS)
-		object_event(cx, CX_OBJECT_SRQ, data->qp_srq.qp_srq_n, type);
+		cx_mlx5_object_event(dev, CX_OBJECT_CQ, data->cq_err.cqn, type);
+	else if (BIT_ULL(type) & CX_MLX5_SRQ_EVENTS)
+		cx_mlx5_object_event(dev, CX_OBJECT_SRQ, data->qp_srq.qp_srq_n, type);
 	else if (data->qp_srq.type == MLX5_EVENT_QUEUE_TYPE_QP)
-		object_event(cx, CX_OBJECT_QP, data->qp_srq.qp_srq_n, type);
+		cx_mlx5_object_event(dev, CX_OBJECT_QP, data->qp_srq.qp_srq_n, type);
 }

@@ -5,7 +5,7 @@
  */
 #include <linux/slab.h>
 
-#include "function.h"
+#include "priv.h"
 #include "uar.h"
 
 /*
@@ -14,147 +14,147 @@
  */
 #define NOT_ARMED	(2 << 28)
 
-int cx5_create(struct cx5_dev *dev, const void *in, size_t in_size,
-	       struct cx_pages *pages, u32 *number)
+int cx_mlx5_create(struct cx_mlx5_dev *mdev, const void *in, size_t in_size,
+		   struct cx_pages *pages, u32 *number)
 {
 	u32 out[MLX5_ST_SZ_DW(alloc_pd_out)];
-	const struct cx5_cmd cmd = {
+	const struct cx_mlx5_cmd cmd = {
 		.in = in, .in_size = in_size, .pages = pages,
 		.out = out, .out_size = sizeof(out),
 	};
-	int err = cx5_run(dev, &cmd);
+	int err = cx_mlx5_exec(mdev, &cmd);
 
 	if (!err && number)
 		*number = MLX5_GET(alloc_pd_out, out, pd);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx5_create);
+EXPORT_SYMBOL_GPL(cx_mlx5_create);
 
-int cx5_alloc(struct cx5_dev *dev, u16 opcode, u32 *number)
+int cx_mlx5_alloc(struct cx_mlx5_dev *mdev, u16 opcode, u32 *number)
 {
 	u32 in[MLX5_ST_SZ_DW(alloc_pd_in)] = {};
 
-	cx5_header(in, opcode, 0);
-	return cx5_create(dev, in, sizeof(in), NULL, number);
+	cx_mlx5_set_opcode(in, opcode, 0);
+	return cx_mlx5_create(mdev, in, sizeof(in), NULL, number);
 }
-EXPORT_SYMBOL_GPL(cx5_alloc);
+EXPORT_SYMBOL_GPL(cx_mlx5_alloc);
 
-int cx5_query(struct cx5_dev *dev, u16 opcode, u32 number, void *out,
-	      size_t out_size)
+int cx_mlx5_query(struct cx_mlx5_dev *mdev, u16 opcode, u32 number, void *out,
+		  size_t out_size)
 {
 	u32 in[MLX5_ST_SZ_DW(dealloc_pd_in)] = {};
 
-	cx5_header(in, opcode, 0);
+	cx_mlx5_set_opcode(in, opcode, 0);
 	MLX5_SET(dealloc_pd_in, in, pd, number);
-	return cx5_exec(dev, in, sizeof(in), out, out_size);
+	return cx_mlx5_run(mdev, in, sizeof(in), out, out_size);
 }
-EXPORT_SYMBOL_GPL(cx5_query);
+EXPORT_SYMBOL_GPL(cx_mlx5_query);
 
-int cx5_act_on(struct cx5_dev *dev, u16 opcode, u32 number)
+int cx_mlx5_run_on(struct cx_mlx5_dev *mdev, u16 opcode, u32 number)
 {
 	u32 out[MLX5_ST_SZ_DW(dealloc_pd_out)];
 
-	return cx5_query(dev, opcode, number, out, sizeof(out));
+	return cx_mlx5_query(mdev, opcode, number, out, sizeof(out));
 }
-EXPORT_SYMBOL_GPL(cx5_act_on);
+EXPORT_SYMBOL_GPL(cx_mlx5_run_on);
 
-void cx5_destroy(struct cx5_dev *dev, u16 opcode, u32 number)
+void cx_mlx5_destroy_or_reset(struct cx_mlx5_dev *mdev, u16 opcode, u32 number)
 {
 	unsigned int tries = 0;
 	int err;
 
 	do {
-		err = cx5_act_on(dev, opcode, number);
+		err = cx_mlx5_run_on(mdev, opcode, number);
 	} while (err == -ENOMEM && cx_back_off(&tries));
 	if (err)
-		cx_must(&dev->cx, err, cx5_command_name(opcode));
+		cx_reset_on_error(&mdev->dev, err, cx_mlx5_command_name(opcode));
 }
-EXPORT_SYMBOL_GPL(cx5_destroy);
+EXPORT_SYMBOL_GPL(cx_mlx5_destroy_or_reset);
 
-void cx5_cq_describe(void *cqc, const struct cx5_cq_spec *spec)
+void cx_mlx5_cq_describe(void *cqc, const struct cx_mlx5_cq_attr *attr)
 {
-	MLX5_SET(cqc, cqc, log_cq_size, ilog2(spec->entries));
-	MLX5_SET(cqc, cqc, cqe_sz, spec->cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
-	if (spec->padded)
+	MLX5_SET(cqc, cqc, log_cq_size, ilog2(attr->entries));
+	MLX5_SET(cqc, cqc, cqe_sz, attr->cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
+	if (attr->padded)
 		MLX5_SET(cqc, cqc, cqe_sz, CQE_STRIDE_128_PAD);
-	MLX5_SET(cqc, cqc, log_page_size, cx5_log_page_size(spec->pages));
+	MLX5_SET(cqc, cqc, log_page_size, cx_mlx5_log_page_size(attr->pages));
 }
-EXPORT_SYMBOL_GPL(cx5_cq_describe);
+EXPORT_SYMBOL_GPL(cx_mlx5_cq_describe);
 
-int cx5_cq_make(struct cx5_dev *dev, const struct cx5_cq_spec *spec, u32 *number)
+int cx_mlx5_cq_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cq_attr *attr, u32 *number)
 {
 	u32 in[MLX5_ST_SZ_DW(create_cq_in)] = {};
 	void *cqc = MLX5_ADDR_OF(create_cq_in, in, cq_context);
 
-	if (spec->db->rec)
-		spec->db->rec[1] = cpu_to_be32(NOT_ARMED);
+	if (attr->db->rec)
+		attr->db->rec[1] = cpu_to_be32(NOT_ARMED);
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_CQ, 0);
-	cx5_cq_describe(cqc, spec);
-	MLX5_SET64(cqc, cqc, dbr_addr, spec->db->dma);
-	MLX5_SET(cqc, cqc, uar_page, spec->uar);
-	MLX5_SET(cqc, cqc, oi, spec->ignore_overrun);
-	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, spec->eq->number);
-	return cx5_create(dev, in, sizeof(in), spec->pages, number);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_CQ, 0);
+	cx_mlx5_cq_describe(cqc, attr);
+	MLX5_SET64(cqc, cqc, dbr_addr, attr->db->dma);
+	MLX5_SET(cqc, cqc, uar_page, attr->uar);
+	MLX5_SET(cqc, cqc, oi, attr->ignore_overrun);
+	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, attr->eq->number);
+	return cx_mlx5_create(mdev, in, sizeof(in), attr->pages, number);
 }
-EXPORT_SYMBOL_GPL(cx5_cq_make);
+EXPORT_SYMBOL_GPL(cx_mlx5_cq_create);
 
-void cx5_key_relax(struct cx5_dev *dev, void *mkc)
+void cx_mlx5_mkey_relax(struct cx_mlx5_dev *mdev, void *mkc)
 {
-	MLX5_SET(mkc, mkc, relaxed_ordering_write, MLX5_CAP_GEN(dev, relaxed_ordering_write));
+	MLX5_SET(mkc, mkc, relaxed_ordering_write, MLX5_CAP_GEN(mdev, relaxed_ordering_write));
 	MLX5_SET(mkc, mkc, relaxed_ordering_read,
-		 dev->caps.relaxed_reads ||
-		 (dev->caps.relaxed_reads_if_pci && pcie_relaxed_ordering_enabled(dev->cx.pdev)));
+		 mdev->caps.relaxed_reads || (mdev->caps.relaxed_reads_if_pci &&
+					      pcie_relaxed_ordering_enabled(mdev->dev.pdev)));
 }
-EXPORT_SYMBOL_GPL(cx5_key_relax);
+EXPORT_SYMBOL_GPL(cx_mlx5_mkey_relax);
 
-int cx5_read_end_key(struct cx5_dev *dev, u32 *key)
+int cx_mlx5_read_end_key(struct cx_mlx5_dev *mdev, u32 *key)
 {
 	__be32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
 	int err;
 
-	if (!dev->caps.has_end_key)
+	if (!mdev->caps.has_end_key)
 		return 0;
-	err = cx5_query(dev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
+	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
 	if (err)
-		return cx_dead(&dev->cx) ? err : 0;
+		return cx_dead(&mdev->dev) ? err : 0;
 	/* Linux 6.1 has no name for this word. */
 	*key = be32_to_cpu(out[5]);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(cx5_read_end_key);
+EXPORT_SYMBOL_GPL(cx_mlx5_read_end_key);
 
 /* The page may go to a process, so it must be a whole page of doorbells. */
-int cx5_uar_alloc(struct cx5_dev *dev, struct cx5_uar *uar)
+int cx_mlx5_uar_alloc(struct cx_mlx5_dev *mdev, struct cx_mlx5_uar *uar)
 {
-	struct pci_dev *pdev = dev->cx.pdev;
+	struct pci_dev *pdev = mdev->dev.pdev;
 	u64 offset;
 	int err;
 
-	err = cx5_alloc(dev, MLX5_CMD_OP_ALLOC_UAR, &uar->number);
+	err = cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_UAR, &uar->number);
 	if (err)
 		return err;
 
-	offset = cx5_uar_offset(dev, uar->number, PAGE_SHIFT, pci_resource_len(pdev, 0));
+	offset = cx_mlx5_uar_offset(mdev, uar->number, PAGE_SHIFT, pci_resource_len(pdev, 0));
 	if (!offset) {
-		cx_warn_limited(&dev->cx, "firmware gave UAR %#x, which is not a doorbell page of BAR 0 %pR\n",
+		cx_warn_limited(&mdev->dev, "firmware gave UAR %#x, which is not a doorbell page of BAR 0 %pR\n",
 				uar->number, &pdev->resource[0]);
-		cx5_uar_free(dev, uar);
+		cx_mlx5_uar_free(mdev, uar);
 		return -EIO;
 	}
 	uar->address = pci_resource_start(pdev, 0) + offset;
 	return 0;
 }
-EXPORT_SYMBOL_GPL(cx5_uar_alloc);
+EXPORT_SYMBOL_GPL(cx_mlx5_uar_alloc);
 
-void cx5_uar_free(struct cx5_dev *dev, const struct cx5_uar *uar)
+void cx_mlx5_uar_free(struct cx_mlx5_dev *mdev, const struct cx_mlx5_uar *uar)
 {
-	cx5_act_on(dev, MLX5_CMD_OP_DEALLOC_UAR, uar->number);
+	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_UAR, uar->number);
 }
-EXPORT_SYMBOL_GPL(cx5_uar_free);
+EXPORT_SYMBOL_GPL(cx_mlx5_uar_free);
 
-static int access_reg(struct cx5_dev *dev, u16 how, u16 id, void *data,
-		      size_t size)
+static int cx_mlx5_access_reg(struct cx_mlx5_dev *mdev, u16 how, u16 id, void *data,
+			      size_t size)
 {
 	size_t total = MLX5_ST_SZ_BYTES(access_register_in) + size;
 	void *in, *out;
@@ -165,10 +165,10 @@ static int access_reg(struct cx5_dev *dev, u16 how, u16 id, void *data,
 		return -ENOMEM;
 	out = in + total;
 
-	cx5_header(in, MLX5_CMD_OP_ACCESS_REG, how);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_ACCESS_REG, how);
 	MLX5_SET(access_register_in, in, register_id, id);
 	memcpy(MLX5_ADDR_OF(access_register_in, in, register_data), data, size);
-	err = cx5_exec(dev, in, total, out, total);
+	err = cx_mlx5_run(mdev, in, total, out, total);
 	if (!err)
 		memcpy(data, MLX5_ADDR_OF(access_register_out, out, register_data),
 		       size);
@@ -176,14 +176,14 @@ static int access_reg(struct cx5_dev *dev, u16 how, u16 id, void *data,
 	return err;
 }
 
-int cx5_reg_read(struct cx5_dev *dev, u16 id, void *data, size_t size)
+int cx_mlx5_reg_read(struct cx_mlx5_dev *mdev, u16 id, void *data, size_t size)
 {
-	return access_reg(dev, MLX5_ACCESS_REGISTER_IN_OP_MOD_READ, id, data, size);
+	return cx_mlx5_access_reg(mdev, MLX5_ACCESS_REGISTER_IN_OP_MOD_READ, id, data, size);
 }
-EXPORT_SYMBOL_GPL(cx5_reg_read);
+EXPORT_SYMBOL_GPL(cx_mlx5_reg_read);
 
-int cx5_reg_write(struct cx5_dev *dev, u16 id, void *data, size_t size)
+int cx_mlx5_reg_write(struct cx_mlx5_dev *mdev, u16 id, void *data, size_t size)
 {
-	return access_reg(dev, MLX5_ACCESS_REGISTER_IN_OP_MOD_WRITE, id, data, size);
+	return cx_mlx5_access_reg(mdev, MLX5_ACCESS_REGISTER_IN_OP_MOD_WRITE, id, data, size);
 }
-EXPORT_SYMBOL_GPL(cx5_reg_write);
+EXPORT_SYMBOL_GPL(cx_mlx5_reg_write);

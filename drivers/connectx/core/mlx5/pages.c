@@ -13,7 +13,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/slab.h>
 
-#include "function.h"
+#include "priv.h"
 
 #define PIECES_PER_PAGE		(PAGE_SIZE / MLX5_ADAPTER_PAGE_SIZE)
 #define ALL_PIECES		GENMASK(PIECES_PER_PAGE - 1, 0)
@@ -27,20 +27,20 @@
 /* Firmware's appetite is no reason to kill processes. */
 #define GFP_FIRMWARE		(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-static void free_page_at(struct cx5_function *fn, unsigned long index)
+static void cx_mlx5_free_page_at(struct cx_mlx5_priv *priv, unsigned long index)
 {
-	struct page *page = xa_erase(&fn->memory.pages, index);
+	struct page *page = xa_erase(&priv->memory.pages, index);
 
-	dma_unmap_page(&fn->dev.cx.pdev->dev, (dma_addr_t)index << PAGE_SHIFT,
+	dma_unmap_page(&priv->mdev.dev.pdev->dev, (dma_addr_t)index << PAGE_SHIFT,
 		       PAGE_SIZE, DMA_BIDIRECTIONAL);
 	set_page_private(page, 0);
 	__free_page(page);
 }
 
 /* A page's private word has a bit for each piece that is lent. */
-static struct page *add_page(struct cx5_function *fn, unsigned long *index)
+static struct page *cx_mlx5_add_page(struct cx_mlx5_priv *priv, unsigned long *index)
 {
-	struct device *device = &fn->dev.cx.pdev->dev;
+	struct device *device = &priv->mdev.dev.pdev->dev;
 	struct page *page;
 	dma_addr_t dma;
 
@@ -52,7 +52,7 @@ static struct page *add_page(struct cx5_function *fn, unsigned long *index)
 	dma = dma_map_page(device, page, 0, PAGE_SIZE, DMA_BIDIRECTIONAL);
 	if (!dma_mapping_error(device, dma)) {
 		*index = dma >> PAGE_SHIFT;
-		if (!xa_insert(&fn->memory.pages, *index, page, GFP_FIRMWARE))
+		if (!xa_insert(&priv->memory.pages, *index, page, GFP_FIRMWARE))
 			return page;
 		dma_unmap_page(device, dma, PAGE_SIZE, DMA_BIDIRECTIONAL);
 	}
@@ -61,16 +61,16 @@ static struct page *add_page(struct cx5_function *fn, unsigned long *index)
 }
 
 /* Returns the piece's bus address, or 0 if memory is short. */
-static u64 lend_piece(struct cx5_function *fn)
+static u64 cx_mlx5_lend_piece(struct cx_mlx5_priv *priv)
 {
-	struct xarray *pages = &fn->memory.pages;
+	struct xarray *pages = &priv->memory.pages;
 	unsigned long index = 0, piece;
 	struct page *page;
 
 	page = xa_find(pages, &index, ULONG_MAX, HAS_ROOM);
 	/* Firmware cannot use address 0, so a page that lands there stays idle. */
 	while (!page || !index) {
-		page = add_page(fn, &index);
+		page = cx_mlx5_add_page(priv, &index);
 		if (!page)
 			return 0;
 	}
@@ -81,58 +81,58 @@ static u64 lend_piece(struct cx5_function *fn)
 		xa_set_mark(pages, index, HAS_ROOM);
 	else if (PIECES_PER_PAGE > 1)
 		xa_clear_mark(pages, index, HAS_ROOM);
-	fn->dev.cx.firmware_pages++;
+	priv->mdev.dev.firmware_pages++;
 	return ((u64)index << PAGE_SHIFT) + piece * MLX5_ADAPTER_PAGE_SIZE;
 }
 
 /* Returns false, and does nothing, if no piece at @address is lent. */
-static bool accept_piece(struct cx5_function *fn, u64 address)
+static bool cx_mlx5_accept_piece(struct cx_mlx5_priv *priv, u64 address)
 {
 	unsigned long bit = BIT(offset_in_page(address) / MLX5_ADAPTER_PAGE_SIZE);
 	unsigned long index = address >> PAGE_SHIFT;
-	struct page *page = xa_load(&fn->memory.pages, index);
+	struct page *page = xa_load(&priv->memory.pages, index);
 
 	if (!page || !(page_private(page) & bit))
 		return false;
 
-	fn->dev.cx.firmware_pages--;
+	priv->mdev.dev.firmware_pages--;
 	set_page_private(page, page_private(page) & ~bit);
 	if (page_private(page))
-		xa_set_mark(&fn->memory.pages, index, HAS_ROOM);
+		xa_set_mark(&priv->memory.pages, index, HAS_ROOM);
 	else
-		free_page_at(fn, index);
+		cx_mlx5_free_page_at(priv, index);
 	return true;
 }
 
-static void manage_header(void *in, u16 how, const struct cx5_page_request *who,
-			  u32 count)
+static void cx_mlx5_manage_header(void *in, u16 how, const struct cx_mlx5_page_request *who,
+				  u32 count)
 {
-	cx5_header(in, MLX5_CMD_OP_MANAGE_PAGES, how);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MANAGE_PAGES, how);
 	MLX5_SET(manage_pages_in, in, embedded_cpu_function, who->embedded);
 	MLX5_SET(manage_pages_in, in, function_id, who->function);
 	MLX5_SET(manage_pages_in, in, input_num_entries, count);
 }
 
-static struct cx5_page_request ourselves(struct cx5_function *fn)
+static struct cx_mlx5_page_request cx_mlx5_own_page_request(struct cx_mlx5_priv *priv)
 {
-	return (struct cx5_page_request) {
-		.function = fn->memory.function, .embedded = fn->embedded,
+	return (struct cx_mlx5_page_request) {
+		.function = priv->memory.function, .embedded = priv->embedded,
 	};
 }
 
 /* Firmware may borrow up to half of the host's memory. */
-static u32 credit(struct cx5_function *fn)
+static u32 cx_mlx5_pages_credit(struct cx_mlx5_priv *priv)
 {
 	u32 limit = min_t(u64, totalram_pages() / 2 * PIECES_PER_PAGE, S32_MAX);
 
-	return limit - min(limit, fn->dev.cx.firmware_pages);
+	return limit - min(limit, priv->mdev.dev.firmware_pages);
 }
 
 /* Lends all of @count or none. */
-static int give(struct cx5_function *fn, u32 count)
+static int cx_mlx5_give_pages(struct cx_mlx5_priv *priv, u32 count)
 {
 	size_t size = MLX5_ST_SZ_BYTES(manage_pages_in) + count * sizeof(__be64);
-	struct cx5_page_request us = ourselves(fn);
+	struct cx_mlx5_page_request us = cx_mlx5_own_page_request(priv);
 	int err = -ENOMEM;
 	__be64 *list;
 	void *in;
@@ -143,169 +143,169 @@ static int give(struct cx5_function *fn, u32 count)
 		return -ENOMEM;
 	list = MLX5_ADDR_OF(manage_pages_in, in, pas);
 	for (n = 0; n < count; n++) {
-		list[n] = cpu_to_be64(lend_piece(fn));
+		list[n] = cpu_to_be64(cx_mlx5_lend_piece(priv));
 		if (!list[n])
 			break;
 		cond_resched();
 	}
 
 	if (n == count) {
-		manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS,
-			      &us, count);
-		err = cx5_command(&fn->dev, in, size);
+		cx_mlx5_manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS,
+				      &us, count);
+		err = cx_mlx5_command(&priv->mdev, in, size);
 	}
 	while (err && n--)
-		accept_piece(fn, be64_to_cpu(list[n]));
+		cx_mlx5_accept_piece(priv, be64_to_cpu(list[n]));
 	kvfree(in);
 	return err;
 }
 
 /* Asks for up to @count pieces. Returns how many came back, or an errno. */
-static int take_back(struct cx5_function *fn, u32 count)
+static int cx_mlx5_reclaim_pages(struct cx_mlx5_priv *priv, u32 count)
 {
 	u32 in[MLX5_ST_SZ_DW(manage_pages_in)] = {};
 	size_t head = MLX5_ST_SZ_BYTES(manage_pages_out);
-	struct cx5_page_request us = ourselves(fn);
+	struct cx_mlx5_page_request us = cx_mlx5_own_page_request(priv);
 	u32 claimed, accepted = 0;
 	__be64 *list;
 	void *out;
 	int err;
 
 	/* Under pressure, settle for fewer: this is what relieves it. */
-	count = clamp_t(u32, min(count, fn->dev.cx.firmware_pages), 1, MOST_RETURNED);
+	count = clamp_t(u32, min(count, priv->mdev.dev.firmware_pages), 1, MOST_RETURNED);
 	while (!(out = kvmalloc(head + count * sizeof(*list), GFP_FIRMWARE))) {
 		count /= 2;
 		if (!count)
 			return -ENOMEM;
 	}
 
-	manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_HCA_RETURN_PAGES, &us, count);
-	err = cx5_exec(&fn->dev, in, sizeof(in), out, head + count * sizeof(*list));
+	cx_mlx5_manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_HCA_RETURN_PAGES, &us, count);
+	err = cx_mlx5_run(&priv->mdev, in, sizeof(in), out, head + count * sizeof(*list));
 	claimed = err ? 0 : MLX5_GET(manage_pages_out, out, output_num_entries);
 	list = MLX5_ADDR_OF(manage_pages_out, out, pas);
 	for (u32 i = 0; i < min(claimed, count); i++)
-		accepted += accept_piece(fn, be64_to_cpu(list[i]));
+		accepted += cx_mlx5_accept_piece(priv, be64_to_cpu(list[i]));
 	kvfree(out);
 
 	if (accepted != claimed)
-		cx_warn_limited(&fn->dev.cx, "firmware returned %u pages, of which it held only %u; ignoring the rest\n",
+		cx_warn_limited(&priv->mdev.dev, "firmware returned %u pages, of which it held only %u; ignoring the rest\n",
 				claimed, accepted);
 	return err ?: accepted;
 }
 
-static void serve(struct cx5_function *fn, const struct cx5_page_request *req)
+static void cx_mlx5_pages_serve(struct cx_mlx5_priv *priv, const struct cx_mlx5_page_request *req)
 {
 	u32 in[MLX5_ST_SZ_DW(manage_pages_in)] = {};
 	const char *excuse;
 
-	if (req->function != fn->memory.function || req->embedded != fn->embedded) {
+	if (req->function != priv->memory.function || req->embedded != priv->embedded) {
 		excuse = "this driver serves only its own function";
 	} else if (req->count <= 0) {
 		if (req->count)
-			take_back(fn, -(u32)req->count);
+			cx_mlx5_reclaim_pages(priv, -(u32)req->count);
 		return;
-	} else if (req->count > credit(fn)) {
+	} else if (req->count > cx_mlx5_pages_credit(priv)) {
 		excuse = "that would pass half of the host's memory";
-	} else if (give(fn, req->count)) {
+	} else if (cx_mlx5_give_pages(priv, req->count)) {
 		excuse = "they could not be allocated or handed over";
 	} else {
 		return;
 	}
-	if (req->count <= 0 || cx_dead(&fn->dev.cx))
+	if (req->count <= 0 || cx_dead(&priv->mdev.dev))
 		return;
 
 	/* This fails the command that is waiting for the pages. */
-	cx_warn_limited(&fn->dev.cx, "refusing firmware %d pages for function %#x: %s\n",
+	cx_warn_limited(&priv->mdev.dev, "refusing firmware %d pages for function %#x: %s\n",
 			req->count, req->function, excuse);
-	manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_FAIL, req, 0);
-	cx5_command(&fn->dev, in, sizeof(in));
+	cx_mlx5_manage_header(in, MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_FAIL, req, 0);
+	cx_mlx5_command(&priv->mdev, in, sizeof(in));
 }
 
-static void serve_requests(struct work_struct *work)
+static void cx_mlx5_serve_requests(struct work_struct *work)
 {
-	struct cx5_function *fn = container_of(work, typeof(*fn), memory.work);
-	struct cx5_page_request req;
+	struct cx_mlx5_priv *priv = container_of(work, typeof(*priv), memory.work);
+	struct cx_mlx5_page_request req;
 
-	while (kfifo_get(&fn->memory.requests, &req))
-		serve(fn, &req);
+	while (kfifo_get(&priv->memory.requests, &req))
+		cx_mlx5_pages_serve(priv, &req);
 }
 
 /* Firmware has one request open for a function, so the queue cannot fill. */
-void cx5_pages_event(struct cx5_function *fn,
-		     const struct mlx5_eqe_page_req *event)
+void cx_mlx5_pages_event(struct cx_mlx5_priv *priv,
+			 const struct mlx5_eqe_page_req *event)
 {
-	struct cx5_page_request req = {
+	struct cx_mlx5_page_request req = {
 		.function = be16_to_cpu(event->func_id),
 		.embedded = be16_to_cpu(event->ec_function) & EVENT_EMBEDDED,
 		.count = be32_to_cpu(event->num_pages),
 	};
 
-	if (kfifo_put(&fn->memory.requests, req))
-		queue_work(fn->memory.queue, &fn->memory.work);
+	if (kfifo_put(&priv->memory.requests, req))
+		queue_work(priv->memory.queue, &priv->memory.work);
 }
 
-static int give_startup_pages(struct cx5_function *fn, u16 stage)
+static int cx_mlx5_give_startup_pages(struct cx_mlx5_priv *priv, u16 stage)
 {
 	u32 out[MLX5_ST_SZ_DW(query_pages_out)];
 	u32 in[MLX5_ST_SZ_DW(query_pages_in)] = {};
 	s32 count;
 	int err;
 
-	cx5_header(in, MLX5_CMD_OP_QUERY_PAGES, stage);
-	MLX5_SET(query_pages_in, in, embedded_cpu_function, fn->embedded);
-	err = cx5_exec(&fn->dev, in, sizeof(in), out, sizeof(out));
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_PAGES, stage);
+	MLX5_SET(query_pages_in, in, embedded_cpu_function, priv->embedded);
+	err = cx_mlx5_run(&priv->mdev, in, sizeof(in), out, sizeof(out));
 	if (err)
 		return err;
-	fn->memory.function = MLX5_GET(query_pages_out, out, function_id);
+	priv->memory.function = MLX5_GET(query_pages_out, out, function_id);
 	count = MLX5_GET(query_pages_out, out, num_pages);
 
 	/* Some ConnectX-7 firmware reports a surplus here. It may keep it. */
 	if (count <= 0)
 		return 0;
-	if (count > credit(fn))
-		return cx_refuse(&fn->dev.cx, "num_pages is %d, allowed up to %u (half of the host's memory)",
-				 count, credit(fn));
-	return give(fn, count);
+	if (count > cx_mlx5_pages_credit(priv))
+		return cx_refuse(&priv->mdev.dev, "num_pages is %d, allowed up to %u (half of the host's memory)",
+				 count, cx_mlx5_pages_credit(priv));
+	return cx_mlx5_give_pages(priv, count);
 }
 
-int cx5_boot_pages_start(struct cx_dev *cx)
+int cx_mlx5_boot_pages_start(struct cx_dev *dev)
 {
-	struct cx5_function *fn = to_function(cx);
+	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	int err;
 
-	xa_init(&fn->memory.pages);
-	INIT_KFIFO(fn->memory.requests);
-	INIT_WORK(&fn->memory.work, serve_requests);
+	xa_init(&priv->memory.pages);
+	INIT_KFIFO(priv->memory.requests);
+	INIT_WORK(&priv->memory.work, cx_mlx5_serve_requests);
 
-	err = give_startup_pages(fn, MLX5_QUERY_PAGES_IN_OP_MOD_BOOT_PAGES);
+	err = cx_mlx5_give_startup_pages(priv, MLX5_QUERY_PAGES_IN_OP_MOD_BOOT_PAGES);
 	if (err)
-		cx5_pages_stop(cx);
+		cx_mlx5_pages_stop(dev);
 	return err;
 }
 
-int cx5_init_pages_start(struct cx_dev *cx)
+int cx_mlx5_init_pages_start(struct cx_dev *dev)
 {
-	return give_startup_pages(to_function(cx),
-				  MLX5_QUERY_PAGES_IN_OP_MOD_INIT_PAGES);
+	return cx_mlx5_give_startup_pages(cx_mlx5_priv_of(dev),
+					  MLX5_QUERY_PAGES_IN_OP_MOD_INIT_PAGES);
 }
 
-void cx5_pages_stop(struct cx_dev *cx)
+void cx_mlx5_pages_stop(struct cx_dev *dev)
 {
-	struct cx5_function *fn = to_function(cx);
+	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	unsigned long index;
 	struct page *page;
 
-	while (cx->firmware_pages && !cx_dead(cx)) {
-		u32 before = cx->firmware_pages;
+	while (dev->firmware_pages && !cx_dead(dev)) {
+		u32 before = dev->firmware_pages;
 
 		/* Firmware may need a while before it can part with any. */
-		cx_poll(cx, take_back(fn, TEARDOWN_BATCH), 50000,
-			max(fn->cmdq.reclaim_ms, RETURN_TIMEOUT_MS));
-		if (cx->firmware_pages == before)
-			cx_fail(cx, "firmware kept %u pages", before);
+		cx_poll(dev, cx_mlx5_reclaim_pages(priv, TEARDOWN_BATCH), 50000,
+			max(priv->cmdq.reclaim_ms, RETURN_TIMEOUT_MS));
+		if (dev->firmware_pages == before)
+			cx_fail_and_reset(dev, "firmware kept %u pages", before);
 	}
 
-	xa_for_each(&fn->memory.pages, index, page)
-		free_page_at(fn, index);
-	cx->firmware_pages = 0;
+	xa_for_each(&priv->memory.pages, index, page)
+		cx_mlx5_free_page_at(priv, index);
+	dev->firmware_pages = 0;
 }

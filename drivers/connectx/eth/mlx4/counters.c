@@ -46,7 +46,7 @@ u32 cx_mlx4_eth_num_counters(const struct cx_mlx4_dev *mdev)
 					   ARRAY_SIZE(places);
 }
 
-static u64 count_at(const union dump *dump, const struct place *place)
+static u64 cx_mlx4_eth_count_at(const union dump *dump, const struct place *place)
 {
 	const u8 *first = dump->bytes + place->offset;
 	unsigned int i;
@@ -60,7 +60,7 @@ static u64 count_at(const union dump *dump, const struct place *place)
 }
 
 /* The caller frees the page. */
-static union dump *read_page(struct cx_eth_port *port, u32 page)
+static union dump *cx_mlx4_eth_read_page(struct cx_eth_port *port, u32 page)
 {
 	union dump *dump = kmalloc(sizeof(*dump), GFP_KERNEL);
 	int err;
@@ -83,7 +83,7 @@ int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc)
 
 	if (!cx_mlx4_of(port)->caps.pause_counters)
 		return 0;
-	dump = read_page(port, PAUSE_PAGE);
+	dump = cx_mlx4_eth_read_page(port, PAUSE_PAGE);
 	if (IS_ERR(dump))
 		return PTR_ERR(dump);
 
@@ -98,14 +98,14 @@ int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc)
 int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values)
 {
 	unsigned int i, priorities = to_cx_mlx4_port(port)->settings.pfc ? PRIORITIES : 1;
-	union dump *dump = read_page(port, 0);
+	union dump *dump = cx_mlx4_eth_read_page(port, 0);
 	struct ieee_pfc pfc = {};
 	int err;
 
 	if (IS_ERR(dump))
 		return PTR_ERR(dump);
 	for (i = 0; i < ARRAY_SIZE(places); i++)
-		*values++ = count_at(dump, &places[i]);
+		*values++ = cx_mlx4_eth_count_at(dump, &places[i]);
 	kfree(dump);
 	if (!cx_mlx4_of(port)->caps.pause_counters)
 		return 0;

@@ -35,10 +35,10 @@ void cx_mlx4_eth_open_filters(struct cx_eth_port *port)
 
 	memset(vlans, 0xff, sizeof(vlans));
 	cx_mlx4_run(cx_mlx4_of(port), SET_VLAN_FLTR, port->hw->number, CX_MLX4_IN(&vlans));
-	cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number, .variant = FILTER_OFF);
+	cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number, .op_modifier = FILTER_OFF);
 }
 
-static int steer(struct cx_eth_port *port, const u8 *address, bool on)
+static int cx_mlx4_eth_filter_steer(struct cx_eth_port *port, const u8 *address, bool on)
 {
 	u8 kind = is_multicast_ether_addr(address) ? MLX4_MC_STEER : MLX4_UC_STEER;
 	u8 gid[CX_MLX4_GID_SIZE] = {
@@ -51,17 +51,18 @@ static int steer(struct cx_eth_port *port, const u8 *address, bool on)
 	if (!mdev->caps.steers_by_group)
 		return 0;
 	memcpy(gid + CX_MLX4_GID_ADDRESS, address, ETH_ALEN);
-	return on ? cx_mlx4_group_join(mdev, MLX4_PROT_ETH, gid, qpn, false) :
-		    cx_mlx4_group_leave(mdev, MLX4_PROT_ETH, gid, qpn);
+	return on ? cx_mlx4_mcg_attach(mdev, MLX4_PROT_ETH, gid, qpn, false) :
+		    cx_mlx4_mcg_detach(mdev, MLX4_PROT_ETH, gid, qpn);
 }
 
-static void forget_address(struct cx_eth_port *port, const struct cx_mlx4_eth_rule *rule)
+static void cx_mlx4_eth_forget_address(struct cx_eth_port *port,
+				       const struct cx_mlx4_eth_rule *rule)
 {
 	if (is_unicast_ether_addr(rule->address))
 		cx_mlx4_l2_put(cx_mlx4_of(port), port->hw->number, CX_MLX4_MACS, rule->mac_index);
 }
 
-static int add_rule(struct cx_eth_port *port, const u8 *address)
+static int cx_mlx4_eth_add_rule(struct cx_eth_port *port, const u8 *address)
 {
 	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
 	struct cx_mlx4_eth_rule *rule;
@@ -81,15 +82,15 @@ static int add_rule(struct cx_eth_port *port, const u8 *address)
 			return err;
 		rule->mac_index = err;
 	}
-	err = steer(port, rule->address, true);
+	err = cx_mlx4_eth_filter_steer(port, rule->address, true);
 	if (err)
-		forget_address(port, rule);
+		cx_mlx4_eth_forget_address(port, rule);
 	else
 		own->num_rules++;
 	return err;
 }
 
-static bool listed(const u8 (*list)[ETH_ALEN], u32 count, const u8 *address)
+static bool cx_mlx4_eth_filter_listed(const u8 (*list)[ETH_ALEN], u32 count, const u8 *address)
 {
 	while (count--)
 		if (!memcmp(list[count], address, ETH_ALEN))
@@ -97,42 +98,43 @@ static bool listed(const u8 (*list)[ETH_ALEN], u32 count, const u8 *address)
 	return false;
 }
 
-static bool wanted(const struct cx_eth_filter *filter, const u8 *address)
+static bool cx_mlx4_eth_filter_wanted(const struct cx_eth_filter *filter, const u8 *address)
 {
 	if (is_broadcast_ether_addr(address))
 		return filter->num_unicast;
-	return listed(filter->unicast, filter->num_unicast, address) ||
-	       listed(filter->multicast, filter->num_multicast, address);
+	return cx_mlx4_eth_filter_listed(filter->unicast, filter->num_unicast, address) ||
+	       cx_mlx4_eth_filter_listed(filter->multicast, filter->num_multicast, address);
 }
 
-static void drop_unwanted_rules(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+static void cx_mlx4_eth_drop_unwanted_rules(struct cx_eth_port *port,
+					    const struct cx_eth_filter *filter)
 {
 	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
 	unsigned int i = own->num_rules;
 
 	while (i--) {
-		if (wanted(filter, own->rules[i].address))
+		if (cx_mlx4_eth_filter_wanted(filter, own->rules[i].address))
 			continue;
-		steer(port, own->rules[i].address, false);
-		forget_address(port, &own->rules[i]);
+		cx_mlx4_eth_filter_steer(port, own->rules[i].address, false);
+		cx_mlx4_eth_forget_address(port, &own->rules[i]);
 		own->rules[i] = own->rules[--own->num_rules];
 	}
 }
 
-static int catch_rest(struct cx_eth_port *port, enum mlx4_steer_type kind, bool on)
+static int cx_mlx4_eth_catch_rest(struct cx_eth_port *port, enum mlx4_steer_type kind, bool on)
 {
 	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
 	int err;
 
 	if (own->catches[kind] == on)
 		return 0;
-	err = cx_mlx4_group_default(cx_mlx4_of(port), port->hw->number, kind, own->rx.qpn, on);
+	err = cx_mlx4_mcg_default(cx_mlx4_of(port), port->hw->number, kind, own->rx.qpn, on);
 	if (!err)
 		own->catches[kind] = on;
 	return err;
 }
 
-static int steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+static int cx_mlx4_eth_steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *filter)
 {
 	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
 	struct fixed_steering steering = {
@@ -155,28 +157,28 @@ static int cx_mlx4_eth_add_others(struct cx_eth_port *port, const struct cx_eth_
 	u32 i;
 
 	if (cx_mlx4_of(port)->caps.steers_by_group) {
-		err = catch_rest(port, MLX4_UC_STEER, filter->promiscuous);
-		err = catch_rest(port, MLX4_MC_STEER, filter->all_multicast) ?: err;
+		err = cx_mlx4_eth_catch_rest(port, MLX4_UC_STEER, filter->promiscuous);
+		err = cx_mlx4_eth_catch_rest(port, MLX4_MC_STEER, filter->all_multicast) ?: err;
 	}
 	if (filter->num_unicast)
-		err = add_rule(port, broadcast) ?: err;
+		err = cx_mlx4_eth_add_rule(port, broadcast) ?: err;
 	for (i = 1; i < filter->num_unicast; i++)
-		err = add_rule(port, filter->unicast[i]) ?: err;
+		err = cx_mlx4_eth_add_rule(port, filter->unicast[i]) ?: err;
 	for (i = 0; i < filter->num_multicast; i++)
-		err = add_rule(port, filter->multicast[i]) ?: err;
+		err = cx_mlx4_eth_add_rule(port, filter->multicast[i]) ?: err;
 	return err;
 }
 
 /* Only the port's own address is worth failing for. The rest get a second try. */
-static int apply(struct cx_eth_port *port, const struct cx_eth_filter *filter)
+static int cx_mlx4_eth_filter_apply(struct cx_eth_port *port, const struct cx_eth_filter *filter)
 {
 	int err = 0;
 
-	drop_unwanted_rules(port, filter);
+	cx_mlx4_eth_drop_unwanted_rules(port, filter);
 	if (!cx_mlx4_of(port)->caps.steers_by_group)
-		err = steer_fixed(port, filter);
+		err = cx_mlx4_eth_steer_fixed(port, filter);
 	if (!err && filter->num_unicast)
-		err = add_rule(port, filter->unicast[0]);
+		err = cx_mlx4_eth_add_rule(port, filter->unicast[0]);
 	if (err || !cx_mlx4_eth_add_others(port, filter))
 		return err;
 
@@ -192,7 +194,7 @@ void cx_mlx4_eth_close_filter(struct cx_eth_port *port)
 {
 	static const struct cx_eth_filter nothing;
 
-	apply(port, &nothing);
+	cx_mlx4_eth_filter_apply(port, &nothing);
 }
 
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter)
@@ -201,7 +203,7 @@ int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter 
 
 	if (!port->running)
 		return 0;
-	err = apply(port, filter);
+	err = cx_mlx4_eth_filter_apply(port, filter);
 	if (!err && filter->num_unicast)
 		cx_mlx4_eth_announce_mac(port, filter->unicast[0]);
 	return err;

@@ -52,7 +52,7 @@ void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac)
 		memcpy(announced, mac, ETH_ALEN);
 }
 
-static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
+static int cx_mlx4_eth_port_apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 {
 	struct general general = {
 		.valid = VALID_MTU_AND_PAUSE,
@@ -72,20 +72,20 @@ static int apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 	return err;
 }
 
-static int set_mtu(struct cx_eth_port *port, u32 mtu)
+static int cx_mlx4_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
 	struct general general = { .valid_user = VALID_USER_MTU, .user_mtu = cpu_to_be16(mtu) };
 	int err;
 
 	to.mtu = mtu;
-	err = apply(port, to);
+	err = cx_mlx4_eth_port_apply(port, to);
 	if (!err)
 		cx_mlx4_eth_set_general(port, &general);
 	return err;
 }
 
-static int get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
+static int cx_mlx4_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
 {
 	*rx = to_cx_mlx4_port(port)->settings.rx_pause;
 	*tx = to_cx_mlx4_port(port)->settings.tx_pause;
@@ -93,7 +93,7 @@ static int get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
 }
 
 /* A port pauses either as a whole or by priority, so each turns the other off. */
-static int set_pause(struct cx_eth_port *port, bool rx, bool tx)
+static int cx_mlx4_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
 
@@ -101,17 +101,17 @@ static int set_pause(struct cx_eth_port *port, bool rx, bool tx)
 	to.tx_pause = tx;
 	if (rx || tx)
 		to.pfc = 0;
-	return apply(port, to);
+	return cx_mlx4_eth_port_apply(port, to);
 }
 
-static int get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
+static int cx_mlx4_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
 {
 	pfc->pfc_cap = IEEE_8021QAZ_MAX_TCS;
 	pfc->pfc_en = to_cx_mlx4_port(port)->settings.pfc;
 	return pfc->pfc_en ? cx_mlx4_eth_read_pauses(port, pfc) : 0;
 }
 
-static int set_pfc(struct cx_eth_port *port, u8 priorities)
+static int cx_mlx4_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
 
@@ -120,7 +120,7 @@ static int set_pfc(struct cx_eth_port *port, u8 priorities)
 		to.rx_pause = false;
 		to.tx_pause = false;
 	}
-	return apply(port, to);
+	return cx_mlx4_eth_port_apply(port, to);
 }
 
 /* One traffic class in the input of MLX4_SET_PORT_SCHEDULER. */
@@ -134,7 +134,7 @@ struct class_schedule {
 #define ETS_GROUP	7
 #define WHOLE_SHARE	100
 
-static int set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
+static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
 {
 	struct class_schedule classes[IEEE_8021QAZ_MAX_TCS];
 	u16 strict = 0;
@@ -160,7 +160,7 @@ static int set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
 				    classes, sizeof(classes));
 }
 
-static int set_classes(struct cx_eth_port *port, const struct ieee_ets *ets)
+static int cx_mlx4_eth_set_classes(struct cx_eth_port *port, const struct ieee_ets *ets)
 {
 	u8 nibbles[IEEE_8021QAZ_MAX_TCS / 2];
 	unsigned int i;
@@ -171,7 +171,7 @@ static int set_classes(struct cx_eth_port *port, const struct ieee_ets *ets)
 				    nibbles, sizeof(nibbles));
 }
 
-static int get_ets(struct cx_eth_port *port, struct ieee_ets *ets)
+static int cx_mlx4_eth_get_ets(struct cx_eth_port *port, struct ieee_ets *ets)
 {
 	if (!cx_mlx4_of(port)->caps.ets)
 		return -EOPNOTSUPP;
@@ -180,19 +180,19 @@ static int get_ets(struct cx_eth_port *port, struct ieee_ets *ets)
 	return 0;
 }
 
-static int set_ets(struct cx_eth_port *port, const struct ieee_ets *ets)
+static int cx_mlx4_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets)
 {
 	struct ieee_ets *known = &to_cx_mlx4_port(port)->ets;
 	int err;
 
 	if (!cx_mlx4_of(port)->caps.ets)
 		return -EOPNOTSUPP;
-	err = set_classes(port, ets);
+	err = cx_mlx4_eth_set_classes(port, ets);
 	if (err)
 		return err;
-	err = set_schedule(port, ets);
+	err = cx_mlx4_eth_set_schedule(port, ets);
 	if (err)
-		set_classes(port, known);
+		cx_mlx4_eth_set_classes(port, known);
 	else
 		*known = *ets;
 	return err;
@@ -211,8 +211,8 @@ struct module_read {
 
 #define ATTR_MODULE	0xff60
 
-static int read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
-		       u16 offset, u16 size, u8 *data)
+static int cx_mlx4_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
+				   u16 offset, u16 size, u8 *data)
 {
 	struct ib_smp smp = { .attr_id = cpu_to_be16(ATTR_MODULE) };
 	struct module_read *read = (void *)smp.data;
@@ -230,7 +230,7 @@ static int read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
 	return size;
 }
 
-static int set_link(struct cx_eth_port *port, bool up)
+static int cx_mlx4_eth_set_link(struct cx_eth_port *port, bool up)
 {
 	int err;
 
@@ -244,7 +244,7 @@ static int set_link(struct cx_eth_port *port, bool up)
 }
 
 /* The first setting of an Ethernet kind is also what makes the port that. */
-static int configure(struct cx_eth_port *port)
+static int cx_mlx4_eth_port_configure(struct cx_eth_port *port)
 {
 	const struct cx_mlx4_port_caps *caps = &cx_mlx4_of(port)->caps.port[port->hw->number - 1];
 	struct ieee_ets *ets = &to_cx_mlx4_port(port)->ets;
@@ -263,40 +263,41 @@ static int configure(struct cx_eth_port *port)
 		ets->tc_tsa[i] = IEEE_8021QAZ_TSA_VENDOR;
 	}
 
-	return apply(port, (struct cx_mlx4_eth_settings) {
+	return cx_mlx4_eth_port_apply(port, (struct cx_mlx4_eth_settings) {
 		.mtu = min_t(u32, ETH_DATA_LEN, port->max_mtu),
 		.rx_pause = true,
 		.tx_pause = true,
 	});
 }
 
-static int start(struct cx_eth_port *port)
+static int cx_mlx4_eth_port_start(struct cx_eth_port *port)
 {
 	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
-	struct cx_mlx4_key_attr attr = {
-		.type = CX_MLX4_KEY_PHYSICAL,
+	struct cx_mlx4_mpt_attr attr = {
+		.type = CX_MLX4_MPT_PHYSICAL,
 		.access = MLX4_PERM_LOCAL_READ | MLX4_PERM_LOCAL_WRITE,
 	};
 	int err;
 
-	err = configure(port) ?: cx_mlx4_number_get(cx_mlx4_of(port), CX_MLX4_PD, &own->pd);
+	err = cx_mlx4_eth_port_configure(port) ?:
+		      cx_mlx4_res_alloc(cx_mlx4_of(port), CX_MLX4_PD, &own->pd);
 	if (err)
 		return err;
 
 	attr.pd = own->pd;
-	err = cx_mlx4_key_create(cx_mlx4_of(port), &own->key, &attr);
+	err = cx_mlx4_mpt_create(cx_mlx4_of(port), &own->key, &attr);
 	if (err)
-		cx_mlx4_number_put(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
+		cx_mlx4_res_free(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
 	port->lkey = own->key.key;
 	return err;
 }
 
-static void stop(struct cx_eth_port *port)
+static void cx_mlx4_eth_port_stop(struct cx_eth_port *port)
 {
 	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
 
-	cx_must(port->dev, cx_mlx4_key_destroy(cx_mlx4_of(port), &own->key), "HW2SW_MPT");
-	cx_mlx4_number_put(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
+	cx_reset_on_error(port->dev, cx_mlx4_mpt_destroy(cx_mlx4_of(port), &own->key), "HW2SW_MPT");
+	cx_mlx4_res_free(cx_mlx4_of(port), CX_MLX4_PD, own->pd);
 }
 
 const struct cx_eth_family cx_eth_mlx4_family = {
@@ -307,9 +308,9 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
 	.cqe_fill = CX_MLX4_CQ_FILL,
 
-	.start = start,
-	.stop = stop,
-	.set_mtu = set_mtu,
+	.start = cx_mlx4_eth_port_start,
+	.stop = cx_mlx4_eth_port_stop,
+	.set_mtu = cx_mlx4_eth_set_mtu,
 	.cq_create = cx_mlx4_eth_cq_create,
 	.cq_destroy = cx_mlx4_eth_cq_destroy,
 	.wq_create = cx_mlx4_eth_wq_create,
@@ -318,7 +319,7 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.steering_move = cx_mlx4_eth_steering_move,
 	.steering_close = cx_mlx4_eth_close_filter,
 	.set_filter = cx_mlx4_eth_set_filter,
-	.set_link = set_link,
+	.set_link = cx_mlx4_eth_set_link,
 
 	.tx_write = cx_mlx4_eth_tx_write,
 	.tx_ring = cx_mlx4_eth_tx_ring,
@@ -326,13 +327,13 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.cqe_read = cx_mlx4_eth_cqe_read,
 	.cq_arm = cx_mlx4_eth_cq_arm,
 
-	.get_pause = get_pause,
-	.set_pause = set_pause,
-	.read_module = read_module,
+	.get_pause = cx_mlx4_eth_get_pause,
+	.set_pause = cx_mlx4_eth_set_pause,
+	.read_module = cx_mlx4_eth_read_module,
 	.counters = cx_mlx4_eth_counters,
 	.read_counters = cx_mlx4_eth_read_counters,
-	.get_pfc = get_pfc,
-	.set_pfc = set_pfc,
-	.get_ets = get_ets,
-	.set_ets = set_ets,
+	.get_pfc = cx_mlx4_eth_get_pfc,
+	.set_pfc = cx_mlx4_eth_set_pfc,
+	.get_ets = cx_mlx4_eth_get_ets,
+	.set_ets = cx_mlx4_eth_set_ets,
 };

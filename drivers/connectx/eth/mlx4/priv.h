@@ -29,7 +29,7 @@ struct cx_mlx4_eth_rule {
 struct cx_mlx4_eth_port {
 	struct cx_eth_port base;
 	u32 pd;
-	struct cx_mlx4_key key;
+	struct cx_mlx4_mpt key;
 	struct { u32 qpn; } rx;		/* where the rules lead */
 
 	/* Firmware takes these in one command, and tells none of them. */

@@ -39,7 +39,7 @@ void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue)
 	cx_mlx4_cq_destroy(cx_mlx4_of(queue->port), &to_cx_mlx4_queue(queue)->cq);
 }
 
-static void describe(struct cx_eth_queue *ring, struct mlx4_qp_context *c)
+static void cx_mlx4_eth_wq_describe(struct cx_eth_queue *ring, struct mlx4_qp_context *c)
 {
 	struct cx_mlx4_eth_queue *queue = to_cx_mlx4_queue(ring);
 	struct cx_eth_port *port = ring->port;
@@ -74,7 +74,7 @@ static void describe(struct cx_eth_queue *ring, struct mlx4_qp_context *c)
 	}
 }
 
-static int make_ready(struct cx_eth_queue *ring)
+static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
 {
 	static const u16 opcodes[] = {
 		[MLX4_QP_STATE_INIT] = MLX4_CMD_RST2INIT_QP,
@@ -82,11 +82,11 @@ static int make_ready(struct cx_eth_queue *ring)
 		[MLX4_QP_STATE_RTS] = MLX4_CMD_RTR2RTS_QP,
 	};
 	struct cx_mlx4_qp_mailbox box = {};
-	struct cx_mlx4_cmd cmd = { .target = ring->number, CX_MLX4_IN(&box) };
+	struct cx_mlx4_cmd cmd = { .in_modifier = ring->number, CX_MLX4_IN(&box) };
 	unsigned int state;
 	int err = 0;
 
-	describe(ring, &box.context);
+	cx_mlx4_eth_wq_describe(ring, &box.context);
 	for (state = MLX4_QP_STATE_INIT; state <= MLX4_QP_STATE_RTS && !err; state++) {
 		box.context.flags = cpu_to_be32(FIELD_PREP(CX_MLX4_QP_STATE, state) |
 						FIELD_PREP(CX_MLX4_QP_SERVICE, MLX4_QP_ST_MLX));
@@ -100,8 +100,8 @@ void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
 
-	cx_must(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->number), "2RST_QP");
-	cx_mlx4_number_put(mdev, CX_MLX4_QP, queue->number);
+	cx_reset_on_error(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->number), "2RST_QP");
+	cx_mlx4_res_free(mdev, CX_MLX4_QP, queue->number);
 	cx_mlx4_mtt_destroy(mdev, &to_cx_mlx4_queue(queue)->mtt);
 }
 
@@ -120,12 +120,12 @@ int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue)
 	err = cx_mlx4_mtt_create(mdev, mtt, &queue->buf.pages);
 	if (err)
 		return err;
-	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &queue->number);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, &queue->number);
 	if (err) {
 		cx_mlx4_mtt_destroy(mdev, mtt);
 		return err;
 	}
-	err = make_ready(queue);
+	err = cx_mlx4_eth_make_ready(queue);
 	if (err)
 		cx_mlx4_eth_wq_destroy(queue);
 	return err;
@@ -145,7 +145,7 @@ int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queu
 	return 0;
 }
 
-static u32 owner_bit(const struct cx_eth_queue *ring, u32 block)
+static u32 cx_mlx4_eth_owner_bit(const struct cx_eth_queue *ring, u32 block)
 {
 	return block & ring->entries ? CX_MLX4_WQE_OWNER : 0;
 }
@@ -171,7 +171,7 @@ u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *fra
 	ctrl->qpn_vlan = (union mlx4_wqe_qpn_vlan){ .fence_size = segs };
 	ctrl->srcrb_flags = cpu_to_be32(flags);
 	ctrl->imm = 0;
-	cx_publish(&ctrl->owner_opcode, owner_bit(sq, sq->head) | MLX4_OPCODE_SEND);
+	cx_publish(&ctrl->owner_opcode, cx_mlx4_eth_owner_bit(sq, sq->head) | MLX4_OPCODE_SEND);
 	return DIV_ROUND_UP(segs * CX_MLX4_SEG_SIZE, CX_ETH_BLOCK);
 }
 
@@ -184,7 +184,7 @@ void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks)
 {
 	for (; blocks; blocks--, first++)
 		*(__be32 *)cx_eth_entry(sq, first) =
-			cpu_to_be32(STAMP | owner_bit(sq, first));
+			cpu_to_be32(STAMP | cx_mlx4_eth_owner_bit(sq, first));
 }
 
 void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,

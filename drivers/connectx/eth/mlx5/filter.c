@@ -11,7 +11,7 @@
  */
 #include <linux/slab.h>
 
-#include "port.h"
+#include "priv.h"
 
 #define TO_TIR			2	/* a destination's type */
 #define ENTRY_BYTES		(MLX5_ST_SZ_BYTES(set_fte_in) + \
@@ -28,55 +28,56 @@ static const struct group {
 	u32 first;
 	u32 last;
 	const u8 *mask;
-} groups[CX5_GROUPS] = {
-	{ CX5_FIRST_UNICAST, CX5_BROADCAST, all_ones },
-	{ CX5_ALL_MULTICAST, CX5_ALL_MULTICAST, multicast_bit },
-	{ CX5_EVERYTHING, CX5_EVERYTHING, no_bits },
+} groups[CX_MLX5_GROUPS] = {
+	{ CX_MLX5_FIRST_UNICAST, CX_MLX5_BROADCAST, all_ones },
+	{ CX_MLX5_ALL_MULTICAST, CX_MLX5_ALL_MULTICAST, multicast_bit },
+	{ CX_MLX5_EVERYTHING, CX_MLX5_EVERYTHING, no_bits },
 };
 
-static bool has_l2_table(const struct cx5_dev *hw)
+static bool cx_mlx5_eth_has_l2_table(const struct cx_mlx5_dev *mdev)
 {
-	return MLX5_CAP_GEN(hw, eswitch_manager) && MLX5_CAP_GEN(hw, log_max_l2_table);
+	return MLX5_CAP_GEN(mdev, eswitch_manager) && MLX5_CAP_GEN(mdev, log_max_l2_table);
 }
 
-void cx5_filter_limits(struct cx_eth_port *port)
+void cx_mlx5_eth_filter_limits(struct cx_eth_port *port)
 {
-	const struct cx5_dev *hw = cx5_eth_hw(port);
-	u32 log_unicast = MLX5_CAP_GEN(hw, log_max_current_uc_list);
+	const struct cx_mlx5_dev *mdev = cx_mlx5_of(port);
+	u32 log_unicast = MLX5_CAP_GEN(mdev, log_max_current_uc_list);
 
-	if (has_l2_table(hw))
-		log_unicast = min_t(u32, log_unicast, MLX5_CAP_GEN(hw, log_max_l2_table));
-	port->max_unicast = min_t(u32, BIT(log_unicast), CX5_FIRST_MULTICAST);
+	if (cx_mlx5_eth_has_l2_table(mdev))
+		log_unicast = min_t(u32, log_unicast, MLX5_CAP_GEN(mdev, log_max_l2_table));
+	port->max_unicast = min_t(u32, BIT(log_unicast), CX_MLX5_FIRST_MULTICAST);
 	/* The vport's list also holds the broadcast address. */
-	port->max_multicast = min_t(u32, BIT(MLX5_CAP_GEN(hw, log_max_current_mc_list)) - 1,
-				    CX5_BROADCAST - CX5_FIRST_MULTICAST);
+	port->max_multicast = min_t(u32, BIT(MLX5_CAP_GEN(mdev, log_max_current_mc_list)) - 1,
+				    CX_MLX5_BROADCAST - CX_MLX5_FIRST_MULTICAST);
 }
 
 /* Every command on a table names it alike. Type 0 is the NIC's receive side. */
-static void table_header(const struct cx5_eth_port *port, void *in, u16 opcode, u16 modifier)
+static void cx_mlx5_eth_table_header(const struct cx_mlx5_eth_port *port, void *in, u16 opcode,
+				     u16 modifier)
 {
-	cx5_header(in, opcode, modifier);
+	cx_mlx5_set_opcode(in, opcode, modifier);
 	MLX5_SET(destroy_flow_table_in, in, table_id, port->filter.table);
 }
 
 /* The commands that remove something are of one size. */
-static int table_command(struct cx5_eth_port *port, u16 opcode, u16 modifier, u32 group,
-			 u32 entry)
+static int cx_mlx5_eth_table_command(struct cx_mlx5_eth_port *port, u16 opcode, u16 modifier,
+				     u32 group, u32 entry)
 {
 	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
 
-	table_header(port, in, opcode, modifier);
+	cx_mlx5_eth_table_header(port, in, opcode, modifier);
 	MLX5_SET(destroy_flow_group_in, in, group_id, group);
 	MLX5_SET(delete_fte_in, in, flow_index, entry);
-	return cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+	return cx_mlx5_command(cx_mlx5_of(&port->base), in, sizeof(in));
 }
 
-static void match_destination(void *match, const u8 *bits)
+static void cx_mlx5_eth_match_destination(void *match, const u8 *bits)
 {
 	memcpy(MLX5_ADDR_OF(fte_match_param, match, outer_headers.dmac_47_16), bits, ETH_ALEN);
 }
 
-static int create_group(struct cx5_eth_port *port, unsigned int which)
+static int cx_mlx5_eth_create_group(struct cx_mlx5_eth_port *port, unsigned int which)
 {
 	size_t size = MLX5_ST_SZ_BYTES(create_flow_group_in);
 	const struct group *group = &groups[which];
@@ -85,76 +86,77 @@ static int create_group(struct cx5_eth_port *port, unsigned int which)
 
 	if (!in)
 		return -ENOMEM;
-	table_header(port, in, MLX5_CMD_OP_CREATE_FLOW_GROUP, 0);
+	cx_mlx5_eth_table_header(port, in, MLX5_CMD_OP_CREATE_FLOW_GROUP, 0);
 	MLX5_SET(create_flow_group_in, in, start_flow_index, group->first);
 	MLX5_SET(create_flow_group_in, in, end_flow_index, group->last);
 	if (group->mask != no_bits)
 		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
-	match_destination(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria), group->mask);
-	err = cx5_create(cx5_eth_hw(&port->base), in, size, NULL, &port->filter.groups[which]);
+	cx_mlx5_eth_match_destination(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria),
+				      group->mask);
+	err = cx_mlx5_create(cx_mlx5_of(&port->base), in, size, NULL, &port->filter.groups[which]);
 	kfree(in);
 	return err;
 }
 
-static void destroy_table(struct cx5_eth_port *port, unsigned int num_groups)
+static void cx_mlx5_eth_destroy_table(struct cx_mlx5_eth_port *port, unsigned int num_groups)
 {
 	while (num_groups--)
-		table_command(port, MLX5_CMD_OP_DESTROY_FLOW_GROUP, 0,
-			      port->filter.groups[num_groups], 0);
-	table_command(port, MLX5_CMD_OP_DESTROY_FLOW_TABLE, 0, 0, 0);
+		cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DESTROY_FLOW_GROUP, 0,
+					  port->filter.groups[num_groups], 0);
+	cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DESTROY_FLOW_TABLE, 0, 0, 0);
 }
 
-int cx5_filter_open(struct cx5_eth_port *port)
+int cx_mlx5_eth_open_filter(struct cx_mlx5_eth_port *port)
 {
 	u32 in[MLX5_ST_SZ_DW(create_flow_table_in)] = {};
 	unsigned int made = 0;
 	int err;
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0);
-	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size, ilog2(CX5_ENTRIES));
-	err = cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->filter.table);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0);
+	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size, ilog2(CX_MLX5_ENTRIES));
+	err = cx_mlx5_create(cx_mlx5_of(&port->base), in, sizeof(in), NULL, &port->filter.table);
 	if (err)
 		return err;
 
-	while (made < CX5_GROUPS && !(err = create_group(port, made)))
+	while (made < CX_MLX5_GROUPS && !(err = cx_mlx5_eth_create_group(port, made)))
 		made++;
-	err = err ?: table_command(port, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, 0, 0, 0);
+	err = err ?: cx_mlx5_eth_table_command(port, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, 0, 0, 0);
 	if (err)
-		destroy_table(port, made);
+		cx_mlx5_eth_destroy_table(port, made);
 	return err;
 }
 
-static void stop_steering(struct cx5_eth_port *port, u32 index)
+static void cx_mlx5_eth_stop_steering(struct cx_mlx5_eth_port *port, u32 index)
 {
 	if (__test_and_clear_bit(index, port->filter.steered))
-		table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
+		cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
 }
 
 /* Leaves the first filter as it is. */
-void cx5_filter_close(struct cx5_eth_port *port)
+void cx_mlx5_eth_close_filter(struct cx_mlx5_eth_port *port)
 {
-	for (u32 index = 0; index < CX5_ENTRIES; index++)
-		stop_steering(port, index);
-	destroy_table(port, CX5_GROUPS);
+	for (u32 index = 0; index < CX_MLX5_ENTRIES; index++)
+		cx_mlx5_eth_stop_steering(port, index);
+	cx_mlx5_eth_destroy_table(port, CX_MLX5_GROUPS);
 }
 
 /* A unicast address has the same index in both tables. NULL deletes it. */
-static int set_l2_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+static int cx_mlx5_eth_set_l2_entry(struct cx_mlx5_eth_port *port, u32 index, const u8 *address)
 {
 	u32 in[MLX5_ST_SZ_DW(set_l2_table_entry_in)] = {};
 	void *field = MLX5_ADDR_OF(set_l2_table_entry_in, in, mac_address);
-	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
 
-	if (index >= CX5_FIRST_MULTICAST || !has_l2_table(hw))
+	if (index >= CX_MLX5_FIRST_MULTICAST || !cx_mlx5_eth_has_l2_table(mdev))
 		return 0;
-	cx5_header(in, address ? MLX5_CMD_OP_SET_L2_TABLE_ENTRY :
+	cx_mlx5_set_opcode(in, address ? MLX5_CMD_OP_SET_L2_TABLE_ENTRY :
 				 MLX5_CMD_OP_DELETE_L2_TABLE_ENTRY, 0);
 	MLX5_SET(set_l2_table_entry_in, in, table_index, index);
 	memcpy(field + ADDRESS_OFFSET, address ?: no_bits, ETH_ALEN);
-	return cx5_command(hw, in, sizeof(in));
+	return cx_mlx5_command(mdev, in, sizeof(in));
 }
 
-static int steer(struct cx5_eth_port *port, u32 index)
+static int cx_mlx5_eth_filter_steer(struct cx_mlx5_eth_port *port, u32 index)
 {
 	void *in = kzalloc(ENTRY_BYTES, GFP_KERNEL), *flow, *to;
 	unsigned int group = 0;
@@ -167,43 +169,43 @@ static int steer(struct cx5_eth_port *port, u32 index)
 	while (index > groups[group].last)
 		group++;
 
-	table_header(port, in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, 0);
+	cx_mlx5_eth_table_header(port, in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, 0);
 	MLX5_SET(set_fte_in, in, flow_index, index);
 	MLX5_SET(flow_context, flow, group_id, port->filter.groups[group]);
-	match_destination(MLX5_ADDR_OF(flow_context, flow, match_value),
-			  port->filter.address[index]);
+	cx_mlx5_eth_match_destination(MLX5_ADDR_OF(flow_context, flow, match_value),
+				      port->filter.address[index]);
 	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
 	MLX5_SET(flow_context, flow, destination_list_size, 1);
 	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
 	MLX5_SET(dest_format_struct, to, destination_id, port->tir);
-	err = cx5_command(cx5_eth_hw(&port->base), in, ENTRY_BYTES);
+	err = cx_mlx5_command(cx_mlx5_of(&port->base), in, ENTRY_BYTES);
 	__assign_bit(index, port->filter.steered, !err);
 	kfree(in);
 	return err;
 }
 
-static int steer_new_entries(struct cx5_eth_port *port)
+static int cx_mlx5_eth_steer_new_entries(struct cx_mlx5_eth_port *port)
 {
 	int err = 0;
 	u32 index;
 
-	for_each_set_bit(index, port->filter.in_use, CX5_ENTRIES)
+	for_each_set_bit(index, port->filter.in_use, CX_MLX5_ENTRIES)
 		if (!err && !test_bit(index, port->filter.steered))
-			err = steer(port, index);
+			err = cx_mlx5_eth_filter_steer(port, index);
 	return err;
 }
 
-static void remove_entry(struct cx5_eth_port *port, u32 index)
+static void cx_mlx5_eth_remove_entry(struct cx_mlx5_eth_port *port, u32 index)
 {
-	stop_steering(port, index);
+	cx_mlx5_eth_stop_steering(port, index);
 	if (!__test_and_clear_bit(index, port->filter.l2_missing))
-		set_l2_entry(port, index, NULL);
+		cx_mlx5_eth_set_l2_entry(port, index, NULL);
 	__clear_bit(index, port->filter.in_use);
 }
 
-static int add_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
+static int cx_mlx5_eth_add_entry(struct cx_mlx5_eth_port *port, u32 index, const u8 *address)
 {
-	int err = set_l2_entry(port, index, address);
+	int err = cx_mlx5_eth_set_l2_entry(port, index, address);
 
 	/* A port that comes up has nothing to go back to, and may work without the entry. */
 	if (err && port->base.up)
@@ -214,7 +216,7 @@ static int add_entry(struct cx5_eth_port *port, u32 index, const u8 *address)
 	return 0;
 }
 
-static bool in_list(const u8 *address, const u8 (*list)[ETH_ALEN], u32 count)
+static bool cx_mlx5_eth_in_list(const u8 *address, const u8 (*list)[ETH_ALEN], u32 count)
 {
 	for (u32 i = 0; i < count; i++)
 		if (!memcmp(address, list[i], ETH_ALEN))
@@ -222,7 +224,8 @@ static bool in_list(const u8 *address, const u8 (*list)[ETH_ALEN], u32 count)
 	return false;
 }
 
-static bool in_table(const struct cx5_filter *filter, u32 first, u32 end, const u8 *address)
+static bool cx_mlx5_eth_in_table(const struct cx_mlx5_eth_filter *filter, u32 first, u32 end,
+				 const u8 *address)
 {
 	for_each_set_bit_from(first, filter->in_use, end)
 		if (!memcmp(address, filter->address[first], ETH_ALEN))
@@ -231,31 +234,31 @@ static bool in_table(const struct cx5_filter *filter, u32 first, u32 end, const 
 }
 
 /* Makes the entries from @first up to @end hold @list. Those that do are left be. */
-static int update(struct cx5_eth_port *port, u32 first, u32 end,
-		  const u8 (*list)[ETH_ALEN], u32 count)
+static int cx_mlx5_eth_filter_update(struct cx_mlx5_eth_port *port, u32 first, u32 end,
+				     const u8 (*list)[ETH_ALEN], u32 count)
 {
-	struct cx5_filter *filter = &port->filter;
+	struct cx_mlx5_eth_filter *filter = &port->filter;
 	u32 index = first;
 	int err = 0;
 
 	for_each_set_bit_from(index, filter->in_use, end)
-		if (!in_list(filter->address[index], list, count))
-			remove_entry(port, index);
+		if (!cx_mlx5_eth_in_list(filter->address[index], list, count))
+			cx_mlx5_eth_remove_entry(port, index);
 		else if (test_bit(index, filter->l2_missing) &&
-			 !set_l2_entry(port, index, filter->address[index]))
+			 !cx_mlx5_eth_set_l2_entry(port, index, filter->address[index]))
 			__clear_bit(index, filter->l2_missing);
 
 	for (u32 i = 0; i < count && !err; i++) {
-		if (in_table(filter, first, end, list[i]))
+		if (cx_mlx5_eth_in_table(filter, first, end, list[i]))
 			continue;
 		index = find_next_zero_bit(filter->in_use, end, first);
-		err = index < end ? add_entry(port, index, list[i]) : -ENOSPC;
+		err = index < end ? cx_mlx5_eth_add_entry(port, index, list[i]) : -ENOSPC;
 	}
 	return err;
 }
 
 /* Lists, in the vport context, the addresses of the entries from @first up to @end. */
-static void publish_list(struct cx5_eth_port *port, u8 type, u32 first, u32 end)
+static void cx_mlx5_eth_publish_list(struct cx_mlx5_eth_port *port, u8 type, u32 first, u32 end)
 {
 	size_t size = MLX5_ST_SZ_BYTES(modify_nic_vport_context_in);
 	size_t stride = MLX5_ST_SZ_BYTES(mac_address_layout);
@@ -268,39 +271,40 @@ static void publish_list(struct cx5_eth_port *port, u8 type, u32 first, u32 end)
 		memcpy(in + size + count++ * stride + ADDRESS_OFFSET,
 		       port->filter.address[first], ETH_ALEN);
 
-	CX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
-	CX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
-	cx5_command(cx5_eth_hw(&port->base), in, size + count * stride);
+	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
+	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
+	cx_mlx5_command(cx_mlx5_of(&port->base), in, size + count * stride);
 	kfree(in);
 }
 
-static void publish_modes(struct cx5_eth_port *port, const struct cx_eth_filter *filter)
+static void cx_mlx5_eth_publish_modes(struct cx_mlx5_eth_port *port,
+				      const struct cx_eth_filter *filter)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
 
-	CX5_VPORT_SET(in, promisc, promisc_mc, filter->all_multicast);
-	CX5_VPORT_SET(in, promisc, promisc_all, filter->promiscuous);
-	cx5_command(cx5_eth_hw(&port->base), in, sizeof(in));
+	CX_MLX5_VPORT_SET(in, promisc, promisc_mc, filter->all_multicast);
+	CX_MLX5_VPORT_SET(in, promisc, promisc_all, filter->promiscuous);
+	cx_mlx5_command(cx_mlx5_of(&port->base), in, sizeof(in));
 }
 
 /* Removing never fails, so an empty filter always leaves an empty table. */
-int cx5_filter_set(struct cx_eth_port *base, const struct cx_eth_filter *filter)
+int cx_mlx5_eth_set_filter(struct cx_eth_port *base, const struct cx_eth_filter *filter)
 {
-	struct cx5_eth_port *port = to_cx5_eth(base);
+	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
 	int err;
 
-	err = update(port, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST, filter->unicast,
-		     filter->num_unicast) ?:
-	      update(port, CX5_BROADCAST, CX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
-	      update(port, CX5_FIRST_MULTICAST, CX5_BROADCAST, filter->multicast,
-		     filter->num_multicast) ?:
-	      update(port, CX5_ALL_MULTICAST, CX5_EVERYTHING, &multicast_bit,
-		     filter->all_multicast) ?:
-	      update(port, CX5_EVERYTHING, CX5_ENTRIES, &no_bits, filter->promiscuous);
+	err = cx_mlx5_eth_filter_update(port, CX_MLX5_FIRST_UNICAST, CX_MLX5_FIRST_MULTICAST, filter->unicast, filter->num_unicast) ?:
+		      cx_mlx5_eth_filter_update(port, CX_MLX5_BROADCAST, CX_MLX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
+		      cx_mlx5_eth_filter_update(port, CX_MLX5_FIRST_MULTICAST, CX_MLX5_BROADCAST, filter->multicast, filter->num_multicast) ?:
+		      cx_mlx5_eth_filter_update(port, CX_MLX5_ALL_MULTICAST, CX_MLX5_EVERYTHING, &multicast_bit, filter->all_multicast) ?:
+		      cx_mlx5_eth_filter_update(port, CX_MLX5_EVERYTHING, CX_MLX5_ENTRIES, &no_bits,
+						filter->promiscuous);
 
 	/* These are only wishes. A port whose firmware refuses one still works. */
-	publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX5_FIRST_UNICAST, CX5_FIRST_MULTICAST);
-	publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX5_FIRST_MULTICAST, CX5_ALL_MULTICAST);
-	publish_modes(port, filter);
-	return steer_new_entries(port) ?: err;
+	cx_mlx5_eth_publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX_MLX5_FIRST_UNICAST,
+				 CX_MLX5_FIRST_MULTICAST);
+	cx_mlx5_eth_publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX_MLX5_FIRST_MULTICAST,
+				 CX_MLX5_ALL_MULTICAST);
+	cx_mlx5_eth_publish_modes(port, filter);
+	return cx_mlx5_eth_steer_new_entries(port) ?: err;
 }

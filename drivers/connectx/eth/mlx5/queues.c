@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The netdev's send and receive queues: their contexts, WQEs and completions. */
-#include "port.h"
+#include "priv.h"
 
 /* The inline bytes start in the last two of the Ethernet segment. */
 #define INLINE_AT	(sizeof(struct mlx5_wqe_ctrl_seg) + \
@@ -9,196 +9,200 @@
 static_assert(ALIGN(INLINE_AT + CX_ETH_MAX_INLINE, MLX5_SEND_WQE_DS) +
 	      CX_ETH_MAX_SEGS * MLX5_SEND_WQE_DS <= CX_ETH_MAX_BLOCKS * CX_ETH_BLOCK);
 
-int cx5_eth_cq_create(struct cx_eth_queue *queue)
+int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue)
 {
-	struct cx5_dev *hw = cx5_eth_hw(queue->port);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(queue->port);
 	struct cx_eth_cq *cq = &queue->cq;
-	const struct cx5_cq_spec spec = {
+	const struct cx_mlx5_cq_attr attr = {
 		.pages = &cq->buf.pages,
 		.db = &cq->db,
 		.entries = cq->entries,
-		.cqe_size = hw->cx.caps.cqe_size,
-		.uar = hw->uar.number,
+		.cqe_size = mdev->dev.caps.cqe_size,
+		.uar = mdev->uar.number,
 		.eq = cq->obj.eq,
 	};
 
-	return cx5_cq_make(hw, &spec, &cq->obj.number);
+	return cx_mlx5_cq_create(mdev, &attr, &cq->obj.number);
 }
 
-void cx5_eth_cq_destroy(struct cx_eth_queue *queue)
+void cx_mlx5_eth_cq_destroy(struct cx_eth_queue *queue)
 {
-	cx5_destroy(cx5_eth_hw(queue->port), MLX5_CMD_OP_DESTROY_CQ, queue->cq.obj.number);
+	cx_mlx5_destroy_or_reset(cx_mlx5_of(queue->port), MLX5_CMD_OP_DESTROY_CQ,
+				 queue->cq.obj.number);
 }
 
-static void describe_ring(const struct cx5_eth_port *port, void *wq,
-			  const struct cx_eth_queue *ring)
+static void cx_mlx5_eth_describe_ring(const struct cx_mlx5_eth_port *port, void *wq,
+				      const struct cx_eth_queue *ring)
 {
 	MLX5_SET(wq, wq, wq_type, MLX5_WQ_TYPE_CYCLIC);
 	MLX5_SET(wq, wq, pd, port->pd);
 	MLX5_SET(wq, wq, log_wq_sz, ilog2(ring->entries));
 	MLX5_SET(wq, wq, log_wq_stride, ring->shift);
-	MLX5_SET(wq, wq, log_wq_pg_sz, cx5_log_page_size(&ring->buf.pages));
+	MLX5_SET(wq, wq, log_wq_pg_sz, cx_mlx5_log_page_size(&ring->buf.pages));
 	MLX5_SET64(wq, wq, dbr_addr, ring->db.dma);
 }
 
 /* A new queue is in reset. Both kinds leave it by commands of one layout. */
-static int make_ready(struct cx5_dev *hw, u32 number, u16 modify, u16 destroy)
+static int cx_mlx5_eth_make_ready(struct cx_mlx5_dev *mdev, u32 number, u16 modify, u16 destroy)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_sq_in)] = {};
 	int err;
 
-	cx5_header(in, modify, 0);
+	cx_mlx5_set_opcode(in, modify, 0);
 	MLX5_SET(modify_sq_in, in, sqn, number);
 	MLX5_SET(modify_sq_in, in, sq_state, MLX5_SQC_STATE_RST);
 	MLX5_SET(modify_sq_in, in, ctx.state, MLX5_SQC_STATE_RDY);
-	err = cx5_command(hw, in, sizeof(in));
+	err = cx_mlx5_command(mdev, in, sizeof(in));
 	if (err)
-		cx5_destroy(hw, destroy, number);
+		cx_mlx5_destroy_or_reset(mdev, destroy, number);
 	return err;
 }
 
 /* Nobody reads time stamps, but a queue must name a clock that the card has. */
-static u8 clock_choice(u8 offer)
+static u8 cx_mlx5_eth_ts_format(u8 offer)
 {
 	return offer == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING ?
 	       MLX5_TIMESTAMP_FORMAT_FREE_RUNNING : MLX5_TIMESTAMP_FORMAT_REAL_TIME;
 }
 
-static int open_sq(struct cx5_eth_port *port, struct cx_eth_queue *ring)
+static int cx_mlx5_eth_open_sq(struct cx_mlx5_eth_port *port, struct cx_eth_queue *ring)
 {
 	u32 in[MLX5_ST_SZ_DW(create_sq_in)] = {};
 	void *sqc = MLX5_ADDR_OF(create_sq_in, in, ctx);
-	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_SQ, 0);
-	describe_ring(port, MLX5_ADDR_OF(sqc, sqc, wq), ring);
-	MLX5_SET(sqc, sqc, wq.uar_page, hw->uar.number);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_SQ, 0);
+	cx_mlx5_eth_describe_ring(port, MLX5_ADDR_OF(sqc, sqc, wq), ring);
+	MLX5_SET(sqc, sqc, wq.uar_page, mdev->uar.number);
 	MLX5_SET(sqc, sqc, cqn, ring->cq.obj.number);
 	MLX5_SET(sqc, sqc, tis_lst_sz, 1);
 	MLX5_SET(sqc, sqc, tis_num_0, port->tis);
 	MLX5_SET(sqc, sqc, flush_in_error_en, 1);
-	MLX5_SET(sqc, sqc, ts_format, clock_choice(MLX5_CAP_GEN(hw, sq_ts_format)));
-	if (MLX5_CAP_ETH(hw, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_VPORT_CONTEXT)
+	MLX5_SET(sqc, sqc, ts_format, cx_mlx5_eth_ts_format(MLX5_CAP_GEN(mdev, sq_ts_format)));
+	if (MLX5_CAP_ETH(mdev, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_VPORT_CONTEXT)
 		MLX5_SET(sqc, sqc, min_wqe_inline_mode, port->inline_mode);
 
-	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
-	       make_ready(hw, ring->number, MLX5_CMD_OP_MODIFY_SQ, MLX5_CMD_OP_DESTROY_SQ);
+	return cx_mlx5_create(mdev, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
+		       cx_mlx5_eth_make_ready(mdev, ring->number, MLX5_CMD_OP_MODIFY_SQ,
+					      MLX5_CMD_OP_DESTROY_SQ);
 }
 
-static int open_rq(struct cx5_eth_port *port, struct cx_eth_queue *ring)
+static int cx_mlx5_eth_open_rq(struct cx_mlx5_eth_port *port, struct cx_eth_queue *ring)
 {
 	u32 in[MLX5_ST_SZ_DW(create_rq_in)] = {};
 	void *rqc = MLX5_ADDR_OF(create_rq_in, in, ctx);
-	struct cx5_dev *hw = cx5_eth_hw(&port->base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_RQ, 0);
-	describe_ring(port, MLX5_ADDR_OF(rqc, rqc, wq), ring);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_RQ, 0);
+	cx_mlx5_eth_describe_ring(port, MLX5_ADDR_OF(rqc, rqc, wq), ring);
 	MLX5_SET(rqc, rqc, wq.end_padding_mode, MLX5_WQ_END_PAD_MODE_ALIGN);
 	MLX5_SET(rqc, rqc, cqn, ring->cq.obj.number);
 	MLX5_SET(rqc, rqc, vsd, 1);	/* VLAN tags stay in the frame */
-	MLX5_SET(rqc, rqc, ts_format, clock_choice(MLX5_CAP_GEN(hw, rq_ts_format)));
+	MLX5_SET(rqc, rqc, ts_format, cx_mlx5_eth_ts_format(MLX5_CAP_GEN(mdev, rq_ts_format)));
 
-	return cx5_create(hw, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
-	       make_ready(hw, ring->number, MLX5_CMD_OP_MODIFY_RQ, MLX5_CMD_OP_DESTROY_RQ);
+	return cx_mlx5_create(mdev, in, sizeof(in), &ring->buf.pages, &ring->number) ?:
+		       cx_mlx5_eth_make_ready(mdev, ring->number, MLX5_CMD_OP_MODIFY_RQ,
+					      MLX5_CMD_OP_DESTROY_RQ);
 }
 
-int cx5_eth_wq_create(struct cx_eth_queue *queue)
+int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue)
 {
-	struct cx5_eth_port *port = to_cx5_eth(queue->port);
+	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(queue->port);
 
-	return queue->sends ? open_sq(port, queue) : open_rq(port, queue);
+	return queue->sends ? cx_mlx5_eth_open_sq(port, queue) : cx_mlx5_eth_open_rq(port, queue);
 }
 
-void cx5_eth_wq_destroy(struct cx_eth_queue *queue)
+void cx_mlx5_eth_wq_destroy(struct cx_eth_queue *queue)
 {
-	cx5_destroy(cx5_eth_hw(queue->port),
-		    queue->sends ? MLX5_CMD_OP_DESTROY_SQ : MLX5_CMD_OP_DESTROY_RQ, queue->number);
+	cx_mlx5_destroy_or_reset(cx_mlx5_of(queue->port),
+				 queue->sends ? MLX5_CMD_OP_DESTROY_SQ : MLX5_CMD_OP_DESTROY_RQ,
+				 queue->number);
 }
 
 /* A TIR cannot change its queue, but the table that it names can. */
-static int create_rqt(struct cx5_eth_port *port)
+static int cx_mlx5_eth_create_rqt(struct cx_mlx5_eth_port *port)
 {
 	u32 in[MLX5_ST_SZ_DW(create_rqt_in) + MLX5_ST_SZ_DW(rq_num)] = {};
 	void *rqtc = MLX5_ADDR_OF(create_rqt_in, in, rqt_context);
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_RQT, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_RQT, 0);
 	MLX5_SET(rqtc, rqtc, rqt_max_size, 1);
 	MLX5_SET(rqtc, rqtc, rqt_actual_size, 1);
 	MLX5_SET(rq_num, rqtc + MLX5_ST_SZ_BYTES(rqtc), rq_num, port->base.rq->number);
-	return cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->rqt);
+	return cx_mlx5_create(cx_mlx5_of(&port->base), in, sizeof(in), NULL, &port->rqt);
 }
 
-int cx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
+int cx_mlx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_rqt_in) + MLX5_ST_SZ_DW(rq_num)] = {};
 	void *rqtc = MLX5_ADDR_OF(modify_rqt_in, in, ctx);
 
-	cx5_header(in, MLX5_CMD_OP_MODIFY_RQT, 0);
-	MLX5_SET(modify_rqt_in, in, rqtn, to_cx5_eth(port)->rqt);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_RQT, 0);
+	MLX5_SET(modify_rqt_in, in, rqtn, to_cx_mlx5_port(port)->rqt);
 	MLX5_SET(modify_rqt_in, in, bitmask.rqn_list, 1);
 	MLX5_SET(rqtc, rqtc, rqt_actual_size, 1);
 	MLX5_SET(rq_num, rqtc + MLX5_ST_SZ_BYTES(rqtc), rq_num, rq->number);
-	return cx5_command(cx5_eth_hw(port), in, sizeof(in));
+	return cx_mlx5_command(cx_mlx5_of(port), in, sizeof(in));
 }
 
 /*
  * Sharing the TIS's domain keeps our own multicast from coming back, but only
  * that of send queues which are older than the TIR.
  */
-static int create_tir(struct cx5_eth_port *port)
+static int cx_mlx5_eth_create_tir(struct cx_mlx5_eth_port *port)
 {
 	u32 in[MLX5_ST_SZ_DW(create_tir_in)] = {};
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_TIR, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_TIR, 0);
 	MLX5_SET(create_tir_in, in, ctx.disp_type, MLX5_TIRC_DISP_TYPE_INDIRECT);
 	MLX5_SET(create_tir_in, in, ctx.indirect_table, port->rqt);
 	MLX5_SET(create_tir_in, in, ctx.rx_hash_fn, MLX5_RX_HASH_FN_INVERTED_XOR8);
 	MLX5_SET(create_tir_in, in, ctx.transport_domain, port->domain);
-	return cx5_create(cx5_eth_hw(&port->base), in, sizeof(in), NULL, &port->tir);
+	return cx_mlx5_create(cx_mlx5_of(&port->base), in, sizeof(in), NULL, &port->tir);
 }
 
-int cx5_eth_steering_open(struct cx_eth_port *base)
+int cx_mlx5_eth_steering_open(struct cx_eth_port *base)
 {
-	struct cx5_eth_port *port = to_cx5_eth(base);
-	struct cx5_dev *hw = cx5_eth_hw(base);
+	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 	int err;
 
-	err = create_rqt(port);
+	err = cx_mlx5_eth_create_rqt(port);
 	if (err)
 		return err;
-	err = create_tir(port);
+	err = cx_mlx5_eth_create_tir(port);
 	if (err)
 		goto destroy_rqt;
-	err = cx5_filter_open(port);
+	err = cx_mlx5_eth_open_filter(port);
 	if (!err)
 		return 0;
 
-	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
+	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_TIR, port->tir);
 destroy_rqt:
-	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
+	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
 	return err;
 }
 
-void cx5_eth_steering_close(struct cx_eth_port *base)
+void cx_mlx5_eth_steering_close(struct cx_eth_port *base)
 {
-	struct cx5_eth_port *port = to_cx5_eth(base);
-	struct cx5_dev *hw = cx5_eth_hw(base);
+	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 
-	cx5_filter_close(port);
-	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_TIR, port->tir);
-	cx5_act_on(hw, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
+	cx_mlx5_eth_close_filter(port);
+	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_TIR, port->tir);
+	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_RQT, port->rqt);
 }
 
 /* To copy enough for any headers is cheaper than to find where they end. */
-u32 cx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb)
+u32 cx_mlx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb)
 {
-	if (to_cx5_eth(port)->inline_mode == MLX5_INLINE_MODE_NONE)
+	if (to_cx_mlx5_port(port)->inline_mode == MLX5_INLINE_MODE_NONE)
 		return 0;
 	return clamp_t(u32, skb_headlen(skb), ETH_ZLEN, CX_ETH_MAX_INLINE);
 }
 
 /* Returns where the gather list starts. */
-static u32 put_inline(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
+static u32 cx_mlx5_eth_put_inline(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
 	u32 at = INLINE_AT, n;
 
@@ -209,7 +213,7 @@ static u32 put_inline(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 	return ALIGN(at, MLX5_SEND_WQE_DS);
 }
 
-u32 cx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
+u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
 	struct mlx5_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(sq, 0);
 	struct mlx5_wqe_eth_seg *eth = cx_eth_wqe_at(sq, sizeof(*ctrl));
@@ -219,7 +223,7 @@ u32 cx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 		.cs_flags = frame->checksum ? MLX5_ETH_WQE_L3_CSUM | MLX5_ETH_WQE_L4_CSUM : 0,
 		.inline_hdr.sz = cpu_to_be16(frame->inlined),
 	};
-	at = put_inline(sq, frame);
+	at = cx_mlx5_eth_put_inline(sq, frame);
 	for (u32 i = 0; i < frame->num_segs; i++, at += sizeof(struct cx_data_seg))
 		*(struct cx_data_seg *)cx_eth_wqe_at(sq, at) = frame->segs[i];
 
@@ -231,17 +235,17 @@ u32 cx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 	return DIV_ROUND_UP(at, CX_ETH_BLOCK);
 }
 
-void cx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
+void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
 {
-	cx5_ring_send(cx5_eth_hw(sq->port), &sq->db, sq->head, cx_eth_entry(sq, last),
-		      &to_cx5_eth(sq->port)->register_offset);
+	cx_mlx5_ring_send(cx_mlx5_of(sq->port), &sq->db, sq->head, cx_eth_entry(sq, last),
+			  &to_cx_mlx5_port(sq->port)->register_offset);
 }
 
-void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
-		      struct cx_eth_done *done)
+void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+			  struct cx_eth_done *done)
 {
-	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, port->dev->caps.cqe_size);
-	u8 kind = cx5_cqe_kind(cqe), both = CQE_L3_OK | CQE_L4_OK;
+	const struct mlx5_cqe64 *cqe = cx_mlx5_cqe(entry, port->dev->caps.cqe_size);
+	u8 kind = cx_mlx5_cqe_kind(cqe), both = CQE_L3_OK | CQE_L4_OK;
 
 	if (unlikely(kind != MLX5_CQE_REQ && kind != MLX5_CQE_RESP_SEND)) {
 		done->failed = true;
@@ -252,10 +256,10 @@ void cx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 	done->checksum_ok = (cqe->hds_ip_ext & both) == both;
 }
 
-void cx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
+void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
 {
 	u32 word = sn | MLX5_CQ_DB_REQ_NOT | index;
 
 	cx_publish(&cq->db.rec[1], word);
-	cx5_ring_cq(cx5_eth_hw(port), word, cq->obj.number);
+	cx_mlx5_ring_cq(cx_mlx5_of(port), word, cq->obj.number);
 }

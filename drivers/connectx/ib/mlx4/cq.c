@@ -7,7 +7,7 @@
 
 #include "priv.h"
 
-static int fill_user_ring(u8 __user *ring, size_t size)
+static int cx_mlx4_fill_user_ring(u8 __user *ring, size_t size)
 {
 	static const u8 fill[512] = { [0 ... 511] = CX_MLX4_CQ_FILL };
 	size_t done;
@@ -32,8 +32,8 @@ int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 	err = cx_ib_request(udata, &req, sizeof(req), sizeof(req));
 	if (err || !to_cx_mlx4_cq(cq)->filled)
 		return err;
-	return fill_user_ring(u64_to_user_ptr(req.buf_addr),
-			      (size_t)cq->entries * cq->cqe_size);
+	return cx_mlx4_fill_user_ring(u64_to_user_ptr(req.buf_addr),
+				      (size_t)cq->entries * cq->cqe_size);
 }
 
 int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)

@@ -14,7 +14,7 @@ enum {
 	MAP_BLUEFLAME,
 };
 
-static void ucontext_reply(const struct cx_dev *dev, void *out)
+static void cx_mlx4_ucontext_reply(const struct cx_dev *dev, void *out)
 {
 	const struct cx_mlx4_caps *own = &container_of(dev, const struct cx_mlx4_dev, dev)->caps;
 	struct mlx4_ib_alloc_ucontext_resp *resp = out;
@@ -27,19 +27,19 @@ static void ucontext_reply(const struct cx_dev *dev, void *out)
 	resp->bf_regs_per_page = own->bf_regs_per_page;
 }
 
-static void ucontext_destroy(struct cx_ib_ucontext *ctx)
+static void cx_mlx4_ucontext_destroy(struct cx_ib_ucontext *ctx)
 {
-	cx_mlx4_number_put(cx_mlx4_of(ctx), CX_MLX4_UAR, to_cx_mlx4_ucontext(ctx)->uar);
+	cx_mlx4_res_free(cx_mlx4_of(ctx), CX_MLX4_UAR, to_cx_mlx4_ucontext(ctx)->uar);
 }
 
-static int ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata)
+static int cx_mlx4_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata)
 {
 	struct mlx4_ib_alloc_ucontext_resp resp = {};
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(ctx);
 	const struct cx_mlx4_range *uars = &mdev->caps.range[CX_MLX4_UAR];
 	int err;
 
-	err = cx_mlx4_number_get(mdev, CX_MLX4_UAR, &to_cx_mlx4_ucontext(ctx)->uar);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_UAR, &to_cx_mlx4_ucontext(ctx)->uar);
 	if (err) {
 		cx_warn_limited(&mdev->dev,
 				"all %u doorbell pages are in use; close a device context, or raise LOG_BAR_SIZE with mstconfig\n",
@@ -47,15 +47,15 @@ static int ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata)
 		return err;
 	}
 
-	ucontext_reply(&mdev->dev, &resp);
+	cx_mlx4_ucontext_reply(&mdev->dev, &resp);
 	err = cx_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
-		ucontext_destroy(ctx);
+		cx_mlx4_ucontext_destroy(ctx);
 	return err;
 }
 
-static int mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-		     phys_addr_t *address, bool *write_combine)
+static int cx_mlx4_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
+			     phys_addr_t *address, bool *write_combine)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(ctx);
 
@@ -68,17 +68,17 @@ static int mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
 	return 0;
 }
 
-static int pd_create(struct cx_ib_pd *pd)
+static int cx_mlx4_pd_create(struct cx_ib_pd *pd)
 {
-	return cx_mlx4_number_get(cx_mlx4_of(pd), CX_MLX4_PD, &pd->number);
+	return cx_mlx4_res_alloc(cx_mlx4_of(pd), CX_MLX4_PD, &pd->number);
 }
 
-static void pd_destroy(struct cx_ib_pd *pd)
+static void cx_mlx4_pd_destroy(struct cx_ib_pd *pd)
 {
-	cx_mlx4_number_put(cx_mlx4_of(pd), CX_MLX4_PD, pd->number);
+	cx_mlx4_res_free(cx_mlx4_of(pd), CX_MLX4_PD, pd->number);
 }
 
-static void xrcd_destroy(struct cx_ib_xrcd *base)
+static void cx_mlx4_xrcd_destroy(struct cx_ib_xrcd *base)
 {
 	struct cx_mlx4_ib_xrcd *xrcd = to_cx_mlx4_xrcd(base);
 
@@ -86,16 +86,16 @@ static void xrcd_destroy(struct cx_ib_xrcd *base)
 		ib_destroy_cq(xrcd->cq);
 	if (!IS_ERR(xrcd->pd))
 		ib_dealloc_pd(xrcd->pd);
-	cx_mlx4_number_put(cx_mlx4_of(base), CX_MLX4_XRCD, base->number);
+	cx_mlx4_res_free(cx_mlx4_of(base), CX_MLX4_XRCD, base->number);
 }
 
-static int xrcd_create(struct cx_ib_xrcd *base)
+static int cx_mlx4_xrcd_create(struct cx_ib_xrcd *base)
 {
 	static const struct ib_cq_init_attr smallest = { .cqe = 1 };
 	struct cx_mlx4_ib_xrcd *xrcd = to_cx_mlx4_xrcd(base);
 	int err;
 
-	err = cx_mlx4_number_get(cx_mlx4_of(base), CX_MLX4_XRCD, &base->number);
+	err = cx_mlx4_res_alloc(cx_mlx4_of(base), CX_MLX4_XRCD, &base->number);
 	if (err)
 		return err;
 
@@ -103,7 +103,7 @@ static int xrcd_create(struct cx_ib_xrcd *base)
 	xrcd->cq = ib_create_cq(base->ib.device, NULL, NULL, NULL, &smallest);
 	err = PTR_ERR_OR_ZERO(xrcd->pd) ?: PTR_ERR_OR_ZERO(xrcd->cq);
 	if (err)
-		xrcd_destroy(base);
+		cx_mlx4_xrcd_destroy(base);
 	return err;
 }
 
@@ -138,7 +138,7 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.recv_only_db = true,
 
 	.limits = cx_mlx4_limits,
-	.ucontext_reply = ucontext_reply,
+	.ucontext_reply = cx_mlx4_ucontext_reply,
 	.start = cx_mlx4_ib_ports_start,
 	.stop = cx_mlx4_roce_stop,
 	.port_event = cx_mlx4_port_event,
@@ -155,13 +155,13 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.counters = cx_mlx4_counters,
 	.read_counters = cx_mlx4_read_counters,
 
-	.ucontext_create = ucontext_create,
-	.ucontext_destroy = ucontext_destroy,
-	.mmap_page = mmap_page,
-	.pd_create = pd_create,
-	.pd_destroy = pd_destroy,
-	.xrcd_create = xrcd_create,
-	.xrcd_destroy = xrcd_destroy,
+	.ucontext_create = cx_mlx4_ucontext_create,
+	.ucontext_destroy = cx_mlx4_ucontext_destroy,
+	.mmap_page = cx_mlx4_mmap_page,
+	.pd_create = cx_mlx4_pd_create,
+	.pd_destroy = cx_mlx4_pd_destroy,
+	.xrcd_create = cx_mlx4_xrcd_create,
+	.xrcd_destroy = cx_mlx4_xrcd_destroy,
 	.ah_create = cx_mlx4_ah_create,
 
 	.mr_size = sizeof(struct cx_mlx4_ib_mr),

@@ -20,14 +20,14 @@
 #define WQE_LID_SHIFT	16
 #define WQE_MAC_SHIFT	16
 
-static u8 vl_of(struct cx_ib_qp *qp, u8 sl)
+static u8 cx_mlx4_vl_of(struct cx_ib_qp *qp, u8 sl)
 {
 	u64 table = READ_ONCE(to_cx_mlx4_ibdev(cx_ibdev_of(qp))->sl_to_vl[qp->port - 1]);
 
 	return table >> (LAST_SL - sl) * VL_BITS & (BIT(VL_BITS) - 1);
 }
 
-static void write_global(const struct cx_ib_ah *ah, struct ib_unpacked_grh *to)
+static void cx_mlx4_write_global(const struct cx_ib_ah *ah, struct ib_unpacked_grh *to)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(&ah->attr);
 
@@ -38,8 +38,8 @@ static void write_global(const struct cx_ib_ah *ah, struct ib_unpacked_grh *to)
 	to->destination_gid = grh->dgid;
 }
 
-static int route_infiniband(struct cx_ib_qp *qp, const struct cx_ib_ah *ah, u32 payload,
-			    struct ib_ud_header *h, struct cx_mlx4_packet *packet)
+static int cx_mlx4_route_infiniband(struct cx_ib_qp *qp, const struct cx_ib_ah *ah, u32 payload,
+				    struct ib_ud_header *h, struct cx_mlx4_packet *packet)
 {
 	bool global = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH;
 	u32 dlid = rdma_ah_get_dlid(&ah->attr);
@@ -47,7 +47,7 @@ static int route_infiniband(struct cx_ib_qp *qp, const struct cx_ib_ah *ah, u32 
 
 	ib_ud_header_init(payload, true, false, false, global, 0, false, false, h);
 	if (global)
-		write_global(ah, &h->grh);
+		cx_mlx4_write_global(ah, &h->grh);
 
 	h->lrh.service_level = sl;
 	h->lrh.destination_lid = cpu_to_be16(dlid);
@@ -67,11 +67,11 @@ static int route_infiniband(struct cx_ib_qp *qp, const struct cx_ib_ah *ah, u32 
 		return 0;
 	}
 	/* That lane is how a subnet manager says that an SL may not be used. */
-	h->lrh.virtual_lane = vl_of(qp, sl);
+	h->lrh.virtual_lane = cx_mlx4_vl_of(qp, sl);
 	return h->lrh.virtual_lane == MANAGEMENT_VL ? -EINVAL : 0;
 }
 
-static void write_ipv4(const struct cx_ib_ah *ah, struct ib_ud_header *h)
+static void cx_mlx4_write_ipv4(const struct cx_ib_ah *ah, struct ib_ud_header *h)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(&ah->attr);
 	const size_t mapped = sizeof(union ib_gid) - sizeof(h->ip4.saddr);
@@ -85,8 +85,8 @@ static void write_ipv4(const struct cx_ib_ah *ah, struct ib_ud_header *h)
 }
 
 /* Writes what follows the Ethernet header, and returns its EtherType. */
-static u16 write_network(const struct cx_ib_ah *ah, u32 payload, bool tagged,
-			 struct ib_ud_header *h)
+static u16 cx_mlx4_write_network(const struct cx_ib_ah *ah, u32 payload, bool tagged,
+				 struct ib_ud_header *h)
 {
 	enum rdma_network_type type = rdma_gid_attr_network_type(ah->ib.sgid_attr);
 	int ip = type == RDMA_NETWORK_IPV4 ? 4 : type == RDMA_NETWORK_IPV6 ? 6 : 0;
@@ -97,19 +97,19 @@ static u16 write_network(const struct cx_ib_ah *ah, u32 payload, bool tagged,
 		h->udp.dport = htons(ROCE_V2_UDP_DPORT);
 	}
 	if (ip == 4) {
-		write_ipv4(ah, h);
+		cx_mlx4_write_ipv4(ah, h);
 		return ETH_P_IP;
 	}
-	write_global(ah, &h->grh);
+	cx_mlx4_write_global(ah, &h->grh);
 	return ip ? ETH_P_IPV6 : ETH_P_IBOE;
 }
 
-static void route_ethernet(const struct cx_ib_ah *ah, u32 payload,
-			   struct ib_ud_header *h, struct cx_mlx4_packet *packet)
+static void cx_mlx4_route_ethernet(const struct cx_ib_ah *ah, u32 payload,
+				   struct ib_ud_header *h, struct cx_mlx4_packet *packet)
 {
 	const struct mlx4_eth_av *av = &to_cx_mlx4_ah(ah)->av.eth;
 	bool tagged = av->vlan != cpu_to_be16(U16_MAX);
-	__be16 type = cpu_to_be16(write_network(ah, payload, tagged, h));
+	__be16 type = cpu_to_be16(cx_mlx4_write_network(ah, payload, tagged, h));
 
 	h->vlan.tag = av->vlan;
 	*(tagged ? &h->vlan.type : &h->eth.type) = type;
@@ -126,8 +126,8 @@ static void route_ethernet(const struct cx_ib_ah *ah, u32 payload,
 		packet->flags |= MLX4_WQE_CTRL_FORCE_LOOPBACK;
 }
 
-static int transport(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
-		     struct ib_ud_header *h)
+static int cx_mlx4_headers_transport(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
+				     struct ib_ud_header *h)
 {
 	u16 index = qp->ib.qp_type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index;
 	u16 pkey;
@@ -165,10 +165,10 @@ int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
 
 	packet->priority = 0;
 	if (ah->attr.type == RDMA_AH_ATTR_TYPE_ROCE)
-		route_ethernet(ah, payload, &h, packet);
+		cx_mlx4_route_ethernet(ah, payload, &h, packet);
 	else
-		err = route_infiniband(qp, ah, payload, &h, packet);
-	err = err ?: transport(qp, wr, &h);
+		err = cx_mlx4_route_infiniband(qp, ah, payload, &h, packet);
+	err = err ?: cx_mlx4_headers_transport(qp, wr, &h);
 	if (!err)
 		packet->size = ib_ud_header_pack(&h, packet->headers);
 	return err;

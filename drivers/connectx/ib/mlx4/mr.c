@@ -2,7 +2,7 @@
 /* Memory regions and windows, each of which is one of the core's keys. */
 #include "priv.h"
 
-static u32 permissions(int access)
+static u32 cx_mlx4_mr_permissions(int access)
 {
 	u32 bits = MLX4_PERM_LOCAL_READ;
 
@@ -19,22 +19,24 @@ static u32 permissions(int access)
 	return bits;
 }
 
-static struct cx_mlx4_key_attr describe(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
+static struct cx_mlx4_mpt_attr cx_mlx4_mr_describe(struct cx_ib_mr *mr, struct cx_ib_pd *pd,
+						   int access)
 {
-	struct cx_mlx4_key_attr attr = { .pd = pd->number, .access = permissions(access) };
+	struct cx_mlx4_mpt_attr attr = { .pd = pd->number,
+					 .access = cx_mlx4_mr_permissions(access) };
 
 	switch (mr->kind) {
 	case CX_MR_DMA:
-		attr.type = CX_MLX4_KEY_PHYSICAL;
+		attr.type = CX_MLX4_MPT_PHYSICAL;
 		break;
 	case CX_MR_USER:
-		attr.type = CX_MLX4_KEY_REGION;
+		attr.type = CX_MLX4_MPT_REGION;
 		attr.iova = mr->ib.iova;
 		attr.length = mr->ib.length;
 		attr.pages = &mr->user.pages;
 		break;
 	case CX_MR_FAST:
-		attr.type = CX_MLX4_KEY_FAST;
+		attr.type = CX_MLX4_MPT_FAST;
 		attr.max_pages = mr->list.max;
 		attr.access = 0;	/* each registration brings its own */
 		break;
@@ -44,11 +46,11 @@ static struct cx_mlx4_key_attr describe(struct cx_ib_mr *mr, struct cx_ib_pd *pd
 
 int cx_mlx4_mr_create(struct cx_ib_mr *mr)
 {
-	struct cx_mlx4_key_attr attr = describe(mr, to_cx_pd(mr->ib.pd), mr->access);
-	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
+	struct cx_mlx4_mpt_attr attr = cx_mlx4_mr_describe(mr, to_cx_pd(mr->ib.pd), mr->access);
+	struct cx_mlx4_mpt *key = &to_cx_mlx4_mr(mr)->hw;
 	int err;
 
-	err = cx_mlx4_key_create(cx_mlx4_of(mr), key, &attr);
+	err = cx_mlx4_mpt_create(cx_mlx4_of(mr), key, &attr);
 	if (err)
 		return err;
 	mr->ib.lkey = key->key;
@@ -58,32 +60,32 @@ int cx_mlx4_mr_create(struct cx_ib_mr *mr)
 
 int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
 {
-	struct cx_mlx4_key_attr old = describe(mr, to_cx_pd(mr->ib.pd), mr->access);
-	struct cx_mlx4_key_attr new = describe(mr, pd, access);
-	struct cx_mlx4_key *key = &to_cx_mlx4_mr(mr)->hw;
+	struct cx_mlx4_mpt_attr old = cx_mlx4_mr_describe(mr, to_cx_pd(mr->ib.pd), mr->access);
+	struct cx_mlx4_mpt_attr new = cx_mlx4_mr_describe(mr, pd, access);
+	struct cx_mlx4_mpt *key = &to_cx_mlx4_mr(mr)->hw;
 	int err;
 
-	err = cx_mlx4_key_change(cx_mlx4_of(mr), key, &new);
+	err = cx_mlx4_mpt_change(cx_mlx4_of(mr), key, &new);
 	if (err && !key->open)
-		cx_mlx4_key_change(cx_mlx4_of(mr), key, &old);
+		cx_mlx4_mpt_change(cx_mlx4_of(mr), key, &old);
 	return err;
 }
 
 int cx_mlx4_mr_destroy(struct cx_ib_mr *mr)
 {
-	return cx_mlx4_key_destroy(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw);
+	return cx_mlx4_mpt_destroy(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw);
 }
 
 int cx_mlx4_mw_create(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	struct cx_mlx4_ib_mw *mw = container_of(ibmw, struct cx_mlx4_ib_mw, ib);
-	struct cx_mlx4_key_attr attr = {
-		.type = ibmw->type == IB_MW_TYPE_2 ? CX_MLX4_KEY_WINDOW_2 : CX_MLX4_KEY_WINDOW_1,
+	struct cx_mlx4_mpt_attr attr = {
+		.type = ibmw->type == IB_MW_TYPE_2 ? CX_MLX4_MPT_WINDOW_2 : CX_MLX4_MPT_WINDOW_1,
 		.pd = to_cx_pd(ibmw->pd)->number,
 	};
 	int err;
 
-	err = cx_mlx4_key_create(cx_mlx4_of(mw), &mw->hw, &attr);
+	err = cx_mlx4_mpt_create(cx_mlx4_of(mw), &mw->hw, &attr);
 	if (!err)
 		ibmw->rkey = mw->hw.key;
 	return err;
@@ -94,6 +96,6 @@ void cx_mlx4_mw_destroy(struct ib_mw *ibmw)
 	struct cx_mlx4_ib_mw *mw = container_of(ibmw, struct cx_mlx4_ib_mw, ib);
 
 	/* Nothing can be bound to a window, so a refusal is firmware's fault. */
-	cx_must(cx_dev_of(mw), cx_mlx4_key_destroy(cx_mlx4_of(mw), &mw->hw),
-		"destroying a memory window");
+	cx_reset_on_error(cx_dev_of(mw), cx_mlx4_mpt_destroy(cx_mlx4_of(mw), &mw->hw),
+			  "destroying a memory window");
 }

@@ -12,12 +12,12 @@
 #define PKEY_INDEX		GENMASK(6, 0)
 #define SL			GENMASK(15, 12)
 
-static u32 cqe_qpn(const struct mlx4_cqe *cqe)
+static u32 cx_mlx4_cqe_qpn(const struct mlx4_cqe *cqe)
 {
 	return be32_to_cpu(cqe->vlan_my_qpn) & MLX4_CQE_QPN_MASK;
 }
 
-static void read_infiniband(const struct mlx4_cqe *cqe, struct ib_wc *wc)
+static void cx_mlx4_read_infiniband(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
 	wc->slid = be16_to_cpu(cqe->rlid);
 	wc->sl = FIELD_GET(SL, be16_to_cpu(cqe->sl_vid));
@@ -25,7 +25,7 @@ static void read_infiniband(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 }
 
-static void read_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc)
+static void cx_mlx4_read_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
 	bool tagged = be32_to_cpu(cqe->vlan_my_qpn) & MLX4_CQE_CVLAN_PRESENT_MASK;
 	u16 tag = be16_to_cpu(cqe->sl_vid);
@@ -37,7 +37,7 @@ static void read_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 	wc->wc_flags |= IB_WC_WITH_SMAC | IB_WC_WITH_VLAN;
 }
 
-static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc)
+static void cx_mlx4_read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->g_mlpath_rqpn);
 
@@ -64,14 +64,15 @@ static void read_receive(const struct mlx4_cqe *cqe, u8 opcode, struct ib_wc *wc
 		wc->wc_flags |= IB_WC_GRH;
 }
 
-static __always_inline bool read_cqe(struct cx_ib_cq *cq, const void *entry, struct ib_wc *wc)
+static __always_inline bool cx_mlx4_read_cqe(struct cx_ib_cq *cq, const void *entry,
+					     struct ib_wc *wc)
 {
 	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, cq->cqe_size);
 	bool send = cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
 	u8 opcode = cqe->owner_sr_opcode & MLX4_CQE_OPCODE_MASK;
 	struct cx_ib_qp *qp;
 
-	qp = cx_ib_retire(cq, cqe_qpn(cqe), send, be16_to_cpu(cqe->wqe_index), wc);
+	qp = cx_ib_retire(cq, cx_mlx4_cqe_qpn(cqe), send, be16_to_cpu(cqe->wqe_index), wc);
 	if (unlikely(!qp))
 		return false;
 
@@ -83,11 +84,11 @@ static __always_inline bool read_cqe(struct cx_ib_cq *cq, const void *entry, str
 		wc->status = cx_ib_wc_status(error->syndrome);
 		wc->vendor_err = error->vendor_err_syndrome;
 	} else if (!send) {
-		read_receive(cqe, opcode, wc);
+		cx_mlx4_read_receive(cqe, opcode, wc);
 		if (to_cx_mlx4_qp(qp)->on_ethernet)
-			read_ethernet(cqe, wc);
+			cx_mlx4_read_ethernet(cqe, wc);
 		else
-			read_infiniband(cqe, wc);
+			cx_mlx4_read_infiniband(cqe, wc);
 	} else if (opcode == MLX4_OPCODE_RDMA_READ) {
 		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	}
@@ -96,21 +97,21 @@ static __always_inline bool read_cqe(struct cx_ib_cq *cq, const void *entry, str
 
 int cx_mlx4_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
-	return cx_ib_poll_cq(to_cx_cq(ibcq), budget, wc, read_cqe);
+	return cx_ib_poll_cq(to_cx_cq(ibcq), budget, wc, cx_mlx4_read_cqe);
 }
 
 bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
 	const struct mlx4_cqe *cqe = cx_mlx4_cqe(entry, cx_dev_of(qp)->caps.cqe_size);
 
-	if (cqe_qpn(cqe) != qp->obj.number)
+	if (cx_mlx4_cqe_qpn(cqe) != qp->obj.number)
 		return false;
 	if (qp->ib.srq && !(cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK))
 		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_index), NULL);
 	return true;
 }
 
-static __always_inline void ring_cq(struct cx_ib_cq *cq, u32 command, u32 index)
+static __always_inline void cx_mlx4_poll_ring_cq(struct cx_ib_cq *cq, u32 command, u32 index)
 {
 	cx_mlx4_ring_cq(cx_mlx4_of(cq), cq->obj.number, command, index);
 }
@@ -119,6 +120,6 @@ int cx_mlx4_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 
-	return cx_ib_arm_cq(to_cx_cq(ibcq),
-			    solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT, ring_cq);
+	return cx_ib_arm_cq(to_cx_cq(ibcq), solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
+			    cx_mlx4_poll_ring_cq);
 }

@@ -32,7 +32,7 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 	struct mad_request req = { .mad = *(const struct ib_mad *)in };
 	struct cx_mlx4_cmd cmd = {
 		.opcode = MLX4_CMD_MAD_IFC,
-		.target = port,
+		.in_modifier = port,
 		/* Anyone on the subnet can send a packet that firmware drops. */
 		.quiet = wc,
 		CX_MLX4_IN(&req),
@@ -40,13 +40,13 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 	};
 
 	if (flags & IB_MAD_IGNORE_MKEY)
-		cmd.variant |= CX_MLX4_MAD_IGNORE_MKEY;
+		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_MKEY;
 	if (flags & IB_MAD_IGNORE_BKEY)
-		cmd.variant |= CX_MLX4_MAD_IGNORE_BKEY;
+		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_BKEY;
 
 	if (wc) {
-		cmd.variant |= CX_MLX4_MAD_HAS_ORIGIN;
-		cmd.target |= (u32)ib_lid_cpu16(wc->slid) << ORIGIN_LID_SHIFT;
+		cmd.op_modifier |= CX_MLX4_MAD_HAS_ORIGIN;
+		cmd.in_modifier |= (u32)ib_lid_cpu16(wc->slid) << ORIGIN_LID_SHIFT;
 		req.qpn = cpu_to_be32(wc->qp->qp_num);
 		req.source_qpn = cpu_to_be32(wc->src_qp);
 		req.sl = wc->sl << ORIGIN_SL_SHIFT;
@@ -67,7 +67,7 @@ int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 	if (reset_qkey_violations)
 		config.flags = cpu_to_be32(CX_MLX4_PORT_RESET_QKEY_VIOLATIONS);
 	return cx_mlx4_run(to_cx_mlx4(port->ibdev->dev), SET_PORT, port->hw->number,
-			   .variant = MLX4_SET_PORT_IB_OPCODE, CX_MLX4_IN(&config));
+			   .op_modifier = MLX4_SET_PORT_IB_OPCODE, CX_MLX4_IN(&config));
 }
 
 /*
@@ -85,7 +85,7 @@ int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
  * QP1's headers are built by the driver, which must therefore pick the VL. Until
  * the table has been read that is VL 0, which every link has.
  */
-static void read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
+static void cx_mlx4_read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
 {
 	u8 data[IB_SMP_DATA_SIZE];
 	int err;
@@ -105,7 +105,7 @@ static void read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port *port)
 void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
 {
 	if (event == CX_EVENT_SL2VL_CHANGE || event == CX_EVENT_PORT_UP)
-		read_sl_to_vl(port->ibdev, port->hw);
+		cx_mlx4_read_sl_to_vl(port->ibdev, port->hw);
 }
 
 /* A word in DIAG_RPRT's answer, under the name that monitoring tools know. */
@@ -152,7 +152,8 @@ int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 	int i, err;
 
 	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port : 0,
-			  .variant = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS, CX_MLX4_OUT(&report));
+			  .op_modifier = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS,
+			  CX_MLX4_OUT(&report));
 	for (i = 0; !err && i < stats->num_counters; i++)
 		stats->value[i] = get_unaligned_be32(report + (size_t)stats->descs[i].priv);
 	return err;
@@ -169,7 +170,7 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 
 	cx_for_each_active_port(ibdev->dev, port) {
 		cx_ib_port(ibdev, port->number)->extended_info = true;
-		read_sl_to_vl(ibdev, port);
+		cx_mlx4_read_sl_to_vl(ibdev, port);
 	}
 	return cx_mlx4_roce_start(ibdev);
 }

@@ -41,12 +41,12 @@ struct cx_mlx4_ib_ah {
 
 struct cx_mlx4_ib_mr {
 	struct cx_ib_mr base;
-	struct cx_mlx4_key hw;
+	struct cx_mlx4_mpt hw;
 };
 
 struct cx_mlx4_ib_mw {
 	struct ib_mw ib;
-	struct cx_mlx4_key hw;
+	struct cx_mlx4_mpt hw;
 };
 
 struct cx_mlx4_ib_cq {
@@ -114,7 +114,7 @@ static inline bool cx_mlx4_is_roce_v2(const struct ib_gid_attr *gid)
 	return gid->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
 }
 
-/* address.c */
+/* ah.c */
 int cx_mlx4_ah_create(struct cx_ib_ah *ah);
 int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,
 		       const struct rdma_ah_attr *attr, u32 port);
@@ -172,7 +172,7 @@ int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 		      int mask, enum ib_qp_state from, enum ib_qp_state to);
 int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
-/* roce_port.c */
+/* roce.c */
 int cx_mlx4_roce_start(struct cx_ib_dev *ibdev);
 void cx_mlx4_roce_stop(struct cx_ib_dev *ibdev);
 int cx_mlx4_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add);
@@ -188,7 +188,7 @@ int cx_mlx4_twin_create(struct cx_ib_qp *qp);
 void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);
 int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask);
 
-/* send.c */
+/* wr.c */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp);
 int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr);

@@ -13,7 +13,7 @@
 #define REMOTE		sizeof(struct mlx4_wqe_raddr_seg)
 
 /* The bytes of a request that are not its gather list. */
-static u32 send_overhead(enum ib_qp_type type)
+static u32 cx_mlx4_send_overhead(enum ib_qp_type type)
 {
 	switch (type) {
 	case IB_QPT_RC:
@@ -31,12 +31,12 @@ static u32 send_overhead(enum ib_qp_type type)
 }
 
 /* The card reads ahead of what is posted, and must find those entries unused. */
-static u32 spare_entries(unsigned int shift)
+static u32 cx_mlx4_spare_entries(unsigned int shift)
 {
 	return (CX_MLX4_FETCH_AHEAD >> shift) + 1;
 }
 
-static bool has_infiniband(const struct cx_dev *dev)
+static bool cx_mlx4_has_infiniband(const struct cx_dev *dev)
 {
 	const struct cx_port *port;
 
@@ -51,7 +51,7 @@ void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 	const struct cx_caps *caps = &dev->caps;
 	u32 scatter = min(caps->max_rq_sge, caps->max_rq_desc / CX_MLX4_SEG_SIZE);
 	u32 gather = min(caps->max_sq_sge,
-			 (caps->max_sq_desc - send_overhead(IB_QPT_RC)) / CX_MLX4_SEG_SIZE);
+			 (caps->max_sq_desc - cx_mlx4_send_overhead(IB_QPT_RC)) / CX_MLX4_SEG_SIZE);
 
 	/* An entry's size is a power of two. libmlx4 has one limit for both. */
 	scatter = rounddown_pow_of_two(scatter);
@@ -60,14 +60,14 @@ void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 	attr->max_sge_rd = min_t(int, attr->max_send_sge, MLX4_MAX_SGE_RD);
 	/* The first segment of a shared entry links it to the next. */
 	attr->max_srq_sge = scatter - 1;
-	attr->max_qp_wr = caps->max_qp_entries - spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
+	attr->max_qp_wr = caps->max_qp_entries - cx_mlx4_spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
 	attr->masked_atomic_cap = attr->atomic_cap;
-	if (!has_infiniband(dev))
+	if (!cx_mlx4_has_infiniband(dev))
 		attr->device_cap_flags &= ~IB_DEVICE_AUTO_PATH_MIG;
 }
 
 /* libmlx4 has sized the queue, and keeps its own spare entries. */
-static int lay_out_for_process(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx4_lay_out_for_process(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
 	struct mlx4_ib_create_qp req;
@@ -89,10 +89,10 @@ static int lay_out_for_process(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return 0;
 }
 
-static int lay_out_for_kernel(struct cx_ib_qp *qp)
+static int cx_mlx4_lay_out_for_kernel(struct cx_ib_qp *qp)
 {
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
-	u32 overhead = send_overhead(qp->ib.qp_type);
+	u32 overhead = cx_mlx4_send_overhead(qp->ib.qp_type);
 	u32 size = overhead + max(qp->cap.max_send_sge, 1U) * CX_MLX4_SEG_SIZE;
 	struct cx_ib_wq *sq = &qp->sq;
 
@@ -100,7 +100,7 @@ static int lay_out_for_kernel(struct cx_ib_qp *qp)
 		return -EINVAL;
 
 	sq->shift = order_base_2(size);
-	sq->spare = spare_entries(sq->shift);
+	sq->spare = cx_mlx4_spare_entries(sq->shift);
 	sq->entries = roundup_pow_of_two(qp->cap.max_send_wr + sq->spare);
 	if (sq->entries > caps->max_qp_entries)
 		return -EINVAL;
@@ -118,7 +118,7 @@ static int lay_out_for_kernel(struct cx_ib_qp *qp)
  * A QP that can receive always has somewhere to: the card has no way to say
  * "no queue", and would read beyond the ring.
  */
-static int require_receive_queue(struct cx_ib_qp *qp, bool user)
+static int cx_mlx4_require_receive_queue(struct cx_ib_qp *qp, bool user)
 {
 	enum ib_qp_type type = qp->ib.qp_type;
 
@@ -138,8 +138,8 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	struct cx_ib_wq *first = &qp->sq, *second = &qp->rq;
 	int err;
 
-	err = require_receive_queue(qp, udata) ?:
-	      (udata ? lay_out_for_process(qp, udata) : lay_out_for_kernel(qp));
+	err = cx_mlx4_require_receive_queue(qp, udata) ?:
+	      (udata ? cx_mlx4_lay_out_for_process(qp, udata) : cx_mlx4_lay_out_for_kernel(qp));
 	if (err)
 		return err;
 
@@ -151,23 +151,23 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return 0;
 }
 
-static bool has_fixed_number(struct cx_ib_qp *qp)
+static bool cx_mlx4_has_fixed_number(struct cx_ib_qp *qp)
 {
 	return cx_ib_is_special(qp) && !qp->sends_for;
 }
 
-static int take_number(struct cx_ib_qp *qp)
+static int cx_mlx4_take_number(struct cx_ib_qp *qp)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 	int err;
 
 	/* QP0 of each port comes first, and then QP1 of each. */
-	if (has_fixed_number(qp)) {
+	if (cx_mlx4_has_fixed_number(qp)) {
 		qp->obj.number = mdev->caps.special_qps + qp->port - 1 +
 				 (qp->ib.qp_type == IB_QPT_GSI ? MLX4_MAX_PORTS : 0);
 		return 0;
 	}
-	err = cx_mlx4_number_get(mdev, CX_MLX4_QP, &qp->obj.number);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, &qp->obj.number);
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
 		qp->obj.number |= CX_MLX4_QPN_XRC;
 	return err;
@@ -181,7 +181,7 @@ int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 	err = cx_mlx4_mtt_create(cx_mlx4_of(qp), mtt, qp->mem.pages);
 	if (err)
 		return err;
-	err = take_number(qp);
+	err = cx_mlx4_take_number(qp);
 	if (err) {
 		cx_mlx4_mtt_destroy(cx_mlx4_of(qp), mtt);
 		return err;
@@ -196,18 +196,18 @@ void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx4_twin_destroy(qp);
 	cx_mlx4_roce_forget(qp);
-	if (!has_fixed_number(qp))
-		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
+	if (!cx_mlx4_has_fixed_number(qp))
+		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
 	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
 }
 
 int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx4_group_join(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number,
+	return cx_mlx4_mcg_attach(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number,
 				  qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK);
 }
 
 int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx4_group_leave(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number);
+	return cx_mlx4_mcg_detach(cx_mlx4_of(qp), MLX4_PROT_IB_IPV6, gid->raw, qp->obj.number);
 }

@@ -81,7 +81,7 @@ static const struct {
 };
 
 /* Of a transition that the verbs allow, other than to RESET. */
-static u16 transition_opcode(enum ib_qp_state from, enum ib_qp_state to)
+static u16 cx_mlx4_transition_opcode(enum ib_qp_state from, enum ib_qp_state to)
 {
 	static const u16 to_rts[IB_QPS_ERR + 1] = {
 		[IB_QPS_RTR] = MLX4_CMD_RTR2RTS_QP,
@@ -104,7 +104,7 @@ static u16 transition_opcode(enum ib_qp_state from, enum ib_qp_state to)
 	}
 }
 
-static u8 service_type(enum ib_qp_type type)
+static u8 cx_mlx4_service_type(enum ib_qp_type type)
 {
 	switch (type) {
 	case IB_QPT_RC:
@@ -122,13 +122,13 @@ static u8 service_type(enum ib_qp_type type)
 }
 
 /* A target QP's memory is the kernel's, but a process asked for it. */
-static bool is_privileged(const struct cx_ib_qp *qp)
+static bool cx_mlx4_is_privileged(const struct cx_ib_qp *qp)
 {
 	return !qp->mem.ctx && qp->ib.qp_type != IB_QPT_XRC_TGT;
 }
 
 /* What was settled when the QP was made. */
-static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
+static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 {
 	struct ib_cq *send_cq = qp->ib.send_cq, *recv_cq = qp->ib.recv_cq;
 	struct ib_pd *pd = qp->ib.pd;
@@ -137,10 +137,10 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 		pd = to_cx_mlx4_xrcd(to_cx_xrcd(qp->ib.xrcd))->pd;
 		send_cq = to_cx_mlx4_xrcd(to_cx_xrcd(qp->ib.xrcd))->cq;
 	}
-	if (service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC)
+	if (cx_mlx4_service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC)
 		recv_cq = send_cq;
 
-	c->flags = BE32(CX_MLX4_QP_SERVICE, service_type(qp->ib.qp_type));
+	c->flags = BE32(CX_MLX4_QP_SERVICE, cx_mlx4_service_type(qp->ib.qp_type));
 	c->local_qpn = cpu_to_be32(qp->obj.number);
 	c->pd = cpu_to_be32(to_cx_pd(pd)->number);
 	c->cqn_send = cpu_to_be32(to_cx_cq(send_cq)->obj.number);
@@ -151,7 +151,7 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 					     NO_RECEIVE_QUEUE;
 
 	c->params1 = BE32(PARAMS_ACK_EVERY, LOG_ACK_EVERY);
-	if (is_privileged(qp))
+	if (cx_mlx4_is_privileged(qp))
 		c->params1 |= cpu_to_be32(PARAMS_FAST_REGISTER);
 	if (cx_ib_is_datagram(qp))
 		c->mtu_msgmax = FIELD_PREP(MTU, IB_MTU_4096) |
@@ -163,7 +163,7 @@ static void write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 }
 
 /* What firmware takes once, on the way out of RESET. */
-static void write_memory(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
+static void cx_mlx4_write_memory(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 {
 	cx_mlx4_qp_set_ring(c, &to_cx_mlx4_qp(qp)->mtt);
 	if (qp->rq.entries)
@@ -172,12 +172,12 @@ static void write_memory(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
 		c->sq_size_stride |= QUEUE_NO_PREFETCH;
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
 		c->xrcd = cpu_to_be32(to_cx_xrcd(qp->ib.xrcd)->number);
-	if (is_privileged(qp))
+	if (cx_mlx4_is_privileged(qp))
 		c->rlkey_roce_mode = RESERVED_LKEY;
 }
 
-static void write_requester(struct mlx4_qp_context *c, const struct ib_qp_attr *attr,
-			    int mask)
+static void cx_mlx4_write_requester(struct mlx4_qp_context *c, const struct ib_qp_attr *attr,
+				    int mask)
 {
 	if (mask & IB_QP_DEST_QPN)
 		c->remote_qpn = cpu_to_be32(attr->dest_qp_num & CX_MLX4_NUMBER_MASK);
@@ -191,8 +191,8 @@ static void write_requester(struct mlx4_qp_context *c, const struct ib_qp_attr *
 		c->params1 |= BE32(PARAMS_LOG_READS, order_base_2(attr->max_rd_atomic));
 }
 
-static void write_responder(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
-			    const struct ib_qp_attr *attr, int mask)
+static void cx_mlx4_write_responder(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+				    const struct ib_qp_attr *attr, int mask)
 {
 	unsigned int i;
 
@@ -211,8 +211,8 @@ static void write_responder(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 			c->params2 |= cpu_to_be32(remote_rights[i].bit);
 }
 
-static int write_paths(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
-		       const struct ib_qp_attr *attr, int mask)
+static int cx_mlx4_write_paths(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+			       const struct ib_qp_attr *attr, int mask)
 {
 	u32 port = mask & IB_QP_PORT ? attr->port_num : qp->port;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
@@ -236,8 +236,8 @@ static int write_paths(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 }
 
 /* The port first matters to the card on the way to RTR, or when it changes. */
-static u32 write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
-		      const struct ib_qp_attr *attr, int mask, u16 opcode)
+static u32 cx_mlx4_write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
+			      const struct ib_qp_attr *attr, int mask, u16 opcode)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 
@@ -255,8 +255,9 @@ static u32 write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
 }
 
 /* A QP on Ethernet holds table entries, which change hands only on success. */
-static int submit(struct cx_ib_qp *qp, struct cx_mlx4_cmd *cmd, struct cx_mlx4_qp_mailbox *box,
-		  const struct ib_qp_attr *attr, int mask)
+static int cx_mlx4_qp_submit(struct cx_ib_qp *qp, struct cx_mlx4_cmd *cmd,
+			     struct cx_mlx4_qp_mailbox *box, const struct ib_qp_attr *attr,
+			     int mask)
 {
 	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
 	struct cx_mlx4_source source = {};
@@ -271,48 +272,48 @@ static int submit(struct cx_ib_qp *qp, struct cx_mlx4_cmd *cmd, struct cx_mlx4_q
 	return err;
 }
 
-static int transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_qp_transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+				 enum ib_qp_state from, enum ib_qp_state to)
 {
 	u32 migration = mask & IB_QP_PATH_MIG_STATE ? attr->path_mig_state : IB_MIG_MIGRATED;
 	struct cx_mlx4_qp_mailbox box = {};
 	struct mlx4_qp_context *c = &box.context;
 	struct cx_mlx4_cmd cmd = {
-		.opcode = transition_opcode(from, to),
-		.target = qp->obj.number,
+		.opcode = cx_mlx4_transition_opcode(from, to),
+		.in_modifier = qp->obj.number,
 		CX_MLX4_IN(&box),
 	};
 	unsigned int i;
 	u32 optional;
 	int err;
 
-	write_identity(qp, c);
+	cx_mlx4_write_identity(qp, c);
 	c->flags |= BE32(CX_MLX4_QP_STATE, states[to]) |
 		    BE32(FLAGS_MIGRATION, migration_states[migration]);
 	if (from == IB_QPS_RESET)
-		write_memory(qp, c);
-	write_requester(c, attr, mask);
-	write_responder(qp, c, attr, mask);
-	err = write_paths(qp, c, attr, mask);
+		cx_mlx4_write_memory(qp, c);
+	cx_mlx4_write_requester(c, attr, mask);
+	cx_mlx4_write_responder(qp, c, attr, mask);
+	err = cx_mlx4_write_paths(qp, c, attr, mask);
 	if (err)
 		return err;
 
-	optional = write_port(qp, &c->pri_path, attr, mask, cmd.opcode);
+	optional = cx_mlx4_write_port(qp, &c->pri_path, attr, mask, cmd.opcode);
 	for (i = 0; i < ARRAY_SIZE(optionals); i++)
 		if (mask & optionals[i].attribute)
 			optional |= optionals[i].optional;
 	box.optional = cpu_to_be32(optional);
 
 	if ((mask & IB_QP_EN_SQD_ASYNC_NOTIFY) && attr->en_sqd_async_notify)
-		cmd.target |= TELL_WHEN_DRAINED;
-	return submit(qp, &cmd, &box, attr, mask);
+		cmd.in_modifier |= TELL_WHEN_DRAINED;
+	return cx_mlx4_qp_submit(qp, &cmd, &box, attr, mask);
 }
 
 /*
  * The link is up for as long as QP0 can receive the subnet manager's packets. A
  * refusal is logged, and QP0's next change of state tries again.
  */
-static void follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
+static void cx_mlx4_follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 {
 	bool wanted = state != IB_QPS_RESET && state != IB_QPS_INIT && state != IB_QPS_ERR;
 	bool *open = &to_cx_mlx4_qp(qp)->port_open;
@@ -326,13 +327,13 @@ static void follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 		*open = wanted;
 }
 
-static int move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_qp_move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			   enum ib_qp_state from, enum ib_qp_state to)
 {
 	int err;
 
 	if (to != IB_QPS_RESET)
-		return transition(qp, attr, mask, from, to);
+		return cx_mlx4_qp_transition(qp, attr, mask, from, to);
 	err = cx_mlx4_qp_reset(cx_mlx4_of(qp), qp->obj.number);
 	if (!err)
 		cx_mlx4_roce_forget(qp);
@@ -340,16 +341,16 @@ static int move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 }
 
 /* The twin goes first, so that a failure leaves QP1 in the state that we know. */
-static int move_both(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		     enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_move_both(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			     enum ib_qp_state from, enum ib_qp_state to)
 {
 	int twin_err = cx_mlx4_twin_modify(qp, attr, mask);
 	int err;
 
 	if (from != IB_QPS_SQE || to != IB_QPS_RTS)
-		return twin_err ?: move(qp, attr, mask, from, to);
+		return twin_err ?: cx_mlx4_qp_move(qp, attr, mask, from, to);
 	/* A failed send has stopped only one of the two, and we are not told which. */
-	err = move(qp, attr, mask, from, to);
+	err = cx_mlx4_qp_move(qp, attr, mask, from, to);
 	return twin_err ? err : 0;
 }
 
@@ -368,27 +369,28 @@ int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 	else if ((mask & IB_QP_PORT) && own->on_ethernet != (port->type == CX_PORT_ETH))
 		return -EINVAL;
 
-	err = own->twin ? move_both(qp, attr, mask, from, to) : move(qp, attr, mask, from, to);
+	err = own->twin ? cx_mlx4_move_both(qp, attr, mask, from, to) :
+			  cx_mlx4_qp_move(qp, attr, mask, from, to);
 	if (err)
 		return err;
 
 	if (mask & IB_QP_SQ_PSN)
 		own->psn = attr->sq_psn;
 	if (qp->ib.qp_type == IB_QPT_SMI)
-		follow_qp0(qp, to);
+		cx_mlx4_follow_qp0(qp, to);
 	return 0;
 }
 
 /* The index of @value in a table of the card's codes, or -EIO. */
-static int verbs_code(const u8 *table, size_t size, u8 value)
+static int cx_mlx4_verbs_code(const u8 *table, size_t size, u8 value)
 {
 	const u8 *found = memchr(table, value, size);
 
 	return found ? found - table : -EIO;
 }
 
-static void read_connection(struct cx_ib_qp *qp, const struct mlx4_qp_context *c,
-			    struct ib_qp_attr *attr)
+static void cx_mlx4_read_connection(struct cx_ib_qp *qp, const struct mlx4_qp_context *c,
+				    struct ib_qp_attr *attr)
 {
 	unsigned int i;
 
@@ -422,9 +424,9 @@ int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 
 	attr->sq_draining = GET(CX_MLX4_QP_STATE, c->flags) == MLX4_QP_STATE_SQ_DRAINING;
 	state = attr->sq_draining ? IB_QPS_SQD :
-		verbs_code(states, sizeof(states), GET(CX_MLX4_QP_STATE, c->flags));
-	migration = verbs_code(migration_states, sizeof(migration_states),
-			       GET(FLAGS_MIGRATION, c->flags));
+		cx_mlx4_verbs_code(states, sizeof(states), GET(CX_MLX4_QP_STATE, c->flags));
+	migration = cx_mlx4_verbs_code(migration_states, sizeof(migration_states),
+				       GET(FLAGS_MIGRATION, c->flags));
 	if (state < 0 || migration < 0)
 		return -EIO;
 
@@ -437,6 +439,6 @@ int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 	attr->sq_psn = GET(PSN, c->next_send_psn);
 	attr->rq_psn = GET(PSN, c->rnr_nextrecvpsn);
 	if (!cx_ib_is_datagram(qp))
-		read_connection(qp, c, attr);
+		cx_mlx4_read_connection(qp, c, attr);
 	return 0;
 }

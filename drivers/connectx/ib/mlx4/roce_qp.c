@@ -28,8 +28,8 @@ static int cx_mlx4_source_get_mac(struct cx_mlx4_dev *mdev, u32 port, const u8 *
 	return 0;
 }
 
-static int source_get(struct cx_mlx4_dev *mdev, const struct ib_gid_attr *gid,
-		      struct cx_mlx4_source *source)
+static int cx_mlx4_source_get(struct cx_mlx4_dev *mdev, const struct ib_gid_attr *gid,
+			      struct cx_mlx4_source *source)
 {
 	u8 mac[ETH_ALEN];
 	int index, err;
@@ -58,8 +58,8 @@ void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source)
 	*source = (struct cx_mlx4_source){};
 }
 
-static int connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
-		   const struct ib_qp_attr *attr, struct cx_mlx4_source *source)
+static int cx_mlx4_roce_connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+				const struct ib_qp_attr *attr, struct cx_mlx4_source *source)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(&attr->ah_attr);
 	struct mlx4_qp_path *path = &c->pri_path;
@@ -67,7 +67,7 @@ static int connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 
 	if (grh->sgid_attr->port_num != cx_mlx4_path_port(path))
 		return -EINVAL;
-	err = source_get(cx_mlx4_of(qp), grh->sgid_attr, source);
+	err = cx_mlx4_source_get(cx_mlx4_of(qp), grh->sgid_attr, source);
 	if (err)
 		return err;
 
@@ -90,7 +90,7 @@ static int connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 }
 
 /* On Ethernet the card knows a QP's own multicast by the counter that it names. */
-static int block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path)
+static int cx_mlx4_block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path)
 {
 	u32 *counter = &to_cx_mlx4_qp(qp)->counter;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
@@ -99,7 +99,7 @@ static int block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path)
 	if (!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) ||
 	    !mdev->caps.checks_loopback)
 		return 0;
-	err = *counter ? 0 : cx_mlx4_number_get(mdev, CX_MLX4_COUNTER, counter);
+	err = *counter ? 0 : cx_mlx4_res_alloc(mdev, CX_MLX4_COUNTER, counter);
 	if (err)
 		return err;
 
@@ -110,8 +110,8 @@ static int block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path)
 }
 
 /* A datagram's address has no source, so the QP sends from the port's own. */
-static int open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
-			  struct cx_mlx4_source *source)
+static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
+				  struct cx_mlx4_source *source)
 {
 	struct mlx4_qp_path *path = &box->context.pri_path;
 	u8 mac[ETH_ALEN];
@@ -126,7 +126,7 @@ static int open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
 	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
 	box->optional |= cpu_to_be32(MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH);
 	to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(0, qp->ib.qp_num, 1);
-	return block_loopback(qp, path);
+	return cx_mlx4_block_loopback(qp, path);
 }
 
 /* Completes the context. The caller puts @source, or keeps it, even on failure. */
@@ -142,11 +142,11 @@ int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
 	if (opcode == MLX4_CMD_RTR2RTS_QP && cx_mlx4_of(qp)->caps.roce_v2)
 		c->roce_entropy = cpu_to_be16(own->udp_port);
 	if (mask & IB_QP_AV)
-		return connect(qp, c, attr, source);
+		return cx_mlx4_roce_connect(qp, c, attr, source);
 	if (opcode != MLX4_CMD_INIT2RTR_QP)
 		return 0;
 	if (qp->ib.qp_type == IB_QPT_UD)
-		return open_datagrams(qp, box, source);
+		return cx_mlx4_open_datagrams(qp, box, source);
 
 	c->pri_path.feup = HEADERS_ARE_GIVEN;
 	own->udp_port = CX_MLX4_QP1_UDP_PORT;
@@ -162,7 +162,7 @@ void cx_mlx4_roce_forget(struct cx_ib_qp *qp)
 
 	cx_mlx4_source_put(cx_mlx4_of(qp), &own->source);
 	if (own->counter)
-		cx_mlx4_number_put(cx_mlx4_of(qp), CX_MLX4_COUNTER, own->counter);
+		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_COUNTER, own->counter);
 	own->counter = 0;
 }
 

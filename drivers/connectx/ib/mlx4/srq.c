@@ -18,13 +18,13 @@ struct srq_context {
 
 #define SIZE_SHIFT	24
 
-static void release(struct cx_ib_srq *srq)
+static void cx_mlx4_srq_release(struct cx_ib_srq *srq)
 {
 	cx_mlx4_mtt_destroy(cx_mlx4_of(srq), &to_cx_mlx4_srq(srq)->mtt);
-	cx_mlx4_number_put(cx_mlx4_of(srq), CX_MLX4_SRQ, srq->obj.number);
+	cx_mlx4_res_free(cx_mlx4_of(srq), CX_MLX4_SRQ, srq->obj.number);
 }
 
-static int hand_over(struct cx_ib_srq *srq)
+static int cx_mlx4_sw2hw_srq(struct cx_ib_srq *srq)
 {
 	struct srq_context context = {
 		.size_and_number = cpu_to_be32(ilog2(srq->entries) << SIZE_SHIFT |
@@ -64,20 +64,21 @@ int cx_mlx4_srq_create(struct cx_ib_srq *srq)
 
 	if (!srq->mem.ctx)
 		cx_mlx4_srq_blank(srq);
-	err = cx_mlx4_number_get(mdev, CX_MLX4_SRQ, &srq->obj.number);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_SRQ, &srq->obj.number);
 	if (err)
 		return err;
 	err = cx_mlx4_mtt_create(mdev, &to_cx_mlx4_srq(srq)->mtt, srq->mem.pages) ?:
-	      hand_over(srq);
+	      cx_mlx4_sw2hw_srq(srq);
 	if (err)
-		release(srq);
+		cx_mlx4_srq_release(srq);
 	return err;
 }
 
 void cx_mlx4_srq_destroy(struct cx_ib_srq *srq)
 {
-	cx_mlx4_must(cx_mlx4_of(srq), HW2SW_SRQ, srq->obj.number, .variant = CX_MLX4_DISCARD);
-	release(srq);
+	cx_mlx4_run_or_reset(cx_mlx4_of(srq), HW2SW_SRQ, srq->obj.number,
+			     .op_modifier = CX_MLX4_DISCARD);
+	cx_mlx4_srq_release(srq);
 }
 
 int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit)

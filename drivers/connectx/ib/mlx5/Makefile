@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 
-connectx_ib-y += $(addprefix ib/mlx5/, blueflame.o counters.o cq.o device.o gsi.o \
-	hidden.o mr.o path.o poll.o pool.o port.o post.o qp.o qp_state.o roce.o spare.o \
-	srq.o sysfs.o ucontext.o umr.o)
+connectx_ib-y += $(addprefix ib/mlx5/, ah.o blueflame.o counters.o cq.o \
+	device.o gsi.o internal_qp.o mkey_cache.o mr.o poll.o port.o qp.o \
+	qp_context.o roce.o spare.o srq.o sysfs.o ucontext.o umr.o wr.o)

@@ -11,16 +11,16 @@
  * while the original in the ring does not. BlueFlame is offered if one completes.
  * A card without Ethernet-style send queues cannot be asked, and offers it.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define RING_ENTRIES	64
 #define ROUNDS		128	/* a card is free to drop any one copy */
 #define TIMEOUT_MS	10000
 
 struct cx_mlx5_bf_test {
-	struct cx5_ib_dev *dev;
-	struct cx5_dev *hw;
-	struct cx5_uar uar;
+	struct cx_mlx5_ib_dev *dev;
+	struct cx_mlx5_dev *hw;
+	struct cx_mlx5_uar uar;
 	void __iomem *bf_reg;
 	struct cx_ib_cq *cq;
 	struct cx_ib_mem mem;
@@ -30,7 +30,7 @@ struct cx_mlx5_bf_test {
 
 static void cx_mlx5_bf_post_nop(struct cx_mlx5_bf_test *test, bool signaled)
 {
-	size_t half = test->head % 2 * test->hw->cx.caps.bf_reg_size / 2;
+	size_t half = test->head % 2 * test->hw->dev.caps.bf_reg_size / 2;
 	union {
 		struct mlx5_wqe_ctrl_seg ctrl;
 		u64 words[MLX5_SEND_WQE_BB / sizeof(u64)];
@@ -67,11 +67,11 @@ static int cx_mlx5_bf_round(struct cx_mlx5_bf_test *test)
 	cx_mlx5_bf_post_nop(test, false);
 	cx_mlx5_bf_post_nop(test, true);
 	for (;;) {
-		err = cx_poll(&test->hw->cx, cx_ib_cqe(cq, cq->head), 10, TIMEOUT_MS);
+		err = cx_poll(&test->hw->dev, cx_ib_cqe(cq, cq->head), 10, TIMEOUT_MS);
 		if (err)
 			return err;
-		cqe = cx5_cqe(cx_ib_cqe_at(cq, cq->head), cq->cqe_size);
-		if (cx5_cqe_kind(cqe) != MLX5_CQE_REQ)
+		cqe = cx_mlx5_cqe(cx_ib_cqe_at(cq, cq->head), cq->cqe_size);
+		if (cx_mlx5_cqe_kind(cqe) != MLX5_CQE_REQ)
 			return -EIO;
 		cq->head++;
 		if (taken || be16_to_cpu(cqe->wqe_counter) != first)
@@ -89,11 +89,11 @@ static int cx_mlx5_bf_create_sq(struct cx_mlx5_bf_test *test)
 	u32 pd;
 	int err;
 
-	err = cx5_spare(test->dev, CX5_SPARE_PD, &pd);
+	err = cx_mlx5_spare(test->dev, CX_MLX5_SPARE_PD, &pd);
 	if (err)
 		return err;
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_SQ, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_SQ, 0);
 	MLX5_SET(sqc, sqc, cqn, test->cq->obj.number);
 	MLX5_SET(sqc, sqc, flush_in_error_en, 1);
 	if (MLX5_CAP_GEN(test->hw, sq_ts_format) != MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
@@ -103,9 +103,9 @@ static int cx_mlx5_bf_create_sq(struct cx_mlx5_bf_test *test)
 	MLX5_SET(sqc, sqc, wq.uar_page, test->uar.number);
 	MLX5_SET(sqc, sqc, wq.log_wq_sz, ilog2(RING_ENTRIES));
 	MLX5_SET(sqc, sqc, wq.log_wq_stride, ilog2(MLX5_SEND_WQE_BB));
-	MLX5_SET(sqc, sqc, wq.log_wq_pg_sz, cx5_log_page_size(test->mem.pages));
+	MLX5_SET(sqc, sqc, wq.log_wq_pg_sz, cx_mlx5_log_page_size(test->mem.pages));
 	MLX5_SET64(sqc, sqc, wq.dbr_addr, test->mem.db.dma);
-	return cx5_create(test->hw, in, sizeof(in), test->mem.pages, &test->sqn);
+	return cx_mlx5_create(test->hw, in, sizeof(in), test->mem.pages, &test->sqn);
 }
 
 static int cx_mlx5_bf_run_sq(struct cx_mlx5_bf_test *test)
@@ -117,15 +117,15 @@ static int cx_mlx5_bf_run_sq(struct cx_mlx5_bf_test *test)
 	if (ret)
 		return ret;
 
-	cx5_header(in, MLX5_CMD_OP_MODIFY_SQ, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_SQ, 0);
 	MLX5_SET(modify_sq_in, in, sqn, test->sqn);
 	MLX5_SET(modify_sq_in, in, sq_state, MLX5_SQC_STATE_RST);
 	MLX5_SET(modify_sq_in, in, ctx.state, MLX5_SQC_STATE_RDY);
-	ret = cx5_command(test->hw, in, sizeof(in));
+	ret = cx_mlx5_command(test->hw, in, sizeof(in));
 	for (int round = 0; round < ROUNDS && !ret; round++)
 		ret = cx_mlx5_bf_round(test);
 
-	cx5_destroy(test->hw, MLX5_CMD_OP_DESTROY_SQ, test->sqn);
+	cx_mlx5_destroy_or_reset(test->hw, MLX5_CMD_OP_DESTROY_SQ, test->sqn);
 	return ret;
 }
 
@@ -135,7 +135,7 @@ static int cx_mlx5_bf_run_on_uar(struct cx_mlx5_bf_test *test)
 	void __iomem *page;
 	int ret;
 
-	ret = cx5_uar_alloc(test->hw, &test->uar);
+	ret = cx_mlx5_uar_alloc(test->hw, &test->uar);
 	if (ret)
 		return ret;
 
@@ -146,58 +146,59 @@ static int cx_mlx5_bf_run_on_uar(struct cx_mlx5_bf_test *test)
 		ret = cx_mlx5_bf_run_sq(test);
 		iounmap(page);
 	}
-	cx5_uar_free(test->hw, &test->uar);
+	cx_mlx5_uar_free(test->hw, &test->uar);
 	return ret;
 }
 
 /* Returns 1 if the card took a copy, 0 if it took none, or an errno. */
-static int cx_mlx5_bf_test(struct cx5_ib_dev *dev)
+static int cx_mlx5_bf_test(struct cx_mlx5_ib_dev *mibdev)
 {
 	const struct ib_cq_init_attr both_nops = { .cqe = 2 };
-	struct cx_mlx5_bf_test test = { .dev = dev, .hw = to_cx5(dev->base.dev) };
+	struct cx_mlx5_bf_test test = { .dev = mibdev, .hw = to_cx_mlx5(mibdev->base.dev) };
 	struct ib_cq *cq;
 	int ret;
 
-	cq = ib_create_cq(&dev->base.ib, NULL, NULL, NULL, &both_nops);
+	cq = ib_create_cq(&mibdev->base.ib, NULL, NULL, NULL, &both_nops);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	test.cq = to_cx_cq(cq);
 
-	ret = cx_ib_mem_get(&dev->base, &test.mem, RING_ENTRIES * MLX5_SEND_WQE_BB, 0, NULL);
+	ret = cx_ib_mem_get(&mibdev->base, &test.mem, RING_ENTRIES * MLX5_SEND_WQE_BB, 0, NULL);
 	if (!ret) {
 		ret = cx_mlx5_bf_run_on_uar(&test);
-		cx_ib_mem_put(&dev->base, &test.mem);
+		cx_ib_mem_put(&mibdev->base, &test.mem);
 	}
 	ib_destroy_cq(cq);
 	return ret;
 }
 
 /* After a test that could not run, this is false, and the next call tries again. */
-bool cx_mlx5_blueflame_works(struct cx5_ib_dev *dev)
+bool cx_mlx5_blueflame_works(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	bool works;
 	int ret;
 
-	if (!cx_has(&hw->cx, CX_F_BLUEFLAME))
+	if (!cx_has(&mdev->dev, CX_F_BLUEFLAME))
 		return false;
-	if (!MLX5_CAP_GEN(hw, log_max_sq))
+	if (!MLX5_CAP_GEN(mdev, log_max_sq))
 		return true;
 
-	mutex_lock(&dev->blueflame_lock);
-	if (dev->blueflame == CX_MLX5_BLUEFLAME_UNTESTED) {
-		ret = cx_mlx5_bf_test(dev);
+	mutex_lock(&mibdev->blueflame_lock);
+	if (mibdev->blueflame == CX_MLX5_BLUEFLAME_UNTESTED) {
+		ret = cx_mlx5_bf_test(mibdev);
 		if (ret > 0) {
-			dev->blueflame = CX_MLX5_BLUEFLAME_WORKS;
+			mibdev->blueflame = CX_MLX5_BLUEFLAME_WORKS;
 		} else if (!ret || ret == -ETIMEDOUT) {
-			dev->blueflame = CX_MLX5_BLUEFLAME_FAILS;
-			ibdev_info(&dev->base.ib, "BlueFlame is off: %s\n",
-				   ret ? "its test timed out" : "this host does not combine writes");
+			mibdev->blueflame = CX_MLX5_BLUEFLAME_FAILS;
+			ibdev_info(&mibdev->base.ib, "BlueFlame is off: %s\n",
+				   ret ? "its test timed out" :
+					 "this host does not combine writes");
 		} else {
-			ibdev_dbg(&dev->base.ib, "cannot test BlueFlame: %pe\n", ERR_PTR(ret));
+			ibdev_dbg(&mibdev->base.ib, "cannot test BlueFlame: %pe\n", ERR_PTR(ret));
 		}
 	}
-	works = dev->blueflame == CX_MLX5_BLUEFLAME_WORKS;
-	mutex_unlock(&dev->blueflame_lock);
+	works = mibdev->blueflame == CX_MLX5_BLUEFLAME_WORKS;
+	mutex_unlock(&mibdev->blueflame_lock);
 	return works;
 }

@@ -6,7 +6,7 @@
  */
 #include <rdma/ib_pma.h>
 
-#include "verbs.h"
+#include "priv.h"
 
 enum counter_kind {
 	BASIC, SEQUENCE, RETRANSMISSION, ERRORS, ACCELERATION,	/* in the counter set */
@@ -59,89 +59,90 @@ static const struct counter {
 	{ "rx_icrc_encapsulated", ICRC },
 };
 
-static_assert(ARRAY_SIZE(counters) == CX5_COUNTERS);
+static_assert(ARRAY_SIZE(counters) == CX_MLX5_COUNTERS);
 
-static bool cx_mlx5_counts_icrc_errors(struct cx5_dev *hw)
+static bool cx_mlx5_counts_icrc_errors(struct cx_mlx5_dev *mdev)
 {
 	u32 pcam[MLX5_ST_SZ_DW(pcam_reg)] = {};
 
-	if (!MLX5_CAP_GEN(hw, pcam_reg))
+	if (!MLX5_CAP_GEN(mdev, pcam_reg))
 		return false;
-	if (cx5_reg_read(hw, MLX5_REG_PCAM, pcam, sizeof(pcam)))
+	if (cx_mlx5_reg_read(mdev, MLX5_REG_PCAM, pcam, sizeof(pcam)))
 		return false;
 	return MLX5_GET(pcam_reg, pcam,
 			feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter);
 }
 
-static void list_counters(struct cx5_ib_dev *dev)
+static void cx_mlx5_list_counters(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	const bool offered[] = {
 		[BASIC] = true,
-		[SEQUENCE] = MLX5_CAP_GEN(hw, out_of_seq_cnt),
-		[RETRANSMISSION] = MLX5_CAP_GEN(hw, retransmission_q_counters),
-		[ERRORS] = MLX5_CAP_GEN(hw, enhanced_error_q_counters),
-		[ACCELERATION] = MLX5_CAP_GEN(hw, roce_accl),
-		[CONGESTION] = MLX5_CAP_GEN(hw, cc_query_allowed),
-		[ICRC] = cx_mlx5_counts_icrc_errors(hw),
+		[SEQUENCE] = MLX5_CAP_GEN(mdev, out_of_seq_cnt),
+		[RETRANSMISSION] = MLX5_CAP_GEN(mdev, retransmission_q_counters),
+		[ERRORS] = MLX5_CAP_GEN(mdev, enhanced_error_q_counters),
+		[ACCELERATION] = MLX5_CAP_GEN(mdev, roce_accl),
+		[CONGESTION] = MLX5_CAP_GEN(mdev, cc_query_allowed),
+		[ICRC] = cx_mlx5_counts_icrc_errors(mdev),
 	};
 
-	dev->base.counters = dev->counters;
+	mibdev->base.counters = mibdev->counters;
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		if (offered[counters[i].kind])
-			dev->counters[dev->base.num_counters++] = (struct rdma_stat_desc) {
+			mibdev->counters[mibdev->base.num_counters++] = (struct rdma_stat_desc) {
 				.name = counters[i].name,
 				.priv = &counters[i],
 			};
 }
 
 /* The card's functions share a few sets. One that gets none does without. */
-void cx5_counters_start(struct cx_ib_dev *ibdev)
+void cx_mlx5_counters_start(struct cx_ib_dev *ibdev)
 {
-	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(ibdev->dev);
 	struct cx_port *at;
 
-	if (MLX5_CAP_GEN(hw, max_qp_cnt))
-		list_counters(to_cx5_ibdev(ibdev));
-	cx_for_each_active_port(&hw->cx, at) {
-		struct cx5_ib_port *port = cx5_ib_port(ibdev, at->number);
+	if (MLX5_CAP_GEN(mdev, max_qp_cnt))
+		cx_mlx5_list_counters(to_cx_mlx5_ibdev(ibdev));
+	cx_for_each_active_port(&mdev->dev, at) {
+		struct cx_mlx5_ib_port *port = cx_mlx5_ib_port(ibdev, at->number);
 
 		port->has_counters = ibdev->num_counters &&
-			!cx5_alloc(hw, MLX5_CMD_OP_ALLOC_Q_COUNTER, &port->counter_set);
+			!cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_Q_COUNTER, &port->counter_set);
 		if (!port->has_counters)
 			ibdev->num_counters = 0;
 	}
 }
 
-void cx5_counters_stop(struct cx_ib_dev *ibdev)
+void cx_mlx5_counters_stop(struct cx_ib_dev *ibdev)
 {
 	struct cx_port *at;
 
 	cx_for_each_active_port(ibdev->dev, at) {
-		struct cx5_ib_port *port = cx5_ib_port(ibdev, at->number);
+		struct cx_mlx5_ib_port *port = cx_mlx5_ib_port(ibdev, at->number);
 
 		if (port->has_counters)
-			cx5_act_on(to_cx5(ibdev->dev), MLX5_CMD_OP_DEALLOC_Q_COUNTER,
-				   port->counter_set);
+			cx_mlx5_run_on(to_cx_mlx5(ibdev->dev), MLX5_CMD_OP_DEALLOC_Q_COUNTER,
+				       port->counter_set);
 	}
 }
 
-static int cx_mlx5_read_ppcnt(struct cx5_dev *hw, u8 port, u8 group, void *ppcnt)
+static int cx_mlx5_read_ppcnt(struct cx_mlx5_dev *mdev, u8 port, u8 group, void *ppcnt)
 {
 	memset(ppcnt, 0, MLX5_ST_SZ_BYTES(ppcnt_reg));
 	MLX5_SET(ppcnt_reg, ppcnt, local_port, port);
 	MLX5_SET(ppcnt_reg, ppcnt, grp, group);
-	return cx5_reg_read(hw, MLX5_REG_PPCNT, ppcnt, MLX5_ST_SZ_BYTES(ppcnt_reg));
+	return cx_mlx5_reg_read(mdev, MLX5_REG_PPCNT, ppcnt, MLX5_ST_SZ_BYTES(ppcnt_reg));
 }
 
 /* Out of line, since its caller has two more answers on its stack. */
-static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx5_dev *hw, u8 port, u64 *value)
+static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx_mlx5_dev *mdev, u8 port,
+						       u64 *value)
 {
 	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)];
 	void *set = MLX5_ADDR_OF(ppcnt_reg, ppcnt, counter_set);
 	int err;
 
-	err = cx_mlx5_read_ppcnt(hw, port, MLX5_ETHERNET_EXTENDED_COUNTERS_GROUP, ppcnt);
+	err = cx_mlx5_read_ppcnt(mdev, port, MLX5_ETHERNET_EXTENDED_COUNTERS_GROUP, ppcnt);
 	if (err)
 		return err;
 	*value = get_unaligned_be64(MLX5_ADDR_OF(eth_extended_cntrs_grp_data_layout, set,
@@ -149,27 +150,27 @@ static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx5_dev *hw, u8 po
 	return 0;
 }
 
-int cx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
+int cx_mlx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
 {
 	u64 congestion[MLX5_ST_SZ_QW(query_cong_statistics_out)];
 	u32 in[MLX5_ST_SZ_DW(query_q_counter_in)] = {};
 	u32 set[MLX5_ST_SZ_DW(query_q_counter_out)];
-	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(ibdev->dev);
 	u64 *values = stats->value;
 	int err;
 
-	cx5_header(in, MLX5_CMD_OP_QUERY_Q_COUNTER, 0);
-	MLX5_SET(query_q_counter_in, in, counter_set_id, cx5_ib_port(ibdev, port)->counter_set);
-	err = cx5_exec(hw, in, sizeof(in), set, sizeof(set));
-	if (!err && MLX5_CAP_GEN(hw, cc_query_allowed))
-		err = cx5_query(hw, MLX5_CMD_OP_QUERY_CONG_STATISTICS, 0, congestion,
-				sizeof(congestion));
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_Q_COUNTER, 0);
+	MLX5_SET(query_q_counter_in, in, counter_set_id, cx_mlx5_ib_port(ibdev, port)->counter_set);
+	err = cx_mlx5_run(mdev, in, sizeof(in), set, sizeof(set));
+	if (!err && MLX5_CAP_GEN(mdev, cc_query_allowed))
+		err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_CONG_STATISTICS, 0, congestion,
+				    sizeof(congestion));
 
 	for (int i = 0; !err && i < stats->num_counters; i++) {
 		const struct counter *counter = stats->descs[i].priv;
 
 		if (counter->kind == ICRC)
-			err = cx_mlx5_read_icrc_errors(hw, port, &values[i]);
+			err = cx_mlx5_read_icrc_errors(mdev, port, &values[i]);
 		else if (counter->kind == CONGESTION)
 			values[i] = get_unaligned_be64((void *)congestion + counter->offset);
 		else
@@ -178,22 +179,22 @@ int cx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *s
 	return err;
 }
 
-int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to)
+int cx_mlx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to)
 {
 	u32 in[MLX5_ST_SZ_DW(query_vport_counter_in)] = {};
 	u64 out[MLX5_ST_SZ_QW(query_vport_counter_out)];
-	struct cx5_dev *hw = to_cx5(port->ibdev->dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(port->ibdev->dev);
 	int err;
 
-	if (!MLX5_CAP_GEN(hw, vport_counters))
+	if (!MLX5_CAP_GEN(mdev, vport_counters))
 		return -EOPNOTSUPP;
 	if (!to)
 		return 0;
 
-	cx5_header(in, MLX5_CMD_OP_QUERY_VPORT_COUNTER, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_VPORT_COUNTER, 0);
 	MLX5_SET(query_vport_counter_in, in, port_num,
-		 cx5_port_field(hw, port->hw->number));
-	err = cx5_exec(hw, in, sizeof(in), out, sizeof(out));
+		 cx_mlx5_port_field(mdev, port->hw->number));
+	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
 	if (err)
 		return err;
 
@@ -215,13 +216,13 @@ int cx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to
 }
 
 /* The register has the attribute's layout, from its first counter on. */
-int cx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
+int cx_mlx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to)
 {
 	size_t first = offsetof(struct ib_pma_portcounters, symbol_error_counter);
 	u32 ppcnt[MLX5_ST_SZ_DW(ppcnt_reg)];
 	int err;
 
-	err = cx_mlx5_read_ppcnt(to_cx5(port->ibdev->dev), port->hw->number,
+	err = cx_mlx5_read_ppcnt(to_cx_mlx5(port->ibdev->dev), port->hw->number,
 				 MLX5_INFINIBAND_PORT_COUNTERS_GROUP, ppcnt);
 	if (!err)
 		memcpy((void *)to + first, MLX5_ADDR_OF(ppcnt_reg, ppcnt, counter_set),

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queue contexts. Their entries are read in poll.c. */
-#include "verbs.h"
+#include "priv.h"
 
 #define USER_FLAGS	(MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX | \
 			 MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD)
 
-int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
+int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_cq req;
 	int err;
@@ -20,71 +20,71 @@ int cx5_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 	if (req.reserved0 || req.reserved1 || (req.cqe_size != 64 && req.cqe_size != 128))
 		return -EINVAL;
 
-	to_cx5_cq(cq)->padded = req.flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
-	if (to_cx5_cq(cq)->padded &&
-	    (req.cqe_size != 128 || !MLX5_CAP_GEN(cx5_hw_of(cq), cqe_128_always))) {
+	to_cx_mlx5_cq(cq)->padded = req.flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
+	if (to_cx_mlx5_cq(cq)->padded &&
+	    (req.cqe_size != 128 || !MLX5_CAP_GEN(cx_mlx5_of(cq), cqe_128_always))) {
 		ibdev_dbg(cq->ib.device, "the card cannot pad CQEs of %u bytes\n", req.cqe_size);
 		return -EOPNOTSUPP;
 	}
 
 	cq->cqe_size = req.cqe_size;
-	to_cx5_cq(cq)->doorbell.named = req.flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
-	to_cx5_cq(cq)->doorbell.uar = req.uar_page_index;
+	to_cx_mlx5_cq(cq)->doorbell.named = req.flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
+	to_cx_mlx5_cq(cq)->doorbell.uar = req.uar_page_index;
 	return 0;
 }
 
-int cx5_cq_create(struct cx_ib_cq *cq)
+int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 {
-	struct cx5_doorbell *doorbell = &to_cx5_cq(cq)->doorbell;
-	struct cx5_dev *hw = cx5_hw_of(cq);
-	struct cx5_cq_spec spec = {
+	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_cq(cq)->doorbell;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(cq);
+	struct cx_mlx5_cq_attr attr = {
 		.pages = cq->mem.pages,
 		.db = &cq->mem.db,
 		.entries = cq->entries,
 		.cqe_size = cq->cqe_size,
-		.padded = to_cx5_cq(cq)->padded,
+		.padded = to_cx_mlx5_cq(cq)->padded,
 		.eq = cq->eq,
 		.ignore_overrun = cq->create_flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
 	};
 	int err;
 
-	if (spec.ignore_overrun && !MLX5_CAP_GEN(hw, cq_oi)) {
+	if (attr.ignore_overrun && !MLX5_CAP_GEN(mdev, cq_oi)) {
 		ibdev_dbg(cq->ib.device, "the card cannot ignore a CQ's overrun\n");
 		return -EOPNOTSUPP;
 	}
-	err = cx5_doorbell_get(hw, cq->mem.ctx, doorbell);
+	err = cx_mlx5_doorbell_get(mdev, cq->mem.ctx, doorbell);
 	if (err)
 		return err;
-	spec.uar = doorbell->uar;
-	err = cx5_cq_make(hw, &spec, &cq->obj.number);
+	attr.uar = doorbell->uar;
+	err = cx_mlx5_cq_create(mdev, &attr, &cq->obj.number);
 	if (err)
-		cx5_doorbell_put(doorbell);
+		cx_mlx5_doorbell_put(doorbell);
 	return err;
 }
 
-void cx5_cq_destroy(struct cx_ib_cq *cq)
+void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq)
 {
-	cx5_destroy(cx5_hw_of(cq), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
-	cx5_doorbell_put(&to_cx5_cq(cq)->doorbell);
+	cx_mlx5_destroy_or_reset(cx_mlx5_of(cq), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
+	cx_mlx5_doorbell_put(&to_cx_mlx5_cq(cq)->doorbell);
 }
 
 /* Returns the context, in which only the @fields count. */
-static void *begin_modify(void *in, struct cx_ib_cq *cq, u16 how, u32 fields)
+static void *cx_mlx5_begin_modify(void *in, struct cx_ib_cq *cq, u16 how, u32 fields)
 {
-	cx5_header(in, MLX5_CMD_OP_MODIFY_CQ, how);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_CQ, how);
 	MLX5_SET(modify_cq_in, in, cqn, cq->obj.number);
 	MLX5_SET(modify_cq_in, in, modify_field_select_resize_field_select, fields);
 	return MLX5_ADDR_OF(modify_cq_in, in, cq_context);
 }
 
-int cx5_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
-		  struct ib_udata *udata)
+int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
+			 struct ib_udata *udata)
 {
-	struct cx5_cq_spec spec = {
+	struct cx_mlx5_cq_attr attr = {
 		.pages = pages,
 		.entries = entries,
 		.cqe_size = cq->cqe_size,
-		.padded = to_cx5_cq(cq)->padded,
+		.padded = to_cx_mlx5_cq(cq)->padded,
 	};
 	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
 	struct mlx5_ib_resize_cq req;
@@ -97,19 +97,19 @@ int cx5_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 	if (req.cqe_size != cq->cqe_size || req.reserved0 || req.reserved1)
 		return -EINVAL;
 
-	cqc = begin_modify(in, cq, MLX5_CQ_OPMOD_RESIZE,
-			   MLX5_MODIFY_CQ_MASK_LOG_SIZE | MLX5_MODIFY_CQ_MASK_PG_SIZE |
-			   MLX5_MODIFY_CQ_MASK_PG_OFFSET);
-	cx5_cq_describe(cqc, &spec);
-	return cx5_create(cx5_hw_of(cq), in, sizeof(in), pages, NULL);
+	cqc = cx_mlx5_begin_modify(in, cq, MLX5_CQ_OPMOD_RESIZE,
+				   MLX5_MODIFY_CQ_MASK_LOG_SIZE | MLX5_MODIFY_CQ_MASK_PG_SIZE |
+				   MLX5_MODIFY_CQ_MASK_PG_OFFSET);
+	cx_mlx5_cq_describe(cqc, &attr);
+	return cx_mlx5_create(cx_mlx5_of(cq), in, sizeof(in), pages, NULL);
 }
 
-int cx5_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs)
+int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
-	void *cqc = begin_modify(in, cq, 0, MLX5_CQ_MODIFY_COUNT | MLX5_CQ_MODIFY_PERIOD);
+	void *cqc = cx_mlx5_begin_modify(in, cq, 0, MLX5_CQ_MODIFY_COUNT | MLX5_CQ_MODIFY_PERIOD);
 
 	MLX5_SET(cqc, cqc, cq_max_count, count);
 	MLX5_SET(cqc, cqc, cq_period, usecs);
-	return cx5_command(cx5_hw_of(cq), in, sizeof(in));
+	return cx_mlx5_command(cx_mlx5_of(cq), in, sizeof(in));
 }

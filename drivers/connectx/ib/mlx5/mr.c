@@ -4,7 +4,7 @@
  * eight, so that a stale key is unlikely to fit its index's next owner. Sizes of
  * translation tables are in octwords: 16 bytes, or two page addresses.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define PAGES_PER_OCTWORD	2
 #define OCTWORD_ALIGN		4	/* of a table that requests will fill */
@@ -13,26 +13,26 @@
 
 struct key_request {
 	u32 in[MLX5_ST_SZ_DW(create_mkey_in)];
-	struct cx5_cmd cmd;
+	struct cx_mlx5_cmd cmd;
 	void *mkc;
 };
 
-static void key_begin(struct key_request *req, struct ib_pd *pd, u8 mode)
+static void cx_mlx5_mkey_begin(struct key_request *req, struct ib_pd *pd, u8 mode)
 {
 	memset(req, 0, sizeof(*req));
-	cx5_header(req->in, MLX5_CMD_OP_CREATE_MKEY, 0);
+	cx_mlx5_set_opcode(req->in, MLX5_CMD_OP_CREATE_MKEY, 0);
 	req->mkc = MLX5_ADDR_OF(create_mkey_in, req->in, memory_key_mkey_entry);
 	MLX5_SET(mkc, req->mkc, access_mode_1_0, mode);
 	MLX5_SET(mkc, req->mkc, pd, to_cx_pd(pd)->number);
-	MLX5_SET(mkc, req->mkc, qpn, CX5_ANY_QP);
+	MLX5_SET(mkc, req->mkc, qpn, CX_MLX5_ANY_QP);
 }
 
-static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
+static int cx_mlx5_mkey_finish(struct key_request *req, struct cx_mlx5_ib_dev *mibdev, u32 *key)
 {
 	u32 out[MLX5_ST_SZ_DW(create_mkey_out)];
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	/* Downwards, as a window's binds and the pool's reuses count up from it. */
-	u8 tag = atomic_dec_return(&dev->key_tag);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	/* Downwards, as a window's binds and the cache's reuses count up from it. */
+	u8 tag = atomic_dec_return(&mibdev->key_tag);
 	int err;
 
 	MLX5_SET(mkc, req->mkc, mkey_7_0, tag);
@@ -40,14 +40,14 @@ static int key_finish(struct key_request *req, struct cx5_ib_dev *dev, u32 *key)
 	req->cmd.in_size = sizeof(req->in);
 	req->cmd.out = out;
 	req->cmd.out_size = sizeof(out);
-	err = cx5_run(hw, &req->cmd);
-	if (err == -ENOMEM && cx5_pool_empty(dev))
-		err = cx5_run(hw, &req->cmd);
+	err = cx_mlx5_exec(mdev, &req->cmd);
+	if (err == -ENOMEM && cx_mlx5_mkey_cache_empty(mibdev))
+		err = cx_mlx5_exec(mdev, &req->cmd);
 	*key = MLX5_GET(create_mkey_out, out, mkey_index) << 8 | tag;
 	return err;
 }
 
-void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access)
+void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access)
 {
 	MLX5_SET(mkc, mkc, lr, 1);
 	MLX5_SET(mkc, mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
@@ -55,45 +55,45 @@ void cx5_key_set_access(struct cx5_dev *hw, void *mkc, int access)
 	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
 	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
 	if (access & IB_ACCESS_RELAXED_ORDERING)
-		cx5_key_relax(hw, mkc);
+		cx_mlx5_mkey_relax(mdev, mkc);
 }
 
 /* The kernel's consumers look at data only after its completion. */
-static void describe_kernel_memory(struct cx_ib_mr *mr, void *mkc)
+static void cx_mlx5_describe_kernel_memory(struct cx_ib_mr *mr, void *mkc)
 {
-	struct cx5_dev *hw = cx5_hw_of(mr);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(mr);
 
-	cx5_key_set_access(hw, mkc, mr->access | IB_ACCESS_RELAXED_ORDERING);
-	MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(hw, ats));
+	cx_mlx5_mkey_set_access(mdev, mkc, mr->access | IB_ACCESS_RELAXED_ORDERING);
+	MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(mdev, ats));
 }
 
 /* Leaves the key free, for a send request to fill. */
-static void describe_blank(void *mkc, u32 octwords)
+static void cx_mlx5_describe_blank(void *mkc, u32 octwords)
 {
 	MLX5_SET(mkc, mkc, umr_en, 1);
 	MLX5_SET(mkc, mkc, free, 1);
 	MLX5_SET(mkc, mkc, translations_octword_size, ALIGN(octwords, OCTWORD_ALIGN));
 }
 
-static void describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
+static void cx_mlx5_describe_user_memory(struct cx_ib_mr *mr, struct key_request *req)
 {
 	struct cx_pages *pages = &mr->user.pages;
-	struct cx5_dev *hw = cx5_hw_of(mr);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(mr);
 	void *mkc = req->mkc;
 
-	cx5_key_set_access(hw, mkc, mr->access);
+	cx_mlx5_mkey_set_access(mdev, mkc, mr->access);
 	MLX5_SET(mkc, mkc, umr_en, 1);
 	MLX5_SET64(mkc, mkc, start_addr, mr->ib.iova);
 	MLX5_SET64(mkc, mkc, len, mr->ib.length);
 	MLX5_SET(mkc, mkc, log_page_size, pages->shift);
 	MLX5_SET(mkc, mkc, translations_octword_size,
-		 DIV_ROUND_UP(cx5_pool_table_size(mr), PAGES_PER_OCTWORD));
+		 DIV_ROUND_UP(cx_mlx5_mkey_cache_table_size(mr), PAGES_PER_OCTWORD));
 
 	/* Translated requests can go straight to a peer device, in any order. */
 	if (mr->user.umem->is_dmabuf && mr->access & IB_ACCESS_RELAXED_ORDERING)
-		MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(hw, ats));
+		MLX5_SET(mkc, mkc, ma_translation_mode, MLX5_CAP_GEN(mdev, ats));
 	/* A card that can page on demand wants each page's rights stated. */
-	if (cx_has(&hw->cx, CX_F_ON_DEMAND_PAGING)) {
+	if (cx_has(&mdev->dev, CX_F_ON_DEMAND_PAGING)) {
 		MLX5_SET(create_mkey_in, req->in, pg_access, 1);
 		req->cmd.page_flags = MLX5_EN_RD | MLX5_EN_WR;
 	}
@@ -107,63 +107,65 @@ static void cx_mlx5_mkey_add_pages(struct key_request *req, struct cx_pages *pag
 	req->cmd.pad = PAGES_PER_OCTWORD;
 }
 
-static int create_key(struct cx_ib_mr *mr)
+static int cx_mlx5_create_mkey(struct cx_ib_mr *mr)
 {
 	struct key_request req;
 
-	key_begin(&req, mr->ib.pd, mr->kind == CX_MR_DMA ? MLX5_MKC_ACCESS_MODE_PA :
+	cx_mlx5_mkey_begin(&req, mr->ib.pd, mr->kind == CX_MR_DMA ? MLX5_MKC_ACCESS_MODE_PA :
 							   MLX5_MKC_ACCESS_MODE_MTT);
 	switch (mr->kind) {
 	case CX_MR_DMA:
-		describe_kernel_memory(mr, req.mkc);
+		cx_mlx5_describe_kernel_memory(mr, req.mkc);
 		MLX5_SET(mkc, req.mkc, length64, 1);
 		break;
 	case CX_MR_FAST:
-		describe_kernel_memory(mr, req.mkc);
-		describe_blank(req.mkc, mr->list.max);
+		cx_mlx5_describe_kernel_memory(mr, req.mkc);
+		cx_mlx5_describe_blank(req.mkc, mr->list.max);
 		MLX5_SET(mkc, req.mkc, log_page_size, PAGE_SHIFT);
 		break;
 	case CX_MR_USER:
-		describe_user_memory(mr, &req);
+		cx_mlx5_describe_user_memory(mr, &req);
 		cx_mlx5_mkey_add_pages(&req, &mr->user.pages);
 		break;
 	}
-	return key_finish(&req, cx5_ibdev_of(mr), &mr->ib.lkey);
+	return cx_mlx5_mkey_finish(&req, cx_mlx5_ibdev_of(mr), &mr->ib.lkey);
 }
 
 /* The key is made free, in a PD that no process has, and the card fetches its pages. */
 static int cx_mlx5_create_mkey_by_umr(struct cx_ib_mr *mr)
 {
-	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
+	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(mr);
 	struct key_request req;
 	struct ib_pd *pd;
 	int err;
 
-	err = cx_mlx5_umr_pd(dev, &pd);
+	err = cx_mlx5_umr_pd(mibdev, &pd);
 	if (err)
 		return err;
 
-	key_begin(&req, pd, MLX5_MKC_ACCESS_MODE_MTT);
-	describe_user_memory(mr, &req);
-	describe_blank(req.mkc, DIV_ROUND_UP(cx5_pool_table_size(mr), PAGES_PER_OCTWORD));
-	err = key_finish(&req, dev, &mr->ib.lkey);
+	cx_mlx5_mkey_begin(&req, pd, MLX5_MKC_ACCESS_MODE_MTT);
+	cx_mlx5_describe_user_memory(mr, &req);
+	cx_mlx5_describe_blank(req.mkc,
+			       DIV_ROUND_UP(cx_mlx5_mkey_cache_table_size(mr), PAGES_PER_OCTWORD));
+	err = cx_mlx5_mkey_finish(&req, mibdev, &mr->ib.lkey);
 	if (err)
 		return err;
 
-	err = cx5_umr_load(mr, mr->ib.lkey);
+	err = cx_mlx5_umr_load(mr, mr->ib.lkey);
 	if (err)
-		cx5_destroy(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+		cx_mlx5_destroy_or_reset(cx_mlx5_of(mr), MLX5_CMD_OP_DESTROY_MKEY,
+					 mr->ib.lkey >> 8);
 	return err;
 }
 
 static int cx_mlx5_get_mkey(struct cx_ib_mr *mr)
 {
-	if (cx5_pool_reuse(mr))
+	if (cx_mlx5_mkey_cache_reuse(mr))
 		return 0;
 	if (mr->kind == CX_MR_USER && mr->user.pages.count > MOST_PAGES_BY_COMMAND &&
-	    cx_mlx5_umr_can_load(cx5_hw_of(mr), mr->user.pages.count))
+	    cx_mlx5_umr_can_load(cx_mlx5_of(mr), mr->user.pages.count))
 		return cx_mlx5_create_mkey_by_umr(mr);
-	return create_key(mr);
+	return cx_mlx5_create_mkey(mr);
 }
 
 static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
@@ -171,7 +173,7 @@ static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
 	return mr->kind == CX_MR_USER ? ib_umem_num_pages(mr->user.umem) : 0;
 }
 
-int cx5_mr_create(struct cx_ib_mr *mr)
+int cx_mlx5_mr_create(struct cx_ib_mr *mr)
 {
 	int err;
 
@@ -179,40 +181,40 @@ int cx5_mr_create(struct cx_ib_mr *mr)
 	if (err)
 		return err;
 	mr->ib.rkey = mr->ib.lkey;
-	atomic_long_add(cx_mlx5_pinned_pages(mr), &cx5_ibdev_of(mr)->reg_pages);
+	atomic_long_add(cx_mlx5_pinned_pages(mr), &cx_mlx5_ibdev_of(mr)->reg_pages);
 	return 0;
 }
 
-int cx5_mr_destroy(struct cx_ib_mr *mr)
+int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)
 {
 	int err = 0;
 
-	if (!cx5_pool_keep(mr))
-		err = cx5_act_on(cx5_hw_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
+	if (!cx_mlx5_mkey_cache_keep(mr))
+		err = cx_mlx5_run_on(cx_mlx5_of(mr), MLX5_CMD_OP_DESTROY_MKEY, mr->ib.lkey >> 8);
 	if (err && !cx_dead(cx_dev_of(mr)))
 		return err;
-	atomic_long_sub(cx_mlx5_pinned_pages(mr), &cx5_ibdev_of(mr)->reg_pages);
+	atomic_long_sub(cx_mlx5_pinned_pages(mr), &cx_mlx5_ibdev_of(mr)->reg_pages);
 	return 0;
 }
 
 /* libmlx5 makes the null region of ibv_alloc_null_mr() from this key. */
-int cx_mlx5_query_dump_fill_mkey(struct cx5_ib_dev *dev)
+int cx_mlx5_query_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev)
 {
 	u32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	int err;
 
-	if (!MLX5_CAP_GEN(hw, dump_fill_mkey))
+	if (!MLX5_CAP_GEN(mdev, dump_fill_mkey))
 		return 0;
-	err = cx5_query(hw, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
+	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
 	if (err)
 		return err;
-	dev->dump_fill_mkey = MLX5_GET(query_special_contexts_out, out, dump_fill_mkey);
+	mibdev->dump_fill_mkey = MLX5_GET(query_special_contexts_out, out, dump_fill_mkey);
 	return 0;
 }
 
 /* A window is a key whose table lists other keys. The process binds it. */
-int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
+int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 {
 	struct mlx5_ib_alloc_mw ask;
 	struct key_request req;
@@ -225,15 +227,15 @@ int cx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 	if (ask.comp_mask || ask.reserved1 || ask.reserved2)
 		return -EOPNOTSUPP;
 
-	key_begin(&req, mw->pd, MLX5_MKC_ACCESS_MODE_KLMS);
+	cx_mlx5_mkey_begin(&req, mw->pd, MLX5_MKC_ACCESS_MODE_KLMS);
 	MLX5_SET(mkc, req.mkc, lr, 1);
-	describe_blank(req.mkc, ask.num_klms ?: 1);
+	cx_mlx5_describe_blank(req.mkc, ask.num_klms ?: 1);
 	MLX5_SET(mkc, req.mkc, en_rinval, mw->type == IB_MW_TYPE_2);
-	return key_finish(&req, to_cx5_ibdev(to_cx_ibdev(mw->device)), &mw->rkey);
+	return cx_mlx5_mkey_finish(&req, to_cx_mlx5_ibdev(to_cx_ibdev(mw->device)), &mw->rkey);
 }
 
-void cx5_mw_destroy(struct ib_mw *mw)
+void cx_mlx5_mw_destroy(struct ib_mw *mw)
 {
-	cx5_destroy(to_cx5(to_cx_ibdev(mw->device)->dev), MLX5_CMD_OP_DESTROY_MKEY,
-		    mw->rkey >> 8);
+	cx_mlx5_destroy_or_reset(to_cx_mlx5(to_cx_ibdev(mw->device)->dev), MLX5_CMD_OP_DESTROY_MKEY,
+				 mw->rkey >> 8);
 }

@@ -4,24 +4,24 @@
 #include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
-#include "verbs.h"
+#include "priv.h"
 
 #define SOURCE_HAS_GRH		GENMASK(29, 28)
 #define SOURCE_SL		GENMASK(27, 24)
 #define SOURCE_NETWORK		GENMASK(25, 24)	/* in its place, on RoCE */
 
-static u32 qp_number(const struct mlx5_cqe64 *cqe)
+static u32 cx_mlx5_qp_number(const struct mlx5_cqe64 *cqe)
 {
-	return be32_to_cpu(cqe->sop_drop_qpn) & CX5_NUMBER_MASK;
+	return be32_to_cpu(cqe->sop_drop_qpn) & CX_MLX5_NUMBER_MASK;
 }
 
-static bool is_send(u8 kind)
+static bool cx_mlx5_is_send(u8 kind)
 {
 	return kind == MLX5_CQE_REQ || kind == MLX5_CQE_REQ_ERR;
 }
 
-static __always_inline void read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
-					     struct ib_wc *wc)
+static __always_inline void cx_mlx5_read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
+						     struct ib_wc *wc)
 {
 	static const u8 networks[4] = {
 		[MLX5_CQE_ROCE_L3_HEADER_TYPE_GRH] = RDMA_NETWORK_ROCE_V1,
@@ -41,15 +41,15 @@ static __always_inline void read_roce_source(const struct mlx5_cqe64 *cqe, u32 s
 	wc->slid = 0;
 }
 
-static __always_inline void read_source(struct cx_ib_qp *qp,
-					const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+static __always_inline void cx_mlx5_read_source(struct cx_ib_qp *qp,
+						const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->flags_rqpn);
 
 	wc->byte_len = be32_to_cpu(cqe->byte_cnt);
-	wc->src_qp = source & CX5_NUMBER_MASK;
-	if (cx5_ibdev_of(qp)->roce) {
-		read_roce_source(cqe, source, wc);
+	wc->src_qp = source & CX_MLX5_NUMBER_MASK;
+	if (cx_mlx5_ibdev_of(qp)->roce) {
+		cx_mlx5_read_roce_source(cqe, source, wc);
 	} else {
 		wc->slid = be16_to_cpu(cqe->slid);
 		wc->sl = FIELD_GET(SOURCE_SL, source);
@@ -65,8 +65,8 @@ static __always_inline void read_source(struct cx_ib_qp *qp,
 				    &wc->pkey_index);
 }
 
-static __always_inline void read_receive(struct cx_ib_qp *qp, u8 kind,
-					 const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+static __always_inline void cx_mlx5_read_receive(struct cx_ib_qp *qp, u8 kind,
+						 const struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
 	if (kind == MLX5_CQE_RESP_SEND_INV) {
 		wc->wc_flags = IB_WC_WITH_INVALIDATE;
@@ -77,66 +77,68 @@ static __always_inline void read_receive(struct cx_ib_qp *qp, u8 kind,
 		if (kind == MLX5_CQE_RESP_WR_IMM)
 			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
 	}
-	read_source(qp, cqe, wc);
+	cx_mlx5_read_source(qp, cqe, wc);
 }
 
-static noinline void read_error(const struct mlx5_err_cqe *cqe, struct ib_wc *wc)
+static noinline void cx_mlx5_read_error(const struct mlx5_err_cqe *cqe, struct ib_wc *wc)
 {
 	wc->status = cx_ib_wc_status(cqe->syndrome);
 	wc->vendor_err = cqe->vendor_err_synd;
 }
 
-static __always_inline bool read_entry(struct cx_ib_cq *cq, const void *entry, struct ib_wc *wc)
+static __always_inline bool cx_mlx5_read_entry(struct cx_ib_cq *cq, const void *entry,
+					       struct ib_wc *wc)
 {
-	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, cq->cqe_size);
-	u8 kind = cx5_cqe_kind(cqe);
+	const struct mlx5_cqe64 *cqe = cx_mlx5_cqe(entry, cq->cqe_size);
+	u8 kind = cx_mlx5_cqe_kind(cqe);
 	bool failed = kind == MLX5_CQE_REQ_ERR || kind == MLX5_CQE_RESP_ERR;
 	struct cx_ib_qp *qp;
 
 	if (unlikely(kind > MLX5_CQE_RESP_SEND_INV && !failed))
 		return false;
-	qp = cx_ib_retire(cq, qp_number(cqe), is_send(kind), be16_to_cpu(cqe->wqe_counter), wc);
+	qp = cx_ib_retire(cq, cx_mlx5_qp_number(cqe), cx_mlx5_is_send(kind),
+			  be16_to_cpu(cqe->wqe_counter), wc);
 	if (unlikely(!qp))
 		return false;
 
 	wc->status = IB_WC_SUCCESS;
 	wc->wc_flags = 0;
 	if (unlikely(failed))
-		read_error((const void *)cqe, wc);
-	else if (!is_send(kind))
-		read_receive(qp, kind, cqe, wc);
+		cx_mlx5_read_error((const void *)cqe, wc);
+	else if (!cx_mlx5_is_send(kind))
+		cx_mlx5_read_receive(qp, kind, cqe, wc);
 	else if (wc->opcode == IB_WC_RDMA_READ)
 		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
 	return true;
 }
 
-int cx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
+int cx_mlx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
 {
-	return cx_ib_poll_cq(to_cx_cq(ib), budget, wc, read_entry);
+	return cx_ib_poll_cq(to_cx_cq(ib), budget, wc, cx_mlx5_read_entry);
 }
 
-bool cx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
+bool cx_mlx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
 	/* All the kernel's CQs have entries of one size. */
-	const struct mlx5_cqe64 *cqe = cx5_cqe(entry, cx_dev_of(qp)->caps.cqe_size);
+	const struct mlx5_cqe64 *cqe = cx_mlx5_cqe(entry, cx_dev_of(qp)->caps.cqe_size);
 
-	if (qp_number(cqe) != qp->obj.number)
+	if (cx_mlx5_qp_number(cqe) != qp->obj.number)
 		return false;
-	if (qp->ib.srq && !is_send(cx5_cqe_kind(cqe)))
+	if (qp->ib.srq && !cx_mlx5_is_send(cx_mlx5_cqe_kind(cqe)))
 		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_counter),
 				   NULL);
 	return true;
 }
 
-static __always_inline void ring(struct cx_ib_cq *cq, u32 command, u32 index)
+static __always_inline void cx_mlx5_poll_ring(struct cx_ib_cq *cq, u32 command, u32 index)
 {
-	cx5_ring_cq(cx5_hw_of(cq), command | index, cq->obj.number);
+	cx_mlx5_ring_cq(cx_mlx5_of(cq), command | index, cq->obj.number);
 }
 
-int cx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
+int cx_mlx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
 {
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 
-	return cx_ib_arm_cq(to_cx_cq(ib),
-			    solicited ? MLX5_CQ_DB_REQ_NOT_SOL : MLX5_CQ_DB_REQ_NOT, ring);
+	return cx_ib_arm_cq(to_cx_cq(ib), solicited ? MLX5_CQ_DB_REQ_NOT_SOL : MLX5_CQ_DB_REQ_NOT,
+			    cx_mlx5_poll_ring);
 }

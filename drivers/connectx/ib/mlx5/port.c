@@ -3,83 +3,83 @@
  * The node and its ports. Firmware without ib_virt answers subnet management
  * packets, which the common half knows how to ask; the rest is here.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define WHOLE_TABLE		0xffff
 #define TABLE_HEADER		MLX5_ST_SZ_BYTES(query_hca_vport_gid_out)
 
-static struct cx5_dev *hw_of(const struct cx_ib_port *port)
+static struct cx_mlx5_dev *cx_mlx5_of_port(const struct cx_ib_port *port)
 {
-	return to_cx5(port->ibdev->dev);
+	return to_cx_mlx5(port->ibdev->dev);
 }
 
-static struct cx5_ib_port *own(const struct cx_ib_port *port)
+static struct cx_mlx5_ib_port *cx_mlx5_ib_port_of(const struct cx_ib_port *port)
 {
-	return cx5_ib_port(port->ibdev, port->hw->number);
+	return cx_mlx5_ib_port(port->ibdev, port->hw->number);
 }
 
-static bool by_mad(const struct cx5_dev *hw)
+static bool cx_mlx5_by_mad(const struct cx_mlx5_dev *mdev)
 {
-	return MLX5_CAP_GEN(hw, port_type) == MLX5_CAP_PORT_TYPE_IB &&
-	       !MLX5_CAP_GEN(hw, ib_virt);
+	return MLX5_CAP_GEN(mdev, port_type) == MLX5_CAP_PORT_TYPE_IB &&
+	       !MLX5_CAP_GEN(mdev, ib_virt);
 }
 
-int cx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
-		const struct ib_wc *wc, const struct ib_grh *grh,
-		const void *in, void *out)
+int cx_mlx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
+		    const struct ib_wc *wc, const struct ib_grh *grh,
+		    const void *in, void *out)
 {
 	u16 ignore = 0;
 
 	if (flags & IB_MAD_IGNORE_MKEY)
-		ignore |= CX5_MAD_IGNORE_MKEY;
+		ignore |= CX_MLX5_MAD_IGNORE_MKEY;
 	if (flags & IB_MAD_IGNORE_BKEY)
-		ignore |= CX5_MAD_IGNORE_BKEY;
-	return cx5_mad(to_cx5(ibdev->dev), port, ignore, in, out);
+		ignore |= CX_MLX5_MAD_IGNORE_BKEY;
+	return cx_mlx5_mad(to_cx_mlx5(ibdev->dev), port, ignore, in, out);
 }
 
-int cx5_query_node(struct cx_ib_dev *ibdev)
+int cx_mlx5_query_node(struct cx_ib_dev *ibdev)
 {
-	struct cx5_dev *hw = to_cx5(ibdev->dev);
-	const struct cx5_port *first = &hw->caps.port[0];
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(ibdev->dev);
+	const struct cx_mlx5_port *first = &mdev->caps.port[0];
 	int err;
 
-	if (by_mad(hw)) {
+	if (cx_mlx5_by_mad(mdev)) {
 		err = cx_ib_mad_query_node(ibdev);
 	} else {
 		ibdev->ib.node_guid = cpu_to_be64(first->node_guid);
 		ibdev->node.sys_image_guid = cpu_to_be64(first->system_guid);
-		ibdev->node.vendor_id = hw->caps.vendor_id;
-		err = cx5_reg_read(hw, MLX5_REG_NODE_DESC, ibdev->ib.node_desc,
-				   IB_DEVICE_NODE_DESC_MAX);
+		ibdev->node.vendor_id = mdev->caps.vendor_id;
+		err = cx_mlx5_reg_read(mdev, MLX5_REG_NODE_DESC, ibdev->ib.node_desc,
+				       IB_DEVICE_NODE_DESC_MAX);
 	}
-	ibdev->node.hw_rev = hw->cx.pdev->revision;
+	ibdev->node.hw_rev = mdev->dev.pdev->revision;
 	return err;
 }
 
-int cx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
+int cx_mlx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
 {
 	char reg[IB_DEVICE_NODE_DESC_MAX];
 
 	memcpy(reg, desc, sizeof(reg));
-	return cx5_reg_write(to_cx5(ibdev->dev), MLX5_REG_NODE_DESC, reg, sizeof(reg));
+	return cx_mlx5_reg_write(to_cx_mlx5(ibdev->dev), MLX5_REG_NODE_DESC, reg, sizeof(reg));
 }
 
-static int read_link(struct cx_ib_port *port, struct cx5_link *link)
+static int cx_mlx5_read_link(struct cx_ib_port *port, struct cx_mlx5_link *link)
 {
 	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)], pmtu[MLX5_ST_SZ_DW(pmtu_reg)];
 	int err;
 
-	err = cx5_read_ptys(hw_of(port), port->hw, ptys);
+	err = cx_mlx5_read_ptys(cx_mlx5_of_port(port), port->hw, ptys);
 	if (err)
 		return err;
 
 	/* A function that may not read PMTU still has its port. */
-	if (cx5_read_pmtu(hw_of(port), port->hw, pmtu))
+	if (cx_mlx5_read_pmtu(cx_mlx5_of_port(port), port->hw, pmtu))
 		link->mtu = ib_mtu_enum_to_int(port->hw->ib_mtu);
 	else
 		link->mtu = MLX5_GET(pmtu_reg, pmtu, oper_mtu);
 	link->speed = MLX5_GET(ptys_reg, ptys, ib_proto_oper);
-	link->width = cx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
+	link->width = cx_mlx5_ib_widths(MLX5_GET(ptys_reg, ptys, ib_link_width_oper));
 	return 0;
 }
 
@@ -88,34 +88,34 @@ static int read_link(struct cx_ib_port *port, struct cx5_link *link)
  * trains or the subnet manager configures it. So they are read again after a
  * port event, and whenever the port is not in the @state that it was in.
  */
-static int get_link(struct cx_ib_port *port, u8 state, struct cx5_link *link)
+static int cx_mlx5_get_link(struct cx_ib_port *port, u8 state, struct cx_mlx5_link *link)
 {
-	struct cx5_link *known = &own(port)->link;
+	struct cx_mlx5_link *known = &cx_mlx5_ib_port_of(port)->link;
 	int err = 0;
 
-	mutex_lock(&own(port)->link_lock);
+	mutex_lock(&cx_mlx5_ib_port_of(port)->link_lock);
 	if (!known->valid || known->state != state) {
-		err = read_link(port, known);
+		err = cx_mlx5_read_link(port, known);
 		known->valid = !err;
 		known->state = state;
 	}
 	*link = *known;
-	mutex_unlock(&own(port)->link_lock);
+	mutex_unlock(&cx_mlx5_ib_port_of(port)->link_lock);
 	return err;
 }
 
-void cx5_port_event(struct cx_ib_port *port, enum cx_event event)
+void cx_mlx5_port_event(struct cx_ib_port *port, enum cx_event event)
 {
 	if (event == CX_EVENT_PKEY_CHANGE) {
-		cx5_gsi_pkeys_changed(port);
+		cx_mlx5_gsi_pkeys_changed(port);
 		return;
 	}
-	mutex_lock(&own(port)->link_lock);
-	own(port)->link.valid = false;
-	mutex_unlock(&own(port)->link_lock);
+	mutex_lock(&cx_mlx5_ib_port_of(port)->link_lock);
+	cx_mlx5_ib_port_of(port)->link.valid = false;
+	mutex_unlock(&cx_mlx5_ib_port_of(port)->link_lock);
 }
 
-static void decode_vport(const void *vport, struct ib_port_attr *attr)
+static void cx_mlx5_decode_vport(const void *vport, struct ib_port_attr *attr)
 {
 #define VPORT(field)	MLX5_GET(hca_vport_context, vport, field)
 	attr->state = VPORT(vport_state);
@@ -134,26 +134,26 @@ static void decode_vport(const void *vport, struct ib_port_attr *attr)
 #undef VPORT
 }
 
-int cx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
+int cx_mlx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr)
 {
 	u32 out[MLX5_ST_SZ_DW(query_hca_vport_context_out)];
-	struct cx5_dev *hw = hw_of(port);
-	struct cx5_link link;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of_port(port);
+	struct cx_mlx5_link link;
 	int err;
 
-	if (by_mad(hw))
+	if (cx_mlx5_by_mad(mdev))
 		return cx_ib_mad_query_port(port, attr);
 
-	err = cx5_read_vport(hw, port->hw, out);
+	err = cx_mlx5_read_vport(mdev, port->hw, out);
 	if (err)
 		return err;
-	decode_vport(MLX5_ADDR_OF(query_hca_vport_context_out, out, hca_vport_context),
-		     attr);
-	if (cx5_port(hw, port->hw)->planes)
+	cx_mlx5_decode_vport(MLX5_ADDR_OF(query_hca_vport_context_out, out, hca_vport_context),
+			     attr);
+	if (cx_mlx5_port(mdev, port->hw)->planes)
 		attr->port_cap_flags = (attr->port_cap_flags & ~IB_PORT_SM) |
 				       IB_PORT_SM_DISABLED;
 
-	err = get_link(port, attr->phys_state << 4 | attr->state, &link);
+	err = cx_mlx5_get_link(port, attr->phys_state << 4 | attr->state, &link);
 	attr->active_speed = link.speed;
 	attr->active_width = link.width;
 	attr->active_mtu = ib_mtu_int_to_enum(link.mtu);
@@ -180,18 +180,18 @@ static int cx_mlx5_table_query(const struct cx_mlx5_table *table, u16 index, voi
 {
 	u32 count = index == WHOLE_TABLE ? table->entries : 1;
 	u32 in[MLX5_ST_SZ_DW(query_hca_vport_gid_in)] = {};
-	struct cx5_dev *hw = hw_of(table->port);
-	const struct cx5_cmd cmd = {
+	struct cx_mlx5_dev *mdev = cx_mlx5_of_port(table->port);
+	const struct cx_mlx5_cmd cmd = {
 		.in = in, .in_size = sizeof(in),
 		.out = out, .out_size = TABLE_HEADER + count * table->entry_size,
 		.quiet = index == WHOLE_TABLE,
 	};
 
-	cx5_header(in, table->opcode, 0);
+	cx_mlx5_set_opcode(in, table->opcode, 0);
 	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
 	MLX5_SET(query_hca_vport_gid_in, in, port_num,
-		 cx5_port_field(hw, table->port->hw->number));
-	return cx5_run(hw, &cmd);
+		 cx_mlx5_port_field(mdev, table->port->hw->number));
+	return cx_mlx5_exec(mdev, &cmd);
 }
 
 /* Reads one entry into its place. Returns 1 if that changed it, 0, or an errno. */
@@ -258,12 +258,12 @@ static int cx_mlx5_table_read(struct cx_mlx5_table *table)
 	if (!table->answer)
 		return -ENOMEM;
 
-	if (!READ_ONCE(hw_of(port)->tables_by_index)) {
+	if (!READ_ONCE(cx_mlx5_of_port(port)->tables_by_index)) {
 		if (cx_mlx5_table_read_whole(table))
 			return 0;
 		ibdev_dbg(&port->ibdev->ib, "port %u: reading GIDs and P_Keys by index\n",
 			  port->hw->number);
-		WRITE_ONCE(hw_of(port)->tables_by_index, true);
+		WRITE_ONCE(cx_mlx5_of_port(port)->tables_by_index, true);
 	}
 	for (u32 i = 0; i < table->entries; i++) {
 		int ret = cx_mlx5_table_read_entry(table, i);
@@ -274,14 +274,14 @@ static int cx_mlx5_table_read(struct cx_mlx5_table *table)
 	return 0;
 }
 
-int cx5_read_gids(struct cx_ib_port *port, union ib_gid *gids)
+int cx_mlx5_read_gids(struct cx_ib_port *port, union ib_gid *gids)
 {
 	struct cx_mlx5_table table = {
 		port, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, port->hw->gids, sizeof(*gids),
 	};
 	int err;
 
-	if (by_mad(hw_of(port)))
+	if (cx_mlx5_by_mad(cx_mlx5_of_port(port)))
 		return cx_ib_mad_read_gids(port, gids);
 
 	err = cx_mlx5_table_read(&table);
@@ -291,14 +291,14 @@ int cx5_read_gids(struct cx_ib_port *port, union ib_gid *gids)
 	return err;
 }
 
-int cx5_read_pkeys(struct cx_ib_port *port, u16 *pkeys)
+int cx_mlx5_read_pkeys(struct cx_ib_port *port, u16 *pkeys)
 {
 	struct cx_mlx5_table table = {
 		port, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, port->hw->pkeys, MLX5_ST_SZ_BYTES(pkey),
 	};
 	int err;
 
-	if (by_mad(hw_of(port)))
+	if (cx_mlx5_by_mad(cx_mlx5_of_port(port)))
 		return cx_ib_mad_read_pkeys(port, pkeys);
 
 	err = cx_mlx5_table_read(&table);
@@ -308,66 +308,66 @@ int cx5_read_pkeys(struct cx_ib_port *port, u16 *pkeys)
 	return err;
 }
 
-static int set_vport_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed)
+static int cx_mlx5_set_vport_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed)
 {
 	u32 in[MLX5_ST_SZ_DW(modify_hca_vport_context_in)] = {};
 	void *vport = MLX5_ADDR_OF(modify_hca_vport_context_in, in, hca_vport_context);
-	struct cx5_dev *hw = hw_of(port);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of_port(port);
 
-	if (changed & ~cx5_port(hw, port->hw)->writable_caps)
+	if (changed & ~cx_mlx5_port(mdev, port->hw)->writable_caps)
 		return -EPERM;
 
-	cx5_header(in, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, 0);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, 0);
 	MLX5_SET(modify_hca_vport_context_in, in, port_num,
-		 cx5_port_field(hw, port->hw->number));
+		 cx_mlx5_port_field(mdev, port->hw->number));
 	MLX5_SET(hca_vport_context, vport, cap_mask1_field_select, changed);
 	MLX5_SET(hca_vport_context, vport, cap_mask1, cap_mask | ~changed);
-	return cx5_command(hw, in, sizeof(in));
+	return cx_mlx5_command(mdev, in, sizeof(in));
 }
 
-int cx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
-		      bool reset_qkey_violations)
+int cx_mlx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
+			  bool reset_qkey_violations)
 {
 	u32 pcap[MLX5_ST_SZ_DW(pcap_reg)] = {};
 
 	/* Only the subnet manager can do that. */
 	if (reset_qkey_violations)
 		return -EOPNOTSUPP;
-	if (!by_mad(hw_of(port)))
-		return set_vport_caps(port, cap_mask, changed);
+	if (!cx_mlx5_by_mad(cx_mlx5_of_port(port)))
+		return cx_mlx5_set_vport_caps(port, cap_mask, changed);
 
 	MLX5_SET(pcap_reg, pcap, local_port, port->hw->number);
 	MLX5_SET(pcap_reg, pcap, port_capability_mask[0], cap_mask);
-	return cx5_reg_write(hw_of(port), MLX5_REG_PCAP, pcap, sizeof(pcap));
+	return cx_mlx5_reg_write(cx_mlx5_of_port(port), MLX5_REG_PCAP, pcap, sizeof(pcap));
 }
 
-int cx5_ports_start(struct cx_ib_dev *ibdev)
+int cx_mlx5_ib_ports_start(struct cx_ib_dev *ibdev)
 {
-	struct cx5_ib_dev *dev = to_cx5_ibdev(ibdev);
-	struct cx5_dev *hw = to_cx5(ibdev->dev);
+	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(ibdev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(ibdev->dev);
 	struct cx_port *at;
 
-	dev->ports = kcalloc(hw->cx.caps.num_ports, sizeof(*dev->ports), GFP_KERNEL);
-	if (!dev->ports)
+	mibdev->ports = kcalloc(mdev->dev.caps.num_ports, sizeof(*mibdev->ports), GFP_KERNEL);
+	if (!mibdev->ports)
 		return -ENOMEM;
 
-	cx_for_each_active_port(&hw->cx, at) {
+	cx_for_each_active_port(&mdev->dev, at) {
 		struct cx_ib_port *port = cx_ib_port(ibdev, at->number);
 
-		mutex_init(&own(port)->link_lock);
-		mutex_init(&own(port)->gsi_lock);
-		port->no_smi = !cx5_port(hw, at)->has_smi;
-		port->grh_required = cx5_port(hw, at)->needs_grh;
+		mutex_init(&cx_mlx5_ib_port_of(port)->link_lock);
+		mutex_init(&cx_mlx5_ib_port_of(port)->gsi_lock);
+		port->no_smi = !cx_mlx5_port(mdev, at)->has_smi;
+		port->grh_required = cx_mlx5_port(mdev, at)->needs_grh;
 		port->extended_info = true;
 	}
-	cx5_counters_start(ibdev);
-	cx5_roce_start(dev);
+	cx_mlx5_counters_start(ibdev);
+	cx_mlx5_roce_start(mibdev);
 	return 0;
 }
 
-void cx5_ports_stop(struct cx_ib_dev *ibdev)
+void cx_mlx5_ib_ports_stop(struct cx_ib_dev *ibdev)
 {
-	cx5_roce_stop(to_cx5_ibdev(ibdev));
-	cx5_counters_stop(ibdev);
-	kfree(to_cx5_ibdev(ibdev)->ports);
+	cx_mlx5_roce_stop(to_cx_mlx5_ibdev(ibdev));
+	cx_mlx5_counters_stop(ibdev);
+	kfree(to_cx_mlx5_ibdev(ibdev)->ports);
 }

@@ -3,7 +3,7 @@
  * Making queue pairs. A QP's buffer is its receive ring and then its send ring,
  * which is of 64-byte blocks; a request takes as many of them as it needs.
  */
-#include "verbs.h"
+#include "priv.h"
 
 /* What comes before a request's gather list, at most. */
 #define DATAGRAM_HEADER		(sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_av))
@@ -24,16 +24,16 @@
 #define SCATTER_RECEIVES	0x01
 #define SCATTER_RESPONSES	0x11
 
-static bool is_connected(const struct cx_ib_qp *qp)
+static bool cx_mlx5_is_connected(const struct cx_ib_qp *qp)
 {
 	return qp->ib.qp_type == IB_QPT_RC || qp->ib.qp_type == IB_QPT_UC;
 }
 
-static int layout_kernel_sq(struct cx_ib_qp *qp)
+static int cx_mlx5_layout_kernel_sq(struct cx_ib_qp *qp)
 {
 	const struct ib_device_attr *limits = &qp->ib.device->attrs;
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
-	u32 header = is_connected(qp) ? REGISTRATION_BYTES : DATAGRAM_HEADER;
+	u32 header = cx_mlx5_is_connected(qp) ? REGISTRATION_BYTES : DATAGRAM_HEADER;
 	struct ib_qp_cap *cap = &qp->cap;
 	u64 size, blocks;
 
@@ -54,46 +54,46 @@ static int layout_kernel_sq(struct cx_ib_qp *qp)
 				 max_t(u32, cap->max_send_wr, limits->max_qp_wr));
 	size = min_t(u32, size, LARGEST_WQE);
 	cap->max_inline_data = size > header ? size - header - INLINE_HEADER : 0;
-	size -= is_connected(qp) ? RDMA_HEADER : header;
+	size -= cx_mlx5_is_connected(qp) ? RDMA_HEADER : header;
 	cap->max_send_sge = min_t(u32, size / MLX5_SEND_WQE_DS, limits->max_send_sge);
 	qp->sq.max_sge = cap->max_send_sge;
 	return 0;
 }
 
-static int layout_kernel(struct cx_ib_qp *qp)
+static int cx_mlx5_layout_kernel(struct cx_ib_qp *qp)
 {
-	struct cx5_ib_qp *own = to_cx5_qp(qp);
+	struct cx_mlx5_ib_qp *own = to_cx_mlx5_qp(qp);
 
-	own->user_index = CX5_NO_USER_INDEX;
-	own->has_senders = cx5_gsi_needs_senders(qp);
+	own->user_index = CX_MLX5_NO_USER_INDEX;
+	own->has_senders = cx_mlx5_gsi_needs_senders(qp);
 	xa_init(&own->senders);
 	/* The card serves a UAR's third register ahead of the first two. */
-	if (own->edits_keys)
+	if (own->is_umr)
 		own->register_offset = MLX5_NON_FP_BFREGS_PER_UAR *
 				       cx_dev_of(qp)->caps.bf_reg_size;
 	if (qp->rq.entries)
 		qp->rq.entries = max_t(u32, qp->rq.entries,
 				       MLX5_SEND_WQE_BB >> qp->rq.shift);
-	return qp->cap.max_send_wr && !own->has_senders ? layout_kernel_sq(qp) : 0;
+	return qp->cap.max_send_wr && !own->has_senders ? cx_mlx5_layout_kernel_sq(qp) : 0;
 }
 
-static bool ring_fits(const struct cx_caps *caps, u32 entries)
+static bool cx_mlx5_ring_fits(const struct cx_caps *caps, u32 entries)
 {
 	return is_power_of_2(entries) && entries <= caps->max_qp_entries;
 }
 
-static int take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req)
+static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req)
 {
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
 	u32 shift = req->rq_wqe_shift;
 
-	if (req->sq_wqe_count && !ring_fits(caps, req->sq_wqe_count))
+	if (req->sq_wqe_count && !cx_mlx5_ring_fits(caps, req->sq_wqe_count))
 		return -EINVAL;
 	qp->sq.entries = req->sq_wqe_count;
 
 	if (!qp->rq.entries)
 		return req->rq_wqe_count ? -EINVAL : 0;
-	if (!ring_fits(caps, req->rq_wqe_count) || shift < ilog2(MLX5_SEND_WQE_DS) ||
+	if (!cx_mlx5_ring_fits(caps, req->rq_wqe_count) || shift < ilog2(MLX5_SEND_WQE_DS) ||
 	    shift > ilog2(caps->max_rq_desc) ||
 	    req->rq_wqe_count << shift < MLX5_SEND_WQE_BB)
 		return -EINVAL;
@@ -104,9 +104,9 @@ static int take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *
 	return 0;
 }
 
-static int layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
-	struct cx5_ib_qp *own = to_cx5_qp(qp);
+	struct cx_mlx5_ib_qp *own = to_cx_mlx5_qp(qp);
 	struct mlx5_ib_create_qp req;
 	int err;
 
@@ -119,13 +119,13 @@ static int layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
 	own->user_flags = req.flags;
 	own->doorbell.named = req.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX;
 	own->doorbell.uar = req.bfreg_index;
-	return cx5_user_index(udata, req.uidx, &own->user_index) ?:
-	       take_user_rings(qp, &req);
+	return cx_mlx5_user_index(udata, req.uidx, &own->user_index) ?:
+	       cx_mlx5_take_user_rings(qp, &req);
 }
 
-int cx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
-	int err = udata ? layout_user(qp, udata) : layout_kernel(qp);
+	int err = udata ? cx_mlx5_layout_user(qp, udata) : cx_mlx5_layout_kernel(qp);
 
 	qp->sq.shift = ilog2(MLX5_SEND_WQE_BB);
 	qp->sq.offset = qp->rq.entries << qp->rq.shift;
@@ -134,7 +134,7 @@ int cx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return err;
 }
 
-static u8 service_type(const struct cx_ib_qp *qp)
+static u8 cx_mlx5_service_type(const struct cx_ib_qp *qp)
 {
 	switch (qp->ib.qp_type) {
 	case IB_QPT_SMI:
@@ -146,7 +146,7 @@ static u8 service_type(const struct cx_ib_qp *qp)
 	case IB_QPT_UC:
 		return MLX5_QP_ST_UC;
 	case IB_QPT_UD:
-		return container_of(qp, struct cx5_ib_qp, base)->edits_keys ?
+		return container_of(qp, struct cx_mlx5_ib_qp, base)->is_umr ?
 		       MLX5_QP_ST_REG_UMR : MLX5_QP_ST_UD;
 	default:
 		return MLX5_QP_ST_XRC;
@@ -154,18 +154,18 @@ static u8 service_type(const struct cx_ib_qp *qp)
 }
 
 /* The fields that firmware wants at creation and again at each transition. */
-int cx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
+int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
 {
 	u32 pd;
 	int err = 0;
 
-	MLX5_SET(qpc, qpc, st, service_type(qp));
+	MLX5_SET(qpc, qpc, st, cx_mlx5_service_type(qp));
 	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
 	/* A sender's packets say that they are from QP1. */
 	MLX5_SET(qpc, qpc, deth_sqpn, !!qp->sends_for);
 
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
-		err = cx5_spare(cx5_ibdev_of(qp), CX5_SPARE_PD, &pd);
+		err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_PD, &pd);
 	} else {
 		pd = to_cx_pd(qp->ib.pd)->number;
 		MLX5_SET(qpc, qpc, cqn_snd, to_cx_cq(qp->ib.send_cq)->obj.number);
@@ -177,25 +177,26 @@ int cx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
 }
 
 /* Names the SRQ and XRC domain, and spares for those that the QP lacks. */
-static int describe_receiver(struct cx_ib_qp *qp, void *qpc)
+static int cx_mlx5_describe_receiver(struct cx_ib_qp *qp, void *qpc)
 {
-	bool xrc = service_type(qp) == MLX5_QP_ST_XRC;
-	struct cx5_ib_dev *dev = cx5_ibdev_of(qp);
+	bool xrc = cx_mlx5_service_type(qp) == MLX5_QP_ST_XRC;
+	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(qp);
 	u32 srq, xrcd;
 	int err = 0;
 
 	if (qp->ib.srq && !xrc)
 		srq = to_cx_srq(qp->ib.srq)->obj.number;
 	else
-		err = cx5_spare(dev, xrc ? CX5_SPARE_XRC_SRQ : CX5_SPARE_SRQ, &srq);
+		err = cx_mlx5_spare(mibdev, xrc ? CX_MLX5_SPARE_XRC_SRQ : CX_MLX5_SPARE_SRQ, &srq);
 	if (err)
 		return err;
 
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
 		xrcd = to_cx_xrcd(qp->ib.xrcd)->number;
 	else
-		err = cx5_spare(dev, qp->ib.srq ? CX5_SPARE_SRQ_XRCD : CX5_SPARE_QP_XRCD,
-				&xrcd);
+		err = cx_mlx5_spare(mibdev,
+				    qp->ib.srq ? CX_MLX5_SPARE_SRQ_XRCD : CX_MLX5_SPARE_QP_XRCD,
+				    &xrcd);
 
 	MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, srq);
 	MLX5_SET(qpc, qpc, xrcd, xrcd);
@@ -205,21 +206,21 @@ static int describe_receiver(struct cx_ib_qp *qp, void *qpc)
 }
 
 /* An XRC QP has no receive queue, and a target no send queue either. */
-static int describe_absent_cqs(struct cx_ib_qp *qp, void *qpc)
+static int cx_mlx5_describe_absent_cqs(struct cx_ib_qp *qp, void *qpc)
 {
 	u32 cq;
 	int err;
 
-	if (service_type(qp) != MLX5_QP_ST_XRC)
+	if (cx_mlx5_service_type(qp) != MLX5_QP_ST_XRC)
 		return 0;
-	err = cx5_spare(cx5_ibdev_of(qp), CX5_SPARE_CQ, &cq);
+	err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_CQ, &cq);
 	MLX5_SET(qpc, qpc, cqn_rcv, cq);
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
 		MLX5_SET(qpc, qpc, cqn_snd, cq);
 	return err;
 }
 
-static void describe_rings(struct cx_ib_qp *qp, void *qpc)
+static void cx_mlx5_describe_rings(struct cx_ib_qp *qp, void *qpc)
 {
 	if (qp->rq.entries) {
 		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.entries));
@@ -229,120 +230,120 @@ static void describe_rings(struct cx_ib_qp *qp, void *qpc)
 		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.entries));
 	MLX5_SET(qpc, qpc, no_sq, !qp->sq.entries);
 	if (qp->mem.pages)
-		MLX5_SET(qpc, qpc, log_page_size, cx5_log_page_size(qp->mem.pages));
+		MLX5_SET(qpc, qpc, log_page_size, cx_mlx5_log_page_size(qp->mem.pages));
 	MLX5_SET(qpc, qpc, page_offset, qp->mem.offset / PAGE_OFFSET_UNIT);
 	MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
 }
 
-static u8 scatter_code(struct ib_cq *cq, u8 code)
+static u8 cx_mlx5_scatter_code(struct ib_cq *cq, u8 code)
 {
 	return code * (to_cx_cq(cq)->cqe_size / 64);
 }
 
-static void describe_user_options(struct cx_ib_qp *qp, void *qpc)
+static void cx_mlx5_describe_user_options(struct cx_ib_qp *qp, void *qpc)
 {
-	u32 flags = to_cx5_qp(qp)->user_flags;
-	struct cx5_dev *hw = cx5_hw_of(qp);
+	u32 flags = to_cx_mlx5_qp(qp)->user_flags;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
 
 	MLX5_SET(qpc, qpc, wq_signature, !!(flags & MLX5_QP_FLAG_SIGNATURE));
-	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !is_connected(qp) ||
-	    !MLX5_CAP_GEN(hw, sctr_data_cqe))
+	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !cx_mlx5_is_connected(qp) ||
+	    !MLX5_CAP_GEN(mdev, sctr_data_cqe))
 		return;
 
-	MLX5_SET(qpc, qpc, cs_res, scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES));
+	MLX5_SET(qpc, qpc, cs_res, cx_mlx5_scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES));
 	/* The response to an unsignalled read would have no CQE to go in. */
 	if (qp->ib.qp_type == IB_QPT_RC &&
 	    (qp->signal_all || flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE))
-		MLX5_SET(qpc, qpc, cs_req, scatter_code(qp->ib.send_cq, SCATTER_RESPONSES));
+		MLX5_SET(qpc, qpc, cs_req, cx_mlx5_scatter_code(qp->ib.send_cq, SCATTER_RESPONSES));
 }
 
 /* Nobody reads time stamps, but a card with a choice of clocks must be told. */
-static u8 clock_choice(struct cx5_dev *hw, bool for_process)
+static u8 cx_mlx5_ts_format(struct cx_mlx5_dev *mdev, bool for_process)
 {
-	u8 offer = MLX5_CAP_ROCE(hw, qp_ts_format);
+	u8 offer = MLX5_CAP_ROCE(mdev, qp_ts_format);
 
 	if (for_process)
 		return offer == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
 		       MLX5_TIMESTAMP_FORMAT_DEFAULT : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
-	if (!cx_has(&hw->cx, CX_F_ROCE))
-		offer = MLX5_CAP_GEN(hw, sq_ts_format);
+	if (!cx_has(&mdev->dev, CX_F_ROCE))
+		offer = MLX5_CAP_GEN(mdev, sq_ts_format);
 	return offer ? MLX5_TIMESTAMP_FORMAT_DEFAULT : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
 }
 
-static int make_qp(struct cx_ib_qp *qp)
+static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
 {
 	u32 in[MLX5_ST_SZ_DW(create_qp_in)] = {};
 	void *qpc = MLX5_ADDR_OF(create_qp_in, in, qpc);
 	bool target = qp->ib.qp_type == IB_QPT_XRC_TGT;
-	struct cx5_ib_qp *own = to_cx5_qp(qp);
-	struct cx5_dev *hw = cx5_hw_of(qp);
+	struct cx_mlx5_ib_qp *own = to_cx_mlx5_qp(qp);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
 	int err;
 
-	err = cx5_qp_identify(qp, qpc) ?: describe_receiver(qp, qpc) ?:
-	      describe_absent_cqs(qp, qpc);
+	err = cx_mlx5_qp_identify(qp, qpc) ?: cx_mlx5_describe_receiver(qp, qpc) ?:
+	      cx_mlx5_describe_absent_cqs(qp, qpc);
 	if (err)
 		return err;
 
-	cx5_header(in, MLX5_CMD_OP_CREATE_QP, 0);
-	describe_rings(qp, qpc);
-	MLX5_SET(qpc, qpc, ts_format, clock_choice(hw, qp->mem.ctx));
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_QP, 0);
+	cx_mlx5_describe_rings(qp, qpc);
+	MLX5_SET(qpc, qpc, ts_format, cx_mlx5_ts_format(mdev, qp->mem.ctx));
 	MLX5_SET(qpc, qpc, block_lb_mc,
 		 !!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
-	if (hw->caps.cqe_version)
+	if (mdev->caps.cqe_version)
 		MLX5_SET(qpc, qpc, user_index, own->user_index);
 	if (!target) {
 		MLX5_SET(qpc, qpc, uar_page, own->doorbell.uar);
-		describe_user_options(qp, qpc);
+		cx_mlx5_describe_user_options(qp, qpc);
 		/* These two let requests name bus addresses: the kernel's alone. */
 		MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
 		MLX5_SET(qpc, qpc, fre, !qp->mem.ctx);
 	}
-	if (own->edits_keys) {
+	if (own->is_umr) {
 		MLX5_SET(qpc, qpc, latency_sensitive, 1);
 		/* It edits the keys of every PD. */
 		MLX5_SET(qpc, qpc, pd, 0);
 	}
-	return cx5_create(hw, in, sizeof(in), qp->mem.pages, &qp->obj.number);
+	return cx_mlx5_create(mdev, in, sizeof(in), qp->mem.pages, &qp->obj.number);
 }
 
-int cx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
-	struct cx5_doorbell *doorbell = &to_cx5_qp(qp)->doorbell;
+	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_qp(qp)->doorbell;
 	int err = 0;
 
 	/* Only a library with fixed doorbells reads this; zero is its register. */
 	if (udata)
 		err = cx_ib_respond(udata, NULL, 0);
-	err = err ?: cx5_doorbell_get(cx5_hw_of(qp), qp->mem.ctx, doorbell) ?:
-	      make_qp(qp);
+	err = err ?: cx_mlx5_doorbell_get(cx_mlx5_of(qp), qp->mem.ctx, doorbell) ?:
+	      cx_mlx5_make_qp(qp);
 	if (err)
-		cx5_doorbell_put(doorbell);
+		cx_mlx5_doorbell_put(doorbell);
 	return err;
 }
 
-void cx5_qp_destroy(struct cx_ib_qp *qp)
+void cx_mlx5_qp_destroy(struct cx_ib_qp *qp)
 {
-	cx5_gsi_follow(to_cx5_qp(qp), IB_QPS_RESET);
-	cx5_destroy(cx5_hw_of(qp), MLX5_CMD_OP_DESTROY_QP, qp->obj.number);
-	cx5_doorbell_put(&to_cx5_qp(qp)->doorbell);
+	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), IB_QPS_RESET);
+	cx_mlx5_destroy_or_reset(cx_mlx5_of(qp), MLX5_CMD_OP_DESTROY_QP, qp->obj.number);
+	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
 
-static int change_group(struct cx_ib_qp *qp, u16 opcode, const union ib_gid *gid)
+static int cx_mlx5_change_group(struct cx_ib_qp *qp, u16 opcode, const union ib_gid *gid)
 {
 	u32 in[MLX5_ST_SZ_DW(attach_to_mcg_in)] = {};
 
-	cx5_header(in, opcode, 0);
+	cx_mlx5_set_opcode(in, opcode, 0);
 	MLX5_SET(attach_to_mcg_in, in, qpn, qp->obj.number);
 	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), gid, sizeof(*gid));
-	return cx5_command(cx5_hw_of(qp), in, sizeof(in));
+	return cx_mlx5_command(cx_mlx5_of(qp), in, sizeof(in));
 }
 
-int cx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
+int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return change_group(qp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
+	return cx_mlx5_change_group(qp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
 }
 
-int cx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
+int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return change_group(qp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+	return cx_mlx5_change_group(qp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
 }

@@ -5,145 +5,146 @@
  * fill such places. No work ever reaches them, so they share one page and one
  * doorbell record, and each is made when a context first needs it.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define ENTRIES		2
 #define SRQ_SHIFT	5
 
-static int get(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number);
+static int cx_mlx5_spare_get(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number);
 
-static int make_cq(struct cx5_ib_dev *dev, u32 *number)
+static int cx_mlx5_make_cq(struct cx_mlx5_ib_dev *mibdev, u32 *number)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	struct cx_eq *eq = cx_comp_eq_get(&hw->cx, 0, false);
-	const struct cx5_cq_spec spec = {
-		.pages = dev->spares.mem.pages,
-		.db = &dev->spares.mem.db,
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	struct cx_eq *eq = cx_comp_eq_get(&mdev->dev, 0, false);
+	const struct cx_mlx5_cq_attr attr = {
+		.pages = mibdev->spares.mem.pages,
+		.db = &mibdev->spares.mem.db,
 		.entries = ENTRIES,
-		.cqe_size = hw->cx.caps.cqe_size,
-		.uar = hw->uar.number,
+		.cqe_size = mdev->dev.caps.cqe_size,
+		.uar = mdev->uar.number,
 		.eq = eq,
 	};
 	int err;
 
 	if (IS_ERR(eq))
 		return PTR_ERR(eq);
-	err = cx5_cq_make(hw, &spec, number);
+	err = cx_mlx5_cq_create(mdev, &attr, number);
 	if (err)
 		cx_comp_eq_put(eq);
 	else
-		dev->spares.eq = eq;
+		mibdev->spares.eq = eq;
 	return err;
 }
 
-static int make_srq(struct cx5_ib_dev *dev, bool xrc, u32 *number)
+static int cx_mlx5_make_srq(struct cx_mlx5_ib_dev *mibdev, bool xrc, u32 *number)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	struct cx5_srq_spec spec = {
-		.mem = &dev->spares.mem,
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	struct cx_mlx5_srq_attr attr = {
+		.mem = &mibdev->spares.mem,
 		.entries = ENTRIES,
 		.shift = SRQ_SHIFT,
 		.xrc = xrc,
-		.user_index = CX5_NO_USER_INDEX,
+		.user_index = CX_MLX5_NO_USER_INDEX,
 	};
 	int err;
 
-	err = get(dev, CX5_SPARE_PD, &spec.pd);
-	if (!err && !cx5_srq_is_rmp(hw, xrc))
-		err = get(dev, CX5_SPARE_SRQ_XRCD, &spec.xrcd) ?:
-		      get(dev, CX5_SPARE_CQ, &spec.cq);
-	return err ?: cx5_srq_make(hw, &spec, number);
+	err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_PD, &attr.pd);
+	if (!err && !cx_mlx5_srq_is_rmp(mdev, xrc))
+		err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_SRQ_XRCD, &attr.xrcd) ?:
+		      cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_CQ, &attr.cq);
+	return err ?: cx_mlx5_srq_make(mdev, &attr, number);
 }
 
-static int make(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number)
+static int cx_mlx5_spare_make(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 
 	switch (which) {
-	case CX5_SPARE_PD:
-		return cx5_alloc(hw, MLX5_CMD_OP_ALLOC_PD, number);
-	case CX5_SPARE_CQ:
-		return make_cq(dev, number);
-	case CX5_SPARE_SRQ:
-	case CX5_SPARE_XRC_SRQ:
-		return make_srq(dev, which == CX5_SPARE_XRC_SRQ, number);
+	case CX_MLX5_SPARE_PD:
+		return cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_PD, number);
+	case CX_MLX5_SPARE_CQ:
+		return cx_mlx5_make_cq(mibdev, number);
+	case CX_MLX5_SPARE_SRQ:
+	case CX_MLX5_SPARE_XRC_SRQ:
+		return cx_mlx5_make_srq(mibdev, which == CX_MLX5_SPARE_XRC_SRQ, number);
 	default:
 		/* A card without XRC has no domains, and takes a zero. */
-		if (!cx_has(&hw->cx, CX_F_XRC))
+		if (!cx_has(&mdev->dev, CX_F_XRC))
 			return 0;
-		return cx5_alloc(hw, MLX5_CMD_OP_ALLOC_XRCD, number);
+		return cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_XRCD, number);
 	}
 }
 
-static void unmake(struct cx5_ib_dev *dev, enum cx5_spare which, u32 number)
+static void cx_mlx5_spare_unmake(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which,
+				 u32 number)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 
 	switch (which) {
-	case CX5_SPARE_PD:
-		cx5_act_on(hw, MLX5_CMD_OP_DEALLOC_PD, number);
+	case CX_MLX5_SPARE_PD:
+		cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_PD, number);
 		break;
-	case CX5_SPARE_CQ:
-		cx5_destroy(hw, MLX5_CMD_OP_DESTROY_CQ, number);
-		cx_comp_eq_put(dev->spares.eq);
+	case CX_MLX5_SPARE_CQ:
+		cx_mlx5_destroy_or_reset(mdev, MLX5_CMD_OP_DESTROY_CQ, number);
+		cx_comp_eq_put(mibdev->spares.eq);
 		break;
-	case CX5_SPARE_SRQ:
-	case CX5_SPARE_XRC_SRQ:
-		cx5_srq_unmake(hw, which == CX5_SPARE_XRC_SRQ, number);
+	case CX_MLX5_SPARE_SRQ:
+	case CX_MLX5_SPARE_XRC_SRQ:
+		cx_mlx5_srq_unmake(mdev, which == CX_MLX5_SPARE_XRC_SRQ, number);
 		break;
 	default:
-		if (cx_has(&hw->cx, CX_F_XRC))
-			cx5_act_on(hw, MLX5_CMD_OP_DEALLOC_XRCD, number);
+		if (cx_has(&mdev->dev, CX_F_XRC))
+			cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_XRCD, number);
 	}
 }
 
-static int get(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number)
+static int cx_mlx5_spare_get(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number)
 {
-	struct cx5_spares *spares = &dev->spares;
+	struct cx_mlx5_spares *spares = &mibdev->spares;
 	int err = 0;
 
 	if (!test_bit(which, &spares->made))
-		err = make(dev, which, &spares->number[which]);
+		err = cx_mlx5_spare_make(mibdev, which, &spares->number[which]);
 	__assign_bit(which, &spares->made, !err);
 	*number = spares->number[which];
 	return err;
 }
 
-int cx5_spare(struct cx5_ib_dev *dev, enum cx5_spare which, u32 *number)
+int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number)
 {
 	int err;
 
-	mutex_lock(&dev->spares.lock);
-	err = get(dev, which, number);
-	mutex_unlock(&dev->spares.lock);
+	mutex_lock(&mibdev->spares.lock);
+	err = cx_mlx5_spare_get(mibdev, which, number);
+	mutex_unlock(&mibdev->spares.lock);
 	return err;
 }
 
-int cx5_spares_start(struct cx5_ib_dev *dev)
+int cx_mlx5_spares_start(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx_ib_mem *mem = &dev->spares.mem;
-	struct cx_dev *cx = dev->base.dev;
+	struct cx_ib_mem *mem = &mibdev->spares.mem;
+	struct cx_dev *dev = mibdev->base.dev;
 	int err;
 
-	mutex_init(&dev->spares.lock);
+	mutex_init(&mibdev->spares.lock);
 	mem->pages = &mem->buf.pages;
-	err = cx_buf_alloc(cx, &mem->buf, PAGE_SIZE);
+	err = cx_buf_alloc(dev, &mem->buf, PAGE_SIZE);
 	if (err)
 		return err;
-	err = cx_db_alloc(cx, &mem->db);
+	err = cx_db_alloc(dev, &mem->db);
 	if (err)
-		cx_buf_free(cx, &mem->buf);
+		cx_buf_free(dev, &mem->buf);
 	return err;
 }
 
 /* Each spare names only those listed before it. */
-void cx5_spares_stop(struct cx5_ib_dev *dev)
+void cx_mlx5_spares_stop(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx5_spares *spares = &dev->spares;
+	struct cx_mlx5_spares *spares = &mibdev->spares;
 
-	for (int which = CX5_SPARES - 1; which >= 0; which--)
+	for (int which = CX_MLX5_SPARES - 1; which >= 0; which--)
 		if (test_bit(which, &spares->made))
-			unmake(dev, which, spares->number[which]);
-	cx_db_free(dev->base.dev, &spares->mem.db);
-	cx_buf_free(dev->base.dev, &spares->mem.buf);
+			cx_mlx5_spare_unmake(mibdev, which, spares->number[which]);
+	cx_db_free(mibdev->base.dev, &spares->mem.db);
+	cx_buf_free(mibdev->base.dev, &spares->mem.buf);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files of an mlx5 device that say how much memory the card holds. */
-#include "verbs.h"
+#include "priv.h"
 
 /* In units of 4 KiB, lent to firmware. */
 static ssize_t cx_mlx5_fw_pages_show(struct device *device, struct device_attribute *attr,
@@ -13,9 +13,9 @@ static ssize_t cx_mlx5_fw_pages_show(struct device *device, struct device_attrib
 static ssize_t cx_mlx5_reg_pages_show(struct device *device, struct device_attribute *attr,
 				      char *buf)
 {
-	struct cx5_ib_dev *dev = to_cx5_ibdev(cx_ib_sysfs_dev(device));
+	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(cx_ib_sysfs_dev(device));
 
-	return sysfs_emit(buf, "%ld\n", atomic_long_read(&dev->reg_pages));
+	return sysfs_emit(buf, "%ld\n", atomic_long_read(&mibdev->reg_pages));
 }
 
 static struct device_attribute cx_mlx5_fw_pages =

@@ -16,7 +16,7 @@
 #include <rdma/mlx5_user_ioctl_verbs.h>
 #include <rdma/uverbs_std_types.h>
 
-#include "verbs.h"
+#include "priv.h"
 
 #define UVERBS_MODULE_NAME connectx_ib
 #include <rdma/uverbs_named_ioctl.h>
@@ -25,64 +25,64 @@
 #define FIRST_UAR_PGOFF		0x1000
 #define FIXED_PGOFF(command)	(MLX5_IB_MMAP_##command##_PAGE << 8)
 
-static u32 uar_pgoff(const struct cx5_dev *hw, u32 number)
+static u32 cx_mlx5_uar_pgoff(const struct cx_mlx5_dev *mdev, u32 number)
 {
-	return FIRST_UAR_PGOFF + number / hw->caps.uars_per_page;
+	return FIRST_UAR_PGOFF + number / mdev->caps.uars_per_page;
 }
 
-static void uar_release(struct cx_ib_mmap *map)
+static void cx_mlx5_uar_release(struct cx_ib_mmap *map)
 {
-	struct cx5_ib_uar *uar = container_of(map, struct cx5_ib_uar, map);
+	struct cx_mlx5_ib_uar *uar = container_of(map, struct cx_mlx5_ib_uar, map);
 
-	cx5_uar_free(uar->hw, &uar->uar);
+	cx_mlx5_uar_free(uar->hw, &uar->uar);
 	kfree(uar);
 }
 
-static struct cx5_ib_uar *uar_new(struct cx5_dev *hw)
+static struct cx_mlx5_ib_uar *cx_mlx5_uar_new(struct cx_mlx5_dev *mdev)
 {
-	struct cx5_ib_uar *uar = kzalloc(sizeof(*uar), GFP_KERNEL_ACCOUNT);
+	struct cx_mlx5_ib_uar *uar = kzalloc(sizeof(*uar), GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!uar)
 		return ERR_PTR(-ENOMEM);
-	err = cx5_uar_alloc(hw, &uar->uar);
+	err = cx_mlx5_uar_alloc(mdev, &uar->uar);
 	if (err) {
 		if (err == -ENOMEM)
-			cx_warn_limited(&hw->cx, "out of doorbell pages (UARs); close some programs, or enlarge the function's BAR with mstconfig\n");
+			cx_warn_limited(&mdev->dev, "out of doorbell pages (UARs); close some programs, or enlarge the function's BAR with mstconfig\n");
 		kfree(uar);
 		return ERR_PTR(err);
 	}
-	uar->hw = hw;
+	uar->hw = mdev;
 	uar->map.address = uar->uar.address;
-	uar->map.release = uar_release;
+	uar->map.release = cx_mlx5_uar_release;
 	return uar;
 }
 
-int cx5_doorbell_get(struct cx5_dev *hw, struct cx_ib_ucontext *ctx,
-		     struct cx5_doorbell *doorbell)
+int cx_mlx5_doorbell_get(struct cx_mlx5_dev *mdev, struct cx_ib_ucontext *ctx,
+			 struct cx_mlx5_doorbell *doorbell)
 {
-	const struct cx5_ib_uar *fixed = ctx ? to_cx5_ucontext(ctx)->fixed_uar : NULL;
-	u32 pgoff = uar_pgoff(hw, doorbell->uar & CX5_NUMBER_MASK);
+	const struct cx_mlx5_ib_uar *fixed = ctx ? to_cx_mlx5_ucontext(ctx)->fixed_uar : NULL;
+	u32 pgoff = cx_mlx5_uar_pgoff(mdev, doorbell->uar & CX_MLX5_NUMBER_MASK);
 
 	if (!doorbell->named) {
-		doorbell->uar = fixed ? fixed->uar.number : hw->uar.number;
+		doorbell->uar = fixed ? fixed->uar.number : mdev->uar.number;
 		return ctx && !fixed ? -EINVAL : 0;
 	}
-	if (doorbell->uar <= CX5_NUMBER_MASK)
+	if (doorbell->uar <= CX_MLX5_NUMBER_MASK)
 		doorbell->hold = rdma_user_mmap_entry_get_pgoff(&ctx->ib, pgoff);
 	return doorbell->hold ? 0 : -EINVAL;
 }
 
-void cx5_doorbell_put(struct cx5_doorbell *doorbell)
+void cx_mlx5_doorbell_put(struct cx_mlx5_doorbell *doorbell)
 {
 	if (doorbell->hold)
 		rdma_user_mmap_entry_put(doorbell->hold);
 }
 
-int cx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-		  phys_addr_t *address, bool *write_combine)
+int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
+		      phys_addr_t *address, bool *write_combine)
 {
-	const struct cx5_ib_uar *fixed = to_cx5_ucontext(ctx)->fixed_uar;
+	const struct cx_mlx5_ib_uar *fixed = to_cx_mlx5_ucontext(ctx)->fixed_uar;
 
 	if (!fixed || (pgoff != FIXED_PGOFF(REGULAR) && pgoff != FIXED_PGOFF(NC)))
 		return -EINVAL;
@@ -90,8 +90,8 @@ int cx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
 	return 0;
 }
 
-static int describe_uar(struct uverbs_attr_bundle *attrs,
-			const struct cx5_ib_uar *uar)
+static int cx_mlx5_describe_uar(struct uverbs_attr_bundle *attrs,
+				const struct cx_mlx5_ib_uar *uar)
 {
 	u64 offset = rdma_user_mmap_get_offset(&uar->map.entry);
 	u32 length = PAGE_SIZE;
@@ -107,16 +107,16 @@ static int describe_uar(struct uverbs_attr_bundle *attrs,
 static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 {
 	struct ib_ucontext *ib = ib_uverbs_get_ucontext(attrs);
-	struct cx5_ib_ucontext *ctx;
-	struct cx5_ib_uar *uar;
-	struct cx5_dev *hw;
+	struct cx_mlx5_ib_ucontext *ctx;
+	struct cx_mlx5_ib_uar *uar;
+	struct cx_mlx5_dev *mdev;
 	u8 type;
 	int err;
 
 	if (IS_ERR(ib))
 		return PTR_ERR(ib);
-	ctx = to_cx5_ucontext(to_cx_ucontext(ib));
-	hw = cx5_hw_of(&ctx->base);
+	ctx = to_cx_mlx5_ucontext(to_cx_ucontext(ib));
+	mdev = cx_mlx5_of(&ctx->base);
 
 	err = uverbs_get_const(&type, attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
 	if (err)
@@ -125,27 +125,27 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundl
 	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !ctx->blueflame))
 		return -EOPNOTSUPP;
 
-	uar = xchg(&ctx->first_uar, NULL) ?: uar_new(hw);
+	uar = xchg(&ctx->first_uar, NULL) ?: cx_mlx5_uar_new(mdev);
 	if (IS_ERR(uar))
 		return PTR_ERR(uar);
 	uar->map.write_combine = type == MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF;
 	err = rdma_user_mmap_entry_insert_exact(ib, &uar->map.entry, PAGE_SIZE,
-						uar_pgoff(hw, uar->uar.number));
+						cx_mlx5_uar_pgoff(mdev, uar->uar.number));
 	if (err) {
-		uar_release(&uar->map);
+		cx_mlx5_uar_release(&uar->map);
 		return err;
 	}
 
-	/* From here on, the RDMA core calls uar_remove() if we fail. */
+	/* From here on, the RDMA core calls cx_mlx5_uar_remove() if we fail. */
 	uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE)->object = uar;
 	uverbs_finalize_uobj_create(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
-	return describe_uar(attrs, uar);
+	return cx_mlx5_describe_uar(attrs, uar);
 }
 
-static int uar_remove(struct ib_uobject *uobject, enum rdma_remove_reason why,
-		      struct uverbs_attr_bundle *attrs)
+static int cx_mlx5_uar_remove(struct ib_uobject *uobject, enum rdma_remove_reason why,
+			      struct uverbs_attr_bundle *attrs)
 {
-	struct cx5_ib_uar *uar = uobject->object;
+	struct cx_mlx5_ib_uar *uar = uobject->object;
 
 	rdma_user_mmap_entry_remove(&uar->map.entry);
 	return 0;
@@ -169,15 +169,14 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_UAR_OBJ_ALLOC,
 DECLARE_UVERBS_NAMED_METHOD_DESTROY(MLX5_IB_METHOD_UAR_OBJ_DESTROY,
 				    UAR_HANDLE(DESTROY, UVERBS_ACCESS_DESTROY));
 
-DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_UAR, UVERBS_TYPE_ALLOC_IDR(uar_remove),
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_UAR, UVERBS_TYPE_ALLOC_IDR(cx_mlx5_uar_remove),
 			    &UVERBS_METHOD(MLX5_IB_METHOD_UAR_OBJ_ALLOC),
 			    &UVERBS_METHOD(MLX5_IB_METHOD_UAR_OBJ_DESTROY));
 
-ADD_UVERBS_ATTRIBUTES_SIMPLE(context_reply, UVERBS_OBJECT_DEVICE,
-			     UVERBS_METHOD_QUERY_CONTEXT,
-			     UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
-						 UVERBS_ATTR_TYPE(struct mlx5_ib_alloc_ucontext_resp),
-						 UA_MANDATORY));
+ADD_UVERBS_ATTRIBUTES_SIMPLE(
+	context_reply, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT,
+	UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
+			    UVERBS_ATTR_TYPE(struct mlx5_ib_alloc_ucontext_resp), UA_MANDATORY));
 
 /* Serves ibv_import_pd(). */
 static int UVERBS_HANDLER(MLX5_IB_METHOD_PD_QUERY)(struct uverbs_attr_bundle *attrs)
@@ -229,7 +228,7 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_QUERY_PORT,
 
 ADD_UVERBS_METHODS(port_query, UVERBS_OBJECT_DEVICE, &UVERBS_METHOD(MLX5_IB_METHOD_QUERY_PORT));
 
-const struct uapi_definition cx5_uapi[] = {
+const struct uapi_definition cx_mlx5_uapi[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &port_query),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_number),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
@@ -238,51 +237,51 @@ const struct uapi_definition cx5_uapi[] = {
 };
 
 /* No tot_bfregs tells the library to ask for its doorbell pages. */
-void cx5_ucontext_reply(const struct cx_dev *cx, void *reply)
+void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 {
-	const struct cx5_dev *hw = container_of(cx, struct cx5_dev, cx);
-	bool ethernet = MLX5_CAP_GEN(hw, port_type) == MLX5_CAP_PORT_TYPE_ETH;
+	const struct cx_mlx5_dev *mdev = container_of(dev, struct cx_mlx5_dev, dev);
+	bool ethernet = MLX5_CAP_GEN(mdev, port_type) == MLX5_CAP_PORT_TYPE_ETH;
 
 	*(struct mlx5_ib_alloc_ucontext_resp *)reply = (struct mlx5_ib_alloc_ucontext_resp) {
 		.response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
-		.num_ports = cx->caps.num_ports,
-		.qp_tab_size = cx->caps.max_qps,
-		.max_sq_desc_sz = cx->caps.max_sq_desc,
-		.max_rq_desc_sz = cx->caps.max_rq_desc,
-		.max_send_wqebb = cx->caps.max_qp_entries,
-		.max_recv_wr = cx->caps.max_qp_entries,
-		.max_srq_recv_wr = cx->caps.max_srq_entries,
-		.bf_reg_size = cx->caps.bf_reg_size,
-		.log_uar_size = ilog2(PAGE_SIZE / hw->caps.uars_per_page),
-		.num_uars_per_page = hw->caps.uars_per_page,
+		.num_ports = dev->caps.num_ports,
+		.qp_tab_size = dev->caps.max_qps,
+		.max_sq_desc_sz = dev->caps.max_sq_desc,
+		.max_rq_desc_sz = dev->caps.max_rq_desc,
+		.max_send_wqebb = dev->caps.max_qp_entries,
+		.max_recv_wr = dev->caps.max_qp_entries,
+		.max_srq_recv_wr = dev->caps.max_srq_entries,
+		.bf_reg_size = dev->caps.bf_reg_size,
+		.log_uar_size = ilog2(PAGE_SIZE / mdev->caps.uars_per_page),
+		.num_uars_per_page = mdev->caps.uars_per_page,
 		.cache_line_size = cache_line_size(),
-		.cqe_version = hw->caps.cqe_version,
+		.cqe_version = mdev->caps.cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
 				 (ethernet ? MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
 	};
 }
 
-static void fill_reply(struct cx5_ib_ucontext *ctx,
-		       struct mlx5_ib_alloc_ucontext_resp *reply)
+static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
+			       struct mlx5_ib_alloc_ucontext_resp *reply)
 {
-	cx5_ucontext_reply(cx_dev_of(&ctx->base), reply);
+	cx_mlx5_ucontext_reply(cx_dev_of(&ctx->base), reply);
 	reply->cqe_version = ctx->cqe_version;
 	reply->tot_bfregs = ctx->fixed_registers;
 	if (!ctx->blueflame)
 		reply->bf_reg_size = 0;
-	if (MLX5_CAP_GEN(cx5_hw_of(&ctx->base), dump_fill_mkey)) {
+	if (MLX5_CAP_GEN(cx_mlx5_of(&ctx->base), dump_fill_mkey)) {
 		reply->comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY;
-		reply->dump_fill_mkey = cx5_ibdev_of(&ctx->base)->dump_fill_mkey;
+		reply->dump_fill_mkey = cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey;
 	}
 }
 
-int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
+int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 {
-	struct cx5_ib_ucontext *ctx = to_cx5_ucontext(base);
+	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(base);
 	struct mlx5_ib_alloc_ucontext_req_v2 req;
 	struct mlx5_ib_alloc_ucontext_resp reply;
-	struct cx5_dev *hw = cx5_hw_of(base);
-	struct cx5_ib_uar *uar;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
+	struct cx_mlx5_ib_uar *uar;
 	int err;
 
 	err = cx_ib_request(udata, &req, sizeof(req),
@@ -295,54 +294,54 @@ int cx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 
 	if (!(req.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
-			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? hw->caps.uars_per_page : 1);
-	ctx->cqe_version = min(hw->caps.cqe_version, req.max_cqe_version);
-	ctx->blueflame = cx_mlx5_blueflame_works(cx5_ibdev_of(base));
-	fill_reply(ctx, &reply);
+			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? mdev->caps.uars_per_page : 1);
+	ctx->cqe_version = min(mdev->caps.cqe_version, req.max_cqe_version);
+	ctx->blueflame = cx_mlx5_blueflame_works(cx_mlx5_ibdev_of(base));
+	cx_mlx5_fill_reply(ctx, &reply);
 	reply.response_length = min(sizeof(reply), udata->outlen);
 	err = cx_ib_respond(udata, &reply, sizeof(reply));
 	if (err)
 		return err;
 
 	/* The library would open without its first page, and fail later. */
-	uar = uar_new(hw);
+	uar = cx_mlx5_uar_new(mdev);
 	if (IS_ERR(uar))
 		return PTR_ERR(uar);
 	if (ctx->fixed_registers)
 		ctx->fixed_uar = uar;
 	else
 		ctx->first_uar = uar;
-	atomic_inc(&cx5_ibdev_of(base)->processes);
+	atomic_inc(&cx_mlx5_ibdev_of(base)->processes);
 	return 0;
 }
 
-void cx5_ucontext_destroy(struct cx_ib_ucontext *base)
+void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *base)
 {
-	struct cx5_ib_ucontext *ctx = to_cx5_ucontext(base);
-	struct cx5_ib_uar *uar = ctx->fixed_uar ?: ctx->first_uar;
+	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(base);
+	struct cx_mlx5_ib_uar *uar = ctx->fixed_uar ?: ctx->first_uar;
 
 	if (uar)
-		uar_release(&uar->map);
-	if (atomic_dec_and_test(&cx5_ibdev_of(base)->processes))
-		cx5_pool_empty(cx5_ibdev_of(base));
+		cx_mlx5_uar_release(&uar->map);
+	if (atomic_dec_and_test(&cx_mlx5_ibdev_of(base)->processes))
+		cx_mlx5_mkey_cache_empty(cx_mlx5_ibdev_of(base));
 }
 
 /* Serves ibv_import_device(). */
-int cx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs)
+int cx_mlx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs)
 {
 	struct mlx5_ib_alloc_ucontext_resp reply;
 
-	fill_reply(to_cx5_ucontext(to_cx_ucontext(ib)), &reply);
+	cx_mlx5_fill_reply(to_cx_mlx5_ucontext(to_cx_ucontext(ib)), &reply);
 	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
 					     &reply, sizeof(reply));
 }
 
 /* Completions of the second format name a queue by the process's own index. */
-int cx5_user_index(struct ib_udata *udata, u32 requested, u32 *index)
+int cx_mlx5_user_index(struct ib_udata *udata, u32 requested, u32 *index)
 {
-	struct cx5_ib_ucontext *ctx =
-		rdma_udata_to_drv_context(udata, struct cx5_ib_ucontext, base.ib);
+	struct cx_mlx5_ib_ucontext *ctx =
+		rdma_udata_to_drv_context(udata, struct cx_mlx5_ib_ucontext, base.ib);
 
-	*index = ctx->cqe_version ? requested : CX5_NO_USER_INDEX;
-	return ctx->cqe_version && requested >= CX5_NO_USER_INDEX ? -EINVAL : 0;
+	*index = ctx->cqe_version ? requested : CX_MLX5_NO_USER_INDEX;
+	return ctx->cqe_version && requested >= CX_MLX5_NO_USER_INDEX ? -EINVAL : 0;
 }

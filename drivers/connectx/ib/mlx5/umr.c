@@ -5,7 +5,7 @@
  * QP of a special kind. That queue is opened on first use, and afresh after a
  * request has failed.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define DEPTH			128
 #define TIMEOUT_MS		60000
@@ -18,70 +18,70 @@
 /* A QP is sized by its gather list. This one fills the blocks of a request. */
 #define SGES_OF_ROOM		8
 
-static void queue_event(struct ib_cq *cq, void *context)
+static void cx_mlx5_umr_queue_event(struct ib_cq *cq, void *context)
 {
-	struct cx5_umr *umr = context;
+	struct cx_mlx5_umr *umr = context;
 
 	wake_up_all(&umr->progress);
 }
 
-static void close_queue(struct cx5_umr *umr)
+static void cx_mlx5_umr_close_queue(struct cx_mlx5_umr *umr)
 {
 	if (!IS_ERR_OR_NULL(umr->qp))
-		cx5_hidden_close(umr->qp);
+		cx_mlx5_internal_qp_close(umr->qp);
 	if (!IS_ERR_OR_NULL(umr->cq))
 		ib_destroy_cq(umr->cq);
 	umr->qp = NULL;
 	umr->cq = NULL;
 }
 
-static int open_queue(struct cx5_ib_dev *dev)
+static int cx_mlx5_umr_open_queue(struct cx_mlx5_ib_dev *mibdev)
 {
 	struct ib_qp_init_attr init = {
-		.cap.max_send_wr = min(DEPTH, dev->base.ib.attrs.max_qp_wr),
+		.cap.max_send_wr = min(DEPTH, mibdev->base.ib.attrs.max_qp_wr),
 		.cap.max_send_sge = SGES_OF_ROOM,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 	};
 	const struct ib_cq_init_attr cq_init = { .cqe = init.cap.max_send_wr };
 	const struct ib_qp_attr attr = { .port_num = 1 };
-	struct cx5_umr *umr = &dev->umr;
+	struct cx_mlx5_umr *umr = &mibdev->umr;
 
-	close_queue(umr);
+	cx_mlx5_umr_close_queue(umr);
 	/* Idle keys are in this PD, so it outlasts the queue. */
 	if (IS_ERR_OR_NULL(umr->pd))
-		umr->pd = ib_alloc_pd(&dev->base.ib, 0);
+		umr->pd = ib_alloc_pd(&mibdev->base.ib, 0);
 	if (IS_ERR(umr->pd))
 		return PTR_ERR(umr->pd);
 
-	umr->cq = ib_create_cq(&dev->base.ib, queue_event, NULL, umr, &cq_init);
+	umr->cq = ib_create_cq(&mibdev->base.ib, cx_mlx5_umr_queue_event, NULL, umr, &cq_init);
 	if (IS_ERR(umr->cq))
 		return PTR_ERR(umr->cq);
 
 	init.send_cq = umr->cq;
 	init.recv_cq = umr->cq;
 	umr->first_failed = 0;
-	umr->qp = cx5_hidden_open(umr->pd, &init, &attr, NULL);
+	umr->qp = cx_mlx5_internal_qp_open(umr->pd, &init, &attr, NULL);
 	return PTR_ERR_OR_ZERO(umr->qp);
 }
 
-static bool usable(const struct cx5_umr *umr)
+static bool cx_mlx5_umr_usable(const struct cx_mlx5_umr *umr)
 {
 	return !IS_ERR_OR_NULL(umr->qp) && !READ_ONCE(umr->first_failed);
 }
 
 /* On success the queue is open, and held so until umr->lock is released. */
-static int hold_queue(struct cx5_ib_dev *dev)
+static int cx_mlx5_umr_hold_queue(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx5_umr *umr = &dev->umr;
+	struct cx_mlx5_umr *umr = &mibdev->umr;
 	int err;
 
 	down_read(&umr->lock);
-	if (usable(umr))
+	if (cx_mlx5_umr_usable(umr))
 		return 0;
 	up_read(&umr->lock);
 
 	down_write(&umr->lock);
-	err = usable(umr) ? 0 : open_queue(dev);
+	err = cx_mlx5_umr_usable(umr) ? 0 : cx_mlx5_umr_open_queue(mibdev);
 	if (err)
 		up_write(&umr->lock);
 	else
@@ -93,7 +93,7 @@ static int hold_queue(struct cx5_ib_dev *dev)
  * Takes in everyone's completions, and posts @req once there is room; its
  * @number is 0 until then. Returns whether it has completed.
  */
-static bool advance(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
+static bool cx_mlx5_umr_advance(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
 {
 	struct ib_wc wc;
 	bool done;
@@ -105,7 +105,7 @@ static bool advance(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
 			WRITE_ONCE(umr->first_failed, wc.wr_id);
 	}
 	req->wr.wr_id = umr->posted + 1;
-	if (!*number && !cx5_post_umr(umr->qp, req))
+	if (!*number && !cx_mlx5_post_umr(umr->qp, req))
 		*number = ++umr->posted;
 	done = *number && umr->completed >= *number;
 	spin_unlock(&umr->numbers_lock);
@@ -113,19 +113,19 @@ static bool advance(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
 }
 
 /* Each waiter polls for itself, so a lost interrupt only delays it. */
-static bool completed(struct cx5_umr *umr, struct cx5_umr_wr *req, u64 *number)
+static bool cx_mlx5_umr_completed(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
 {
-	if (advance(umr, req, number))
+	if (cx_mlx5_umr_advance(umr, req, number))
 		return true;
 	if (!READ_ONCE(to_cx_cq(umr->cq)->armed))
 		ib_req_notify_cq(umr->cq, IB_CQ_NEXT_COMP);
 	/* Another waiter may have taken our completion before the CQ was armed. */
-	return advance(umr, req, number);
+	return cx_mlx5_umr_advance(umr, req, number);
 }
 
-static int post_and_wait(struct cx5_ib_dev *dev, struct cx5_umr_wr *req)
+static int cx_mlx5_umr_post_and_wait(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req)
 {
-	struct cx5_umr *umr = &dev->umr;
+	struct cx_mlx5_umr *umr = &mibdev->umr;
 	u64 number = 0, failed;
 	int err;
 
@@ -134,101 +134,102 @@ static int post_and_wait(struct cx5_ib_dev *dev, struct cx5_umr_wr *req)
 	if (MLX5_GET(mkc, &req->mkc, free))
 		MLX5_SET(mkc, &req->mkc, pd, to_cx_pd(umr->pd)->number);
 
-	err = cx_wait(dev->base.dev, umr->progress, completed(umr, req, &number), TIMEOUT_MS);
-	cx_must(dev->base.dev, err, "changing a key");
+	err = cx_wait(mibdev->base.dev, umr->progress, cx_mlx5_umr_completed(umr, req, &number),
+		      TIMEOUT_MS);
+	cx_reset_on_error(mibdev->base.dev, err, "changing a key");
 	failed = READ_ONCE(umr->first_failed);
 	if (err || !failed || number < failed)
 		return err;
 	return number == failed ? -EIO : -EAGAIN;
 }
 
-static int run(struct cx5_ib_dev *dev, struct cx5_umr_wr *req)
+static int cx_mlx5_umr_run(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req)
 {
 	int err = -EAGAIN;
 
 	for (int i = 0; i < ATTEMPTS && err == -EAGAIN; i++) {
-		err = cx_dead(dev->base.dev) ? -ENODEV : hold_queue(dev);
+		err = cx_dead(mibdev->base.dev) ? -ENODEV : cx_mlx5_umr_hold_queue(mibdev);
 		if (err)
 			break;
-		err = post_and_wait(dev, req);
-		up_read(&dev->umr.lock);
+		err = cx_mlx5_umr_post_and_wait(mibdev, req);
+		up_read(&mibdev->umr.lock);
 	}
 	return err;
 }
 
 /* The card takes from the request's context only the @fields. */
-static void begin(struct cx5_umr_wr *req, u32 key, u8 flags, u64 fields)
+static void cx_mlx5_umr_begin(struct cx_mlx5_umr_wr *req, u32 key, u8 flags, u64 fields)
 {
-	*req = (struct cx5_umr_wr) {
+	*req = (struct cx_mlx5_umr_wr) {
 		.key = key,
 		.ctrl = { .flags = flags, .mkey_mask = cpu_to_be64(fields) },
-		.mkc.qpn_mkey7_0 = cpu_to_be32(CX5_ANY_QP << 8 | (u8)key),
+		.mkc.qpn_mkey7_0 = cpu_to_be32(CX_MLX5_ANY_QP << 8 | (u8)key),
 	};
 }
 
 /* The rights that are settled when a key is created. */
-int cx5_umr_fixed_rights(const struct cx5_ib_dev *dev)
+int cx_mlx5_umr_fixed_rights(const struct cx_mlx5_ib_dev *mibdev)
 {
-	const struct cx5_dev *hw = to_cx5(dev->base.dev);
-	bool reads = hw->caps.relaxed_reads || hw->caps.relaxed_reads_if_pci;
-	bool writes = MLX5_CAP_GEN(hw, relaxed_ordering_write);
-	int fixed = dev->umr_fixes_atomic ? IB_ACCESS_REMOTE_ATOMIC : 0;
+	const struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	bool reads = mdev->caps.relaxed_reads || mdev->caps.relaxed_reads_if_pci;
+	bool writes = MLX5_CAP_GEN(mdev, relaxed_ordering_write);
+	int fixed = mibdev->umr_fixes_atomic ? IB_ACCESS_REMOTE_ATOMIC : 0;
 
-	if ((reads && !MLX5_CAP_GEN(hw, relaxed_ordering_read_umr)) ||
-	    (writes && !MLX5_CAP_GEN(hw, relaxed_ordering_write_umr)))
+	if ((reads && !MLX5_CAP_GEN(mdev, relaxed_ordering_read_umr)) ||
+	    (writes && !MLX5_CAP_GEN(mdev, relaxed_ordering_write_umr)))
 		fixed |= IB_ACCESS_RELAXED_ORDERING;
 	return fixed;
 }
 
 /* Returns the fields that it has written and the card lets a request change. */
-static u64 write_owner(struct cx5_ib_dev *dev, struct cx5_umr_wr *req, struct ib_pd *pd,
-		       int access)
+static u64 cx_mlx5_umr_write_owner(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req,
+				   struct ib_pd *pd, int access)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	u64 fields = MLX5_MKEY_MASK_PD | MLX5_MKEY_MASK_LR | MLX5_MKEY_MASK_LW |
 		     MLX5_MKEY_MASK_RR | MLX5_MKEY_MASK_RW;
 
 	MLX5_SET(mkc, &req->mkc, pd, to_cx_pd(pd)->number);
-	cx5_key_set_access(hw, &req->mkc, access);
+	cx_mlx5_mkey_set_access(mdev, &req->mkc, access);
 
-	if (MLX5_CAP_GEN(hw, atomic) && !dev->umr_fixes_atomic)
+	if (MLX5_CAP_GEN(mdev, atomic) && !mibdev->umr_fixes_atomic)
 		fields |= MLX5_MKEY_MASK_A;
-	if (MLX5_CAP_GEN(hw, relaxed_ordering_write_umr))
+	if (MLX5_CAP_GEN(mdev, relaxed_ordering_write_umr))
 		fields |= MLX5_MKEY_MASK_RELAXED_ORDERING_WRITE;
-	if (MLX5_CAP_GEN(hw, relaxed_ordering_read_umr))
+	if (MLX5_CAP_GEN(mdev, relaxed_ordering_read_umr))
 		fields |= MLX5_MKEY_MASK_RELAXED_ORDERING_READ;
 	return fields;
 }
 
-int cx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
+int cx_mlx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)
 {
-	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
-	struct cx5_umr_wr req;
+	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(mr);
+	struct cx_mlx5_umr_wr req;
 
-	if ((access ^ mr->access) & cx5_umr_fixed_rights(dev))
+	if ((access ^ mr->access) & cx_mlx5_umr_fixed_rights(mibdev))
 		return -EOPNOTSUPP;
 
 	/* The check is named for what makes it fail. */
-	begin(&req, mr->ib.lkey, MLX5_UMR_INLINE | MLX5_UMR_CHECK_FREE, 0);
-	req.ctrl.mkey_mask = cpu_to_be64(write_owner(dev, &req, &pd->ib, access));
-	return run(dev, &req);
+	cx_mlx5_umr_begin(&req, mr->ib.lkey, MLX5_UMR_INLINE | MLX5_UMR_CHECK_FREE, 0);
+	req.ctrl.mkey_mask = cpu_to_be64(cx_mlx5_umr_write_owner(mibdev, &req, &pd->ib, access));
+	return cx_mlx5_umr_run(mibdev, &req);
 }
 
 /* Frees @key, and moves it to a PD in which no process can post a request. */
-int cx5_umr_revoke(struct cx5_ib_dev *dev, u32 key)
+int cx_mlx5_umr_revoke(struct cx_mlx5_ib_dev *mibdev, u32 key)
 {
-	struct cx5_umr_wr req;
+	struct cx_mlx5_umr_wr req;
 
-	begin(&req, key, MLX5_UMR_INLINE, MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_PD);
+	cx_mlx5_umr_begin(&req, key, MLX5_UMR_INLINE, MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_PD);
 	MLX5_SET(mkc, &req.mkc, free, 1);
-	return run(dev, &req);
+	return cx_mlx5_umr_run(mibdev, &req);
 }
 
 /* Has the card read @n addresses from @list into the table, from entry @first. */
-static int load_pages(struct cx5_ib_dev *dev, struct cx5_umr_wr *req, __be64 *list,
-		      size_t first, size_t n)
+static int cx_mlx5_umr_load_pages(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req,
+				  __be64 *list, size_t first, size_t n)
 {
-	struct device *device = &dev->base.dev->pdev->dev;
+	struct device *device = &mibdev->base.dev->pdev->dev;
 	size_t size = ALIGN(n * sizeof(*list), LIST_ALIGN);
 	u64 offset = first * sizeof(*list) / OCTWORD;
 	struct mlx5_wqe_umr_ctrl_seg *ctrl = &req->ctrl;
@@ -246,18 +247,18 @@ static int load_pages(struct cx5_ib_dev *dev, struct cx5_umr_wr *req, __be64 *li
 	req->list.addr = dma_map_single(device, list, size, DMA_TO_DEVICE);
 	if (dma_mapping_error(device, req->list.addr))
 		return -ENOMEM;
-	err = run(dev, req);
+	err = cx_mlx5_umr_run(mibdev, req);
 	dma_unmap_single(device, req->list.addr, size, DMA_TO_DEVICE);
 	return err;
 }
 
 /* Long lists make for few requests, but a single page will do. */
-static __be64 *alloc_list(size_t count, size_t *size)
+static __be64 *cx_mlx5_umr_alloc_list(size_t count, size_t *size)
 {
 	__be64 *list;
 
 	*size = clamp_t(size_t, roundup_pow_of_two(count * sizeof(*list)),
-			CX5_PAGE_LIST_ALIGN, LARGEST_LIST);
+			CX_MLX5_PAGE_LIST_ALIGN, LARGEST_LIST);
 	if (*size > PAGE_SIZE) {
 		list = kmalloc(*size, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
 		if (list)
@@ -268,47 +269,47 @@ static __be64 *alloc_list(size_t count, size_t *size)
 }
 
 /* Loading a key sets its page size, which takes what fast registration does. */
-bool cx_mlx5_umr_can_load(const struct cx5_dev *hw, size_t pages)
+bool cx_mlx5_umr_can_load(const struct cx_mlx5_dev *mdev, size_t pages)
 {
-	return cx_has(&hw->cx, CX_F_FAST_REG) &&
-	       (pages <= SHORT_OFFSET_PAGES || MLX5_CAP_GEN(hw, umr_extended_translation_offset));
+	return cx_has(&mdev->dev, CX_F_FAST_REG) &&
+	       (pages <= SHORT_OFFSET_PAGES || MLX5_CAP_GEN(mdev, umr_extended_translation_offset));
 }
 
 /* The PD for free keys. It lasts as long as the device. */
-int cx_mlx5_umr_pd(struct cx5_ib_dev *dev, struct ib_pd **pd)
+int cx_mlx5_umr_pd(struct cx_mlx5_ib_dev *mibdev, struct ib_pd **pd)
 {
 	int err;
 
-	err = hold_queue(dev);
+	err = cx_mlx5_umr_hold_queue(mibdev);
 	if (err)
 		return err;
-	*pd = dev->umr.pd;
-	up_read(&dev->umr.lock);
+	*pd = mibdev->umr.pd;
+	up_read(&mibdev->umr.lock);
 	return 0;
 }
 
 /* Makes the free key with @key's index describe @mr, under @key. */
-int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
+int cx_mlx5_umr_load(struct cx_ib_mr *mr, u32 key)
 {
-	struct cx5_ib_dev *dev = cx5_ibdev_of(mr);
+	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(mr);
 	struct cx_pages *pages = &mr->user.pages;
-	struct cx5_umr_wr req;
+	struct cx_mlx5_umr_wr req;
 	size_t size, n;
 	__be64 *list;
 	int err = 0;
 	u64 fields;
 
-	list = alloc_list(pages->count, &size);
+	list = cx_mlx5_umr_alloc_list(pages->count, &size);
 	if (!list)
 		return -ENOMEM;
 
-	begin(&req, key, MLX5_UMR_CHECK_NOT_FREE, 0);
+	cx_mlx5_umr_begin(&req, key, MLX5_UMR_CHECK_NOT_FREE, 0);
 	MLX5_SET64(mkc, &req.mkc, start_addr, mr->ib.iova);
 	MLX5_SET64(mkc, &req.mkc, len, mr->ib.length);
 	MLX5_SET(mkc, &req.mkc, log_page_size, pages->shift);
-	fields = write_owner(dev, &req, mr->ib.pd, mr->access) | MLX5_MKEY_MASK_FREE |
-		 MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
-		 MLX5_MKEY_MASK_PAGE_SIZE;
+	fields = cx_mlx5_umr_write_owner(mibdev, &req, mr->ib.pd, mr->access) |
+		 MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR |
+		 MLX5_MKEY_MASK_LEN | MLX5_MKEY_MASK_PAGE_SIZE;
 
 	for (size_t done = 0; done < pages->count && !err; done += n) {
 		n = min(pages->count - done, size / sizeof(*list));
@@ -316,31 +317,31 @@ int cx5_umr_load(struct cx_ib_mr *mr, u32 key)
 		if (done + n == pages->count)
 			req.ctrl.mkey_mask = cpu_to_be64(fields);
 		cx_pages_read(pages, done, n, list, MLX5_EN_RD | MLX5_EN_WR);
-		err = load_pages(dev, &req, list, done, n);
+		err = cx_mlx5_umr_load_pages(mibdev, &req, list, done, n);
 	}
 	kfree(list);
 	return err;
 }
 
-void cx5_umr_start(struct cx5_ib_dev *dev)
+void cx_mlx5_umr_start(struct cx_mlx5_ib_dev *mibdev)
 {
-	struct cx5_dev *hw = to_cx5(dev->base.dev);
-	u8 needed = MLX5_CAP_GEN(hw, umr_fence);
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	u8 needed = MLX5_CAP_GEN(mdev, umr_fence);
 
-	init_rwsem(&dev->umr.lock);
-	init_waitqueue_head(&dev->umr.progress);
-	spin_lock_init(&dev->umr.numbers_lock);
-	dev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
+	init_rwsem(&mibdev->umr.lock);
+	init_waitqueue_head(&mibdev->umr.progress);
+	spin_lock_init(&mibdev->umr.numbers_lock);
+	mibdev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
 	if (needed == MLX5_CAP_UMR_FENCE_SMALL)
-		dev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
+		mibdev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
 	if (needed == MLX5_CAP_UMR_FENCE_NONE)
-		dev->umr_fence = MLX5_FENCE_MODE_NONE;
-	dev->umr_fixes_atomic = MLX5_CAP_GEN(hw, umr_modify_atomic_disabled);
+		mibdev->umr_fence = MLX5_FENCE_MODE_NONE;
+	mibdev->umr_fixes_atomic = MLX5_CAP_GEN(mdev, umr_modify_atomic_disabled);
 }
 
-void cx5_umr_stop(struct cx5_ib_dev *dev)
+void cx_mlx5_umr_stop(struct cx_mlx5_ib_dev *mibdev)
 {
-	close_queue(&dev->umr);
-	if (!IS_ERR_OR_NULL(dev->umr.pd))
-		ib_dealloc_pd(dev->umr.pd);
+	cx_mlx5_umr_close_queue(&mibdev->umr);
+	if (!IS_ERR_OR_NULL(mibdev->umr.pd))
+		ib_dealloc_pd(mibdev->umr.pd);
 }

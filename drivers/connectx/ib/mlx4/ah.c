@@ -24,7 +24,7 @@
 #define SLOWEST_RATE		(IB_RATE_2_5_GBPS + MLX4_STAT_RATE_OFFSET)
 
 /* The card's code for @rate, or the next lower code that it has. */
-static u8 rate_code(const struct cx_mlx4_dev *mdev, u8 rate)
+static u8 cx_mlx4_rate_code(const struct cx_mlx4_dev *mdev, u8 rate)
 {
 	u16 supported = mdev->caps.static_rates;
 	u32 code;
@@ -38,15 +38,15 @@ static u8 rate_code(const struct cx_mlx4_dev *mdev, u8 rate)
 }
 
 /* The parts of an address that a vector and a path keep alike. */
-static void fill_vector(const struct cx_mlx4_dev *mdev, struct mlx4_av *av,
-			const struct rdma_ah_attr *attr)
+static void cx_mlx4_fill_vector(const struct cx_mlx4_dev *mdev, struct mlx4_av *av,
+				const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 
 	*av = (struct mlx4_av){
 		.g_slid = rdma_ah_get_path_bits(attr) & PATH_BITS,
 		.dlid = cpu_to_be16(rdma_ah_get_dlid(attr)),
-		.stat_rate = rate_code(mdev, rdma_ah_get_static_rate(attr)),
+		.stat_rate = cx_mlx4_rate_code(mdev, rdma_ah_get_static_rate(attr)),
 	};
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
 		return;
@@ -60,7 +60,7 @@ static void fill_vector(const struct cx_mlx4_dev *mdev, struct mlx4_av *av,
 	memcpy(av->dgid, &grh->dgid, sizeof(av->dgid));
 }
 
-static int add_ethernet(struct cx_ib_ah *ah)
+static int cx_mlx4_add_ethernet(struct cx_ib_ah *ah)
 {
 	union mlx4_ext_av *av = &to_cx_mlx4_ah(ah)->av;
 	u8 priority = rdma_ah_get_sl(&ah->attr) & FIELD_MAX(FLOW_PRIORITY);
@@ -89,11 +89,11 @@ int cx_mlx4_ah_create(struct cx_ib_ah *ah)
 {
 	struct mlx4_av *av = &to_cx_mlx4_ah(ah)->av.ib;
 
-	fill_vector(cx_mlx4_of(ah), av, &ah->attr);
+	cx_mlx4_fill_vector(cx_mlx4_of(ah), av, &ah->attr);
 	av->port_pd = cpu_to_be32(rdma_ah_get_port_num(&ah->attr) << AV_PORT_SHIFT |
 				  to_cx_pd(ah->ib.pd)->number);
 	if (ah->attr.type == RDMA_AH_ATTR_TYPE_ROCE)
-		return add_ethernet(ah);
+		return cx_mlx4_add_ethernet(ah);
 
 	av->sl_tclass_flowlabel |= cpu_to_be32(FIELD_PREP(FLOW_SL, rdma_ah_get_sl(&ah->attr)));
 	return 0;
@@ -120,7 +120,7 @@ int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,
 	if (roce != (cx_port(&mdev->dev, port)->type == CX_PORT_ETH))
 		return -EINVAL;
 
-	fill_vector(mdev, &av, attr);
+	cx_mlx4_fill_vector(mdev, &av, attr);
 	path->grh_mylmc = av.g_slid;
 	path->rlid = av.dlid;
 	path->static_rate = av.stat_rate;

@@ -69,11 +69,11 @@ static const struct cx_field device_rows[] = {
 	  CX_RANGE(1, 23) },
 	{ CX_AT("log_reserved_cqs", 0x1a, 3, 0), CX_POW2(P, FIRST(CQ)) },
 	{ CX_AT("log_max_cq", 0x1b, 4, 0), CX_POW2(P, END(CQ)), CX_CLAMP(0, 16) },
-	{ CX_AT("log_max_mpt", 0x1d, 5, 0), CX_POW2(P, END(KEY)), CX_CLAMP(0, 19) },
+	{ CX_AT("log_max_mpt", 0x1d, 5, 0), CX_POW2(P, END(MPT)), CX_CLAMP(0, 19) },
 	{ CX_AT("log_reserved_eqs", 0x1e, 3, 0), CX_POW2(P, FIRST(EQ)) },
 	{ CX_AT("log_max_eq", 0x1f, 3, 0), CX_POW2(P, END(EQ)), CX_CLAMP(0, 7) },
 	{ CX_AT("log_reserved_mtts", 0x20, 7, 4), CX_POW2(P, fw.reserved_mtts) },
-	{ CX_AT("log_reserved_mpts", 0x22, 3, 0), CX_POW2(P, FIRST(KEY)) },
+	{ CX_AT("log_reserved_mpts", 0x22, 3, 0), CX_POW2(P, FIRST(MPT)) },
 	/* A context has 40 bits for the byte offset of a page list. */
 	{ CX_AT("log_max_mtt", 0x23, 5, 0), CX_POW2(P, fw.max_mtts), CX_CLAMP(0, 37) },
 	{ CX_BITS("num_sys_eqs", 0x26 * 8 + 4, 12), CX_VALUE(P, fw.system_eqs) },
@@ -104,7 +104,7 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("user_mac_en", 0x5c, 2, 2), CX_VALUE(P, OWN(takes_user_mac)) },
 	{ CX_AT("log_max_qp_mcg", 0x61, 7, 0), CX_POW2(P, COMMON(max_mcast_qps)),
 	  CX_CLAMP(0, 8) },
-	{ CX_AT("log_max_mcg", 0x63, 7, 0), CX_POW2(P, END(GROUP)), CX_CLAMP(1, 13) },
+	{ CX_AT("log_max_mcg", 0x63, 7, 0), CX_POW2(P, END(AMGM)), CX_CLAMP(1, 13) },
 	{ CX_AT("reserved_pds", 0x64, 7, 4), CX_VALUE(P, FIRST(PD)) },
 	{ CX_AT("log_max_pd", 0x65, 5, 0), CX_POW2(P, END(PD)), CX_CLAMP(0, 15) },
 	{ CX_AT("reserved_xrcds", 0x66, 7, 4), CX_VALUE(P, FIRST(XRCD)) },
@@ -180,7 +180,7 @@ int cx_mlx4_decode_port_count(struct cx_dev *dev)
 	return cx_decode(dev, "query_dev_cap", port_count_rows, dev);
 }
 
-static int decode_entry_sizes(struct cx_dev *dev)
+static int cx_mlx4_decode_entry_sizes(struct cx_dev *dev)
 {
 	u16 *size = cx_mlx4_priv_of(dev)->fw.entry_size;
 	const struct cx_field *row;
@@ -199,11 +199,11 @@ static int decode_entry_sizes(struct cx_dev *dev)
 	size[CX_MLX4_T_SRQ_CMPT] = size[CX_MLX4_T_QP_CMPT];
 	size[CX_MLX4_T_CQ_CMPT] = size[CX_MLX4_T_QP_CMPT];
 	size[CX_MLX4_T_EQ_CMPT] = size[CX_MLX4_T_QP_CMPT];
-	size[CX_MLX4_T_GROUPS] = CX_MLX4_GROUP_SIZE;
+	size[CX_MLX4_T_MCG] = CX_MLX4_MCG_SIZE;
 	return 0;
 }
 
-static int decode_blueflame(struct cx_dev *dev)
+static int cx_mlx4_decode_blueflame(struct cx_dev *dev)
 {
 	u32 *per_page = &to_cx_mlx4(dev)->caps.bf_regs_per_page;
 	int err;
@@ -217,7 +217,7 @@ static int decode_blueflame(struct cx_dev *dev)
 	return err;
 }
 
-static int decode_eqs(struct cx_dev *dev)
+static int cx_mlx4_decode_eqs(struct cx_dev *dev)
 {
 	struct cx_mlx4_range *eqs = &to_cx_mlx4(dev)->caps.range[CX_MLX4_EQ];
 	const struct cx_mlx4_fw *fw = &cx_mlx4_priv_of(dev)->fw;
@@ -235,7 +235,7 @@ static int decode_eqs(struct cx_dev *dev)
 }
 
 /* The board's name is in the vendor data, where each maker has its own way. */
-static void decode_board_id(struct cx_dev *dev)
+static void cx_mlx4_decode_board_id(struct cx_dev *dev)
 {
 	enum { VENDOR_DATA = 0x20, TOPSPIN = 0x5ad, MELLANOX_ID_SIZE = 16 };
 	const struct cx_page *page = cx_page_find(dev, "query_adapter");
@@ -263,7 +263,7 @@ static void cx_mlx4_decode_inta_pin(struct cx_dev *dev)
 		cx_mlx4_priv_of(dev)->fw.inta_pin = page->data[INTA_PIN] % PINS;
 }
 
-static void derive_features(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
+static void cx_mlx4_derive_features(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
 {
 	u32 fast_reg = MLX4_BMME_FLAG_FAST_REG_WR | MLX4_BMME_FLAG_LOCAL_INV |
 		       MLX4_BMME_FLAG_REMOTE_INV;
@@ -279,7 +279,7 @@ static void derive_features(struct cx_caps *caps, const struct cx_mlx4_fw *fw)
 					  CX_F_MEM_WINDOW_2B : CX_F_MEM_WINDOW_2A);
 }
 
-static void derive_ethernet(struct cx_mlx4_caps *own, const struct cx_mlx4_fw *fw)
+static void cx_mlx4_derive_ethernet(struct cx_mlx4_caps *own, const struct cx_mlx4_fw *fw)
 {
 	own->roce_v2 = !!(fw->bmme & MLX4_BMME_FLAG_ROCE_V1_V2);
 	own->ets |= !!(fw->flags & MLX4_DEV_CAP_FLAG_SET_ETH_SCHED);
@@ -303,7 +303,7 @@ static void cx_mlx4_size_entries(struct cx_caps *caps, const struct cx_mlx4_fw *
 	caps->entry_pad = line - sizeof(struct mlx4_cqe);
 }
 
-static void derive_sizes(struct cx_mlx4_priv *priv)
+static void cx_mlx4_derive_sizes(struct cx_mlx4_priv *priv)
 {
 	struct cx_caps *caps = &priv->mdev.dev.caps;
 	struct cx_mlx4_caps *own = &priv->mdev.caps;
@@ -312,7 +312,7 @@ static void derive_sizes(struct cx_mlx4_priv *priv)
 	cx_mlx4_size_entries(caps, fw);
 	caps->max_eq_entries = MAX_EQ_ENTRIES;
 	caps->max_fast_reg_pages = MLX4_MAX_FAST_REG_PAGES;
-	caps->max_mcast_qps = min_t(u32, caps->max_mcast_qps, CX_MLX4_GROUP_QPS);
+	caps->max_mcast_qps = min_t(u32, caps->max_mcast_qps, CX_MLX4_MCG_QPS);
 
 	/* The field counts megabytes, which is more than a row can scale by. */
 	own->uar_bytes *= SZ_1M / SZ_1K;
@@ -323,7 +323,7 @@ static void derive_sizes(struct cx_mlx4_priv *priv)
 }
 
 /* Sets aside the numbers that the driver itself gives a meaning. */
-static void derive_ranges(struct cx_mlx4_priv *priv)
+static void cx_mlx4_derive_ranges(struct cx_mlx4_priv *priv)
 {
 	struct cx_mlx4_caps *own = &priv->mdev.caps;
 	struct cx_mlx4_range *range = own->range;
@@ -336,15 +336,15 @@ static void derive_ranges(struct cx_mlx4_priv *priv)
 		range[CX_MLX4_XRCD].first = own->plain_srq_domain + 1;
 	}
 	/* The key at index 1 is the one that ends a scatter list. */
-	range[CX_MLX4_KEY].first = max(range[CX_MLX4_KEY].first, 2U);
-	range[CX_MLX4_GROUP].first = min(range[CX_MLX4_GROUP].end / 2, (u32)BUCKETS);
+	range[CX_MLX4_MPT].first = max(range[CX_MLX4_MPT].first, 2U);
+	range[CX_MLX4_AMGM].first = min(range[CX_MLX4_AMGM].end / 2, (u32)BUCKETS);
 	/* After the ports' own, and before the one that counts nothing. */
 	range[CX_MLX4_COUNTER].first = 2 * MLX4_MAX_PORTS;
 	range[CX_MLX4_COUNTER].end = max(own->counters, 1U) - 1;
 	range[CX_MLX4_UAR] = cx_mlx4_uar_range(own->uar_bytes, PAGE_SHIFT);
 }
 
-static int count_objects(struct cx_dev *dev)
+static int cx_mlx4_count_objects(struct cx_dev *dev)
 {
 	const struct cx_mlx4_range *range = to_cx_mlx4(dev)->caps.range;
 	struct cx_caps *caps = &dev->caps;
@@ -357,9 +357,9 @@ static int count_objects(struct cx_dev *dev)
 		{ CX_MLX4_CQ, "log_max_cq", &caps->max_cqs },
 		{ CX_MLX4_SRQ, "log_max_srq", &caps->max_srqs },
 		{ CX_MLX4_EQ, "max_eq", &caps->max_eqs },
-		{ CX_MLX4_KEY, "log_max_mpt", &caps->max_keys },
+		{ CX_MLX4_MPT, "log_max_mpt", &caps->max_keys },
 		{ CX_MLX4_PD, "log_max_pd", &caps->max_pds },
-		{ CX_MLX4_GROUP, "log_max_mcg", &caps->max_mcast_groups },
+		{ CX_MLX4_AMGM, "log_max_mcg", &caps->max_mcast_groups },
 		{ CX_MLX4_XRCD, "log_max_xrcd", &caps->max_xrcds },
 	};
 	unsigned int i;
@@ -390,17 +390,17 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	err = cx_mlx4_decode_fw(dev) ?:
 	      cx_mlx4_decode_port_count(dev) ?:
 	      cx_decode(dev, "query_dev_cap", device_rows, dev) ?:
-	      decode_entry_sizes(dev) ?:
-	      decode_blueflame(dev) ?:
-	      decode_eqs(dev);
+	      cx_mlx4_decode_entry_sizes(dev) ?:
+	      cx_mlx4_decode_blueflame(dev) ?:
+	      cx_mlx4_decode_eqs(dev);
 	if (err)
 		return err;
 
-	decode_board_id(dev);
+	cx_mlx4_decode_board_id(dev);
 	cx_mlx4_decode_inta_pin(dev);
-	derive_features(&dev->caps, &priv->fw);
-	derive_ethernet(&priv->mdev.caps, &priv->fw);
-	derive_sizes(priv);
-	derive_ranges(priv);
-	return count_objects(dev) ?: cx_mlx4_ports_decode(dev);
+	cx_mlx4_derive_features(&dev->caps, &priv->fw);
+	cx_mlx4_derive_ethernet(&priv->mdev.caps, &priv->fw);
+	cx_mlx4_derive_sizes(priv);
+	cx_mlx4_derive_ranges(priv);
+	return cx_mlx4_count_objects(dev) ?: cx_mlx4_ports_decode(dev);
 }

@@ -27,7 +27,7 @@ struct device_config {
 #define VALID_ROCE_UDP_PORT	BIT(3)
 #define COUNTER_MODE		GENMASK(3, 0)
 
-static size_t entry_size(const struct cx_ib_port *port)
+static size_t cx_mlx4_gid_entry_size(const struct cx_ib_port *port)
 {
 	return port->roce_v2 ? sizeof(struct typed_gid) : sizeof(union ib_gid);
 }
@@ -35,7 +35,7 @@ static size_t entry_size(const struct cx_ib_port *port)
 int cx_mlx4_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add)
 {
 	void *table = to_cx_mlx4_ibdev(port->ibdev)->gids[port->hw->number - 1];
-	size_t size = entry_size(port);
+	size_t size = cx_mlx4_gid_entry_size(port);
 	struct typed_gid entry = {};
 	u8 kind = port->roce_v2 ? MLX4_SET_PORT_ROCE_ADDR : MLX4_SET_PORT_GID_TABLE;
 	int err;
@@ -81,7 +81,7 @@ int cx_mlx4_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext
 	return 0;
 }
 
-static int port_start(struct cx_ib_port *port)
+static int cx_mlx4_roce_port_start(struct cx_ib_port *port)
 {
 	void **table = &to_cx_mlx4_ibdev(port->ibdev)->gids[port->hw->number - 1];
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(port->ibdev->dev);
@@ -92,7 +92,7 @@ static int port_start(struct cx_ib_port *port)
 
 	port->roce_v1 = true;
 	port->roce_v2 = mdev->caps.roce_v2;
-	*table = kcalloc(MLX4_MAX_PORT_GIDS, entry_size(port), GFP_KERNEL);
+	*table = kcalloc(MLX4_MAX_PORT_GIDS, cx_mlx4_gid_entry_size(port), GFP_KERNEL);
 	if (!*table)
 		return -ENOMEM;
 	return port->roce_v2 ? cx_mlx4_run(mdev, CONFIG_DEV, 0, CX_MLX4_IN(&config)) : 0;
@@ -106,7 +106,7 @@ int cx_mlx4_roce_start(struct cx_ib_dev *ibdev)
 	cx_for_each_active_port(ibdev->dev, port) {
 		if (port->type != CX_PORT_ETH || !cx_has(ibdev->dev, CX_F_ROCE))
 			continue;
-		err = port_start(cx_ib_port(ibdev, port->number));
+		err = cx_mlx4_roce_port_start(cx_ib_port(ibdev, port->number));
 		if (err) {
 			cx_mlx4_roce_stop(ibdev);
 			return err;

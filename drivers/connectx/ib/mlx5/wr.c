@@ -5,7 +5,7 @@
  * cross a page or the end of the ring only between blocks. No segment but
  * inline data straddles two.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define UNIT			MLX5_SEND_WQE_DS
 #define BLOCK			MLX5_SEND_WQE_BB
@@ -58,7 +58,7 @@ struct wqe {
 };
 
 /* The next @size bytes, which must lie within one block. */
-static __always_inline void *append(struct wqe *wqe, u32 size)
+static __always_inline void *cx_mlx5_wr_append(struct wqe *wqe, u32 size)
 {
 	struct cx_ib_qp *qp = wqe->qp;
 	u32 at = wqe->size;
@@ -69,18 +69,18 @@ static __always_inline void *append(struct wqe *wqe, u32 size)
 	return cx_ib_wqe(qp, &qp->sq, qp->sq.head + at / BLOCK) + at % BLOCK;
 }
 
-#define APPEND(wqe, type)	((struct type *)append(wqe, sizeof(struct type)))
+#define APPEND(wqe, type)	((struct type *)cx_mlx5_wr_append(wqe, sizeof(struct type)))
 
-static __always_inline void put_address(struct wqe *wqe, const struct ib_ud_wr *wr)
+static __always_inline void cx_mlx5_put_address(struct wqe *wqe, const struct ib_ud_wr *wr)
 {
 	struct mlx5_av *av = APPEND(wqe, mlx5_av);
 
-	*av = to_cx5_ah(to_cx_ah(wr->ah))->av;
+	*av = to_cx_mlx5_ah(to_cx_ah(wr->ah))->av;
 	av->key.qkey.qkey = cpu_to_be32(wr->remote_qkey);
 	av->dqp_dct = cpu_to_be32(MLX5_EXTENDED_UD_AV | wr->remote_qpn);
 }
 
-static __always_inline void put_remote(struct wqe *wqe, u64 address, u32 key)
+static __always_inline void cx_mlx5_put_remote(struct wqe *wqe, u64 address, u32 key)
 {
 	*APPEND(wqe, mlx5_wqe_raddr_seg) = (struct mlx5_wqe_raddr_seg) {
 		.raddr = cpu_to_be64(address),
@@ -88,18 +88,18 @@ static __always_inline void put_remote(struct wqe *wqe, u64 address, u32 key)
 	};
 }
 
-static void put_atomic(struct wqe *wqe, const struct ib_atomic_wr *wr)
+static void cx_mlx5_put_atomic(struct wqe *wqe, const struct ib_atomic_wr *wr)
 {
 	bool swap = wr->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP;
 
-	put_remote(wqe, wr->remote_addr, wr->rkey);
+	cx_mlx5_put_remote(wqe, wr->remote_addr, wr->rkey);
 	*APPEND(wqe, mlx5_wqe_atomic_seg) = (struct mlx5_wqe_atomic_seg) {
 		.swap_add = cpu_to_be64(swap ? wr->swap : wr->compare_add),
 		.compare = cpu_to_be64(swap ? wr->compare_add : 0),
 	};
 }
 
-static void put_invalidation(struct wqe *wqe)
+static void cx_mlx5_put_invalidation(struct wqe *wqe)
 {
 	*APPEND(wqe, mlx5_wqe_umr_ctrl_seg) = (struct mlx5_wqe_umr_ctrl_seg) {
 		.flags = MLX5_UMR_INLINE,
@@ -110,7 +110,7 @@ static void put_invalidation(struct wqe *wqe)
 	};
 }
 
-static u8 permissions(int access)
+static u8 cx_mlx5_wr_permissions(int access)
 {
 	u8 granted = MLX5_PERM_UMR_EN | MLX5_PERM_LOCAL_READ;
 
@@ -126,7 +126,7 @@ static u8 permissions(int access)
 }
 
 /* A page list of one block goes in the WQE; the card fetches a longer one. */
-static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
+static int cx_mlx5_put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 {
 	struct cx_ib_mr *mr = to_cx_mr(wr->mr);
 	u32 bytes = ALIGN(mr->list.count * sizeof(__be64), BLOCK);
@@ -138,7 +138,7 @@ static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 	};
 
 	if (unlikely(mr->kind != CX_MR_FAST ||
-		     (atomic && cx5_ibdev_of(mr)->umr_fixes_atomic)))
+		     (atomic && cx_mlx5_ibdev_of(mr)->umr_fixes_atomic)))
 		return -EINVAL;
 
 	*APPEND(wqe, mlx5_wqe_umr_ctrl_seg) = (struct mlx5_wqe_umr_ctrl_seg) {
@@ -148,8 +148,8 @@ static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 					 (atomic ? MLX5_MKEY_MASK_A : 0)),
 	};
 	*APPEND(wqe, mlx5_mkey_seg) = (struct mlx5_mkey_seg) {
-		.flags = permissions(wr->access) | MLX5_MKC_ACCESS_MODE_MTT,
-		.qpn_mkey7_0 = cpu_to_be32(CX5_ANY_QP << 8 | (u8)wr->key),
+		.flags = cx_mlx5_wr_permissions(wr->access) | MLX5_MKC_ACCESS_MODE_MTT,
+		.qpn_mkey7_0 = cpu_to_be32(CX_MLX5_ANY_QP << 8 | (u8)wr->key),
 		.flags_pd = cpu_to_be32(MLX5_MKEY_REMOTE_INVAL),
 		.start_addr = cpu_to_be64(mr->ib.iova),
 		.len = cpu_to_be64(mr->ib.length),
@@ -159,12 +159,12 @@ static int put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 	if (bytes > BLOCK)
 		cx_ib_set_data_seg(APPEND(wqe, cx_data_seg), &list);
 	else if (bytes)
-		memcpy(append(wqe, BLOCK), mr->list.pages, BLOCK);
+		memcpy(cx_mlx5_wr_append(wqe, BLOCK), mr->list.pages, BLOCK);
 	return 0;
 }
 
 /* Writes what lies between the control segment and the data. */
-static __always_inline int put_operands(struct wqe *wqe, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx5_put_operands(struct wqe *wqe, const struct ib_send_wr *wr)
 {
 	switch (wr->opcode) {
 	case IB_WR_SEND_WITH_IMM:
@@ -178,26 +178,26 @@ static __always_inline int put_operands(struct wqe *wqe, const struct ib_send_wr
 		fallthrough;
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_READ:
-		put_remote(wqe, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		cx_mlx5_put_remote(wqe, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
 		break;
 	case IB_WR_ATOMIC_CMP_AND_SWP:
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
-		put_atomic(wqe, atomic_wr(wr));
+		cx_mlx5_put_atomic(wqe, atomic_wr(wr));
 		break;
 	case IB_WR_LOCAL_INV:
 		wqe->ctrl->umr_mkey = cpu_to_be32(wr->ex.invalidate_rkey);
-		put_invalidation(wqe);
+		cx_mlx5_put_invalidation(wqe);
 		break;
 	case IB_WR_REG_MR:
 		wqe->ctrl->umr_mkey = cpu_to_be32(reg_wr(wr)->key);
-		return put_registration(wqe, reg_wr(wr));
+		return cx_mlx5_put_registration(wqe, reg_wr(wr));
 	default:
 		break;
 	}
 	return 0;
 }
 
-static u64 payload_size(const struct ib_send_wr *wr)
+static u64 cx_mlx5_payload_size(const struct ib_send_wr *wr)
 {
 	u64 size = 0;
 
@@ -206,10 +206,10 @@ static u64 payload_size(const struct ib_send_wr *wr)
 	return size;
 }
 
-static void put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
+static void cx_mlx5_put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 {
 	APPEND(wqe, mlx5_wqe_inline_seg)->byte_count =
-		cpu_to_be32(MLX5_INLINE_SEG | payload_size(wr));
+		cpu_to_be32(MLX5_INLINE_SEG | cx_mlx5_payload_size(wr));
 
 	for (int i = 0; i < wr->num_sge; i++) {
 		const void *from = (void *)(uintptr_t)wr->sg_list[i].addr;
@@ -217,12 +217,12 @@ static void put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 
 		for (u32 left = wr->sg_list[i].length; left; left -= n, from += n) {
 			n = min(left, BLOCK - wqe->size % BLOCK);
-			memcpy(append(wqe, n), from, n);
+			memcpy(cx_mlx5_wr_append(wqe, n), from, n);
 		}
 	}
 }
 
-static __always_inline void put_list(struct wqe *wqe, const struct ib_send_wr *wr)
+static __always_inline void cx_mlx5_put_list(struct wqe *wqe, const struct ib_send_wr *wr)
 {
 	/* To the card, a length of zero means 2 GiB. */
 	for (int i = 0; i < wr->num_sge; i++)
@@ -235,12 +235,12 @@ static __always_inline void put_list(struct wqe *wqe, const struct ib_send_wr *w
  * later requests pass it, so these wait: the rest of its list, and the first
  * request of the next.
  */
-static __always_inline u8 take_fence(struct cx5_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline u8 cx_mlx5_take_fence(struct cx_mlx5_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	u8 fence = qp->next_fence;
 
 	if (wr->opcode == IB_WR_REG_MR) {
-		fence = cx5_ibdev_of(&qp->base)->umr_fence;
+		fence = cx_mlx5_ibdev_of(&qp->base)->umr_fence;
 		qp->list_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
 	} else if (unlikely(wr->send_flags & IB_SEND_FENCE)) {
 		fence = fence ? MLX5_FENCE_MODE_SMALL_AND_FENCE : MLX5_FENCE_MODE_FENCE;
@@ -249,11 +249,11 @@ static __always_inline u8 take_fence(struct cx5_ib_qp *qp, const struct ib_send_
 	return fence;
 }
 
-static __always_inline void finish(struct wqe *wqe, const struct ib_send_wr *wr,
-				   const struct operation *op)
+static __always_inline void cx_mlx5_wr_finish(struct wqe *wqe, const struct ib_send_wr *wr,
+					      const struct operation *op)
 {
 	struct cx_ib_qp *qp = wqe->qp;
-	u8 flags = take_fence(to_cx5_qp(qp), wr);
+	u8 flags = cx_mlx5_take_fence(to_cx_mlx5_qp(qp), wr);
 	struct cx_ib_slot *slot;
 
 	if (wr->send_flags & IB_SEND_SIGNALED || qp->signal_all)
@@ -284,23 +284,24 @@ find_operation(const struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 }
 
 /* The most units that the list of @wr will take, or an errno. */
-static __always_inline int list_units(const struct cx_ib_qp *qp, const struct ib_send_wr *wr,
-				      const struct operation *op)
+static __always_inline int cx_mlx5_list_units(const struct cx_ib_qp *qp,
+					      const struct ib_send_wr *wr,
+					      const struct operation *op)
 {
 	if (likely(!(wr->send_flags & IB_SEND_INLINE)))
 		return op->list_use == UNUSED ? 0 : wr->num_sge;
-	if (op->list_use != GATHER || payload_size(wr) > qp->cap.max_inline_data)
+	if (op->list_use != GATHER || cx_mlx5_payload_size(wr) > qp->cap.max_inline_data)
 		return -EINVAL;
 	if (!wr->num_sge)
 		return 0;
-	return DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) + payload_size(wr), UNIT);
+	return DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) + cx_mlx5_payload_size(wr), UNIT);
 }
 
-static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx5_write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
 	const struct operation *op = find_operation(qp, wr);
-	int err, list = op ? list_units(qp, wr, op) : -EINVAL;
+	int err, list = op ? cx_mlx5_list_units(qp, wr, op) : -EINVAL;
 	bool addressed;
 	u32 units;
 
@@ -313,40 +314,40 @@ static __always_inline int write_request(struct cx_ib_qp *qp, const struct ib_se
 
 	*APPEND(&wqe, mlx5_wqe_ctrl_seg) = (struct mlx5_wqe_ctrl_seg) {};
 	if (addressed)
-		put_address(&wqe, ud_wr(wr));
-	err = put_operands(&wqe, wr);
+		cx_mlx5_put_address(&wqe, ud_wr(wr));
+	err = cx_mlx5_put_operands(&wqe, wr);
 	if (unlikely(err))
 		return err;
 	if (list && unlikely(wr->send_flags & IB_SEND_INLINE))
-		put_inline(&wqe, wr);
+		cx_mlx5_put_inline(&wqe, wr);
 	else if (list)
-		put_list(&wqe, wr);
-	finish(&wqe, wr, op);
+		cx_mlx5_put_list(&wqe, wr);
+	cx_mlx5_wr_finish(&wqe, wr, op);
 	return 0;
 }
 
-static __always_inline void ring(struct cx_ib_qp *base, u32 last)
+static __always_inline void cx_mlx5_wr_ring(struct cx_ib_qp *base, u32 last)
 {
-	struct cx5_ib_qp *qp = to_cx5_qp(base);
+	struct cx_mlx5_ib_qp *qp = to_cx_mlx5_qp(base);
 
-	cx5_ring_send(cx5_hw_of(base), &base->mem.db, base->sq.head,
-		      cx_ib_wqe(base, &base->sq, last), &qp->register_offset);
+	cx_mlx5_ring_send(cx_mlx5_of(base), &base->mem.db, base->sq.head,
+			  cx_ib_wqe(base, &base->sq, last), &qp->register_offset);
 	qp->list_fence = MLX5_FENCE_MODE_NONE;
 }
 
-int cx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
-		  const struct ib_send_wr **bad_wr)
+int cx_mlx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad_wr)
 {
-	struct cx5_ib_qp *qp = to_cx5_qp(to_cx_qp(ib));
+	struct cx_mlx5_ib_qp *qp = to_cx_mlx5_qp(to_cx_qp(ib));
 
 	if (unlikely(qp->has_senders))
-		return cx5_gsi_post_send(qp, wr, bad_wr);
-	return cx_ib_post_send(&qp->base, wr, bad_wr, write_request, ring);
+		return cx_mlx5_gsi_post_send(qp, wr, bad_wr);
+	return cx_ib_post_send(&qp->base, wr, bad_wr, cx_mlx5_write_request, cx_mlx5_wr_ring);
 }
 
-static int write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+static int cx_mlx5_write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	const struct cx5_umr_wr *umr = container_of(wr, struct cx5_umr_wr, wr);
+	const struct cx_mlx5_umr_wr *umr = container_of(wr, struct cx_mlx5_umr_wr, wr);
 	const struct operation *op = &operations[IB_WR_REG_MR];
 	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
 
@@ -359,14 +360,14 @@ static int write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 	*APPEND(&wqe, mlx5_mkey_seg) = umr->mkc;
 	if (umr->list.length)
 		cx_ib_set_data_seg(APPEND(&wqe, cx_data_seg), &umr->list);
-	to_cx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
-	finish(&wqe, wr, op);
+	to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
+	cx_mlx5_wr_finish(&wqe, wr, op);
 	return 0;
 }
 
-int cx5_post_umr(struct cx5_ib_qp *qp, const struct cx5_umr_wr *wr)
+int cx_mlx5_post_umr(struct cx_mlx5_ib_qp *qp, const struct cx_mlx5_umr_wr *wr)
 {
 	const struct ib_send_wr *bad_wr;
 
-	return cx_ib_post_send(&qp->base, &wr->wr, &bad_wr, write_umr, ring);
+	return cx_ib_post_send(&qp->base, &wr->wr, &bad_wr, cx_mlx5_write_umr, cx_mlx5_wr_ring);
 }

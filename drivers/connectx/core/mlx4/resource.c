@@ -13,10 +13,10 @@
  */
 static bool cx_mlx4_goes_round(enum cx_mlx4_kind kind)
 {
-	return kind == CX_MLX4_QP || kind == CX_MLX4_KEY;
+	return kind == CX_MLX4_QP || kind == CX_MLX4_MPT;
 }
 
-static int pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
+static int cx_mlx4_res_pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
 {
 	const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
 	u32 from;
@@ -36,8 +36,8 @@ static int pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
 }
 
 /* Frees @number, whose entries are backed in the tables below @end. */
-static void release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number,
-		    unsigned int end)
+static void cx_mlx4_res_release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number,
+				unsigned int end)
 {
 	while (end--)
 		if (cx_mlx4_table_kind(end) == kind)
@@ -45,10 +45,10 @@ static void release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 numbe
 	ida_free(&priv->numbers[kind], number);
 }
 
-int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number)
+int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
-	int picked = pick(priv, kind);
+	int picked = cx_mlx4_res_pick(priv, kind);
 	unsigned int id;
 	int err;
 
@@ -60,22 +60,22 @@ int cx_mlx4_number_get(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *nu
 			continue;
 		err = cx_mlx4_icm_get(priv, id, picked, 1);
 		if (err) {
-			release(priv, kind, picked, id);
+			cx_mlx4_res_release(priv, kind, picked, id);
 			return err;
 		}
 	}
 	*number = picked;
 	return 0;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_number_get);
+EXPORT_SYMBOL_GPL(cx_mlx4_res_alloc);
 
-void cx_mlx4_number_put(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number)
+void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number)
 {
-	release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);
+	cx_mlx4_res_release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_number_put);
+EXPORT_SYMBOL_GPL(cx_mlx4_res_free);
 
-int cx_mlx4_numbers_start(struct cx_dev *dev)
+int cx_mlx4_resources_start(struct cx_dev *dev)
 {
 	unsigned int kind;
 
@@ -84,7 +84,7 @@ int cx_mlx4_numbers_start(struct cx_dev *dev)
 	return 0;
 }
 
-void cx_mlx4_numbers_stop(struct cx_dev *dev)
+void cx_mlx4_resources_stop(struct cx_dev *dev)
 {
 	unsigned int kind;
 

@@ -20,10 +20,10 @@ struct group {
 	u8 members;
 	u8 reserved1[8];
 	u8 gid[CX_MLX4_GID_SIZE];
-	__be32 qp[CX_MLX4_GROUP_QPS];
+	__be32 qp[CX_MLX4_MCG_QPS];
 };
 
-static_assert(sizeof(struct group) == CX_MLX4_GROUP_SIZE);
+static_assert(sizeof(struct group) == CX_MLX4_MCG_SIZE);
 
 #define NEXT_SHIFT		6
 #define PROTOCOL_SHIFT		6
@@ -42,13 +42,13 @@ struct position {
 	u8 protocol;			/* as an entry holds it */
 };
 
-static u32 next_of(const struct group *group)
+static u32 cx_mlx4_mcg_next_of(const struct group *group)
 {
 	return be32_to_cpu(group->next) >> NEXT_SHIFT;
 }
 
 /* The place of @qpn among the members, or their count if it is not one. */
-static u32 find_member(const struct group *group, u32 qpn)
+static u32 cx_mlx4_mcg_find_member(const struct group *group, u32 qpn)
 {
 	u32 i;
 
@@ -70,14 +70,14 @@ static u32 *cx_mlx4_catcher_of(struct cx_mlx4_priv *priv, const struct group *gr
 	return &priv->catchers[port - 1][kind];
 }
 
-static int store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
+static int cx_mlx4_mcg_store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
 {
 	const u32 *catcher = cx_mlx4_catcher_of(priv, group);
 	u32 count = group->members;
 	int err;
 
 	lockdep_assert_held(&priv->group_lock);
-	if (catcher && *catcher && find_member(group, *catcher) == count &&
+	if (catcher && *catcher && cx_mlx4_mcg_find_member(group, *catcher) == count &&
 	    count < priv->mdev.dev.caps.max_mcast_qps)
 		group->qp[group->members++] = cpu_to_be32(*catcher);
 	err = cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group), .insist = true);
@@ -94,18 +94,18 @@ static void cx_mlx4_walk_chain(struct cx_mlx4_priv *priv, const u8 *gid, struct 
 			     memcmp(at->group->gid, gid, CX_MLX4_GID_SIZE))) {
 		at->before = at->group;
 		at->before_index = at->index;
-		at->index = next_of(at->before);
+		at->index = cx_mlx4_mcg_next_of(at->before);
 		at->group = at->index ? xa_load(&priv->groups, at->index) : NULL;
 	}
 }
 
-static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
-		const u8 *gid, struct position *at)
+static int cx_mlx4_mcg_find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
+			    const u8 *gid, struct position *at)
 {
-	u32 buckets = priv->mdev.caps.range[CX_MLX4_GROUP].first;
+	u32 buckets = priv->mdev.caps.range[CX_MLX4_AMGM].first;
 	struct cx_mlx4_cmd hash = {
 		.opcode = MLX4_CMD_MGID_HASH,
-		.variant = protocol == MLX4_PROT_ETH,
+		.op_modifier = protocol == MLX4_PROT_ETH,
 		.in = gid,
 		.in_size = CX_MLX4_GID_SIZE,
 	};
@@ -131,7 +131,7 @@ static int find(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
 static bool cx_mlx4_search_chains(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol,
 				  const u8 *gid, struct position *at)
 {
-	u32 buckets = priv->mdev.caps.range[CX_MLX4_GROUP].first;
+	u32 buckets = priv->mdev.caps.range[CX_MLX4_AMGM].first;
 
 	for (u32 bucket = 0; bucket < buckets; bucket++) {
 		*at = (struct position){ .index = bucket, .protocol = protocol << PROTOCOL_SHIFT };
@@ -143,32 +143,32 @@ static bool cx_mlx4_search_chains(struct cx_mlx4_priv *priv, enum mlx4_protocol 
 }
 
 /* Frees an entry that no chain leads to. */
-static void forget(struct cx_mlx4_priv *priv, u32 index)
+static void cx_mlx4_mcg_forget(struct cx_mlx4_priv *priv, u32 index)
 {
 	kfree(xa_erase(&priv->groups, index));
-	if (index >= priv->mdev.caps.range[CX_MLX4_GROUP].first)
-		cx_mlx4_number_put(&priv->mdev, CX_MLX4_GROUP, index);
+	if (index >= priv->mdev.caps.range[CX_MLX4_AMGM].first)
+		cx_mlx4_res_free(&priv->mdev, CX_MLX4_AMGM, index);
 }
 
-static int link_after(struct cx_mlx4_priv *priv, struct position *at)
+static int cx_mlx4_mcg_link_after(struct cx_mlx4_priv *priv, struct position *at)
 {
 	int err;
 
 	at->before->next = cpu_to_be32(at->index << NEXT_SHIFT);
-	err = store(priv, at->before_index, at->before);
+	err = cx_mlx4_mcg_store(priv, at->before_index, at->before);
 	if (err)
 		at->before->next = 0;
 	return err;
 }
 
-static int add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *gid,
-		     u32 member)
+static int cx_mlx4_mcg_add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *gid,
+				 u32 member)
 {
 	struct group *group = kzalloc(sizeof(*group), GFP_KERNEL);
 	int err = group ? 0 : -ENOMEM;
 
 	if (!err && at->before)
-		err = cx_mlx4_number_get(&priv->mdev, CX_MLX4_GROUP, &at->index);
+		err = cx_mlx4_res_alloc(&priv->mdev, CX_MLX4_AMGM, &at->index);
 	if (err) {
 		kfree(group);
 		return err;
@@ -182,28 +182,28 @@ static int add_group(struct cx_mlx4_priv *priv, struct position *at, const u8 *g
 	if (err)
 		kfree(group);
 	else
-		err = store(priv, at->index, group);
+		err = cx_mlx4_mcg_store(priv, at->index, group);
 	if (!err && at->before)
-		err = link_after(priv, at);
+		err = cx_mlx4_mcg_link_after(priv, at);
 	if (err)
-		forget(priv, at->index);
+		cx_mlx4_mcg_forget(priv, at->index);
 	return err;
 }
 
-static int add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member)
+static int cx_mlx4_mcg_add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member)
 {
 	struct group *group = at->group;
 	u32 count = group->members;
 	int err;
 
-	if (find_member(group, member & CX_MLX4_NUMBER_MASK) < count)
+	if (cx_mlx4_mcg_find_member(group, member & CX_MLX4_NUMBER_MASK) < count)
 		return 0;
 	if (count == priv->mdev.dev.caps.max_mcast_qps)
 		return -ENOMEM;
 
 	group->qp[count] = cpu_to_be32(member);
 	group->members = count + 1;
-	err = store(priv, at->index, group);
+	err = cx_mlx4_mcg_store(priv, at->index, group);
 	if (err) {
 		group->qp[count] = 0;
 		group->members = count;
@@ -211,7 +211,7 @@ static int add_member(struct cx_mlx4_priv *priv, struct position *at, u32 member
 	return err;
 }
 
-int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+int cx_mlx4_mcg_attach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 		       const u8 *gid, u32 qpn, bool block_loopback)
 {
 	u32 member = qpn | (block_loopback ? QP_BLOCK_LOOPBACK : 0);
@@ -220,72 +220,72 @@ int cx_mlx4_group_join(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 	int err;
 
 	mutex_lock(&priv->group_lock);
-	err = find(priv, protocol, gid, &at);
+	err = cx_mlx4_mcg_find(priv, protocol, gid, &at);
 	if (!err)
-		err = at.group ? add_member(priv, &at, member) :
-				 add_group(priv, &at, gid, member);
+		err = at.group ? cx_mlx4_mcg_add_member(priv, &at, member) :
+				 cx_mlx4_mcg_add_group(priv, &at, gid, member);
 	mutex_unlock(&priv->group_lock);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_group_join);
+EXPORT_SYMBOL_GPL(cx_mlx4_mcg_attach);
 
 /*
  * A card that kept a member would deliver to that QP number's next owner. Writing
  * an entry again does no harm, so only firmware that keeps refusing is reset.
  */
-static void must_store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
+static void cx_mlx4_mcg_store_or_reset(struct cx_mlx4_priv *priv, u32 index, struct group *group)
 {
 	unsigned int tries = 0;
 	int err;
 
 	do {
-		err = store(priv, index, group);
+		err = cx_mlx4_mcg_store(priv, index, group);
 	} while (err && !cx_dead(&priv->mdev.dev) && cx_back_off(&tries));
-	cx_must(&priv->mdev.dev, err, "WRITE_MCG");
+	cx_reset_on_error(&priv->mdev.dev, err, "WRITE_MCG");
 }
 
-static void remove_group(struct cx_mlx4_priv *priv, struct position *at)
+static void cx_mlx4_mcg_remove_group(struct cx_mlx4_priv *priv, struct position *at)
 {
-	u32 next = next_of(at->group);
+	u32 next = cx_mlx4_mcg_next_of(at->group);
 
 	if (at->before) {
 		at->before->next = at->group->next;
-		must_store(priv, at->before_index, at->before);
-		forget(priv, at->index);
+		cx_mlx4_mcg_store_or_reset(priv, at->before_index, at->before);
+		cx_mlx4_mcg_forget(priv, at->index);
 	} else if (next) {
 		/* The head of a chain has a fixed place, so the second moves up. */
 		*at->group = *(struct group *)xa_load(&priv->groups, next);
-		must_store(priv, at->index, at->group);
-		forget(priv, next);
+		cx_mlx4_mcg_store_or_reset(priv, at->index, at->group);
+		cx_mlx4_mcg_forget(priv, next);
 	} else {
 		memset(at->group, 0, sizeof(*at->group));
 		at->group->protocol = at->protocol;
-		must_store(priv, at->index, at->group);
-		forget(priv, at->index);
+		cx_mlx4_mcg_store_or_reset(priv, at->index, at->group);
+		cx_mlx4_mcg_forget(priv, at->index);
 	}
 }
 
-static int remove_member(struct cx_mlx4_priv *priv, struct position *at, u32 qpn)
+static int cx_mlx4_mcg_remove_member(struct cx_mlx4_priv *priv, struct position *at, u32 qpn)
 {
 	struct group *group = at->group;
 	u32 count = group->members;
-	u32 place = find_member(group, qpn);
+	u32 place = cx_mlx4_mcg_find_member(group, qpn);
 
 	if (place == count)
 		return -EINVAL;
 	if (!--count) {
-		remove_group(priv, at);
+		cx_mlx4_mcg_remove_group(priv, at);
 		return 0;
 	}
 	group->qp[place] = group->qp[count];
 	group->qp[count] = 0;
 	group->members = count;
-	must_store(priv, at->index, group);
+	cx_mlx4_mcg_store_or_reset(priv, at->index, group);
 	return 0;
 }
 
-int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
-			const u8 *gid, u32 qpn)
+int cx_mlx4_mcg_detach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
+		       const u8 *gid, u32 qpn)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct position at;
@@ -293,12 +293,12 @@ int cx_mlx4_group_leave(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 
 	mutex_lock(&priv->group_lock);
 	if (cx_mlx4_search_chains(priv, protocol, gid, &at))
-		err = remove_member(priv, &at, qpn);
+		err = cx_mlx4_mcg_remove_member(priv, &at, qpn);
 	mutex_unlock(&priv->group_lock);
-	/* A dead card's groups go with it, in cx_mlx4_groups_stop(). */
+	/* A dead card's groups go with it, in cx_mlx4_mcg_stop(). */
 	return cx_dead(&mdev->dev) ? 0 : err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_group_leave);
+EXPORT_SYMBOL_GPL(cx_mlx4_mcg_detach);
 
 /* With no @qpn, such frames are dropped. */
 static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
@@ -312,12 +312,12 @@ static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_s
 	};
 
 	put_unaligned_be32(qpn, in + offsetof(struct group, qp));
-	return cx_mlx4_run(mdev, WRITE_MCG, target, .variant = WRITE_DEFAULT, CX_MLX4_IN(&in),
+	return cx_mlx4_run(mdev, WRITE_MCG, target, .op_modifier = WRITE_DEFAULT, CX_MLX4_IN(&in),
 			   .insist = true);
 }
 
-int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
-			  u32 qpn, bool on)
+int cx_mlx4_mcg_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
+			u32 qpn, bool on)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	u32 *catcher = &priv->catchers[port - 1][kind];
@@ -333,18 +333,18 @@ int cx_mlx4_group_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_ty
 	*catcher = on ? qpn : 0;
 	xa_for_each(&priv->groups, index, group) {
 		if (cx_mlx4_catcher_of(priv, group) != catcher ||
-		    find_member(group, qpn) < group->members)
+		    cx_mlx4_mcg_find_member(group, qpn) < group->members)
 			continue;
 		if (on)
-			store(priv, index, group);
+			cx_mlx4_mcg_store(priv, index, group);
 		else
-			must_store(priv, index, group);
+			cx_mlx4_mcg_store_or_reset(priv, index, group);
 	}
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_group_default);
+EXPORT_SYMBOL_GPL(cx_mlx4_mcg_default);
 
-int cx_mlx4_groups_start(struct cx_dev *dev)
+int cx_mlx4_mcg_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
@@ -353,7 +353,7 @@ int cx_mlx4_groups_start(struct cx_dev *dev)
 	return 0;
 }
 
-void cx_mlx4_groups_stop(struct cx_dev *dev)
+void cx_mlx4_mcg_stop(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	struct group *group;

@@ -3,7 +3,7 @@
 #include <linux/bitfield.h>
 #include <net/inet_ecn.h>
 
-#include "verbs.h"
+#include "priv.h"
 
 #define AV_HAS_GRH		BIT(30)
 #define AV_GID_INDEX		GENMASK(27, 20)
@@ -25,9 +25,9 @@ static const u8 rates[] = {
 };
 
 /* The code of the card's highest limit within @rate; 0, for none, if it has none. */
-static int rate_code(const struct cx5_dev *hw, u8 rate)
+static int cx_mlx5_rate_code(const struct cx_mlx5_dev *mdev, u8 rate)
 {
-	unsigned long offered = MLX5_CAP_GEN(hw, stat_rate_support);
+	unsigned long offered = MLX5_CAP_GEN(mdev, stat_rate_support);
 	int most = ib_rate_to_mbps(rate), best_mbps = 0;
 	unsigned int code, best = 0;
 
@@ -47,37 +47,37 @@ static int rate_code(const struct cx5_dev *hw, u8 rate)
 	return best;
 }
 
-static bool is_roce(const struct rdma_ah_attr *ah)
+static bool cx_mlx5_is_roce(const struct rdma_ah_attr *ah)
 {
 	return ah->type == RDMA_AH_ATTR_TYPE_ROCE;
 }
 
 /* The RDMA core has checked that a RoCE address has a GRH and a @source. */
-static bool over_udp(const struct ib_gid_attr *source)
+static bool cx_mlx5_over_udp(const struct ib_gid_attr *source)
 {
 	return source->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
 }
 
-static void write_roce_vector(struct cx_ib_ah *base, struct mlx5_av *av)
+static void cx_mlx5_write_roce_vector(struct cx_ib_ah *base, struct mlx5_av *av)
 {
 	const struct rdma_ah_attr *ah = &base->attr;
-	struct cx5_dev *hw = cx5_hw_of(base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 	u32 flow = ah->grh.flow_label & AV_FLOW_LABEL;
 
 	memcpy(av->rmac, ah->roce.dmac, sizeof(av->rmac));
 	av->stat_rate_sl |= FIELD_PREP(AV_PRIORITY, ah->sl);
-	if (!over_udp(base->ib.sgid_attr))
+	if (!cx_mlx5_over_udp(base->ib.sgid_attr))
 		return;
 	av->tclass |= INET_ECN_ECT_0;
 	av->udp_sport = cpu_to_be16(flow ? rdma_flow_label_to_udp_sport(flow) :
-					   MLX5_CAP_ROCE(hw, r_roce_min_src_udp_port));
+					   MLX5_CAP_ROCE(mdev, r_roce_min_src_udp_port));
 }
 
-int cx5_ah_create(struct cx_ib_ah *base)
+int cx_mlx5_ah_create(struct cx_ib_ah *base)
 {
 	const struct rdma_ah_attr *ah = &base->attr;
-	struct mlx5_av *av = &to_cx5_ah(base)->av;
-	int rate = rate_code(cx5_hw_of(base), ah->static_rate);
+	struct mlx5_av *av = &to_cx_mlx5_ah(base)->av;
+	int rate = cx_mlx5_rate_code(cx_mlx5_of(base), ah->static_rate);
 
 	if (rate < 0)
 		return rate;
@@ -91,8 +91,8 @@ int cx5_ah_create(struct cx_ib_ah *base)
 					     FIELD_PREP(AV_FLOW_LABEL, ah->grh.flow_label));
 	}
 
-	if (is_roce(ah)) {
-		write_roce_vector(base, av);
+	if (cx_mlx5_is_roce(ah)) {
+		cx_mlx5_write_roce_vector(base, av);
 	} else {
 		av->rlid = cpu_to_be16(ah->ib.dlid);
 		av->fl_mlid = ah->ib.src_path_bits & AV_PATH_BITS;
@@ -102,13 +102,13 @@ int cx5_ah_create(struct cx_ib_ah *base)
 }
 
 /* libmlx5 builds its own vectors, and asks only for the neighbour's MAC address. */
-int cx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
+int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_ah_resp reply = {
 		.response_length = offsetofend(typeof(reply), dmac),
 	};
 
-	if (!is_roce(&ah->attr))
+	if (!cx_mlx5_is_roce(&ah->attr))
 		return 0;
 	if (udata->outlen < reply.response_length)
 		return -EINVAL;
@@ -117,12 +117,12 @@ int cx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
 }
 
 /* Switches spread flows by source port. Without a label, the QP numbers make one. */
-static void write_roce_path(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
-			    u32 remote_qp)
+static void cx_mlx5_write_roce_path(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+				    u32 remote_qp)
 {
 	memcpy(MLX5_ADDR_OF(ads, ads, rmac_47_32), ah->roce.dmac, ETH_ALEN);
 	MLX5_SET(ads, ads, eth_prio, ah->sl);
-	if (!over_udp(ah->grh.sgid_attr))
+	if (!cx_mlx5_over_udp(ah->grh.sgid_attr))
 		return;
 	MLX5_SET(ads, ads, dscp, ah->grh.traffic_class >> 2);
 	MLX5_SET(ads, ads, udp_sport,
@@ -130,16 +130,16 @@ static void write_roce_path(struct cx_ib_qp *qp, void *ads, const struct rdma_ah
 }
 
 /* All of a path but its port, P_Key and timeout, which verbs give apart. */
-int cx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
-		   u32 remote_qp)
+int cx_mlx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+		       u32 remote_qp)
 {
-	int rate = rate_code(cx5_hw_of(qp), ah->static_rate);
+	int rate = cx_mlx5_rate_code(cx_mlx5_of(qp), ah->static_rate);
 
 	if (rate < 0)
 		return rate;
 	MLX5_SET(ads, ads, stat_rate, rate);
-	if (is_roce(ah)) {
-		write_roce_path(qp, ads, ah, remote_qp);
+	if (cx_mlx5_is_roce(ah)) {
+		cx_mlx5_write_roce_path(qp, ads, ah, remote_qp);
 	} else {
 		MLX5_SET(ads, ads, sl, ah->sl);
 		MLX5_SET(ads, ads, rlid, ah->ib.dlid);
@@ -158,7 +158,7 @@ int cx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah
 }
 
 /* @ah stays as it is if the path was never set. */
-void cx5_path_read(struct cx_ib_dev *ibdev, const void *ads, struct rdma_ah_attr *ah)
+void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const void *ads, struct rdma_ah_attr *ah)
 {
 	u8 port = MLX5_GET(ads, ads, vhca_port_num);
 
@@ -167,7 +167,7 @@ void cx5_path_read(struct cx_ib_dev *ibdev, const void *ads, struct rdma_ah_attr
 	ah->type = rdma_ah_find_type(&ibdev->ib, port);
 	ah->port_num = port;
 	ah->static_rate = rates[MLX5_GET(ads, ads, stat_rate)];
-	if (is_roce(ah)) {
+	if (cx_mlx5_is_roce(ah)) {
 		ah->sl = MLX5_GET(ads, ads, eth_prio);
 		memcpy(ah->roce.dmac, MLX5_ADDR_OF(ads, ads, rmac_47_32), ETH_ALEN);
 	} else {

@@ -4,7 +4,7 @@
  * Firmware takes from it the fields that the transition requires, and those
  * optional ones that a mask selects.
  */
-#include "verbs.h"
+#include "priv.h"
 
 #define OPT(name)	MLX5_QP_OPTPAR_##name
 #define OPT_ACCESS	(OPT(RWE) | OPT(RRE) | OPT(RAE))
@@ -49,7 +49,7 @@ static const u8 migration_codes[] = {
 	[IB_MIG_ARMED] = MLX5_QP_PM_ARMED,
 };
 
-static u32 chosen_options(const struct cx_ib_qp *qp, int mask)
+static u32 cx_mlx5_chosen_options(const struct cx_ib_qp *qp, int mask)
 {
 	u32 chosen = 0;
 
@@ -61,8 +61,8 @@ static u32 chosen_options(const struct cx_ib_qp *qp, int mask)
 	return qp->ib.qp_type == IB_QPT_UC ? chosen & ~(OPT(RRE) | OPT(RAE)) : chosen;
 }
 
-static void write_sizes(struct cx_ib_qp *qp, void *qpc,
-			const struct ib_qp_attr *attr, int mask)
+static void cx_mlx5_write_sizes(struct cx_ib_qp *qp, void *qpc,
+				const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_mtu mtu = cx_ib_is_special(qp) ? IB_MTU_256 : IB_MTU_4096;
 
@@ -76,8 +76,8 @@ static void write_sizes(struct cx_ib_qp *qp, void *qpc,
 	}
 }
 
-static int write_paths(struct cx_ib_qp *qp, void *qpc,
-		       const struct ib_qp_attr *attr, int mask)
+static int cx_mlx5_write_paths(struct cx_ib_qp *qp, void *qpc,
+			       const struct ib_qp_attr *attr, int mask)
 {
 	void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
 	void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
@@ -92,7 +92,7 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 	if (mask & IB_QP_TIMEOUT)
 		MLX5_SET(ads, primary, ack_timeout, attr->timeout);
 	if (mask & IB_QP_AV)
-		err = cx5_path_write(qp, primary, &attr->ah_attr, remote_qp);
+		err = cx_mlx5_path_write(qp, primary, &attr->ah_attr, remote_qp);
 	if (mask & IB_QP_PATH_MIG_STATE)
 		MLX5_SET(qpc, qpc, pm_state, migration_codes[attr->path_mig_state]);
 	if (err || !(mask & IB_QP_ALT_PATH))
@@ -101,16 +101,16 @@ static int write_paths(struct cx_ib_qp *qp, void *qpc,
 	MLX5_SET(ads, alternate, vhca_port_num, attr->alt_port_num);
 	MLX5_SET(ads, alternate, pkey_index, attr->alt_pkey_index);
 	MLX5_SET(ads, alternate, ack_timeout, attr->alt_timeout);
-	return cx5_path_write(qp, alternate, &attr->alt_ah_attr, remote_qp);
+	return cx_mlx5_path_write(qp, alternate, &attr->alt_ah_attr, remote_qp);
 }
 
 /* The widest atomics that the card can answer, or 0 for none. */
-static u8 atomic_mode(struct cx5_dev *hw)
+static u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev)
 {
 	u32 plain = MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD;
 	u32 wide = MLX5_ATOMIC_OPS_EXTENDED_CMP_SWAP | MLX5_ATOMIC_OPS_EXTENDED_FETCH_ADD;
-	u32 operations = MLX5_CAP_ATOMIC(hw, atomic_operations);
-	u32 sizes = MLX5_CAP_ATOMIC(hw, atomic_size_qp) & GENMASK(MLX5_ATOMIC_MODE_256B, 0);
+	u32 operations = MLX5_CAP_ATOMIC(mdev, atomic_operations);
+	u32 sizes = MLX5_CAP_ATOMIC(mdev, atomic_size_qp) & GENMASK(MLX5_ATOMIC_MODE_256B, 0);
 
 	/* From 8 bytes up, a mode is the exponent of its size. */
 	if (operations & wide && sizes)
@@ -118,9 +118,9 @@ static u8 atomic_mode(struct cx5_dev *hw)
 	return (operations & plain) == plain ? MLX5_ATOMIC_MODE_IB_COMP : 0;
 }
 
-static void write_access(struct cx_ib_qp *qp, void *qpc, int access)
+static void cx_mlx5_write_access(struct cx_ib_qp *qp, void *qpc, int access)
 {
-	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ? atomic_mode(cx5_hw_of(qp)) : 0;
+	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ? cx_mlx5_atomic_mode(cx_mlx5_of(qp)) : 0;
 
 	MLX5_SET(qpc, qpc, rwe, !!(access & IB_ACCESS_REMOTE_WRITE));
 	MLX5_SET(qpc, qpc, rre, !!(access & IB_ACCESS_REMOTE_READ));
@@ -128,8 +128,8 @@ static void write_access(struct cx_ib_qp *qp, void *qpc, int access)
 	MLX5_SET(qpc, qpc, atomic_mode, mode);
 }
 
-static void write_transport(struct cx_ib_qp *qp, void *qpc,
-			    const struct ib_qp_attr *attr, int mask)
+static void cx_mlx5_write_transport(struct cx_ib_qp *qp, void *qpc,
+				    const struct ib_qp_attr *attr, int mask)
 {
 #define GIVEN(flag, field, value) \
 	MLX5_SET(qpc, qpc, field, mask & IB_QP_##flag ? (value) : 0)
@@ -145,73 +145,73 @@ static void write_transport(struct cx_ib_qp *qp, void *qpc,
 #undef GIVEN
 	MLX5_SET(qpc, qpc, log_ack_req_freq, LOG_ACK_INTERVAL);
 	if (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC))
-		write_access(qp, qpc, cx_ib_qp_access(qp, attr, mask));
+		cx_mlx5_write_access(qp, qpc, cx_ib_qp_access(qp, attr, mask));
 }
 
-static void write_first_fields(struct cx_ib_qp *qp, void *qpc, u8 port)
+static void cx_mlx5_write_first_fields(struct cx_ib_qp *qp, void *qpc, u8 port)
 {
-	MLX5_SET(qpc, qpc, counter_set_id, cx5_ib_port(cx_ibdev_of(qp), port)->counter_set);
+	MLX5_SET(qpc, qpc, counter_set_id, cx_mlx5_ib_port(cx_ibdev_of(qp), port)->counter_set);
 	MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
 	if (qp->rq.entries)
 		MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
 }
 
-static int advance(struct cx_ib_qp *qp, const struct transition *step,
-		   const struct ib_qp_attr *attr, int mask)
+static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step,
+			      const struct ib_qp_attr *attr, int mask)
 {
 	u32 in[MLX5_ST_SZ_DW(rst2init_qp_in)] = {};
 	void *qpc = MLX5_ADDR_OF(rst2init_qp_in, in, qpc);
 	int err;
 
-	err = cx5_qp_identify(qp, qpc) ?: write_paths(qp, qpc, attr, mask);
+	err = cx_mlx5_qp_identify(qp, qpc) ?: cx_mlx5_write_paths(qp, qpc, attr, mask);
 	if (err)
 		return err;
-	if (to_cx5_qp(qp)->edits_keys)
+	if (to_cx_mlx5_qp(qp)->is_umr)
 		MLX5_SET(qpc, qpc, cqn_rcv, 0);
-	write_sizes(qp, qpc, attr, mask);
-	write_transport(qp, qpc, attr, mask);
+	cx_mlx5_write_sizes(qp, qpc, attr, mask);
+	cx_mlx5_write_transport(qp, qpc, attr, mask);
 	if (step->from == IB_QPS_RESET)
-		write_first_fields(qp, qpc, mask & IB_QP_PORT ? attr->port_num : qp->port);
+		cx_mlx5_write_first_fields(qp, qpc, mask & IB_QP_PORT ? attr->port_num : qp->port);
 
-	cx5_header(in, step->opcode, 0);
+	cx_mlx5_set_opcode(in, step->opcode, 0);
 	MLX5_SET(rst2init_qp_in, in, qpn, qp->obj.number);
 	MLX5_SET(rst2init_qp_in, in, opt_param_mask,
-		 step->optional & chosen_options(qp, mask));
-	return cx5_command(cx5_hw_of(qp), in, sizeof(in));
+		 step->optional & cx_mlx5_chosen_options(qp, mask));
+	return cx_mlx5_command(cx_mlx5_of(qp), in, sizeof(in));
 }
 
-static int change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+				enum ib_qp_state from, enum ib_qp_state to)
 {
 	if (to == IB_QPS_RESET)
-		return cx5_act_on(cx5_hw_of(qp), MLX5_CMD_OP_2RST_QP, qp->obj.number);
+		return cx_mlx5_run_on(cx_mlx5_of(qp), MLX5_CMD_OP_2RST_QP, qp->obj.number);
 	if (to == IB_QPS_ERR)
-		return cx5_act_on(cx5_hw_of(qp), MLX5_CMD_OP_2ERR_QP, qp->obj.number);
+		return cx_mlx5_run_on(cx_mlx5_of(qp), MLX5_CMD_OP_2ERR_QP, qp->obj.number);
 	/* Without a send queue of its own, it is a sender that has the error. */
-	if (from == IB_QPS_SQE && to_cx5_qp(qp)->has_senders)
+	if (from == IB_QPS_SQE && to_cx_mlx5_qp(qp)->has_senders)
 		return 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
 		if (transitions[i].from == from && transitions[i].to == to)
-			return advance(qp, &transitions[i], attr, mask);
+			return cx_mlx5_qp_advance(qp, &transitions[i], attr, mask);
 	ibdev_dbg(qp->ib.device, "firmware has no transition from state %d to %d\n", from, to);
 	return -EINVAL;
 }
 
-int cx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		  enum ib_qp_state from, enum ib_qp_state to)
+int cx_mlx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		      enum ib_qp_state from, enum ib_qp_state to)
 {
-	int err = change_state(qp, attr, mask, from, to);
+	int err = cx_mlx5_change_state(qp, attr, mask, from, to);
 
 	if (err)
 		return err;
 	if (to == IB_QPS_RESET)
-		to_cx5_qp(qp)->next_fence = MLX5_FENCE_MODE_NONE;
-	cx5_gsi_follow(to_cx5_qp(qp), to);
+		to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_NONE;
+	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), to);
 	return 0;
 }
 
-static enum ib_qp_state read_state(const void *qpc)
+static enum ib_qp_state cx_mlx5_read_state(const void *qpc)
 {
 	static const u8 states[] = {
 		[MLX5_QP_STATE_RST] = IB_QPS_RESET,
@@ -228,7 +228,7 @@ static enum ib_qp_state read_state(const void *qpc)
 	return state < ARRAY_SIZE(states) ? states[state] : IB_QPS_ERR;
 }
 
-static void read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *attr)
+static void cx_mlx5_read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *attr)
 {
 	const void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
 	const void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
@@ -242,26 +242,26 @@ static void read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *
 		return;
 
 	attr->timeout = MLX5_GET(ads, primary, ack_timeout);
-	cx5_path_read(cx_ibdev_of(qp), primary, &attr->ah_attr);
+	cx_mlx5_path_read(cx_ibdev_of(qp), primary, &attr->ah_attr);
 	attr->alt_port_num = MLX5_GET(ads, alternate, vhca_port_num);
 	attr->alt_pkey_index = MLX5_GET(ads, alternate, pkey_index);
 	attr->alt_timeout = MLX5_GET(ads, alternate, ack_timeout);
-	cx5_path_read(cx_ibdev_of(qp), alternate, &attr->alt_ah_attr);
+	cx_mlx5_path_read(cx_ibdev_of(qp), alternate, &attr->alt_ah_attr);
 }
 
-int cx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+int cx_mlx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
 	u32 out[MLX5_ST_SZ_DW(query_qp_out)];
 	const void *qpc = MLX5_ADDR_OF(query_qp_out, out, qpc);
 	int err;
 
-	err = cx5_query(cx5_hw_of(qp), MLX5_CMD_OP_QUERY_QP, qp->obj.number, out,
-			sizeof(out));
+	err = cx_mlx5_query(cx_mlx5_of(qp), MLX5_CMD_OP_QUERY_QP, qp->obj.number, out,
+			    sizeof(out));
 	if (err)
 		return err;
 
 #define HELD(field)	MLX5_GET(qpc, qpc, field)
-	attr->qp_state = read_state(qpc);
+	attr->qp_state = cx_mlx5_read_state(qpc);
 	attr->sq_draining = HELD(state) == MLX5_QP_STATE_SQ_DRAINING;
 	attr->path_mtu = HELD(mtu);
 	attr->qkey = HELD(q_key);
@@ -277,6 +277,6 @@ int cx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 				(HELD(rre) ? IB_ACCESS_REMOTE_READ : 0) |
 				(HELD(rae) ? IB_ACCESS_REMOTE_ATOMIC : 0);
 #undef HELD
-	read_paths(qp, qpc, attr);
+	cx_mlx5_read_paths(qp, qpc, attr);
 	return 0;
 }

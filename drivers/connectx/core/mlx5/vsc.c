@@ -6,7 +6,7 @@
  */
 #include <linux/bitfield.h>
 
-#include "function.h"
+#include "priv.h"
 
 #define GATE_CONTROL		0x04
 #define   CONTROL_SPACE		GENMASK(15, 0)
@@ -27,97 +27,98 @@
 /* What a closed gateway reads: 0xbad0cafe, 0xbadacce5 and their like. */
 #define IS_CLOSED(word)		((word) >> 20 == 0xbad || (word) == U32_MAX)
 
-static u32 gate_read(struct pci_dev *pdev, int where)
+static u32 cx_mlx5_vsc_read(struct pci_dev *pdev, int where)
 {
 	u32 value;
 
 	return pci_read_config_dword(pdev, where, &value) ? U32_MAX : value;
 }
 
-static bool gate_take(struct pci_dev *pdev, int gate)
+static bool cx_mlx5_vsc_take(struct pci_dev *pdev, int gate)
 {
 	u32 ticket;
 
-	if (gate_read(pdev, gate + GATE_HOLDER))
+	if (cx_mlx5_vsc_read(pdev, gate + GATE_HOLDER))
 		return false;
-	ticket = gate_read(pdev, gate + GATE_TICKET);
+	ticket = cx_mlx5_vsc_read(pdev, gate + GATE_TICKET);
 	pci_write_config_dword(pdev, gate + GATE_HOLDER, ticket);
-	return ticket && gate_read(pdev, gate + GATE_HOLDER) == ticket;
+	return ticket && cx_mlx5_vsc_read(pdev, gate + GATE_HOLDER) == ticket;
 }
 
-static void gate_close(struct pci_dev *pdev, int gate)
+static void cx_mlx5_vsc_close(struct pci_dev *pdev, int gate)
 {
 	pci_write_config_dword(pdev, gate + GATE_HOLDER, 0);
 	pci_cfg_access_unlock(pdev);
 }
 
 /* Returns the gateway's place, or 0. Its waits must also work on a dead card. */
-static int gate_open(struct cx_dev *cx, u16 space)
+static int cx_mlx5_vsc_open(struct cx_dev *dev, u16 space)
 {
-	struct pci_dev *pdev = cx->pdev;
+	struct pci_dev *pdev = dev->pdev;
 	int gate = pci_find_capability(pdev, PCI_CAP_ID_VNDR);
 	u32 control;
 	bool ours;
 
 	/* The capability's length is the third byte of its header. */
-	if (cx->id->vf || !gate || (u8)(gate_read(pdev, gate) >> 16) < GATE_SIZE)
+	if (dev->id->vf || !gate || (u8)(cx_mlx5_vsc_read(pdev, gate) >> 16) < GATE_SIZE)
 		return 0;
 
 	pci_cfg_access_lock(pdev);
-	if (read_poll_timeout(gate_take, ours, ours, 1000, GATE_TIMEOUT_US, false, pdev, gate)) {
+	if (read_poll_timeout(cx_mlx5_vsc_take, ours, ours, 1000, GATE_TIMEOUT_US, false, pdev,
+			      gate)) {
 		pci_cfg_access_unlock(pdev);
 		return 0;
 	}
-	control = gate_read(pdev, gate + GATE_CONTROL);
+	control = cx_mlx5_vsc_read(pdev, gate + GATE_CONTROL);
 	u32p_replace_bits(&control, space, CONTROL_SPACE);
 	pci_write_config_dword(pdev, gate + GATE_CONTROL, control);
-	if (gate_read(pdev, gate + GATE_CONTROL) & CONTROL_SPACE_EXISTS)
+	if (cx_mlx5_vsc_read(pdev, gate + GATE_CONTROL) & CONTROL_SPACE_EXISTS)
 		return gate;
-	gate_close(pdev, gate);
+	cx_mlx5_vsc_close(pdev, gate);
 	return 0;
 }
 
 /* Moves a word between GATE_DATA and @address. */
-static bool gate_move(struct pci_dev *pdev, int gate, u32 address)
+static bool cx_mlx5_vsc_move(struct pci_dev *pdev, int gate, u32 address)
 {
 	u32 word;
 
 	pci_write_config_dword(pdev, gate + GATE_ADDRESS, address);
-	return !read_poll_timeout(gate_read, word, (word ^ address) & ADDRESS_WRITE, 100,
-				  GATE_TIMEOUT_US, false, pdev, gate + GATE_ADDRESS);
+	return !read_poll_timeout(cx_mlx5_vsc_read, word, (word ^ address) & ADDRESS_WRITE,
+				  100, GATE_TIMEOUT_US, false, pdev, gate + GATE_ADDRESS);
 }
 
-int cx5_hw_id_read(struct cx_dev *cx)
+int cx_mlx5_hw_id_read(struct cx_dev *dev)
 {
-	int gate = gate_open(cx, SPACE_REGISTERS);
+	int gate = cx_mlx5_vsc_open(dev, SPACE_REGISTERS);
 	u32 word = 0;
 
 	if (!gate)
 		return 0;
-	if (gate_move(cx->pdev, gate, HW_ID_REGISTER))
-		word = gate_read(cx->pdev, gate + GATE_DATA);
-	gate_close(cx->pdev, gate);
+	if (cx_mlx5_vsc_move(dev->pdev, gate, HW_ID_REGISTER))
+		word = cx_mlx5_vsc_read(dev->pdev, gate + GATE_DATA);
+	cx_mlx5_vsc_close(dev->pdev, gate);
 
 	if (word && !IS_CLOSED(word))
-		cx_set_hw_id(cx, word);
+		cx_set_hw_id(dev, word);
 	return 0;
 }
 
 /* The semaphore keeps the first ticket that is written to it, until it gets 0. */
-bool cx5_reset_semaphore(struct cx_dev *cx, bool take)
+bool cx_mlx5_reset_semaphore(struct cx_dev *dev, bool take)
 {
-	int gate = gate_open(cx, SPACE_SEMAPHORES);
-	struct pci_dev *pdev = cx->pdev;
+	int gate = cx_mlx5_vsc_open(dev, SPACE_SEMAPHORES);
+	struct pci_dev *pdev = dev->pdev;
 	u32 ticket;
 	bool done;
 
 	if (!gate)
 		return false;
-	ticket = take ? gate_read(pdev, gate + GATE_TICKET) : 0;
+	ticket = take ? cx_mlx5_vsc_read(pdev, gate + GATE_TICKET) : 0;
 	pci_write_config_dword(pdev, gate + GATE_DATA, ticket);
-	done = gate_move(pdev, gate, RESET_SEMAPHORE | ADDRESS_WRITE) &&
-	       gate_move(pdev, gate, RESET_SEMAPHORE) &&
-	       gate_read(pdev, gate + GATE_DATA) == ticket;
-	gate_close(pdev, gate);
+	done = cx_mlx5_vsc_move(pdev, gate, RESET_SEMAPHORE | ADDRESS_WRITE) &&
+	       cx_mlx5_vsc_move(pdev, gate, RESET_SEMAPHORE) &&
+	       cx_mlx5_vsc_read(pdev, gate + GATE_DATA) == ticket;
+	cx_mlx5_vsc_close(pdev, gate);
 	return done;
 }

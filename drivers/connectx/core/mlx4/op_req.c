@@ -19,7 +19,7 @@ struct cx_mlx4_request {
 	__be32 members;
 	u8 reserved3[8];
 	u8 gid[CX_MLX4_GID_SIZE];
-	__be32 qp[CX_MLX4_GROUP_QPS];
+	__be32 qp[CX_MLX4_MCG_QPS];
 };
 
 static_assert(offsetof(struct cx_mlx4_request, gid) == 0x30);
@@ -51,9 +51,9 @@ static int cx_mlx4_steer_for_firmware(struct cx_mlx4_dev *mdev, const struct cx_
 		u32 qpn = be32_to_cpu(req->qp[i]) & CX_MLX4_NUMBER_MASK;
 
 		if (members & MEMBERS_LEAVE)
-			err = cx_mlx4_group_leave(mdev, protocol, req->gid, qpn);
+			err = cx_mlx4_mcg_detach(mdev, protocol, req->gid, qpn);
 		else
-			err = cx_mlx4_group_join(mdev, protocol, req->gid, qpn, false);
+			err = cx_mlx4_mcg_attach(mdev, protocol, req->gid, qpn, false);
 	}
 	return err;
 }
@@ -76,7 +76,7 @@ static void cx_mlx4_serve_request(struct cx_mlx4_priv *priv)
 				opcode, ERR_PTR(err));
 	cx_mlx4_run(mdev, GET_OP_REQ,
 		    FIELD_PREP(ACK_TOKEN, be16_to_cpu(req->token)) | FIELD_PREP(ACK_STATUS, -err),
-		    .variant = ACKNOWLEDGE, .insist = true);
+		    .op_modifier = ACKNOWLEDGE, .insist = true);
 }
 
 static void cx_mlx4_request_work(struct work_struct *work)

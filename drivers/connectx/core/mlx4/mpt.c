@@ -33,27 +33,27 @@ struct mpt_entry {
 #define PD_FAST_REGISTER	BIT(27)
 #define PD_INVALIDATE		(0x3 << 24)	/* locally and remotely */
 
-static void describe_window(struct mpt_entry *mpt, const struct cx_mlx4_key_attr *attr)
+static void cx_mlx4_describe_window(struct mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr)
 {
 	mpt->pd = cpu_to_be32(attr->pd);
-	if (attr->type == CX_MLX4_KEY_WINDOW_2) {
+	if (attr->type == CX_MLX4_MPT_WINDOW_2) {
 		mpt->flags = cpu_to_be32(FLAG_FREE);
 		mpt->qp = cpu_to_be32(QP_BOUND);
 		mpt->pd |= cpu_to_be32(PD_INVALIDATE);
 	}
 }
 
-static void describe_region(struct mpt_entry *mpt, const struct cx_mlx4_key_attr *attr,
-			    const struct cx_mlx4_mtt *mtt)
+static void cx_mlx4_describe_region(struct mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr,
+				    const struct cx_mlx4_mtt *mtt)
 {
 	u32 flags = FLAG_REGION | FLAG_MEMORY_IO | attr->access;
 	u32 pd = attr->pd | PD_INVALIDATE;
 
-	if (attr->type == CX_MLX4_KEY_PHYSICAL) {
+	if (attr->type == CX_MLX4_MPT_PHYSICAL) {
 		flags |= FLAG_VALID | FLAG_PHYSICAL;
 		mpt->length = cpu_to_be64(U64_MAX);
 		mpt->page_shift = cpu_to_be32(CX_MLX4_PAGE_SHIFT);
-	} else if (attr->type == CX_MLX4_KEY_FAST) {
+	} else if (attr->type == CX_MLX4_MPT_FAST) {
 		flags |= FLAG_FREE;
 		pd |= PD_FAST_REGISTER | PD_REMOTE_ACCESS;
 		mpt->mtt_count = cpu_to_be32(mtt->count);
@@ -68,15 +68,15 @@ static void describe_region(struct mpt_entry *mpt, const struct cx_mlx4_key_attr
 	mpt->mtt_offset = cpu_to_be64(mtt->first * sizeof(__be64));
 }
 
-static int make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
-			  const struct cx_mlx4_key_attr *attr)
+static int cx_mlx4_make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+				  const struct cx_mlx4_mpt_attr *attr)
 {
 	unsigned long count;
 
 	*mtt = (struct cx_mlx4_mtt){};
-	if (attr->type == CX_MLX4_KEY_REGION)
+	if (attr->type == CX_MLX4_MPT_REGION)
 		return cx_mlx4_mtt_create(mdev, mtt, attr->pages);
-	if (attr->type != CX_MLX4_KEY_FAST)
+	if (attr->type != CX_MLX4_MPT_FAST)
 		return 0;
 
 	/* The card writes this list, and is known to do so in an aligned run. */
@@ -84,22 +84,22 @@ static int make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 	return cx_mlx4_mtt_reserve(mdev, mtt, count, count);
 }
 
-static int open_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
-		    const struct cx_mlx4_key_attr *attr)
+static int cx_mlx4_mpt_open(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
+			    const struct cx_mlx4_mpt_attr *attr)
 {
 	struct mpt_entry mpt = { .key = cpu_to_be32(ror32(key->key, VARIANT_BITS)) };
 	int err;
 
-	if (attr->type == CX_MLX4_KEY_WINDOW_1 || attr->type == CX_MLX4_KEY_WINDOW_2)
-		describe_window(&mpt, attr);
+	if (attr->type == CX_MLX4_MPT_WINDOW_1 || attr->type == CX_MLX4_MPT_WINDOW_2)
+		cx_mlx4_describe_window(&mpt, attr);
 	else
-		describe_region(&mpt, attr, &key->mtt);
+		cx_mlx4_describe_region(&mpt, attr, &key->mtt);
 	err = cx_mlx4_run(mdev, SW2HW_MPT, key->key >> VARIANT_BITS, CX_MLX4_IN(&mpt));
 	key->open = !err;
 	return err;
 }
 
-static int close_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+static int cx_mlx4_mpt_close(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key)
 {
 	int err;
 
@@ -107,52 +107,52 @@ static int close_key(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
 		return 0;
 	/* A process can make this fail at will, and is told so. */
 	err = cx_mlx4_run(mdev, HW2SW_MPT, key->key >> VARIANT_BITS,
-			  .variant = CX_MLX4_DISCARD, .quiet = true);
+			  .op_modifier = CX_MLX4_DISCARD, .quiet = true);
 	if (err == -EBUSY)
 		return err;
-	cx_must(&mdev->dev, err, "HW2SW_MPT");
+	cx_reset_on_error(&mdev->dev, err, "HW2SW_MPT");
 	key->open = false;
 	return 0;
 }
 
-static void release(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+static void cx_mlx4_mpt_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key)
 {
 	cx_mlx4_mtt_destroy(mdev, &key->mtt);
-	cx_mlx4_number_put(mdev, CX_MLX4_KEY, key->key >> VARIANT_BITS);
+	cx_mlx4_res_free(mdev, CX_MLX4_MPT, key->key >> VARIANT_BITS);
 }
 
-int cx_mlx4_key_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
-		       const struct cx_mlx4_key_attr *attr)
+int cx_mlx4_mpt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
+		       const struct cx_mlx4_mpt_attr *attr)
 {
 	u32 index;
 	int err;
 
-	err = cx_mlx4_number_get(mdev, CX_MLX4_KEY, &index);
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_MPT, &index);
 	if (err)
 		return err;
 	key->key = index << VARIANT_BITS |
 		   (u8)atomic_fetch_inc(&cx_mlx4_priv(mdev)->key_variant);
 
-	err = make_page_list(mdev, &key->mtt, attr) ?: open_key(mdev, key, attr);
+	err = cx_mlx4_make_page_list(mdev, &key->mtt, attr) ?: cx_mlx4_mpt_open(mdev, key, attr);
 	if (err)
-		release(mdev, key);
+		cx_mlx4_mpt_release(mdev, key);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_key_create);
+EXPORT_SYMBOL_GPL(cx_mlx4_mpt_create);
 
-int cx_mlx4_key_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key,
-		       const struct cx_mlx4_key_attr *attr)
+int cx_mlx4_mpt_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
+		       const struct cx_mlx4_mpt_attr *attr)
 {
-	return close_key(mdev, key) ?: open_key(mdev, key, attr);
+	return cx_mlx4_mpt_close(mdev, key) ?: cx_mlx4_mpt_open(mdev, key, attr);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_key_change);
+EXPORT_SYMBOL_GPL(cx_mlx4_mpt_change);
 
-int cx_mlx4_key_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_key *key)
+int cx_mlx4_mpt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key)
 {
-	int err = close_key(mdev, key);
+	int err = cx_mlx4_mpt_close(mdev, key);
 
 	if (!err)
-		release(mdev, key);
+		cx_mlx4_mpt_release(mdev, key);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_key_destroy);
+EXPORT_SYMBOL_GPL(cx_mlx4_mpt_destroy);

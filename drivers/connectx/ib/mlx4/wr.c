@@ -52,7 +52,7 @@ struct control {
 	u32 byte_len;			/* for the completion */
 };
 
-static void stamp(void *wqe, size_t size)
+static void cx_mlx4_wr_stamp(void *wqe, size_t size)
 {
 	size_t piece;
 
@@ -70,11 +70,11 @@ void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
 
 		memset(ctrl, 0, sizeof(*ctrl));
 		ctrl->owner_opcode = cpu_to_be32(CX_MLX4_WQE_OWNER);
-		stamp(ctrl, 1 << qp->sq.shift);
+		cx_mlx4_wr_stamp(ctrl, 1 << qp->sq.shift);
 	}
 }
 
-static void *write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_wr *wr)
+static void *cx_mlx4_write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_wr *wr)
 {
 	int i;
 
@@ -89,7 +89,7 @@ static void *write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_w
 	return segs + wr->num_sge;
 }
 
-static void *write_remote(struct mlx4_wqe_raddr_seg *seg, u64 address, u32 rkey)
+static void *cx_mlx4_write_remote(struct mlx4_wqe_raddr_seg *seg, u64 address, u32 rkey)
 {
 	*seg = (struct mlx4_wqe_raddr_seg){
 		.raddr = cpu_to_be64(address),
@@ -98,9 +98,9 @@ static void *write_remote(struct mlx4_wqe_raddr_seg *seg, u64 address, u32 rkey)
 	return seg + 1;
 }
 
-static void *write_atomic(void *seg, const struct ib_atomic_wr *wr)
+static void *cx_mlx4_write_atomic(void *seg, const struct ib_atomic_wr *wr)
 {
-	__be64 *operand = write_remote(seg, wr->remote_addr, wr->rkey);
+	__be64 *operand = cx_mlx4_write_remote(seg, wr->remote_addr, wr->rkey);
 
 	switch (wr->wr.opcode) {
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
@@ -122,7 +122,7 @@ static void *write_atomic(void *seg, const struct ib_atomic_wr *wr)
 	return operand;
 }
 
-static void *write_registration(struct mlx4_wqe_fmr_seg *seg, const struct ib_reg_wr *wr)
+static void *cx_mlx4_write_registration(struct mlx4_wqe_fmr_seg *seg, const struct ib_reg_wr *wr)
 {
 	u32 rights = MLX4_WQE_FMR_PERM_LOCAL_READ;
 
@@ -146,47 +146,47 @@ static void *write_registration(struct mlx4_wqe_fmr_seg *seg, const struct ib_re
 	return seg + 1;
 }
 
-static void *write_invalidation(struct mlx4_wqe_local_inval_seg *seg, u32 key)
+static void *cx_mlx4_write_invalidation(struct mlx4_wqe_local_inval_seg *seg, u32 key)
 {
 	*seg = (struct mlx4_wqe_local_inval_seg){ .mem_key = cpu_to_be32(key) };
 	return seg + 1;
 }
 
 /* Each write_*() of a transport returns where the WQE ends. */
-static __always_inline void *write_connected(void *seg, const struct ib_send_wr *wr,
-					     struct control *control)
+static __always_inline void *cx_mlx4_write_connected(void *seg, const struct ib_send_wr *wr,
+						     struct control *control)
 {
 	switch (wr->opcode) {
 	case IB_WR_RDMA_READ:
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_WRITE_WITH_IMM:
-		seg = write_remote(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		seg = cx_mlx4_write_remote(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
 		break;
 	case IB_WR_ATOMIC_CMP_AND_SWP:
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
 	case IB_WR_MASKED_ATOMIC_CMP_AND_SWP:
 	case IB_WR_MASKED_ATOMIC_FETCH_AND_ADD:
 		control->byte_len = sizeof(u64);
-		seg = write_atomic(seg, atomic_wr(wr));
+		seg = cx_mlx4_write_atomic(seg, atomic_wr(wr));
 		break;
 	case IB_WR_SEND_WITH_INV:
 		control->immediate = cpu_to_be32(wr->ex.invalidate_rkey);
 		break;
 	case IB_WR_REG_MR:
 		control->flags |= MLX4_WQE_CTRL_STRONG_ORDER;
-		return write_registration(seg, reg_wr(wr));
+		return cx_mlx4_write_registration(seg, reg_wr(wr));
 	case IB_WR_LOCAL_INV:
 		control->flags |= MLX4_WQE_CTRL_STRONG_ORDER;
-		return write_invalidation(seg, wr->ex.invalidate_rkey);
+		return cx_mlx4_write_invalidation(seg, wr->ex.invalidate_rkey);
 	default:
 		break;
 	}
-	return write_gather(seg, wr);
+	return cx_mlx4_write_gather(seg, wr);
 }
 
-static __always_inline void *write_datagram(struct mlx4_wqe_datagram_seg *seg,
-					    const struct ib_ud_wr *wr,
-					    struct control *control)
+static __always_inline void *cx_mlx4_write_datagram(struct mlx4_wqe_datagram_seg *seg,
+						    const struct ib_ud_wr *wr,
+						    struct control *control)
 {
 	const union mlx4_ext_av *av = &to_cx_mlx4_ah(to_cx_ah(wr->ah))->av;
 
@@ -199,11 +199,11 @@ static __always_inline void *write_datagram(struct mlx4_wqe_datagram_seg *seg,
 	memcpy(seg->mac, av->eth.mac, ETH_ALEN);
 	if (wr->wr.send_flags & IB_SEND_IP_CSUM)
 		control->flags |= MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM;
-	return write_gather((void *)(seg + 1), &wr->wr);
+	return cx_mlx4_write_gather((void *)(seg + 1), &wr->wr);
 }
 
 /* ib_drain_sq() posts a write to a QP of any type, which is only to be flushed. */
-static void *write_drain(struct cx_ib_qp *qp, void *seg)
+static void *cx_mlx4_write_drain(struct cx_ib_qp *qp, void *seg)
 {
 	return READ_ONCE(qp->state) == IB_QPS_ERR ? seg : ERR_PTR(-EINVAL);
 }
@@ -211,7 +211,7 @@ static void *write_drain(struct cx_ib_qp *qp, void *seg)
 /* The headers go inline, and an inline segment may not leave its piece. */
 #define FIRST_INLINE	(CX_MLX4_FETCH_SIZE - CX_MLX4_SEG_SIZE - sizeof(struct mlx4_wqe_inline_seg))
 
-static void *write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 size)
+static void *cx_mlx4_write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 size)
 {
 	memcpy(seg->data, data, size);
 	cx_mlx4_finish_segment(&seg->byte_count, MLX4_INLINE_SEG | size);
@@ -219,8 +219,8 @@ static void *write_inline(struct mlx4_wqe_inline_seg *seg, const u8 *data, u32 s
 }
 
 /* QP0 and QP1 send whole packets: headers, payload, and room for the ICRC. */
-static void *write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr *wr,
-			  struct control *control)
+static void *cx_mlx4_write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr *wr,
+				  struct control *control)
 {
 	static const u8 icrc[IB_ICRC_BYTES];
 	struct mlx4_wqe_data_seg *gather;
@@ -234,11 +234,12 @@ static void *write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr 
 	parts = packet.size > FIRST_INLINE ? 2 : 1;
 	gather = seg + ALIGN(packet.size + parts * sizeof(struct mlx4_wqe_inline_seg),
 			     CX_MLX4_SEG_SIZE);
-	write_inline((void *)(gather + wr->wr.num_sge), icrc, sizeof(icrc));
-	write_gather(gather, &wr->wr);
-	seg = write_inline(seg, packet.headers, min_t(u32, packet.size, FIRST_INLINE));
+	cx_mlx4_write_inline((void *)(gather + wr->wr.num_sge), icrc, sizeof(icrc));
+	cx_mlx4_write_gather(gather, &wr->wr);
+	seg = cx_mlx4_write_inline(seg, packet.headers, min_t(u32, packet.size, FIRST_INLINE));
 	if (parts > 1)
-		write_inline(seg, packet.headers + FIRST_INLINE, packet.size - FIRST_INLINE);
+		cx_mlx4_write_inline(seg, packet.headers + FIRST_INLINE,
+				     packet.size - FIRST_INLINE);
 
 	control->flags = (control->flags & MLX4_WQE_CTRL_CQ_UPDATE) | packet.flags;
 	control->immediate = packet.destination;
@@ -246,8 +247,8 @@ static void *write_packet(struct cx_ib_qp *qp, void *seg, const struct ib_ud_wr 
 	return gather + wr->wr.num_sge + 1;
 }
 
-static __always_inline struct control control_for(struct cx_ib_qp *qp,
-						  const struct ib_send_wr *wr)
+static __always_inline struct control cx_mlx4_control_for(struct cx_ib_qp *qp,
+							  const struct ib_send_wr *wr)
 {
 	struct control control = {};
 
@@ -261,10 +262,10 @@ static __always_inline struct control control_for(struct cx_ib_qp *qp,
 }
 
 /* @special is a constant, so that only QP0 and QP1 pay for building packets. */
-static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
-				     bool special)
+static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+					     bool special)
 {
-	struct control control = control_for(qp, wr);
+	struct control control = cx_mlx4_control_for(qp, wr);
 	struct mlx4_wqe_ctrl_seg *ctrl, *ahead;
 	struct cx_ib_wq *sq = &qp->sq;
 	const struct operation *op;
@@ -282,13 +283,13 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 
 	ctrl = cx_ib_wqe(qp, sq, head);
 	if (!special && qp->ib.qp_type != IB_QPT_UD)
-		end = write_connected(ctrl + 1, wr, &control);
+		end = cx_mlx4_write_connected(ctrl + 1, wr, &control);
 	else if (unlikely(wr->opcode == IB_WR_RDMA_WRITE))
-		end = write_drain(qp, ctrl + 1);
+		end = cx_mlx4_write_drain(qp, ctrl + 1);
 	else if (!special)
-		end = write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
+		end = cx_mlx4_write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
 	else
-		end = write_packet(qp, ctrl + 1, ud_wr(wr), &control);
+		end = cx_mlx4_write_packet(qp, ctrl + 1, ud_wr(wr), &control);
 	if (IS_ERR(end))
 		return PTR_ERR(end);
 
@@ -300,7 +301,7 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 
 	/* The entry that this request brings within the card's reach. */
 	ahead = cx_ib_wqe(qp, sq, head + sq->spare);
-	stamp(ahead, (ahead->qpn_vlan.fence_size & SIZE_MASK) * CX_MLX4_SEG_SIZE);
+	cx_mlx4_wr_stamp(ahead, (ahead->qpn_vlan.fence_size & SIZE_MASK) * CX_MLX4_SEG_SIZE);
 
 	/* Booked first: the card may run it as soon as it owns it. */
 	slot = cx_ib_wq_push(sq, wr->wr_id, 1);
@@ -310,30 +311,30 @@ static __always_inline int write_wqe(struct cx_ib_qp *qp, const struct ib_send_w
 	return 0;
 }
 
-static __always_inline void ring_sq(struct cx_ib_qp *qp, u32 last)
+static __always_inline void cx_mlx4_wr_ring_sq(struct cx_ib_qp *qp, u32 last)
 {
 	cx_mlx4_ring_sq(cx_mlx4_of(qp), qp->obj.number);
 }
 
-static __always_inline int write_plain(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx4_write_plain(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	return write_wqe(qp, wr, false);
+	return cx_mlx4_write_wqe(qp, wr, false);
 }
 
-static __always_inline int write_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx4_write_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	return write_wqe(qp, wr, true);
+	return cx_mlx4_write_wqe(qp, wr, true);
 }
 
-static noinline int post_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
-				 const struct ib_send_wr **bad_wr)
+static noinline int cx_mlx4_post_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+					 const struct ib_send_wr **bad_wr)
 {
-	return cx_ib_post_send(qp, wr, bad_wr, write_special, ring_sq);
+	return cx_ib_post_send(qp, wr, bad_wr, cx_mlx4_write_special, cx_mlx4_wr_ring_sq);
 }
 
 /* Gives each of QP1's requests to the QP that speaks its address's version. */
-static noinline int post_by_version(struct cx_mlx4_ib_qp *qp1, const struct ib_send_wr *wr,
-				    const struct ib_send_wr **bad_wr)
+static noinline int cx_mlx4_post_by_version(struct cx_mlx4_ib_qp *qp1, const struct ib_send_wr *wr,
+					    const struct ib_send_wr **bad_wr)
 {
 	for (; wr; wr = wr->next) {
 		struct ib_ud_wr one = { .wr = *wr };
@@ -346,7 +347,7 @@ static noinline int post_by_version(struct cx_mlx4_ib_qp *qp1, const struct ib_s
 				qp = qp1->twin;
 		}
 		one.wr.next = NULL;
-		err = post_special(&qp->base, &one.wr, bad_wr);
+		err = cx_mlx4_post_special(&qp->base, &one.wr, bad_wr);
 		if (err) {
 			*bad_wr = wr;
 			return err;
@@ -361,6 +362,8 @@ int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	struct cx_mlx4_ib_qp *qp = to_cx_mlx4_qp(to_cx_qp(ibqp));
 
 	if (likely(!cx_ib_is_special(&qp->base)))
-		return cx_ib_post_send(&qp->base, wr, bad_wr, write_plain, ring_sq);
-	return qp->twin ? post_by_version(qp, wr, bad_wr) : post_special(&qp->base, wr, bad_wr);
+		return cx_ib_post_send(&qp->base, wr, bad_wr, cx_mlx4_write_plain,
+				       cx_mlx4_wr_ring_sq);
+	return qp->twin ? cx_mlx4_post_by_version(qp, wr, bad_wr) :
+			  cx_mlx4_post_special(&qp->base, wr, bad_wr);
 }

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the mlx5 core keeps from its clients. */
+#ifndef CX_CORE_MLX5_PRIV_H
+#define CX_CORE_MLX5_PRIV_H
+
+#include <linux/bitfield.h>
+#include <linux/kfifo.h>
+#include <linux/semaphore.h>
+#include <linux/workqueue.h>
+
+#include <connectx/mlx5.h>
+
+#include "core/core.h"
+
+/* The initialization segment's fixed words, as kept in a page. */
+#define CX_MLX5_SEGMENT_HEAD	32
+#define CX_MLX5_LARGEST_PKEY_TABLE	5	/* the code for 4096 entries */
+
+/* In cmdq_addr_l_sz. */
+#define CX_MLX5_QUEUE_ADDRESS		GENMASK(31, 12)
+#define CX_MLX5_INTERFACE		GENMASK(10, 8)
+#define CX_MLX5_INTERFACE_DISABLED	MLX5_INITIAL_SEG_NIC_INTERFACE_DISABLED
+#define CX_MLX5_INTERFACE_RESETTING	7
+
+#define CX_MLX5_EVENT(name)		BIT_ULL(MLX5_EVENT_TYPE_##name)
+#define CX_MLX5_QP_EVENTS                                                                \
+	(CX_MLX5_EVENT(COMM_EST) | CX_MLX5_EVENT(SQ_DRAINED) | CX_MLX5_EVENT(PATH_MIG) | \
+	 CX_MLX5_EVENT(PATH_MIG_FAILED) | CX_MLX5_EVENT(WQ_CATAS_ERROR) |                \
+	 CX_MLX5_EVENT(WQ_ACCESS_ERROR) | CX_MLX5_EVENT(WQ_INVAL_REQ_ERROR) |            \
+	 CX_MLX5_EVENT(SRQ_LAST_WQE))
+#define CX_MLX5_SRQ_EVENTS		(CX_MLX5_EVENT(SRQ_RQ_LIMIT) | CX_MLX5_EVENT(SRQ_CATAS_ERROR))
+#define CX_MLX5_ASYNC_EVENTS	(CX_MLX5_QP_EVENTS | CX_MLX5_SRQ_EVENTS | CX_MLX5_EVENT(CQ_ERROR) | \
+				 CX_MLX5_EVENT(PORT_CHANGE))
+#define CX_MLX5_MOST_EQS		256	/* an event queue's number has eight bits */
+
+struct cx_mlx5_slot {
+	struct mlx5_cmd_layout *desc;
+	struct cx_buf mailbox;
+	wait_queue_head_t answered;
+	bool woken;		/* an event has named this slot since posting */
+};
+
+struct cx_mlx5_cmdq {
+	u32 revision;
+	u32 slots;		/* the last one is kept for MANAGE_PAGES */
+	u32 stride;
+	unsigned int timeout_ms;
+	unsigned int teardown_ms;	/* what firmware states for these two, or 0 */
+	unsigned int reclaim_ms;
+	void *cpu;
+	dma_addr_t dma;
+	atomic_t token;
+	bool by_event;
+
+	struct semaphore vacancies;	/* counts the free ordinary slots */
+	unsigned long busy;
+	struct cx_mlx5_slot slot[MLX5_MAX_COMMANDS];
+
+	struct mutex spare_lock;	/* held while a slot has @spare */
+	struct cx_buf spare;		/* a mailbox for when memory is short */
+};
+
+struct cx_mlx5_page_request {
+	u16 function;
+	bool embedded;
+	s32 count;		/* negative if firmware has pages to spare */
+};
+
+struct cx_mlx5_fw_pages {
+	struct xarray pages;	/* struct page, by bus page number */
+	u16 function;		/* firmware's name for us */
+	DECLARE_KFIFO(requests, struct cx_mlx5_page_request, 16);
+	struct work_struct work;
+	struct workqueue_struct *queue;
+};
+
+/* What the health check saw last. */
+struct cx_mlx5_health {
+	u32 counter;
+	unsigned int still;	/* checks in a row at which it had not moved */
+	u8 syndrome;
+};
+
+struct cx_mlx5_priv {
+	struct cx_mlx5_dev mdev;
+	struct mlx5_init_seg __iomem *segment;
+	bool embedded;		/* this is a BlueField's own Arm side */
+	struct cx_mlx5_health health;
+	struct cx_mlx5_cmdq cmdq;
+	struct cx_mlx5_fw_pages memory;
+	struct cx_eq command_eq;
+	struct cx_eq async_eq;
+	struct cx_eq page_eq;
+	/* Those that may have overflowed, by number. */
+	DECLARE_BITMAP(suspect_eqs, CX_MLX5_MOST_EQS);
+	struct mutex suspect_lock;	/* keeps one from being destroyed while it is queried */
+};
+
+static inline struct cx_mlx5_priv *cx_mlx5_priv_of(struct cx_dev *dev)
+{
+	return container_of(dev, struct cx_mlx5_priv, mdev.dev);
+}
+
+static inline bool cx_mlx5_firmware_ready(struct cx_mlx5_priv *priv)
+{
+	return !(ioread32be(&priv->segment->initializing) & BIT(31));
+}
+
+static inline u32 cx_mlx5_interface_state(struct cx_mlx5_priv *priv)
+{
+	return FIELD_GET(CX_MLX5_INTERFACE, ioread32be(&priv->segment->cmdq_addr_l_sz));
+}
+
+/* cmd.c */
+int cx_mlx5_cmdq_start(struct cx_dev *dev);
+void cx_mlx5_cmdq_stop(struct cx_dev *dev);
+int cx_mlx5_timeouts_read(struct cx_dev *dev);
+void cx_mlx5_cmdq_event(struct cx_mlx5_priv *priv, unsigned long slots);
+const char *cx_mlx5_command_name(u16 opcode);
+
+/* pages.c */
+int cx_mlx5_boot_pages_start(struct cx_dev *dev);
+int cx_mlx5_init_pages_start(struct cx_dev *dev);
+void cx_mlx5_pages_stop(struct cx_dev *dev);
+void cx_mlx5_pages_event(struct cx_mlx5_priv *priv,
+			 const struct mlx5_eqe_page_req *event);
+
+/* caps.c */
+int cx_mlx5_caps_choose(struct cx_dev *dev);
+int cx_mlx5_caps_read(struct cx_dev *dev);
+
+/* decode.c */
+int cx_mlx5_decode_segment(struct cx_dev *dev);
+int cx_mlx5_decode(struct cx_dev *dev);
+
+/* port.c */
+int cx_mlx5_ports_read(struct cx_dev *dev);
+int cx_mlx5_loopback_start(struct cx_dev *dev);
+
+/* link.c */
+int cx_mlx5_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
+unsigned int cx_mlx5_port_label(struct cx_dev *dev, const struct cx_port *port);
+
+/* vsc.c */
+int cx_mlx5_hw_id_read(struct cx_dev *dev);
+bool cx_mlx5_reset_semaphore(struct cx_dev *dev, bool take);
+
+/* health.c */
+void cx_mlx5_check_health(struct cx_dev *dev);
+void cx_mlx5_fail_unanswered(struct cx_mlx5_priv *priv, u16 opcode);
+
+/* reset.c */
+bool cx_mlx5_asks_for_reset(struct cx_mlx5_priv *priv);
+int cx_mlx5_reset_start(struct cx_dev *dev);
+void cx_mlx5_reset_stop(struct cx_dev *dev);
+int cx_mlx5_await_firmware(struct cx_dev *dev);
+
+/* eq.c */
+void cx_mlx5_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
+int cx_mlx5_doorbells_start(struct cx_dev *dev);
+void cx_mlx5_doorbells_stop(struct cx_dev *dev);
+int cx_mlx5_command_events_start(struct cx_dev *dev);
+void cx_mlx5_command_events_stop(struct cx_dev *dev);
+int cx_mlx5_async_events_start(struct cx_dev *dev);
+void cx_mlx5_async_events_stop(struct cx_dev *dev);
+int cx_mlx5_page_events_start(struct cx_dev *dev);
+void cx_mlx5_page_events_stop(struct cx_dev *dev);
+int cx_mlx5_eq_create(struct cx_eq *eq);
+void cx_mlx5_eq_destroy(struct cx_eq *eq);
+void cx_mlx5_eq_ring(struct cx_eq *eq, bool arm);
+void cx_mlx5_eqs_suspect_all(struct cx_mlx5_priv *priv);
+void cx_mlx5_eqs_check(struct cx_mlx5_priv *priv);
+
+/* event.c */
+void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What mlx5 adds to the common Ethernet port. A function has just one. */
+#ifndef CX_ETH_MLX5_PRIV_H
+#define CX_ETH_MLX5_PRIV_H
+
+#include <linux/dcbnl.h>
+#include <linux/mlx5/vport.h>
+
+#include <connectx/mlx5.h>
+
+#include "eth/eth.h"
+
+/* The flow table's entries, in their order. See filter.c. */
+enum {
+	CX_MLX5_FIRST_UNICAST = 0,
+	CX_MLX5_FIRST_MULTICAST = 32,
+	CX_MLX5_BROADCAST = 125,
+	CX_MLX5_ALL_MULTICAST,
+	CX_MLX5_EVERYTHING,
+	CX_MLX5_ENTRIES
+};
+
+#define CX_MLX5_GROUPS	3
+
+struct cx_mlx5_eth_filter {
+	u32 table;
+	u32 groups[CX_MLX5_GROUPS];
+	DECLARE_BITMAP(in_use, CX_MLX5_ENTRIES);
+	DECLARE_BITMAP(steered, CX_MLX5_ENTRIES);	/* also in the flow table */
+	DECLARE_BITMAP(l2_missing, CX_MLX5_ENTRIES);	/* firmware refused its L2 table entry */
+	u8 address[CX_MLX5_ENTRIES][ETH_ALEN];
+};
+
+struct cx_mlx5_eth_port {
+	struct cx_eth_port base;
+
+	/* Firmware's numbers. A TIS and a TIR join the queues to the port. */
+	u32 pd;
+	u32 domain;
+	u32 tis;
+	u32 rqt;
+	u32 tir;
+
+	u8 inline_mode;			/* enum mlx5_inline_modes */
+	u16 register_offset;		/* of the next doorbell */
+	struct cx_mlx5_eth_filter filter;
+
+	/* What firmware's settings cannot tell of how they came about. */
+	u8 selection[IEEE_8021QAZ_MAX_TCS];	/* IEEE_8021QAZ_TSA_* */
+	unsigned long shareless;		/* ETS classes with a share of 0 */
+};
+
+#define to_cx_mlx5_port(p)	container_of(p, struct cx_mlx5_eth_port, base)
+
+static inline struct cx_mlx5_dev *cx_mlx5_of(const struct cx_eth_port *port)
+{
+	return to_cx_mlx5(port->dev);
+}
+
+/* Only such a function may change what the port's functions share. */
+static inline bool cx_mlx5_eth_owns_port(const struct cx_eth_port *port)
+{
+	return MLX5_CAP_GEN(cx_mlx5_of(port), vport_group_manager);
+}
+
+/* Most port registers start alike. */
+#define CX_MLX5_DECLARE_PORT_REG(layout, name) \
+	u32 name[MLX5_ST_SZ_DW(layout)] = { (__force u32)cpu_to_be32(1 << 16) }
+#define cx_mlx5_eth_read(port, id, reg) \
+	cx_mlx5_reg_read(cx_mlx5_of(port), MLX5_REG_##id, reg, sizeof(reg))
+#define cx_mlx5_eth_write(port, id, reg) \
+	cx_mlx5_reg_write(cx_mlx5_of(port), MLX5_REG_##id, reg, sizeof(reg))
+
+/* queues.c */
+int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue);
+void cx_mlx5_eth_cq_destroy(struct cx_eth_queue *queue);
+int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue);
+void cx_mlx5_eth_wq_destroy(struct cx_eth_queue *queue);
+int cx_mlx5_eth_steering_open(struct cx_eth_port *port);
+int cx_mlx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+void cx_mlx5_eth_steering_close(struct cx_eth_port *port);
+u32 cx_mlx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb);
+u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
+void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
+void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
+			  struct cx_eth_done *done);
+void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
+
+/* filter.c */
+void cx_mlx5_eth_filter_limits(struct cx_eth_port *port);
+int cx_mlx5_eth_open_filter(struct cx_mlx5_eth_port *port);
+void cx_mlx5_eth_close_filter(struct cx_mlx5_eth_port *port);
+int cx_mlx5_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+
+/* link.c */
+u32 cx_mlx5_eth_max_mtu(const struct cx_eth_port *port);
+int cx_mlx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu);
+int cx_mlx5_eth_set_link(struct cx_eth_port *port, bool up);
+int cx_mlx5_eth_get_link_modes(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+int cx_mlx5_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx);
+int cx_mlx5_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
+int cx_mlx5_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
+			    u16 offset, u16 size, u8 *data);
+
+/* dcb.c */
+int cx_mlx5_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc);
+int cx_mlx5_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
+int cx_mlx5_eth_get_ets(struct cx_eth_port *port, struct ieee_ets *ets);
+int cx_mlx5_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
+int cx_mlx5_eth_set_dscp(struct cx_eth_port *port, const u8 *priorities);
+
+/* counters.c */
+extern const char * const cx_mlx5_eth_counters[];
+u32 cx_mlx5_eth_num_counters(const struct cx_eth_port *port);
+int cx_mlx5_eth_read_counters(struct cx_eth_port *port, u64 *values);
+int cx_mlx5_eth_read_pauses(struct cx_eth_port *port, u8 priority, u64 *sent, u64 *received);
+
+#endif

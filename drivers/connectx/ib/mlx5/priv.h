@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What mlx5 adds to the common verbs objects. */
+#ifndef CX_IB_MLX5_PRIV_H
+#define CX_IB_MLX5_PRIV_H
+
+#include <rdma/mlx5-abi.h>
+
+#include <connectx/mlx5.h>
+
+#include "ib/datapath.h"
+
+/* The user index that asks for completions in the first format. */
+#define CX_MLX5_NO_USER_INDEX	CX_MLX5_NUMBER_MASK
+/* Of a page list that the card fetches. */
+#define CX_MLX5_PAGE_LIST_ALIGN	SZ_2K
+#define CX_MLX5_COUNTERS		31
+
+/* What an InfiniBand port's registers said, and the port's state when they did. */
+struct cx_mlx5_link {
+	bool valid;
+	u8 state;
+	u8 width;		/* enum ib_port_width */
+	u16 mtu;		/* bytes */
+	u32 speed;		/* enum ib_port_speed */
+};
+
+struct cx_mlx5_ib_port {
+	struct mutex link_lock;		/* protects @link */
+	struct cx_mlx5_link link;
+	struct mutex gsi_lock;		/* @gsi, and changes to its senders */
+	struct cx_mlx5_ib_qp *gsi;		/* QP1, while it needs senders */
+	u32 counter_set;
+	bool has_counters;
+};
+
+enum cx_mlx5_spare {
+	CX_MLX5_SPARE_PD,
+	CX_MLX5_SPARE_QP_XRCD,
+	CX_MLX5_SPARE_SRQ_XRCD,
+	CX_MLX5_SPARE_CQ,
+	CX_MLX5_SPARE_SRQ,
+	CX_MLX5_SPARE_XRC_SRQ,
+	CX_MLX5_SPARES
+};
+
+struct cx_mlx5_spares {
+	struct mutex lock;		/* held to make one */
+	unsigned long made;
+	u32 number[CX_MLX5_SPARES];
+	struct cx_ib_mem mem;
+	struct cx_eq *eq;
+};
+
+struct cx_mlx5_umr {
+	struct rw_semaphore lock;	/* read to use the queue, written to open it */
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct cx_mlx5_ib_qp *qp;
+	wait_queue_head_t progress;
+
+	/* Requests complete in order, and have numbers from 1. */
+	spinlock_t numbers_lock;
+	u64 posted;
+	u64 completed;
+	u64 first_failed;		/* or 0 */
+};
+
+#define CX_MLX5_CACHE_ORDERS		21	/* tables of up to 2^20 pages */
+#define CX_MLX5_CACHE_KINDS		4	/* of rights that cannot change */
+
+struct cx_mlx5_mkey_cache {
+	spinlock_t lock;		/* protects @buckets and @count */
+	struct list_head buckets[CX_MLX5_CACHE_ORDERS * CX_MLX5_CACHE_KINDS];	/* newest first */
+	unsigned int count;
+	struct delayed_work expiry;
+};
+
+enum cx_mlx5_blueflame {
+	CX_MLX5_BLUEFLAME_UNTESTED,
+	CX_MLX5_BLUEFLAME_WORKS,
+	CX_MLX5_BLUEFLAME_FAILS,
+};
+
+struct cx_mlx5_ib_dev {
+	struct cx_ib_dev base;
+	struct cx_mlx5_spares spares;
+	struct cx_mlx5_umr umr;
+	struct cx_mlx5_mkey_cache cache;
+	atomic_t processes;
+	struct cx_mlx5_ib_port *ports;
+	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
+	atomic_t key_tag;
+	atomic_long_t reg_pages;
+	u32 dump_fill_mkey;		/* discards writes and reads as zeros */
+	struct mutex blueflame_lock;	/* protects @blueflame */
+	enum cx_mlx5_blueflame blueflame;
+	bool roce;
+	u8 umr_fence;			/* MLX5_FENCE_MODE_* */
+	bool umr_fixes_atomic;		/* a key's atomic right cannot change */
+};
+
+struct cx_mlx5_ib_uar {
+	struct cx_ib_mmap map;
+	struct cx_mlx5_dev *hw;
+	struct cx_mlx5_uar uar;
+};
+
+struct cx_mlx5_ib_ucontext {
+	struct cx_ib_ucontext base;
+	struct cx_mlx5_ib_uar *first_uar;	/* until the process asks for it */
+	struct cx_mlx5_ib_uar *fixed_uar;	/* for a library that cannot ask */
+	u32 fixed_registers;
+	u8 cqe_version;
+	bool blueflame;
+};
+
+/* The UAR that a queue rings on, and for a process the hold that keeps it. */
+struct cx_mlx5_doorbell {
+	u32 uar;
+	bool named;			/* by the request */
+	struct rdma_user_mmap_entry *hold;
+};
+
+struct cx_mlx5_ib_ah {
+	struct cx_ib_ah base;
+	struct mlx5_av av;
+};
+
+struct cx_mlx5_ib_cq {
+	struct cx_ib_cq base;
+	struct cx_mlx5_doorbell doorbell;
+	bool padded;
+};
+
+struct cx_mlx5_ib_srq {
+	struct cx_ib_srq base;
+	u32 user_index;
+	bool signed_wqes;
+};
+
+struct cx_mlx5_ib_qp {
+	struct cx_ib_qp base;
+	struct cx_mlx5_doorbell doorbell;
+	u32 user_index;
+	u32 user_flags;			/* MLX5_QP_FLAG_* */
+
+	/* Kernel QPs only; the send queue's lock protects them. */
+	u16 register_offset;
+	u8 next_fence;
+	u8 list_fence;
+
+	/* See gsi.c. */
+	bool has_senders;
+	struct xarray senders;		/* by P_Key index */
+	/* See umr.c. */
+	bool is_umr;
+};
+
+struct cx_mlx5_umr_wr {
+	struct ib_send_wr wr;
+	u32 key;
+	struct mlx5_wqe_umr_ctrl_seg ctrl;
+	struct mlx5_mkey_seg mkc;
+	struct ib_sge list;		/* of pages; may be empty */
+};
+
+struct cx_mlx5_ib_mw {
+	struct ib_mw ib;
+};
+
+#define to_cx_mlx5_ibdev(p)		container_of(p, struct cx_mlx5_ib_dev, base)
+#define to_cx_mlx5_ucontext(p)	container_of(p, struct cx_mlx5_ib_ucontext, base)
+#define to_cx_mlx5_ah(p)		container_of(p, struct cx_mlx5_ib_ah, base)
+#define to_cx_mlx5_cq(p)		container_of(p, struct cx_mlx5_ib_cq, base)
+#define to_cx_mlx5_srq(p)		container_of(p, struct cx_mlx5_ib_srq, base)
+#define to_cx_mlx5_qp(p)		container_of(p, struct cx_mlx5_ib_qp, base)
+
+/* The devices of a common object. */
+#define cx_mlx5_ibdev_of(object)	to_cx_mlx5_ibdev(cx_ibdev_of(object))
+#define cx_mlx5_of(object)	to_cx_mlx5(cx_dev_of(object))
+
+static inline struct cx_mlx5_ib_port *cx_mlx5_ib_port(struct cx_ib_dev *ibdev, u8 number)
+{
+	return &to_cx_mlx5_ibdev(ibdev)->ports[number - 1];
+}
+
+/* ucontext.c */
+extern const struct uapi_definition cx_mlx5_uapi[];
+void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply);
+int cx_mlx5_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata);
+void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *ctx);
+int cx_mlx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs);
+int cx_mlx5_user_index(struct ib_udata *udata, u32 requested, u32 *index);
+int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
+		      phys_addr_t *address, bool *write_combine);
+/* Checks that a UAR that was named is the process's own, or else picks one. */
+int cx_mlx5_doorbell_get(struct cx_mlx5_dev *mdev, struct cx_ib_ucontext *ctx,
+			 struct cx_mlx5_doorbell *doorbell);
+void cx_mlx5_doorbell_put(struct cx_mlx5_doorbell *doorbell);
+
+/* blueflame.c */
+bool cx_mlx5_blueflame_works(struct cx_mlx5_ib_dev *mibdev);
+
+/* sysfs.c */
+extern const struct attribute_group cx_mlx5_sysfs_group;
+
+/* port.c */
+int cx_mlx5_ib_ports_start(struct cx_ib_dev *ibdev);
+void cx_mlx5_ib_ports_stop(struct cx_ib_dev *ibdev);
+void cx_mlx5_port_event(struct cx_ib_port *port, enum cx_event event);
+int cx_mlx5_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
+		    const struct ib_wc *wc, const struct ib_grh *grh,
+		    const void *in, void *out);
+int cx_mlx5_query_node(struct cx_ib_dev *ibdev);
+int cx_mlx5_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
+int cx_mlx5_query_port(struct cx_ib_port *port, struct ib_port_attr *attr);
+int cx_mlx5_read_gids(struct cx_ib_port *port, union ib_gid *table);
+int cx_mlx5_read_pkeys(struct cx_ib_port *port, u16 *table);
+int cx_mlx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
+			  bool reset_qkey_violations);
+
+/* roce.c */
+void cx_mlx5_roce_start(struct cx_mlx5_ib_dev *mibdev);
+void cx_mlx5_roce_stop(struct cx_mlx5_ib_dev *mibdev);
+int cx_mlx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add);
+
+/* counters.c */
+void cx_mlx5_counters_start(struct cx_ib_dev *ibdev);
+void cx_mlx5_counters_stop(struct cx_ib_dev *ibdev);
+int cx_mlx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
+int cx_mlx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
+int cx_mlx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to);
+
+/* spare.c */
+int cx_mlx5_spares_start(struct cx_mlx5_ib_dev *mibdev);
+void cx_mlx5_spares_stop(struct cx_mlx5_ib_dev *mibdev);
+/* Sets @number to that of a spare, which it makes if need be. */
+int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number);
+
+/* mr.c */
+void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access);
+int cx_mlx5_query_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev);
+int cx_mlx5_mr_create(struct cx_ib_mr *mr);
+int cx_mlx5_mr_destroy(struct cx_ib_mr *mr);
+int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata);
+void cx_mlx5_mw_destroy(struct ib_mw *mw);
+
+/* umr.c */
+void cx_mlx5_umr_start(struct cx_mlx5_ib_dev *mibdev);
+void cx_mlx5_umr_stop(struct cx_mlx5_ib_dev *mibdev);
+int cx_mlx5_umr_fixed_rights(const struct cx_mlx5_ib_dev *mibdev);
+bool cx_mlx5_umr_can_load(const struct cx_mlx5_dev *mdev, size_t pages);
+int cx_mlx5_umr_pd(struct cx_mlx5_ib_dev *mibdev, struct ib_pd **pd);
+int cx_mlx5_umr_load(struct cx_ib_mr *mr, u32 key);
+int cx_mlx5_umr_revoke(struct cx_mlx5_ib_dev *mibdev, u32 key);
+int cx_mlx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
+
+/* mkey_cache.c */
+void cx_mlx5_mkey_cache_start(struct cx_mlx5_ib_dev *mibdev);
+void cx_mlx5_mkey_cache_stop(struct cx_mlx5_ib_dev *mibdev);
+size_t cx_mlx5_mkey_cache_table_size(const struct cx_ib_mr *mr);
+bool cx_mlx5_mkey_cache_reuse(struct cx_ib_mr *mr);
+bool cx_mlx5_mkey_cache_keep(struct cx_ib_mr *mr);
+bool cx_mlx5_mkey_cache_empty(struct cx_mlx5_ib_dev *mibdev);
+
+/* cq.c */
+int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata);
+int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq);
+void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq);
+int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
+			 struct ib_udata *udata);
+int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
+
+/* srq.c */
+struct cx_mlx5_srq_attr {
+	const struct cx_ib_mem *mem;
+	u32 entries;
+	u8 shift;
+	bool xrc;
+	bool signed_wqes;
+	u32 user_index;
+	u32 pd;
+	u32 xrcd;		/* these two unless it is an RMP */
+	u32 cq;
+};
+
+/* From interface step 1 on, a plain SRQ is a "receive memory cache". */
+static inline bool cx_mlx5_srq_is_rmp(const struct cx_mlx5_dev *mdev, bool xrc)
+{
+	return mdev->issi && !xrc;
+}
+
+int cx_mlx5_srq_make(struct cx_mlx5_dev *mdev, const struct cx_mlx5_srq_attr *spec, u32 *number);
+void cx_mlx5_srq_unmake(struct cx_mlx5_dev *mdev, bool xrc, u32 number);
+int cx_mlx5_srq_layout(struct cx_ib_srq *srq, struct ib_udata *udata);
+int cx_mlx5_srq_create(struct cx_ib_srq *srq);
+void cx_mlx5_srq_destroy(struct cx_ib_srq *srq);
+int cx_mlx5_srq_arm(struct cx_ib_srq *srq, u32 limit);
+int cx_mlx5_srq_query(struct cx_ib_srq *srq, u32 *limit);
+
+/* ah.c */
+int cx_mlx5_ah_create(struct cx_ib_ah *ah);
+int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata);
+int cx_mlx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
+		       u32 remote_qp);
+void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const void *ads,
+		       struct rdma_ah_attr *ah);
+
+/* qp.c */
+int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc);
+int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
+int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata);
+void cx_mlx5_qp_destroy(struct cx_ib_qp *qp);
+int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
+int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
+
+/* qp_context.c */
+int cx_mlx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		      enum ib_qp_state from, enum ib_qp_state to);
+int cx_mlx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* internal_qp.c */
+struct cx_mlx5_ib_qp *cx_mlx5_internal_qp_open(struct ib_pd *pd, struct ib_qp_init_attr *init,
+					       const struct ib_qp_attr *attr,
+					       struct cx_mlx5_ib_qp *sends_for);
+int cx_mlx5_internal_qp_move(struct cx_mlx5_ib_qp *qp, enum ib_qp_state to,
+			     const struct ib_qp_attr *attr, int mask);
+void cx_mlx5_internal_qp_close(struct cx_mlx5_ib_qp *qp);
+
+/* gsi.c */
+bool cx_mlx5_gsi_needs_senders(struct cx_ib_qp *qp);
+void cx_mlx5_gsi_follow(struct cx_mlx5_ib_qp *gsi, enum ib_qp_state state);
+void cx_mlx5_gsi_pkeys_changed(struct cx_ib_port *port);
+int cx_mlx5_gsi_post_send(struct cx_mlx5_ib_qp *gsi, const struct ib_send_wr *wr,
+			  const struct ib_send_wr **bad_wr);
+
+/* wr.c */
+int cx_mlx5_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad_wr);
+int cx_mlx5_post_umr(struct cx_mlx5_ib_qp *qp, const struct cx_mlx5_umr_wr *wr);
+
+/* poll.c */
+int cx_mlx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc);
+int cx_mlx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
+bool cx_mlx5_cqe_discard(struct cx_ib_qp *qp, const void *entry);
+
+#endif
