@@ -48,8 +48,9 @@ def assert_link(card, view, port, speed, lanes):
 
 
 def assert_no_name_for_link(card, view, port):
-    assert view[f"port {port} active_speed"].startswith("invalid")
-    assert rate(card, port) == ""
+    ethernet = view[f"port {port} link_layer"] == "Ethernet"
+    assert rate(card, port).endswith("(4X QDR)" if ethernet else "X SDR)")
+    assert ibstat(card, port)["State"] == "Active"
     assert (f"{card.address}: port {port} is up in a link mode that this "
             "driver cannot name") in card.guest.dmesg()
 
@@ -80,7 +81,6 @@ def test_events_for_ports_that_are_not_there(card):
     assert events == ["IBV_EVENT_PORT_ACTIVE"]
 
 
-# ibstat gives up on a card if one port has no rate, so those are apart.
 INFINIBAND = {
     "mlx4": [("cx3-ib", [("SDR", 1), ("DDR", 8)]), ("cx3-ib", [("QDR", 12)]),
              ("cx3-ib", [("unknown", 4)])],
