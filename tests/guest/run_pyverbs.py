@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """In a guest: runs rdma-core's suite as Debian ships it, with its options.
 
-Prints one line of JSON for each test, [name, outcome, detail], so that what
-has run is known even if a later test hangs.
+Runs the tests, classes or modules that are named, or all, or with --except all
+others. Prints one line of JSON for each test, [name, outcome, detail], so
+that what has run is known even if a later test hangs.
 """
 import gc
 import gzip
@@ -60,6 +61,18 @@ def run_apart(suite):
         sys.exit(f"the next test ended its process with status {status}")
 
 
+def cases(suite):
+    for part in suite:
+        is_suite = isinstance(part, unittest.TestSuite)
+        yield from cases(part) if is_suite else [part]
+
+
+def is_chosen(test, names):
+    starts = tuple(f"tests.{name}." for name in names)
+    named = f"{test.id()}.".startswith(starts)
+    return not named if "--except" in names else named or not names
+
+
 def main():
     gc.disable()
     if not UNPACKED.exists():
@@ -69,13 +82,10 @@ def main():
     import tests
 
     parser.parse_args()
-    loader = unittest.defaultTestLoader
-    names = sys.argv[1:]
-    suite = (loader.loadTestsFromNames(names, tests) if names
-             else loader.loadTestsFromModule(tests))
-    for part in suite:
-        if part.countTestCases():
-            run_apart(part)
+    for module in unittest.defaultTestLoader.loadTestsFromModule(tests):
+        if chosen := [test for test in cases(module)
+                      if is_chosen(test, sys.argv[1:])]:
+            run_apart(unittest.TestSuite(chosen))
 
 
 if __name__ == "__main__":

@@ -1,82 +1,72 @@
 # SPDX-License-Identifier: GPL-2.0
-"""rdma-core's own test suite, with the stock driver and then with ours."""
-import json
-from collections import Counter
+"""rdma-core's own test suite: what passes, and what passes only with stock."""
+import os
 from pathlib import Path
 
 import pytest
 
-from cxvmlib import Cluster, Node
-from lib import reasons, roce, verbs
+from lib import pyverbs, reasons, roce
 
-RUNNER = Path(__file__).with_name("run_pyverbs.py")
+CARDS = ("cx3-ib", "cx5-ib", "cx7-ib", *roce.CARDS)
+PASSING = Path(__file__).with_name("pyverbs-passing.txt")
 LACKING = Path(__file__).with_name("pyverbs-lacking.txt")
-VENDOR_SUITES = ("test_mlx5_", "test_efa")
-# This test expects six sends to have completed as soon as they are posted. If
-# the host is busy they have not, and stock mlx4 gives another errno.
-LOST_RACE = ("stock", "test_cq.CQTest.test_resize_cq",
-             "AssertionError: 12 != 22")
+HEADING = f"""\
+# SPDX-License-Identifier: GPL-2.0
+# The tests of rdma-core's suite that pass with this driver: an x for each of
+# {" ".join(CARDS)}
+"""
+
+each_card = pytest.mark.parametrize("card", CARDS)
 
 
-def run_suite(guest, card, driver):
-    """Returns {test: (outcome, detail)}."""
-    guest.load(driver)
-    command = ["python3", RUNNER]
-    if card in roce.CARDS:
-        port = roce.bring_up(guest)[card]
-        if card == "cx5-vf":
-            # The raw-packet tests send to a group that they never join.
-            guest.run(f"ip link set {port.netdev} allmulticast on")
-        command += ["--dev", port.device, "--gid", port.gid_index()]
-    lines = guest.run(command, timeout=1800).stdout.splitlines()
-    guest.unload()
-    return {name: (outcome, detail) for name, outcome, detail
-            in map(json.loads, lines)}
+def read_passing():
+    """Returns {card: its tests}."""
+    text = PASSING.read_text()
+    assert text.startswith(HEADING)
+    rows = [line.split() for line in text.removeprefix(HEADING).splitlines()]
+    return {card: {name for marks, name in rows if marks[column] == "x"}
+            for column, card in enumerate(CARDS)}
 
 
-@pytest.fixture(scope="module", params=[
-    "cx3-ib", "cx5-ib", *(pytest.param(card, marks=pytest.mark.full)
-                          for card in ("cx7-ib", *roce.CARDS))])
-def card(request):
-    return request.param
+def add_passing(card, names):
+    passing = read_passing()
+    passing[card] |= names
+    PASSING.write_text(HEADING + "".join(
+        "".join(".x"[name in tests] for tests in passing.values())
+        + f" {name}\n" for name in sorted(set().union(*passing.values()))))
 
 
-@pytest.fixture(scope="module")
-def results(card):
-    with Cluster([Node([card], driver="none")]) as cluster:
-        guest = cluster.guests[0]
-        guest.run("sysctl vm.nr_hugepages=4")
-        return {driver: run_suite(guest, card, driver)
-                for driver in verbs.DRIVERS}
+@each_card
+def test_the_listed_tests_pass(card, record_property):
+    listed = read_passing()[card]
+    results = pyverbs.run(card, "connectx", *sorted(listed))
+    pyverbs.assert_none_failed(results)
+    assert pyverbs.having("skipped", results) == {}
+    assert results.keys() == listed
+    record_property("figure", f"pyverbs, {card}, ours: {len(listed)} passed")
 
 
-def having(outcome, results):
-    return {name: detail for name, (found, detail) in results.items()
-            if found == outcome}
+@each_card
+def test_all_others_are_skipped(card):
+    results = pyverbs.run(card, "connectx", "--except", *read_passing()[card])
+    passed = set(pyverbs.having("passed", results))
+    if os.environ.get("ADD_PASSES"):
+        add_passing(card, passed)
+    pyverbs.assert_none_failed(results)
+    assert results and passed <= read_passing()[card], (
+        f"ADD_PASSES=1 adds the new passes to {PASSING.name}")
 
 
-def test_nothing_fails(card, results, record_property):
-    for driver, tests in results.items():
-        totals = Counter(outcome for outcome, _ in tests.values())
-        record_property("figure", f"pyverbs, {card}, {driver}: " + ", ".join(
-            f"{totals[outcome]} {outcome}"
-            for outcome in ("passed", "skipped", "failed")))
-    assert results["connectx"].keys() == results["stock"].keys()
-    assert having("passed", results["connectx"])
-    failed = [f"{driver}: {name}\n{detail}"
-              for driver, tests in results.items()
-              for name, detail in having("failed", tests).items()
-              if (driver, name, detail.splitlines()[-1]) != LOST_RACE]
-    assert not failed, "\n".join(failed)
-
-
-def test_what_only_stock_passes_is_listed(card, results):
-    ours = results["connectx"]
-    lost = {f"{card} {name}" for name in having("passed", results["stock"])
-            if ours[name][0] != "passed"
-            and not name.startswith(VENDOR_SUITES)}
-    listed = {line for line in reasons.read(LACKING)
-              if line.startswith(f"{card} ")}
+@each_card
+def test_what_only_stock_passes_has_a_reason(card, record_property):
+    results = pyverbs.of_stock(card)
+    passed = pyverbs.having("passed", results).keys()
+    record_property("figure", f"pyverbs, {card}, stock: {len(passed)} passed")
+    ours = read_passing()[card]
+    assert ours and ours <= results.keys()
+    lost = passed - ours
+    listed = {entry.difference for entry in reasons.entries(LACKING)
+              if card in entry.cards}
     assert lost == listed, "\n".join(
-        f"{'add' if line in lost else 'remove'}: {line}"
-        for line in sorted(lost ^ listed))
+        f"{'add' if name in lost else 'remove'}, on {card}: {name}"
+        for name in sorted(lost ^ listed))
