@@ -136,7 +136,7 @@ def test_bad_icm_addresses(hca, status, reason, address):
     ({"altc_base": TABLES["qpc"] + MAPPED}, "QPC and ALTC tables overlap"),
     ({"mcg_base": CMPT_PART // 2}, "MCG and cMPT tables overlap"),
     ({"mcg_base": ICM_SIZE + SLOT}, "MCG table ends past"),
-    ({"ipoib_checksum": 1}, "does not offer ipoib_checksum"),
+    ({"rss_fragments": 1}, "does not offer rss_fragments"),
 ])
 def test_bad_init_hca(hca, changes, reason):
     hca.run_fw().map_icm()
@@ -213,7 +213,7 @@ def test_the_mask_hides_features_from_drivers_alone(cxemu):
     with powered_on(cxemu, "caps.xrc=0", name="cx3pro-eth") as hca:
         seen = hca.run_fw().query("QUERY_DEV_CAP", "dev_cap")
     assert real["flags"] == 0xeeff1f9df677fbef
-    assert (real["ipoib_checksum"], seen["ipoib_checksum"]) == (1, 0)
+    assert (real["keep_fcs"], seen["keep_fcs"]) == (1, 0)
     assert (real["xrc"], seen["xrc"], seen["atomic"]) == (1, 0, 1)
 
 
