@@ -36,7 +36,8 @@ install-modules: all
 # cxvm builds the driver and the emulator for its guests, so it takes their sources.
 install-tools:
 	$(IN_SCRATCH) $(MAKE) -C tools/ctl O="$$O" DESTDIR='$(STAGE)' PREFIX='$(PREFIX)' install
-	tools/install/copy-sources '$(TOP)/share/connectx' drivers include tools/emu tools/vm
+	tools/install/copy-sources '$(TOP)/share/connectx' drivers include \
+		tools/emu tools/lib tools/vm
 	ln -sfn ../../cards '$(TOP)/share/connectx/tools/emu/cards'
 	ln -sf ../share/connectx/tools/vm/cxvm '$(TOP)/bin/cxvm'
 	install -D -m 644 -t '$(TOP)/lib/udev/rules.d' tools/install/76-connectx.rules

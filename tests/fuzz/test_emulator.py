@@ -50,7 +50,7 @@ TARGETS = {
 
 @pytest.fixture(scope="session")
 def built():
-    return compile_targets("emulator", ["tools/emu"])
+    return compile_targets("emulator", ["tools/emu", "tools/lib"])
 
 
 def write_script(cxemu, family, profile, write):

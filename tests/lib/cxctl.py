@@ -13,7 +13,7 @@ WORK = "/mnt/work"
 @functools.cache
 def program():
     return build.guest_programs("tools/ctl", DEFAULT_DISTRO,
-                                "tools/emu") / "cxctl"
+                                *build.EMULATOR_SOURCES) / "cxctl"
 
 
 def inside(folder, argv, text=None):

@@ -9,15 +9,16 @@ import re
 import runpy
 import struct
 
-from cxvmlib.spec import PROFILES
+from cxvmlib.cache import SOURCE
 from lib.bare import PAGE, BareDriver
 from lib.standalone import Standalone, card
 
-SOURCE = PROFILES.parent / "mlx4"
-LAYOUTS = runpy.run_path(str(SOURCE / "layouts.py"))["parse"](
-    "".join(path.read_text() for path in SOURCE.glob("layouts/*.txt")))
+TABLES = SOURCE / "tools/lib/mlx4"
+OPCODES_H = SOURCE / "tools/emu/mlx4/opcodes.h"
+LAYOUTS = runpy.run_path(str(TABLES / "layouts.py"))["parse"](
+    "".join(path.read_text() for path in TABLES.glob("layouts/*.txt")))
 OPCODES = {name: int(number, 16) for name, number in re.findall(
-    r"OP_(\w+)\s*= (\w+)", (SOURCE / "opcodes.h").read_text())}
+    r"OP_(\w+)\s*= (\w+)", OPCODES_H.read_text())}
 
 MEMORY = 128 << 20
 HCR, OWNERSHIP, RESET, HARDWARE_ID, SEMAPHORE = (

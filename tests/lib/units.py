@@ -19,7 +19,7 @@ def compile_units(name):
             {build.MOUNT: directory}), f"building {folder}")
 
     directory = build.from_sources(
-        f"{name}-tests", [folder, "tests/emu/units", "tools/emu"],
+        f"{name}-tests", [folder, "tests/emu/units", *build.EMULATOR_SOURCES],
         HOST.key, make)
     return HOST.inside([f"{build.MOUNT}/out/tests"], {build.MOUNT: directory})
 

@@ -14,7 +14,7 @@ DRIVER = "drivers/connectx/"
 MLX4_ROWS = DRIVER + "core/mlx4/caps.c"
 MLX5_FEATURES = DRIVER + "ib/mlx5/device.c"
 MLX4_MASK, MLX5_MASK = "tools/emu/mlx4/caps.c", "tools/emu/mlx5/mask.c"
-MLX4_LAYOUT = "tools/emu/mlx4/layouts/firmware.txt"
+MLX4_LAYOUT = "tools/lib/mlx4/layouts/firmware.txt"
 # The last bit of each word of flags in QUERY_DEV_CAP, counted from the first.
 MLX4_FLAG_WORDS = {"DEV_CAP": 0x48 * 8 - 1, "BMME": 0x98 * 8 - 1}
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make [O=DIR] builds DIR/cxctl, and "make install" installs it under
-# $(DESTDIR)$(PREFIX). It reads profiles with the emulator's own code.
+# $(DESTDIR)$(PREFIX). It shares ../lib with the emulator, whose sources it reads
+# only for the names of the keys that a profile may have.
 #
 # Each folder uses only those below it:
 #   cmd/     one file for each command
@@ -15,9 +16,9 @@ PREFIX ?= /usr/local
 CARDS ?= $(abspath ../emu/cards)
 
 LIBRARIES := glib-2.0 json-c libibverbs libpci
-SHARED := bits.c error.c profile.c raw_pages.c settings.c
+SHARED := $(wildcard ../lib/*.c)
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c */*.c))) \
-	$(SHARED:%.c=$(O)/emu/%.o)
+	$(SHARED:../%.c=$(O)/%.o)
 TABLES := $(addprefix $(O)/,emulator_keys.inc mlx4_fields.inc mlx5_keys.inc)
 
 CFLAGS ?= -O2 -g
@@ -36,13 +37,13 @@ $(O)/%.o: %.c Makefile | $(TABLES)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(O)/emu/%.o: ../emu/%.c Makefile
+$(O)/lib/%.o: ../lib/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(O)/mlx4_fields.inc: host/mlx4_fields.awk ../emu/mlx4/layouts/firmware.txt
+$(O)/mlx4_fields.inc: host/mlx4_fields.awk ../lib/mlx4/layouts/firmware.txt
 $(O)/mlx5_keys.inc: clone/mlx5_keys.awk clone/mlx5_keys.txt
-$(O)/emulator_keys.inc: clone/emulator_keys.awk $(wildcard ../emu/*.c ../emu/*/*.c)
+$(O)/emulator_keys.inc: clone/emulator_keys.awk $(SHARED) $(wildcard ../emu/*.c ../emu/*/*.c)
 
 $(TABLES):
 	@mkdir -p $(@D)

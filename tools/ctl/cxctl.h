@@ -3,7 +3,7 @@
 #ifndef CXCTL_H
 #define CXCTL_H
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 /* As diff(1) has them. */
 enum status {

@@ -9,13 +9,13 @@ endif
 
 LIBRARIES := glib-2.0 json-c libpcap zlib
 SOURCES := $(wildcard *.c */*.c)
-OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+OBJECTS := $(SOURCES:%.c=$(O)/%.o) $(patsubst ../%.c,$(O)/%.o,$(wildcard ../lib/*.c))
 GENERATED :=
 
 CFLAGS ?= -O2 -g
 EMU_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
 	-Wno-missing-field-initializers -Wmissing-prototypes -Werror=implicit-function-declaration \
-	-I. -I$(O) -idirafter $(KHEADERS) $(shell pkg-config --cflags $(LIBRARIES))
+	-I. -I.. -I$(O) -idirafter $(KHEADERS) $(shell pkg-config --cflags $(LIBRARIES))
 EMU_LIBS := $(shell pkg-config --libs $(LIBRARIES))
 
 $(O)/cxemu: $(OBJECTS)
@@ -24,6 +24,10 @@ $(O)/cxemu: $(OBJECTS)
 include $(wildcard */rules.mk)
 
 $(O)/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(EMU_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/lib/%.o: ../lib/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(EMU_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -3,7 +3,7 @@
 #include "control.h"
 #include "engine/engine.h"
 #include "fabric/fabric.h"
-#include "fault.h"
+#include "fault/fault.h"
 
 struct invocation {
 	const GPtrArray *cards;

@@ -3,7 +3,7 @@
 #ifndef CXEMU_CONTROL_H
 #define CXEMU_CONTROL_H
 
-#include "card.h"
+#include "core/card.h"
 
 #define CONTROL_MAX_LINE 1024
 

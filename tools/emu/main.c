@@ -18,12 +18,12 @@
 #include <unistd.h>
 
 #include "control.h"
-#include "fault.h"
-#include "fields.h"
-#include "latency.h"
-#include "nic.h"
+#include "core/latency.h"
+#include "fabric/nic.h"
+#include "fault/fault.h"
+#include "io/fields.h"
 #include "options.h"
-#include "vfio.h"
+#include "vfio/vfio.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_VIOLATIONS, EXIT_UNUSABLE };
 

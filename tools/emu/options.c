@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "error.h"
-#include "fault.h"
+#include "fault/fault.h"
+#include "lib/error.h"
 #include "options.h"
 
 static gboolean add_card(const char *name, const char *value, void *data, GError **error)

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dma.h"
-#include "pci.h"
+#include "pci/dma.h"
+#include "pci/pci.h"
 #include "rig.h"
 
 #define PAGE	DMA_PAGE_SIZE

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "fields.h"
+#include "io/fields.h"
 #include "rig.h"
 
 static bool bit_at(const u8 *bytes, unsigned int bit)

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "fault.h"
+#include "fault/fault.h"
 #include "rig.h"
 
 static void send_data(struct port *port, u16 dlid, u16 pkey)

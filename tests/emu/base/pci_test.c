@@ -3,7 +3,7 @@
 #include <linux/pci_regs.h>
 #include <sys/eventfd.h>
 
-#include "pci.h"
+#include "pci/pci.h"
 #include "rig.h"
 
 #define PCIE	0x60

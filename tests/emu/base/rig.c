@@ -3,7 +3,7 @@
 #include <linux/pci_regs.h>
 #include <unistd.h>
 
-#include "pci.h"
+#include "pci/pci.h"
 #include "rig.h"
 
 static const char rig_profile[] =

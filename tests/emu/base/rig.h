@@ -3,7 +3,7 @@
 #ifndef TESTS_BASE_RIG_H
 #define TESTS_BASE_RIG_H
 
-#include "card.h"
+#include "core/card.h"
 #include "fabric/mad.h"
 
 #define RIG_CARDS 3

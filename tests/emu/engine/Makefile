@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TESTED := engine/*.c ethernet/parse.c ethernet/offload.c bits.c
+TESTED := emu/engine/*.c emu/ethernet/parse.c emu/ethernet/offload.c lib/bits.c
 include ../units/rules.mk

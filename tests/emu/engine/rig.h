@@ -6,7 +6,7 @@
 #ifndef RIG_H
 #define RIG_H
 
-#include "card.h"
+#include "core/card.h"
 #include "engine/engine.h"
 #include "fabric/port.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the engine needs of the rest of the emulator: memory, ports and a wire. */
-#include "dma.h"
 #include "engine/roce_packet.h"
+#include "pci/dma.h"
 #include "rig.h"
 
 struct wire wire;

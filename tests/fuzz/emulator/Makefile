@@ -4,11 +4,13 @@
 
 include ../sanitizers.mk
 
-EMU := ../../../tools/emu
+TOOLS := ../../../tools
+EMU := $(TOOLS)/emu
 LIBRARIES := glib-2.0 json-c libpcap zlib
 EMU_SOURCES := $(filter-out %/main.c,$(wildcard $(EMU)/*.c $(EMU)/*/*.c))
-EMU_OBJECTS := $(EMU_SOURCES:$(EMU)/%.c=$(O)/emu/%.o)
-CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(EMU) $(SANITIZERS) \
+EMU_OBJECTS := $(EMU_SOURCES:$(EMU)/%.c=$(O)/emu/%.o) \
+	$(patsubst $(TOOLS)/%.c,$(O)/emu/%.o,$(wildcard $(TOOLS)/lib/*.c))
+CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(EMU) -I$(TOOLS) $(SANITIZERS) \
 	$(shell pkg-config --cflags $(LIBRARIES))
 
 all: $(O)/card $(O)/profile

@@ -10,11 +10,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "card.h"
-#include "dma.h"
+#include "core/card.h"
 #include "engine/engine.h"
 #include "fabric/fabric.h"
-#include "pci.h"
+#include "pci/dma.h"
+#include "pci/pci.h"
 #include "script.h"
 #include "wire.h"
 

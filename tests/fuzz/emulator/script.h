@@ -3,7 +3,7 @@
 #ifndef CX_FUZZ_SCRIPT_H
 #define CX_FUZZ_SCRIPT_H
 
-#include "bits.h"
+#include "lib/bits.h"
 
 enum step_kind {
 	STEP_MOVE,		/* the steps before the first of these set the card up */

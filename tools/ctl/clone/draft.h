@@ -7,8 +7,8 @@
 #ifndef CXCTL_DRAFT_H
 #define CXCTL_DRAFT_H
 
-#include "emu/error.h"
 #include "host/report.h"
+#include "lib/error.h"
 
 struct draft {
 	const struct chip *chip;

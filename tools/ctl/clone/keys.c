@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "clone/keys.h"
-#include "emu/settings.h"
 #include "host/fields.h"
 #include "host/system.h"
+#include "lib/settings.h"
 
 #define ANY	-1
 

@@ -3,8 +3,8 @@
 #ifndef CXCTL_KEYS_H
 #define CXCTL_KEYS_H
 
-#include "emu/profile.h"
 #include "host/chips.h"
+#include "lib/profile.h"
 
 /* Fails at the first key, in the file or its bases, that no card of @family has. */
 bool keys_check(const struct profile *profile, enum family family, GError **error);

@@ -3,7 +3,7 @@
 #ifndef CXCTL_PASTE_H
 #define CXCTL_PASTE_H
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 struct pasted_field {
 	unsigned int line;

@@ -10,10 +10,10 @@
 #include "clone/draft.h"
 #include "clone/keys.h"
 #include "clone/side.h"
-#include "emu/raw_pages.h"
-#include "emu/settings.h"
 #include "host/fields.h"
 #include "host/system.h"
+#include "lib/raw_pages.h"
+#include "lib/settings.h"
 
 /* What the emulator makes of the keys that a clone writes, where a profile leaves them out. */
 static const char *const presets[][2] = {

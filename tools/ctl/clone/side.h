@@ -3,8 +3,8 @@
 #ifndef CXCTL_SIDE_H
 #define CXCTL_SIDE_H
 
-#include "emu/profile.h"
 #include "host/chips.h"
+#include "lib/profile.h"
 
 struct side {
 	struct profile *profile;

@@ -5,7 +5,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 struct loopback {
 	struct ibv_context *context;

@@ -3,7 +3,7 @@
 #ifndef CXCTL_PRIVACY_H
 #define CXCTL_PRIVACY_H
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 /* @text without anything that could be a MAC or a GUID. The caller frees it. */
 char *without_identities(const char *text);

@@ -3,7 +3,7 @@
 #ifndef CXCTL_CHIPS_H
 #define CXCTL_CHIPS_H
 
-#include "emu/bits.h"
+#include "lib/bits.h"
 
 #define VENDOR_MELLANOX	0x15b3
 

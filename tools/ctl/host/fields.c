@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * mlx4's rows are made from the emulator's layouts. mlx5's are the fields of
+ * mlx4's rows are made from tools/lib/mlx4/layouts. mlx5's are the fields of
  * mlx5_ifc.h that matter to users, so that no kernel headers are needed here;
  * a test holds them against the emulator's, which are made from that header.
  */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turns the emulator's mlx4 layouts that are profile keys into rows for fields.c.
+# Turns the mlx4 layouts that are profile keys into rows for fields.c.
 
 function row(prefix, page) {
 	count = split($3, bits, ":")

@@ -3,7 +3,7 @@
 #ifndef CXCTL_NAMESPACES_H
 #define CXCTL_NAMESPACES_H
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 struct namespace {
 	const char *title;	/* its name or path, or "that of PROCESS" */

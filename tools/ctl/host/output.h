@@ -8,7 +8,7 @@
 
 #include <json.h>
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 

@@ -3,9 +3,9 @@
 #ifndef CXCTL_PAGES_H
 #define CXCTL_PAGES_H
 
-#include "emu/raw_pages.h"
 #include "host/fields.h"
 #include "host/function.h"
+#include "lib/raw_pages.h"
 
 /*
  * Name -> struct raw_page, for a function that the driver has or refused last.

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "emu/error.h"
+#include "lib/error.h"
 
 struct open_file {
 	pid_t pid;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <arpa/inet.h>
 
-#include "card.h"
+#include "core/card.h"
+#include "io/report.h"
 #include "network.h"
-#include "report.h"
 
 void engine_init(struct engine *engine, const struct engine_ops *ops, struct card *card)
 {

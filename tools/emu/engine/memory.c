@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "memory.h"
 
-#include "dma.h"
+#include "pci/dma.h"
 
 /* How many keys may stand behind the one that was named. */
 #define MAX_INDIRECTION 4

@@ -2,7 +2,7 @@
 /* What both links share: sending, and the header checks of section 9.6 of the specification. */
 #include "network.h"
 
-#include "card.h"
+#include "core/card.h"
 #include "ipoib.h"
 #include "link_layer.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "packet.h"
 
-#include "bits.h"
+#include "lib/bits.h"
 
 #define LNH_LOCAL		2
 #define LNH_GLOBAL		3

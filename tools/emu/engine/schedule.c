@@ -8,7 +8,7 @@
  * packet to be delivered, answered and the answer delivered.  So however long
  * the host keeps this process waiting, only a lost packet times out.
  */
-#include "card.h"
+#include "core/card.h"
 #include "transport.h"
 
 #define PACKETS_PER_TURN	16

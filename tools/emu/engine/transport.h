@@ -15,7 +15,7 @@
 #ifndef CXEMU_ENGINE_TRANSPORT_H
 #define CXEMU_ENGINE_TRANSPORT_H
 
-#include "bits.h"
+#include "lib/bits.h"
 #include "memory.h"
 
 #define ATOMIC_BYTES		8

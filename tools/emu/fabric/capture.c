@@ -7,8 +7,8 @@
 #include <pcap/pcap.h>
 #include <zlib.h>
 
-#include "error.h"
 #include "fabric/internal.h"
+#include "lib/error.h"
 
 #define ERF_ETHERNET		2
 #define ERF_ETHERNET_PAD	2

@@ -3,7 +3,7 @@
 
 #include "ethernet/ethernet.h"
 #include "fabric/internal.h"
-#include "fault.h"
+#include "fault/fault.h"
 
 static void count(struct port_traffic *traffic, const struct frame *frame)
 {

@@ -5,7 +5,7 @@
  */
 
 #include "fabric/mad.h"
-#include "fault.h"
+#include "fault/fault.h"
 
 /* Answers to a turn's frames are delivered in the same turn, up to this many. */
 #define EXTRA_DELIVERIES 256

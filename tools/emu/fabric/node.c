@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "card.h"
+#include "core/card.h"
 #include "fabric/mad.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 /* Under Mellanox's OUI, which tools look for. */
 #define FIRST_GUID	0x0002c90300e00000

@@ -8,7 +8,7 @@
 #ifndef CXEMU_FABRIC_PORT_H
 #define CXEMU_FABRIC_PORT_H
 
-#include "bits.h"
+#include "lib/bits.h"
 
 #define MAD_SIZE		256
 #define NODE_DESCRIPTION_SIZE	64

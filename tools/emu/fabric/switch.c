@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The switch: it has as many ports as there are cables, and forwards by its tables. */
 
-#include "card.h"
+#include "core/card.h"
 #include "fabric/mad.h"
 
 #define MAX_PORTS		254

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "armed.h"
-#include "pending.h"
+#include "core/pending.h"
 
 static GList *cards;
 

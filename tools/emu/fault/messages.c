@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Faults of single commands, replies and events. */
 #include "armed.h"
-#include "pending.h"
+#include "core/pending.h"
 
 #define MOST_DWORDS_SPOILED 4
 

@@ -3,7 +3,7 @@
 #ifndef CXEMU_FAULT_SPEC_H
 #define CXEMU_FAULT_SPEC_H
 
-#include "fault.h"
+#include "fault/fault.h"
 
 /* The values of "forever" and "all", and of "any". */
 #define FAULT_ENDLESS	INT64_MAX

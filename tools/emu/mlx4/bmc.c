@@ -6,8 +6,8 @@
  * request with GET_OP_REQ, and acknowledges it with the same command.
  */
 #include "ether.h"
+#include "io/report.h"
 #include "opcodes.h"
-#include "report.h"
 
 #define MAC_OFFSET		0x80		/* from the port's own */
 #define MAC_IPV6_ALL_NODES	0x333300000001

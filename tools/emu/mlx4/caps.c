@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What firmware says about itself. The pages hold the profile's values, possible or not. */
+#include "lib/raw_pages.h"
 #include "mlx4.h"
-#include "raw_pages.h"
 
 /*
  * The mask: what real cards offer and this firmware does not model. Drivers see

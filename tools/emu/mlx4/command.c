@@ -4,7 +4,7 @@
  * moves the mailboxes, so that a handler only sees bytes in and bytes out.
  */
 #include "ether.h"
-#include "fault.h"
+#include "fault/fault.h"
 #include "opcodes.h"
 
 /**

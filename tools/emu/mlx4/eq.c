@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event queues and interrupts. An EQ interrupts once, and then not until it is armed again. */
-#include "fault.h"
+#include "fault/fault.h"
 #include "mlx4.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 #define STATE_ARMED	0x9
 #define STATE_FIRED	0xa

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Power-on, reset and power-off. */
 #include "ether.h"
-#include "pci.h"
-#include "report.h"
+#include "io/report.h"
+#include "pci/pci.h"
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx4_fetch_send,

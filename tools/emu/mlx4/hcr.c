@@ -4,7 +4,7 @@
  * One that asks for an event frees it at once, and gets its result there alone,
  * so that several can be under way.
  */
-#include "fault.h"
+#include "fault/fault.h"
 #include "mlx4.h"
 #include "opcodes.h"
 

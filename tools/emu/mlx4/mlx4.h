@@ -13,15 +13,15 @@
 
 #include <inttypes.h>
 
-#include "card.h"
-#include "dma.h"
+#include "core/card.h"
+#include "core/pending.h"
 #include "engine/engine.h"
 #include "fabric/port.h"
-#include "fields.h"
+#include "io/fields.h"
 #include "mlx4_layouts.h"
-#include "pending.h"
+#include "pci/dma.h"
 
-/* Fields, by their names in layouts/. */
+/* Fields, by their names in tools/lib/mlx4/layouts/. */
 #define PLACE(layout, field)	{ .bit = layout##_##field##_BIT, .width = layout##_##field##_WIDTH }
 #define GET(layout, buffer, field) \
 	get_bits(buffer, layout##_##field##_BIT, layout##_##field##_WIDTH)

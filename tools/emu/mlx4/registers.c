@@ -5,9 +5,9 @@
  * (UARs), then a BlueFlame page for each; processes map those, so whatever is
  * written there in error is only counted.
  */
-#include "fault.h"
+#include "fault/fault.h"
 #include "mlx4.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 #define REGISTER_BAR		0
 #define HCR			0x80680

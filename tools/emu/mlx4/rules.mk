@@ -2,6 +2,6 @@
 
 GENERATED += $(O)/mlx4_layouts.h
 
-$(O)/mlx4_layouts.h: mlx4/layouts.py $(wildcard mlx4/layouts/*.txt)
+$(O)/mlx4_layouts.h: ../lib/mlx4/layouts.py $(wildcard ../lib/mlx4/layouts/*.txt)
 	@mkdir -p $(@D)
 	python3 $^ > $@

@@ -7,7 +7,7 @@
  * that fits the field is passed on as it stands, however impossible.
  */
 #include "command.h"
-#include "raw_pages.h"
+#include "lib/raw_pages.h"
 
 #define LONGEST_VALUE 48
 

@@ -3,7 +3,7 @@
 #ifndef CXEMU_MLX5_CAPS_H
 #define CXEMU_MLX5_CAPS_H
 
-#include "card.h"
+#include "core/card.h"
 #include "ifc.h"
 
 #define CAP_PAGE_SIZE (IFC_WIDTH(query_hca_cap_out, capability) / 8)

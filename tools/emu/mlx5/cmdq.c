@@ -7,9 +7,9 @@
  * the command has run. Later commands overtake one that waits, as for pages.
  */
 #include "command.h"
-#include "dma.h"
 #include "eq.h"
-#include "fault.h"
+#include "fault/fault.h"
+#include "pci/dma.h"
 
 #define DESCRIPTOR_TYPE_PCIE	7
 #define INLINE_SIZE		16

@@ -9,8 +9,8 @@
 #ifndef CXEMU_MLX5_COMMAND_H
 #define CXEMU_MLX5_COMMAND_H
 
+#include "core/pending.h"
 #include "hca.h"
-#include "pending.h"
 
 /* The emulator's own limit on an input, an output, or the translations of one key. */
 #define LONGEST_MESSAGE (256 << 20)

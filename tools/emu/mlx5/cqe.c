@@ -2,7 +2,7 @@
 /* The entries of a completion queue. */
 #include <netinet/in.h>
 
-#include "dma.h"
+#include "pci/dma.h"
 #include "qp.h"
 
 /* In the manner of mlx5_ifc.h. Scattered data covers the first 32 bytes. */

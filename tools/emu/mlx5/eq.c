@@ -4,10 +4,10 @@
  * is created, after an interrupt, or after a doorbell without the arm bit.
  */
 #include "command.h"
-#include "dma.h"
 #include "eq.h"
-#include "fault.h"
-#include "pci.h"
+#include "fault/fault.h"
+#include "pci/dma.h"
+#include "pci/pci.h"
 
 #define INDEX_MASK 0xffffff
 

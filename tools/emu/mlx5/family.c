@@ -3,8 +3,8 @@
 #include "eq.h"
 #include "fabric/fabric.h"
 #include "hca.h"
-#include "pci.h"
-#include "report.h"
+#include "io/report.h"
+#include "pci/pci.h"
 
 #define SMP_DATA	64
 #define PORT_INFO_SIZE	64

@@ -5,7 +5,7 @@
  * Another space holds the semaphore by which functions agree who resets the chip.
  */
 #include "hca.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 enum gateway_register {
 	GATEWAY_CONTROL		= 0x04,

@@ -12,7 +12,7 @@
 #define CXEMU_MLX5_HCA_H
 
 #include "caps.h"
-#include "card.h"
+#include "core/card.h"
 #include "engine/engine.h"
 #include "fabric/port.h"
 #include "nic.h"

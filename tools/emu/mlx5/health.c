@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The health buffer, in which firmware describes an error. */
-#include "fault.h"
+#include "fault/fault.h"
 #include "hca.h"
 
 enum health_register {

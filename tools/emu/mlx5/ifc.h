@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "fields.h"
+#include "io/fields.h"
 
 #define DECLARE_FLEX_ARRAY(type, name) struct { type name[0]; }
 #include <linux/mlx5/mlx5_ifc.h>

@@ -3,7 +3,7 @@
 #include "command.h"
 #include "eq.h"
 #include "mkey.h"
-#include "pci.h"
+#include "pci/pci.h"
 #include "qp.h"
 
 #define PCI_VENDOR_MELLANOX	0x15b3

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The registers of a port's link: its speed, MTU, state and cable. */
-#include "pci.h"
+#include "pci/pci.h"
 #include "registers.h"
 
 #define PROTOCOL_IB		BIT(0)

@@ -7,7 +7,7 @@
  * Any other lists its addresses in its vport, for the manager to act on.
  */
 #include "command.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 #define DEFAULT_MTU	1522
 #define LIST_ENTRY_SIZE	IFC_SIZE(mac_address_layout)

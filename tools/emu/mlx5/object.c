@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of firmware objects. */
 #include "command.h"
-#include "report.h"
+#include "io/report.h"
 
 static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_FLOW_GROUP] = &mlx5_flow_group_type,

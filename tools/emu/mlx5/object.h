@@ -6,7 +6,7 @@
 #ifndef CXEMU_MLX5_OBJECT_H
 #define CXEMU_MLX5_OBJECT_H
 
-#include "card.h"
+#include "core/card.h"
 
 struct command;
 struct hca;

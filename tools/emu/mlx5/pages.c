@@ -7,9 +7,9 @@
  * objects fill that, and to have them taken back as objects go.
  */
 #include "command.h"
-#include "dma.h"
 #include "eq.h"
-#include "fault.h"
+#include "fault/fault.h"
+#include "pci/dma.h"
 
 /* A ConnectX-4 Lx wanted 8,636 more pages with log_max_qp at 17 than at 14. */
 #define INIT_BYTES_PER_QP	308

@@ -5,7 +5,7 @@
  * selects. It ignores the rest, so a value given at the wrong step is lost.
  */
 #include "command.h"
-#include "pci.h"
+#include "pci/pci.h"
 #include "qp.h"
 
 #define FIELD(name)	{ IFC_PLACE(qpc, name) }

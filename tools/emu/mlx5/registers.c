@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ACCESS_REG, and the registers that describe the card as a whole. */
-#include "pci.h"
+#include "pci/pci.h"
 #include "registers.h"
 
 #define MULTIPLIER_SECONDS	1

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue's buffer and doorbell record, in guest memory. */
 #include "command.h"
-#include "dma.h"
+#include "pci/dma.h"
 #include "ring.h"
 
 #define RECORD_SIZE 8

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The initialisation segment: the registers at the start of BAR0. */
-#include "fault.h"
+#include "fault/fault.h"
 #include "hca.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 enum segment_register {
 	FIRMWARE_VERSION	= 0x0000,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a send WQE to the engine's work request. */
 #include "mkey.h"
-#include "pci.h"
+#include "pci/pci.h"
 #include "qp.h"
 
 #define LONGEST_READ_WQE	512

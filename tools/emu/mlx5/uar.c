@@ -5,7 +5,7 @@
  */
 #include "command.h"
 #include "eq.h"
-#include "pci.h"
+#include "pci/pci.h"
 #include "qp.h"
 
 enum uar_register {

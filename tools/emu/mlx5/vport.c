@@ -4,7 +4,7 @@
  * datagrams (MAD_IFC) and commands for its virtual port, of which some need ib_virt.
  */
 #include "command.h"
-#include "pci.h"
+#include "pci/pci.h"
 
 #define WHOLE_TABLE		0xffff
 #define VPORT_POLICY_FOLLOW	2

@@ -17,6 +17,7 @@ from .tree import HOST
 MOUNT = "/mnt/build"
 DRIVER = "drivers/connectx"
 DRIVER_SOURCES = ["drivers", "include"]
+EMULATOR_SOURCES = ["tools/emu", "tools/lib"]
 # What a plain `make` leaves beside the sources.
 PRODUCTS = ("*.o", "*.ko", "*.mod", "*.mod.c", "*.d", ".*", "*.pyc",
             "Module.symvers", "modules.order")
@@ -76,7 +77,7 @@ def emulator() -> Path:
                   "KHEADERS=/mnt/include"),
             {MOUNT: directory, "/mnt/include": include}), "the emulator")
 
-    return from_sources("emulator", ["tools/emu"], HOST.key + headers.key,
+    return from_sources("emulator", EMULATOR_SOURCES, HOST.key + headers.key,
                         build) / "out/cxemu"
 
 
