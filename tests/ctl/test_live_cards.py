@@ -217,11 +217,10 @@ def test_a_clone_of_text_replays_it(seen, tmp_path):
 
 
 def groups_of_four(names, first):
-    """What follows `first` is left to make test-full."""
+    """`first` is a group of its own."""
     rest = [name for name in names if name not in first]
     return [*([first] if first else []),
-            *(pytest.param(rest[at:at + 4], marks=pytest.mark.full)
-              for at in range(0, len(rest), 4))]
+            *(rest[at:at + 4] for at in range(0, len(rest), 4))]
 
 
 def firmwares_differences(ours, real):

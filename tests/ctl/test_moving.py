@@ -150,7 +150,6 @@ def test_first_contact_reports_a_refusal_that_can_be_replayed(guest, ctl,
         assert REFUSAL in replay.guests[0].dmesg()
 
 
-@pytest.mark.full
 def test_first_contact_gives_the_card_back_when_interrupted(cluster, guest):
     cluster.emulator.control("link 1 1 down")
     # As a terminal does, to the whole group.
@@ -253,7 +252,6 @@ def test_the_other_commands_serve_the_stock_driver(guest, ctl):
     assert "worked back from verbs" in ctl.remarks
 
 
-@pytest.mark.full
 def test_an_mlx4_card_goes_there_and_back():
     with Cluster([Node(["cx3-vpi"], driver="stock")]) as cluster:
         ctl = in_guest(cluster.guests[0])

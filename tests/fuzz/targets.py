@@ -12,7 +12,7 @@ from cxvmlib.tree import FUZZ
 
 FOLDER = "tests/fuzz"
 LENGTHS = [pytest.param(40_000, id="short"),
-           pytest.param(10_000_000, id="long", marks=pytest.mark.full)]
+           pytest.param(10_000_000, id="long")]
 # A small quarantine stays in the CPU's cache, and stacks of allocations cost
 # more than the parsers do. To see those, rerun a finding without the options.
 ASAN = ["quarantine_size_mb=1", "thread_local_quarantine_size_kb=64",

@@ -140,8 +140,7 @@ def functions(request, programs):
 
 
 @pytest.mark.parametrize("functions, slot, check", [
-    pytest.param((guest, debug), slot, check, id=name + "-debug" * debug,
-                 marks=pytest.mark.full if guest or debug else ())
+    pytest.param((guest, debug), slot, check, id=name + "-debug" * debug)
     for debug in (False, True) for guest, cases in enumerate(GUESTS)
     for slot, (name, _, check) in enumerate(cases)], indirect=["functions"],
     scope="module")

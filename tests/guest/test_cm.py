@@ -54,7 +54,7 @@ def test_fi_pingpong(ends):
     assert workloads.bytes_sent(client) - before > 10 * 65536
 
 
-@pytest.mark.parametrize("driver", workloads.STOCK_IN_FULL)
+@pytest.mark.parametrize("driver", workloads.DRIVERS)
 def test_child_partition_shows_in_the_capture(driver, tmp_path):
     capture = tmp_path / "fabric.pcap"
     members = workloads.nodes(workloads.MIXED, driver)
@@ -78,7 +78,7 @@ def serve_global_paths(guests):
         job.wait_for_output("serving")
 
 
-@pytest.mark.parametrize("driver", workloads.STOCK_IN_FULL)
+@pytest.mark.parametrize("driver", workloads.DRIVERS)
 def test_virtual_function(driver, tmp_path):
     """It has no QP0, so the manager runs on its peer; and it needs a GRH."""
     capture = tmp_path / "fabric.pcap"

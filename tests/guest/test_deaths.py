@@ -16,8 +16,6 @@ from lib import faults, nvme, roce, workloads
 from lib.debug import assert_no_leak
 from lib.service import PATIENCE, TIMEOUT, Shell, until
 
-pytestmark = pytest.mark.full
-
 CARDS = ["cx3pro-eth", "cx6dx-eth"]
 DEATHS = ["fatal", "freeze", "reset", "off-bus"]
 # Fifty for each card.

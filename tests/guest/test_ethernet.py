@@ -10,7 +10,7 @@ import pytest
 from cxvmlib import Cluster, Guest
 from lib import roce, verbs
 from lib.capture import tshark
-from lib.workloads import STOCK_IN_FULL, on_each, until
+from lib.workloads import DRIVERS, on_each, until
 
 # Each card talks to the one beside it in the other guest.
 GUESTS = [["cx3pro-eth", "cx6dx-eth"], ["cx4lx-eth", "cx5-vf"]]
@@ -120,7 +120,7 @@ class Network(dict):
             self[one].peer, self[other].peer = self[other], self[one]
 
 
-@pytest.fixture(scope="module", params=STOCK_IN_FULL)
+@pytest.fixture(scope="module", params=DRIVERS)
 def network(request, tmp_path_factory):
     capture = tmp_path_factory.mktemp("ethernet") / "fabric.pcap"
     # mlx4_en spreads frames over queues only if it has several CPUs.
@@ -151,7 +151,7 @@ def test_checksums_are_offloaded(network, card):
     assert features["tx-checksumming"].startswith("on")
 
 
-@pytest.mark.parametrize("network", STOCK_IN_FULL[:1], indirect=True)
+@pytest.mark.parametrize("network", DRIVERS[:1], indirect=True)
 @pytest.mark.parametrize("card", GUESTS[0])
 def test_stock_segments_and_spreads_flows(network, card):
     """Our netdev does neither, so only stock can judge the emulator's."""

@@ -11,8 +11,7 @@ PAIRS = [MIXED, *((card, card) for card in verbs.CARDS)]
 LEAST_DROPS_PER_GIB = 2 ** 30 // 4096 // 200
 
 
-@pytest.fixture(scope="module", params=[
-    "connectx", pytest.param("stock", marks=pytest.mark.full)])
+@pytest.fixture(scope="module", params=["connectx", "stock"])
 def cluster(request):
     with Cluster([verbs.node(request.param)] * 2) as cluster:
         yield cluster
@@ -35,24 +34,21 @@ def dropped(cluster):
     cluster.emulator.control("fault drop=0")
 
 
-@pytest.mark.parametrize("near, far", verbs.matrix(
-    PAIRS, quick=lambda *pair: pair == MIXED))
+@pytest.mark.parametrize("near, far", PAIRS)
 def test_gigabyte_crosses_intact(programs, ends, dropped, near, far):
     verbs.run_between(programs, ends[0][near], ends[1][far], ["bulk/1GiB"],
                       timeout=900)
     assert dropped() > LEAST_DROPS_PER_GIB
 
 
-@pytest.mark.parametrize("near, far", verbs.matrix(
-    PAIRS, quick=lambda *pair: pair == MIXED))
+@pytest.mark.parametrize("near, far", PAIRS)
 def test_each_opcode_outlasts_loss(programs, ends, dropped, near, far):
     verbs.run_between(programs, ends[0][near], ends[1][far],
                       ["data/rc", "data/xrc", "atomic"])
     assert dropped()
 
 
-@pytest.mark.parametrize("near, far", verbs.matrix(
-    [MIXED, MIXED[::-1]], quick=lambda *pair: False))
+@pytest.mark.parametrize("near, far", [MIXED, MIXED[::-1]])
 def test_queue_counters_wrap(programs, ends, near, far):
     verbs.run_between(programs, ends[0][near], ends[1][far], ["bulk/*-wrap"])
 

@@ -12,7 +12,6 @@ STRAY = "tests/guest/stray"
 
 # The debug kernel has no stock driver. One guest at a time runs it, since two
 # are too slow for NVMe's timers on a busy host.
-@pytest.mark.full
 @pytest.mark.parametrize("driver, checked", [
     *(("connectx", card) for card in MIXED), ("stock", None)])
 def test_kernel_protocols_behind_an_iommu(driver, checked):

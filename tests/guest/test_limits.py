@@ -62,7 +62,6 @@ class TestRealSizes(Bench):
         assert held() == before
 
 
-@pytest.mark.full
 class TestLargestCq(Bench):
     """It takes 256 MiB, and the provider takes twice that to ask for more."""
     memory_mib = 2048
@@ -75,8 +74,7 @@ class TestLargestCq(Bench):
 class TestShrunk(Bench):
     cards = [Card(name, settings) for name, settings in SHRUNK.items()]
 
-    @pytest.mark.parametrize("card, cases", verbs.matrix(
-        product(SHRUNK, ("exhaust", "limit/cq")),
-        quick=lambda card, _: card != "cx7-ib"))
+    @pytest.mark.parametrize("card, cases",
+                             [*product(SHRUNK, ("exhaust", "limit/cq"))])
     def test_cases(self, programs, ends, card, cases):
         verbs.run_alone(programs, ends[card], [cases])

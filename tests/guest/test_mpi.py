@@ -11,7 +11,7 @@ from lib.mpi import UCX, assert_right_sums
 UCX_PORT = 13337
 
 
-@pytest.fixture(scope="module", params=workloads.STOCK_IN_FULL)
+@pytest.fixture(scope="module", params=workloads.DRIVERS)
 def cluster(request):
     """Two of each family."""
     cards = sorted(2 * workloads.MIXED)

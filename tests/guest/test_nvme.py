@@ -6,7 +6,7 @@ from lib import nvme, workloads
 from lib.workloads import BOTH_WAYS
 
 
-@pytest.fixture(scope="module", params=workloads.STOCK_IN_FULL)
+@pytest.fixture(scope="module", params=workloads.DRIVERS)
 def cluster(request):
     members = workloads.nodes(workloads.MIXED, request.param)
     with workloads.ip_subnet(members) as cluster:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cxvmlib import Card, Cluster, Node
-from lib.workloads import STOCK_IN_FULL, until
+from lib.workloads import DRIVERS, until
 
 CARDS = ["cx3-vpi", "cx3pro-eth", Card("cx3-vpi", [
     "caps.mixed_port_types=0", "port2.link_layer=ib",
@@ -16,7 +16,7 @@ DEVICES = "/sys/bus/pci/devices"
 IB, ETH = "InfiniBand", "Ethernet"
 
 
-@pytest.fixture(scope="module", params=STOCK_IN_FULL)
+@pytest.fixture(scope="module", params=DRIVERS)
 def guest(request):
     node = Node(CARDS, request.param, install_driver=request.param != "stock")
     with Cluster([node]) as cluster:

@@ -78,8 +78,7 @@ def test_late_card_delays_no_other(functions):
         "starting", "up", "up"]
 
 
-@pytest.mark.parametrize("seconds",
-                         [1, pytest.param(90, marks=pytest.mark.full)])
+@pytest.mark.parametrize("seconds", [1, 90])
 def test_late_card_comes_up(mlx5, seconds):
     mlx5.fault(f"initializing={seconds * 1000}")
     assert mlx5.bind()
@@ -141,7 +140,6 @@ def bind_with_single_pages(function):
     assert function.state() == "up" and pages(function)
 
 
-@pytest.mark.full
 def test_single_pages_suffice():
     """The cards are not shrunk, since long lists of pages are the point.
 

@@ -269,7 +269,6 @@ def test_fatal_pci_error_ends_in_traffic(programs):
         shell.guest.unload()
 
 
-@pytest.mark.full
 def test_reporter_on_linux_6_1():
     node = Node(["cx3-vpi", "cx5-eth"], distro="debian12")
     with Cluster([node]) as cluster:

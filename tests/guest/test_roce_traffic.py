@@ -13,9 +13,7 @@ MIXED = [("cx3pro-eth", "cx6dx-eth"), ("cx5-vf", "cx3pro-eth")]
 
 
 @pytest.fixture(scope="module", ids="+".join, params=[
-    ("connectx", "stock"),
-    *(pytest.param((driver, driver), marks=pytest.mark.full)
-      for driver in verbs.DRIVERS)])
+    ("connectx", "stock"), *((driver, driver) for driver in verbs.DRIVERS)])
 def cluster(request):
     nodes = [verbs.node(driver, roce.CARDS) for driver in request.param]
     with Cluster(nodes) as cluster:
@@ -32,8 +30,7 @@ def test_each_kind_of_gid(programs, ports, near, far):
     verbs.run_between(programs, ports[0][near], ports[1][far], ["roce"])
 
 
-@pytest.mark.parametrize("near, far", verbs.matrix(
-    SAME + MIXED, quick=lambda *pair: pair == MIXED[0]))
+@pytest.mark.parametrize("near, far", SAME + MIXED)
 def test_own_cases(programs, ports, near, far):
     verbs.run_between(programs, ports[0][near], ports[1][far],
                       ["data", "atomic", "error"])
@@ -50,8 +47,7 @@ def test_multicast(programs, ports, near, far):
     verbs.run_between(programs, *ends[::-1], ["multicast"])
 
 
-@pytest.mark.parametrize("card", [
-    pytest.param(card, marks=pytest.mark.full) for card in roce.CARDS])
+@pytest.mark.parametrize("card", roce.CARDS)
 def test_loopback(programs, ports, card):
     verbs.run_alone(programs, ports[0][card],
                     ["roce", "window", "qp", "srq", "event"])

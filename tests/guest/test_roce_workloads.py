@@ -10,9 +10,7 @@ WAYS = {"forth": (0, 1), "back": (1, 0)}
 
 
 @pytest.fixture(scope="module", params=[
-    pytest.param((driver, pair), id=f"{driver}-{pair}",
-                 marks=() if (driver, pair) == ("connectx", PAIRS[0])
-                 else pytest.mark.full)
+    pytest.param((driver, pair), id=f"{driver}-{pair}")
     for driver in verbs.DRIVERS for pair in PAIRS])
 def cluster(request):
     driver, pair = request.param
@@ -34,7 +32,6 @@ def test_rping(ports, network):
         cm.rping(client.guest, server.guest, server.address(network))
 
 
-@pytest.mark.full
 def test_ipv4_multicast(ports):
     for sender, receiver in ports, reversed(ports):
         cm.mckey(sender, receiver, "233.252.0.1")

@@ -9,7 +9,6 @@ from cxvmlib import Cluster, Node
 from lib import cm, roce, verbs
 
 CASES = ["data/rc", "data/uc", "data/ud", "atomic/rc"]
-QUICK = {("connectx", "cx3pro-eth"), ("connectx", "cx6dx-eth")}
 # A second between tries: soft-RoCE answers only when its guest gets to run.
 PATIENT = ["--ack-timeout", "18"]
 
@@ -22,10 +21,8 @@ def start_soft_roce(guest):
     return port
 
 
-@pytest.fixture(scope="module", params=[
-    pytest.param(row, id="-".join(row),
-                 marks=() if row in QUICK else pytest.mark.full)
-    for row in product(verbs.DRIVERS, roce.CARDS)])
+@pytest.fixture(scope="module", ids="-".join,
+                params=[*product(verbs.DRIVERS, roce.CARDS)])
 def ports(request):
     driver, card = request.param
     soft = Node([], "none", install_driver=False, fabric_nic=True)

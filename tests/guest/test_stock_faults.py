@@ -55,7 +55,6 @@ def test_stock_recovers_from_a_fatal_error(functions):
     assert log.count("Issuing FW Reset") == 1
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("slot", [0, 1])
 def test_stock_lets_go_of_a_card_that_is_pulled(functions, slot):
     card = functions[slot]
@@ -209,7 +208,6 @@ def observations(request):
         yield {name: pool.submit(observe_guest, name) for name in names}
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("name", GUESTS)
 def test_what_a_user_of_stock_sees(observations, name, record_property):
     futures, console, emulator_log = observations[name].result()

@@ -15,7 +15,6 @@ from lib.debug import assert_no_leak
 from lib.faults import DOWN, PROMISCUOUS, UP
 from lib.modules import build_modules
 from lib.service import Shell
-from lib.verbs import matrix
 
 # Between them, each family has a port of each type.
 CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
@@ -198,7 +197,6 @@ def names(value):
     return getattr(value, "__name__", value).lower()
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("card, phase, way", SWEEPS, ids=names)
 def test_each_in_turn(lives, record_property, card, phase, way):
     life = lives[card]
@@ -212,8 +210,7 @@ def test_each_in_turn(lives, record_property, card, phase, way):
                               f"{names(type(way))} failed in turn")
 
 
-@pytest.mark.parametrize(["card"], matrix(
-    zip(CARDS), quick=lambda card: card == "cx3-vpi"))
+@pytest.mark.parametrize("card", CARDS)
 def test_a_sample(lives, card):
     """Every phase has at least so many, which saves a run to count them."""
     least = {Life.probe: 25, Life.netdev: 5, Life.verb: 25, Life.teardown: 8}

@@ -16,9 +16,6 @@ from lib.debug import assert_no_leak
 from lib.modules import build_modules
 from lib.workloads import until
 
-# `make coverage` runs it too.
-pytestmark = pytest.mark.full
-
 INFINIBAND = ["cx3-vpi", "cx5-ib"]
 ETHERNET = ["cx3pro-eth", "cx6dx-eth"]
 KERNEL_TOUR = "tests/guest/kernel_tour"

@@ -24,8 +24,7 @@ def ends(cluster):
     return [verbs.ends(guest) for guest in cluster.guests]
 
 
-@pytest.mark.parametrize("near, far", verbs.matrix(
-    SAME + MIXED, quick=lambda *pair: pair in MIXED))
+@pytest.mark.parametrize("near, far", SAME + MIXED)
 def test_own_cases(programs, ends, near, far):
     verbs.run_between(programs, ends[0][near], ends[1][far], [
         "data", "atomic", "error", "path", "multicast/fabric"])

@@ -31,9 +31,7 @@ def ends(cluster):
     return verbs.ends(cluster.guests[0])
 
 
-@pytest.mark.parametrize("card, group", verbs.matrix(
-    product(verbs.CARDS, SOLO + PAIRED),
-    quick=lambda card, group: group in SOLO and card != "cx7-ib"))
+@pytest.mark.parametrize("card, group", [*product(verbs.CARDS, SOLO + PAIRED)])
 def test_cases(programs, ends, card, group):
     verbs.run_alone(programs, ends[card], [group])
 

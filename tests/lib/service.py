@@ -18,7 +18,7 @@ PATIENCE = 300
 POISONED_TLP, MALFORMED_TLP = 1 << 12, 1 << 18
 # Values for debug_kernel, which makes each bring-up ten times dearer.
 KERNELS = [pytest.param(False, id="debian"),
-           pytest.param(True, id="debug", marks=pytest.mark.full)]
+           pytest.param(True, id="debug")]
 
 
 def until(condition):

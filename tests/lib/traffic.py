@@ -3,8 +3,6 @@
 import re
 from itertools import count, product
 
-import pytest
-
 from . import roce
 
 PINGPONGS = [*product(("rc", "uc", "ud", "srq", "xsrq"),
@@ -15,12 +13,8 @@ _tcp_ports = count(19000)
 
 
 def spread(pairs, programs):
-    """Parameters for each program on each pair of cards. A quick run takes
-    each program once, and the pairs in turn."""
-    return [pytest.param(*pair, *program, marks=() if i % len(pairs) == j
-                         else pytest.mark.full)
-            for i, program in enumerate(programs)
-            for j, pair in enumerate(pairs)]
+    """Parameters for each program on each pair of cards."""
+    return [(*pair, *program) for program in programs for pair in pairs]
 
 
 def _converse(client, server, command, gid_option):

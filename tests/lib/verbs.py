@@ -51,13 +51,6 @@ def ends(guest):
             zip(guest.node.resolved_cards(), paths.split(), strict=True)}
 
 
-def matrix(rows, quick):
-    """Parameters for every row; those that `quick` rejects are for
-    `make test-full`."""
-    return [pytest.param(*row, marks=() if quick(*row) else pytest.mark.full)
-            for row in rows]
-
-
 def judge(result, *ends):
     """Fails unless every case passed, or is known to be beyond a device."""
     lacking = set().union(*(

@@ -2,15 +2,11 @@
 """A managed subnet with IP on it, which most real RDMA programs need."""
 from contextlib import contextmanager
 
-import pytest
-
 from cxvmlib import Cluster, Node
 
 from .debug import assert_no_leak
 
 DRIVERS = ["stock", "connectx"]
-# For the costlier tests.
-STOCK_IN_FULL = [pytest.param("stock", marks=pytest.mark.full), "connectx"]
 # A guest of each family; tests run both ways to give each every role.
 MIXED = ["cx3-ib", "cx5-ib"]
 BOTH_WAYS = {"mlx4-to-mlx5": (0, 1), "mlx5-to-mlx4": (1, 0)}

@@ -2,13 +2,9 @@
 """The driver builds for other processors, with W=1 and no warning."""
 from dataclasses import replace
 
-import pytest
-
 from cxvmlib import build, debug_kernel, kernel
 from cxvmlib.cache import JOBS, digest, entry, run
 from cxvmlib.tree import KERNEL_BUILDER, PORTS
-
-pytestmark = pytest.mark.full
 
 EM_AARCH64, EM_S390 = 183, 22
 

@@ -13,9 +13,7 @@ from lib.devinfo import devinfo
 INFINIBAND, ETHERNET = ("cx3-ib", "cx5-ib"), ("cx3pro-eth", "cx6dx-eth")
 
 
-@pytest.fixture(scope="module", params=[
-    pytest.param(name, marks=[pytest.mark.full] if name == "debian12" else [])
-    for name in DISTROS])
+@pytest.fixture(scope="module", params=DISTROS)
 def guest(request):
     node = Node(INFINIBAND + ETHERNET, distro=request.param)
     with Cluster([node]) as cluster:

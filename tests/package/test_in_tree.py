@@ -58,7 +58,6 @@ def inside(linux, *argv):
     return output
 
 
-@pytest.mark.full
 def test_built_in_and_found_by_kunit(linux):
     log = inside(linux, KUNIT, "run", "--kunitconfig=drivers/connectx",
                  "--timeout=1200", *OPTIONS)
@@ -69,7 +68,6 @@ def test_built_in_and_found_by_kunit(linux):
     assert re.search(r"Ran (\d+) tests: passed: \1\n", log), log
 
 
-@pytest.mark.full
 def test_built_as_modules(linux):
     base = (linux / "drivers/connectx/.kunitconfig").read_text()
     (linux / "modules.kunitconfig").write_text(

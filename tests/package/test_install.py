@@ -20,8 +20,6 @@ from cxvmlib.tree import DISTROS, Tree
 from lib import traffic, verbs
 from lib.service import until
 
-pytestmark = pytest.mark.full
-
 SUITES = ("trixie", "trixie-backports")
 KERNEL = ["linux-image-amd64", "linux-headers-amd64"]
 HOST_PACKAGES = [*KERNEL, "systemd", "udev", "ibverbs-utils"]

@@ -2,8 +2,6 @@
 """Each advertised size and count can be had, and running out loses nothing."""
 import re
 
-import pytest
-
 # What the kernel's rate limit lets through in one interval, and its length.
 BURST, INTERVAL = 10, 5
 
@@ -13,14 +11,12 @@ def test_small_sizes_and_counts(card):
                    "exhaust/srq")
 
 
-@pytest.mark.full
 def test_the_other_sizes_and_counts(card):
     """test_limits.py has these in every run, on Debian's kernel."""
     card.run_cases("limit/*-depth", "limit/srq", "exhaust/cq", "exhaust/qp",
                    "exhaust/mr")
 
 
-@pytest.mark.full
 def test_doorbell_pages_come_back_from_killed_holders(card):
     card.guest.dmesg(clear=True)
     counts = []

@@ -30,7 +30,6 @@ def test_a_process_outlives_its_card(card):
     card.run_cases("qp/change-access")
 
 
-@pytest.mark.full
 def test_a_key_that_firmware_keeps_takes_the_card_with_it(card, family):
     """Otherwise its pages would stay pinned for ever."""
     pinned, before = verbs.pinned_pages(card.guest), resets(card.status())
@@ -43,7 +42,6 @@ def test_a_key_that_firmware_keeps_takes_the_card_with_it(card, family):
     assert verbs.pinned_pages(card.guest) == pinned
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("debug", [False, True])
 def test_ipoib_is_flushed(debug):
     """Its connected mode has sends in flight, and QPs on an SRQ to drain."""

@@ -4,8 +4,7 @@ import pytest
 
 from lib import verbs
 
-SEEDS = verbs.matrix([[seed] for seed in range(1, 11)],
-                     quick=lambda seed: seed == 1)
+SEEDS = range(1, 11)
 
 
 def test_chosen_requests(card):

@@ -2,8 +2,6 @@
 """Memory for the card is taken on use, in single pages, and given back."""
 import json
 
-import pytest
-
 from .rig import FAMILIES, slots_of, wait_until
 
 CARDS = ("cx3-ib", "cx5-ib")
@@ -34,7 +32,6 @@ def test_regions_of_a_killed_process(card):
     assert_keys_and_pages_return(card, 100)
 
 
-@pytest.mark.full
 def test_100000_regions_of_a_killed_process(programs):
     """The debug kernel would take half an hour over this."""
     with slots_of(programs, CARDS, debug_kernel=False) as slots:
@@ -64,7 +61,6 @@ def largest_pages(log, card):
                if name in ("mkc.log_page_size", "mpt.log_page_size"))
 
 
-@pytest.mark.full
 def test_every_size_to_a_gibibyte(programs, tmp_path):
     fields = tmp_path / "fields"
     with slots_of(programs, CARDS, fields, memory_mib=2048) as slots, \
@@ -80,7 +76,6 @@ def test_every_size_to_a_gibibyte(programs, tmp_path):
             register_without_large_buffers(card, "sizes/small-1GiB")
 
 
-@pytest.mark.full
 def test_a_kdump_kernel_with_many_cpus(programs):
     """The debug kernel does not fit in its memory."""
     with slots_of(programs, CARDS, debug_kernel=False) as slots:

@@ -90,7 +90,6 @@ INFINIBAND = {
 }
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("rows", INFINIBAND.values(), ids=INFINIBAND)
 def test_every_infiniband_link(programs, rows):
     cards = [Card(name, [f"caps.num_ports={len(links)}", *(
@@ -120,7 +119,6 @@ ETHERNET = [
 ]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("first", range(0, len(ETHERNET), 4))
 def test_every_ethernet_link(programs, first):
     links = ETHERNET[first:first + 4]

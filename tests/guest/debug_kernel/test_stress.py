@@ -2,8 +2,6 @@
 """Eight threads on each card, killed in turn and robbed of their device."""
 import re
 
-import pytest
-
 from .rig import PATIENCE, slots_of
 
 
@@ -23,7 +21,6 @@ def test_once_through_each_ending(slots, record_property):
     stress(slots, 0, record_property)
 
 
-@pytest.mark.full
 def test_ten_minutes_on_two_cpus(programs, record_property):
     with slots_of(programs, ["cx3-ib", "cx5-ib"], cpus=2) as cards:
         stress(cards, 600, record_property)
