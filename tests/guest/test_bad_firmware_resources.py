@@ -7,7 +7,8 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node
 from lib.debug import assert_no_leak
-from lib.service import Function, Shell
+from lib.function import Function
+from lib.shell import Shell
 
 CARDS_PER_GUEST = 16
 NONE, IB, ETH, EITHER = range(4)
@@ -128,7 +129,7 @@ def functions(request, programs):
     node = Node(cards, driver="none", debug_kernel=debug, cpus=2)
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
-        found = [Function(cluster, shell, slot, programs)
+        found = [Function(cluster, slot, programs, shell)
                  for slot in range(CARDS_PER_GUEST)]
         for function in found:
             shell(f"echo none >{function.path}/driver_override")

@@ -6,7 +6,7 @@ import pytest
 
 from cxvmlib import Cluster, Node
 from lib.devinfo import devinfo
-from lib.service import until
+from lib.shell import until
 
 FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
 DEVICES = "/sys/bus/pci/devices"

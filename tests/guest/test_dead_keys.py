@@ -4,7 +4,7 @@ import pytest
 
 from cxvmlib import Cluster
 from lib import verbs
-from lib.service import until
+from lib.shell import until
 
 CARDS = ("cx3-ib", "cx5-ib")
 

@@ -14,7 +14,8 @@ import pytest
 from cxvmlib import Cluster, Node
 from lib import faults, nvme, roce, workloads
 from lib.debug import assert_no_leak
-from lib.service import PATIENCE, TIMEOUT, Shell, until
+from lib.function import TIMEOUT, Function
+from lib.shell import PATIENCE, Shell, accepts, glob, until
 
 CARDS = ["cx3pro-eth", "cx6dx-eth"]
 DEATHS = ["fatal", "freeze", "reset", "off-bus"]
@@ -48,7 +49,7 @@ class Scene:
     def __init__(self, cluster, programs):
         self.victim, self.peer = cluster.guests
         self.shell = Shell(self.victim)
-        self.slots = [faults.Victim(cluster, self.shell, number, None)
+        self.slots = [Function(cluster, number, shell=self.shell)
                       for number in range(len(CARDS))]
         self.disk = faults.Dialogue(self.victim, [programs / "disk-load"])
         (self.far,) = roce.bring_up(self.peer).values()
@@ -67,11 +68,11 @@ class Scene:
         address = f"{workloads.NETWORK}.{slot.slot + 1}"
         self.shell(f"ip address replace {address}/24 dev {netdev}")
         slot.raise_ports()
-        until(lambda: faults.accepts(
+        until(lambda: accepts(
             self.shell, "/dev/nvme-fabrics",
             f"transport=rdma,traddr={self.far.address()},nqn={nvme.NAME},"
             "queue_size=16,keep_alive_tmo=120,ctrl_loss_tmo=0"))
-        (disk,) = until(lambda: faults.glob(self.shell, "/dev/nvme*n1"))
+        (disk,) = until(lambda: glob(self.shell, "/dev/nvme*n1"))
         # On mlx4, only this tells of a card that froze.
         self.shell("echo 10000 >/sys/block/nvme*/queue/io_timeout")
         return disk

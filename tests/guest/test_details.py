@@ -4,7 +4,8 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node, build
 from lib import verbs
-from lib.service import Function, Shell, until
+from lib.function import Function
+from lib.shell import Shell, until
 
 CARDS = {"mlx4": "cx3-ib", "mlx5": Card("cx5-ib", verbs.SHRUNK["mlx5"]),
          "ethernet": "cx4lx-eth",
@@ -16,7 +17,7 @@ def functions():
     with Cluster([Node([*CARDS.values()], "none")]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
-        found = {name: Function(cluster, shell, slot, None)
+        found = {name: Function(cluster, slot, shell=shell)
                  for slot, name in enumerate(CARDS)}
         shell.guest.load("connectx")
         yield found
@@ -41,9 +42,9 @@ def test_verb(functions, family, check):
 def test_a_cq_gives_its_room_in_the_eq_back(functions):
     function = functions["mlx5"]
     run(function, "old_rings_are_unpinned")
-    before = function.card()["objects"]["eq"]
+    before = function.status()["objects"]["eq"]
     run(function, "cqs_in_turn")
-    assert function.card()["objects"]["eq"] == before
+    assert function.status()["objects"]["eq"] == before
 
 
 def test_ets_shares_must_sum_to_100(functions):
@@ -64,4 +65,4 @@ def test_pages_that_firmware_refuses_are_freed(functions):
     until(lambda: any("refusing firmware 5 pages" in line
                       for line in function.log()))
     lent = function.shell.read(f"{function.debugfs}/firmware_pages")
-    assert int(lent) == function.card()["pages"]
+    assert int(lent) == function.status()["pages"]

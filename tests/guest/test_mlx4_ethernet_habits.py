@@ -3,7 +3,8 @@
 import pytest
 
 from cxvmlib import Card, Cluster, Node
-from lib.service import Function, Shell, until
+from lib.function import Function
+from lib.shell import Shell, until
 
 CARDS = [Card("cx3pro-eth", ["port1.bmc=yes", "caps.user_mac=1"]),
          "cx3pro-eth"]
@@ -21,7 +22,7 @@ class Rig:
     def __init__(self, cluster):
         self.guest, self.emulator = cluster.guests[0], cluster.emulator
         self.shell = Shell(self.guest)
-        self.shared, self.peer = (Function(cluster, self.shell, slot, None)
+        self.shared, self.peer = (Function(cluster, slot, shell=self.shell)
                                   for slot in (0, 1))
         self.shell("sysctl -q net.ipv6.conf.all.disable_ipv6=1")
         self.netdev, self.sender = map(self.raise_link,
@@ -39,7 +40,7 @@ class Rig:
         until(lambda: self.shell.read(f"/sys/class/net/{name}/carrier") == "1")
 
     def bmc(self):
-        status = self.shared.card()["bmc"]
+        status = self.shared.status()["bmc"]
         return status | status["ports"][0]
 
     def await_requests(self, count):

@@ -5,7 +5,8 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node
 from lib import verbs
-from lib.service import Function, Shell, until
+from lib.function import Function
+from lib.shell import Shell, until
 
 BOTH = pytest.mark.parametrize("driver", ["connectx", "stock"])
 # Linux aligns to two lines of 64 bytes on a Pentium 4.
@@ -14,7 +15,7 @@ LONG_CACHE_LINES = ["family=15"]
 
 def functions_of(cluster, programs):
     shell = Shell(cluster.guests[0])
-    return [Function(cluster, shell, slot, programs)
+    return [Function(cluster, slot, programs, shell)
             for slot in range(len(cluster.guests[0].node.cards))]
 
 
@@ -97,7 +98,7 @@ def test_leaving_a_group_survives_a_refusal(programs, cards, fault):
     card.guest.run([programs / "verbs-tour", "ud-multicast",
                     *card.children("infiniband")])
     card.fault("clear")
-    assert card.resets() == resets and not card.card()["objects"]["mcg"]
+    assert card.resets() == resets and not card.status()["objects"]["mcg"]
 
 
 @pytest.mark.parametrize("event", [0x00, 0x09], ids=["completion", "control"])
@@ -127,7 +128,8 @@ def test_removal_waits_for_slow_commands(programs):
         for command in "SENSE_PORT", "CLOSE_HCA":
             resets = card.resets()
             card.fault(f"delay={command},ms=8000")
-            until(lambda: command == "CLOSE_HCA" or card.card()["unanswered"])
+            until(lambda: command == "CLOSE_HCA"
+                  or card.status()["unanswered"])
             card.unbind()
             assert not card.failures() and card.resets() == resets
             assert card.bind()
@@ -146,7 +148,7 @@ def test_shutdown_closes_firmware_in_order(programs, driver):
         guest.start("busybox halt -f")
         until(lambda: "System halted" in guest.console())
         for function, before in zip(functions, resets):
-            card = function.card()
+            card = function.status()
             assert function.resets() == before
             assert card["command_counts"]["CLOSE_HCA"] == 1
             assert not card["pages"] and not card["bus_master"]

@@ -3,7 +3,8 @@
 import pytest
 
 from cxvmlib import Card, Cluster, Node
-from lib.service import DRIVER, PATIENCE, Function, Shell, until
+from lib.function import DRIVER, Function
+from lib.shell import PATIENCE, Shell, until
 
 CARDS = [Card("cx3-vpi", ["port2.plugged=no"]), "cx3pro-eth"]
 OURS = pytest.mark.parametrize("cards", ["connectx"], indirect=True)
@@ -14,7 +15,7 @@ def cards(request):
     node = Node(CARDS, request.param, install_driver=request.param != "stock")
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
-        yield [Function(cluster, shell, slot, None) for slot in (0, 1)]
+        yield [Function(cluster, slot, shell=shell) for slot in (0, 1)]
         cluster.guests[0].unload()
 
 
@@ -80,11 +81,11 @@ def test_what_cannot_be_is_refused(cards):
 def test_slow_sensing_is_no_load_and_holds_nobody_up(cards):
     card = cards[0]
     card.fault("delay=SENSE_PORT,ms=forever")
-    until(lambda: card.card()["unanswered"])
+    until(lambda: card.status()["unanswered"])
     card.shell(f"devlink port show pci/{card.address}/1")
     until(lambda: "State:\tD" not in card.shell.attempt(
         "grep -hs State: /proc/[0-9]*/status")[1])
-    assert card.card()["unanswered"]
+    assert card.status()["unanswered"]
     card.fault("clear")
 
 
@@ -111,7 +112,7 @@ def test_choices_outlast_a_recovery_that_cuts_sensing_short(cards):
     assert not write(card, "mlx4_port1", "ib")
     assert not write(card, "mlx4_port2", "auto")
     card.fault("delay=SENSE_PORT,ms=forever")
-    until(lambda: card.card()["unanswered"])
+    until(lambda: card.status()["unanswered"])
     recover(card)
     assert read(card, "mlx4_port1") == "ib"
     await_mtu(card, 2048)

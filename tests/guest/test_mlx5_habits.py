@@ -9,8 +9,9 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node
 from lib.devinfo import parse
-from lib.observe import Observer, load_unbound
-from lib.service import PATIENCE, until
+from lib.faults import load_unbound
+from lib.function import Function
+from lib.shell import PATIENCE, until
 
 OURS, STOCK = "connectx_core", "mlx5_core"
 LIGHT = ["firmware.init_pages=64", "firmware.runtime_pages=64",
@@ -42,19 +43,9 @@ each_driver = pytest.mark.parametrize("driver", [STOCK, OURS],
                                       ids=["stock", "ours"])
 
 
-class Function(Observer):
+class NamedCard(Function):
     def __init__(self, cluster, name):
-        self.slot = [*CARDS].index(name)
-        super().__init__(cluster, self.slot)
-
-    def fault(self, spec):
-        self.emulator.fault(f"{spec},card={self.slot}")
-
-    def fired(self, kind):
-        return self.emulator.fired(kind, self.slot)
-
-    def card(self):
-        return self.emulator.control("status")["cards"][self.slot]
+        super().__init__(cluster, [*CARDS].index(name))
 
     def read(self, path):
         return self.guest.run(f"cat {self.path}/{path}").stdout.strip()
@@ -71,19 +62,19 @@ class Function(Observer):
         until(lambda: self.read("net/*/carrier") == value)
 
     @contextmanager
-    def bound(self, driver, *faults):
+    def bound_to(self, driver, *faults):
         """No habit is a reason for a reset."""
         self.guest.dmesg(clear=True)
         for fault in faults:
             self.fault(fault)
         try:
-            assert self.bind(driver).result == "ok", self.log()
+            assert self.try_bind(driver).result == "ok", self.dmesg()
             yield self
         finally:
-            self.unbind()
+            self.try_unbind()
             self.fault("clear")
-        assert not self.card()["function_resets"], self.log()
-        assert not self.card()["pages"]
+        assert not self.status()["function_resets"], self.dmesg()
+        assert not self.status()["pages"]
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +94,7 @@ def cluster(fields):
 
 
 def bound(cluster, name, driver, *faults):
-    return Function(cluster, name).bound(driver, *faults)
+    return NamedCard(cluster, name).bound_to(driver, *faults)
 
 
 def number(text):
@@ -178,7 +169,7 @@ def test_syndrome_with_a_still_counter_is_only_logged(cluster, driver):
         assert card.pingpong().result == "ok"
         card.fault("delay=TEARDOWN_HCA,ms=7000")
     assert card.fired("delay")
-    assert driver == STOCK or card.log().count("syndrome 0x8") == 1
+    assert driver == STOCK or card.dmesg().count("syndrome 0x8") == 1
 
 
 @each_driver
@@ -188,7 +179,7 @@ def test_slow_teardown_is_waited_for(cluster, driver):
         # Each reply then has room for no more than a batch.
         card.fault("corrupt=MANAGE_PAGES,op_mod=2,offset=6160,count=all")
     assert card.fired("delay") and card.fired("corrupt") > 2000 // 768
-    assert "held only" not in card.log()
+    assert "held only" not in card.dmesg()
 
 
 @each_driver
@@ -245,7 +236,7 @@ def test_capabilities_that_are_set(cluster, fields, driver):
         # Stock takes part in live updates, and turns loopback on by demand.
         assert general.get("general.pci_sync_for_fw_update_event", 0) == (
             driver == STOCK)
-        assert card.card()["local_loopback"] == (driver == OURS)
+        assert card.status()["local_loopback"] == (driver == OURS)
 
 
 @each_driver
@@ -264,17 +255,17 @@ def test_pcie_atomics_are_asked_for(cluster, driver):
 
 def test_stock_serves_the_host_from_the_arm_side(cluster):
     with bound(cluster, "arm", STOCK) as card:
-        assert card.card()["host_enabled"]
+        assert card.status()["host_enabled"]
 
 
 def test_arm_side_is_refused_unless_there_is_no_host(cluster):
-    card = Function(cluster, "arm")
-    commands = card.card()["commands"]
-    assert card.bind(OURS).result == "error"
-    assert re.search("Arm side.*use mlx5_core.*no host\n", card.log())
-    assert card.card()["commands"] == commands
+    card = NamedCard(cluster, "arm")
+    commands = card.status()["commands"]
+    assert card.try_bind(OURS).result == "error"
+    assert re.search("Arm side.*use mlx5_core.*no host\n", card.dmesg())
+    assert card.status()["commands"] == commands
 
     card.guest.run(f"echo 1 >/sys/module/{OURS}/parameters/"
                    "bluefield_without_host")
-    with card.bound(OURS):
+    with card.bound_to(OURS):
         card.raise_netdev()

@@ -7,9 +7,9 @@ still holds memory that the driver has freed.
 import pytest
 
 from cxvmlib import Cluster, Node
-from lib.faults import small
-from lib.observe import light_card
-from lib.service import TIMEOUT, Function, Shell, until
+from lib.faults import light_card, small
+from lib.function import TIMEOUT, Function
+from lib.shell import Shell, until
 
 NO_FLR, IGNORED_FLR = range(2)
 
@@ -24,7 +24,7 @@ def functions(programs):
     with Cluster([Node(cards, iommu=True)]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
-        yield [Function(cluster, shell, slot, programs) for slot in range(2)]
+        yield [Function(cluster, slot, programs, shell) for slot in range(2)]
         shell.guest.unload()
 
 
@@ -68,7 +68,7 @@ def test_frozen_firmware_gets_no_dma_until_it_thaws(function):
     health(function, "test")
     until(lambda: said(function, "recovery has failed"))
     assert said(function, "firmware shows no life")
-    assert not function.card()["bus_master"]
+    assert not function.status()["bus_master"]
 
     function.fault("clear=freeze")
     assert not health(function, "recover")

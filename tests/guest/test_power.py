@@ -10,14 +10,16 @@ from cxvmlib import Cluster, Node, images, kernel
 from cxvmlib.cache import BUILD
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.service import KERNELS, Function, Shell, until
+from lib.faults import KERNELS
+from lib.function import Function
+from lib.shell import Shell, until
 
 CARDS = ["cx3-ib", "cx5-ib", "cx3-ib", "cx5-ib"]
 
 
 def functions_of(cluster, programs):
     shell = Shell(cluster.guests[0])
-    return [Function(cluster, shell, slot, programs)
+    return [Function(cluster, slot, programs, shell)
             for slot in range(len(CARDS))]
 
 
@@ -61,7 +63,7 @@ def test_shutdown_stops_dma_without_waiting_for_users(programs, debug):
         guest.start("busybox halt -f")
         until(lambda: "System halted" in guest.console())
         for function in functions:
-            card = function.card()
+            card = function.status()
             assert not card["bus_master"] and not card["pages"], card
 
 
@@ -90,7 +92,8 @@ def test_kernel_started_by_kexec_takes_the_cards_over(programs):
         guest.start("kexec --exec")
         # By then the new kernel has also taken over the agent's port.
         until(lambda: "mgmt0: renamed" in guest.console())
-        assert not any(function.card()["bus_master"] for function in functions)
+        assert not any(function.status()["bus_master"]
+                       for function in functions)
 
         guest.join([], None)
         for function in functions_of(cluster, programs):

@@ -8,7 +8,9 @@ import pytest
 from cxvmlib import Cluster, Node
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.service import KERNELS, Function, Shell, until
+from lib.faults import KERNELS
+from lib.function import Function
+from lib.shell import Shell, until
 
 CARDS = {"mlx5": "cx5-ib", "mlx4": "cx3-ib", "roce": "cx4lx-eth"}
 FAIL_PAGES = "/sys/kernel/debug/fail_page_alloc"
@@ -21,7 +23,7 @@ def functions(request, programs):
     with Cluster([node], faults=["initializing=forever,card=0"]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
-        found = {family: Function(cluster, shell, slot, programs)
+        found = {family: Function(cluster, slot, programs, shell)
                  for slot, family in enumerate(CARDS)}
         for function in found.values():
             function.state_after_load = function.state()
@@ -42,7 +44,7 @@ def unbound(function):
     function.fault("clear")
     if function.bound():
         function.unbind()
-    assert not function.card()["pages"]
+    assert not function.status()["pages"]
 
 
 @pytest.fixture(params=["mlx4", "mlx5"])
@@ -100,7 +102,7 @@ def test_killing_the_binder_cancels_bring_up(function):
     function.fault("ignore=INIT_HCA")
     function.shell(f"echo connectx_core >{function.path}/driver_override; "
                    f"echo {function.address} >/sys/bus/pci/drivers_probe &")
-    until(lambda: function.card()["unanswered"])
+    until(lambda: function.status()["unanswered"])
     function.shell("kill -9 $!; wait")
     assert said(function, "cancelled") and not function.failures()
     assert not function.bound()
@@ -148,7 +150,7 @@ def test_single_pages_suffice():
     node = Node(["cx3-ib", "cx5-ib"], debug_kernel=True)
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
-        functions = [Function(cluster, shell, slot, None) for slot in (0, 1)]
+        functions = [Function(cluster, slot, shell=shell) for slot in (0, 1)]
         for function in functions:
             function.unbind()
         for function in functions:
@@ -165,7 +167,7 @@ def test_absurd_requests_for_pages(mlx5):
     assert pages(mlx5) == lent
     mlx5.fault("ask-pages=-5000000")
     mlx5.move_data()
-    assert pages(mlx5) == mlx5.card()["pages"] and not mlx5.failures()
+    assert pages(mlx5) == mlx5.status()["pages"] and not mlx5.failures()
 
 
 @pytest.mark.parametrize("how, complaint", [

@@ -7,8 +7,9 @@ import pytest
 from cxvmlib import Cluster, Node
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.service import (KERNELS, MALFORMED_TLP, POISONED_TLP, TIMEOUT,
-                         Function, Shell, until)
+from lib.faults import KERNELS
+from lib.function import MALFORMED_TLP, POISONED_TLP, TIMEOUT, Function
+from lib.shell import Shell, until
 
 CARDS = {"mlx4": "cx3-vpi", "mlx5": "cx5-ib"}
 # What a read of a port's counter makes each family ask of firmware.
@@ -22,7 +23,7 @@ def functions(request, programs):
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
         shell("echo 8 >/proc/sys/kernel/printk")
-        yield {family: Function(cluster, shell, slot, programs)
+        yield {family: Function(cluster, slot, programs, shell)
                for slot, family in enumerate(CARDS)}
         shell.guest.unload()
         if node.debug_kernel:
@@ -77,12 +78,12 @@ def test_firmware_error_is_reported_and_recovered(function):
 
 
 def test_frozen_firmware_resets_our_function_alone(mlx5):
-    before = mlx5.card()
+    before = mlx5.status()
     with mlx5.recovering():
         mlx5.fault("freeze")
     assert "health counter has stood still" in "".join(mlx5.log())
     assert "did not answer NOP" in mlx5.failures()[0]
-    after = mlx5.card()
+    after = mlx5.status()
     assert after["function_resets"] == before["function_resets"] + 1
     assert after["chip_resets"] == before["chip_resets"]
 
@@ -98,11 +99,11 @@ def test_still_health_counter_alone_costs_no_user_its_card(mlx5):
 
 
 def test_chip_is_reset_when_firmware_asks(mlx5):
-    resets = mlx5.card()["chip_resets"]
+    resets = mlx5.status()["chip_resets"]
     with mlx5.recovering():
         mlx5.fault("fatal=16,cure=chip")
     assert "check the cooling" in mlx5.failures()[0]
-    assert mlx5.card()["chip_resets"] == resets + 1
+    assert mlx5.status()["chip_resets"] == resets + 1
 
 
 def test_reset_by_another_is_noticed(mlx5):
@@ -119,7 +120,7 @@ def test_frozen_card_is_unbound(function, record_property):
         record_property("figure", "unbinding a frozen card in slot "
                         f"{function.slot}: {function.unbind():.1f} s")
         assert len(function.failures()) == 1
-        assert not function.card()["bus_master"]
+        assert not function.status()["bus_master"]
 
 
 def test_card_that_leaves_the_bus_is_waited_for(function):
@@ -152,7 +153,7 @@ def test_unanswered_commands_are_one_failure(function):
     with function.recovering():
         function.fault("ignore=any,count=all")
         shell(f"echo 8000 >{TIMEOUT}; printf %0{callers}d 0 >&7")
-        until(lambda: function.card()["unanswered"] >= 16)
+        until(lambda: function.status()["unanswered"] >= 16)
         function.fault("clear")
         shell("kill -9 ${pids[@]::10}; wait; exec 7>&-")
     assert "firmware did not answer" in function.failures()[0]
@@ -200,7 +201,7 @@ def test_recovery_can_be_left_to_the_administrator(mlx5):
         mlx5.devlink_health("test")
         until(lambda: "devlink health recover" in "".join(mlx5.log()))
         assert mlx5.state() == "failed" and not mlx5.children("infiniband")
-        assert not mlx5.card()["bus_master"]
+        assert not mlx5.status()["bus_master"]
         mlx5.devlink_health("recover")
     mlx5.devlink_health("set", "auto_recover true")
 
@@ -264,7 +265,7 @@ def test_fatal_pci_error_ends_in_traffic(programs):
     with Cluster([Node([*CARDS.values()], hotplug=True)]) as cluster:
         shell = Shell(cluster.guests[0])
         for slot in range(len(CARDS)):
-            inject_pci_error(Function(cluster, shell, slot, programs),
+            inject_pci_error(Function(cluster, slot, programs, shell),
                              MALFORMED_TLP)
         shell.guest.unload()
 
@@ -274,7 +275,7 @@ def test_reporter_on_linux_6_1():
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
         for slot in range(len(node.cards)):
-            function = Function(cluster, shell, slot, None)
+            function = Function(cluster, slot, shell=shell)
             with function.recovering():
                 function.fault("fatal")
             said = function.devlink_health("diagnose")

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A RoCE port's settings, a TCP stream and an NVMe mount outlast each reset."""
+"""A RoCE port's settings, a TCP stream and an NVMe mount outlast resets."""
 import json
 import re
 
 import pytest
 
 from cxvmlib import Cluster, Node
-from lib import faults, nvme, roce
-from lib.service import PATIENCE, Shell, until
+from lib import nvme, roce
+from lib.function import Function
+from lib.shell import PATIENCE, Shell, glob, until
 
 CARDS = {"mlx4": "cx3pro-eth", "mlx5": "cx6dx-eth"}
 MAC = "02:00:00:00:00:55"
@@ -55,7 +56,7 @@ class Scene:
         # The host's folders are shared by a driver that cannot resume.
         self.host.work_dir = "/"
         self.shell = Shell(self.host)
-        self.function = faults.Victim(cluster, self.shell, 0, None)
+        self.function = Function(cluster, 0, shell=self.shell)
         (port,) = roce.ports(self.host).values()
         self.host.run(f"dev={port.netdev} rdma={port.device}; {SETTINGS}")
         (far,) = roce.bring_up(self.peer, 9000).values()
@@ -73,7 +74,7 @@ class Scene:
             f"traddr=198.51.100.17,nqn={nvme.NAME},queue_size=16,"
             "nr_io_queues=1,keep_alive_tmo=120,reconnect_delay=1 "
             ">/dev/nvme-fabrics", PATIENCE)
-        until(lambda: faults.glob(self.shell, "/dev/nvme0n[1]"))
+        until(lambda: glob(self.shell, "/dev/nvme0n[1]"))
         self.host.run(f"busybox mke2fs -b 4096 {nvme.DISK} && "
                       "mkdir -p /mnt/disk && "
                       f"mount -t ext4 {nvme.DISK} /mnt/disk", PATIENCE)
@@ -136,7 +137,7 @@ def test_everything_goes_on(scene, reset):
 def test_bond_keeps_its_member_and_down_stays_down():
     with Cluster([Node([*CARDS.values()])]) as cluster:
         shell = Shell(cluster.guests[0])
-        functions = [faults.Victim(cluster, shell, slot, None)
+        functions = [Function(cluster, slot, shell=shell)
                      for slot in range(len(CARDS))]
         member, idle = (function.children("net")[0] for function in functions)
         shell(f"ip link set {member} down && ip link set {idle} down && "

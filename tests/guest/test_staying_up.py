@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Neither one refusal from firmware nor one process costs others their card."""
+"""No single refusal from firmware, and no process, costs others their card."""
 import itertools
 import re
 
@@ -7,9 +7,9 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node
 from lib import faults
-from lib.faults import DOWN, PROMISCUOUS, UP
+from lib.function import DOWN, DRIVER, PROMISCUOUS, UP, Function
 from lib.modules import build_modules
-from lib.service import DRIVER, PATIENCE, Shell, until
+from lib.shell import PATIENCE, Shell, accepts, until
 
 # The second port of the mlx4 card is the Ethernet one.
 CARDS = {"mlx4": Card("cx3-vpi", faults.SMALL["mlx4"]),
@@ -25,7 +25,7 @@ def functions(programs):
         "tests/guest/early_client", "debian13"))
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
-        *ours, peer = (faults.Victim(cluster, shell, slot, programs)
+        *ours, peer = (Function(cluster, slot, programs, shell)
                        for slot in range(len(node.cards)))
         (netdev,) = peer.children("net")
         shell("echo 8 >/proc/sys/kernel/printk && ip netns add peer && "
@@ -99,8 +99,8 @@ def test_mtu_change_that_fails_leaves_the_old_one_working(function, netdev):
     for nth in itertools.count(1):
         old = assert_carries_its_mtu(function, netdev)
         function.fault(f"fail=any,nth={nth}")
-        taken = faults.accepts(function.shell, f"/sys/class/net/{netdev}/mtu",
-                               10500 - old)
+        taken = accepts(function.shell, f"/sys/class/net/{netdev}/mtu",
+                        10500 - old)
         function.fault("clear")
         # A card that will not give back the old queue is reset.
         function.await_up()
@@ -119,8 +119,8 @@ def test_link_outlasts_a_process_that_holds_every_queue(function, netdev,
                                 *function.children("infiniband"), "queues"])
     hog.wait_for_output("holding", PATIENCE)
     path = f"/sys/class/net/{netdev}/mtu"
-    assert not faults.accepts(function.shell, path, 9000)
-    assert faults.accepts(function.shell, path, 2000)
+    assert not accepts(function.shell, path, 9000)
+    assert accepts(function.shell, path, 2000)
     assert assert_carries_its_mtu(function, netdev) == 2000
     hog.kill()
     hog.wait(PATIENCE, check=False)
@@ -208,7 +208,7 @@ def test_interrupts_have_stocks_names(function):
 def test_bind_that_is_declined_says_why(mlx5):
     mlx5.unbind()
     mlx5.shell(f"echo >{mlx5.path}/driver_override")
-    assert not faults.accepts(mlx5.shell, f"{DRIVER}/bind", mlx5.address)
+    assert not accepts(mlx5.shell, f"{DRIVER}/bind", mlx5.address)
     assert "driver_override" in mlx5.log()[-1]
 
 
@@ -217,7 +217,7 @@ def test_pci_error_that_linux_abandons_can_be_ended():
     node = Node([Card("cx5-ib", functions=2)], hotplug=True)
     with Cluster([node]) as cluster:
         shell = Shell(cluster.guests[0])
-        function = faults.Victim(cluster, shell, 0, None)
+        function = Function(cluster, 0, shell=shell)
         shell(f"echo {function.address[:-1]}1 >{DRIVER}/unbind")
         function.inject_pci_error()
         until(lambda: "has not ended its recovery" in "".join(function.log()))
@@ -231,7 +231,7 @@ def test_process_overflows_no_event_queue_of_the_kernel(card, programs):
     """The emulator objects to any overflow, so its log is judged here."""
     with Cluster([Node([card])], judged=False) as cluster:
         guest = cluster.guests[0]
-        function = faults.Victim(cluster, Shell(guest), 0, programs)
+        function = Function(cluster, 0, programs, Shell(guest))
         job = guest.start([programs / "verbs-misuse",
                            *function.children("infiniband"), "rearm"])
         job.wait_for_output("ready", PATIENCE)

@@ -13,7 +13,8 @@ import pytest
 
 from cxvmlib import Cluster, Node
 from cxvmlib.reports import first_report
-from lib.observe import Observer, Step, light_card, load_unbound
+from lib.faults import light_card, load_unbound
+from lib.function import Function, Step
 
 FATAL = "IBV_EVENT_DEVICE_FATAL"
 # Longer than the drivers' periods of polling, and than their command timeout.
@@ -28,10 +29,10 @@ def functions():
     with Cluster([Node(cards, "none", iommu=True, hotplug=True,
                        install_driver=False)]) as cluster:
         load_unbound(cluster.guests[0], "mlx4_ib", "mlx5_ib")
-        functions = [Observer(cluster, *place)
-                     for place in [(0, 0), (1, 0), (1, 1)]]
+        functions = [Function(cluster, slot, function=n)
+                     for slot, n in [(0, 0), (1, 0), (1, 1)]]
         for function, driver in zip(functions, ["mlx4", "mlx5", "mlx5"]):
-            assert function.bind(f"{driver}_core").result == "ok"
+            assert function.try_bind(f"{driver}_core").result == "ok"
         yield functions
 
 
@@ -136,14 +137,14 @@ def is_setting(fault):
 
 
 def observe_probe(card, driver):
-    seen = {"probe": card.bind(driver)}
+    seen = {"probe": card.try_bind(driver)}
     if seen["probe"].result == "ok":
         seen["traffic"] = card.pingpong()
     return seen
 
 
 def observe_running(card, driver, inject):
-    assert card.bind(driver).result == "ok", card.log()
+    assert card.try_bind(driver).result == "ok", card.dmesg()
     watcher, seen = card.watch(), {}
     inject()
     began = time.monotonic()
@@ -162,7 +163,7 @@ def observe_running(card, driver, inject):
         seen["afterwards"] = Step("ok" if works else "error",
                                   time.monotonic() - began)
     watcher.kill()
-    return seen | {"unbind": card.unbind()}
+    return seen | {"unbind": card.try_unbind()}
 
 
 def observe(cluster, driver, slot, fault, expected):
@@ -170,7 +171,7 @@ def observe(cluster, driver, slot, fault, expected):
         if not is_setting(fault):
             cluster.emulator.fault(f"{fault},card={slot}")
 
-    card = Observer(cluster, slot, patience=PATIENCE_SECONDS)
+    card = Function(cluster, slot, patience=PATIENCE_SECONDS)
     if expected.startswith("probe"):
         # mlx5 waits two minutes for firmware to start.
         card.patience *= 2

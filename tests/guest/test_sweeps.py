@@ -12,9 +12,9 @@ from cxvmlib import Cluster, Node, build, kernel
 from cxvmlib.cache import SOURCE, digest, run
 from lib import faults
 from lib.debug import assert_no_leak
-from lib.faults import DOWN, PROMISCUOUS, UP
+from lib.function import DOWN, PROMISCUOUS, UP, Function
 from lib.modules import build_modules
-from lib.service import Shell
+from lib.shell import Shell
 
 # Between them, each family has a port of each type.
 CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
@@ -94,7 +94,7 @@ class Life:
 
     def start(self):
         assert self.slot.bound() or self.slot.bind()
-        self.slot.await_up()
+        self.slot.await_up_if_shown()
         assert self.clients() == self.whole
 
     def stop(self):
@@ -121,7 +121,7 @@ class Life:
         with fault:
             bound = self.slot.bind()
         if bound:
-            self.slot.await_up()
+            self.slot.await_up_if_shown()
         if bound and self.is_whole():
             self.assert_works()
         else:
@@ -172,7 +172,7 @@ def lives():
         guest = cluster.guests[0]
         shell = Shell(guest)
         verbs = faults.Dialogue(guest, [program])
-        lives = {name: Life(faults.Victim(cluster, shell, number, None), verbs)
+        lives = {name: Life(Function(cluster, number, shell=shell), verbs)
                  for number, name in enumerate(CARDS)}
         for life in lives.values():
             life.stop()

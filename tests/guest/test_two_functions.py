@@ -3,8 +3,9 @@
 import pytest
 
 from cxvmlib import Cluster, Node
-from lib.observe import Observer, light_card, load_unbound
-from lib.service import until
+from lib.faults import light_card, load_unbound
+from lib.function import Function
+from lib.shell import until
 
 FATAL = "IBV_EVENT_DEVICE_FATAL"
 # The emulator's numbers.
@@ -18,7 +19,8 @@ def cluster():
         guest = cluster.guests[0]
         load_unbound(guest, "connectx_ib", "mlx5_ib")
         for function, driver in enumerate(["connectx_core", "mlx5_core"]):
-            assert Observer(cluster, 0, function).bind(driver).result == "ok"
+            step = Function(cluster, 0, function=function).try_bind(driver)
+            assert step.result == "ok"
         yield cluster
         guest.unload()
 
@@ -44,7 +46,7 @@ def assert_flows(cluster, jobs):
 
 
 def test_our_recovery_leaves_stocks_traffic_running(cluster):
-    ours, stock = (Observer(cluster, 0, n) for n in (OURS, STOCK))
+    ours, stock = (Function(cluster, 0, function=n) for n in (OURS, STOCK))
     jobs = start_endless_traffic(stock)
     assert_flows(cluster, jobs)
     our_events, stock_events = ours.watch(), stock.watch()
@@ -66,7 +68,7 @@ def test_our_recovery_leaves_stocks_traffic_running(cluster):
 
 
 def test_both_come_back_after_an_error_of_the_chip(cluster):
-    functions = [Observer(cluster, 0, n) for n in (OURS, STOCK)]
+    functions = [Function(cluster, 0, function=n) for n in (OURS, STOCK)]
     watchers = [function.watch() for function in functions]
     cluster.emulator.fault(f"fatal,cure=chip,card={STOCK}")
     for watcher in watchers:
@@ -79,7 +81,7 @@ def test_both_come_back_after_an_error_of_the_chip(cluster):
 
 def test_pulling_the_card_takes_both_away(cluster):
     guest = cluster.guests[0]
-    functions = [Observer(cluster, 0, n) for n in (OURS, STOCK)]
+    functions = [Function(cluster, 0, function=n) for n in (OURS, STOCK)]
     watchers = [function.watch() for function in functions]
     guest.unplug(0, timeout=300)
     for watcher in watchers:

@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A card that a test fails again and again, without starting any process.
-
-Starting one costs the debug kernel more than most of these steps do.
-"""
-import re
+"""Cards and programs for tests that fail a card again and again."""
+import pytest
 
 from cxvmlib import Card, Node, build
 
-from .service import PATIENCE, Function, until
+from .function import PCI
+from .shell import PATIENCE
 
-# A netdev's flags.
-DOWN, UP, PROMISCUOUS = "0x1002", "0x1003", "0x1303"
+# Values for debug_kernel, which makes each bring-up ten times dearer.
+KERNELS = [pytest.param(False, id="debian"),
+           pytest.param(True, id="debug")]
 # Settings for a card that starts often: each page for firmware, and each file
 # in sysfs for a GID or a P_Key, costs the kernel's checkers dearly.
 SMALL = {"mlx4": ["firmware.fw_pages=8", "port.log_max_gids=3",
@@ -22,6 +21,24 @@ SMALL = {"mlx4": ["firmware.fw_pages=8", "port.log_max_gids=3",
 
 def small(name):
     return Card(name, SMALL["mlx4" if name.startswith("cx3") else "mlx5"])
+
+
+def light_card(family, *settings, functions=1):
+    """A card whose firmware needs few pages, which an IOMMU makes slow."""
+    if family == "mlx4":
+        return Card("cx3-ib", settings)
+    return Card("cx5-ib", ["firmware.init_pages=64", "caps.log_max_qp=14",
+                           "firmware.runtime_pages=64", *settings], functions)
+
+
+def load_unbound(guest, *modules):
+    """Loads drivers, and leaves Function.try_bind() to give them cards."""
+    if "mlx5_ib" in modules:
+        # This profile fills no cache of keys or mailboxes in advance.
+        guest.run("echo options mlx5_core prof_sel=3 | "
+                  "install -D /dev/stdin /run/modprobe.d/light.conf")
+    guest.run(f"echo 0 >{PCI}/drivers_autoprobe && "
+              f"modprobe -a ib_uverbs {' '.join(modules)}", timeout=600)
 
 
 def node(names, debug):
@@ -60,50 +77,3 @@ class Dialogue:
     def end(self):
         self.job.end_input()
         self.job.wait()
-
-
-def accepts(shell, path, text):
-    return not shell.attempt(f"printf %s '{text}' >{path}")[0]
-
-
-def glob(shell, pattern):
-    return shell(f"shopt -s nullglob; echo {pattern}").split()
-
-
-class Victim(Function):
-    def fired(self, spec):
-        """Whether the last fault of that kind has."""
-        return bool(self.emulator.fired(re.match(r"[\w-]+", spec)[0],
-                                        self.slot))
-
-    def await_up(self):
-        """It must come up even if it got no folder in debugfs to say so."""
-        if glob(self.shell, f"{self.debugfs}/stat[e]"):
-            super().await_up()
-
-    def set_netdevs(self, name, value):
-        """Returns whether each took it."""
-        return all([accepts(self.shell, f"{netdev}/{name}", value)
-                    for netdev in glob(self.shell, f"{self.path}/net/*")])
-
-    def raise_ports(self):
-        assert self.set_netdevs("flags", UP)
-        for state in glob(self.shell, f"{self.path}/infiniband/*/*/*/state"):
-            until(lambda: "ACTIVE" in self.shell.read(state))
-
-    def await_first_gid(self):
-        """If firmware refused RoCE v1's, v2's has taken its place. That one is
-        of no use until IPv6 has the address, and no longer as tentative."""
-        first = f"{self.path}/infiniband/*/ports/1/gid_attrs/types/0"
-        if "v2" in self.shell.read(first):
-            netdev = self.children("net")[0]
-            until(lambda: re.search(
-                f"(?m) 80 +{netdev}$", self.shell.read("/proc/net/if_inet6")))
-
-    def assert_holds_nothing(self):
-        card = self.card()
-        assert not card["pages"] and not any(card["objects"].values()), card
-
-    def assert_no_report(self):
-        self.guest.check_kernel()
-        assert not self.emulator.log(), self.emulator.log()

@@ -18,7 +18,7 @@ from cxvmlib.snapshot import snapshot
 from cxvmlib.system import MINIMAL, System
 from cxvmlib.tree import DISTROS, Tree
 from lib import traffic, verbs
-from lib.service import until
+from lib.shell import until
 
 SUITES = ("trixie", "trixie-backports")
 KERNEL = ["linux-image-amd64", "linux-headers-amd64"]

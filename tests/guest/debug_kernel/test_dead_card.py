@@ -5,24 +5,19 @@ import re
 import pytest
 
 from lib import verbs, workloads
-
-from .rig import PATIENCE, wait_until
-
-
-def resets(status):
-    return status["function_resets"] + status["chip_resets"]
+from lib.shell import PATIENCE, until
 
 
 def test_a_process_outlives_its_card(card):
     pinned = verbs.pinned_pages(card.guest)
     job = card.start("verbs-outlive")
     job.wait_for_output("holding", PATIENCE)
-    before = resets(card.status())
+    before = card.resets()
     card.fault("fatal")
     job.wait_for_output("fatal", PATIENCE)
 
     # The process has closed nothing, and holds up nothing.
-    wait_until(lambda: resets(card.status()) > before)
+    until(lambda: card.resets() > before)
     assert card.await_device() == card.end.device
     assert verbs.pinned_pages(card.guest) == pinned
     job.end_input()
@@ -32,11 +27,11 @@ def test_a_process_outlives_its_card(card):
 
 def test_a_key_that_firmware_keeps_takes_the_card_with_it(card, family):
     """Otherwise its pages would stay pinned for ever."""
-    pinned, before = verbs.pinned_pages(card.guest), resets(card.status())
+    pinned, before = verbs.pinned_pages(card.guest), card.resets()
     command = {"mlx4": "HW2SW_MPT", "mlx5": "DESTROY_MKEY"}[family]
     with card.hoarding("pages", 1):
         card.fault(f"fail={command},count=2")
-    wait_until(lambda: resets(card.status()) > before)
+    until(lambda: card.resets() > before)
     card.fault("clear")
     assert card.await_device() == card.end.device
     assert verbs.pinned_pages(card.guest) == pinned
@@ -53,8 +48,8 @@ def test_ipoib_is_flushed(debug):
             source.start(f"ping -q -f -l 8 -s 30000 {workloads.ip(target)}")
         for guest in guests:
             sent = workloads.bytes_on_the_wire(cluster, guest)
-            wait_until(lambda: workloads.bytes_on_the_wire(cluster, guest)
-                       > sent + (1 << 20))
+            until(lambda: workloads.bytes_on_the_wire(cluster, guest)
+                  > sent + (1 << 20))
 
         index = "/sys/class/net/ib0/ifindex"
         (old,) = set(workloads.on_each(guests, f"dmesg -C; cat {index}"))

@@ -2,7 +2,9 @@
 """Memory for the card is taken on use, in single pages, and given back."""
 import json
 
-from .rig import FAMILIES, slots_of, wait_until
+from lib.shell import until
+
+from .rig import FAMILIES, slots_of
 
 CARDS = ("cx3-ib", "cx5-ib")
 PAGE_FAULTS = "/sys/kernel/debug/fail_page_alloc"
@@ -24,7 +26,7 @@ def assert_keys_and_pages_return(card, count):
             >= sum(before["objects"].values()) + count)
     assert shown == during["pages"]
     assert card.status()["objects"] == before["objects"]
-    wait_until(lambda: card.status()["pages"] <= before["pages"] + KEPT_PAGES)
+    until(lambda: card.status()["pages"] <= before["pages"] + KEPT_PAGES)
     return during["pages"] - before["pages"]
 
 

@@ -18,7 +18,7 @@ PORT_DOWN, PORT_UP = 1, 4
 def port_files(card, port):
     """Fails if any file cannot be read."""
     text = card.guest.run(
-        f"cd {card.sysfs}/infiniband/*/ports/{port} && grep -r . --exclude-dir"
+        f"cd {card.path}/infiniband/*/ports/{port} && grep -r . --exclude-dir"
         "={gids,pkeys,gid_attrs} * gids/0 pkeys/0").stdout
     return dict(line.split(":", 1) for line in text.splitlines())
 
@@ -34,7 +34,7 @@ def verbs_view(card):
 
 
 def rate(card, port):
-    return card.guest.run(f"cat {card.sysfs}/infiniband/*/ports/{port}/rate",
+    return card.guest.run(f"cat {card.path}/infiniband/*/ports/{port}/rate",
                           check=False).stdout.strip()
 
 

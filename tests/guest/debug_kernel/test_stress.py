@@ -2,7 +2,9 @@
 """Eight threads on each card, killed in turn and robbed of their device."""
 import re
 
-from .rig import PATIENCE, slots_of
+from lib.shell import PATIENCE
+
+from .rig import slots_of
 
 
 def stress(cards, seconds, record_property):
