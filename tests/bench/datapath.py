@@ -9,7 +9,7 @@ from itertools import count
 from typing import IO
 
 from cxvmlib import Cluster, CxvmError, Guest, Node
-from lib import contexts
+from lib.compare import contexts
 
 from .figures import Figure, times
 from .rig import Cost, Rig

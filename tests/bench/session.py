@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from cxvmlib import Node
-from lib.modules import build_modules
+from lib.guest.modules import build_modules
 
 from .figures import Figure, Target
 from .rig import DRIVERS, OURS, STOCK, Cost, Rig, rig

@@ -8,8 +8,8 @@ import pytest
 from cxvmlib import build
 from cxvmlib.cache import SOURCE
 from cxvmlib.spec import PROFILES, card_names
+from lib.bare.standalone import card, run
 from lib.cxctl import cells
-from lib.standalone import card, run
 
 MINE = """\
 [profile]

@@ -7,8 +7,8 @@ import pytest
 
 from cxvmlib import Card, Cluster, Node, card_names
 from cxvmlib.spec import PROFILES
+from lib.compare.devinfo import devinfo, differences, parse
 from lib.cxctl import cells, in_guest, on_host
-from lib.devinfo import devinfo, differences, parse
 from lib.reports import REAL, figures, report
 
 # Unlike any shipped profile, so that a clone cannot pass on its base's values.

@@ -8,8 +8,8 @@ from itertools import zip_longest
 import pytest
 
 from cxvmlib.spec import PROFILES
+from lib.bare.standalone import card, run
 from lib.reports import REAL, figures, report
-from lib.standalone import card, run
 
 CLONE = ("clone", "--from-devinfo", "-")
 CX2, CX6 = (report(figures(name), name) for name in ("cx2-ib", "cx6-ib"))

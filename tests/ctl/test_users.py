@@ -5,9 +5,9 @@ import re
 import pytest
 
 from cxvmlib import Cluster, Node
-from lib import nvme
 from lib.cxctl import in_guest
-from lib.workloads import until
+from lib.guest import nvme
+from lib.guest.workloads import until
 
 ETH, IB = "0000:01:00.0", "0000:02:00.0"
 DEVICES = "/sys/bus/pci/devices"

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from lib.mlx5 import Function
-from lib.standalone import Standalone, card, refusal, run
+from lib.bare.mlx5 import Function
+from lib.bare.standalone import Standalone, card, refusal, run
 
 CARD = card("cx5-ib")
 

@@ -2,8 +2,8 @@
 """How faults are written, and which cards they reach."""
 import pytest
 
-from lib.mlx5 import Function
-from lib.standalone import Standalone, card, refusal
+from lib.bare.mlx5 import Function
+from lib.bare.standalone import Standalone, card, refusal
 
 MLX4, MLX5 = card("cx3-ib"), card("cx5-ib")
 

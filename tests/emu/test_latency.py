@@ -2,8 +2,8 @@
 """The tally of a card's commands, and the time that --latency gives them."""
 import pytest
 
-from lib.mlx5 import DOORBELL, Request
-from lib.mlx5 import function_fixture  # noqa: F401
+from lib.bare.mlx5 import DOORBELL, Request
+from lib.bare.mlx5 import function_fixture  # noqa: F401
 
 SLOTS = 32
 

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 
-from lib.mlx4 import (BAD_PARAMETER, BAD_RESOURCE, BAD_SYSTEM_STATE, CQ, MPT,
-                      QP, RAW, pack, powered_on)
+from lib.bare.mlx4 import (BAD_PARAMETER, BAD_RESOURCE, BAD_SYSTEM_STATE, CQ,
+                           MPT, QP, RAW, pack, powered_on)
 
 SEND, LSO, ERROR = 0x0a, 0x0e, 0x1e
 GENERAL, MACS, VLANS, CLASSES, ADDRESSES = 0, 2, 3, 8, 0xd

@@ -2,8 +2,8 @@
 """Each fault of an mlx4 card, what cures it, and what it excuses."""
 import pytest
 
-from lib.mlx4 import (BAD_SYSTEM_STATE, CQ, HCR, ICM_SIZE, OWNERSHIP, RESET,
-                      SEMAPHORE, powered_on)
+from lib.bare.mlx4 import (BAD_SYSTEM_STATE, CQ, HCR, ICM_SIZE, OWNERSHIP,
+                           RESET, SEMAPHORE, powered_on)
 
 ERROR_BUFFER = 0x1f020
 PORT_EVENT, COMMAND_EVENT, MANAGEMENT_EVENT = 0x09, 0x0a, 0x1d

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from lib.mlx4 import (
-    BAD_OBJECT_STATE, BAD_OPCODE, BAD_PARAMETER, BAD_SIZE, BAD_SYSTEM_STATE,
-    CMPT_PART, EQ, HARDWARE_ID, HCR, ICM_ERROR, ICM_SIZE, INTERNAL_ERROR,
-    LAYOUTS, MAPPED, MEMORY, MPT, OWNERSHIP, PAGE, QP, RESET, SEMAPHORE, SETUP,
-    SLOT, TABLES, pack, powered_on, unpack)
-from lib.standalone import card, refusal, run
+from lib.bare.mlx4 import (BAD_OBJECT_STATE, BAD_OPCODE, BAD_PARAMETER,
+                           BAD_SIZE, BAD_SYSTEM_STATE, CMPT_PART, EQ,
+                           HARDWARE_ID, HCR, ICM_ERROR, ICM_SIZE,
+                           INTERNAL_ERROR, LAYOUTS, MAPPED, MEMORY, MPT,
+                           OWNERSHIP, PAGE, QP, RESET, SEMAPHORE, SETUP, SLOT,
+                           TABLES, pack, powered_on, unpack)
+from lib.bare.standalone import card, refusal, run
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ import struct
 
 import pytest
 
-from lib.mlx4 import (
-    BAD_INDEX, BAD_OBJECT_STATE, BAD_PARAMETER, BAD_QP_STATE, BAD_RESOURCE,
-    BAD_SIZE, CQ, EQ, ICM_ERROR, MAPPED, MEMORY, MPT, PAGE, PD, QP, RAW, SLOT,
-    SRQ, TABLES, UAR, UD, WINDOWS_BOUND, pack, powered_on, unpack)
+from lib.bare.mlx4 import (BAD_INDEX, BAD_OBJECT_STATE, BAD_PARAMETER,
+                           BAD_QP_STATE, BAD_RESOURCE, BAD_SIZE, CQ, EQ,
+                           ICM_ERROR, MAPPED, MEMORY, MPT, PAGE, PD, QP, RAW,
+                           SLOT, SRQ, TABLES, UAR, UD, WINDOWS_BOUND, pack,
+                           powered_on, unpack)
 
 NOP, WRITE, SEND, BIND, FAST_REGISTER = 0x00, 0x08, 0x0a, 0x18, 0x19
 RESIZE, ERROR = 0x16, 0x1e

@@ -6,9 +6,9 @@ import tempfile
 
 import pytest
 
-from lib.mlx5 import PAGE, addresses
-from lib.mlx5 import function_fixture  # noqa: F401
-from lib.mlx5_bench import QP_OPERATION_ERROR, RESERVED_KEY, SEND, Bench
+from lib.bare.mlx5 import PAGE, addresses
+from lib.bare.mlx5 import function_fixture  # noqa: F401
+from lib.bare.mlx5_bench import QP_OPERATION_ERROR, RESERVED_KEY, SEND, Bench
 
 OWN, OTHER = 0x0002c9e00001, 0x020000000007
 GROUP, BROADCAST = 0x333300000001, 0xffffffffffff

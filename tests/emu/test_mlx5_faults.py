@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from lib.bare import POWER_CONTROL
-from lib.mlx5 import (COMMAND_EVENT, INITIALIZING, PAGE, PAGE_EVENT, QUEUE_LOW,
-                      Function, Request)
-from lib.mlx5 import function_fixture  # noqa: F401
-from lib.mlx5_bench import NOP, Bench
-from lib.standalone import RESET, Standalone, card
+from lib.bare.driver import POWER_CONTROL
+from lib.bare.mlx5 import (COMMAND_EVENT, INITIALIZING, PAGE, PAGE_EVENT,
+                           QUEUE_LOW, Function, Request)
+from lib.bare.mlx5 import function_fixture  # noqa: F401
+from lib.bare.mlx5_bench import NOP, Bench
+from lib.bare.standalone import RESET, Standalone, card
 
 SEVERITY, SYNDROME, HEALTH_COUNTER = 0x238, 0x23c, 0x1010
 GATEWAY = 0xc0

@@ -6,10 +6,11 @@ import struct
 
 import pytest
 
-from lib.mlx5 import (COMMAND_EVENT, DOORBELL, INITIALIZING, PAGE, PAGE_EVENT,
-                      QUEUE_LOW, Fields, Request, addresses, layout)
-from lib.mlx5 import function_fixture  # noqa: F401
-from lib.standalone import card, refusal, run
+from lib.bare.mlx5 import (COMMAND_EVENT, DOORBELL, INITIALIZING, PAGE,
+                           PAGE_EVENT, QUEUE_LOW, Fields, Request, addresses,
+                           layout)
+from lib.bare.mlx5 import function_fixture  # noqa: F401
+from lib.bare.standalone import card, refusal, run
 
 # The general page of a ConnectX-4 Lx with firmware 14.12.1220, from the Snabb
 # project's trace-mlx5_core.txt.gz, and what the profile's later firmware adds.

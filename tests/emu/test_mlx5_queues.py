@@ -4,11 +4,11 @@ import struct
 
 import pytest
 
-from lib.mlx5 import PAGE, addresses
-from lib.mlx5 import function_fixture  # noqa: F401
-from lib.mlx5_bench import (BIND_ERROR, LSO, NOP, QP_OPERATION_ERROR,
-                            RESERVED_KEY, SEND, STRONG_FENCE, Bench)
-from lib.standalone import ACCESS, NO_REPLY, WRITE
+from lib.bare.mlx5 import PAGE, addresses
+from lib.bare.mlx5 import function_fixture  # noqa: F401
+from lib.bare.mlx5_bench import (BIND_ERROR, LSO, NOP, QP_OPERATION_ERROR,
+                                 RESERVED_KEY, SEND, STRONG_FENCE, Bench)
+from lib.bare.standalone import ACCESS, NO_REPLY, WRITE
 
 UD, QP1, UMR_QP = 2, 8, 12
 

@@ -5,8 +5,8 @@ import struct
 
 import pytest
 
-from lib.capture import tshark
-from lib.standalone import Standalone, card
+from lib.bare.standalone import Standalone, card
+from lib.guest.capture import tshark
 
 BROADCAST = b"\xff" * 6
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from cxvmlib.spec import PROFILES, card_names
-from lib.standalone import CONFIG, Standalone, card, refusal, run
+from lib.bare.standalone import CONFIG, Standalone, card, refusal, run
 
 SAMPLE = """\
 [profile]

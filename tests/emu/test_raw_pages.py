@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cxvmlib.spec import PROFILES
-from lib.standalone import card, refusal, run
+from lib.bare.standalone import card, refusal, run
 
 
 def options(folder, base, text, *settings):

@@ -7,8 +7,9 @@ import struct
 
 import pytest
 
-from lib.standalone import (ACCESS, CONFIG, DMA_MAP, NO_REPLY, READ, SET_IRQS,
-                            WRITE, WRITE_MULTI, Standalone, card)
+from lib.bare.standalone import (ACCESS, CONFIG, DMA_MAP, NO_REPLY, READ,
+                                 SET_IRQS, WRITE, WRITE_MULTI, Standalone,
+                                 card)
 
 CACHE_LINE, INTERRUPT_LINE = 0x0c, 0x3c
 

@@ -8,7 +8,7 @@ import pytest
 
 from cxvmlib import Card, build, card_names
 from fuzz.targets import LENGTHS, Result, compile_targets
-from lib.standalone import Standalone, card
+from lib.bare.standalone import Standalone, card
 
 
 @pytest.fixture(scope="session")

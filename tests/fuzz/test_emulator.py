@@ -11,7 +11,7 @@ from cxvmlib.cache import SOURCE
 from fuzz.emulator import mlx4_scripts as mlx4, mlx5_scripts as mlx5
 from fuzz.emulator.script import Script
 from fuzz.targets import LENGTHS, Result, compile_targets
-from lib.standalone import Standalone, card
+from lib.bare.standalone import Standalone, card
 
 CARDS = [(mlx4, "cx3-ib", False), (mlx4, "cx3pro-eth", True),
          (mlx5, "cx5-ib", False), (mlx5, "cx6dx-eth", True)]

@@ -10,7 +10,7 @@ import pytest
 from cxvmlib import Card, Cluster, Node, build, card_names, kernel, uml
 from cxvmlib.cache import SOURCE, digest, run
 from cxvmlib.reports import first_report
-from lib.debug import assert_no_leak
+from lib.guest.debug import assert_no_leak
 
 FOLDER = "tests/kunit"
 SUITE = re.compile(r'\.name\s*=\s*"([^"]+)",[^}]*?\.test_cases\s*=\s*(\w+)')

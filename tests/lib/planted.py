@@ -9,7 +9,7 @@ from cxvmlib import build, kernel
 from cxvmlib.cache import SOURCE, run
 
 MUTANTS = SOURCE / "tests/mutants/faults.ini"
-FOR_COMPARISON = SOURCE / "tests/guest/compare/planted.ini"
+FOR_COMPARISON = SOURCE / "tests/guest/conformance/compare/planted.ini"
 
 
 class Fault(NamedTuple):

@@ -4,7 +4,8 @@ import configparser
 from pathlib import Path
 
 REAL = configparser.ConfigParser()
-REAL.read(Path(__file__).parents[1] / "guest/devinfo/real_cards.ini")
+REAL.read(Path(__file__).parents[1]
+          / "guest/conformance/devinfo/real_cards.ini")
 
 # What the figures leave out, as the fabric decides it.
 LINK = {"state": "PORT_ACTIVE (4)", "sm_lid": "1", "port_lid": "7",

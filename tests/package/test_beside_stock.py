@@ -2,7 +2,7 @@
 """What a host's udev, and its demand for signatures, make of our driver."""
 from cxvmlib import Cluster, Node
 from cxvmlib.cache import SOURCE
-from lib.devinfo import devinfo
+from lib.compare.devinfo import devinfo
 
 RULES = SOURCE / "tools/install/76-connectx.rules"
 CARDS = ["cx3-vpi", "cx5-eth"]

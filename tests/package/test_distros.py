@@ -7,8 +7,8 @@ import pytest
 
 from cxvmlib import Cluster, Node, build
 from cxvmlib.tree import DISTROS
-from lib import cm, roce, traffic, verbs
-from lib.devinfo import devinfo
+from lib.compare.devinfo import devinfo
+from lib.guest import cm, roce, traffic, verbs
 
 INFINIBAND, ETHERNET = ("cx3-ib", "cx5-ib"), ("cx3pro-eth", "cx6dx-eth")
 

@@ -17,8 +17,8 @@ from cxvmlib.cache import CACHE, digest, entry, run
 from cxvmlib.snapshot import snapshot
 from cxvmlib.system import MINIMAL, System
 from cxvmlib.tree import DISTROS, Tree
-from lib import traffic, verbs
-from lib.shell import until
+from lib.guest import traffic, verbs
+from lib.guest.shell import until
 
 SUITES = ("trixie", "trixie-backports")
 KERNEL = ["linux-image-amd64", "linux-headers-amd64"]

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from cxvmlib import Card, Node, build, images
-from lib import recordings, roce
+from lib.compare import recordings
+from lib.guest import roce
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import pytest
 
 from cxvmlib import Cluster, GuestError, Node, agent, kernel
-from lib.debug import leaks
-from lib.modules import build_modules
+from lib.guest.debug import leaks
+from lib.guest.modules import build_modules
 
 PLANTED = "tests/vm/planted"
 PLAIN = Node([], driver="none", install_driver=False)

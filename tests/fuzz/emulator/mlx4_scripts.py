@@ -2,9 +2,9 @@
 """Valid commands and work of every kind, for mlx4 firmware."""
 import struct
 
-from lib import mlx4
-from lib.mlx4 import (CQ, EQ, HCR, MAPPED, MPT, OPCODES, PAGE, PD, QP, RAW, RC,
-                      SRQ, TABLES, UD, pack)
+from lib.bare import mlx4
+from lib.bare.mlx4 import (CQ, EQ, HCR, MAPPED, MPT, OPCODES, PAGE, PD, QP,
+                           RAW, RC, SRQ, TABLES, UD, pack)
 
 from . import payloads
 from .payloads import GROUP, IPV4_GID, IPV6_GID, MAC

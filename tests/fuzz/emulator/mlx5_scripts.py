@@ -4,10 +4,10 @@ import re
 import struct
 
 from cxvmlib.cache import SOURCE
-from lib import mlx5
-from lib.mlx5 import PAGE, Fields, Request, addresses
-from lib.mlx5_bench import (LSO, NOP, REGISTER, RESERVED_KEY, SEND,
-                            STRONG_FENCE, UMR, Bench)
+from lib.bare import mlx5
+from lib.bare.mlx5 import PAGE, Fields, Request, addresses
+from lib.bare.mlx5_bench import (LSO, NOP, REGISTER, RESERVED_KEY, SEND,
+                                 STRONG_FENCE, UMR, Bench)
 
 from . import payloads
 from .payloads import IPV4_GID, IPV6_GID, MAC

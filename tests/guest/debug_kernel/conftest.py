@@ -3,7 +3,7 @@
 import pytest
 
 from cxvmlib import Card
-from lib.verbs import SHRUNK
+from lib.guest.verbs import SHRUNK
 
 from .rig import FAMILIES, slots_of
 

@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 
 from cxvmlib import Cluster, Node
-from lib.debug import assert_no_leak
-from lib.function import Function
+from lib.guest.debug import assert_no_leak
+from lib.guest.function import Function
 
 FAMILIES = ("mlx4", "mlx5")
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from lib import verbs, workloads
-from lib.shell import PATIENCE, until
+from lib.guest import verbs, workloads
+from lib.guest.shell import PATIENCE, until
 
 
 def test_a_process_outlives_its_card(card):

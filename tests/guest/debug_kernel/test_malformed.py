@@ -2,7 +2,7 @@
 """Requests and mappings that no provider would ask for."""
 import pytest
 
-from lib import verbs
+from lib.guest import verbs
 
 SEEDS = range(1, 11)
 

@@ -2,7 +2,7 @@
 """Memory for the card is taken on use, in single pages, and given back."""
 import json
 
-from lib.shell import until
+from lib.guest.shell import until
 
 from .rig import FAMILIES, slots_of
 

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from cxvmlib import Card
-from lib import devinfo, roce
+from lib.compare import devinfo
+from lib.guest import roce
 
 from .rig import slots_of
 

@@ -2,7 +2,7 @@
 """Eight threads on each card, killed in turn and robbed of their device."""
 import re
 
-from lib.shell import PATIENCE
+from lib.guest.shell import PATIENCE
 
 from .rig import slots_of
 
