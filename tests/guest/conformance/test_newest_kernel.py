@@ -3,7 +3,7 @@
 import re
 
 from cxvmlib import Cluster, Node
-from lib import roce, verbs
+from lib.guest import roce, verbs
 
 CARDS = ["cx3pro-eth", "cx6dx-eth"]
 OUTDATED = re.compile(r"deprecat|obsolete|WQ_PERCPU|WQ_UNBOUND", re.I)
