@@ -154,11 +154,11 @@ def test_a_misspelt_key_is_refused_as_by_the_emulator(ctl, cxemu, tmp_path,
                                                       base, section, key):
     (tmp_path / "mine").write_text(
         f"[profile]\nformat = 1\nbase = {base}\n[{section}]\n{key} = 1\n")
-    complaint = f"mine:5: unknown key {section}.{key}"
-    assert ctl.refusal("diff", base, "mine") == complaint
+    complaint = ctl.refusal("diff", base, "mine")
+    assert complaint.split(";")[0] == f"mine:5: unknown key {section}.{key}"
     assert ctl.refusal("diff", "mine", base) == complaint
-    assert complaint in run(cxemu, "--library", PROFILES, "--card",
-                            tmp_path / "mine", "--pages").stderr.decode()
+    assert run(cxemu, "--library", PROFILES, "--card", tmp_path / "mine",
+               "--pages").stderr.decode().endswith(f"{complaint}\n")
 
 
 def test_every_mlx5_field_of_the_emulator_is_a_key(ctl, tmp_path):

@@ -208,6 +208,13 @@ def test_a_clone_replays_its_card_with_new_identities(seen, tmp_path):
     assert "CXEMU" not in digits and digits.count("[pages]") == len(CARDS)
 
 
+def test_a_clone_notes_what_only_the_pages_show(seen):
+    """An emulated card has no hidden bit but this one."""
+    clones = dict(zip(CARDS, seen["clones"]))
+    assert "features of the card: on-demand paging.\n" in clones["mlx5_0"]
+    assert "hides" not in clones["mlx4_0"]
+
+
 def test_a_clone_of_text_replays_it(seen, tmp_path):
     profiles = [on_host(tmp_path)("clone", "--from-devinfo=-", "-d", name,
                                   text=seen["text"]) for name in CARDS]

@@ -99,7 +99,7 @@ def test_a_file_is_read_and_written(ctl, tmp_path):
     result = ctl.json(*CLONE, text=CX6)
     assert (result["chip"], result["base"], result["profile"]) == (
         "ConnectX-6", "cx6-ib", profile)
-    assert "max_qp_wr" in result["notes"][0]
+    assert "max_qp_wr" in result["notes"][-1]
 
 
 @pytest.mark.parametrize("name", REAL.sections())
@@ -146,12 +146,6 @@ def test_cards_that_differ_only_by_board_are_not_merged(ctl):
     text = "".join(report(figures("cx6-ib") | {"board_id": board})
                    for board in ("MT_1", "MT_2"))
     assert "several devices" in ctl.refusal(*CLONE, text=text)
-
-
-def test_on_demand_paging_is_noted_as_lost(ctl):
-    assert "on-demand paging" in ctl(*CLONE, text=CX6)
-    assert "on-demand paging" not in ctl(*CLONE, text=CX6.replace(
-        "ODP_SUPPORT", "NO SUPPORT"))
 
 
 def test_another_makers_device_matters_only_if_chosen(ctl):

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "control.h"
+#include "core/hidden.h"
 #include "core/latency.h"
 #include "fabric/nic.h"
 #include "fault/fault.h"
@@ -212,6 +213,7 @@ static bool run_fabric(struct emulator *emulator, GError **error)
 
 	if (!open_sockets(emulator, error) || !open_logs(emulator, error))
 		return false;
+	hidden_print_notes(emulator->cards, emulator->options.library);
 	serve(emulator);
 	return check_logs(emulator, error);
 }

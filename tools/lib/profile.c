@@ -5,7 +5,7 @@
 
 #include "error.h"
 #include "profile.h"
-#include "settings.h"
+#include "spelling.h"
 
 #define PROFILE_FORMAT	"1"
 #define MAX_BASES	16
@@ -15,11 +15,13 @@
  * struct profile - a card's settings, and the keys declared for them
  * @path: the file that the user named
  * @layers: arrays of settings, strongest first: overrides, the file, its bases
+ * @names: of the layers, for messages
  * @keys: "section.key" -> struct profile_key; all ports share the section "port"
  */
 struct profile {
 	char *path;
 	GPtrArray *layers;
+	GPtrArray *names;
 	GHashTable *keys;
 };
 
@@ -34,6 +36,11 @@ static const struct profile_key profile_keys[] = {
 const GPtrArray *profile_layer(const struct profile *profile, unsigned int rank)
 {
 	return rank < profile->layers->len ? profile->layers->pdata[rank] : NULL;
+}
+
+const char *profile_layer_name(const struct profile *profile, unsigned int rank)
+{
+	return profile->names->pdata[rank];
 }
 
 unsigned int profile_rank(const struct profile *profile, const char *name)
@@ -156,10 +163,13 @@ static bool check_key(const struct profile *profile, const struct setting *setti
 	/* A page's rows have no declarations; raw_pages_check() judges them. */
 	bool row = g_str_has_prefix(setting->name, "pages.") &&
 		   !g_str_has_suffix(setting->name, ".size");
+	g_autofree const char **keys = NULL;
 
-	return row || g_str_has_prefix(setting->name, "origins.") ||
-	       find_key(profile, setting->name) ||
-	       fail(error, "%s: unknown key %s", setting->where, setting->name);
+	if (row || g_str_has_prefix(setting->name, "origins.") || find_key(profile, setting->name))
+		return true;
+
+	keys = (const char **)g_hash_table_get_keys_as_array(profile->keys, NULL);
+	return fail_unknown_key(setting, keys, error);
 }
 
 bool profile_check_settings(const struct profile *profile,
@@ -248,6 +258,7 @@ static bool load_layers(struct profile *profile, const char *path, const char *l
 	if (!settings)
 		return false;
 	g_ptr_array_add(profile->layers, settings);
+	g_ptr_array_add(profile->names, g_strdup(path));
 
 	format = settings_find(settings, "profile.format");
 	if (!format)
@@ -275,7 +286,9 @@ struct profile *profile_load(const char *path, const char *library, GError **err
 	profile->path = g_strdup(path);
 	profile->layers = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	profile->keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	profile->names = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(profile->layers, settings_new());
+	g_ptr_array_add(profile->names, g_strdup("--set"));
 	profile_declare(profile, "profile", profile_keys);
 
 	if (!load_layers(profile, path, library, error))
@@ -300,6 +313,7 @@ void profile_free(struct profile *profile)
 {
 	g_hash_table_unref(profile->keys);
 	g_ptr_array_unref(profile->layers);
+	g_ptr_array_unref(profile->names);
 	g_free(profile->path);
 	g_free(profile);
 }

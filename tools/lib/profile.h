@@ -69,6 +69,8 @@ bool profile_check_settings(const struct profile *profile,
 #define PROFILE_UNSET	G_MAXUINT
 /* A layer's settings, or NULL past the last. */
 const GPtrArray *profile_layer(const struct profile *profile, unsigned int rank);
+/* "--set", or the path of a layer's file. */
+const char *profile_layer_name(const struct profile *profile, unsigned int rank);
 /* The rank of the strongest layer that sets @name, or PROFILE_UNSET. */
 unsigned int profile_rank(const struct profile *profile, const char *name);
 /* That layer's setting, or NULL. The key need not be declared. */

@@ -15,9 +15,10 @@
 #define MAX_SIZE	(1024 * 1024)
 #define MAX_DEVICES	256
 
-/* What is read besides the table of fields. The flag stands alone on its line. */
+/* What is read besides the tables. The flag stands alone on its line, or after its title. */
 #define OTHER_NAMES	"hca_id|board_id|port|max_ops"
 #define ODP_FLAG	"odp_support"
+#define ODP_TITLE	"general_odp_caps\\s*+:"
 
 enum syntax {
 	NUMBER,		/* 262144, 0x02c9 or 156250kHZ */
@@ -78,6 +79,14 @@ static const struct field {
 	[GID_TBL_LEN]		= { "gid_tbl_len", NUMBER, 0, 32768 },
 	[ACTIVE_WIDTH]		= { "active_width", CODE, 0, UINT8_MAX },
 	[ACTIVE_SPEED]		= { "active_speed", CODE, 0, UINT16_MAX },
+};
+
+/* Limits that only show that a card has a feature. Their form varies, so none is a fault. */
+static const char *const signs[ATTRIBUTES] = {
+	[MAX_DM_SIZE]		= "maximum\\s++available\\s++device\\s++memory",
+	[MAX_NUM_TAGS]		= "max_num_tags",
+	[MAX_RATE_LIMIT]	= "qp_rate_limit_max",
+	[MAX_DCT]		= "max_dct",
 };
 
 /* Other makers' devices print what no ConnectX would, which is no fault unless one is chosen. */
@@ -172,6 +181,18 @@ static bool read_port(struct reader *reader, const char *text, GError **error)
 	return reader->port || fail(error, "port is %.40s; expected 1 to %d", text, MAX_PORTS);
 }
 
+static void read_sign(struct report *report, const char *name, const char *value)
+{
+	g_auto(GStrv) positive = match_groups("^(?:0x)?0*+[1-9]", value);
+
+	for (enum attribute attribute = 0; positive && attribute < ATTRIBUTES; attribute++) {
+		g_auto(GStrv) named = signs[attribute] ? match_groups(signs[attribute], name) : NULL;
+
+		if (named)
+			report_set(report, 0, attribute, true);
+	}
+}
+
 static bool read_field(struct reader *reader, const char *name, const char *value, GError **error)
 {
 	bool in_tag_matching = reader->in_tag_matching;
@@ -197,6 +218,7 @@ static bool read_field(struct reader *reader, const char *name, const char *valu
 	for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
 		if (!g_strcmp0(name, fields[attribute].name))
 			return read_value(reader, attribute, value, error);
+	read_sign(report, name, value);
 	return true;
 }
 
@@ -298,9 +320,17 @@ static GArray *find_fields(char **lines)
 	g_autoptr(GString) names = g_string_new("(" ODP_FLAG ")\\b|(" OTHER_NAMES);
 
 	for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
-		if (fields[attribute].name)
-			g_string_append_printf(names, "|%s", fields[attribute].name);
+		if (fields[attribute].name || signs[attribute])
+			g_string_append_printf(names, "|%s",
+					       fields[attribute].name ?: signs[attribute]);
 	g_string_append(names, ")\\s*+:");
+
+	/* On one line with the flag, the title would pass for a host's prefix. */
+	for (char **line = lines; *line; line++) {
+		g_autofree char *titled = *line;
+
+		*line = replace_all(ODP_TITLE, titled, "");
+	}
 	return paste_fields(lines, names->str);
 }
 

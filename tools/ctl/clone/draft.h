@@ -39,6 +39,8 @@ char *draft_text(const struct draft *draft, bool assumptions);
 bool describe_card(struct draft *draft, struct report *report, GError **error);
 /* limits.c: the capabilities that must lie behind the limits in @report. */
 bool describe_limits(struct draft *draft, const struct report *report, GError **error);
+/* hidden.c: a note of the features that the emulator hides. @pages may be NULL. */
+void describe_hidden(struct draft *draft, const struct report *report, GHashTable *pages);
 /* pci.c: the PCI function. */
 void describe_function(struct draft *draft, const struct function *function);
 /* live.c: all of these, and firmware's pages where our driver has them. */

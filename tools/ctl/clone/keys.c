@@ -3,7 +3,7 @@
 #include "clone/keys.h"
 #include "host/fields.h"
 #include "host/system.h"
-#include "lib/settings.h"
+#include "lib/spelling.h"
 
 #define ANY	-1
 
@@ -76,6 +76,35 @@ static bool is_known(const char *name, enum family family)
 	return field_find(family, placed) || (family == MLX5 && is_mlx5_key(key));
 }
 
+static void add_mlx5_keys(GPtrArray *keys, const char *page, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
+	bool general = !strcmp(page, "general");
+
+	g_ptr_array_add(keys, g_strdup_printf("pages.%s.size", page));
+	for (char **word = words; *word; word++)
+		if (**word)
+			g_ptr_array_add(keys, general ? g_strconcat("caps.", *word, NULL) :
+					g_strjoin(".", "caps", page, *word, NULL));
+}
+
+static bool refuse(const struct setting *setting, enum family family, GError **error)
+{
+	g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t i = 0; i < ARRAY_SIZE(declared); i++)
+		if (declared[i].family == ANY || declared[i].family == family)
+			g_ptr_array_add(keys, g_strdup(declared[i].key));
+	for (const struct page_field *field = family_fields[family]; field->key; field++)
+		g_ptr_array_add(keys, replace_all("^port\\d", field->key, "port"));
+	/* The words of flow_table are not keys until they are joined. */
+	for (size_t i = 0; family == MLX5 && i < ARRAY_SIZE(mlx5_pages); i++)
+		if (strcmp(mlx5_pages[i].page, "flow_table"))
+			add_mlx5_keys(keys, mlx5_pages[i].page, mlx5_pages[i].words);
+	g_ptr_array_add(keys, NULL);
+	return fail_unknown_key(setting, (const char *const *)keys->pdata, error);
+}
+
 bool keys_check(const struct profile *profile, enum family family, GError **error)
 {
 	const GPtrArray *layer;
@@ -85,8 +114,7 @@ bool keys_check(const struct profile *profile, enum family family, GError **erro
 			const struct setting *setting = layer->pdata[i];
 
 			if (!is_known(setting->name, family))
-				return fail(error, "%s: unknown key %s", setting->where,
-					    setting->name);
+				return refuse(setting, family, error);
 		}
 	}
 	return true;

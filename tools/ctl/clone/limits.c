@@ -310,11 +310,6 @@ bool describe_limits(struct draft *draft, const struct report *report, GError **
 		observe_number(draft, "caps.log_pg_sz", __builtin_ctzll(page_sizes));
 	set_flags(draft, report, common_flags);
 
-	if (!set_powers(draft, report, common_powers, error) ||
-	    !(draft->chip->family == MLX4 ? set_mlx4 : set_mlx5)(draft, report, error))
-		return false;
-
-	if (report->value[0][ODP_CAPS] & IBV_ODP_SUPPORT)
-		draft_note(draft, "the card has on-demand paging, which the emulator does not model");
-	return true;
+	return set_powers(draft, report, common_powers, error) &&
+	       (draft->chip->family == MLX4 ? set_mlx4 : set_mlx5)(draft, report, error);
 }

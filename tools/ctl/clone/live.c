@@ -149,6 +149,7 @@ bool describe_live(struct draft *draft, const struct function *function, GError 
 	if (!describe_card(draft, &report, error))
 		return false;
 	describe_function(draft, function);
+	describe_hidden(draft, &report, pages);
 	if (hardware_id)
 		observe(draft, "firmware.hardware_id", "%#" PRIx32, hardware_id);
 	if (pages) {

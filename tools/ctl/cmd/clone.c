@@ -23,6 +23,7 @@ static bool describe_text(struct draft *draft, struct report *report, bool parti
 			    gaps, brief ? ", run with -v" : " -v", draft->base);
 	if (gaps)
 		draft_note(draft, "taken from %s: %s", draft->base, gaps);
+	describe_hidden(draft, report, NULL);
 	return describe_limits(draft, report, error);
 }
 

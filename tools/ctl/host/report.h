@@ -33,13 +33,17 @@ enum attribute {
 	MAX_SRQ_SGE,
 	LOCAL_CA_ACK_DELAY,
 	HCA_CORE_CLOCK,
+
+	/* Text tells only whether these are 0. */
 	ODP_CAPS,
+	MAX_DM_SIZE,
+	MAX_NUM_TAGS,
+	MAX_RATE_LIMIT,
+	MAX_DCT,
 
 	/* Only of a live device. */
 	TIMESTAMP_MASK,
 	MAX_CQ_PERIOD,
-	MAX_DM_SIZE,
-	MAX_NUM_TAGS,
 	MAX_RSS_TABLES,
 	MAX_WQS,
 

@@ -67,6 +67,7 @@ static void note_device(struct report *report, const struct ibv_device_attr_ex *
 		[MAX_CQ_PERIOD]		= extended->cq_mod_caps.max_cq_period,
 		[MAX_DM_SIZE]		= extended->max_dm_size,
 		[MAX_NUM_TAGS]		= extended->tm_caps.max_num_tags,
+		[MAX_RATE_LIMIT]	= extended->packet_pacing_caps.qp_rate_limit_max,
 		[MAX_RSS_TABLES]	= extended->rss_caps.max_rwq_indirection_tables,
 		[MAX_WQS]		= extended->max_wq_type_rq,
 	};

@@ -16,6 +16,7 @@
 #include "lib/profile.h"
 
 struct card;
+struct hidden;
 
 /* The first two have live firmware. */
 enum card_condition { CARD_HEALTHY, CARD_FENCED, CARD_FROZEN, CARD_FATAL, CARD_OFF_BUS };
@@ -58,6 +59,7 @@ struct stray_event {
  * @config_write: optional, likewise
  * @status: adds "objects" (kind -> live count) and "pages" (a count) to @status
  * @pages: adds the unmasked firmware pages to @pages with card_add_page()
+ * @list_hidden: calls hidden_add() for each value of the profile that its mask hides
  */
 struct family {
 	const char *name;
@@ -77,6 +79,7 @@ struct family {
 	void (*config_write)(struct card *card, unsigned int offset, u32 value);
 	void (*status)(struct card *card, struct json_object *status);
 	void (*pages)(struct card *card, struct json_object *pages);
+	void (*list_hidden)(struct card *card, struct hidden *hidden);
 	bool function_is_chip;
 };
 

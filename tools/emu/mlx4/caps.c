@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What firmware says about itself. The pages hold the profile's values, possible or not. */
+#include "core/hidden.h"
 #include "lib/raw_pages.h"
 #include "mlx4.h"
 
@@ -108,6 +109,39 @@ void mlx4_load_caps(struct mlx4 *hca)
 	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, hca->caps);
 	for (size_t i = 0; i < ARRAY_SIZE(unmodelled); i++)
 		field_put(hca->caps, &unmodelled[i], 0);
+}
+
+/* As load_page() goes: the last key that covers @field, which may be a word of flags. */
+static char *source_of(const struct profile *profile, const struct field *field)
+{
+	char *source = g_strdup("pages.query_dev_cap.size");
+	struct raw_page raw;
+
+	raw_page_read(profile, "query_dev_cap", &raw);
+	for (const struct field *row = dev_cap_layout; row->name; row++) {
+		g_autofree char *name = g_strconcat("caps.", row->name, NULL);
+
+		if (row->bit <= field->bit && field->bit + field->width <= row->bit + row->width &&
+		    raw_page_admits(&raw, profile_rank(profile, name))) {
+			g_free(source);
+			source = g_steal_pointer(&name);
+		}
+	}
+	return source;
+}
+
+void mlx4_list_hidden(struct card *card, struct hidden *hidden)
+{
+	u8 caps[dev_cap_SIZE] = {};
+
+	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, caps);
+	for (size_t i = 0; i < ARRAY_SIZE(unmodelled); i++) {
+		g_autofree char *key = g_strconcat("caps.", unmodelled[i].name, NULL);
+		g_autofree char *source = source_of(card->profile, &unmodelled[i]);
+
+		if (field_get(caps, &unmodelled[i]))
+			hidden_add(hidden, key, source);
+	}
 }
 
 void mlx4_load_port_caps(struct mlx4 *hca, const struct port *port, u8 *page)

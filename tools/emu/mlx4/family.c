@@ -136,5 +136,6 @@ const struct family mlx4_family = {
 	.config_write = mlx4_config_write,
 	.status = status,
 	.pages = mlx4_add_pages,
+	.list_hidden = mlx4_list_hidden,
 	.function_is_chip = true,
 };

@@ -22,7 +22,8 @@
 #include "pci/dma.h"
 
 /* Fields, by their names in tools/lib/mlx4/layouts/. */
-#define PLACE(layout, field)	{ .bit = layout##_##field##_BIT, .width = layout##_##field##_WIDTH }
+#define PLACE(layout, field) \
+	{ .name = #field, .bit = layout##_##field##_BIT, .width = layout##_##field##_WIDTH }
 #define GET(layout, buffer, field) \
 	get_bits(buffer, layout##_##field##_BIT, layout##_##field##_WIDTH)
 #define PUT(layout, buffer, field, value) \
@@ -292,6 +293,7 @@ u64 mlx4_clock(const struct mlx4 *hca);
 void mlx4_declare_keys(struct profile *profile);
 void mlx4_load_caps(struct mlx4 *hca);
 void mlx4_load_port_caps(struct mlx4 *hca, const struct port *port, u8 *page);
+void mlx4_list_hidden(struct card *card, struct hidden *hidden);
 void mlx4_add_pages(struct card *card, struct json_object *pages);
 bool mlx4_query_fw(struct call *call);
 bool mlx4_query_dev_cap(struct call *call);

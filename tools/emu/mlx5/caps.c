@@ -7,6 +7,7 @@
  * that fits the field is passed on as it stands, however impossible.
  */
 #include "command.h"
+#include "core/hidden.h"
 #include "lib/raw_pages.h"
 
 #define LONGEST_VALUE 48
@@ -163,6 +164,54 @@ void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages)
 
 		card_add_page(pages, name, hca->caps.profile.current[page], CAP_PAGE_SIZE);
 		card_add_page(pages, max, hca->caps.profile.max[page], CAP_PAGE_SIZE);
+	}
+}
+
+/* What is left of @pages for a driver to use. */
+static void keep_usable(u8 pages[CAP_PAGES][CAP_PAGE_SIZE])
+{
+	u8 announced[CAP_PAGE_SIZE];
+
+	memcpy(announced, pages[PAGE_GENERAL], CAP_PAGE_SIZE);
+	mlx5_mask(pages, 1);
+	/* The bit is shown, but its page is empty. */
+	IFC_SET(cmd_hca_cap, pages[PAGE_GENERAL], pg, 0);
+	for (enum cap_page page = PAGE_GENERAL + 1; page < CAP_PAGES; page++) {
+		const struct field *bit = &page_types[page].announced_by;
+
+		if (field_get(announced, bit) && !field_get(pages[PAGE_GENERAL], bit))
+			memset(pages[page], 0, CAP_PAGE_SIZE);
+	}
+}
+
+static void add_hidden(const struct profile *profile, enum cap_page page,
+		       const struct field *field, struct hidden *hidden)
+{
+	g_autofree char *own = key_name(page, field);
+	g_autofree char *key = g_strconcat("caps.", own, NULL);
+	g_autofree char *raw = g_strdup_printf("pages.%s.size", page_types[page].name);
+
+	hidden_add(hidden, key, profile_rank(profile, key) <= profile_rank(profile, raw) ? key : raw);
+}
+
+void mlx5_caps_list_hidden(struct card *card, struct hidden *hidden)
+{
+	const struct cap_values *given = &((struct hca *)card->firmware)->caps.profile;
+	g_autofree struct cap_values *usable = g_memdup2(given, sizeof(*given));
+
+	keep_usable(usable->current);
+	keep_usable(usable->max);
+	for (enum cap_page page = 0; page < CAP_PAGES; page++) {
+		const struct field *field = mlx5_layout(page_types[page].layout);
+
+		for (; field->name; field++) {
+			if (field->width > 64)
+				continue;
+			if (field_get(given->current[page], field) !=
+			    field_get(usable->current[page], field) ||
+			    field_get(given->max[page], field) != field_get(usable->max[page], field))
+				add_hidden(card->profile, page, field, hidden);
+		}
 	}
 }
 

@@ -48,6 +48,7 @@ bool mlx5_caps_load(struct hca *hca, GError **error);
 /* Returns to the power-on values, as the current ISSI shows them. */
 void mlx5_caps_reset(struct hca *hca);
 void mlx5_caps_add_pages(const struct hca *hca, struct json_object *pages);
+void mlx5_caps_list_hidden(struct card *card, struct hidden *hidden);
 
 /* mask.c */
 void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi);

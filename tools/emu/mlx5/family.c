@@ -231,4 +231,5 @@ const struct family mlx5_family = {
 	.config_write = mlx5_gateway_write,
 	.status = status,
 	.pages = add_pages,
+	.list_hidden = mlx5_caps_list_hidden,
 };
