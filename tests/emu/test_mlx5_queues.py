@@ -71,6 +71,25 @@ def test_used_object_stays(function, name, field, kind):
     bench.hca.refuses(name, 0x09, "still has", **{field: getattr(bench, kind)})
 
 
+@pytest.mark.parametrize("uid, status", [(0, 0x09), (0xffff, 0)])
+def test_only_a_shared_counter_set_goes_under_its_qp(function, uid, status):
+    bench = Bench(function).make_qp(0)
+    hca, ((name, fields), *later) = bench.hca, bench.steps()
+    chosen = {"counter_set_id": hca.create("ALLOC_Q_COUNTER", uid=uid)}
+    hca.run(name, **fields, **chosen)
+    assert hca.attempt("DEALLOC_Q_COUNTER", **chosen)["status"] == status
+    for name, fields in later:
+        hca.run(name, **fields)
+    assert len(hca.violations()) == bool(status)
+
+
+@pytest.mark.parametrize("name, uid", [("ALLOC_Q_COUNTER", 1),
+                                       ("ALLOC_PD", 0xffff)])
+def test_there_are_no_user_contexts(function, name, uid):
+    function().boot().initialise().refuses(name, 0x03, f"uid is {uid}",
+                                           uid=uid)
+
+
 def test_group_member_stays(function):
     bench = Bench(function).make_qp(st=UD)
     bench.hca.run("ATTACH_TO_MCG", qpn=bench.qp, multicast_gid=0xff << 120)

@@ -80,6 +80,7 @@ struct command {
  * @creates: the kind of object that it makes
  * @log: adds its input to a --fields record; NULL if it sets nothing up
  * @query_op_mod: if not 0, the modifier with which it only reads, and is not logged
+ * @shareable: its uid may be SHARED_UID
  */
 struct command_type {
 	u16 opcode;
@@ -95,7 +96,11 @@ struct command_type {
 	const struct object_type *creates;
 	void (*log)(const struct command *command, struct record *record);
 	u16 query_op_mod;
+	bool shareable;
 };
+
+/* The owner of an object that every user context may name. */
+#define SHARED_UID 0xffff
 
 /* For a command whose output may be shorter than its layout. */
 #define SIZED_COMMAND(op, ifc, handler, size)					\

@@ -16,6 +16,7 @@ enum counter_group {
 struct counter_set {
 	struct object object;
 	struct transport_counters counters;
+	bool shared;
 };
 
 #define COUNTER(name) \
@@ -45,6 +46,25 @@ bool mlx5_use_counter_set(struct command *command, u32 id)
 	if (id)
 		return mlx5_use(command, ROLE_COUNTER_SET, id);
 	mlx5_object_depend(command->object, ROLE_COUNTER_SET, NULL);
+	return true;
+}
+
+static bool alloc_counter_set(struct command *command)
+{
+	container_of(command->object, struct counter_set, object)->shared =
+		IFC_GET(alloc_q_counter_in, command->in, uid) == SHARED_UID;
+	return true;
+}
+
+/*
+ * A QP can leave its set only in RTS, so Linux frees a shared one under any
+ * other QP. What that QP counts afterwards is lost.
+ */
+static bool dealloc_counter_set(struct command *command)
+{
+	if (!container_of(command->object, struct counter_set, object)->shared)
+		return mlx5_destroy_object(command);
+	mlx5_object_free(g_steal_pointer(&command->object));
 	return true;
 }
 
@@ -213,10 +233,10 @@ const struct object_type mlx5_counter_set_type = {
 };
 
 const struct command_type mlx5_counter_commands[] = {
-	{ COMMAND(ALLOC_Q_COUNTER, alloc_q_counter, mlx5_nothing_to_do),
+	{ COMMAND(ALLOC_Q_COUNTER, alloc_q_counter, alloc_counter_set), .shareable = true,
 	  .creates = &mlx5_counter_set_type, .needs = CAP_FIELD(max_qp_cnt),
 	  .log = mlx5_log_input },
-	{ COMMAND(DEALLOC_Q_COUNTER, dealloc_q_counter, mlx5_destroy_object),
+	{ COMMAND(DEALLOC_Q_COUNTER, dealloc_q_counter, dealloc_counter_set),
 	  .acts_on = &mlx5_counter_set_type },
 	{ COMMAND(QUERY_Q_COUNTER, query_q_counter, query_counter_set) },
 	{ COMMAND(QUERY_VPORT_COUNTER, query_vport_counter, query_vport_counter),

@@ -67,6 +67,15 @@ bool mlx5_in_phase(struct command *command, unsigned int phases)
 	return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s", phase_text(phase));
 }
 
+/* There are no user contexts, but Linux shares its QPs' counter sets on any card. */
+static bool check_uid(struct command *command)
+{
+	u16 uid = IFC_GET(destroy_qp_in, command->in, uid);
+
+	return (command->type->shareable && uid == SHARED_UID) ||
+	       mlx5_at_most(command, "uid", uid, 0);
+}
+
 static bool check_header(struct command *command)
 {
 	const struct command_type *type = command->type;
@@ -83,7 +92,7 @@ static bool check_header(struct command *command)
 	return mlx5_input_holds(command, type->in_size) &&
 	       mlx5_output_holds(command, type->out_size) &&
 	       mlx5_at_most(command, "op_mod", command->op_mod, type->max_op_mod) &&
-	       mlx5_at_most(command, "uid", IFC_GET(destroy_qp_in, command->in, uid), 0);
+	       check_uid(command);
 }
 
 static bool run_on_object(struct command *command)

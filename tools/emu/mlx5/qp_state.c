@@ -303,7 +303,8 @@ static bool modify_qp(struct command *command)
 	    !check_atomics(command, context) || !check_migration(command, qp, context, options) ||
 	    (transition->to != QP_INIT && !check_receiving(command, qp, context)) ||
 	    (transition->from == QP_RESET && !leave_reset(command, qp, context, given)) ||
-	    !mlx5_use_counter_set(command, IFC_GET(qpc, context, counter_set_id)))
+	    ((transition->from == QP_RESET || options & OPTION_COUNTER_SET) &&
+	     !mlx5_use_counter_set(command, IFC_GET(qpc, context, counter_set_id))))
 		return false;
 
 	memcpy(qp->context, context, sizeof(context));
