@@ -11,6 +11,7 @@ SEND, LSO, ERROR = 0x0a, 0x0e, 0x1e
 GENERAL, MACS, VLANS, CLASSES, ADDRESSES = 0, 2, 3, 8, 0xd
 OURS, OTHER, GROUP = 0x020000000001, 0x020000000002, 0x01005e000001
 IPV4_GID = 0xffffc0000201
+ROCE_PATH = dict(roce_mode=2, primary__link_type=1, primary__has_grh=1)
 RECEIVER, KEY, BUFFER = QP + 1, MPT << 8, 2048
 
 
@@ -158,6 +159,19 @@ def test_bad_settings(hca, kind, data, reason):
     hca.refuses(BAD_PARAMETER, reason, "SET_PORT", **setting(kind, data))
 
 
+def prepare_roce(hca, macs, udp_port=4791):
+    """Leaves the QP in Init."""
+    hca.run("CONFIG_DEV", data=pack("config_dev", update_flags=8,
+                                    roce_v2_udp_port=udp_port))
+    for kind, data in [
+            (GENERAL, pack("set_port_general", set_roce_mode=1, roce_mode=2)),
+            (MACS, b"".join(pack("mac_entry", valid=1, mac=mac)
+                            for mac in macs)),
+            (ADDRESSES, pack("roce_entry", gid=IPV4_GID, version=2))]:
+        hca.run("SET_PORT", **setting(kind, data))
+    hca.run("RST2INIT_QP", QP, hca.qp_context())
+
+
 @pytest.mark.parametrize("changes, udp_port, status, reason", [
     ({}, 4791, 0, None),
     ({}, 0, BAD_SYSTEM_STATE, "needs its UDP port"),
@@ -167,19 +181,29 @@ def test_bad_settings(hca, kind, data, reason):
     ({"primary__path_bits": 1}, 4791, BAD_RESOURCE, "MAC entry is empty"),
     ({"primary__tagged": 1}, 4791, BAD_RESOURCE, "VLAN entry is empty")])
 def test_roce_paths(hca, changes, udp_port, status, reason):
-    hca.run("CONFIG_DEV", data=pack("config_dev", update_flags=8,
-                                    roce_v2_udp_port=udp_port))
-    for kind, data in [
-            (GENERAL, pack("set_port_general", set_roce_mode=1, roce_mode=2)),
-            (MACS, pack("mac_entry", valid=1, mac=OURS)),
-            (ADDRESSES, pack("roce_entry", gid=IPV4_GID, version=2))]:
-        hca.run("SET_PORT", **setting(kind, data))
-    hca.run("RST2INIT_QP", QP, hca.qp_context())
-    path = dict(roce_mode=2, primary__link_type=1, primary__has_grh=1)
+    prepare_roce(hca, [OURS], udp_port)
     assert hca.post("INIT2RTR_QP", QP,
-                    hca.rtr_context(**path | changes))["status"] == status
+                    hca.rtr_context(**ROCE_PATH | changes))["status"] == status
     assert [reason in line for line in hca.violations()] == [True] * bool(
         reason)
+
+
+@pytest.mark.parametrize("able, macs, destination, loops", [
+    (1, [OURS, OTHER], OTHER, True), (1, [OURS], OTHER, False),
+    (0, [OURS, OTHER], OTHER, False), (0, [OURS], OURS, True)])
+def test_roce_to_an_own_mac(cxemu, able, macs, destination, loops):
+    with powered_on(cxemu, f"caps.unicast_loopback={able}",
+                    name="cx3pro-eth") as hca:
+        hca.open().create_eq().create_cq()
+        prepare_roce(hca, macs)
+        hca.run("INIT_PORT", 1)
+        hca.run("INIT2RTR_QP", QP,
+                hca.rtr_context(**ROCE_PATH, primary__dmac=destination))
+        hca.run("RTR2RTS_QP", QP, pack("qpc", local_qpn=QP))
+        hca.write_wqe(0, SEND)
+        hca.ring(0x14, struct.pack(">I", QP << 8))
+        hca.query("QUERY_CQ", "cqc", CQ)
+        assert hca.emulator.ports()[0]["sent_packets"] == (not loops)
 
 
 def test_a_refusal_on_request_is_no_violation(hca):

@@ -193,6 +193,28 @@ def test_roce_path_needs_roce_and_an_address(function):
     hca.objects_to("RoCE is not enabled")
 
 
+@pytest.mark.parametrize("name, listed, in_l2_table, loops", [
+    ("cx6dx-eth", 1, 1, True), ("cx6dx-eth", 1, 0, False),
+    ("cx6dx-eth", 0, 1, False), ("cx5-vf", 1, 0, True),
+    ("cx5-vf", 0, 0, False)])
+def test_roce_to_another_own_mac(function, name, listed, in_l2_table, loops):
+    bench = Bench(function, name=name).make_qp(1)
+    hca = bench.hca
+    hca.run("MODIFY_NIC_VPORT_CONTEXT", field_select__roce_en=1,
+            nic_vport_context__roce_en=1, addresses_list=1,
+            allowed_list_size=listed, tail=addresses([OTHER]))
+    if in_l2_table:
+        hca.run("SET_L2_TABLE_ENTRY", mac_address=OTHER)
+    hca.run("SET_ROCE_ADDRESS", source_l3_address=0xffff_c0000201,
+            roce_version=2, source_mac_31_0=1)
+    for step, fields in bench.steps()[1:]:
+        hca.run(step, **fields, primary_address_path__rmac_47_32=OTHER >> 32,
+                primary_address_path__rmac_31_0=OTHER & 0xffffffff)
+    bench.post(SEND)
+    hca.run("2ERR_QP", qpn=bench.qp)
+    assert hca.emulator.ports()[0]["sent_packets"] == (not loops)
+
+
 def test_roce_address_names_its_family(function):
     function(name="cx6dx-eth").boot().initialise().refuses(
         "SET_ROCE_ADDRESS", 0x03, "roce_l3_type is 0",

@@ -98,6 +98,11 @@ static bool admits_roce(struct engine *engine, struct port *port,
 	return headers->destination == port->mac;
 }
 
+static bool loops_back(struct engine *engine, struct port *port, uint64_t mac)
+{
+	return mac == port->mac;
+}
+
 static void receive_frame(struct engine *engine, struct port *port, const struct frame *frame,
 			  const struct ethernet_headers *headers)
 {
@@ -124,6 +129,7 @@ static const struct engine_ops ops = {
 	.cq_event = cq_event,
 	.srq_event = srq_event,
 	.admits_roce = admits_roce,
+	.loops_back = loops_back,
 	.receive_frame = receive_frame,
 	.send_frame = send_frame,
 };

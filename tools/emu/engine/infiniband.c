@@ -34,6 +34,12 @@ static uint8_t *write_headers(const struct engine_port *from, const struct qp *q
 	return packet_write_headers(packet, bytes);
 }
 
+/* The port knows its own LIDs. */
+static void send_packet(struct engine_port *port, struct frame *frame, const struct path *raw)
+{
+	port_send(port->port, frame);
+}
+
 static bool parse(const struct engine_port *port, const struct frame *frame, struct packet *packet)
 {
 	return packet_parse(packet, frame->data, frame->length);
@@ -60,7 +66,7 @@ const struct link_ops infiniband_link_ops = {
 	.uncounted_bytes = VCRC_BYTES,
 	.write_headers = write_headers,
 	.finish = packet_finish,
-	.send = port_send,
+	.send = send_packet,
 	.parse = parse,
 	.is_for_port = is_for_port,
 	.is_from_peer = is_from_peer,

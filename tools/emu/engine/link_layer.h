@@ -20,7 +20,8 @@ struct link_ops {
 				  const struct path *path, struct packet *packet, uint8_t *bytes);
 	/* Adds what follows the payload, and returns the frame's length. */
 	size_t (*finish)(uint8_t *bytes, uint8_t *payload_end);
-	void (*send)(struct port *port, struct frame *frame);
+	/* @raw is the way that the WQE gives for a packet whose headers are software's, or NULL. */
+	void (*send)(struct engine_port *port, struct frame *frame, const struct path *raw);
 
 	bool (*parse)(const struct engine_port *port, const struct frame *frame,
 		      struct packet *packet);

@@ -211,7 +211,7 @@ void network_receive(struct port *port, const struct frame *frame)
 		frame_receive(receiver, frame);
 }
 
-static void transmit(struct qp *qp, struct frame *frame, bool multicast)
+static void transmit(struct qp *qp, struct frame *frame, bool multicast, const struct path *raw)
 {
 	struct engine_port *port = qp_port(qp);
 	size_t bytes = frame->length - link_of(port)->uncounted_bytes;
@@ -226,7 +226,7 @@ static void transmit(struct qp *qp, struct frame *frame, bool multicast)
 		qp_count(qp, tx_unicast_packets);
 		qp_count_by(qp, tx_unicast_bytes, bytes);
 	}
-	link_of(port)->send(port->port, frame);
+	link_of(port)->send(port, frame, raw);
 }
 
 void network_send(struct qp *qp, struct outgoing *outgoing)
@@ -239,7 +239,7 @@ void network_send(struct qp *qp, struct outgoing *outgoing)
 	}
 	frame->length = link_of(qp_port(qp))->finish(frame->data,
 						     outgoing->payload + outgoing->length);
-	transmit(qp, frame, outgoing->multicast);
+	transmit(qp, frame, outgoing->multicast, NULL);
 }
 
 enum wc_status network_send_from(struct qp *qp, const struct path *path, struct packet *packet,
@@ -287,6 +287,6 @@ enum wc_status network_send_raw(struct qp *qp, const struct send_wr *wr, uint32_
 	if (status)
 		frame_free(frame);
 	else
-		transmit(qp, frame, packet.multicast);
+		transmit(qp, frame, packet.multicast, &wr->path);
 	return status;
 }

@@ -29,12 +29,16 @@ static uint8_t *write_headers(const struct engine_port *port, const struct qp *q
 	return roce_write_headers(packet, bytes, udp_port);
 }
 
-static void send_or_loop_back(struct port *port, struct frame *frame)
+/* No switch sends a frame back, so the card must. It does not read headers that software built. */
+static void send_or_loop_back(struct engine_port *port, struct frame *frame, const struct path *raw)
 {
-	if (get_mac(frame->data) == get_mac(frame->data + ETH_ALEN))
-		port_loop_back(port, frame);
+	uint64_t dmac = raw ? raw->roce.dmac : get_mac(frame->data);
+	bool to_itself = raw ? raw->force_loopback : dmac == get_mac(frame->data + ETH_ALEN);
+
+	if (to_itself || port->engine->ops->loops_back(port->engine, port->port, dmac))
+		port_loop_back(port->port, frame);
 	else
-		port_send(port, frame);
+		port_send(port->port, frame);
 }
 
 static bool parse(const struct engine_port *port, const struct frame *frame, struct packet *packet)

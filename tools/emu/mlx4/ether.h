@@ -45,6 +45,7 @@ bool mlx4_set_roce_addresses(struct call *call, struct port *port);
 bool mlx4_check_link(struct call *call, const struct mlx4_qp *qp, const u8 *context,
 		     const struct path *path);
 void mlx4_resolve_roce_path(void *object, void *hca);
+bool mlx4_loops_back(struct engine *engine, struct port *port, u64 mac);
 bool mlx4_admits_roce(struct engine *engine, struct port *port,
 		      const struct ethernet_headers *headers);
 void mlx4_describe_roce(const struct roce_link *link, u8 *cqe);

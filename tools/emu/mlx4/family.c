@@ -17,6 +17,7 @@ static const struct engine_ops engine_ops = {
 	.cq_event = mlx4_cq_event,
 	.srq_event = mlx4_srq_event,
 	.admits_roce = mlx4_admits_roce,
+	.loops_back = mlx4_loops_back,
 	.receive_frame = mlx4_receive_frame,
 	.send_frame = mlx4_send_frame,
 };

@@ -147,6 +147,21 @@ void mlx4_resolve_roce_path(void *object, void *hca)
 	};
 }
 
+static bool has_mac(const struct ethernet_port *state, u64 mac)
+{
+	for (unsigned int i = 0; i < ADDRESS_ENTRIES; i++) {
+		if (GET(mac_entry, state->macs[i], valid) &&
+		    GET(mac_entry, state->macs[i], mac) == mac)
+			return true;
+	}
+	return false;
+}
+
+bool mlx4_loops_back(struct engine *engine, struct port *port, u64 mac)
+{
+	return CAP(mlx4_of(engine), unicast_loopback) && has_mac(&mlx4_port(port)->ethernet, mac);
+}
+
 bool mlx4_admits_roce(struct engine *engine, struct port *port,
 		      const struct ethernet_headers *headers)
 {
@@ -154,12 +169,7 @@ bool mlx4_admits_roce(struct engine *engine, struct port *port,
 
 	if (headers->ip_version && !state->roce_v2)
 		return false;
-	for (unsigned int i = 0; i < ADDRESS_ENTRIES; i++) {
-		if (GET(mac_entry, state->macs[i], valid) &&
-		    GET(mac_entry, state->macs[i], mac) == headers->destination)
-			return true;
-	}
-	return mac_is_multicast(headers->destination);
+	return has_mac(state, headers->destination) || mac_is_multicast(headers->destination);
 }
 
 /* These take the place of the sender's SL and LID. */

@@ -70,6 +70,8 @@ static bool parse_roce(struct parser *parser)
 	ethernet_parse(&headers, wr->inline_data, wr->inline_length);
 	if (GET(frame_control, control, no_icrc) || qp_is_v2 == (headers.type == ETHERTYPE_ROCE))
 		return wqe_malformed(parser, "it would leave without the ICRC of its RoCE version");
+	wr->path.roce.dmac = GET(frame_control, control, dmac_high) << 32 |
+			     GET(frame_control, control, dmac_low);
 	wr->path.force_loopback = GET(frame_control, control, force_loopback);
 	return true;
 }

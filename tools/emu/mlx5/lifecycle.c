@@ -23,6 +23,7 @@ static const struct engine_ops engine_ops = {
 	.cq_event = mlx5_cq_event,
 	.srq_event = mlx5_srq_event,
 	.admits_roce = mlx5_admits_roce,
+	.loops_back = mlx5_loops_back,
 	.receive_frame = mlx5_receive_frame,
 	.send_frame = mlx5_send_frame,
 };

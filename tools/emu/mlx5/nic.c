@@ -52,9 +52,25 @@ static gboolean is_entry_for(void *index, void *entry, void *mac)
 	return entry == mac;
 }
 
+static bool is_manager(const struct hca *hca)
+{
+	return CAP(hca, eswitch_manager) && CAP(hca, log_max_l2_table);
+}
+
+static bool in_l2_table(const struct nic *nic, u64 mac)
+{
+	return nic->l2_table &&
+	       g_hash_table_find(nic->l2_table, is_entry_for, GSIZE_TO_POINTER(mac));
+}
+
+static bool in_vport(const struct hca *hca, u64 mac)
+{
+	return mac == node_port(hca->card->node, 1)->mac || is_listed(&hca->nic, LIST_UNICAST, mac);
+}
+
 bool mlx5_nic_admits(const struct hca *hca, u64 mac)
 {
-	bool manager = CAP(hca, eswitch_manager) && CAP(hca, log_max_l2_table);
+	bool manager = is_manager(hca);
 	const struct nic *nic = &hca->nic;
 
 	if (nic->promiscuous || mac == MAC_BROADCAST)
@@ -63,10 +79,19 @@ bool mlx5_nic_admits(const struct hca *hca, u64 mac)
 		return manager || nic->promiscuous_multicast || is_listed(nic, LIST_MULTICAST, mac);
 	if (nic->promiscuous_unicast)
 		return true;
-	if (manager)
-		return nic->l2_table &&
-		       g_hash_table_find(nic->l2_table, is_entry_for, GSIZE_TO_POINTER(mac));
-	return mac == node_port(hca->card->node, 1)->mac || is_listed(nic, LIST_UNICAST, mac);
+	return manager ? in_l2_table(nic, mac) : in_vport(hca, mac);
+}
+
+/*
+ * Linux enters an address in both places, and which of them a card goes by is
+ * not known. disable_uc_local_lb is for plain frames: Linux leaves it set under
+ * the kernel's own RDMA users.
+ */
+bool mlx5_loops_back(struct engine *engine, struct port *port, u64 mac)
+{
+	const struct hca *hca = container_of(engine, struct hca, engine);
+
+	return in_vport(hca, mac) && (!is_manager(hca) || in_l2_table(&hca->nic, mac));
 }
 
 static bool set_l2_entry(struct command *command)

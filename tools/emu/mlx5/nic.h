@@ -91,6 +91,7 @@ void mlx5_nic_reset(struct hca *hca);
 void mlx5_nic_apply_mtu(struct hca *hca);
 /* Whether frames for @mac come to this function. */
 bool mlx5_nic_admits(const struct hca *hca, u64 mac);
+bool mlx5_loops_back(struct engine *engine, struct port *port, u64 mac);
 /* What every send WQE must hold inline. */
 enum inline_mode mlx5_min_inline_mode(const struct hca *hca);
 void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 *context);
