@@ -33,11 +33,11 @@ install-modules: all
 	depmod -b '$(STAGE)/' \
 		"$$(modinfo -F vermagic drivers/connectx/connectx_core.ko | cut -d' ' -f1)"
 
-# cxvm builds the driver and the emulator for its guests, so it takes their sources.
+# cxvm builds the driver, the emulator and cxctl for its guests, so it takes their sources.
 install-tools:
 	$(IN_SCRATCH) $(MAKE) -C tools/ctl O="$$O" DESTDIR='$(STAGE)' PREFIX='$(PREFIX)' install
 	tools/install/copy-sources '$(TOP)/share/connectx' drivers include \
-		tools/emu tools/lib tools/vm
+		tools/ctl tools/emu tools/lib tools/vm
 	ln -sfn ../../cards '$(TOP)/share/connectx/tools/emu/cards'
 	ln -sf ../share/connectx/tools/vm/cxvm '$(TOP)/bin/cxvm'
 	install -D -m 644 -t '$(TOP)/lib/udev/rules.d' tools/install/76-connectx.rules

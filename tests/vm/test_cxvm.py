@@ -9,33 +9,26 @@ import subprocess
 import pytest
 
 from cxvmlib import Card
-from cxvmlib.cache import SOURCE
+from lib.cxvm import BARE, CXVM, cxvm, output
 
-CXVM = SOURCE / "tools/vm/cxvm"
-BARE = ["--cpus", "1", "--driver", "none"]
 CARDS = """cx1-ib cx2-ib cx3-ib cx3-vpi cx3pro-eth cib-ib cx4-ib cx4lx-eth
     cx5-ib cx5-eth cx5-vf cx6-ib cx6-ib-vf cx6dx-eth cx7-ib cx8-ib bf2-eth
     bf3-ib bf4-eth cx7-ib-fw41""".split()
 
 
-def cxvm(*arguments, stdin=b"", cwd=SOURCE):
-    return subprocess.run([CXVM, *arguments], input=stdin, cwd=cwd,
-                          capture_output=True, timeout=3600)
-
-
 def test_make_run_prints_the_card():
-    output = subprocess.check_output(["make", "-s", "run", "CARD=cx7-ib"],
-                                     text=True).split()
-    assert output[:2] == ["hca_id:", "mlx5_0"]
-    assert output[output.index("vendor_part_id:") + 1] == "4129"
-    assert output[output.index("state:") + 1] == "PORT_ACTIVE"
+    seen = subprocess.check_output(["make", "-s", "run", "CARD=cx7-ib"],
+                                   text=True).split()
+    assert seen[:2] == ["hca_id:", "mlx5_0"]
+    assert seen[seen.index("vendor_part_id:") + 1] == "4129"
+    assert seen[seen.index("state:") + 1] == "PORT_ACTIVE"
 
 
 def test_make_run_moves_data_between_guests():
-    output = subprocess.check_output(["make", "-s", "run", "NODES=2"],
-                                     text=True)
-    assert "node1 writes to node0" in output
-    assert re.search(r"^ 65536 +1000 ", output, re.MULTILINE)
+    seen = subprocess.check_output(["make", "-s", "run", "NODES=2"],
+                                   text=True)
+    assert "node1 writes to node0" in seen
+    assert re.search(r"^ 65536 +1000 ", seen, re.MULTILINE)
 
 
 def test_lists_the_cards():
@@ -93,11 +86,41 @@ def test_terminal_gets_a_shell():
     os.close(theirs)
 
 
-def test_timeout_shows_the_console():
+def test_timeout_shows_processes_stacks_and_the_console():
     result = cxvm(*BARE, "--timeout", "10", "--", "sh", "-c",
                   "echo '<2>last words' >/dev/kmsg; sleep 1000")
-    assert result.returncode == 125
-    assert b"within 10 s" in result.stderr and b"last words" in result.stderr
+    said = result.stderr.decode()
+    assert result.returncode == 124
+    assert "within 10 s" in said and "last words" in said
+    assert re.search(r"(?m)^ *\d+ S .* sleep 1000$", said)
+    stacks = said.partition(", sleep\n")[2]
+    assert "hrtimer_nanosleep+" in stacks and " __nanosleep\n" in stacks
+    assert "cxvm-request" not in said
+
+
+def test_shares_variables_and_cxctl(tmp_path):
+    here, other = tmp_path / "project/build", tmp_path / "a, b's"
+    here.mkdir(parents=True)
+    other.mkdir()
+    (here.parent / "source").write_text("text\n")
+    value = "$(touch x) 'a'  b=c"
+    seen = output(
+        "--cpus", "1", "--share", "..", "--share", other, "--env", "PASSED",
+        "--env", f"GIVEN={value}", "--", "sh", "-ec",
+        'cp ../source "$1"; echo "$PASSED|$GIVEN|$KEPT"; '
+        "cxctl clone mlx5_0", "sh", other,
+        cwd=here, env={"PASSED": "yes", "KEPT": "no"})
+    assert seen.startswith(f"yes|{value}|\n") and "[firmware]" in seen
+    assert (other / "source").read_text() == "text\n"
+
+
+def test_one_guest_drives_another_and_lines_name_theirs():
+    result = cxvm(
+        *BARE, "--nodes", "2", "--on", "1", "--prefix", "--env", "A=b", "--",
+        "sh", "-c", "cxvm-on node0 'echo $CXVM_NODE $A; echo oh >&2; exit 3'; "
+        "printf '\\n%s' $?")
+    assert result.stdout == b"node1: 0 b\nnode1: \nnode1: 3\n"
+    assert result.stderr.endswith(b"node0: oh\n") and result.returncode == 0
 
 
 @pytest.mark.parametrize("arguments, named", [
@@ -113,6 +136,11 @@ def test_timeout_shows_the_console():
     ("--distro debain12", "debain12"),
     ("--nodes 17", "17"),
     ("--fault dorp=1", "dorp"),
+    ("--share nowhere", "'nowhere': it is not a folder"),
+    ("--share /usr", "hide the guest's own"),
+    ("--env =1", "not a variable's name"),
+    ("--on 1", "names node 1"),
+    ("--tty", "not a terminal"),
 ])
 def test_mistake_is_named(arguments, named):
     result = cxvm(*arguments.split(), "--", "true")

@@ -175,6 +175,8 @@ class Agent:
             lost = "nobody is reading the command's output"
         except ConnectionError:
             pass
+        except OSError as error:
+            lost = f"cannot write the command's output: {error.strerror}"
         finally:
             self._port.close()
             with self._changed:

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Downloads Debian packages with a private apt state, as any user."""
+import difflib
 import os
 import platform
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +13,18 @@ from .errors import CxvmError
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 ARCHIVES = "var/cache/apt/archives"
+STATUS = "var/lib/dpkg/status"
 
 
 def _mirror() -> str:
     if chosen := os.environ.get("CXVM_MIRROR"):
         return chosen
-    release = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    host = platform.freedesktop_os_release()
+    if host["ID"] != "debian":
+        raise CxvmError(f"this host is {host['NAME']}, and guests are made of "
+                        "Debian's packages; set CXVM_MIRROR to the address of "
+                        "a Debian mirror")
+    release = host.get("VERSION_CODENAME")
     targets = run(["apt-get", "indextargets", "--no-release-info", "--format",
                    "$(RELEASE) $(COMPONENT) $(REPO_URI)"],
                   "reading apt's sources")
@@ -25,6 +33,15 @@ def _mirror() -> str:
             return line.split()[2]
     raise CxvmError(f"apt has no source for '{release} main'; "
                     "set CXVM_MIRROR to the address of a Debian mirror")
+
+
+def _keyring() -> Path:
+    keyring = Path(os.environ.get("CXVM_KEYRING") or KEYRING).absolute()
+    if not keyring.is_file():
+        raise CxvmError(f"Debian's keys are not at {keyring}; install "
+                        "debian-archive-keyring, or set CXVM_KEYRING to a "
+                        "file that holds them")
+    return keyring
 
 
 def _host_settings() -> list[str]:
@@ -47,12 +64,18 @@ def _configure(state: Path, suites: Sequence[str], status: Path,
                    "var/lib/apt/lists/partial", f"{ARCHIVES}/partial"):
         (state / folder).mkdir(parents=True, exist_ok=True)
     mirror, architectures = _mirror(), ",".join(sorted({"amd64", *foreign}))
+    # Signed-By would not take a path with a space in it.
+    keyring, keys = _keyring(), state / "var/lib/apt/keys"
+    shutil.rmtree(keys, ignore_errors=True)
+    keys.mkdir()
+    shutil.copyfile(keyring, keys / (
+        "debian.asc" if keyring.suffix == ".asc" else "debian.gpg"))
     (state / "etc/apt/sources.list").write_text("".join(
-        f"deb [signed-by={KEYRING}] {mirror} {suite} main\n"
-        for suite in suites))
+        f"deb {mirror} {suite} main\n" for suite in suites))
     (state / "apt.conf").write_text("\n".join([
         f'Dir "{state}";',
         f'Dir::State::status "{status}";',
+        f'Dir::Etc::TrustedParts "{keys}";',
         'APT::Architecture "amd64";',
         f'APT::Architectures "{architectures}";',
         'APT::Install-Recommends "false";',
@@ -62,7 +85,12 @@ def _configure(state: Path, suites: Sequence[str], status: Path,
         'Acquire::Retries "3";',
         *_host_settings(), ""]))
     env = {"APT_CONFIG": str(state / "apt.conf")}
-    run(["apt-get", "update"], "downloading package lists", env)
+    try:
+        run(["apt-get", "update"], "downloading package lists", env)
+    except CxvmError as error:
+        raise CxvmError(
+            f"{error}\nThe mirror must have Debian {suites[0]}, and {keyring} "
+            "its keys. CXVM_MIRROR and CXVM_KEYRING name others.") from None
     run(["apt-get", "autoclean"], "dropping outdated downloads", env)
     return env
 
@@ -92,6 +120,54 @@ def download(state: Path, suites: list[str], wanted: list[str]) -> list[Path]:
 
 def prepare(root: Path, suites: Sequence[str], arguments: Argv) -> None:
     """Fetches into `root` what its own apt-get will need for `arguments`."""
-    env = _configure(root, suites, root / "var/lib/dpkg/status")
+    env = _configure(root, suites, root / STATUS)
     run(["apt-get", "--download-only", "--yes", *arguments],
         "downloading packages", env)
+
+
+def check_names(root: Path, suites: Sequence[str], names: list[str]) -> None:
+    """apt-get itself would take an unknown name for a pattern or an option."""
+    known = run(["apt-cache", "pkgnames", "--all-names"], "listing packages",
+                _configure(root, suites, root / STATUS)).split()
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name.lower(), known, 1, 0.75)
+            raise CxvmError(
+                f"Debian {suites[0]} has no package called '{name}'"
+                + (f"; did you mean '{close[0]}'?" if close else ""))
+
+
+def forget(root: Path) -> None:
+    """Removes what prepare() left, the host's proxy settings among it."""
+    for folder in ("var/cache/apt", "var/lib/apt"):
+        shutil.rmtree(root / folder)
+    for file in ("apt.conf", "etc/apt/sources.list"):
+        (root / file).unlink()
+
+
+def status_of(debs: list[Path], wanted: list[str]) -> str:
+    """dpkg's record of what download() gave, as if that were installed and
+    did not depend on what was left out."""
+    left_out = set(_marked("!", wanted))
+
+    def without_left_out(field: re.Match[str]) -> str:
+        kept = [need for need in field[2].split(", ")
+                if left_out.isdisjoint(re.split("[ :]", need))]
+        return f"{field[1]}: {', '.join(kept)}\n" if kept else ""
+
+    records = (run(["dpkg-deb", "--field", deb], f"reading {deb.name}")
+               for deb in debs)
+    return re.sub(r"(?m)^(Depends): (.*)\n", without_left_out, "".join(
+        f"{record}Status: install ok installed\n\n" for record in records))
+
+
+def declare_installed(root: Path, status: str) -> None:
+    """Gives `root` the database that dpkg wants for status_of()'s packages."""
+    info = (root / STATUS).with_name("info")
+    info.mkdir(parents=True)
+    (root / STATUS).write_text(status, "utf-8")
+    (info / "format").write_text("1\n")
+    for record in status.strip().split("\n\n"):
+        (name,) = re.findall(r"(?m)^Package: (.*)", record)
+        name += ":amd64" if "\nMulti-Arch: same" in record else ""
+        (info / f"{name}.list").touch()

@@ -6,7 +6,7 @@ kernels can be served from one checkout and all checkouts share one ccache.
 """
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .cache import (BUILD, JOBS, SOURCE, VM_DIR, Argv, digest, entry, progress,
@@ -118,16 +118,26 @@ def driver(kernel: Kernel) -> Path:
                         digest(kernel.key, *options), build) / DRIVER
 
 
-def guest_programs(folder: str, distro_name: str, *others: str) -> Path:
+def guest_programs(folder: str, distro_name: str, *others: str,
+                   name: str = "", settings: Sequence[str] = ()) -> Path:
     """Runs `make O=DIR` in `folder` with a guest's compiler; returns DIR.
-    `others` are folders that it also needs."""
+    `others` are folders that it also needs. A build with further `settings`
+    for make needs a `name` of its own."""
     tree = distro(distro_name)
 
     def build(directory: Path) -> None:
         (directory / "out").mkdir(exist_ok=True)
         _run_make(tree.inside(
-            _make(f"{MOUNT}/{folder}", f"O={MOUNT}/out", "CC=ccache gcc"),
-            {MOUNT: directory}), folder)
+            _make(f"{MOUNT}/{folder}", f"O={MOUNT}/out", "CC=ccache gcc",
+                  *settings), {MOUNT: directory}), folder)
 
-    return from_sources(f"{Path(folder).name}-{tree.name}", [folder, *others],
-                        tree.key, build) / "out"
+    return from_sources(f"{name or Path(folder).name}-{tree.name}",
+                        [folder, *others], digest(tree.key, *settings),
+                        build) / "out"
+
+
+def cxctl(distro_name: str, profiles: str) -> Path:
+    """Returns cxctl for a guest that has the card profiles in `profiles`."""
+    return guest_programs("tools/ctl", distro_name, *EMULATOR_SOURCES,
+                          name="cxctl",
+                          settings=[f"CARDS={profiles}"]) / "cxctl"

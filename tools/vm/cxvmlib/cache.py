@@ -9,10 +9,9 @@ import fcntl
 import hashlib
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import CxvmError
@@ -30,7 +29,9 @@ Argv = Sequence[str | Path]
 
 
 def progress(message: str) -> None:
-    print(f"cxvm: {message}", file=sys.stderr, flush=True)
+    """Nobody can be told that the terminal is gone or the log is full."""
+    with suppress(OSError):
+        os.write(2, f"cxvm: {message}\n".encode(errors="replace"))
 
 
 def digest(*inputs: str | Path) -> str:
@@ -91,6 +92,9 @@ def run(argv: Argv, what: str, env: dict[str, str] | None = None) -> str:
                 break
             except subprocess.TimeoutExpired:
                 progress(f"still {what} ({time.monotonic() - started:.0f} s)")
+            except BaseException:
+                child.terminate()
+                raise
     if child.returncode:
         tail = "\n".join(output.splitlines()[-80:])
         raise CxvmError(f"{what} failed:\n{tail}")

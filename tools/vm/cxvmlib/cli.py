@@ -1,80 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-"""cxvm's command line."""
+"""What cxvm does with its command line."""
 import argparse
 import os
 import re
+import shutil
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-from . import session
-from .cluster import Cluster
-from .errors import CxvmError
-from .kernel import DEFAULT_DISTRO
-from .spec import DRIVERS, MAX_NODES, Card, Node, card_names
-from .tree import DISTROS
+from . import build, host_build, mpi, rdma_net, relay, session
+from .cache import progress
+from .cluster import MEETING_DIR, Cluster
+from .errors import CommandTimeout, CxvmError
+from .options import DEFAULT_CARD, make_parser
+from .spec import DRIVERS, PROFILES, Card, Node, card_names
 
-DEFAULT_CARD = "cx5-ib"
+TIMED_OUT = 124
 OWN_FAILURE = 125
-
-
-def _between(low: int, high: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(
-                f"{text} is not between {low} and {high}")
-        return int(text)
-
-    return number
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="cxvm", usage="%(prog)s [options] [-- COMMAND ...]",
-        allow_abbrev=False,
-        description="Boots guests with emulated ConnectX cards and runs "
-        "COMMAND, or a shell, in the current directory.",
-        epilog="Exits with COMMAND's status, or with 125 if set-up failed, a "
-        "guest hung, its kernel reported a fault or the emulator objected.")
-    add = parser.add_argument
-    add("--card", action="append", default=[], metavar="NAME|FILE[@N]",
-        help=f"a card for each node, or for node N; repeatable "
-        f"(default: {DEFAULT_CARD})")
-    add("--list-cards", action="store_true", help="print the cards' names")
-    add("--set", action="append", default=[], metavar="KEY=VALUE",
-        help="override a value in every card's profile; repeatable")
-    add("--functions", type=_between(1, 2), default=1, metavar="N",
-        help="PCI functions of every card, on one mlx5 chip (default: 1)")
-    add("--driver", action="append", default=[],
-        metavar=f"{'|'.join(DRIVERS)}[@N]",
-        help="the driver to load first (default: connectx)")
-    add("--distro", choices=DISTROS, default=DEFAULT_DISTRO,
-        help="the guests' Debian release (default: %(default)s)")
-    add("--debug-kernel", action="store_true",
-        help="boot with KASAN, lockdep, kmemleak, fault injection and KUnit")
-    add("--iommu", action="store_true", help="put the cards behind an IOMMU")
-    add("--fabric-nic", action="store_true",
-        help="give each guest a virtio NIC, fabric0, on the cards' Ethernet")
-    add("--nodes", type=_between(1, MAX_NODES), default=1, metavar="N",
-        help="guests on the fabric; each runs COMMAND, with CXVM_NODE set")
-    add("--cpus", type=_between(1, 16), metavar="N",
-        help="CPUs per guest (default: 2 for one guest, else 1)")
-    add("--memory", type=_between(256, 1 << 20), default=1024, metavar="MIB",
-        help="memory per guest (default: %(default)s)")
-    add("--timeout", type=_between(1, 1 << 24), metavar="SECONDS",
-        help="fail, showing the console, if COMMAND takes longer")
-    add("--wait-for-sm", action="store_true",
-        help="leave InfiniBand ports in Init for a subnet manager")
-    add("--fault", action="append", default=[], metavar="SPEC",
-        help="make the emulator misbehave; repeatable")
-    add("--trace", type=Path, metavar="FILE",
-        help="write one line per firmware command")
-    add("--fields", type=Path, metavar="FILE",
-        help="write each context and send WQE, field by field")
-    add("--capture", type=Path, metavar="FILE",
-        help="write the fabric's packets")
-    return parser
+ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
 def _for_node(values: list[str], number: int, count: int) -> list[str]:
@@ -99,39 +42,85 @@ def _node(options: argparse.Namespace, number: int) -> Node:
     if driver == "stock" and options.debug_kernel:
         raise CxvmError("the debug kernel has no stock driver")
     cards = [Card(name, options.set, options.functions) for name in names]
+    packages = options.package + (["opensm"] if options.rdma_net else [])
     return Node(cards, driver, options.distro, options.debug_kernel,
                 options.iommu, options.fabric_nic,
                 options.cpus or (2 if options.nodes == 1 else 1),
-                options.memory, install_driver=driver != "stock")
+                options.memory, install_driver=driver != "stock",
+                packages=packages, shares=options.share)
 
 
-def _run(options: argparse.Namespace, command: list[str]) -> int:
+def _environment(settings: list[str]) -> dict[str, str]:
+    env = {}
+    for setting in settings:
+        name, given, value = setting.partition("=")
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise CxvmError(f"--env: '{name}' is not a variable's name")
+        if given or name in os.environ:
+            env[name] = value if given else os.environ[name]
+        else:
+            progress(f"note: {name} is not set, so the command lacks it too")
+    return env
+
+
+def _equip(cluster: Cluster, cxctl: Path) -> None:
+    """Gives the guests what a user expects of them and tests do not."""
+    shutil.copy(cxctl, cluster.meeting_dir)
+    shutil.copytree(PROFILES, cluster.meeting_dir / "cards",
+                    copy_function=shutil.copyfile)
+    for guest in cluster.guests:
+        guest.run(["ln", "-s", f"{MEETING_DIR}/cxctl", "/usr/local/bin"])
+        guest.raise_links()
+        relay.serve(guest, cluster.emulator)
+
+
+def _run(options: argparse.Namespace, argv: list[str]) -> int:
     nodes = [_node(options, number) for number in range(options.nodes)]
+    env = _environment(options.env)
+    nodes[0].resolved_shares()
+    if options.build:
+        return host_build.run(nodes[0], argv or ["bash"], env, options.timeout)
+    if (options.on or 0) >= options.nodes:
+        raise CxvmError(f"--on names node {options.on}, but the last node is "
+                        f"{options.nodes - 1}; see --nodes")
+    if options.tty and not os.isatty(0):
+        raise CxvmError("--tty: standard input is not a terminal")
+    chosen = (range(options.nodes) if argv and options.on is None
+              else [options.on or 0])
     with Cluster(nodes, options.wait_for_sm, options.fault, options.trace,
                  options.fields, options.capture) as cluster:
-        for guest in cluster.guests:
-            guest.raise_links()
-        if command:
-            return session.run_command(cluster.guests, command,
-                                       options.timeout)
-        if os.isatty(0):
-            return session.run_shell(cluster.guests[0])
-        return session.run_command(cluster.guests[:1], ["bash"],
-                                   options.timeout)
+        for note in cluster.emulator.notes():
+            progress(note)
+        _equip(cluster, build.cxctl(options.distro, f"{MEETING_DIR}/cards"))
+        if options.rdma_net:
+            rdma_net.set_up(cluster.guests)
+        env = mpi.prepare(cluster.guests, options.rdma_net) | env
+        work = session.Session(cluster.guests, env, options.prefix)
+        for fault in options.command_fault:
+            cluster.emulator.fault(fault)
+        return work.run(chosen, argv or ["bash"], options.timeout,
+                        options.tty or not argv and os.isatty(0))
+
+
+def _end(number: int, _: object) -> None:
+    """As an exception, a signal still removes the guests and their files. A
+    second one, as a closing terminal sends, must not cut that short."""
+    for ending in ENDING_SIGNALS:
+        signal.signal(ending, signal.SIG_IGN)
+    sys.exit(128 + number)
 
 
 def main(arguments: list[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = _parser().parse_args(arguments[:split])
-    if options.list_cards:
-        print(*card_names(), sep="\n")
-        return 0
-    # As an exception, termination still removes the guests and their files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    options = make_parser().parse_args(arguments[:split])
+    for ending in ENDING_SIGNALS:
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, _end)
     try:
+        if options.list_cards:
+            os.write(1, "\n".join([*card_names(), ""]).encode())
+            return 0
         return _run(options, arguments[split + 1:])
     except (CxvmError, OSError) as error:
-        print(f"cxvm: {error}", file=sys.stderr)
-        return OWN_FAILURE
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        progress(str(error))
+        return TIMED_OUT if isinstance(error, CommandTimeout) else OWN_FAILURE

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Guests and their cards on one fabric, from boot to the final verdict."""
+import os
 import socket
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from .guest import Guest
 from .machine import Machine
 from .snapshot import snapshot
 from .spec import MAX_NODES, Node
+
+MEETING_DIR = "/run/cxvm"
 
 
 def _module_disk(node: Node) -> Path:
@@ -51,10 +54,16 @@ class Cluster:
         assert self._emulator, "the cluster has no card"
         return self._emulator
 
+    @property
+    def meeting_dir(self) -> Path:
+        """The folder that every guest has at MEETING_DIR."""
+        return self._scratch / "meeting"
+
     def __enter__(self) -> "Cluster":
         with ExitStack() as self._cleanup:
-            self._boot(Path(self._cleanup.enter_context(
-                tempfile.TemporaryDirectory(prefix="cxvm-"))))
+            self._scratch = Path(self._cleanup.enter_context(
+                tempfile.TemporaryDirectory(prefix="cxvm-")))
+            self._boot(self._scratch)
             self._cleanup = self._cleanup.pop_all()
         return self
 
@@ -67,17 +76,27 @@ class Cluster:
         for guest in self.guests:
             coverage.collect(guest)
             guest.machine.power_off()
+        self._check_logs_had_room()
         for guest in self.guests:
             guest.machine.check_kernel()
         if self._emulator and (complaint := self._emulator.stop()):
             raise CxvmError(f"the emulator objects:\n{complaint}")
+
+    def _check_logs_had_room(self) -> None:
+        """A console that could not be written would hide a kernel's report."""
+        try:
+            (self._scratch / "room").write_bytes(bytes(4096))
+        except OSError as error:
+            raise CxvmError(f"the guests' logs in {self._scratch.parent} may "
+                            f"be cut short: {error.strerror}") from None
 
     def _boot(self, scratch: Path) -> None:
         cards = [card for node in self._nodes
                  for card in node.resolved_cards()]
         nics = sum(node.fabric_nic for node in self._nodes)
         if cards or nics:
-            self._emulator = Emulator(cards, nics, self._options, scratch)
+            self._emulator = Emulator(cards, nics, self._options,
+                                      self._short_name(scratch))
             self._cleanup.callback(self._emulator.stop)
         # Entered first and so left last: only power-off ends a stuck guest.
         pool = self._cleanup.enter_context(ThreadPoolExecutor(MAX_NODES))
@@ -90,8 +109,14 @@ class Cluster:
             [next(nic_sockets) if node.fabric_nic else None
              for node in self._nodes]))
 
+    def _short_name(self, folder: Path) -> Path:
+        """A socket's path holds 107 bytes, and TMPDIR alone may be longer."""
+        handle = os.open(folder, os.O_PATH)
+        self._cleanup.callback(os.close, handle)
+        return Path(f"/proc/{os.getpid()}/fd/{handle}")
+
     def _start_machines(self, scratch: Path) -> None:
-        (scratch / "meeting").mkdir()
+        self.meeting_dir.mkdir()
         # Builds come first, as a started machine must be heard from soon.
         prepared = [(snapshot(node), _module_disk(node))
                     for node in self._nodes]
@@ -102,8 +127,9 @@ class Cluster:
             network = [[hub for hub, _ in links], *([end] for _, end in links)]
             for number, node in enumerate(self._nodes):
                 saved, modules = prepared[number]
-                wiring = qemu.Wiring(modules, Path.cwd(), scratch / "meeting",
-                                     network[number])
+                wiring = qemu.Wiring(
+                    modules, [Path.cwd(), *node.resolved_shares()],
+                    self.meeting_dir, network[number])
                 machine = Machine(node, wiring, scratch / f"node{number}",
                                   restoring=True, emulator_log=log)
                 self._cleanup.callback(machine.power_off)

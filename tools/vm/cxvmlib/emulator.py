@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One cxemu process, which serves every card of a cluster."""
 import json
+import re
 import select
 import subprocess
 import threading
@@ -14,6 +15,7 @@ from .spec import PROFILES, Card
 from .tree import HOST
 
 ANSWER_SECONDS = 60
+NOTE = re.compile("^cxemu: (note: .*)", re.MULTILINE)
 
 
 def command() -> list[str | Path]:
@@ -42,7 +44,7 @@ class Emulator:
             arguments += ["--nic-socket", socket]
         for card, sockets in zip(cards, self.sockets):
             arguments += _card_options(card, sockets)
-        self._log = scratch / "cxemu.log"
+        self._log = scratch.resolve() / "cxemu.log"
         self._one_caller = threading.Lock()
         with open(self._log, "w") as log:
             self._process = subprocess.Popen(
@@ -63,6 +65,10 @@ class Emulator:
         """What the emulator has said so far, violations included."""
         return self._log.read_text(errors="replace")
 
+    def notes(self) -> list[str]:
+        """Its remarks on the cards, once each though several cards earn it."""
+        return [*dict.fromkeys(NOTE.findall(self.log()))]
+
     def control(self, line: str) -> Any:
         """Sends one control command and returns its JSON answer."""
         assert self._process.stdin
@@ -81,7 +87,9 @@ class Emulator:
         return [one for card in self.sockets for one in card].index(socket)
 
     def fault(self, spec: str) -> None:
-        self.control(f"fault {spec}")
+        """Takes the spacing that --fault takes; a control line cannot."""
+        self.control("fault " + re.sub(" ?([,=]) ?", r"\1",
+                                       " ".join(spec.split())))
 
     def fired(self, kind: str | None = None, card: int | None = None) -> int:
         """How often the faults of that kind on that card have fired."""

@@ -8,3 +8,7 @@ class CxvmError(Exception):
 
 class GuestError(CxvmError):
     """A guest, or a command in it, failed. The message has its console."""
+
+
+class CommandTimeout(CxvmError):
+    """The user's command outlasted --timeout."""

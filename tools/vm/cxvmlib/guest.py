@@ -1,20 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """One node of a cluster, as commands and tests see it."""
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .agent import Job, Result, Sink
 from .emulator import Emulator
+from .errors import CxvmError
 from .machine import Machine
 from .reports import DMA_WARNINGS
-from .spec import Node
+from .spec import Node, guest_work_dir
 
-# Sharing one of these at the same path would hide the guest's own.
-SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
-               "/usr/bin", "/usr/lib", "/usr/lib/modules",
-               "/usr/lib/x86_64-linux-gnu", "/usr/local", "/usr/local/bin",
-               "/usr/sbin", "/usr/share"}
+# In the environment of cxvm's own processes, which cxvm-stacks leaves out.
+HELPER = {"CXVM_HELPER": "1"}
+COMMAND_PORT = 514
 
 
 class Guest:
@@ -22,11 +21,10 @@ class Guest:
                  node_count: int, emulator: Emulator | None):
         self.node, self.machine, self.name = node, machine, machine.name
         self.address = f"192.0.2.{number + 1}"
-        self._number, self._node_count = number, node_count
+        self.number, self._node_count = number, node_count
         self._emulator = emulator
         self._card_sockets: list[list[Path]] = []
-        self.work_dir = (Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS
-                         else Path.cwd())
+        self.work_dir = guest_work_dir()
 
     def join(self, card_sockets: list[list[Path]],
              nic_socket: Path | None) -> None:
@@ -34,8 +32,9 @@ class Guest:
         if self._node_count == 1:
             # A hub with no other port would hold on to every packet.
             self.machine.monitor("set_link", {"name": "nic", "up": False})
-        self._set_up("cxvm-join", self._number, self._node_count,
-                     round(time.time()), self.work_dir)
+        self._set_up("cxvm-join", self.number, self._node_count,
+                     round(time.time()), self.work_dir,
+                     *self.node.resolved_shares())
         if self.node.debug_kernel:
             self._set_up("busybox", "sh", "-c", f"echo {DMA_WARNINGS} "
                          ">/sys/kernel/debug/dma-api/num_errors")
@@ -61,7 +60,7 @@ class Guest:
             "type": "stream", "id": "fabric", "server": False,
             "addr": {"type": "unix", "path": str(socket)}})
         self._plug(slot, {"driver": "virtio-net-pci", "netdev": "fabric",
-                          "mac": f"52:54:00:00:01:{self._number:02x}",
+                          "mac": f"52:54:00:00:01:{self.number:02x}",
                           "romfile": ""})
         self._set_up("busybox", "ip", "link", "set", "eth0", "name", "fabric0")
 
@@ -79,11 +78,18 @@ class Guest:
         self._set_up("busybox", "sh", "-c",
                      f"echo 1 >/sys/class/pci_bus/0000:{slot + 1:02x}/rescan")
 
+    def card_number(self, slot: int, function: int) -> int:
+        """What the emulator calls one of this guest's PCI functions."""
+        assert self._emulator, "the guest has no card"
+        if slot not in range(len(self._card_sockets)):
+            raise CxvmError(f"{self.name} has no card in slot {slot}")
+        return self._emulator.number_of(self._card_sockets[slot][function])
+
     def _fault_card(self, slot: int, spec: str) -> None:
         assert self._emulator, "the guest has no card"
-        for socket in self._card_sockets[slot]:
+        for function in range(len(self._card_sockets[slot])):
             self._emulator.fault(
-                f"{spec},card={self._emulator.number_of(socket)}")
+                f"{spec},card={self.card_number(slot, function)}")
 
     def unplug(self, slot: int, timeout: float = 120) -> None:
         """Pulls a card without warning, and waits until Linux has removed it.
@@ -108,14 +114,16 @@ class Guest:
         self._rescan(slot)
 
     def start(self, command: str | Sequence[str], tty: bool = False,
-              sinks: tuple[Sink, Sink] | None = None) -> Job:
+              sinks: tuple[Sink, Sink] | None = None,
+              env: Mapping[str, str] | None = None) -> Job:
         """Starts a list of arguments, or a line for bash, without waiting."""
         argv = (["bash", "-o", "pipefail", "-c", command]
                 if isinstance(command, str) else [*map(str, command)])
         title = command if isinstance(command, str) else " ".join(argv)
         return self.machine.agent.start(
-            ["env", "-C", str(self.work_dir), f"CXVM_NODE={self._number}",
-             f"CXVM_NODES={self._node_count}", *argv], title, tty, sinks)
+            ["env", "-C", str(self.work_dir), f"CXVM_NODE={self.number}",
+             f"CXVM_NODES={self._node_count}",
+             *map("=".join, (env or {}).items()), *argv], title, tty, sinks)
 
     def run(self, command: str | Sequence[str], timeout: float = 120,
             check: bool = True) -> Result:
@@ -134,6 +142,14 @@ class Guest:
 
     def wait_listening(self, port: int, timeout: float = 120) -> None:
         self.run(["cxvm-listening", str(port)], timeout)
+
+    def accept_commands(self, env: Mapping[str, str],
+                        sinks: tuple[Sink, Sink] | None = None) -> Job:
+        """Serves cxvm-on. Its commands get `env`, and write errors here."""
+        job = self.start(["/usr/local/bin/cxvm-on", "--serve"], sinks=sinks,
+                         env={**env, **HELPER})
+        self.wait_listening(COMMAND_PORT)
+        return job
 
     def dmesg(self, clear: bool = False) -> str:
         return self.run(["dmesg", "-tc" if clear else "-t"]).stdout

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .cache import BUILD, VM_DIR, digest, entry, progress, refresh, run
 from .kernel import DEBUG, Kernel
+from .layer import Layer
 from .tree import HOST, Tree
 
 GUEST_FILES = VM_DIR / "guest"
@@ -74,6 +75,13 @@ def root_disk(tree: Tree) -> Path:
         _make_disk(tree.root, directory / "disk")
 
     return entry(f"root-{tree.name}", tree.key, build) / "disk"
+
+
+def layer_disk(layer: Layer) -> Path:
+    def build(directory: Path) -> None:
+        _make_disk(layer.changes, directory / "disk")
+
+    return refresh(layer.directory / "image", layer.key, build) / "disk"
 
 
 def _install_modules(kernel: Kernel, modules: list[Path], top: Path) -> None:

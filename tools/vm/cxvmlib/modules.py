@@ -8,6 +8,6 @@ from .errors import CxvmError
 if __name__ == "__main__":
     try:
         folder = build.driver(kernel.find(sys.argv[1]))
-    except CxvmError as error:
+    except (CxvmError, OSError) as error:
         sys.exit(str(error))
     print(*build.built_modules(folder), sep="\n")

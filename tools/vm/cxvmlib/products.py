@@ -68,5 +68,5 @@ def manual(top: Path = SOURCE, output: Path = BUILD / "docs") -> Path:
 if __name__ == "__main__":
     try:
         print(*packages() if sys.argv[1] == "deb" else [manual()], sep="\n")
-    except CxvmError as error:
+    except (CxvmError, OSError) as error:
         sys.exit(str(error))

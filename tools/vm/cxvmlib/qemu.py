@@ -27,7 +27,8 @@ KERNEL_OPTIONS = [
 class Wiring:
     """Where one guest's devices lead on the host."""
     module_disk: Path
-    work_dir: Path
+    # The working directory, and then the node's shares.
+    folders: list[Path]
     meeting_dir: Path
     # Node 0 is the hub of the management network and has a link to each other.
     network_fds: list[int]
@@ -71,11 +72,19 @@ def _board(node: Node) -> list[str]:
 def _software(node: Node) -> list[str]:
     iommu = ["intel_iommu=on", "iommu.strict=1"] if node.iommu else []
     hotplug = ["pcie_ports=native"] if node.hotplug else []
+    disks = _disk(images.root_disk(distro(node.distro)))
+    layered = []
+    if layer := node.layer:
+        disks += _disk(images.layer_disk(layer))
+        layered = ["cxvm_layer=/dev/vdb"]
     return ["-kernel", str(node.kernel.image),
             "-initrd", str(images.initramfs(node.kernel)), "-append",
-            " ".join([*KERNEL_OPTIONS, *iommu, *hotplug,
-                      *node.kernel_options]),
-            *_disk(images.root_disk(distro(node.distro)))]
+            " ".join([*KERNEL_OPTIONS, *iommu, *hotplug, *layered,
+                      *node.kernel_options]), *disks]
+
+
+def _tags(folders: int) -> list[str]:
+    return ["meeting", *(f"share{number}" for number in range(folders))]
 
 
 def machine(node: Node) -> list[str]:
@@ -86,8 +95,8 @@ def machine(node: Node) -> list[str]:
         "-device", "virtio-serial-pci,max_ports=2",
         "-device", "virtserialport,chardev=agent",
         "-device", "virtio-net-pci,netdev=nic,romfile=",
-        "-device", "virtio-9p-pci,fsdev=work,mount_tag=work",
-        "-device", "virtio-9p-pci,fsdev=meeting,mount_tag=meeting"]
+        *(word for tag in _tags(1 + len(node.resolved_shares())) for word in
+          ("-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"))]
 
 
 def backends(wiring: Wiring) -> list[str]:
@@ -97,8 +106,8 @@ def backends(wiring: Wiring) -> list[str]:
         options += [
             "-netdev", f"stream,id=link{fd},addr.type=fd,addr.str={fd}",
             "-netdev", f"hubport,id=port{fd},hubid=0,netdev=link{fd}"]
-    for name, folder in (("work", wiring.work_dir),
-                         ("meeting", wiring.meeting_dir)):
+    for name, folder in zip(_tags(len(wiring.folders)),
+                            [wiring.meeting_dir, *wiring.folders]):
         options += ["-fsdev", f"local,id={name},security_model=none,"
                     f"multidevs=remap,path={_escaped(folder)}"]
     return options

@@ -1,42 +1,60 @@
 # SPDX-License-Identifier: GPL-2.0
 """Joins the caller's standard streams to a command in each guest."""
 import os
-import sys
+import select
 import termios
 import threading
 import time
 import tty
-from contextlib import suppress
-from typing import BinaryIO
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 
 from .agent import Job
 from .cache import progress
-from .errors import GuestError
+from .errors import CommandTimeout, GuestError
 from .guest import Guest
 
 # Once one node has failed, its peers may be waiting for it for ever.
 GRACE_SECONDS = 30
+STACKS_SECONDS = 60
 MAX_HELD_BYTES = 65536
 
 
 class _Output:
     """With `whole_lines`, keeps several guests from mixing within a line."""
+    _one_writer = threading.Lock()
 
-    def __init__(self, stream: BinaryIO, whole_lines: bool):
-        self._stream, self._whole_lines = stream, whole_lines
-        self._held = b""
+    def __init__(self, fd: int, whole_lines: bool, prefix: str = ""):
+        self._fd, self._whole_lines = fd, whole_lines
+        self._prefix = prefix.encode()
+        self._held, self._in_line = b"", False
 
     def write(self, data: bytes) -> None:
         data, self._held = self._held + data, b""
         if self._whole_lines and len(data) < MAX_HELD_BYTES:
             end = data.rfind(b"\n") + 1
             data, self._held = data[:end], data[end:]
-        self._stream.write(data)
-        self._stream.flush()
+        if data:
+            self._send(self._prefixed(data))
 
     def finish(self) -> None:
         self._whole_lines = False
         self.write(b"")
+        if self._prefix and self._in_line:
+            self.write(b"\n")
+
+    def _prefixed(self, data: bytes) -> bytes:
+        start = b"" if self._in_line else self._prefix
+        self._in_line = not data.endswith(b"\n")
+        return (start + data[:-1].replace(b"\n", b"\n" + self._prefix)
+                + data[-1:])
+
+    def _send(self, data: bytes) -> None:
+        """Unbuffered, so that no failed write is tried again at exit."""
+        with self._one_writer:
+            while data:
+                select.select([], [self._fd], [])
+                data = data[os.write(self._fd, data):]
 
 
 def _forward_input(job: Job) -> None:
@@ -51,65 +69,113 @@ def _forward_input(job: Job) -> None:
     threading.Thread(target=forward, daemon=True).start()
 
 
-def _wait_for_all(guests: list[Guest], jobs: list[Job],
-                  timeout: float | None) -> int:
-    """Returns the status of the first job to fail, or 0."""
-    started = time.monotonic()
-    status, failed_at = 0, 0.0
-    while True:
-        now = time.monotonic()
-        running = [guest for guest, job in zip(guests, jobs)
-                   if job.status is None]
-        for job in jobs:
-            if job.status and not status:
-                status, failed_at = job.status, now
-        if not running:
-            return status
-        for guest in running:
-            guest.machine.agent.check_alive()
-        if status and now > failed_at + GRACE_SECONDS:
-            progress(f"a node failed; not waiting for {running[0].name}")
-            return status
-        if timeout and now > started + timeout:
-            raise running[0].machine.failure(
-                f"the command did not end within {timeout:g} s")
-        time.sleep(0.05)
-
-
-def run_command(guests: list[Guest], argv: list[str],
-                timeout: float | None) -> int:
-    """Runs `argv` in every guest. Standard input goes to the first."""
-    outputs = [[_Output(stream.buffer, len(guests) > 1)
-                for stream in (sys.stdout, sys.stderr)] for _ in guests]
-    jobs = [guest.start(argv, sinks=(out.write, err.write))
-            for guest, (out, err) in zip(guests, outputs)]
-    for job in jobs[1:]:
-        job.end_input()
-    # Reading a terminal would stop a cxvm that runs in the background.
-    if os.isatty(0):
-        jobs[0].end_input()
-    else:
-        _forward_input(jobs[0])
-    try:
-        return _wait_for_all(guests, jobs, timeout)
-    finally:
-        for out, err in outputs:
-            out.finish()
-            err.finish()
-
-
-def run_shell(guest: Guest) -> int:
-    """Gives the caller's terminal a shell in `guest`."""
-    columns, rows = os.get_terminal_size(0)
-    output = _Output(sys.stdout.buffer, whole_lines=False)
-    job = guest.start(
-        ["env", f"TERM={os.environ.get('TERM', 'dumb')}", "sh", "-c",
-         f"stty rows {rows} columns {columns}; exec bash"],
-        tty=True, sinks=(output.write, output.write))
+@contextmanager
+def _raw_terminal(shared: bool) -> Iterator[None]:
     saved = termios.tcgetattr(0)
     tty.setraw(0)
+    if shared:
+        # Lines from the other guests still have to start at the left.
+        raw = termios.tcgetattr(0)
+        raw[tty.OFLAG] = saved[tty.OFLAG]
+        termios.tcsetattr(0, termios.TCSANOW, raw)
     try:
-        _forward_input(job)
-        return job.wait(timeout=None, check=False).status
+        yield
     finally:
-        termios.tcsetattr(0, termios.TCSADRAIN, saved)
+        # After a hang-up there is no terminal to restore.
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSADRAIN, saved)
+
+
+def _describe_hang(guests: list[Guest], what: str) -> str:
+    jobs = [guest.start(["cxvm-stacks"]) for guest in guests]
+    deadline = time.monotonic() + STACKS_SECONDS
+    for job in jobs:
+        with suppress(GuestError):
+            job.wait(max(deadline - time.monotonic(), 0))
+    return "\n".join(
+        str(guest.machine.failure(f"{what}\n--- processes\n"
+                                  + job.stdout.rstrip()))
+        for guest, job in zip(guests, jobs) if job.stdout) or what
+
+
+class Session:
+    """`env` is the command's, and that of any which it starts by cxvm-on."""
+
+    def __init__(self, guests: list[Guest], env: Mapping[str, str],
+                 prefix: bool):
+        self._guests, self._env, self._prefix = guests, env, prefix
+        self._outputs: list[_Output] = []
+        if len(guests) > 1:
+            for guest in guests:
+                guest.accept_commands(env, (self._output(guest, 1).write,
+                                            self._output(guest, 2).write))
+
+    def run(self, numbers: Sequence[int], argv: list[str],
+            timeout: float | None, terminal: bool) -> int:
+        """Runs `argv` in those guests. The first gets standard input, or the
+        whole `terminal`. Returns the status of the first to fail, or 0."""
+        first, *others = (self._guests[number] for number in numbers)
+        start = self._start_on_terminal if terminal else self._start
+        jobs = {first: start(first, argv)}
+        for guest in others:
+            jobs[guest] = self._start(guest, argv)
+            jobs[guest].end_input()
+        shared = len(self._guests) > 1
+        with _raw_terminal(shared) if terminal else nullcontext():
+            # Reading a terminal would stop a cxvm that runs in the background.
+            if terminal or not os.isatty(0):
+                _forward_input(jobs[first])
+            else:
+                jobs[first].end_input()
+            try:
+                return self._wait(jobs, timeout,
+                                  jobs[first] if terminal else None)
+            finally:
+                for output in self._outputs:
+                    output.finish()
+
+    def _output(self, guest: Guest, fd: int) -> _Output:
+        self._outputs.append(_Output(
+            fd, len(self._guests) > 1,
+            f"{guest.name}: " if self._prefix else ""))
+        return self._outputs[-1]
+
+    def _start(self, guest: Guest, argv: list[str]) -> Job:
+        return guest.start(argv, env=self._env, sinks=(
+            self._output(guest, 1).write, self._output(guest, 2).write))
+
+    def _start_on_terminal(self, guest: Guest, argv: list[str]) -> Job:
+        columns, rows = os.get_terminal_size(0)
+        output = _Output(1, whole_lines=False)
+        return guest.start(
+            ["/bin/sh", "-c",
+             f'/bin/stty rows {rows} columns {columns}; exec "$@"', "sh",
+             *argv], tty=True, sinks=(output.write, output.write),
+            env={"TERM": os.environ.get("TERM", "dumb"), **self._env})
+
+    def _wait(self, jobs: dict[Guest, Job], timeout: float | None,
+              attended: Job | None) -> int:
+        """A job that somebody is typing at is not hurried by its peers."""
+        started = time.monotonic()
+        status, failed_at = 0, 0.0
+        while True:
+            now = time.monotonic()
+            running = [guest for guest in jobs if jobs[guest].status is None]
+            for job in jobs.values():
+                if job.status and not status:
+                    status, failed_at = job.status, now
+            if not running:
+                return status
+            for guest in self._guests:
+                if guest in running or guest not in jobs:
+                    guest.machine.agent.check_alive()
+            if attended and attended.status is None:
+                failed_at = now
+            if status and now > failed_at + GRACE_SECONDS:
+                progress(f"a node failed; not waiting for {running[0].name}")
+                return status
+            if timeout and now > started + timeout:
+                raise CommandTimeout(_describe_hang(
+                    self._guests,
+                    f"the command did not end within {timeout:g} s"))
+            time.sleep(0.05)

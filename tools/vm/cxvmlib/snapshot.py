@@ -23,7 +23,8 @@ STOP_LEAK_SCANS = ["sh", "-c", "echo scan=off >/sys/kernel/debug/kmemleak"]
 
 
 def _boot_and_save(node: Node, directory: Path, any_clock: bool) -> bool:
-    wiring = qemu.Wiring(images.module_disk(node.kernel, []), directory,
+    folders = [directory] * (1 + len(node.resolved_shares()))
+    wiring = qemu.Wiring(images.module_disk(node.kernel, []), folders,
                          directory, [])
     machine = Machine(node, wiring, directory / "boot", restoring=False)
     try:

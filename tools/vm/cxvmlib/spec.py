@@ -7,12 +7,24 @@ from pathlib import Path
 
 from .cache import SOURCE
 from .errors import CxvmError
-from .kernel import DEBUG, DEFAULT_DISTRO, Kernel, find
+from .kernel import DEBUG, DEFAULT_DISTRO, Kernel, distro, find
+from .layer import Layer
 
 PROFILES = SOURCE / "tools/emu/cards"
 DRIVERS = ("connectx", "stock", "none")
 MAX_NODES = 16
 MAX_CARDS_PER_NODE = 16
+# Each takes a place on the guest's first PCI bus.
+MAX_SHARES = 6
+# Sharing one of these at the same path would hide the guest's own.
+SYSTEM_DIRS = {"/", "/dev", "/etc", "/proc", "/run", "/sys", "/usr",
+               "/usr/bin", "/usr/lib", "/usr/lib/modules",
+               "/usr/lib/x86_64-linux-gnu", "/usr/local", "/usr/local/bin",
+               "/usr/sbin", "/usr/share"}
+
+
+def guest_work_dir() -> Path:
+    return Path("/mnt/work") if str(Path.cwd()) in SYSTEM_DIRS else Path.cwd()
 
 
 def card_names() -> list[str]:
@@ -65,10 +77,34 @@ class Node:
     hotplug: bool = False
     # Added to QEMU's -cpu.
     cpu_options: Sequence[str] = ()
+    # Debian packages that it has besides its distribution's usual ones.
+    packages: Sequence[str] = ()
+    # The host's folders that it has besides the working directory.
+    shares: Sequence[Path] = ()
 
     @property
     def kernel(self) -> Kernel:
         return find(DEBUG if self.debug_kernel else self.distro)
+
+    @property
+    def layer(self) -> Layer | None:
+        tree = distro(self.distro)
+        added = frozenset(self.packages).difference(tree.packages)
+        return Layer(tree, added) if added else None
+
+    def resolved_shares(self) -> list[Path]:
+        """Their real paths, each folder before those in it."""
+        for path in self.shares:
+            if not path.is_dir():
+                raise CxvmError(f"cannot share '{path}': it is not a folder")
+            if str(path.resolve()) in SYSTEM_DIRS:
+                raise CxvmError(f"cannot share '{path}': it would hide the "
+                                "guest's own")
+        folders = sorted({path.resolve() for path in self.shares})
+        if len(folders) > MAX_SHARES:
+            raise CxvmError(f"{len(folders)} shared folders; the limit is "
+                            f"{MAX_SHARES}")
+        return folders
 
     def resolved_cards(self) -> list[Card]:
         if len(self.cards) > MAX_CARDS_PER_NODE:

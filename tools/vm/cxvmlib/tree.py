@@ -8,21 +8,28 @@ their work that matters here.
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from . import apt
 from .cache import CACHE, JOBS, VM_DIR, Argv, digest, entry, progress, run
+from .errors import CxvmError
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 # Part of every tree's name: raise it when _finish() changes what a tree holds.
 LAYOUT = "1"
 ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "which": "which.debianutils",
                 "mpicc": "mpicc.openmpi", "mpirun": "mpirun.openmpi",
-                "mpiexec": "mpiexec.openmpi"}
+                "mpiexec": "mpiexec.openmpi", "mpicxx": "mpicxx.openmpi",
+                "mpic++": "mpic++.openmpi"}
 COPIES = {"etc/passwd": "usr/share/base-passwd/passwd.master",
           "etc/group": "usr/share/base-passwd/group.master",
           "etc/nsswitch.conf": "usr/share/libc-bin/nsswitch.conf"}
+NAMESPACES = """cxvm needs user namespaces. If this host forbids them:
+  Ubuntu 23.10 on  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+  other hosts      sudo sysctl user.max_user_namespaces=10000 \\
+                       kernel.unprivileged_userns_clone=1
+  a container      start it with --privileged"""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,11 @@ class Tree:
         """The tree's top directory; the first use makes it."""
         return entry(f"tree-{self.name}", self.key, self._build) / "root"
 
+    @property
+    def status(self) -> str:
+        """What it holds, as dpkg's database would say."""
+        return self.root.with_name("status").read_text("utf-8")
+
     def native(self, program: str | Path) -> list[str | Path]:
         """Runs `program` on the tree's libraries, with the host's files."""
         return _native(self.root, self.root / program)
@@ -61,6 +73,8 @@ class Tree:
         debs = apt.download(directory / "apt", [*self.suites], self.packages)
         unpack(debs, directory / "root")
         _finish(directory / "root")
+        (directory / "status").write_text(apt.status_of(debs, self.packages),
+                                          "utf-8")
         shutil.rmtree(directory / "apt")
 
 
@@ -79,12 +93,25 @@ def _native(root: Path, program: Path) -> list[str | Path]:
             "--library-path", root / LIBRARIES, program]
 
 
+@cache
+def bubblewrap(root: Path) -> tuple[str | Path, ...]:
+    """The command that makes sandboxes, once it is known to work here."""
+    command = _native(root, root / "usr/bin/bwrap")
+    try:
+        run([*command, "--unshare-all", "--ro-bind", root, "/",
+             "--proc", "/proc", "/usr/bin/true"], "making a sandbox")
+    except CxvmError as error:
+        raise CxvmError(f"{error}\n{NAMESPACES}") from None
+    return tuple(command)
+
+
 def sandbox(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
             cwd: str, options: Argv = ()) -> list[str | Path]:
     (CACHE / "ccache").mkdir(exist_ok=True)
-    command = _native(root, root / "usr/bin/bwrap") + [
-        bind_root, root, "/", "--dev", "/dev", "--proc", "/proc",
-        "--tmpfs", "/tmp", "--tmpfs", "/mnt", "--die-with-parent",
+    command = [
+        *bubblewrap(root), bind_root, root, "/", "--dev", "/dev",
+        "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/mnt",
+        "--die-with-parent",
         "--clearenv", "--setenv", "PATH", "/usr/bin:/usr/sbin",
         "--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8",
         "--setenv", "CCACHE_DIR", "/mnt/ccache",

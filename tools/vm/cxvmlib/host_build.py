@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--build: a command on the host's own CPU, among a guest's files."""
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from .errors import CommandTimeout
+from .kernel import distro
+from .spec import Node, guest_work_dir
+from .tree import bubblewrap
+
+FRESH = {Path("/dev"): "--dev", Path("/proc"): "--proc",
+         Path("/tmp"): "--tmpfs"}
+# As in a guest, but for a home that can be written.
+ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/tmp",
+               "LANG": "C.UTF-8"}
+
+
+def _show(root: Path, folder: Path,
+          shared: Sequence[Path]) -> Iterator[str | Path]:
+    """A read-only folder can get no new mount point, so those that lead to a
+    shared one are put together from their entries."""
+    for source in folder.iterdir():
+        place = "/" / source.relative_to(root)
+        if place in FRESH:
+            yield from (FRESH[place], place)
+        elif source.is_symlink():
+            yield from ("--symlink", source.readlink(), place)
+        elif any(place in path.parents for path in shared):
+            yield from _show(root, source, shared)
+        else:
+            yield from ("--ro-bind", source, place)
+
+
+def run(node: Node, argv: Sequence[str], env: Mapping[str, str],
+        timeout: float | None) -> int:
+    """Only the working directory and the shared ones keep what is written."""
+    tree = distro(node.distro)
+    root = (node.layer or tree).root
+    shared = {guest_work_dir(): Path.cwd()}
+    shared |= {path: path for path in node.resolved_shares()}
+    command = [*bubblewrap(tree.root), *_show(root, root, [*shared]),
+               "--unshare-all", "--die-with-parent", "--clearenv"]
+    for place in sorted(shared):
+        command += ["--bind", shared[place], place]
+    command += ["--chdir", guest_work_dir(), "--", "/usr/bin/env",
+                *map("=".join, {**ENVIRONMENT, **env}.items()), *argv]
+    try:
+        status = subprocess.run(command, timeout=timeout).returncode
+    except subprocess.TimeoutExpired:
+        raise CommandTimeout(
+            f"the command did not end within {timeout:g} s") from None
+    return status if status >= 0 else 128 - status
