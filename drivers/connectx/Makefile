@@ -24,8 +24,8 @@ connectx_core-y := $(addprefix core/, caps.o changes.o clients.o comp_eq.o debug
 	link.o pci.o port_type.o service.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
-connectx_ib-y := $(addprefix ib/, attrs.o cq.o device.o domain.o flush.o mad.o \
-	mem.o mr.o multicast.o port.o qp.o quiesce.o recv.o srq.o sysfs.o \
+connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \
+	mem.o mr.o multicast.o pd.o port.o qp.o quiesce.o recv.o srq.o sysfs.o \
 	ucontext.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o

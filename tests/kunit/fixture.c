@@ -3,7 +3,7 @@
 #include <linux/module.h>
 
 #include "cx_test.h"
-#include "ib/verbs.h"
+#include "ib/device.h"
 
 static const struct cx_test_card cards[] = {
 #include "cards.inc"

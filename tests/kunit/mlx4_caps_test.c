@@ -4,7 +4,8 @@
 
 #include "core/mlx4/priv.h"
 #include "cx_test.h"
-#include "ib/verbs.h"
+#include "ib/port.h"
+#include "ib/ucontext.h"
 
 static struct cx_dev *decoded(struct kunit *test, const char *name)
 {
@@ -46,7 +47,7 @@ static void expect_reply(struct kunit *test, struct cx_dev *dev,
 {
 	struct mlx4_ib_alloc_ucontext_resp got = {};
 
-	cx_ib_mlx4_family.ucontext_reply(dev, &got);
+	cx_ib_mlx4_family.ucontext->reply(dev, &got);
 	KUNIT_EXPECT_MEMEQ(test, &got, want, sizeof(got));
 }
 

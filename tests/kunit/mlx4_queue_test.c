@@ -6,7 +6,6 @@
  */
 #include "cx_test.h"
 #include "ib/mlx4/priv.h"
-#include "ib/verbs.h"
 
 #define QPN	0x1234
 
@@ -48,7 +47,7 @@ static struct cx_ib_qp *lay_out(struct kunit *test, enum ib_qp_type type, u32 wr
 	qp->obj.number = QPN;
 	qp->cap.max_send_wr = wrs;
 	qp->cap.max_send_sge = sges;
-	KUNIT_ASSERT_EQ(test, cx_ib_mlx4_family.qp_layout(qp, NULL), 0);
+	KUNIT_ASSERT_EQ(test, cx_mlx4_qp_layout(qp, NULL), 0);
 	return qp;
 }
 

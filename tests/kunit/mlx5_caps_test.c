@@ -7,7 +7,8 @@
 #include <connectx/mlx5.h>
 
 #include "cx_test.h"
-#include "ib/verbs.h"
+#include "ib/port.h"
+#include "ib/ucontext.h"
 
 #define PAGE_WORDS	MLX5_ST_SZ_DW(cmd_hca_cap)
 

@@ -5,7 +5,8 @@
 #include <rdma/mlx5-abi.h>
 
 #include "cx_test.h"
-#include "ib/verbs.h"
+#include "ib/port.h"
+#include "ib/ucontext.h"
 
 static bool is_mlx4(const struct cx_dev *dev)
 {
@@ -145,7 +146,7 @@ static void expect_mlx4_reply(struct kunit *test, const struct cx_dev *dev)
 {
 	struct mlx4_ib_alloc_ucontext_resp resp = {};
 
-	cx_ib_mlx4_family.ucontext_reply(dev, &resp);
+	cx_ib_mlx4_family.ucontext->reply(dev, &resp);
 	/* The provider indexes a table with the low bits of a QP number. */
 	KUNIT_EXPECT_TRUE(test, is_power_of_2(resp.qp_tab_size));
 	KUNIT_EXPECT_GE(test, resp.qp_tab_size, dev->caps.max_qps);
@@ -160,7 +161,7 @@ static void expect_mlx5_reply(struct kunit *test, const struct cx_dev *dev)
 {
 	struct mlx5_ib_alloc_ucontext_resp resp = {};
 
-	cx_ib_mlx5_family.ucontext_reply(dev, &resp);
+	cx_ib_mlx5_family.ucontext->reply(dev, &resp);
 	KUNIT_EXPECT_EQ(test, resp.qp_tab_size, dev->caps.max_qps);
 	KUNIT_EXPECT_EQ(test, resp.bf_reg_size, 512);
 	KUNIT_EXPECT_EQ(test, resp.max_sq_desc_sz, 1024);
@@ -168,7 +169,8 @@ static void expect_mlx5_reply(struct kunit *test, const struct cx_dev *dev)
 	KUNIT_EXPECT_EQ(test, resp.max_send_wqebb, 32768);
 	KUNIT_EXPECT_EQ(test, resp.max_recv_wr, 32768);
 	KUNIT_EXPECT_EQ(test, resp.max_srq_recv_wr, 32768);
-	KUNIT_EXPECT_EQ(test, resp.num_ports, strlen(cx_test_model(test, test->param_value)->ports));
+	KUNIT_EXPECT_EQ(test, resp.num_ports,
+			strlen(cx_test_model(test, test->param_value)->ports));
 }
 
 static void ucontext_reply_is_complete(struct kunit *test)

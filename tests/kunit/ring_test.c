@@ -4,7 +4,7 @@
  * are the paths that a healthy card seldom or never takes.
  */
 #include "cx_test.h"
-#include "ib/verbs.h"
+#include "ib/datapath.h"
 
 #define ENTRIES		8
 #define CQE_SIZE	32
@@ -17,7 +17,8 @@ static bool cqe_discard(struct cx_ib_qp *qp, const void *cqe)
 	return *(const u8 *)cqe == qp->obj.number;
 }
 
-static const struct cx_ib_family family = { .cqe_discard = cqe_discard };
+static const struct cx_ib_cq_ops cq_ops = { .discard = cqe_discard };
+static const struct cx_ib_family family = { .cq = &cq_ops };
 
 struct bench {
 	struct cx_ib_dev ibdev;

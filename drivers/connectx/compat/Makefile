@@ -20,6 +20,8 @@ cx-ib-device = $(eval cx-ib-device := \
 	$(call cx-probe,rdma/ib_verbs.h,\
 		struct ib_device_ops ops = { .resize_user_cq = 0 };,CX_HAVE_RESIZE_USER_CQ))$(cx-ib-device)
 CFLAGS_ib/device.o += $(cx-ib-device)
+CFLAGS_ib/mlx4/device.o += $(cx-ib-device)
+CFLAGS_ib/mlx5/device.o += $(cx-ib-device)
 
 cx-umem = $(eval cx-umem := $(call cx-probe,rdma/ib_umem.h,\
 	void *get = ib_umem_get_va;,CX_HAVE_UMEM_GET_VA))$(cx-umem)
@@ -28,4 +30,4 @@ CFLAGS_ib/mr.o = $(cx-umem)
 
 cx-workqueue = $(eval cx-workqueue := $(call cx-probe,linux/workqueue.h,\
 	void *queue = &system_dfl_wq;,CX_HAVE_SYSTEM_DFL_WQ))$(cx-workqueue)
-CFLAGS_ib/mlx5/pool.o = $(cx-workqueue)
+CFLAGS_ib/mlx5/mkey_cache.o = $(cx-workqueue)

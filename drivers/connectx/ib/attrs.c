@@ -5,7 +5,8 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_smi.h>
 
-#include "ib/verbs.h"
+#include "ib/cq.h"
+#include "ib/port.h"
 
 /* The depths of a QP travel in eight bits, and the card's are powers of two. */
 #define CX_MAX_READS	128U
@@ -110,7 +111,7 @@ void cx_ib_device_attr(const struct cx_dev *dev, const struct cx_ib_family *fami
 	cx_ib_optional_attrs(&dev->caps, features, attr);
 	if (features & BIT_ULL(CX_F_CQ_MODERATION)) {
 		attr->cq_caps.max_cq_moderation_count = U16_MAX;
-		attr->cq_caps.max_cq_moderation_period = family->max_cq_period;
+		attr->cq_caps.max_cq_moderation_period = family->cq->max_period;
 	}
 	family->limits(dev, attr);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues, the work queues of each, and taking out a QP's completions. */
-#include "ib/verbs.h"
+#include "ib/datapath.h"
 
 static void cx_ib_cq_event(struct cx_object *obj, enum cx_object_event type)
 {
@@ -29,90 +29,81 @@ static u32 cx_ib_ring_entries(const struct ib_device *ib, u32 cqe)
 	return cqe && cqe <= ib->attrs.max_cqe ? roundup_pow_of_two(cqe + 1) : 0;
 }
 
-static int cx_ib_cq_prepare(struct cx_ib_cq *cq, struct ib_udata *udata)
+/* Checks a request and starts the object. The family may then change cq->cqe_size. */
+int cx_ib_cq_init(struct cx_ib_cq *cq, const struct ib_cq_init_attr *init, u32 known_flags)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
-	const struct cx_ib_family *family = ibdev->family;
-	int err;
-	u32 i;
 
-	cq->ib.cqe = cq->entries - 1;
-	cq->cqe_size = ibdev->dev->caps.cqe_size;
-	cq->cqe_pad = ibdev->dev->caps.entry_pad;
-	cq->owner_mask = family->cqe_owner_mask;
-	cq->obj.event = cx_ib_cq_event;
-	mutex_init(&cq->resize_lock);
-	spin_lock_init(&cq->lock);
-
-	err = family->cq_layout ? family->cq_layout(cq, udata) : 0;
-	if (err)
-		return err;
-	err = cx_ib_mem_get(ibdev, &cq->mem, (size_t)cq->entries * cq->cqe_size,
-			    CX_DB_TWO, udata);
-	if (err || udata)
-		return err;
-
-	for (i = 0; i < cq->entries; i++)
-		((u8 *)cx_ib_cqe_at(cq, i))[cq->cqe_size - cq->cqe_pad - 1] = family->cqe_initial;
-	return 0;
-}
-
-int cx_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
-		    CX_CREATE_CQ_ARG *arg)
-{
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibcq->device);
-	struct ib_udata *udata = cx_udata(arg);
-	struct cx_ib_cq *cq = to_cx_cq(ibcq);
-	int err;
-
-	if (init->flags & ~(udata ? ibdev->family->cq_create_flags : 0)) {
+	if (init->flags & ~known_flags) {
 		ibdev_dbg(&ibdev->ib, "CQ flags %#x are not supported\n", init->flags);
 		return -EOPNOTSUPP;
 	}
-	cq->create_flags = init->flags;
-	cq->entries = cx_ib_ring_entries(ibcq->device, init->cqe);
-	if (!cq->entries)
+	cq->entries = cx_ib_ring_entries(&ibdev->ib, init->cqe);
+	if (!cq->entries) {
+		ibdev_dbg(&ibdev->ib, "no CQ holds %u completions\n", init->cqe);
 		return -EINVAL;
-
-	err = cx_ib_cq_prepare(cq, udata);
-	if (err)
-		return err;
-
-	cq->eq = cx_comp_eq_get(ibdev->dev, init->comp_vector, udata);
-	cq->obj.eq = cq->eq;
-	err = PTR_ERR_OR_ZERO(cq->eq);
-	if (err)
-		goto put_mem;
-
-	err = ibdev->family->cq_create(cq);
-	if (err)
-		goto put_eq;
-
-	err = cx_ib_respond_number(udata, cq->obj.number) ?:
-	      cx_object_publish(ibdev->dev, CX_OBJECT_CQ, &cq->obj);
-	if (err)
-		goto destroy;
-
-	if (!udata) {
-		mutex_lock(&ibdev->cqs_lock);
-		list_add(&cq->node, &ibdev->kernel_cqs);
-		mutex_unlock(&ibdev->cqs_lock);
 	}
-	return 0;
 
-destroy:
-	ibdev->family->cq_destroy(cq);
-put_eq:
-	cx_comp_eq_put(cq->eq);
-put_mem:
-	cx_ib_mem_put(ibdev, &cq->mem);
-	return err;
+	cq->ib.cqe = cq->entries - 1;
+	cq->create_flags = init->flags;
+	cq->cqe_size = ibdev->dev->caps.cqe_size;
+	cq->cqe_pad = ibdev->dev->caps.entry_pad;
+	cq->owner_mask = ibdev->family->cq->owner_mask;
+	cq->obj.event = cx_ib_cq_event;
+	mutex_init(&cq->resize_lock);
+	spin_lock_init(&cq->lock);
+	return 0;
 }
 
-int cx_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+/* Gets the ring, the doorbell record and the EQ. @udata is NULL for the kernel. */
+int cx_ib_cq_get_ring(struct cx_ib_cq *cq, u32 vector, struct ib_udata *udata)
 {
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibcq->device);
-	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
+	u32 last = cq->cqe_size - cq->cqe_pad - 1;
+	int err;
+
+	err = cx_ib_mem_get(ibdev, &cq->mem, (size_t)cq->entries * cq->cqe_size, CX_DB_TWO, udata);
+	if (err)
+		return err;
+	for (u32 i = 0; !udata && i < cq->entries; i++)
+		((u8 *)cx_ib_cqe_at(cq, i))[last] = ibdev->family->cq->initial;
+
+	cq->eq = cx_comp_eq_get(ibdev->dev, vector, udata);
+	if (IS_ERR(cq->eq)) {
+		cx_ib_mem_put(ibdev, &cq->mem);
+		return PTR_ERR(cq->eq);
+	}
+	cq->obj.eq = cq->eq;
+	return 0;
+}
+
+void cx_ib_cq_put_ring(struct cx_ib_cq *cq)
+{
+	cx_comp_eq_put(cq->eq);
+	cx_ib_mem_put(cx_ibdev_of(cq), &cq->mem);
+}
+
+/* Answers with obj.number, and lets events reach the CQ. */
+int cx_ib_cq_publish(struct cx_ib_cq *cq, struct ib_udata *udata)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
+	int err;
+
+	err = cx_ib_respond_number(udata, cq->obj.number);
+	if (err)
+		return err;
+	err = cx_object_publish(ibdev->dev, CX_OBJECT_CQ, &cq->obj);
+	if (err || udata)
+		return err;
+
+	guard(mutex)(&ibdev->cqs_lock);
+	list_add(&cq->node, &ibdev->kernel_cqs);
+	return 0;
+}
+
+void cx_ib_cq_unpublish(struct cx_ib_cq *cq)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
 
 	if (!cq->mem.ctx) {
 		mutex_lock(&ibdev->cqs_lock);
@@ -120,10 +111,6 @@ int cx_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 		mutex_unlock(&ibdev->cqs_lock);
 	}
 	cx_object_unpublish(ibdev->dev, CX_OBJECT_CQ, &cq->obj);
-	ibdev->family->cq_destroy(cq);
-	cx_comp_eq_put(cq->eq);
-	cx_ib_mem_put(ibdev, &cq->mem);
-	return 0;
 }
 
 /* The provider moves the completions that are still in the old ring. */
@@ -135,13 +122,15 @@ static int cx_ib_replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata 
 
 	if (udata->inlen < sizeof(address))
 		return -EINVAL;
-	err = ib_copy_from_udata(&address, udata, sizeof(address)) ?:
-	      cx_ib_ring_pin(cq->ib.device, &ring, address, (size_t)entries * cq->cqe_size,
+	err = ib_copy_from_udata(&address, udata, sizeof(address));
+	if (err)
+		return err;
+	err = cx_ib_ring_pin(cq->ib.device, &ring, address, (size_t)entries * cq->cqe_size,
 			     PAGE_SIZE);
 	if (err)
 		return err;
 
-	err = cx_ibdev_of(cq)->family->cq_resize(cq, entries, &ring.pages, udata);
+	err = cx_ibdev_of(cq)->family->cq->resize(cq, entries, &ring.pages, udata);
 	if (!err) {
 		swap(ring, cq->mem.user);
 		cq->entries = entries;
@@ -151,7 +140,7 @@ static int cx_ib_replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata 
 	return err;
 }
 
-int cx_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+int cx_ib_resize_cq(struct ib_cq *ibcq, u32 cqe, struct ib_udata *udata)
 {
 	u32 entries = cx_ib_ring_entries(ibcq->device, cqe);
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
@@ -178,7 +167,7 @@ int cx_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 		return -EINVAL;
 
 	mutex_lock(&cq->resize_lock);
-	err = cx_ibdev_of(cq)->family->cq_moderate(cq, count, usecs);
+	err = cx_ibdev_of(cq)->family->cq->moderate(cq, count, usecs);
 	mutex_unlock(&cq->resize_lock);
 	return err;
 }
@@ -238,7 +227,8 @@ void cx_ib_cq_add(struct cx_ib_wq *wq)
 	if (!cq)
 		return;
 	wq->name = cx_ib_wq_name(qp->obj.number, wq == &qp->sq);
-	wq->consumer = &(qp->sends_for ?: qp)->ib;
+	if (!wq->consumer)
+		wq->consumer = &qp->ib;
 
 	mutex_lock(&cx_ibdev_of(cq)->cqs_lock);
 	spin_lock_irq(&cq->lock);
@@ -290,7 +280,7 @@ void cx_ib_cq_discard(struct cx_ib_cq *cq, struct cx_ib_qp *qp)
 	for (to = from; from != cq->head;) {
 		const u8 *cqe = cx_ib_cqe_at(cq, --from);
 
-		if (!family->cqe_discard(qp, cqe) && --to != from)
+		if (!family->cq->discard(qp, cqe) && --to != from)
 			cx_ib_move_cqe(cq, to, cqe);
 	}
 	if (to != cq->head) {

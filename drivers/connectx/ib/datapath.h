@@ -7,7 +7,8 @@
 #ifndef CX_IB_DATAPATH_H
 #define CX_IB_DATAPATH_H
 
-#include "ib/family.h"
+#include "ib/qp.h"
+#include "ib/srq.h"
 
 /**
  * DOC: Flushing a dead card

@@ -5,27 +5,25 @@
 #include <connectx/client.h>
 
 #include "compat/ib_device.h"
-#include "ib/verbs.h"
+#include "ib/ah.h"
+#include "ib/datapath.h"
+#include "ib/mr.h"
+#include "ib/port.h"
 
-static int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
-			      struct ib_udata *udata)
+/* A family's query_device adds its own response to this. */
+int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
+		       struct ib_udata *udata)
 {
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 
-	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+	if (!cx_ib_request_is_empty(udata))
 		return -EOPNOTSUPP;
 
 	cx_ib_device_attr(ibdev->dev, ibdev->family, attr);
 	attr->sys_image_guid = ibdev->node.sys_image_guid;
 	attr->vendor_id = ibdev->node.vendor_id;
 	attr->hw_ver = ibdev->node.hw_rev;
-
-	if (!udata || !udata->outlen)
-		return 0;
-	if (ibdev->family->device_reply)
-		return ibdev->family->device_reply(ibdev, udata);
-	/* Both vendor responses list offloads, and all zeros says "none". */
-	return cx_ib_respond(udata, NULL, 0);
+	return 0;
 }
 
 static int cx_ib_modify_device(struct ib_device *ib, int mask,
@@ -38,7 +36,7 @@ static int cx_ib_modify_device(struct ib_device *ib, int mask,
 		return mask ? -EOPNOTSUPP : 0;
 
 	mutex_lock(&ibdev->desc_lock);
-	err = ibdev->family->set_node_desc(ibdev, modify->node_desc);
+	err = ibdev->family->node->set_desc(ibdev, modify->node_desc);
 	if (!err) {
 		memcpy(ib->node_desc, modify->node_desc, IB_DEVICE_NODE_DESC_MAX);
 		memcpy(ibdev->kept->node_desc, modify->node_desc, IB_DEVICE_NODE_DESC_MAX);
@@ -60,7 +58,6 @@ static const struct ib_device_ops cx_ib_ops = {
 	.owner = THIS_MODULE,
 	.device_group = &cx_ib_sysfs_group,
 
-	.query_device = cx_ib_query_device,
 	.modify_device = cx_ib_modify_device,
 	.get_dev_fw_str = cx_ib_fw_string,
 
@@ -73,9 +70,6 @@ static const struct ib_device_ops cx_ib_ops = {
 	.del_gid = cx_ib_del_gid,
 	.query_pkey = cx_ib_query_pkey,
 	.process_mad = cx_ib_process_mad,
-	.alloc_hw_device_stats = cx_ib_alloc_device_stats,
-	.alloc_hw_port_stats = cx_ib_alloc_port_stats,
-	.get_hw_stats = cx_ib_get_stats,
 
 	.alloc_ucontext = cx_ib_alloc_ucontext,
 	.dealloc_ucontext = cx_ib_dealloc_ucontext,
@@ -85,76 +79,76 @@ static const struct ib_device_ops cx_ib_ops = {
 
 	.alloc_pd = cx_ib_alloc_pd,
 	.dealloc_pd = cx_ib_dealloc_pd,
-	.alloc_xrcd = cx_ib_alloc_xrcd,
-	.dealloc_xrcd = cx_ib_dealloc_xrcd,
-	.create_ah = cx_ib_create_ah,
-	.create_user_ah = cx_ib_create_ah,
 	.query_ah = cx_ib_query_ah,
 	.destroy_ah = cx_ib_destroy_ah,
 
-	.get_dma_mr = cx_ib_get_dma_mr,
-	.reg_user_mr = CX_OP(cx_ib_reg_user_mr),
-	.reg_user_mr_dmabuf = CX_OP(cx_ib_reg_dmabuf_mr),
 	.rereg_user_mr = cx_ib_rereg_user_mr,
-	.alloc_mr = cx_ib_alloc_mr,
-	.map_mr_sg = cx_ib_map_mr_sg,
 	.dereg_mr = cx_ib_dereg_mr,
-	.alloc_mw = cx_ib_alloc_mw,
-	.dealloc_mw = cx_ib_dealloc_mw,
 
-	.create_cq = cx_ib_create_cq,
-	.resize_cq = CX_OP(cx_ib_resize_cq),
-	.modify_cq = cx_ib_modify_cq,
-	.destroy_cq = cx_ib_destroy_cq,
-
-	.create_qp = cx_ib_create_qp,
-	.modify_qp = cx_ib_modify_qp,
 	.query_qp = cx_ib_query_qp,
-	.destroy_qp = cx_ib_destroy_qp,
 	.post_recv = cx_ib_post_recv,
-	.attach_mcast = cx_ib_attach_mcast,
-	.detach_mcast = cx_ib_detach_mcast,
 
-	.create_srq = cx_ib_create_srq,
 	.modify_srq = cx_ib_modify_srq,
 	.query_srq = cx_ib_query_srq,
-	.destroy_srq = cx_ib_destroy_srq,
 	.post_srq_recv = cx_ib_post_srq_recv,
 
-	INIT_RDMA_OBJ_SIZE(ib_ucontext, cx_ib_ucontext, ib),
 	INIT_RDMA_OBJ_SIZE(ib_pd, cx_ib_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_xrcd, cx_ib_xrcd, ib),
-	INIT_RDMA_OBJ_SIZE(ib_ah, cx_ib_ah, ib),
-	INIT_RDMA_OBJ_SIZE(ib_cq, cx_ib_cq, ib),
-	INIT_RDMA_OBJ_SIZE(ib_qp, cx_ib_qp, ib),
-	INIT_RDMA_OBJ_SIZE(ib_srq, cx_ib_srq, ib),
+};
+
+static const struct ib_device_ops cx_ib_xrcd_verbs = {
+	.alloc_xrcd = cx_ib_alloc_xrcd,
+	.dealloc_xrcd = cx_ib_dealloc_xrcd,
+};
+
+static const struct ib_device_ops cx_ib_mw_verbs = {
+	.alloc_mw = cx_ib_alloc_mw,
+	.dealloc_mw = cx_ib_dealloc_mw,
+};
+
+CX_DEFINE_RESIZE_CQ_OP(cx_ib_resize_cq)
+
+static const struct ib_device_ops cx_ib_resize_verbs = {
+	.CX_RESIZE_CQ = cx_ib_resize_cq_op,
+};
+
+static const struct ib_device_ops cx_ib_moderation_verbs = {
+	.modify_cq = cx_ib_modify_cq,
+};
+
+static const struct ib_device_ops cx_ib_multicast_verbs = {
+	.attach_mcast = cx_ib_attach_mcast,
+	.detach_mcast = cx_ib_detach_mcast,
+};
+
+static const struct ib_device_ops cx_ib_port_stats_verbs = {
+	.alloc_hw_port_stats = cx_ib_alloc_port_stats,
+	.get_hw_stats = cx_ib_get_stats,
+};
+
+static const struct ib_device_ops cx_ib_device_stats_verbs = {
+	.alloc_hw_device_stats = cx_ib_alloc_device_stats,
 };
 
 /* Without its op, the RDMA core refuses a verb before it reaches the driver. */
-static void cx_ib_withdraw_missing_verbs(struct cx_ib_dev *ibdev)
+static void cx_ib_add_optional_verbs(struct cx_ib_dev *ibdev)
 {
-	struct ib_device *ib = &ibdev->ib;
+	const struct {
+		bool offered;
+		const struct ib_device_ops *verbs;
+	} tables[] = {
+		{ cx_ib_has(ibdev, CX_F_XRC), &cx_ib_xrcd_verbs },
+		{ cx_ib_has(ibdev, CX_F_MEM_WINDOW), &cx_ib_mw_verbs },
+		{ cx_ib_has(ibdev, CX_F_CQ_RESIZE), &cx_ib_resize_verbs },
+		{ cx_ib_has(ibdev, CX_F_CQ_MODERATION), &cx_ib_moderation_verbs },
+		{ cx_ib_has(ibdev, CX_F_MULTICAST), &cx_ib_multicast_verbs },
+		{ ibdev->num_counters, &cx_ib_port_stats_verbs },
+		{ ibdev->device_counters, &cx_ib_device_stats_verbs },
+	};
 
-	if (!cx_ib_has(ibdev, CX_F_XRC))
-		ib->ops.alloc_xrcd = NULL;
-	if (!cx_ib_has(ibdev, CX_F_FAST_REG))
-		ib->ops.alloc_mr = NULL;
-	if (!cx_ib_has(ibdev, CX_F_MEM_WINDOW))
-		ib->ops.alloc_mw = NULL;
-	if (!cx_ib_has(ibdev, CX_F_CQ_RESIZE))
-		ib->ops.resize_cq = NULL;
-	if (!cx_ib_has(ibdev, CX_F_CQ_MODERATION))
-		ib->ops.modify_cq = NULL;
-	if (!cx_ib_has(ibdev, CX_F_MULTICAST))
-		ib->ops.attach_mcast = NULL;
-	if (!ibdev->family->dmabuf)
-		ib->ops.reg_user_mr_dmabuf = NULL;
-	if (!ibdev->device_counters)
-		ib->ops.alloc_hw_device_stats = NULL;
-	if (!ibdev->num_counters) {
-		ib->ops.alloc_hw_port_stats = NULL;
-		ib->ops.get_hw_stats = NULL;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		if (tables[i].offered)
+			ib_set_device_ops(&ibdev->ib, tables[i].verbs);
 }
 
 static int cx_ib_listener(struct notifier_block *nb, unsigned long event, void *data)
@@ -210,13 +204,23 @@ static int cx_ib_family_start(struct cx_ib_dev *ibdev)
 
 static void cx_ib_family_stop(struct cx_ib_dev *ibdev)
 {
-	if (ibdev->family->stop)
-		ibdev->family->stop(ibdev);
+	ibdev->family->stop(ibdev);
+}
+
+static int cx_ib_family_registered(struct cx_ib_dev *ibdev)
+{
+	return ibdev->family->registered ? ibdev->family->registered(ibdev) : 0;
+}
+
+static void cx_ib_family_unregistering(struct cx_ib_dev *ibdev)
+{
+	if (ibdev->family->unregistering)
+		ibdev->family->unregistering(ibdev);
 }
 
 static int cx_ib_query_node(struct cx_ib_dev *ibdev)
 {
-	return ibdev->family->query_node(ibdev);
+	return ibdev->family->node->query(ibdev);
 }
 
 static int cx_ib_restore_node_desc(struct cx_ib_dev *ibdev)
@@ -248,7 +252,7 @@ static int cx_ib_register_start(struct cx_ib_dev *ibdev)
 {
 	int err = -ENFILE;
 
-	cx_ib_withdraw_missing_verbs(ibdev);
+	cx_ib_add_optional_verbs(ibdev);
 	if (ibdev->kept->name[0])
 		err = cx_ib_register_as(ibdev, ibdev->kept->name);
 	if (err == -ENFILE)
@@ -299,7 +303,7 @@ static const struct cx_ib_step {
 	{ "follow the netdevs", cx_ib_netdevs_start, cx_ib_netdevs_stop },
 	{ "register the RDMA device", cx_ib_register_start, cx_ib_register_stop },
 	{ "look for new addresses", cx_ib_netdevs_rescan },
-	{ "open the agents for traps", cx_ib_traps_start, cx_ib_traps_stop },
+	{ "open the MAD agents", cx_ib_family_registered, cx_ib_family_unregistering },
 	{ "announce events", cx_ib_announce_start, cx_ib_announce_stop },
 };
 
@@ -336,7 +340,6 @@ static struct cx_ib_dev *cx_ib_dev_alloc(struct cx_dev *dev, const struct cx_ib_
 	ibdev->dev = dev;
 	ibdev->family = family;
 	ibdev->end_lkey = CX_END_LKEY;
-	ibdev->counters = family->counters;
 	mutex_init(&ibdev->desc_lock);
 	mutex_init(&ibdev->cqs_lock);
 	cx_ib_quiesce_init(ibdev);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stands in for a dead card towards the kernel's consumers. See datapath.h. */
-#include "ib/verbs.h"
+#include "ib/datapath.h"
 
 /* Storage waits for these completions, and may be what would free memory. */
 static struct workqueue_struct *flusher;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Management datagrams. Firmware holds each port's agents, and the driver is
- * their only way to the wire: it passes requests in, and replies and traps out.
+ * their only way to the wire: it passes requests in, and replies out.
  * It also asks the same agents what the query verbs need.
  */
 #include <linux/slab.h>
 #include <rdma/ib_smi.h>
 
-#include "ib/verbs.h"
+#include "ib/port.h"
 
 #define CX_MGMT_CLASS_VENDOR1	0x09
 #define CX_MGMT_CLASS_VENDOR2	0x0a
@@ -44,7 +44,7 @@ int cx_ib_smp_get(struct cx_ib_dev *ibdev, u32 port, __be16 attr_id,
 	in->attr_id = attr_id;
 	in->attr_mod = cpu_to_be32(modifier);
 
-	err = ibdev->family->mad_ifc(ibdev, port, IB_MAD_IGNORE_ALL, NULL, NULL, in, out);
+	err = ibdev->family->node->mad_ifc(ibdev, port, IB_MAD_IGNORE_ALL, NULL, NULL, in, out);
 	if (!err && out->status)
 		err = -EREMOTEIO;
 	memcpy(data, out->data, IB_SMP_DATA_SIZE);
@@ -160,108 +160,6 @@ int cx_ib_mad_read_pkeys(struct cx_ib_port *port, u16 *table)
 	return 0;
 }
 
-static void cx_ib_trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
-{
-	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
-	ib_free_send_mad(wc->send_buf);
-}
-
-/* Traps are rare, so the way to the subnet manager is looked up for each. */
-static struct ib_ah *cx_ib_path_to_sm(struct cx_ib_port *port, struct ib_pd *pd)
-{
-	struct rdma_ah_attr path = { .type = RDMA_AH_ATTR_TYPE_IB };
-	struct ib_port_attr attr = {};
-	int err;
-
-	err = port->ibdev->family->query_port(port, &attr);
-	if (err || !attr.sm_lid)
-		return ERR_PTR(err ?: -ENETUNREACH);
-
-	rdma_ah_set_port_num(&path, port->hw->number);
-	rdma_ah_set_dlid(&path, attr.sm_lid);
-	rdma_ah_set_sl(&path, attr.sm_sl);
-	return rdma_create_ah(pd, &path, RDMA_CREATE_AH_SLEEPABLE);
-}
-
-static void cx_ib_send_trap(struct cx_ib_port *port, struct ib_mad_agent *agent,
-			    const struct ib_mad *trap)
-{
-	struct ib_mad_send_buf *buf;
-
-	buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, 0, IB_MGMT_MAD_HDR,
-				 IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
-	if (IS_ERR(buf))
-		return;
-
-	memcpy(buf->mad, trap, sizeof(*trap));
-	buf->ah = cx_ib_path_to_sm(port, agent->qp->pd);
-	if (!IS_ERR(buf->ah)) {
-		if (!ib_post_send_mad(buf, NULL))
-			return;
-		rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
-	}
-	ib_free_send_mad(buf);
-}
-
-/* A trap that is lost here is lost as on the wire: firmware repeats it. */
-static void cx_ib_forward_trap(struct cx_ib_port *port, const struct ib_mad *trap)
-{
-	int qpn = trap->mad_hdr.mgmt_class != IB_MGMT_CLASS_SUBN_LID_ROUTED;
-
-	mutex_lock(&port->lock);
-	if (port->trap_agent[qpn])
-		cx_ib_send_trap(port, port->trap_agent[qpn], trap);
-	mutex_unlock(&port->lock);
-}
-
-static struct ib_mad_agent *cx_ib_swap_agent(struct cx_ib_port *port, int qpn,
-					     struct ib_mad_agent *agent)
-{
-	mutex_lock(&port->lock);
-	swap(agent, port->trap_agent[qpn]);
-	mutex_unlock(&port->lock);
-	return agent;
-}
-
-int cx_ib_traps_start(struct cx_ib_dev *ibdev)
-{
-	struct ib_mad_agent *agent;
-	struct cx_port *hw;
-	int qpn;
-
-	if (!ibdev->family->forward_traps)
-		return 0;
-
-	cx_for_each_active_port(ibdev->dev, hw) {
-		for (qpn = 0; qpn <= 1 && hw->type == CX_PORT_IB; qpn++) {
-			agent = ib_register_mad_agent(&ibdev->ib, hw->number,
-						      qpn ? IB_QPT_GSI : IB_QPT_SMI,
-						      NULL, 0, cx_ib_trap_sent, NULL, NULL, 0);
-			if (IS_ERR(agent)) {
-				cx_ib_traps_stop(ibdev);
-				return PTR_ERR(agent);
-			}
-			cx_ib_swap_agent(cx_ib_port(ibdev, hw->number), qpn, agent);
-		}
-	}
-	return 0;
-}
-
-void cx_ib_traps_stop(struct cx_ib_dev *ibdev)
-{
-	struct ib_mad_agent *agent;
-	struct cx_port *hw;
-	int qpn;
-
-	cx_for_each_active_port(ibdev->dev, hw) {
-		for (qpn = 0; qpn <= 1; qpn++) {
-			agent = cx_ib_swap_agent(cx_ib_port(ibdev, hw->number), qpn, NULL);
-			if (agent)
-				ib_unregister_mad_agent(agent);
-		}
-	}
-}
-
 static bool cx_ib_is_smp(const struct ib_mad_hdr *hdr)
 {
 	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED ||
@@ -323,7 +221,9 @@ static int cx_ib_ask_sma(struct cx_ib_port *port, int flags, const struct ib_wc 
 	if (set && in->attr_id == IB_SMP_ATTR_PORT_INFO &&
 	    !cx_has(ibdev->dev, CX_F_PORT_EVENTS))
 		err = cx_ib_port_info_get(port, &old);
-	err = err ?: ibdev->family->mad_ifc(ibdev, port->hw->number, flags, wc, grh, in, out);
+	if (err)
+		return err;
+	err = ibdev->family->node->mad_ifc(ibdev, port->hw->number, flags, wc, grh, in, out);
 	if (err)
 		return err;
 
@@ -352,9 +252,12 @@ static int cx_ib_read_port_counters(struct cx_ib_port *port, struct ib_pma_portc
 {
 	const struct cx_ib_family *family = port->ibdev->family;
 	struct ib_pma_portcounters_ext traffic = {};
-	int err = family->read_errors ? family->read_errors(port, to) : 0;
+	int err = 0;
 
-	err = err ?: family->read_traffic(port, &traffic);
+	if (family->counters->read_errors)
+		err = family->counters->read_errors(port, to);
+	if (!err)
+		err = family->counters->read_traffic(port, &traffic);
 	to->port_select = port->hw->number;
 	to->port_xmit_data = cx_ib_mad_saturated(traffic.port_xmit_data);
 	to->port_rcv_data = cx_ib_mad_saturated(traffic.port_rcv_data);
@@ -373,8 +276,7 @@ static int cx_ib_stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *
 	struct ib_class_port_info *info = data;
 
 	if (in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
-	    in->mad_hdr.method != IB_MGMT_METHOD_GET ||
-	    !family->read_traffic || family->read_traffic(port, NULL))
+	    in->mad_hdr.method != IB_MGMT_METHOD_GET || family->counters->read_traffic(port, NULL))
 		return -EOPNOTSUPP;
 
 	*out = (struct ib_mad){ .mad_hdr = in->mad_hdr };
@@ -389,7 +291,7 @@ static int cx_ib_stand_in_for_pma(struct cx_ib_port *port, const struct ib_mad *
 		return cx_ib_read_port_counters(port, data);
 	case IB_PMA_PORT_COUNTERS_EXT:
 		traffic->port_select = port->hw->number;
-		return family->read_traffic(port, traffic);
+		return family->counters->read_traffic(port, traffic);
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -411,11 +313,8 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 	if (!port)
 		return IB_MAD_RESULT_FAILURE;
 
-	/* Firmware hands its own traps to the host, as if from LID 0. */
-	if (infiniband && hdr->method == IB_MGMT_METHOD_TRAP && wc && !ib_lid_cpu16(wc->slid)) {
-		cx_ib_forward_trap(port, in);
+	if (infiniband && cx_ib_is_own_trap(in, wc))
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
-	}
 	if (!cx_ib_is_for_firmware(hdr))
 		return IB_MAD_RESULT_SUCCESS;
 	/* Keys guard against the fabric, and a trap must name who failed one. */
@@ -428,7 +327,7 @@ int cx_ib_process_mad(struct ib_device *ib, int flags, u32 number,
 	} else {
 		err = cx_ib_stand_in_for_pma(port, in, out);
 		if (err == -EOPNOTSUPP && infiniband)
-			err = family->mad_ifc(ibdev, number, flags, wc, grh, in, out);
+			err = family->node->mad_ifc(ibdev, number, flags, wc, grh, in, out);
 	}
 	if (err)
 		return IB_MAD_RESULT_FAILURE;

@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "compat/umem.h"
-#include "ib/verbs.h"
+#include "ib/mem.h"
 
 /* Providers pack many doorbell records into a page, which is pinned once. */
 struct cx_ib_db_page {

@@ -3,22 +3,22 @@
 #include <linux/slab.h>
 
 #include "compat/umem.h"
-#include "ib/verbs.h"
+#include "ib/mr.h"
 
-static struct cx_ib_mr *cx_ib_mr_alloc(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)
+struct cx_ib_mr *cx_ib_mr_new(struct ib_pd *pd, enum cx_ib_mr_kind kind, int access)
 {
-	struct cx_ib_mr *mr = kzalloc(to_cx_ibdev(pd->device)->family->mr_size, GFP_KERNEL);
+	struct cx_ib_mr *mr = kzalloc(to_cx_ibdev(pd->device)->family->mr->size, GFP_KERNEL);
 
-	if (mr) {
-		mr->ib.device = pd->device;
-		mr->ib.pd = pd;
-		mr->kind = kind;
-		mr->access = access;
-	}
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->ib.device = pd->device;
+	mr->ib.pd = pd;
+	mr->kind = kind;
+	mr->access = access;
 	return mr;
 }
 
-static void cx_ib_mr_free(struct cx_ib_mr *mr)
+void cx_ib_mr_free(struct cx_ib_mr *mr)
 {
 	if (mr->kind == CX_MR_USER) {
 		ib_umem_release(mr->user.umem);
@@ -28,18 +28,6 @@ static void cx_ib_mr_free(struct cx_ib_mr *mr)
 		kfree(mr->list.pages);
 	}
 	kfree(mr);
-}
-
-/* Gives @mr to the card, or frees it. */
-static struct ib_mr *cx_ib_mr_finish(struct cx_ib_mr *mr)
-{
-	int err = cx_ibdev_of(mr)->family->mr_create(mr);
-
-	if (err) {
-		cx_ib_mr_free(mr);
-		return ERR_PTR(err);
-	}
-	return &mr->ib;
 }
 
 /*
@@ -53,10 +41,10 @@ static int cx_ib_destroy_refused(struct cx_ib_mr *mr)
 	int err;
 
 	mutex_lock(&pd->windows_lock);
-	err = family->mr_destroy(mr);
+	err = family->mr->destroy(mr);
 	if (err && (err != -EBUSY || !pd->windows || !(mr->access & IB_ACCESS_MW_BIND))) {
 		cx_reset_on_error(cx_dev_of(mr), err, "destroying a key");
-		err = family->mr_destroy(mr);
+		err = family->mr->destroy(mr);
 	}
 	mutex_unlock(&pd->windows_lock);
 	return err;
@@ -65,68 +53,50 @@ static int cx_ib_destroy_refused(struct cx_ib_mr *mr)
 int cx_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct cx_ib_mr *mr = to_cx_mr(ibmr);
-	int err = cx_ibdev_of(mr)->family->mr_destroy(mr) ? cx_ib_destroy_refused(mr) : 0;
+	int err;
 
+	err = cx_ibdev_of(mr)->family->mr->destroy(mr);
+	if (err)
+		err = cx_ib_destroy_refused(mr);
 	if (!err)
 		cx_ib_mr_free(mr);
 	return err;
 }
 
-struct ib_mr *cx_ib_get_dma_mr(struct ib_pd *pd, int access)
-{
-	struct cx_ib_mr *mr = cx_ib_mr_alloc(pd, CX_MR_DMA, access);
-
-	return mr ? cx_ib_mr_finish(mr) : ERR_PTR(-ENOMEM);
-}
-
 /* Takes over @umem, and describes it in the largest pages that it allows. */
-static struct ib_mr *cx_ib_reg_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova,
-				    int access)
+struct cx_ib_mr *cx_ib_mr_new_umem(struct ib_pd *pd, struct ib_umem *umem, u64 iova, int access)
 {
-	u64 sizes = to_cx_ibdev(pd->device)->family->mr_page_sizes;
+	u64 sizes = to_cx_ibdev(pd->device)->family->mr->page_sizes;
 	unsigned long page_size = ib_umem_find_best_pgsz(umem, sizes, iova);
-	struct cx_ib_mr *mr;
+	struct cx_ib_mr *mr = ERR_PTR(-EINVAL);
 
-	mr = page_size ? cx_ib_mr_alloc(pd, CX_MR_USER, access) : NULL;
-	if (!mr) {
+	if (page_size)
+		mr = cx_ib_mr_new(pd, CX_MR_USER, access);
+	else
+		ibdev_dbg(pd->device, "no page size fits a region at %#llx\n", iova);
+	if (IS_ERR(mr)) {
 		ib_umem_release(umem);
-		return ERR_PTR(page_size ? -ENOMEM : -EINVAL);
+		return mr;
 	}
 
 	cx_ib_umem_init(&mr->user, umem, page_size);
 	mr->ib.iova = iova;
 	mr->ib.length = umem->length;
 	mr->ib.page_size = page_size;
-	return cx_ib_mr_finish(mr);
+	return mr;
 }
 
-static bool cx_ib_range_ok(u64 iova, u64 length)
-{
-	return length && length - 1 <= U64_MAX - iova;
-}
-
-struct ib_mr *cx_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-				int access, struct ib_udata *udata)
+struct cx_ib_mr *cx_ib_mr_new_user(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
 {
 	struct ib_umem *umem;
 
-	if (!cx_ib_range_ok(iova, length))
+	if (!cx_ib_mr_range_ok(iova, length))
 		return ERR_PTR(-EINVAL);
 
 	umem = ib_umem_get(pd->device, start, length, access);
-	return IS_ERR(umem) ? ERR_CAST(umem) : cx_ib_reg_umem(pd, umem, iova, access);
-}
-
-struct ib_mr *cx_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
-				  int fd, int access, CX_REG_DMABUF_ARG *arg)
-{
-	struct ib_umem_dmabuf *dmabuf;
-
-	if (!cx_ib_range_ok(iova, length))
-		return ERR_PTR(-EINVAL);
-
-	dmabuf = ib_umem_dmabuf_get_pinned(pd->device, offset, length, fd, access);
-	return IS_ERR(dmabuf) ? ERR_CAST(dmabuf) : cx_ib_reg_umem(pd, &dmabuf->umem, iova, access);
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+	return cx_ib_mr_new_umem(pd, umem, iova, access);
 }
 
 /*
@@ -143,19 +113,19 @@ static struct ib_mr *cx_ib_replace_mr(struct cx_ib_mr *old, struct ib_pd *pd, u6
 	struct ib_mr *new;
 	int err = -EOPNOTSUPP;
 
-	if (unbindable != old->access && family->mr_change)
-		err = family->mr_change(old, old_pd, unbindable);
+	if (unbindable != old->access)
+		err = family->mr->change(old, old_pd, unbindable);
 	if (err && err != -EOPNOTSUPP) {
 		ibdev_dbg(pd->device, "key %#x cannot be replaced: %pe\n", old->ib.lkey,
 			  ERR_PTR(err));
 		return ERR_PTR(err);
 	}
 
-	new = cx_ib_reg_user_mr(pd, start, length, iova, access, udata);
+	new = family->mr->reg_user(pd, start, length, iova, access, udata);
 	if (!IS_ERR(new))
 		old->access = unbindable;
 	else if (!err)
-		family->mr_change(old, old_pd, old->access);
+		family->mr->change(old, old_pd, old->access);
 	return new;
 }
 
@@ -177,8 +147,8 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	if (flags & IB_MR_REREG_TRANS)
 		return cx_ib_replace_mr(mr, pd, start, length, iova, access, udata);
 
-	if (family->mr_change && (umem->writable || !ib_access_writable(access))) {
-		err = family->mr_change(mr, to_cx_pd(pd), access);
+	if (umem->writable || !ib_access_writable(access)) {
+		err = family->mr->change(mr, to_cx_pd(pd), access);
 		if (!err)
 			mr->access = access;
 		/* -EOPNOTSUPP says that this change, on this card, takes a new key. */
@@ -194,7 +164,7 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 
 static int cx_ib_page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)
 {
-	size_t align = cx_ibdev_of(mr)->family->page_list_align;
+	size_t align = cx_ibdev_of(mr)->family->mr->page_list_align;
 	struct ib_device *ib = mr->ib.device;
 
 	/* kmalloc() aligns a power of two to its own size. */
@@ -212,21 +182,23 @@ static int cx_ib_page_list_alloc(struct cx_ib_mr *mr, u32 max_pages)
 	return 0;
 }
 
-struct ib_mr *cx_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+struct cx_ib_mr *cx_ib_mr_new_fast(struct ib_pd *pd, u32 max_pages)
 {
 	struct cx_ib_mr *mr;
 
-	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len)
+	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len) {
+		ibdev_dbg(pd->device, "no key holds a list of %u pages\n", max_pages);
 		return ERR_PTR(-EINVAL);
+	}
 
-	mr = cx_ib_mr_alloc(pd, CX_MR_FAST, 0);
-	if (!mr || cx_ib_page_list_alloc(mr, max_pages)) {
+	mr = cx_ib_mr_new(pd, CX_MR_FAST, 0);
+	if (IS_ERR(mr))
+		return mr;
+	if (cx_ib_page_list_alloc(mr, max_pages)) {
 		kfree(mr);
 		return ERR_PTR(-ENOMEM);
 	}
-	return cx_ib_mr_finish(mr);
+	return mr;
 }
 
 static int cx_ib_page_list_add(struct ib_mr *ibmr, u64 address)
@@ -236,7 +208,7 @@ static int cx_ib_page_list_add(struct ib_mr *ibmr, u64 address)
 	if (unlikely(mr->list.count == mr->list.max))
 		return -ENOMEM;
 	mr->list.pages[mr->list.count++] =
-		cpu_to_be64(address | cx_ibdev_of(mr)->family->page_list_flags);
+		cpu_to_be64(address | cx_ibdev_of(mr)->family->mr->page_list_flags);
 	return 0;
 }
 
@@ -279,7 +251,7 @@ int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 		return -EOPNOTSUPP;
 
 	cx_ib_count_window(mw, 1);
-	err = ibdev->family->mw_create(mw, udata);
+	err = ibdev->family->mr->create_mw(mw, udata);
 	if (err)
 		cx_ib_count_window(mw, -1);
 	return err;
@@ -287,7 +259,7 @@ int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 
 int cx_ib_dealloc_mw(struct ib_mw *mw)
 {
-	to_cx_ibdev(mw->device)->family->mw_destroy(mw);
+	to_cx_ibdev(mw->device)->family->mr->destroy_mw(mw);
 	cx_ib_count_window(mw, -1);
 	return 0;
 }

@@ -6,7 +6,8 @@
  */
 #include <linux/slab.h>
 
-#include "ib/verbs.h"
+#include "ib/port.h"
+#include "ib/qp.h"
 
 struct cx_ib_group {
 	struct list_head node;
@@ -28,7 +29,7 @@ static struct cx_ib_group *cx_ib_find_group(struct cx_ib_qp *qp, const union ib_
 static struct cx_ib_group *cx_ib_mcast_join(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
 	struct cx_ib_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
-	int err = group ? cx_ibdev_of(qp)->family->mcast_attach(qp, gid) : -ENOMEM;
+	int err = group ? cx_ibdev_of(qp)->family->qp->attach_mcast(qp, gid) : -ENOMEM;
 
 	if (err) {
 		kfree(group);
@@ -41,7 +42,7 @@ static struct cx_ib_group *cx_ib_mcast_join(struct cx_ib_qp *qp, const union ib_
 
 static void cx_ib_mcast_leave(struct cx_ib_qp *qp, struct cx_ib_group *group)
 {
-	int err = cx_ibdev_of(qp)->family->mcast_detach(qp, &group->gid);
+	int err = cx_ibdev_of(qp)->family->qp->detach_mcast(qp, &group->gid);
 
 	/* A card that kept the member would deliver to its number's next owner. */
 	if (err != -EINVAL)

@@ -2,7 +2,7 @@
 /* Ports: their state, tables, events and counters. */
 #include <linux/slab.h>
 
-#include "ib/verbs.h"
+#include "ib/port.h"
 
 int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr)
 {
@@ -17,7 +17,7 @@ int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr
 
 	/* An unusable port keeps its number, and looks like a link that is down. */
 	if (hw->type == CX_PORT_IB) {
-		err = ibdev->family->query_port(port, attr);
+		err = ibdev->family->port->query(port, attr);
 	} else {
 		if (port)
 			err = cx_netdev_link(ibdev->dev, number, &link);
@@ -92,10 +92,10 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 		return -EOPNOTSUPP;
 
 	mutex_lock(&port->lock);
-	err = ibdev->family->query_port(port, &attr);
+	err = ibdev->family->port->query(port, &attr);
 	if (!err)
-		err = ibdev->family->set_port_caps(port, (attr.port_cap_flags | set) & ~clear,
-						   set | clear, mask);
+		err = ibdev->family->port->set_caps(port, (attr.port_cap_flags | set) & ~clear,
+						    set | clear, mask);
 	mutex_unlock(&port->lock);
 	return err;
 }
@@ -113,8 +113,8 @@ static int cx_ib_refresh_table(struct cx_ib_port *port, enum cx_event change)
 	if (!test_and_clear_bit(change, &port->stale))
 		return 0;
 
-	err = change == CX_EVENT_GID_CHANGE ? family->read_gids(port, port->gids) :
-					      family->read_pkeys(port, port->pkeys);
+	err = change == CX_EVENT_GID_CHANGE ? family->port->read_gids(port, port->gids) :
+					      family->port->read_pkeys(port, port->pkeys);
 	if (err)
 		set_bit(change, &port->stale);
 	return err;
@@ -162,7 +162,7 @@ static int cx_ib_set_gid(const struct ib_gid_attr *attr, bool add)
 
 	if (!port || attr->index >= port->hw->gids)
 		return -EINVAL;
-	return ibdev->family->set_gid(port, attr, add);
+	return ibdev->family->port->set_gid(port, attr, add);
 }
 
 int cx_ib_add_gid(const struct ib_gid_attr *attr, void **context)
@@ -242,8 +242,7 @@ static bool cx_ib_take_event(struct cx_ib_port *port, enum cx_event event)
 
 	if (!test_and_clear_bit(event, &port->pending))
 		return false;
-	if (family->port_event)
-		family->port_event(port, event);
+	family->port->event(port, event);
 	return true;
 }
 
@@ -304,7 +303,7 @@ int cx_ib_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 numbe
 
 	/* Registration asks only to fill a 10 ms cache, and leaks @stats on an error. */
 	if ((!number || cx_ib_port(ibdev, number)) && ib_device_try_get(ib)) {
-		err = ibdev->family->read_counters(ibdev, number, stats);
+		err = ibdev->family->counters->read(ibdev, number, stats);
 		ib_device_put(ib);
 	}
 	return err ?: stats->num_counters;

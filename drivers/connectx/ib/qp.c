@@ -2,7 +2,9 @@
 /* Queue pairs: their life and their state machine. */
 #include <linux/slab.h>
 
-#include "ib/verbs.h"
+#include "ib/ah.h"
+#include "ib/port.h"
+#include "ib/qp.h"
 
 #define CX_MAX_QPN	0xffffff
 #define CX_MAX_TIMER	31
@@ -69,8 +71,8 @@ static bool cx_ib_type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_ini
  * requests can have more, and programs with fixed sizes rely on that. So this
  * refuses only what no ring could hold, and the family checks the ring itself.
  */
-static bool cx_qp_cap_possible(const struct cx_ib_dev *ibdev, const struct ib_qp_cap *cap,
-			       bool user)
+static bool cx_ib_qp_cap_possible(const struct cx_ib_dev *ibdev, const struct ib_qp_cap *cap,
+				  bool user)
 {
 	const struct ib_device_attr *limits = &ibdev->ib.attrs;
 	const struct cx_caps *caps = &ibdev->dev->caps;
@@ -83,32 +85,53 @@ static bool cx_qp_cap_possible(const struct cx_ib_dev *ibdev, const struct ib_qp
 			cap->max_inline_data <= caps->max_sq_desc);
 }
 
-/* Leaves in qp->cap what the request means for the queues that the QP has. */
-static int cx_ib_qp_check_request(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
-				  bool user)
+/**
+ * cx_ib_qp_check_type() - refuse a standard type or a flag that is not on offer
+ * @qp: the new QP
+ * @init: the request
+ * @known_flags: the IB_QP_CREATE_* flags that the family implements
+ * @user: whether a process asks
+ *
+ * A family checks a type of its own by itself, in place of this.
+ *
+ * Return: 0 or -EOPNOTSUPP.
+ */
+int cx_ib_qp_check_type(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+			u32 known_flags, bool user)
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
-	u32 flags = ibdev->family->qp_create_flags;
-	struct ib_qp_cap *cap = &qp->cap;
 
-	if (cx_ib_has(ibdev, CX_F_BLOCK_LOOPBACK))
-		flags |= IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	if (!cx_ib_type_supported(ibdev, init, user) || init->create_flags & ~flags ||
-	    init->rwq_ind_tbl)
-		return -EOPNOTSUPP;
+	if (!cx_ib_has(ibdev, CX_F_BLOCK_LOOPBACK))
+		known_flags &= ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	if (cx_ib_type_supported(ibdev, init, user) && !(init->create_flags & ~known_flags) &&
+	    !init->rwq_ind_tbl)
+		return 0;
+	ibdev_dbg(&ibdev->ib, "QP type %d with flags %#x is not supported\n", init->qp_type,
+		  init->create_flags);
+	return -EOPNOTSUPP;
+}
+
+/* Leaves in qp->cap what the request means for the queues that the QP has. */
+static int cx_ib_qp_check_queues(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
+				 bool user)
+{
+	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
+	struct ib_qp_cap *cap = &qp->cap;
 
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return init->xrcd ? 0 : -EINVAL;
 	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI) ||
-	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC))
+	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC)) {
+		ibdev_dbg(&ibdev->ib, "a QP lacks a CQ, or names an XRC SRQ\n");
 		return -EINVAL;
+	}
 
 	*cap = init->cap;
 	if (init->srq || init->qp_type == IB_QPT_XRC_INI) {
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 	}
-	if (!cx_qp_cap_possible(ibdev, cap, user)) {
+	if (!cx_ib_qp_cap_possible(ibdev, cap, user)) {
 		ibdev_dbg(&ibdev->ib, "no ring holds %u sends of %u SGEs or %u bytes, and %u receives of %u\n",
 			  cap->max_send_wr, cap->max_send_sge, cap->max_inline_data,
 			  cap->max_recv_wr, cap->max_recv_sge);
@@ -117,34 +140,50 @@ static int cx_ib_qp_check_request(struct cx_ib_qp *qp, const struct ib_qp_init_a
 	return 0;
 }
 
-static size_t cx_ib_wq_end(const struct cx_ib_wq *wq)
+/**
+ * cx_ib_qp_init() - check the queues that a request asks for, and start the object
+ * @qp: the new QP
+ * @init: the request
+ * @user: whether a process asks
+ *
+ * Leaves the request in qp->cap, with zeros for a queue that the type lacks, and
+ * lays out qp->rq for it. The family then lays out qp->sq, sets both offsets and
+ * the send half of qp->cap, and may take qp->rq's layout from a process.
+ *
+ * Return: 0 or -EINVAL.
+ */
+int cx_ib_qp_init(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init, bool user)
 {
-	return wq->entries ? wq->offset + ((size_t)wq->entries << wq->shift) : 0;
-}
-
-static int cx_ib_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
-{
-	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
-	const struct ib_device_attr *limits = &ibdev->ib.attrs;
 	struct cx_ib_wq *rq = &qp->rq;
 	int err;
+
+	err = cx_ib_qp_check_queues(qp, init, user);
+	if (err)
+		return err;
+
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		qp->ib.xrcd = init->xrcd;
+	if (cx_ib_is_special(qp))
+		qp->port = init->port_num;
+	qp->create_flags = init->create_flags;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->obj.event = cx_ib_qp_event;
+	INIT_LIST_HEAD(&qp->groups);
+	mutex_init(&qp->lock);
+	spin_lock_init(&qp->sq.lock);
+	spin_lock_init(&rq->lock);
 
 	if (qp->cap.max_recv_wr) {
 		rq->entries = roundup_pow_of_two(qp->cap.max_recv_wr);
 		rq->max_sge = roundup_pow_of_two(max(qp->cap.max_recv_sge, 1U));
 		rq->shift = ilog2(rq->max_sge * sizeof(struct cx_data_seg));
 	}
-	err = ibdev->family->qp_layout(qp, udata);
-	if (err)
-		return err;
-
-	/*
-	 * A provider takes these for the shape of its ring. A kernel consumer may
-	 * ask for them again, so it is told no more than the limits.
-	 */
-	qp->cap.max_recv_wr = rq->entries;
-	qp->cap.max_recv_sge = min_t(u32, rq->max_sge, udata ? U32_MAX : limits->max_recv_sge);
 	return 0;
+}
+
+static size_t cx_ib_wq_end(const struct cx_ib_wq *wq)
+{
+	return wq->entries ? wq->offset + ((size_t)wq->entries << wq->shift) : 0;
 }
 
 static int cx_ib_wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_cq *ibcq)
@@ -160,84 +199,118 @@ static int cx_ib_wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_
 	return wq->slots ? 0 : -ENOMEM;
 }
 
-static void cx_ib_qp_release(struct cx_ib_qp *qp)
+void cx_ib_qp_put_rings(struct cx_ib_qp *qp)
 {
 	kvfree(qp->sq.slots);
 	kvfree(qp->rq.slots);
 	cx_ib_mem_put(cx_ibdev_of(qp), &qp->mem);
 }
 
-static int cx_ib_qp_prepare(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
-			    struct ib_udata *udata)
+/**
+ * cx_ib_qp_get_rings() - pin or allocate the queues that the family has laid out
+ * @qp: the new QP
+ * @init: the request
+ * @db_size: of a process's doorbell record, or 0 if it has none
+ * @udata: NULL for the kernel
+ *
+ * Return: 0, or an error with nothing to undo.
+ */
+int cx_ib_qp_get_rings(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init, size_t db_size,
+		       struct ib_udata *udata)
 {
+	size_t size = max(cx_ib_wq_end(&qp->sq), cx_ib_wq_end(&qp->rq));
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
-	size_t db_size = CX_DB_TWO;
 	int err;
 
-	if (init->qp_type == IB_QPT_XRC_TGT)
-		qp->ib.xrcd = init->xrcd;
-	if (cx_ib_is_special(qp))
-		qp->port = init->port_num;
-	qp->create_flags = init->create_flags;
-	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->obj.event = cx_ib_qp_event;
-	INIT_LIST_HEAD(&qp->groups);
-	mutex_init(&qp->lock);
-	spin_lock_init(&qp->sq.lock);
-	spin_lock_init(&qp->rq.lock);
+	/*
+	 * A provider takes these for the shape of its ring. A kernel consumer may
+	 * ask for them again, so it is told no more than the limits.
+	 */
+	qp->cap.max_recv_wr = qp->rq.entries;
+	qp->cap.max_recv_sge = min_t(u32, qp->rq.max_sge,
+				     udata ? U32_MAX : ibdev->ib.attrs.max_recv_sge);
 
-	err = cx_ib_qp_layout(qp, udata);
+	err = cx_ib_mem_get(ibdev, &qp->mem, size, db_size, udata);
 	if (err)
 		return err;
 
-	if (ibdev->family->recv_only_db)
-		db_size = qp->rq.entries ? CX_DB_ONE : 0;
-	err = cx_ib_mem_get(ibdev, &qp->mem, max(cx_ib_wq_end(&qp->sq), cx_ib_wq_end(&qp->rq)),
-			    db_size, udata);
+	err = cx_ib_wq_prepare(qp, &qp->sq, init->send_cq);
+	if (!err)
+		err = cx_ib_wq_prepare(qp, &qp->rq, init->recv_cq);
 	if (err)
-		return err;
-
-	err = cx_ib_wq_prepare(qp, &qp->sq, init->send_cq) ?:
-		      cx_ib_wq_prepare(qp, &qp->rq, init->recv_cq);
-	if (err)
-		cx_ib_qp_release(qp);
+		cx_ib_qp_put_rings(qp);
 	return err;
 }
 
-int cx_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
-		    struct ib_udata *udata)
+/* Lets events and completions reach a QP whose obj.number is set. */
+int cx_ib_qp_publish(struct cx_ib_qp *qp, struct ib_qp_cap *granted)
 {
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
-	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 	int err;
 
-	err = cx_ib_qp_check_request(qp, init, udata) ?: cx_ib_qp_prepare(qp, init, udata);
+	qp->ib.qp_num = cx_ib_is_special(qp) ? qp->ib.qp_type == IB_QPT_GSI : qp->obj.number;
+	err = cx_object_publish(cx_dev_of(qp), CX_OBJECT_QP, &qp->obj);
 	if (err)
 		return err;
-
-	err = ibdev->family->qp_create(qp, udata);
-	if (err)
-		goto release;
-
-	ibqp->qp_num = cx_ib_is_special(qp) ? init->qp_type == IB_QPT_GSI : qp->obj.number;
-	err = cx_object_publish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
-	if (err)
-		goto destroy;
 	err = cx_ib_connection_add(qp);
-	if (err)
-		goto unpublish;
+	if (err) {
+		cx_object_unpublish(cx_dev_of(qp), CX_OBJECT_QP, &qp->obj);
+		return err;
+	}
 
 	cx_ib_cq_add(&qp->sq);
 	cx_ib_cq_add(&qp->rq);
-	init->cap = qp->cap;
+	*granted = qp->cap;
 	return 0;
+}
 
-unpublish:
-	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
-destroy:
-	ibdev->family->qp_destroy(qp);
-release:
-	cx_ib_qp_release(qp);
+/* Moves @qp to RESET or ERR, through the family's verb. */
+int cx_ib_qp_stop(struct cx_ib_qp *qp, enum ib_qp_state state)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+
+	return qp->ib.device->ops.modify_qp(&qp->ib, &attr, IB_QP_STATE, NULL);
+}
+
+/* Leaves @qp in RESET, or else resets the card. */
+void cx_ib_qp_unpublish(struct cx_ib_qp *qp)
+{
+	int err;
+
+	cx_ib_connection_remove(qp);
+	err = cx_ib_qp_stop(qp, IB_QPS_RESET);
+	cx_reset_on_error(cx_dev_of(qp), err, "resetting a QP");
+	cx_ib_cq_remove(&qp->sq);
+	cx_ib_cq_remove(&qp->rq);
+	cx_object_unpublish(cx_dev_of(qp), CX_OBJECT_QP, &qp->obj);
+}
+
+/**
+ * cx_ib_qp_create_internal() - make a QP that the RDMA core does not know of
+ * @qp: zeroed, but for the family's own fields
+ * @pd: its protection domain
+ * @init: the request
+ * @consumer: the QP that its completions name, or NULL for itself
+ *
+ * It may be changed and destroyed under the lock of @consumer.
+ *
+ * Return: what the family's create_qp returns.
+ */
+int cx_ib_qp_create_internal(struct cx_ib_qp *qp, struct ib_pd *pd, struct ib_qp_init_attr *init,
+			     struct ib_qp *consumer)
+{
+	int err;
+
+	qp->ib.device = pd->device;
+	qp->ib.pd = pd;
+	qp->ib.qp_type = init->qp_type;
+	qp->ib.send_cq = init->send_cq;
+	qp->ib.recv_cq = init->recv_cq;
+	qp->sq.consumer = consumer;
+	qp->rq.consumer = consumer;
+
+	err = pd->device->ops.create_qp(&qp->ib, init, NULL);
+	if (!err)
+		lockdep_set_subclass(&qp->lock, SINGLE_DEPTH_NESTING);
 	return err;
 }
 
@@ -283,7 +356,7 @@ static void cx_ib_qp_remember(struct cx_ib_qp *qp, const struct ib_qp_attr *attr
 }
 
 /* The port stays: QP0 and QP1 keep theirs, and any other QP must name one again. */
-static void cx_qp_forget_attrs(struct cx_ib_qp *qp)
+static void cx_ib_qp_forget_attrs(struct cx_ib_qp *qp)
 {
 	qp->given = 0;
 	qp->qkey = 0;
@@ -293,53 +366,30 @@ static void cx_qp_forget_attrs(struct cx_ib_qp *qp)
 	qp->max_dest_rd_atomic = 0;
 }
 
-static int cx_ib_qp_transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			       enum ib_qp_state from, enum ib_qp_state to)
+/* Takes what firmware said to a transition, and returns what the caller is to hear. */
+static int cx_ib_qp_finish_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change,
+				  int err)
 {
-	bool stops = to == IB_QPS_RESET || to == IB_QPS_ERR;
-	static const struct ib_qp_attr nothing;
-	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
-	int err;
+	bool stops = change->to == IB_QPS_RESET || change->to == IB_QPS_ERR;
+	struct cx_dev *dev = cx_dev_of(qp);
 
-	if (to == IB_QPS_RESET) {
-		if (qp->state == IB_QPS_RESET)
-			return 0;
-		attr = &nothing;
-		mask = IB_QP_STATE;
-	}
-
-	err = ibdev->family->qp_modify(qp, attr, mask, from, to);
+	lockdep_assert_held(&qp->lock);
 	/* A consumer that drains a QP goes on to free its buffers, whatever we say. */
 	if (stops && qp->sq.cq)
-		cx_reset_on_error(ibdev->dev, err, "stopping a QP");
+		cx_reset_on_error(dev, err, "stopping a QP");
 	/* A dead card has stopped all its QPs. */
-	if (err && !(stops && cx_dead(ibdev->dev)))
+	if (err && !(stops && cx_dead(dev)))
 		return err;
 
-	cx_ib_qp_remember(qp, attr, mask);
+	cx_ib_qp_remember(qp, change->attr, change->mask);
 	/* Either the flush after a death sees this state, or we see the death. */
-	smp_store_mb(qp->state, to);
-	if (to == IB_QPS_ERR && qp->ib.srq && cx_dead(ibdev->dev))
+	smp_store_mb(qp->state, change->to);
+	if (change->to == IB_QPS_ERR && qp->ib.srq && cx_dead(dev))
 		cx_ib_qp_event(&qp->obj, CX_EV_LAST_WQE);
-	if (to == IB_QPS_RESET) {
-		cx_qp_forget_attrs(qp);
+	if (change->to == IB_QPS_RESET) {
+		cx_ib_qp_forget_attrs(qp);
 		cx_ib_rings_reset(qp);
 	}
-	return 0;
-}
-
-int cx_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
-{
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
-	struct cx_ib_qp *qp = to_cx_qp(ibqp);
-
-	cx_ib_connection_remove(qp);
-	cx_reset_on_error(ibdev->dev, cx_ib_qp_transition(qp, NULL, 0, qp->state, IB_QPS_RESET), "resetting a QP");
-	cx_ib_cq_remove(&qp->sq);
-	cx_ib_cq_remove(&qp->rq);
-	cx_object_unpublish(ibdev->dev, CX_OBJECT_QP, &qp->obj);
-	ibdev->family->qp_destroy(qp);
-	cx_ib_qp_release(qp);
 	return 0;
 }
 
@@ -396,28 +446,55 @@ static bool cx_ib_numbers_ok(const struct ib_device_attr *limits,
 	return true;
 }
 
-int cx_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
-		    struct ib_udata *udata)
+static bool cx_ib_change_ok(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
-	struct cx_ib_qp *qp = to_cx_qp(ibqp);
-	enum ib_qp_state from, to;
-	int err = -EINVAL;
+	if (change->from > IB_QPS_ERR || change->to > IB_QPS_ERR)
+		return false;
+	if (qp->state == IB_QPS_RESET && change->from != IB_QPS_RESET)
+		return false;
+	return ib_modify_qp_is_ok(change->from, change->to, change->type, change->mask) &&
+	       cx_ib_paths_ok(qp, change->attr, change->mask) &&
+	       cx_ib_numbers_ok(&qp->ib.device->attrs, change->attr, change->mask);
+}
+
+/**
+ * cx_ib_qp_modify() - the body of a family's modify_qp
+ * @qp: the QP
+ * @change: the request, with its type, attributes and mask
+ * @transition: tells firmware, under qp->lock. Never called for RESET to RESET.
+ *
+ * Return: 0, or an error with the QP as it was.
+ */
+int cx_ib_qp_modify(struct cx_ib_qp *qp, struct cx_ib_qp_change *change,
+		    int (*transition)(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change))
+{
+	static const struct ib_qp_attr nothing;
+	int mask = change->mask;
+	int err;
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS ||
-	    (mask & IB_QP_ALT_PATH && !cx_ib_has(cx_ibdev_of(qp), CX_F_PATH_MIGRATION)) ||
-	    (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen)))
+	    (mask & IB_QP_ALT_PATH && !cx_ib_has(cx_ibdev_of(qp), CX_F_PATH_MIGRATION))) {
+		ibdev_dbg(qp->ib.device, "QP attributes %#x are not supported\n", mask);
 		return -EOPNOTSUPP;
+	}
 
-	mutex_lock(&qp->lock);
-	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
-	to = mask & IB_QP_STATE ? attr->qp_state : from;
-	if (from <= IB_QPS_ERR && to <= IB_QPS_ERR &&
-	    (from == qp->state || qp->state != IB_QPS_RESET) &&
-	    ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask) &&
-	    cx_ib_paths_ok(qp, attr, mask) && cx_ib_numbers_ok(&ibqp->device->attrs, attr, mask))
-		err = cx_ib_qp_transition(qp, attr, mask, from, to);
-	mutex_unlock(&qp->lock);
-	return err;
+	guard(mutex)(&qp->lock);
+	change->from = mask & IB_QP_CUR_STATE ? change->attr->cur_qp_state : qp->state;
+	change->to = mask & IB_QP_STATE ? change->attr->qp_state : change->from;
+	if (!cx_ib_change_ok(qp, change)) {
+		ibdev_dbg(qp->ib.device, "QP %#x: bad attributes %#x, from state %d to %d\n",
+			  qp->obj.number, mask, change->from, change->to);
+		return -EINVAL;
+	}
+
+	if (change->to == IB_QPS_RESET) {
+		if (qp->state == IB_QPS_RESET)
+			return 0;
+		change->attr = &nothing;
+		change->mask = IB_QP_STATE;
+	}
+	err = transition(qp, change);
+	return cx_ib_qp_finish_change(qp, change, err);
 }
 
 /*
@@ -425,7 +502,7 @@ int cx_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
  * 1 and a read depth of 1, and firmware takes some fields only on the way to RTR.
  * The RDMA core acts on the answer, as when it lets a QP leave a multicast group.
  */
-static void cx_qp_correct_attrs(const struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+static void cx_ib_qp_correct_attrs(const struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
 #define ONLY_IF(flag, field) ({						\
 	if (!(qp->given & IB_QP_##flag))				\
@@ -467,11 +544,11 @@ int cx_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	memset(attr, 0, sizeof(*attr));
 	mutex_lock(&qp->lock);
 	if (qp->state != IB_QPS_RESET)
-		err = cx_ibdev_of(qp)->family->qp_query(qp, attr);
+		err = cx_ibdev_of(qp)->family->qp->query(qp, attr);
 	/* The card moves a QP on errors. Only the driver ever resets one. */
 	if (!err && attr->qp_state != IB_QPS_RESET) {
 		qp->state = attr->qp_state;
-		cx_qp_correct_attrs(qp, attr);
+		cx_ib_qp_correct_attrs(qp, attr);
 	}
 	mutex_unlock(&qp->lock);
 

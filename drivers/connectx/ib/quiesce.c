@@ -8,7 +8,8 @@
  * device goes that is meant to come back, the driver breaks the kernel's
  * connections, refuses new ones, and gives their owners a few seconds to let go.
  */
-#include "ib/verbs.h"
+#include "ib/pd.h"
+#include "ib/qp.h"
 
 #define QPS_US		(5 * USEC_PER_SEC)
 /* NVMe frees its PD last of all. Other consumers keep theirs. */
@@ -71,13 +72,12 @@ static unsigned int cx_ib_connection_pds(struct cx_ib_consumers *consumers)
 /* Returns whether there were any. */
 static bool cx_ib_break_connections(struct cx_ib_consumers *consumers)
 {
-	struct ib_qp_attr error = { .qp_state = IB_QPS_ERR };
 	struct cx_ib_qp *qp;
 
 	guard(mutex)(&consumers->lock);
 	WRITE_ONCE(consumers->closed, true);
 	list_for_each_entry(qp, &consumers->qps, connection)
-		cx_ib_modify_qp(&qp->ib, &error, IB_QP_STATE, NULL);
+		cx_ib_qp_stop(qp, IB_QPS_ERR);
 	return !list_empty(&consumers->qps);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's receive rings, whose format is the same in both families. */
-#include "ib/verbs.h"
+#include "ib/datapath.h"
 
 /* An SRQ completes out of order, so the card follows a list of free entries. */
 struct cx_ib_srq_wqe {

@@ -2,7 +2,7 @@
 /* Shared receive queues. Their rings are in recv.c. */
 #include <linux/slab.h>
 
-#include "ib/verbs.h"
+#include "ib/srq.h"
 
 #define CX_SRQ_MIN_SHIFT	5
 
@@ -35,86 +35,74 @@ static int cx_ib_srq_check_request(struct cx_ib_dev *ibdev, const struct ib_srq_
 	return 0;
 }
 
-static void cx_ib_srq_release(struct cx_ib_srq *srq)
+/* Checks a request and lays out the ring. Only a modify arms the limit. */
+int cx_ib_srq_init(struct cx_ib_srq *srq, const struct ib_srq_init_attr *init, bool user)
+{
+	/* The link to the next free entry takes the room of one scatter entry. */
+	u32 bytes = (init->attr.max_sge + 1) * sizeof(struct cx_data_seg);
+	int err;
+
+	err = cx_ib_srq_check_request(cx_ibdev_of(srq), init, user);
+	if (err) {
+		ibdev_dbg(srq->ib.device, "no SRQ of type %d holds %u receives of %u SGEs\n",
+			  init->srq_type, init->attr.max_wr, init->attr.max_sge);
+		return err;
+	}
+
+	srq->entries = roundup_pow_of_two(init->attr.max_wr + 1);
+	srq->max_sge = init->attr.max_sge;
+	srq->shift = max(order_base_2(bytes), CX_SRQ_MIN_SHIFT);
+	srq->obj.event = cx_ib_srq_event;
+	spin_lock_init(&srq->lock);
+	return 0;
+}
+
+void cx_ib_srq_put_ring(struct cx_ib_srq *srq)
 {
 	kvfree(srq->slots);
 	cx_ib_mem_put(cx_ibdev_of(srq), &srq->mem);
 }
 
-static int cx_ib_srq_prepare(struct cx_ib_srq *srq, const struct ib_srq_attr *attr,
-			     struct ib_udata *udata)
+/* @db_size is that of a process's doorbell record. @udata is NULL for the kernel. */
+int cx_ib_srq_get_ring(struct cx_ib_srq *srq, size_t db_size, struct ib_udata *udata)
 {
-	struct cx_ib_dev *ibdev = cx_ibdev_of(srq);
-	const struct cx_ib_family *family = ibdev->family;
-	/* The link to the next free entry takes the room of one scatter entry. */
-	u32 bytes = (attr->max_sge + 1) * sizeof(struct cx_data_seg);
 	int err;
 
-	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
-	srq->max_sge = attr->max_sge;
-	srq->shift = max(order_base_2(bytes), CX_SRQ_MIN_SHIFT);
-	srq->obj.event = cx_ib_srq_event;
-	spin_lock_init(&srq->lock);
-
-	err = family->srq_layout ? family->srq_layout(srq, udata) : 0;
-	if (err)
-		return err;
-	err = cx_ib_mem_get(ibdev, &srq->mem, (size_t)srq->entries << srq->shift,
-			    family->recv_only_db ? CX_DB_ONE : CX_DB_TWO, udata);
+	err = cx_ib_mem_get(cx_ibdev_of(srq), &srq->mem, (size_t)srq->entries << srq->shift,
+			    db_size, udata);
 	if (err || udata)
 		return err;
 
 	srq->slots = kvcalloc(srq->entries, sizeof(*srq->slots), GFP_KERNEL);
 	if (!srq->slots) {
-		cx_ib_srq_release(srq);
+		cx_ib_srq_put_ring(srq);
 		return -ENOMEM;
 	}
 	cx_ib_srq_link(srq);
 	return 0;
 }
 
-int cx_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
-		     struct ib_udata *udata)
+/* Answers with obj.number, and lets events reach the SRQ. */
+int cx_ib_srq_publish(struct cx_ib_srq *srq, struct ib_srq_attr *granted, struct ib_udata *udata)
 {
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibsrq->device);
-	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
 	int err;
 
-	err = cx_ib_srq_check_request(ibdev, init, udata) ?:
-		      cx_ib_srq_prepare(srq, &init->attr, udata);
+	err = cx_ib_respond_number(udata, srq->obj.number);
+	if (err)
+		return err;
+	err = cx_object_publish(cx_dev_of(srq), CX_OBJECT_SRQ, &srq->obj);
 	if (err)
 		return err;
 
-	/* The verbs give the limit no meaning here; only a modify arms it. */
-	err = ibdev->family->srq_create(srq);
-	if (err)
-		goto release;
-
-	err = cx_ib_respond_number(udata, srq->obj.number) ?:
-	      cx_object_publish(ibdev->dev, CX_OBJECT_SRQ, &srq->obj);
-	if (err)
-		goto destroy;
-
-	if (init->srq_type == IB_SRQT_XRC)
-		ibsrq->ext.xrc.srq_num = srq->obj.number;
-	init->attr.max_wr = srq->entries - 1;
+	if (srq->ib.srq_type == IB_SRQT_XRC)
+		srq->ib.ext.xrc.srq_num = srq->obj.number;
+	granted->max_wr = srq->entries - 1;
 	return 0;
-
-destroy:
-	ibdev->family->srq_destroy(srq);
-release:
-	cx_ib_srq_release(srq);
-	return err;
 }
 
-int cx_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+void cx_ib_srq_unpublish(struct cx_ib_srq *srq)
 {
-	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
-
 	cx_object_unpublish(cx_dev_of(srq), CX_OBJECT_SRQ, &srq->obj);
-	cx_ibdev_of(srq)->family->srq_destroy(srq);
-	cx_ib_srq_release(srq);
-	return 0;
 }
 
 int cx_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
@@ -125,7 +113,7 @@ int cx_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	/* No card can resize one, and none advertises IB_DEVICE_SRQ_RESIZE. */
 	if (mask & ~IB_SRQ_LIMIT || (mask && attr->srq_limit >= srq->entries))
 		return -EINVAL;
-	return mask ? cx_ibdev_of(srq)->family->srq_arm(srq, attr->srq_limit) : 0;
+	return mask ? cx_ibdev_of(srq)->family->srq->arm(srq, attr->srq_limit) : 0;
 }
 
 int cx_ib_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
@@ -134,5 +122,5 @@ int cx_ib_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 
 	attr->max_wr = srq->entries - 1;
 	attr->max_sge = srq->max_sge;
-	return cx_ibdev_of(srq)->family->srq_query(srq, &attr->srq_limit);
+	return cx_ibdev_of(srq)->family->srq->query(srq, &attr->srq_limit);
 }

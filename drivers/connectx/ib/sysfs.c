@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files that both families add to the RDMA core's, in the device's folder. */
-#include "ib/verbs.h"
+#include "ib/device.h"
 
 static ssize_t cx_board_id_show(struct device *device, struct device_attribute *attr, char *buf)
 {

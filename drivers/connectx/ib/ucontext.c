@@ -3,7 +3,7 @@
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
-#include "ib/verbs.h"
+#include "ib/ucontext.h"
 
 int cx_ib_request(struct ib_udata *udata, void *req, size_t size, size_t least)
 {
@@ -50,7 +50,7 @@ int cx_ib_alloc_ucontext(struct ib_ucontext *ibctx, struct ib_udata *udata)
 	mutex_init(&ctx->db_lock);
 	xa_init(&ctx->db_pages);
 	if (!cx_dead(cx_dev_of(ctx)))
-		err = cx_ibdev_of(ctx)->family->ucontext_create(ctx, udata);
+		err = cx_ibdev_of(ctx)->family->ucontext->create(ctx, udata);
 	if (err)
 		cx_ib_release_owner(ibctx);
 	return err;
@@ -61,7 +61,7 @@ void cx_ib_dealloc_ucontext(struct ib_ucontext *ibctx)
 	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
 
 	WARN_ON(!xa_empty(&ctx->db_pages));
-	cx_ibdev_of(ctx)->family->ucontext_destroy(ctx);
+	cx_ibdev_of(ctx)->family->ucontext->destroy(ctx);
 }
 
 /*
@@ -100,8 +100,8 @@ int cx_ib_mmap(struct ib_ucontext *ibctx, struct vm_area_struct *vma)
 		return err;
 	}
 
-	err = cx_ibdev_of(ctx)->family->mmap_page(ctx, vma->vm_pgoff, &address,
-						  &write_combine);
+	err = cx_ibdev_of(ctx)->family->ucontext->mmap_page(ctx, vma->vm_pgoff, &address,
+							    &write_combine);
 	return err ?: cx_ib_map_page(ibctx, vma, address, write_combine, NULL);
 }
 

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
 connectx_ib-y += $(addprefix ib/mlx4/, ah.o cq.o device.o headers.o mr.o \
-	poll.o port.o qp.o qp_context.o roce.o roce_qp.o srq.o wr.o)
+	poll.o port.o qp.o qp_context.o roce.o roce_qp.o srq.o trap.o wr.o)

@@ -85,9 +85,16 @@ static int cx_mlx4_add_ethernet(struct cx_ib_ah *ah)
 	return 0;
 }
 
-int cx_mlx4_ah_create(struct cx_ib_ah *ah)
+int cx_mlx4_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			 struct ib_udata *udata)
 {
+	struct cx_ib_ah *ah = to_cx_ah(ibah);
 	struct mlx4_av *av = &to_cx_mlx4_ah(ah)->av.ib;
+	int err;
+
+	err = cx_ib_ah_init(ah, init->ah_attr);
+	if (err)
+		return err;
 
 	cx_mlx4_fill_vector(cx_mlx4_of(ah), av, &ah->attr);
 	av->port_pd = cpu_to_be32(rdma_ah_get_port_num(&ah->attr) << AV_PORT_SHIFT |

@@ -20,7 +20,7 @@ static int cx_mlx4_fill_user_ring(u8 __user *ring, size_t size)
 	return 0;
 }
 
-int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
+static int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct mlx4_ib_create_cq req;
 	int err;
@@ -36,7 +36,7 @@ int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 				      (size_t)cq->entries * cq->cqe_size);
 }
 
-int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
+static int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(cq);
 	struct cx_mlx4_cq_attr attr = {
@@ -62,9 +62,50 @@ int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
 	return 0;
 }
 
-void cx_mlx4_ib_cq_destroy(struct cx_ib_cq *cq)
+static void cx_mlx4_ib_cq_destroy(struct cx_ib_cq *cq)
 {
 	cx_mlx4_cq_destroy(cx_mlx4_of(cq), &to_cx_mlx4_cq(cq)->hw);
+}
+
+int cx_mlx4_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
+			 CX_CREATE_CQ_ARG *arg)
+{
+	struct ib_udata *udata = cx_udata(arg);
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err;
+
+	err = cx_ib_cq_init(cq, init, 0);
+	if (err)
+		return err;
+	err = cx_mlx4_ib_cq_layout(cq, udata);
+	if (err)
+		return err;
+	err = cx_ib_cq_get_ring(cq, init->comp_vector, udata);
+	if (err)
+		return err;
+	err = cx_mlx4_ib_cq_create(cq);
+	if (err)
+		goto put_ring;
+	err = cx_ib_cq_publish(cq, udata);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx4_ib_cq_destroy(cq);
+put_ring:
+	cx_ib_cq_put_ring(cq);
+	return err;
+}
+
+int cx_mlx4_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+
+	cx_ib_cq_unpublish(cq);
+	cx_mlx4_ib_cq_destroy(cq);
+	cx_ib_cq_put_ring(cq);
+	return 0;
 }
 
 int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,

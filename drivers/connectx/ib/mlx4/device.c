@@ -2,7 +2,7 @@
 /* The mlx4 family of verbs: what libmlx4 opens, the domains, and the hooks. */
 #include <linux/sizes.h>
 
-#include "compat/compat.h"
+#include "compat/ib_device.h"
 #include "priv.h"
 
 /* libmlx4 spreads QP numbers over a table of this many lists. */
@@ -107,12 +107,51 @@ static int cx_mlx4_xrcd_create(struct cx_ib_xrcd *base)
 	return err;
 }
 
-static const struct ib_device_ops ops = {
+static int cx_mlx4_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
+				   struct ib_udata *udata)
+{
+	int err;
+
+	err = cx_ib_query_device(ib, attr, udata);
+	if (err || !udata || !udata->outlen)
+		return err;
+	/* The response lists offloads, and all zeros says "none". */
+	return cx_ib_respond(udata, NULL, 0);
+}
+
+static const struct ib_device_ops cx_mlx4_fast_reg_verbs = {
+	.alloc_mr = cx_mlx4_ib_alloc_mr,
+	.map_mr_sg = cx_ib_map_mr_sg,
+};
+
+static int cx_mlx4_ib_start(struct cx_ib_dev *ibdev)
+{
+	if (cx_ib_has(ibdev, CX_F_FAST_REG))
+		ib_set_device_ops(&ibdev->ib, &cx_mlx4_fast_reg_verbs);
+	return cx_mlx4_ib_ports_start(ibdev);
+}
+
+CX_DEFINE_REG_USER_MR_OP(cx_mlx4_ib_reg_user_mr)
+
+static const struct ib_device_ops cx_mlx4_verbs = {
 	.driver_id = RDMA_DRIVER_MLX4,
 	.uverbs_abi_ver = MLX4_IB_UVERBS_ABI_VERSION,
 
+	.create_ah = cx_mlx4_ib_create_ah,
+	.create_cq = cx_mlx4_ib_create_cq,
+	.create_qp = cx_mlx4_ib_create_qp,
+	.create_srq = cx_mlx4_ib_create_srq,
+	.create_user_ah = cx_mlx4_ib_create_ah,
+	.destroy_cq = cx_mlx4_ib_destroy_cq,
+	.destroy_qp = cx_mlx4_ib_destroy_qp,
+	.destroy_srq = cx_mlx4_ib_destroy_srq,
+	.get_dma_mr = cx_mlx4_ib_get_dma_mr,
+	.modify_qp = cx_mlx4_ib_modify_qp,
 	.poll_cq = cx_mlx4_poll_cq,
 	.post_send = cx_mlx4_post_send,
+	.process_mad = cx_mlx4_ib_process_mad,
+	.query_device = cx_mlx4_ib_query_device,
+	.reg_user_mr = cx_mlx4_ib_reg_user_mr_op,
 	.req_notify_cq = cx_mlx4_arm_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, cx_mlx4_ib_ah, base.ib),
@@ -124,72 +163,99 @@ static const struct ib_device_ops ops = {
 	INIT_RDMA_OBJ_SIZE(ib_xrcd, cx_mlx4_ib_xrcd, base.ib),
 };
 
-const struct cx_ib_family cx_ib_mlx4_family = {
-	.name = "mlx4_%d",
-	.dev_size = sizeof(struct cx_mlx4_ib_dev),
-	.ops = &ops,
-	.features = ~(BIT_ULL(CX_F_SIGNATURE) | BIT_ULL(CX_F_ON_DEMAND_PAGING)),
-	.mr_page_sizes = GENMASK_ULL(ilog2(SZ_1G), CX_MLX4_PAGE_SHIFT),
-	.page_list_align = CX_MLX4_FETCH_SIZE,
-	.page_list_flags = MLX4_MTT_FLAG_PRESENT,
-	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
-	.cqe_initial = CX_MLX4_CQ_FILL,
-	.forward_traps = true,
-	.recv_only_db = true,
-
-	.limits = cx_mlx4_limits,
-	.ucontext_reply = cx_mlx4_ucontext_reply,
-	.start = cx_mlx4_ib_ports_start,
-	.stop = cx_mlx4_roce_stop,
-	.port_event = cx_mlx4_port_event,
-
+static const struct cx_ib_node_ops cx_mlx4_node_ops = {
 	.mad_ifc = cx_mlx4_mad_ifc,
-	.query_node = cx_ib_mad_query_node,
-	.query_port = cx_ib_mad_query_port,
+	.query = cx_ib_mad_query_node,
+	.set_desc = cx_mlx4_set_node_desc,
+};
+
+static const struct cx_ib_port_ops cx_mlx4_port_ops = {
+	.event = cx_mlx4_port_event,
+	.query = cx_ib_mad_query_port,
 	.read_gids = cx_ib_mad_read_gids,
 	.read_pkeys = cx_ib_mad_read_pkeys,
 	.set_gid = cx_mlx4_set_gid,
+	.set_caps = cx_mlx4_set_port_caps,
+};
+
+static const struct cx_ib_counter_ops cx_mlx4_counter_ops = {
+	.read = cx_mlx4_read_counters,
 	.read_traffic = cx_mlx4_read_traffic,
-	.set_port_caps = cx_mlx4_set_port_caps,
-	.set_node_desc = cx_mlx4_set_node_desc,
-	.counters = cx_mlx4_counters,
-	.read_counters = cx_mlx4_read_counters,
+};
 
-	.ucontext_create = cx_mlx4_ucontext_create,
-	.ucontext_destroy = cx_mlx4_ucontext_destroy,
+static const struct cx_ib_ucontext_ops cx_mlx4_ucontext_ops = {
+	.reply = cx_mlx4_ucontext_reply,
+	.create = cx_mlx4_ucontext_create,
+	.destroy = cx_mlx4_ucontext_destroy,
 	.mmap_page = cx_mlx4_mmap_page,
-	.pd_create = cx_mlx4_pd_create,
-	.pd_destroy = cx_mlx4_pd_destroy,
-	.xrcd_create = cx_mlx4_xrcd_create,
-	.xrcd_destroy = cx_mlx4_xrcd_destroy,
-	.ah_create = cx_mlx4_ah_create,
+};
 
-	.mr_size = sizeof(struct cx_mlx4_ib_mr),
-	.mr_create = cx_mlx4_mr_create,
-	.mr_change = cx_mlx4_mr_change,
-	.mr_destroy = cx_mlx4_mr_destroy,
-	.mw_create = cx_mlx4_mw_create,
-	.mw_destroy = cx_mlx4_mw_destroy,
+static const struct cx_ib_pd_ops cx_mlx4_pd_ops = {
+	.create = cx_mlx4_pd_create,
+	.destroy = cx_mlx4_pd_destroy,
+	.create_xrcd = cx_mlx4_xrcd_create,
+	.destroy_xrcd = cx_mlx4_xrcd_destroy,
+};
 
-	.cq_layout = cx_mlx4_ib_cq_layout,
-	.cq_create = cx_mlx4_ib_cq_create,
-	.cq_destroy = cx_mlx4_ib_cq_destroy,
-	.cq_resize = cx_mlx4_ib_cq_resize,
-	.cq_moderate = cx_mlx4_ib_cq_moderate,
-	.max_cq_period = MLX4_MAX_CQ_PERIOD,
-	.cqe_discard = cx_mlx4_cqe_discard,
+static const struct cx_ib_mr_ops cx_mlx4_mr_ops = {
+	.size = sizeof(struct cx_mlx4_ib_mr),
+	.page_sizes = GENMASK_ULL(ilog2(SZ_1G), CX_MLX4_PAGE_SHIFT),
+	.page_list_align = CX_MLX4_FETCH_SIZE,
+	.page_list_flags = MLX4_MTT_FLAG_PRESENT,
+	.reg_user = cx_mlx4_ib_reg_user_mr,
+	.change = cx_mlx4_mr_change,
+	.destroy = cx_mlx4_mr_destroy,
+	.create_mw = cx_mlx4_mw_create,
+	.destroy_mw = cx_mlx4_mw_destroy,
+};
 
-	.srq_create = cx_mlx4_srq_create,
-	.srq_destroy = cx_mlx4_srq_destroy,
-	.srq_arm = cx_mlx4_srq_arm,
-	.srq_query = cx_mlx4_srq_query,
+static const struct cx_ib_cq_ops cx_mlx4_cq_ops = {
+	.owner_mask = MLX4_CQE_OWNER_MASK,
+	.initial = CX_MLX4_CQ_FILL,
+	.max_period = MLX4_MAX_CQ_PERIOD,
+	.resize = cx_mlx4_ib_cq_resize,
+	.moderate = cx_mlx4_ib_cq_moderate,
+	.discard = cx_mlx4_cqe_discard,
+};
 
-	.qp_layout = cx_mlx4_qp_layout,
-	.qp_create = cx_mlx4_qp_create,
-	.qp_destroy = cx_mlx4_qp_destroy,
-	.qp_modify = cx_mlx4_qp_modify,
-	.qp_query = cx_mlx4_qp_query,
-	.mcast_attach = cx_mlx4_mcast_attach,
-	.mcast_detach = cx_mlx4_mcast_detach,
+static const struct cx_ib_srq_ops cx_mlx4_srq_ops = {
+	.arm = cx_mlx4_srq_arm,
+	.query = cx_mlx4_srq_query,
+};
+
+static const struct cx_ib_qp_ops cx_mlx4_qp_ops = {
+	.query = cx_mlx4_qp_query,
+	.attach_mcast = cx_mlx4_mcast_attach,
+	.detach_mcast = cx_mlx4_mcast_detach,
+};
+
+#define F(feature)	BIT_ULL(CX_F_##feature)
+
+const struct cx_ib_family cx_ib_mlx4_family = {
+	.name = "mlx4_%d",
+	.dev_size = sizeof(struct cx_mlx4_ib_dev),
+	.features = F(RC) | F(UC) | F(UD) | F(XRC) | F(SRQ) | F(ATOMIC) |
+		    F(PATH_MIGRATION) | F(PKEY_VIOLATIONS) | F(QKEY_VIOLATIONS) |
+		    F(AV_PORT_CHECK) | F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
+		    F(MEM_WINDOW_2A) | F(MEM_WINDOW_2B) | F(FAST_REG) | F(RESERVED_LKEY) |
+		    F(CQ_RESIZE) | F(CQ_MODERATION) | F(BLUEFLAME) | F(IPOIB_CSUM) |
+		    F(PORT_EVENTS) | F(ROCE),
+	.ops = &cx_mlx4_verbs,
+
+	.limits = cx_mlx4_limits,
+	.start = cx_mlx4_ib_start,
+	.stop = cx_mlx4_roce_stop,
+	.registered = cx_mlx4_traps_start,
+	.unregistering = cx_mlx4_traps_stop,
+
+	.node = &cx_mlx4_node_ops,
+	.port = &cx_mlx4_port_ops,
+	.counters = &cx_mlx4_counter_ops,
+	.ucontext = &cx_mlx4_ucontext_ops,
+	.pd = &cx_mlx4_pd_ops,
+	.mr = &cx_mlx4_mr_ops,
+	.cq = &cx_mlx4_cq_ops,
+	.srq = &cx_mlx4_srq_ops,
+	.qp = &cx_mlx4_qp_ops,
 };
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_mlx4_family);

@@ -44,18 +44,41 @@ static struct cx_mlx4_mpt_attr cx_mlx4_mr_describe(struct cx_ib_mr *mr, struct c
 	return attr;
 }
 
-int cx_mlx4_mr_create(struct cx_ib_mr *mr)
+/* Gives a new region its keys, or frees it. Passes on an error in its place. */
+static struct ib_mr *cx_mlx4_mr_register(struct cx_ib_mr *mr)
 {
-	struct cx_mlx4_mpt_attr attr = cx_mlx4_mr_describe(mr, to_cx_pd(mr->ib.pd), mr->access);
-	struct cx_mlx4_mpt *key = &to_cx_mlx4_mr(mr)->hw;
+	struct cx_mlx4_mpt_attr attr;
 	int err;
 
-	err = cx_mlx4_mpt_create(cx_mlx4_of(mr), key, &attr);
-	if (err)
-		return err;
-	mr->ib.lkey = key->key;
-	mr->ib.rkey = key->key;
-	return 0;
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	attr = cx_mlx4_mr_describe(mr, to_cx_pd(mr->ib.pd), mr->access);
+	err = cx_mlx4_mpt_create(cx_mlx4_of(mr), &to_cx_mlx4_mr(mr)->hw, &attr);
+	if (err) {
+		cx_ib_mr_free(mr);
+		return ERR_PTR(err);
+	}
+	mr->ib.lkey = to_cx_mlx4_mr(mr)->hw.key;
+	mr->ib.rkey = mr->ib.lkey;
+	return &mr->ib;
+}
+
+struct ib_mr *cx_mlx4_ib_get_dma_mr(struct ib_pd *pd, int access)
+{
+	return cx_mlx4_mr_register(cx_ib_mr_new(pd, CX_MR_DMA, access));
+}
+
+struct ib_mr *cx_mlx4_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     int access, struct ib_udata *udata)
+{
+	return cx_mlx4_mr_register(cx_ib_mr_new_user(pd, start, length, iova, access));
+}
+
+struct ib_mr *cx_mlx4_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	return cx_mlx4_mr_register(cx_ib_mr_new_fast(pd, max_pages));
 }
 
 int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access)

@@ -3,7 +3,6 @@
 #include <linux/bitfield.h>
 #include <linux/if_vlan.h>
 
-#include "ib/datapath.h"
 #include "priv.h"
 
 #define SOURCE_GRH		BIT(31)

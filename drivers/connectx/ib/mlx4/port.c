@@ -116,7 +116,7 @@ void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
 /* The last ones exist only in firmware that counts for each port. */
 #define LATER_COUNTERS		2
 
-const struct rdma_stat_desc cx_mlx4_counters[] = {
+static const struct rdma_stat_desc cx_mlx4_counters[] = {
 	COUNTER(0x1a0, "num_cqovf"),		/* CQ overruns */
 	COUNTER(0x118, "rq_num_udsdprd"),	/* datagrams dropped for want of a receive */
 	COUNTER(0x000, "rq_num_lle"),		/* local length errors */
@@ -163,6 +163,7 @@ int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
 {
 	struct cx_port *port;
 
+	ibdev->counters = cx_mlx4_counters;
 	ibdev->device_counters = DEVICE_COUNTERS;
 	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
 	if (!to_cx_mlx4(ibdev->dev)->caps.port_diagnostics)

@@ -8,7 +8,10 @@
 
 #include <connectx/mlx4.h>
 
-#include "ib/family.h"
+#include "ib/ah.h"
+#include "ib/datapath.h"
+#include "ib/mr.h"
+#include "ib/port.h"
 
 /* Room for the headers of QP0 and QP1, as inline segments. */
 #define CX_MLX4_HEADER_ROOM	112
@@ -20,6 +23,8 @@ struct cx_mlx4_ib_dev {
 	u64 sl_to_vl[MLX4_MAX_PORTS];
 	/* For each RoCE port, its GID table as firmware takes it. */
 	void *gids[MLX4_MAX_PORTS];
+	/* For each InfiniBand port, by QP number; under the port's lock. */
+	struct ib_mad_agent *trap_agents[MLX4_MAX_PORTS][2];
 };
 
 struct cx_mlx4_ib_ucontext {
@@ -80,6 +85,7 @@ struct cx_mlx4_ib_qp {
 	u32 counter;		/* its own, to know its multicast by; or 0 */
 	/* A QP speaks one version of RoCE, so QP1 has a twin that sends v2. */
 	struct cx_mlx4_ib_qp *twin;
+	bool is_twin;
 };
 
 #define to_cx_mlx4_ibdev(p)	container_of(p, struct cx_mlx4_ib_dev, base)
@@ -115,7 +121,8 @@ static inline bool cx_mlx4_is_roce_v2(const struct ib_gid_attr *gid)
 }
 
 /* ah.c */
-int cx_mlx4_ah_create(struct cx_ib_ah *ah);
+int cx_mlx4_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			 struct ib_udata *udata);
 int cx_mlx4_path_write(struct cx_mlx4_dev *mdev, struct mlx4_qp_path *path,
 		       const struct rdma_ah_attr *attr, u32 port);
 u8 cx_mlx4_path_schedule(enum ib_qp_type type, u32 port);
@@ -124,9 +131,9 @@ void cx_mlx4_path_read(struct ib_device *ib, const struct mlx4_qp_path *path,
 		       struct rdma_ah_attr *attr);
 
 /* cq.c */
-int cx_mlx4_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata);
-int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq);
-void cx_mlx4_ib_cq_destroy(struct cx_ib_cq *cq);
+int cx_mlx4_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
+			 CX_CREATE_CQ_ARG *arg);
+int cx_mlx4_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 			 struct ib_udata *udata);
 int cx_mlx4_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
@@ -136,7 +143,10 @@ int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
 			  struct cx_mlx4_packet *packet);
 
 /* mr.c */
-int cx_mlx4_mr_create(struct cx_ib_mr *mr);
+struct ib_mr *cx_mlx4_ib_get_dma_mr(struct ib_pd *pd, int access);
+struct ib_mr *cx_mlx4_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     int access, struct ib_udata *udata);
+struct ib_mr *cx_mlx4_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
 int cx_mlx4_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
 int cx_mlx4_mr_destroy(struct cx_ib_mr *mr);
 int cx_mlx4_mw_create(struct ib_mw *ibmw, struct ib_udata *udata);
@@ -148,7 +158,6 @@ int cx_mlx4_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 bool cx_mlx4_cqe_discard(struct cx_ib_qp *qp, const void *entry);
 
 /* port.c */
-extern const struct rdma_stat_desc cx_mlx4_counters[];
 int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev);
 void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event);
 int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
@@ -162,14 +171,14 @@ int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 /* qp.c */
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr);
 int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
-int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata);
-void cx_mlx4_qp_destroy(struct cx_ib_qp *qp);
+int cx_mlx4_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
+int cx_mlx4_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 
 /* qp_context.c */
-int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
-		      int mask, enum ib_qp_state from, enum ib_qp_state to);
+int cx_mlx4_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata);
 int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
 /* roce.c */
@@ -188,14 +197,22 @@ int cx_mlx4_twin_create(struct cx_ib_qp *qp);
 void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);
 int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask);
 
+/* trap.c */
+int cx_mlx4_traps_start(struct cx_ib_dev *ibdev);
+void cx_mlx4_traps_stop(struct cx_ib_dev *ibdev);
+int cx_mlx4_ib_process_mad(struct ib_device *ib, int flags, u32 number, const struct ib_wc *wc,
+			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+			   size_t *out_size, u16 *out_pkey_index);
+
 /* wr.c */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp);
 int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr);
 
 /* srq.c */
-int cx_mlx4_srq_create(struct cx_ib_srq *srq);
-void cx_mlx4_srq_destroy(struct cx_ib_srq *srq);
+int cx_mlx4_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			  struct ib_udata *udata);
+int cx_mlx4_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
 int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit);
 int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit);
 

@@ -138,8 +138,10 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	struct cx_ib_wq *first = &qp->sq, *second = &qp->rq;
 	int err;
 
-	err = cx_mlx4_require_receive_queue(qp, udata) ?:
-	      (udata ? cx_mlx4_lay_out_for_process(qp, udata) : cx_mlx4_lay_out_for_kernel(qp));
+	err = cx_mlx4_require_receive_queue(qp, udata);
+	if (err)
+		return err;
+	err = udata ? cx_mlx4_lay_out_for_process(qp, udata) : cx_mlx4_lay_out_for_kernel(qp);
 	if (err)
 		return err;
 
@@ -150,10 +152,11 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 	second->offset = first->entries << first->shift;
 	return 0;
 }
+EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_qp_layout);
 
 static bool cx_mlx4_has_fixed_number(struct cx_ib_qp *qp)
 {
-	return cx_ib_is_special(qp) && !qp->sends_for;
+	return cx_ib_is_special(qp) && !to_cx_mlx4_qp(qp)->is_twin;
 }
 
 static int cx_mlx4_take_number(struct cx_ib_qp *qp)
@@ -173,7 +176,16 @@ static int cx_mlx4_take_number(struct cx_ib_qp *qp)
 	return err;
 }
 
-int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+static void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
+{
+	cx_mlx4_twin_destroy(qp);
+	cx_mlx4_roce_forget(qp);
+	if (!cx_mlx4_has_fixed_number(qp))
+		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
+	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
+}
+
+static int cx_mlx4_qp_create(struct cx_ib_qp *qp)
 {
 	struct cx_mlx4_mtt *mtt = &to_cx_mlx4_qp(qp)->mtt;
 	int err;
@@ -192,13 +204,46 @@ int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return err;
 }
 
-void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
+int cx_mlx4_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
-	cx_mlx4_twin_destroy(qp);
-	cx_mlx4_roce_forget(qp);
-	if (!cx_mlx4_has_fixed_number(qp))
-		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
-	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	int err;
+
+	err = cx_ib_qp_check_type(qp, init, IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK, udata);
+	if (err)
+		return err;
+	err = cx_ib_qp_init(qp, init, udata);
+	if (err)
+		return err;
+	err = cx_mlx4_qp_layout(qp, udata);
+	if (err)
+		return err;
+	err = cx_ib_qp_get_rings(qp, init, qp->rq.entries ? CX_DB_ONE : 0, udata);
+	if (err)
+		return err;
+	err = cx_mlx4_qp_create(qp);
+	if (err)
+		goto put_rings;
+	err = cx_ib_qp_publish(qp, &init->cap);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx4_qp_destroy(qp);
+put_rings:
+	cx_ib_qp_put_rings(qp);
+	return err;
+}
+
+int cx_mlx4_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+
+	cx_ib_qp_unpublish(qp);
+	cx_mlx4_qp_destroy(qp);
+	cx_ib_qp_put_rings(qp);
+	return 0;
 }
 
 int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)

@@ -354,9 +354,11 @@ static int cx_mlx4_move_both(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 	return twin_err ? err : 0;
 }
 
-int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
-		      int mask, enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
+	enum ib_qp_state from = change->from, to = change->to;
+	const struct ib_qp_attr *attr = change->attr;
+	int mask = change->mask;
 	struct cx_port *port = cx_port(cx_dev_of(qp), mask & IB_QP_PORT ? attr->port_num :
 				       qp->port);
 	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
@@ -379,6 +381,16 @@ int cx_mlx4_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr,
 	if (qp->ib.qp_type == IB_QPT_SMI)
 		cx_mlx4_follow_qp0(qp, to);
 	return 0;
+}
+
+int cx_mlx4_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata)
+{
+	struct cx_ib_qp_change change = { .type = ibqp->qp_type, .attr = attr, .mask = mask };
+
+	if (!cx_ib_request_is_empty(udata))
+		return -EOPNOTSUPP;
+	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx4_qp_change);
 }
 
 /* The index of @value in a table of the card's codes, or -EIO. */

@@ -150,7 +150,7 @@ int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
 
 	c->pri_path.feup = HEADERS_ARE_GIVEN;
 	own->udp_port = CX_MLX4_QP1_UDP_PORT;
-	if (qp->sends_for)
+	if (own->is_twin)
 		c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
 	return 0;
 }
@@ -180,26 +180,19 @@ int cx_mlx4_twin_create(struct cx_ib_qp *qp)
 	struct cx_mlx4_ib_qp *twin;
 	int err;
 
-	if (qp->ib.qp_type != IB_QPT_GSI || qp->sends_for ||
+	if (qp->ib.qp_type != IB_QPT_GSI || to_cx_mlx4_qp(qp)->is_twin ||
 	    !cx_ib_port(cx_ibdev_of(qp), qp->port)->roce_v2)
 		return 0;
 	twin = kzalloc(sizeof(*twin), GFP_KERNEL);
 	if (!twin)
 		return -ENOMEM;
 
-	twin->base.sends_for = qp;
-	twin->base.ib.device = qp->ib.device;
-	twin->base.ib.pd = qp->ib.pd;
-	twin->base.ib.qp_type = IB_QPT_GSI;
-	twin->base.ib.send_cq = init.send_cq;
-	twin->base.ib.recv_cq = init.recv_cq;
-	err = cx_ib_create_qp(&twin->base.ib, &init, NULL);
+	twin->is_twin = true;
+	err = cx_ib_qp_create_internal(&twin->base, qp->ib.pd, &init, &qp->ib);
 	if (err) {
 		kfree(twin);
 		return err;
 	}
-	/* It is modified under QP1's lock. */
-	lockdep_set_subclass(&twin->base.lock, SINGLE_DEPTH_NESTING);
 	to_cx_mlx4_qp(qp)->twin = twin;
 	return 0;
 }
@@ -209,7 +202,7 @@ void cx_mlx4_twin_destroy(struct cx_ib_qp *qp)
 	struct cx_mlx4_ib_qp *twin = to_cx_mlx4_qp(qp)->twin;
 
 	if (twin)
-		cx_ib_destroy_qp(&twin->base.ib, NULL);
+		cx_mlx4_ib_destroy_qp(&twin->base.ib, NULL);
 	kfree(twin);
 }
 
@@ -217,5 +210,5 @@ int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int 
 {
 	struct ib_qp_attr copy = *attr;
 
-	return cx_ib_modify_qp(&to_cx_mlx4_qp(qp)->twin->base.ib, &copy, mask, NULL);
+	return cx_mlx4_ib_modify_qp(&to_cx_mlx4_qp(qp)->twin->base.ib, &copy, mask, NULL);
 }

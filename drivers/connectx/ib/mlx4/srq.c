@@ -57,7 +57,7 @@ static void cx_mlx4_srq_blank(struct cx_ib_srq *srq)
 	}
 }
 
-int cx_mlx4_srq_create(struct cx_ib_srq *srq)
+static int cx_mlx4_ib_srq_create(struct cx_ib_srq *srq)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(srq);
 	int err;
@@ -74,7 +74,7 @@ int cx_mlx4_srq_create(struct cx_ib_srq *srq)
 	return err;
 }
 
-void cx_mlx4_srq_destroy(struct cx_ib_srq *srq)
+static void cx_mlx4_ib_srq_destroy(struct cx_ib_srq *srq)
 {
 	cx_mlx4_run_or_reset(cx_mlx4_of(srq), HW2SW_SRQ, srq->obj.number,
 			     .op_modifier = CX_MLX4_DISCARD);
@@ -95,4 +95,41 @@ int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit)
 	if (!err)
 		*limit = be16_to_cpu(context.limit);
 	return err;
+}
+
+int cx_mlx4_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			  struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+	int err;
+
+	err = cx_ib_srq_init(srq, init, udata);
+	if (err)
+		return err;
+	err = cx_ib_srq_get_ring(srq, CX_DB_ONE, udata);
+	if (err)
+		return err;
+	err = cx_mlx4_ib_srq_create(srq);
+	if (err)
+		goto put_ring;
+	err = cx_ib_srq_publish(srq, &init->attr, udata);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx4_ib_srq_destroy(srq);
+put_ring:
+	cx_ib_srq_put_ring(srq);
+	return err;
+}
+
+int cx_mlx4_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+
+	cx_ib_srq_unpublish(srq);
+	cx_mlx4_ib_srq_destroy(srq);
+	cx_ib_srq_put_ring(srq);
+	return 0;
 }

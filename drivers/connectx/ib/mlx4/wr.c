@@ -2,7 +2,6 @@
 /* The kernel's send path: one work request as one WQE. */
 #include <rdma/ib_pack.h>
 
-#include "ib/datapath.h"
 #include "priv.h"
 
 /**

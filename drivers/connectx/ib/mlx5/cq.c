@@ -5,7 +5,7 @@
 #define USER_FLAGS	(MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX | \
 			 MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD)
 
-int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
+static int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_cq req;
 	int err;
@@ -33,7 +33,7 @@ int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 	return 0;
 }
 
-int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
+static int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 {
 	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_cq(cq)->doorbell;
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(cq);
@@ -62,10 +62,51 @@ int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 	return err;
 }
 
-void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq)
+static void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq)
 {
 	cx_mlx5_destroy_or_reset(cx_mlx5_of(cq), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_cq(cq)->doorbell);
+}
+
+int cx_mlx5_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
+			 CX_CREATE_CQ_ARG *arg)
+{
+	struct ib_udata *udata = cx_udata(arg);
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err;
+
+	err = cx_ib_cq_init(cq, init, udata ? IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN : 0);
+	if (err)
+		return err;
+	err = cx_mlx5_ib_cq_layout(cq, udata);
+	if (err)
+		return err;
+	err = cx_ib_cq_get_ring(cq, init->comp_vector, udata);
+	if (err)
+		return err;
+	err = cx_mlx5_ib_cq_create(cq);
+	if (err)
+		goto put_ring;
+	err = cx_ib_cq_publish(cq, udata);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx5_ib_cq_destroy(cq);
+put_ring:
+	cx_ib_cq_put_ring(cq);
+	return err;
+}
+
+int cx_mlx5_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+
+	cx_ib_cq_unpublish(cq);
+	cx_mlx5_ib_cq_destroy(cq);
+	cx_ib_cq_put_ring(cq);
+	return 0;
 }
 
 /* Returns the context, in which only the @fields count. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mlx5 half of the verbs, as the common half sees it. */
+#include "compat/ib_device.h"
 #include "priv.h"
 
 /*
@@ -21,16 +22,27 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 	attr->max_sgl_rd = MLX5_CAP_GEN(mdev, max_sgl_for_optimized_performance);
 }
 
-static int cx_mlx5_device_reply(struct cx_ib_dev *ibdev, struct ib_udata *udata)
+static int cx_mlx5_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
+				   struct ib_udata *udata)
 {
-	struct mlx5_ib_query_device_resp reply = {
-		.response_length = min(sizeof(reply), udata->outlen),
-	};
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(to_cx_ibdev(ib)->dev);
+	struct mlx5_ib_query_device_resp reply = {};
+	int err;
 
-	if (MLX5_CAP_GEN(to_cx_mlx5(ibdev->dev), cqe_128_always))
+	err = cx_ib_query_device(ib, attr, udata);
+	if (err || !udata || !udata->outlen)
+		return err;
+
+	reply.response_length = min(sizeof(reply), udata->outlen);
+	if (MLX5_CAP_GEN(mdev, cqe_128_always))
 		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
 	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
+
+static const struct ib_device_ops cx_mlx5_fast_reg_verbs = {
+	.alloc_mr = cx_mlx5_ib_alloc_mr,
+	.map_mr_sg = cx_ib_map_mr_sg,
+};
 
 static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 {
@@ -38,6 +50,8 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	int err;
 
 	ibdev->ib.driver_def = cx_mlx5_uapi;
+	if (cx_ib_has(ibdev, CX_F_FAST_REG))
+		ib_set_device_ops(&ibdev->ib, &cx_mlx5_fast_reg_verbs);
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
@@ -86,14 +100,85 @@ static void cx_mlx5_xrcd_destroy(struct cx_ib_xrcd *xrcd)
 	cx_mlx5_run_on(cx_mlx5_of(xrcd), MLX5_CMD_OP_DEALLOC_XRCD, xrcd->number);
 }
 
-static const struct ib_device_ops ops = {
+static int cx_mlx5_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+				struct ib_udata *udata)
+{
+	struct cx_ib_ah *ah = to_cx_ah(ibah);
+	int err;
+
+	err = cx_ib_ah_init(ah, init->ah_attr);
+	if (err)
+		return err;
+	err = cx_mlx5_ah_create(ah);
+	if (err || !udata)
+		return err;
+	return cx_mlx5_ah_reply(ah, udata);
+}
+
+static int cx_mlx5_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+				 struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+	int err;
+
+	err = cx_ib_srq_init(srq, init, udata);
+	if (err)
+		return err;
+	err = cx_mlx5_srq_layout(srq, udata);
+	if (err)
+		return err;
+	err = cx_ib_srq_get_ring(srq, CX_DB_TWO, udata);
+	if (err)
+		return err;
+	err = cx_mlx5_srq_create(srq);
+	if (err)
+		goto put_ring;
+	err = cx_ib_srq_publish(srq, &init->attr, udata);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx5_srq_destroy(srq);
+put_ring:
+	cx_ib_srq_put_ring(srq);
+	return err;
+}
+
+static int cx_mlx5_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+
+	cx_ib_srq_unpublish(srq);
+	cx_mlx5_srq_destroy(srq);
+	cx_ib_srq_put_ring(srq);
+	return 0;
+}
+
+CX_DEFINE_REG_USER_MR_OP(cx_mlx5_ib_reg_user_mr)
+CX_DEFINE_REG_DMABUF_MR_OP(cx_mlx5_ib_reg_dmabuf_mr)
+
+static const struct ib_device_ops cx_mlx5_verbs = {
 	.driver_id = RDMA_DRIVER_MLX5,
 	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
 	.device_group = &cx_mlx5_sysfs_group,
 
+	.create_ah = cx_mlx5_ib_create_ah,
+	.create_cq = cx_mlx5_ib_create_cq,
+	.create_qp = cx_mlx5_ib_create_qp,
+	.create_srq = cx_mlx5_ib_create_srq,
+	.create_user_ah = cx_mlx5_ib_create_ah,
+	.destroy_cq = cx_mlx5_ib_destroy_cq,
+	.destroy_qp = cx_mlx5_ib_destroy_qp,
+	.destroy_srq = cx_mlx5_ib_destroy_srq,
+	.get_dma_mr = cx_mlx5_ib_get_dma_mr,
+	.modify_qp = cx_mlx5_ib_modify_qp,
 	.poll_cq = cx_mlx5_poll_cq,
 	.post_send = cx_mlx5_post_send,
+	.query_device = cx_mlx5_ib_query_device,
 	.query_ucontext = cx_mlx5_ucontext_query,
+	.reg_user_mr = cx_mlx5_ib_reg_user_mr_op,
+	.reg_user_mr_dmabuf = cx_mlx5_ib_reg_dmabuf_mr_op,
 	.req_notify_cq = cx_mlx5_arm_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, cx_mlx5_ib_ah, base.ib),
@@ -104,82 +189,97 @@ static const struct ib_device_ops ops = {
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, cx_mlx5_ib_ucontext, base.ib),
 };
 
+static const struct cx_ib_node_ops cx_mlx5_node_ops = {
+	.mad_ifc = cx_mlx5_mad_ifc,
+	.query = cx_mlx5_query_node,
+	.set_desc = cx_mlx5_set_node_desc,
+};
+
+static const struct cx_ib_port_ops cx_mlx5_port_ops = {
+	.event = cx_mlx5_port_event,
+	.query = cx_mlx5_query_port,
+	.read_gids = cx_mlx5_read_gids,
+	.read_pkeys = cx_mlx5_read_pkeys,
+	.set_gid = cx_mlx5_set_gid,
+	.set_caps = cx_mlx5_set_port_caps,
+};
+
+static const struct cx_ib_counter_ops cx_mlx5_counter_ops = {
+	.read = cx_mlx5_read_counters,
+	.read_traffic = cx_mlx5_read_traffic,
+	.read_errors = cx_mlx5_read_errors,
+};
+
+static const struct cx_ib_ucontext_ops cx_mlx5_ucontext_ops = {
+	.reply = cx_mlx5_ucontext_reply,
+	.create = cx_mlx5_ucontext_create,
+	.destroy = cx_mlx5_ucontext_destroy,
+	.mmap_page = cx_mlx5_mmap_page,
+};
+
+static const struct cx_ib_pd_ops cx_mlx5_pd_ops = {
+	.create = cx_mlx5_pd_create,
+	.destroy = cx_mlx5_pd_destroy,
+	.create_xrcd = cx_mlx5_xrcd_create,
+	.destroy_xrcd = cx_mlx5_xrcd_destroy,
+};
+
+static const struct cx_ib_mr_ops cx_mlx5_mr_ops = {
+	.size = sizeof(struct cx_ib_mr),
+	.page_sizes = SZ_4G - SZ_4K,
+	.page_list_align = CX_MLX5_PAGE_LIST_ALIGN,
+	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
+	.reg_user = cx_mlx5_ib_reg_user_mr,
+	.change = cx_mlx5_mr_change,
+	.destroy = cx_mlx5_mr_destroy,
+	.create_mw = cx_mlx5_mw_create,
+	.destroy_mw = cx_mlx5_mw_destroy,
+};
+
+static const struct cx_ib_cq_ops cx_mlx5_cq_ops = {
+	.owner_mask = MLX5_CQE_OWNER_MASK,
+	.initial = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
+	.max_period = MLX5_MAX_CQ_PERIOD,
+	.resize = cx_mlx5_ib_cq_resize,
+	.moderate = cx_mlx5_ib_cq_moderate,
+	.discard = cx_mlx5_cqe_discard,
+};
+
+static const struct cx_ib_srq_ops cx_mlx5_srq_ops = {
+	.arm = cx_mlx5_srq_arm,
+	.query = cx_mlx5_srq_query,
+};
+
+static const struct cx_ib_qp_ops cx_mlx5_qp_ops = {
+	.query = cx_mlx5_qp_query,
+	.attach_mcast = cx_mlx5_mcast_attach,
+	.detach_mcast = cx_mlx5_mcast_detach,
+};
+
 #define F(feature)	BIT_ULL(CX_F_##feature)
 
 const struct cx_ib_family cx_ib_mlx5_family = {
 	.name = "mlx5_%d",
 	.dev_size = sizeof(struct cx_mlx5_ib_dev),
-	.ops = &ops,
 	.features = F(RC) | F(UC) | F(UD) | F(XRC) | F(SRQ) | F(ATOMIC) |
 		    F(PATH_MIGRATION) | F(PKEY_VIOLATIONS) | F(QKEY_VIOLATIONS) |
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE),
-	.cq_create_flags = IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
-	.mr_page_sizes = SZ_4G - SZ_4K,
-	.page_list_align = CX_MLX5_PAGE_LIST_ALIGN,
-	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
-	.cqe_owner_mask = MLX5_CQE_OWNER_MASK,
-	.cqe_initial = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
-	.dmabuf = true,
+	.ops = &cx_mlx5_verbs,
 
 	.limits = cx_mlx5_ib_limits,
-	.ucontext_reply = cx_mlx5_ucontext_reply,
 	.start = cx_mlx5_ib_start,
 	.stop = cx_mlx5_ib_stop,
-	.port_event = cx_mlx5_port_event,
 
-	.mad_ifc = cx_mlx5_mad_ifc,
-	.query_node = cx_mlx5_query_node,
-	.query_port = cx_mlx5_query_port,
-	.read_gids = cx_mlx5_read_gids,
-	.read_pkeys = cx_mlx5_read_pkeys,
-	.set_gid = cx_mlx5_set_gid,
-	.set_port_caps = cx_mlx5_set_port_caps,
-	.set_node_desc = cx_mlx5_set_node_desc,
-	.read_traffic = cx_mlx5_read_traffic,
-	.read_errors = cx_mlx5_read_errors,
-	.read_counters = cx_mlx5_read_counters,
-
-	.device_reply = cx_mlx5_device_reply,
-	.ucontext_create = cx_mlx5_ucontext_create,
-	.ucontext_destroy = cx_mlx5_ucontext_destroy,
-	.mmap_page = cx_mlx5_mmap_page,
-
-	.pd_create = cx_mlx5_pd_create,
-	.pd_destroy = cx_mlx5_pd_destroy,
-	.xrcd_create = cx_mlx5_xrcd_create,
-	.xrcd_destroy = cx_mlx5_xrcd_destroy,
-	.ah_create = cx_mlx5_ah_create,
-	.ah_reply = cx_mlx5_ah_reply,
-
-	.mr_create = cx_mlx5_mr_create,
-	.mr_destroy = cx_mlx5_mr_destroy,
-	.mr_change = cx_mlx5_mr_change,
-	.mr_size = sizeof(struct cx_ib_mr),
-	.mw_create = cx_mlx5_mw_create,
-	.mw_destroy = cx_mlx5_mw_destroy,
-
-	.cq_layout = cx_mlx5_ib_cq_layout,
-	.cq_create = cx_mlx5_ib_cq_create,
-	.cq_destroy = cx_mlx5_ib_cq_destroy,
-	.cq_resize = cx_mlx5_ib_cq_resize,
-	.cq_moderate = cx_mlx5_ib_cq_moderate,
-	.max_cq_period = MLX5_MAX_CQ_PERIOD,
-	.cqe_discard = cx_mlx5_cqe_discard,
-
-	.srq_layout = cx_mlx5_srq_layout,
-	.srq_create = cx_mlx5_srq_create,
-	.srq_destroy = cx_mlx5_srq_destroy,
-	.srq_arm = cx_mlx5_srq_arm,
-	.srq_query = cx_mlx5_srq_query,
-
-	.qp_layout = cx_mlx5_qp_layout,
-	.qp_create = cx_mlx5_qp_create,
-	.qp_destroy = cx_mlx5_qp_destroy,
-	.qp_modify = cx_mlx5_qp_modify,
-	.qp_query = cx_mlx5_qp_query,
-	.mcast_attach = cx_mlx5_mcast_attach,
-	.mcast_detach = cx_mlx5_mcast_detach,
+	.node = &cx_mlx5_node_ops,
+	.port = &cx_mlx5_port_ops,
+	.counters = &cx_mlx5_counter_ops,
+	.ucontext = &cx_mlx5_ucontext_ops,
+	.pd = &cx_mlx5_pd_ops,
+	.mr = &cx_mlx5_mr_ops,
+	.cq = &cx_mlx5_cq_ops,
+	.srq = &cx_mlx5_srq_ops,
+	.qp = &cx_mlx5_qp_ops,
 };
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_mlx5_family);

@@ -8,7 +8,8 @@
 int cx_mlx5_internal_qp_move(struct cx_mlx5_ib_qp *qp, enum ib_qp_state to,
 			     const struct ib_qp_attr *attr, int mask)
 {
-	int err = cx_mlx5_qp_modify(&qp->base, attr, mask, qp->base.state, to);
+	struct cx_ib_qp_change change = { IB_QPT_UD, attr, mask, qp->base.state, to };
+	int err = cx_mlx5_qp_change(&qp->base, &change);
 
 	if (!err)
 		qp->base.state = to;
@@ -17,7 +18,7 @@ int cx_mlx5_internal_qp_move(struct cx_mlx5_ib_qp *qp, enum ib_qp_state to,
 
 void cx_mlx5_internal_qp_close(struct cx_mlx5_ib_qp *qp)
 {
-	cx_ib_destroy_qp(&qp->base.ib, NULL);
+	cx_mlx5_ib_destroy_qp(&qp->base.ib, NULL);
 	kfree(qp);
 }
 
@@ -31,15 +32,10 @@ static struct cx_mlx5_ib_qp *cx_mlx5_internal_qp_create(struct ib_pd *pd,
 	if (!qp)
 		return ERR_PTR(-ENOMEM);
 	init->qp_type = IB_QPT_UD;
-	qp->base.ib.device = pd->device;
-	qp->base.ib.pd = pd;
-	qp->base.ib.qp_type = init->qp_type;
-	qp->base.ib.send_cq = init->send_cq;
-	qp->base.ib.recv_cq = init->recv_cq;
-	qp->base.sends_for = sends_for ? &sends_for->base : NULL;
+	qp->is_sender = sends_for;
 	qp->is_umr = !sends_for;
 
-	err = cx_ib_create_qp(&qp->base.ib, init, NULL);
+	err = cx_ib_qp_create_internal(&qp->base, pd, init, sends_for ? &sends_for->base.ib : NULL);
 	if (!err)
 		return qp;
 	kfree(qp);

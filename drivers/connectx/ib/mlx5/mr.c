@@ -173,16 +173,53 @@ static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
 	return mr->kind == CX_MR_USER ? ib_umem_num_pages(mr->user.umem) : 0;
 }
 
-int cx_mlx5_mr_create(struct cx_ib_mr *mr)
+/* Gives a new region its keys, or frees it. Passes on an error in its place. */
+static struct ib_mr *cx_mlx5_mr_register(struct cx_ib_mr *mr)
 {
 	int err;
 
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 	err = cx_mlx5_get_mkey(mr);
-	if (err)
-		return err;
+	if (err) {
+		cx_ib_mr_free(mr);
+		return ERR_PTR(err);
+	}
 	mr->ib.rkey = mr->ib.lkey;
 	atomic_long_add(cx_mlx5_pinned_pages(mr), &cx_mlx5_ibdev_of(mr)->reg_pages);
-	return 0;
+	return &mr->ib;
+}
+
+struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access)
+{
+	return cx_mlx5_mr_register(cx_ib_mr_new(pd, CX_MR_DMA, access));
+}
+
+struct ib_mr *cx_mlx5_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     int access, struct ib_udata *udata)
+{
+	return cx_mlx5_mr_register(cx_ib_mr_new_user(pd, start, length, iova, access));
+}
+
+struct ib_mr *cx_mlx5_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	return cx_mlx5_mr_register(cx_ib_mr_new_fast(pd, max_pages));
+}
+
+struct ib_mr *cx_mlx5_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
+				       int fd, int access)
+{
+	struct ib_umem_dmabuf *dmabuf;
+
+	if (!cx_ib_mr_range_ok(iova, length))
+		return ERR_PTR(-EINVAL);
+
+	dmabuf = ib_umem_dmabuf_get_pinned(pd->device, offset, length, fd, access);
+	if (IS_ERR(dmabuf))
+		return ERR_CAST(dmabuf);
+	return cx_mlx5_mr_register(cx_ib_mr_new_umem(pd, &dmabuf->umem, iova, access));
 }
 
 int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)

@@ -7,7 +7,10 @@
 
 #include <connectx/mlx5.h>
 
+#include "ib/ah.h"
 #include "ib/datapath.h"
+#include "ib/mr.h"
+#include "ib/port.h"
 
 /* The user index that asks for completions in the first format. */
 #define CX_MLX5_NO_USER_INDEX	CX_MLX5_NUMBER_MASK
@@ -150,6 +153,7 @@ struct cx_mlx5_ib_qp {
 	u8 list_fence;
 
 	/* See gsi.c. */
+	bool is_sender;
 	bool has_senders;
 	struct xarray senders;		/* by P_Key index */
 	/* See umr.c. */
@@ -240,7 +244,12 @@ int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *
 /* mr.c */
 void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access);
 int cx_mlx5_query_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev);
-int cx_mlx5_mr_create(struct cx_ib_mr *mr);
+struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access);
+struct ib_mr *cx_mlx5_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     int access, struct ib_udata *udata);
+struct ib_mr *cx_mlx5_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
+struct ib_mr *cx_mlx5_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
+				       int fd, int access);
 int cx_mlx5_mr_destroy(struct cx_ib_mr *mr);
 int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata);
 void cx_mlx5_mw_destroy(struct ib_mw *mw);
@@ -264,9 +273,9 @@ bool cx_mlx5_mkey_cache_keep(struct cx_ib_mr *mr);
 bool cx_mlx5_mkey_cache_empty(struct cx_mlx5_ib_dev *mibdev);
 
 /* cq.c */
-int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata);
-int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq);
-void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq);
+int cx_mlx5_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
+			 CX_CREATE_CQ_ARG *arg);
+int cx_mlx5_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 			 struct ib_udata *udata);
 int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
@@ -308,15 +317,15 @@ void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const void *ads,
 
 /* qp.c */
 int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc);
-int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
-int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata);
-void cx_mlx5_qp_destroy(struct cx_ib_qp *qp);
+int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
+int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 
 /* qp_context.c */
-int cx_mlx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      enum ib_qp_state from, enum ib_qp_state to);
+int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change);
+int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata);
 int cx_mlx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
 /* internal_qp.c */

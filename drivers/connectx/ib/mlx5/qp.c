@@ -123,7 +123,7 @@ static int cx_mlx5_layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
 	       cx_mlx5_take_user_rings(qp, &req);
 }
 
-int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	int err = udata ? cx_mlx5_layout_user(qp, udata) : cx_mlx5_layout_kernel(qp);
 
@@ -162,7 +162,7 @@ int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
 	MLX5_SET(qpc, qpc, st, cx_mlx5_service_type(qp));
 	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
 	/* A sender's packets say that they are from QP1. */
-	MLX5_SET(qpc, qpc, deth_sqpn, !!qp->sends_for);
+	MLX5_SET(qpc, qpc, deth_sqpn, to_cx_mlx5_qp(qp)->is_sender);
 
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
 		err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_PD, &pd);
@@ -306,7 +306,7 @@ static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
 	return cx_mlx5_create(mdev, in, sizeof(in), qp->mem.pages, &qp->obj.number);
 }
 
-int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_qp(qp)->doorbell;
 	int err = 0;
@@ -321,11 +321,53 @@ int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 	return err;
 }
 
-void cx_mlx5_qp_destroy(struct cx_ib_qp *qp)
+static void cx_mlx5_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), IB_QPS_RESET);
 	cx_mlx5_destroy_or_reset(cx_mlx5_of(qp), MLX5_CMD_OP_DESTROY_QP, qp->obj.number);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
+}
+
+int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	int err;
+
+	err = cx_ib_qp_check_type(qp, init, IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK, udata);
+	if (err)
+		return err;
+	err = cx_ib_qp_init(qp, init, udata);
+	if (err)
+		return err;
+	err = cx_mlx5_qp_layout(qp, udata);
+	if (err)
+		return err;
+	err = cx_ib_qp_get_rings(qp, init, CX_DB_TWO, udata);
+	if (err)
+		return err;
+	err = cx_mlx5_qp_create(qp, udata);
+	if (err)
+		goto put_rings;
+	err = cx_ib_qp_publish(qp, &init->cap);
+	if (err)
+		goto destroy;
+	return 0;
+
+destroy:
+	cx_mlx5_qp_destroy(qp);
+put_rings:
+	cx_ib_qp_put_rings(qp);
+	return err;
+}
+
+int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+
+	cx_ib_qp_unpublish(qp);
+	cx_mlx5_qp_destroy(qp);
+	cx_ib_qp_put_rings(qp);
+	return 0;
 }
 
 static int cx_mlx5_change_group(struct cx_ib_qp *qp, u16 opcode, const union ib_gid *gid)

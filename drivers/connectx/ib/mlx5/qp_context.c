@@ -198,10 +198,10 @@ static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *at
 	return -EINVAL;
 }
 
-int cx_mlx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      enum ib_qp_state from, enum ib_qp_state to)
+int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
-	int err = cx_mlx5_change_state(qp, attr, mask, from, to);
+	enum ib_qp_state to = change->to;
+	int err = cx_mlx5_change_state(qp, change->attr, change->mask, change->from, to);
 
 	if (err)
 		return err;
@@ -209,6 +209,16 @@ int cx_mlx5_qp_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 		to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_NONE;
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), to);
 	return 0;
+}
+
+int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata)
+{
+	struct cx_ib_qp_change change = { .type = ibqp->qp_type, .attr = attr, .mask = mask };
+
+	if (!cx_ib_request_is_empty(udata))
+		return -EOPNOTSUPP;
+	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_qp_change);
 }
 
 static enum ib_qp_state cx_mlx5_read_state(const void *qpc)
