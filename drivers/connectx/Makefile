@@ -19,9 +19,10 @@ endif
 ccflags-y += -I$(src) -idirafter $(src)/compat/include
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, caps.o changes.o clients.o comp_eq.o debugfs.o decode.o \
-	device.o devlink.o dma.o eq.o event.o function.o health.o identity.o \
-	link.o pci.o port_type.o service.o unload.o)
+connectx_core-y := $(addprefix core/, caps.o changes.o clients.o \
+	command.o comp_eq.o debugfs.o decode.o device.o devlink.o devlink_port.o \
+	dma.o eq.o event.o function.o health.o identity.o link.o listener.o \
+	pci.o port_type.o reporter.o service.o state.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \

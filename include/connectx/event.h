@@ -9,6 +9,13 @@
 #include <connectx/device.h>
 #include <connectx/dma.h>
 
+enum cx_object_kind {
+	CX_OBJECT_QP,
+	CX_OBJECT_CQ,
+	CX_OBJECT_SRQ,
+	CX_OBJECT_KINDS
+};
+
 /* Both families' event queues use these very numbers. */
 enum cx_object_event {
 	CX_EV_COMPLETION	= 0x00,
@@ -34,21 +41,11 @@ struct cx_object {
 	struct completion unused;
 };
 
-/* Publish an object last. Unpublishing waits for its running handlers. */
 int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 		      struct cx_object *object);
 void cx_object_unpublish(struct cx_dev *dev, enum cx_object_kind kind,
 			 struct cx_object *object);
 
-/* Takes no reference: the caller holds a lock that the destroyer takes too. */
-static inline struct cx_object *cx_object_peek(struct cx_dev *dev,
-					       enum cx_object_kind kind,
-					       u32 number)
-{
-	return xa_load(&dev->objects[kind], number);
-}
-
-/* A listener's action. Its data is the struct cx_port, or NULL if fatal. */
 enum cx_event {
 	CX_EVENT_FATAL,
 	CX_EVENT_PORT_UP,
@@ -63,10 +60,22 @@ enum cx_event {
 	CX_EVENT_CARRIER_OFF,
 };
 
-/* Listeners may not sleep. */
-void cx_listen(struct cx_dev *dev, struct notifier_block *listener);
-void cx_unlisten(struct cx_dev *dev, struct notifier_block *listener);
-/* Tells the listeners, unless @port is not an active port. */
+#define CX_LINK_EVENTS	(BIT(CX_EVENT_PORT_UP) | BIT(CX_EVENT_PORT_DOWN))
+
+/**
+ * struct cx_listener - a subscription to events of the device and its ports
+ * @events: a bit for each &enum cx_event that it wants
+ * @event: runs with interrupts off. Its port is NULL for CX_EVENT_FATAL.
+ * @node: the core's own
+ */
+struct cx_listener {
+	unsigned long events;
+	void (*event)(struct cx_listener *listener, enum cx_event event, struct cx_port *port);
+	struct list_head node;
+};
+
+void cx_subscribe(struct cx_dev *dev, struct cx_listener *listener);
+void cx_unsubscribe(struct cx_dev *dev, struct cx_listener *listener);
 void cx_port_event(struct cx_dev *dev, u32 port, enum cx_event event);
 
 /* An event queue. Clients need only @number, for a CQ's context. */

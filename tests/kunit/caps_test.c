@@ -52,27 +52,29 @@ static void the_accessor_knows_no_other_port(struct kunit *test)
 }
 
 struct port_listener {
-	struct notifier_block nb;
+	struct cx_listener base;
 	unsigned long heard;
 };
 
-static int hear_port(struct notifier_block *nb, unsigned long event, void *data)
+static void hear_port(struct cx_listener *base, enum cx_event event, struct cx_port *port)
 {
-	container_of(nb, struct port_listener, nb)->heard |= BIT(((struct cx_port *)data)->number);
-	return NOTIFY_OK;
+	/* No port is number 0, so that bit stands for an event that was not asked for. */
+	container_of(base, struct port_listener, base)->heard |=
+		BIT(event == CX_EVENT_PORT_UP ? port->number : 0);
 }
 
 static void events_reach_only_active_ports(struct kunit *test)
 {
 	struct cx_dev *dev = cx_test_decoded(test, test->param_value);
-	struct port_listener listener = { .nb.notifier_call = hear_port };
+	struct port_listener listener = { .base = { BIT(CX_EVENT_PORT_UP), hear_port } };
 	u32 number;
 
 	__clear_bit(2, &dev->active_ports);
-	cx_listen(dev, &listener.nb);
+	cx_subscribe(dev, &listener.base);
 	for (number = 0; number <= U8_MAX; number++)
 		cx_port_event(dev, number, CX_EVENT_PORT_UP);
-	cx_unlisten(dev, &listener.nb);
+	cx_port_event(dev, 1, CX_EVENT_LID_CHANGE);
+	cx_unsubscribe(dev, &listener.base);
 	KUNIT_EXPECT_EQ(test, listener.heard, BIT(1));
 }
 
@@ -83,7 +85,9 @@ static bool decodes(struct kunit *test, struct cx_dev *dev, const char *why)
 
 	if (err) {
 		KUNIT_EXPECT_EQ_MSG(test, err, -EINVAL, "%s", why);
-		KUNIT_EXPECT_TRUE_MSG(test, dev->refusal[0] && !strchr(dev->refusal, '\n'),
+		KUNIT_EXPECT_TRUE_MSG(test,
+				      cx_core(dev)->refusal[0] &&
+					      !strchr(cx_core(dev)->refusal, '\n'),
 				      "%s", why);
 	} else {
 		cx_test_expect_usable(test, dev, why);
@@ -157,7 +161,7 @@ static void damage_fields(struct cx_dev *dev, const struct cx_dev *good,
 	u64 value;
 	int table;
 
-	list_for_each_entry(page, &dev->pages, node) {
+	list_for_each_entry(page, &cx_core(dev)->pages, node) {
 		memcpy(page->data, cx_page_find(good, page->name)->data, page->size);
 		cx_for_each_field(page, table, row) {
 			if (prandom_u32_state(rng) % rarity)
@@ -165,7 +169,8 @@ static void damage_fields(struct cx_dev *dev, const struct cx_dev *good,
 			prandom_bytes_state(rng, &value, sizeof(value));
 			/* Mostly within the row's range, to get past it to what follows. */
 			if (value % 8 && cx_field_max(row) < U64_MAX)
-				value = row->min + (value >> 3) % (cx_field_max(row) - row->min + 1);
+				value = row->min +
+					(value >> 3) % (cx_field_max(row) - row->min + 1);
 			cx_test_field_write(row, page, value);
 		}
 	}
@@ -200,7 +205,7 @@ static void random_pages(struct kunit *test)
 	int round;
 
 	prandom_seed_state(&rng, SEED);
-	list_for_each_entry(page, &dev->pages, node) {
+	list_for_each_entry(page, &cx_core(dev)->pages, node) {
 		for (round = 0; round < 4; round++) {
 			if (round < 2)
 				memset(page->data, -round, page->size);

@@ -44,7 +44,9 @@ static void identities_name_each_chip(struct kunit *test)
 
 static void identities_know_virtual_functions(struct kunit *test)
 {
-	static const u16 mlx5[] = { 0x1012, 0x1014, 0x1016, 0x1018, 0x101a, 0x101c, 0x101e, 0xa2d3 };
+	static const u16 mlx5[] = {
+		0x1012, 0x1014, 0x1016, 0x1018, 0x101a, 0x101c, 0x101e, 0xa2d3
+	};
 	static const u16 mlx4[] = { 0x1002, 0x1004 };
 	const struct cx_identity *id;
 	int i;
@@ -75,11 +77,11 @@ static void hardware_id_refines_only_when_sane(struct kunit *test)
 
 	for (i = 0; i < ARRAY_SIZE(junk); i++) {
 		cx_set_hw_id(dev, junk[i]);
-		KUNIT_EXPECT_EQ(test, dev->hw_id, 0);
+		KUNIT_EXPECT_EQ(test, cx_core(dev)->hw_id, 0);
 		KUNIT_EXPECT_STREQ(test, dev->id->name, "ConnectX");
 	}
 	cx_set_hw_id(dev, 0x01b00190);
-	KUNIT_EXPECT_EQ(test, dev->hw_id, 0xb00190);
+	KUNIT_EXPECT_EQ(test, cx_core(dev)->hw_id, 0xb00190);
 	KUNIT_EXPECT_STREQ(test, dev->id->name, "ConnectX-2");
 }
 
@@ -98,7 +100,7 @@ static int decode_one(struct kunit *test, const struct cx_field *rows, struct sa
 	struct cx_dev *dev = cx_test_blank(test, 0x1017, 0);
 
 	KUNIT_ASSERT_EQ(test, cx_page_store(dev, "page", bytes, sizeof(bytes)), 0);
-	*refusal = dev->refusal;
+	*refusal = cx_core(dev)->refusal;
 	return cx_decode(dev, "page", rows, out);
 }
 
@@ -174,7 +176,7 @@ static void a_page_replaces_its_namesake(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, cx_page_store(dev, "page", bytes, 8), 0);
 	KUNIT_ASSERT_EQ(test, cx_page_store(dev, "page", &bytes[4], 2), 0);
-	KUNIT_EXPECT_TRUE(test, list_is_singular(&dev->pages));
+	KUNIT_EXPECT_TRUE(test, list_is_singular(&cx_core(dev)->pages));
 	KUNIT_EXPECT_EQ(test, cx_page_find(dev, "page")->size, 2);
 	KUNIT_EXPECT_MEMEQ(test, cx_page_find(dev, "page")->data, &bytes[4], 2);
 	KUNIT_EXPECT_NULL(test, cx_page_find(dev, "pag"));

@@ -101,7 +101,7 @@ struct cx_dev *cx_test_decoded(struct kunit *test, const struct cx_test_card *ca
 {
 	struct cx_dev *dev = cx_test_load(test, card);
 
-	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", dev->refusal);
+	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", cx_core(dev)->refusal);
 	return dev;
 }
 
@@ -137,8 +137,8 @@ void cx_test_set(struct kunit *test, struct cx_dev *dev, const char *name,
 void cx_test_expect_refusal(struct kunit *test, struct cx_dev *dev, const char *text)
 {
 	KUNIT_EXPECT_EQ_MSG(test, cx_decode_caps(dev), -EINVAL, "expected \"%s\"", text);
-	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(dev->refusal, text),
-				  "\"%s\" lacks \"%s\"", dev->refusal, text);
+	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(cx_core(dev)->refusal, text),
+				  "\"%s\" lacks \"%s\"", cx_core(dev)->refusal, text);
 }
 
 const struct cx_ib_family *cx_test_ib_family(const struct cx_dev *dev)

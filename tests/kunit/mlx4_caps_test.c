@@ -14,7 +14,7 @@ static struct cx_dev *decoded(struct kunit *test, const char *name)
 
 static void redecode(struct kunit *test, struct cx_dev *dev)
 {
-	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", dev->refusal);
+	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", cx_core(dev)->refusal);
 }
 
 /* The figures are those of a real MCX354A with firmware 2.42.5000. */
@@ -222,9 +222,9 @@ static void port_plans_that_the_card_cannot_do(struct kunit *test)
 	set_flag(test, dev, MLX4_DEV_CAP_FLAG_DPDP, false);
 	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, alike), 0);
 	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, mixed), -EINVAL);
-	KUNIT_EXPECT_NOT_NULL(test, strstr(dev->refusal, "one type"));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(cx_core(dev)->refusal, "one type"));
 	KUNIT_EXPECT_EQ(test, dev->id->family->plan_ports(dev, sensed), -EINVAL);
-	KUNIT_EXPECT_NOT_NULL(test, strstr(dev->refusal, "cannot sense the link type of port 2"));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(cx_core(dev)->refusal, "cannot sense the link type of port 2"));
 }
 
 static void port_values_come_from_their_bytes(struct kunit *test)
@@ -324,7 +324,7 @@ static void the_cards_limits_bound_the_layout(struct kunit *test)
 	cx_test_set(test, dev, "query_dev_cap", "max_icm_size", SZ_4G);
 	redecode(test, dev);
 	KUNIT_EXPECT_EQ(test, cx_mlx4_plan(dev, pages), -EINVAL);
-	KUNIT_EXPECT_NOT_NULL(test, strstr(dev->refusal, "max_icm_size"));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(cx_core(dev)->refusal, "max_icm_size"));
 }
 
 static struct kunit_case cases[] = {

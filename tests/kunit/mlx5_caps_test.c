@@ -50,7 +50,7 @@ static void store(struct kunit *test, struct cx_dev *dev, const char *name,
 
 static void decode(struct kunit *test, struct cx_dev *dev)
 {
-	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", dev->refusal);
+	KUNIT_ASSERT_EQ_MSG(test, cx_decode_caps(dev), 0, "%s", cx_core(dev)->refusal);
 }
 
 static struct cx_dev *real_card(struct kunit *test)

@@ -288,7 +288,7 @@ static void a_dead_card_flushes_after_its_last_completion(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cx_ib_poll_cq(&b->cq, 4, wc, read_tag), 0);
 
 	write_cqe(&b->cq, 0, 9, 5);
-	b->ibdev.dev->state = CX_DEAD;
+	b->ibdev.dev->dead = true;
 	KUNIT_ASSERT_EQ(test, cx_ib_poll_cq(&b->cq, 2, wc, read_tag), 2);
 	KUNIT_ASSERT_EQ(test, cx_ib_poll_cq(&b->cq, 2, &wc[2], read_tag), 2);
 	KUNIT_EXPECT_EQ(test, wc[0].wr_id, 5);

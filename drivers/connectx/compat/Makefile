@@ -14,6 +14,7 @@ cx-devlink = $(eval cx-devlink := \
 	$(call cx-probe,net/devlink.h,\
 		void *put = devlink_info_driver_name_put;,CX_HAVE_DRIVER_NAME_PUT))$(cx-devlink)
 CFLAGS_core/devlink.o = $(cx-devlink)
+CFLAGS_core/devlink_port.o = $(cx-devlink)
 
 cx-ib-device = $(eval cx-ib-device := \
 	$(call cx-probe,rdma/ib_verbs.h,struct ib_mr mr = { .dmah = 0 };,CX_HAVE_DMAH) \

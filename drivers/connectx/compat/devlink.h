@@ -45,10 +45,10 @@ static inline int name##_validate_new(struct devlink *devlink, u32 id,			\
 
 /* A reporter with no grace period, which moved from the arguments to the ops. */
 static inline struct devlink_health_reporter *
-cx_reporter_create(struct devlink *devlink, const struct devlink_health_reporter_ops *ops,
-		   void *priv)
+cx_devlink_reporter_create(struct devlink *devlink, const struct devlink_health_reporter_ops *ops,
+			   void *priv)
 {
-	typeof(cx_reporter_create) *new = NULL;
+	typeof(cx_devlink_reporter_create) *new = NULL;
 	struct devlink_health_reporter *(*old)(struct devlink *devlink, typeof(ops) ops,
 					       u64 grace_period, void *priv) = NULL;
 

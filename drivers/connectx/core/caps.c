@@ -149,7 +149,7 @@ int cx_decode_caps(struct cx_dev *dev)
 
 	memset(&dev->caps, 0, sizeof(dev->caps));
 	dev->active_ports = 0;
-	dev->refusal[0] = '\0';
+	cx_core(dev)->refusal[0] = '\0';
 
 	err = dev->id->family->decode(dev) ?: cx_check_caps(dev);
 	if (err)

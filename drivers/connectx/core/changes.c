@@ -33,15 +33,15 @@ int cx_report_changes(struct cx_dev *dev)
 		[CX_PORT_NONE] = "absent", [CX_PORT_IB] = "InfiniBand",
 		[CX_PORT_ETH] = "Ethernet", [CX_PORT_AUTO] = "InfiniBand or Ethernet",
 	};
-	struct cx_last_start *last = dev->last_start;
+	struct cx_last_start *last = cx_core(dev)->last_start;
 	struct cx_last_start now = { .caps = dev->caps };
 	const struct cx_port *port;
 
 	cx_for_each_active_port(dev, port)
 		now.supported_types[port->number - 1] = port->supported_types & CX_PORT_AUTO;
 	if (!last) {
-		dev->last_start = kmemdup(&now, sizeof(now), GFP_KERNEL);
-		return dev->last_start ? 0 : -ENOMEM;
+		cx_core(dev)->last_start = kmemdup(&now, sizeof(now), GFP_KERNEL);
+		return cx_core(dev)->last_start ? 0 : -ENOMEM;
 	}
 
 	cx_report_lost_caps(dev, &last->caps);

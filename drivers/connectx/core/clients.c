@@ -186,13 +186,13 @@ int cx_clients_resume(struct cx_dev *dev)
 	int err = 0;
 
 	if (cx_has_ethernet(dev)) {
-		err = cx_adev_start(dev, "eth", &dev->eth);
-	} else if (dev->eth) {
+		err = cx_adev_start(dev, "eth", &cx_core(dev)->eth);
+	} else if (cx_core(dev)->eth) {
 		cx_info(dev, "its netdevs go, since no port is Ethernet now\n");
-		cx_adev_delete(&dev->eth);
+		cx_adev_delete(&cx_core(dev)->eth);
 	}
 	if (!err)
-		err = cx_adev_start(dev, "ib", &dev->ib);
+		err = cx_adev_start(dev, "ib", &cx_core(dev)->ib);
 	if (err)
 		cx_clients_suspend(dev);
 	return err;
@@ -200,12 +200,12 @@ int cx_clients_resume(struct cx_dev *dev)
 
 void cx_clients_suspend(struct cx_dev *dev)
 {
-	cx_adev_stop(dev->ib);
-	cx_adev_stop(dev->eth);
+	cx_adev_stop(cx_core(dev)->ib);
+	cx_adev_stop(cx_core(dev)->eth);
 }
 
 void cx_clients_remove(struct cx_dev *dev)
 {
-	cx_adev_delete(&dev->ib);
-	cx_adev_delete(&dev->eth);
+	cx_adev_delete(&cx_core(dev)->ib);
+	cx_adev_delete(&cx_core(dev)->eth);
 }

@@ -22,7 +22,7 @@ struct cx_eq_choice {
 
 static unsigned int cx_msix_entry(const struct cx_dev *dev, unsigned int comp_vector)
 {
-	return dev->irqs > 1 ? comp_vector + 1 : 0;
+	return cx_start(dev)->irqs > 1 ? comp_vector + 1 : 0;
 }
 
 static struct cx_eq_choice cx_comp_eq_survey(struct cx_dev *dev, unsigned int vector,
@@ -31,7 +31,7 @@ static struct cx_eq_choice cx_comp_eq_survey(struct cx_dev *dev, unsigned int ve
 	struct cx_eq_choice choice = {};
 	struct cx_eq *eq;
 
-	list_for_each_entry(eq, &dev->comp_eqs, node) {
+	list_for_each_entry(eq, &cx_start(dev)->comp_eqs, node) {
 		bool has_room = eq->cqs < eq->entries - CX_EQ_SPARE;
 
 		if (READ_ONCE(eq->overflowed))
@@ -53,7 +53,7 @@ static bool cx_vector_has_eq(struct cx_dev *dev, unsigned int vector)
 {
 	struct cx_eq *eq;
 
-	list_for_each_entry(eq, &dev->comp_eqs, node)
+	list_for_each_entry(eq, &cx_start(dev)->comp_eqs, node)
 		if (eq->vector == vector)
 			return true;
 	return false;
@@ -82,7 +82,7 @@ static struct cx_eq *cx_comp_eq_open(struct cx_dev *dev, unsigned int comp_vecto
 		cpu = cpumask_local_spread(comp_vector, dev_to_node(&dev->pdev->dev));
 		irq_set_affinity(pci_irq_vector(dev->pdev, eq->vector), cpumask_of(cpu));
 	}
-	list_add_tail(&eq->node, &dev->comp_eqs);
+	list_add_tail(&eq->node, &cx_start(dev)->comp_eqs);
 	return eq;
 }
 
@@ -100,10 +100,10 @@ static struct cx_eq *cx_comp_eq_find(struct cx_dev *dev, unsigned int comp_vecto
 	struct cx_eq_choice choice = cx_comp_eq_survey(dev, vector, for_users);
 	u32 entries = for_users ? CX_FIRST_USER_EQ : CX_FIRST_KERNEL_EQ;
 	unsigned int extra = for_users || choice.full;
-	unsigned int left = dev->extra_eqs;
+	unsigned int left = cx_start(dev)->extra_eqs;
 	struct cx_eq *eq;
 
-	lockdep_assert_held(&dev->comp_lock);
+	lockdep_assert_held(&cx_start(dev)->comp_lock);
 	if (choice.here)
 		return choice.here;
 
@@ -115,11 +115,11 @@ static struct cx_eq *cx_comp_eq_find(struct cx_dev *dev, unsigned int comp_vecto
 
 	if (choice.full)
 		entries = choice.full->entries * CX_COMP_EQ_GROWTH;
-	if (left == extra && (extra || !dev->separate_user_eqs))
+	if (left == extra && (extra || !cx_start(dev)->separate_user_eqs))
 		entries = max_t(u32, entries, CX_LAST_COMP_EQ);
 	eq = cx_comp_eq_open(dev, comp_vector, entries, for_users);
 	if (!IS_ERR(eq))
-		dev->extra_eqs -= extra;
+		cx_start(dev)->extra_eqs -= extra;
 	return eq;
 }
 
@@ -138,8 +138,8 @@ struct cx_eq *cx_comp_eq_get(struct cx_dev *dev, unsigned int comp_vector, bool 
 	if (comp_vector >= dev->comp_vectors)
 		return ERR_PTR(-EINVAL);
 
-	guard(mutex)(&dev->comp_lock);
-	eq = cx_comp_eq_find(dev, comp_vector, for_user && dev->separate_user_eqs);
+	guard(mutex)(&cx_start(dev)->comp_lock);
+	eq = cx_comp_eq_find(dev, comp_vector, for_user && cx_start(dev)->separate_user_eqs);
 	if (!IS_ERR(eq))
 		eq->cqs++;
 	return eq;
@@ -157,10 +157,10 @@ void cx_comp_eq_put(struct cx_eq *eq)
 	/* Or its last event could reach the next CQ to get that number. */
 	cx_eq_poll(eq);
 
-	guard(mutex)(&dev->comp_lock);
+	guard(mutex)(&cx_start(dev)->comp_lock);
 	if (!--eq->cqs && eq->for_users && READ_ONCE(eq->overflowed)) {
 		cx_comp_eq_close(eq);
-		dev->extra_eqs++;
+		cx_start(dev)->extra_eqs++;
 	}
 }
 EXPORT_SYMBOL_GPL(cx_comp_eq_put);
@@ -169,6 +169,6 @@ void cx_comp_eqs_stop(struct cx_dev *dev)
 {
 	struct cx_eq *eq, *next;
 
-	list_for_each_entry_safe(eq, next, &dev->comp_eqs, node)
+	list_for_each_entry_safe(eq, next, &cx_start(dev)->comp_eqs, node)
 		cx_comp_eq_close(eq);
 }

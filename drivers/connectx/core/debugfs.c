@@ -64,7 +64,7 @@ static int cx_debugfs_caps_show(struct seq_file *s, void *unused)
 	int feature;
 
 	seq_printf(s, "chip: %s\nfamily: %s\nhw_id: %#x\nhw_id_read: %#x\n",
-		   dev->id->name, dev->id->family->name, dev->id->hw_id, dev->hw_id);
+		   dev->id->name, dev->id->family->name, dev->id->hw_id, cx_core(dev)->hw_id);
 	seq_printf(s, "firmware: %u.%u.%u\nboard_id: %*pE\n", caps->fw_major,
 		   caps->fw_minor, caps->fw_patch, (int)strlen(caps->board_id),
 		   caps->board_id);
@@ -93,7 +93,7 @@ static int cx_debugfs_fields_show(struct seq_file *s, void *unused)
 	const struct cx_page *page;
 	int table;
 
-	list_for_each_entry(page, &dev->pages, node)
+	list_for_each_entry(page, &cx_core(dev)->pages, node)
 		cx_for_each_field(page, table, row)
 			seq_printf(s, "%s.%s: %llu\n", page->name, row->name,
 				   cx_field_read(row, page));
@@ -119,7 +119,13 @@ DEFINE_SHOW_ATTRIBUTE(cx_debugfs_state);
 
 static int cx_debugfs_health_show(struct seq_file *s, void *unused)
 {
-	cx_health_show(s->private, s);
+	struct cx_dev *dev = s->private;
+	struct cx_health_record record;
+
+	cx_health_read(dev, &record);
+	seq_printf(s, "state: %s\nfailures: %u\nrecoveries: %u\nlast_failure: %s\nfirmware_report: %s\n",
+		   cx_state_name(dev), record.failures, record.recoveries, record.last_failure,
+		   record.firmware_report);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(cx_debugfs_health);
@@ -141,13 +147,13 @@ static void cx_debugfs_forget_refused(void)
 	cx_pages_free(&refused_pages);
 }
 
-void cx_debugfs_keep_pages(struct cx_dev *dev)
+static void cx_debugfs_keep_pages(struct cx_dev *dev)
 {
 	char name[sizeof(refused_address) + sizeof(".refused")];
 
 	mutex_lock(&refused_lock);
 	cx_debugfs_forget_refused();
-	list_splice_init(&dev->pages, &refused_pages);
+	list_splice_init(&cx_core(dev)->pages, &refused_pages);
 	strscpy(refused_address, pci_name(dev->pdev), sizeof(refused_address));
 	snprintf(name, sizeof(name), "%s.refused", refused_address);
 	refused_dir = debugfs_create_dir(name, root);
@@ -155,27 +161,30 @@ void cx_debugfs_keep_pages(struct cx_dev *dev)
 	mutex_unlock(&refused_lock);
 }
 
-void cx_debugfs_create(struct cx_dev *dev)
+int cx_debugfs_create(struct cx_dev *dev)
 {
 	mutex_lock(&refused_lock);
 	if (!strcmp(refused_address, pci_name(dev->pdev)))
 		cx_debugfs_forget_refused();
 	mutex_unlock(&refused_lock);
 
-	dev->debugfs = debugfs_create_dir(pci_name(dev->pdev), root);
-	debugfs_create_file("state", 0400, dev->debugfs, dev, &cx_debugfs_state_fops);
-	debugfs_create_file("health", 0400, dev->debugfs, dev, &cx_debugfs_health_fops);
-	debugfs_create_u32("firmware_pages", 0400, dev->debugfs, &dev->firmware_pages);
+	cx_core(dev)->debugfs = debugfs_create_dir(pci_name(dev->pdev), root);
+	debugfs_create_file("state", 0400, cx_core(dev)->debugfs, dev, &cx_debugfs_state_fops);
+	debugfs_create_file("health", 0400, cx_core(dev)->debugfs, dev, &cx_debugfs_health_fops);
+	debugfs_create_u32("firmware_pages", 0400, cx_core(dev)->debugfs, &dev->firmware_pages);
+	return 0;
 }
 
 void cx_debugfs_destroy(struct cx_dev *dev)
 {
-	debugfs_remove(dev->debugfs);
+	debugfs_remove(cx_core(dev)->debugfs);
+	if (cx_core(dev)->refused)
+		cx_debugfs_keep_pages(dev);
 }
 
 int cx_debugfs_start(struct cx_dev *dev)
 {
-	struct dentry *dir = dev->debugfs;
+	struct dentry *dir = cx_core(dev)->debugfs;
 	struct cx_port *port;
 	char name[16];
 	u32 number;
@@ -186,7 +195,7 @@ int cx_debugfs_start(struct cx_dev *dev)
 		snprintf(name, sizeof(name), "port%u", number);
 		debugfs_create_file(name, 0400, dir, port, &cx_debugfs_port_fops);
 	}
-	cx_debugfs_create_page_files(dir, &dev->pages);
+	cx_debugfs_create_page_files(dir, &cx_core(dev)->pages);
 	return 0;
 }
 
@@ -194,12 +203,12 @@ void cx_debugfs_stop(struct cx_dev *dev)
 {
 	char name[16];
 
-	debugfs_lookup_and_remove("caps", dev->debugfs);
-	debugfs_lookup_and_remove("fields", dev->debugfs);
-	debugfs_lookup_and_remove("pages", dev->debugfs);
+	debugfs_lookup_and_remove("caps", cx_core(dev)->debugfs);
+	debugfs_lookup_and_remove("fields", cx_core(dev)->debugfs);
+	debugfs_lookup_and_remove("pages", cx_core(dev)->debugfs);
 	for (u32 number = 1; cx_port(dev, number); number++) {
 		snprintf(name, sizeof(name), "port%u", number);
-		debugfs_lookup_and_remove(name, dev->debugfs);
+		debugfs_lookup_and_remove(name, cx_core(dev)->debugfs);
 	}
 }
 

@@ -9,7 +9,7 @@ int cx_refuse(struct cx_dev *dev, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	vsnprintf(dev->refusal, sizeof(dev->refusal), fmt, args);
+	vsnprintf(cx_core(dev)->refusal, sizeof(cx_core(dev)->refusal), fmt, args);
 	va_end(args);
 	return -EINVAL;
 }
@@ -18,7 +18,7 @@ struct cx_page *cx_page_find(const struct cx_dev *dev, const char *name)
 {
 	struct cx_page *page;
 
-	list_for_each_entry(page, &dev->pages, node)
+	list_for_each_entry(page, &cx_core(dev)->pages, node)
 		if (!strcmp(page->name, name))
 			return page;
 	return NULL;
@@ -51,7 +51,7 @@ int cx_page_store(struct cx_dev *dev, const char *name, const void *data,
 
 	if (old)
 		cx_page_free(old);
-	list_add_tail(&page->node, &dev->pages);
+	list_add_tail(&page->node, &cx_core(dev)->pages);
 	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_page_store);

@@ -53,26 +53,26 @@ EXPORT_SYMBOL_GPL(cx_buf_free);
 
 int cx_db_alloc(struct cx_dev *dev, struct cx_db *db)
 {
-	db->rec = dma_pool_zalloc(dev->db_pool, GFP_KERNEL, &db->dma);
+	db->rec = dma_pool_zalloc(cx_start(dev)->db_pool, GFP_KERNEL, &db->dma);
 	return db->rec ? 0 : -ENOMEM;
 }
 EXPORT_SYMBOL_GPL(cx_db_alloc);
 
 void cx_db_free(struct cx_dev *dev, struct cx_db *db)
 {
-	dma_pool_free(dev->db_pool, db->rec, db->dma);
+	dma_pool_free(cx_start(dev)->db_pool, db->rec, db->dma);
 }
 EXPORT_SYMBOL_GPL(cx_db_free);
 
 int cx_db_pool_start(struct cx_dev *dev)
 {
 	/* The card needs 8-byte alignment; a line each keeps CPUs apart. */
-	dev->db_pool = dma_pool_create("connectx_db", &dev->pdev->dev,
+	cx_start(dev)->db_pool = dma_pool_create("connectx_db", &dev->pdev->dev,
 				       SMP_CACHE_BYTES, SMP_CACHE_BYTES, 0);
-	return dev->db_pool ? 0 : -ENOMEM;
+	return cx_start(dev)->db_pool ? 0 : -ENOMEM;
 }
 
 void cx_db_pool_stop(struct cx_dev *dev)
 {
-	dma_pool_destroy(dev->db_pool);
+	dma_pool_destroy(cx_start(dev)->db_pool);
 }

@@ -33,7 +33,7 @@
 
 struct cx_vector {
 	struct cx_dev *dev;
-	struct list_head eqs;		/* changed under dev->eqs_lock */
+	struct list_head eqs;		/* changed under cx_start(dev)->eqs_lock */
 	char name[40];
 };
 
@@ -112,7 +112,7 @@ unsigned int cx_eq_poll(struct cx_eq *eq)
 
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
 {
-	WRITE_ONCE(dev->overflowed_eqn, eqn + 1);
+	WRITE_ONCE(cx_start(dev)->overflowed_eqn, eqn + 1);
 }
 
 static void cx_eq_report_overflow(struct cx_eq *eq)
@@ -129,28 +129,28 @@ static void cx_eq_report_overflow(struct cx_eq *eq)
 
 void cx_eqs_poll(struct cx_dev *dev)
 {
-	u32 overflowed_eqn = xchg(&dev->overflowed_eqn, 0);
+	u32 overflowed_eqn = xchg(&cx_start(dev)->overflowed_eqn, 0);
 	struct cx_eq *eq;
 
-	mutex_lock(&dev->eqs_lock);
-	list_for_each_entry(eq, &dev->eqs, open) {
+	mutex_lock(&cx_start(dev)->eqs_lock);
+	list_for_each_entry(eq, &cx_start(dev)->eqs, open) {
 		cx_eq_poll(eq);
 		if (eq->number + 1 == overflowed_eqn)
 			WRITE_ONCE(eq->overflowed, true);
 		if (READ_ONCE(eq->overflowed) && !eq->reported)
 			cx_eq_report_overflow(eq);
 	}
-	mutex_unlock(&dev->eqs_lock);
+	mutex_unlock(&cx_start(dev)->eqs_lock);
 }
 
 /* A vector has its interrupt for as long as it has a queue. */
 static int cx_eq_attach(struct cx_eq *eq)
 {
 	struct cx_dev *dev = eq->dev;
-	struct cx_vector *vector = &dev->vectors[eq->vector];
+	struct cx_vector *vector = &cx_start(dev)->vectors[eq->vector];
 	int err;
 
-	guard(mutex)(&dev->eqs_lock);
+	guard(mutex)(&cx_start(dev)->eqs_lock);
 	if (list_empty(&vector->eqs)) {
 		dev->id->family->irq_name(dev, eq->vector, vector->name, sizeof(vector->name));
 		err = request_irq(pci_irq_vector(dev->pdev, eq->vector), cx_eq_interrupt,
@@ -159,16 +159,16 @@ static int cx_eq_attach(struct cx_eq *eq)
 			return err;
 	}
 	list_add_tail_rcu(&eq->on_vector, &vector->eqs);
-	list_add_tail(&eq->open, &dev->eqs);
+	list_add_tail(&eq->open, &cx_start(dev)->eqs);
 	return 0;
 }
 
 static void cx_eq_detach(struct cx_eq *eq)
 {
-	struct cx_vector *vector = &eq->dev->vectors[eq->vector];
+	struct cx_vector *vector = &cx_start(eq->dev)->vectors[eq->vector];
 	int irq = pci_irq_vector(eq->dev->pdev, eq->vector);
 
-	guard(mutex)(&eq->dev->eqs_lock);
+	guard(mutex)(&cx_start(eq->dev)->eqs_lock);
 	list_del(&eq->open);
 	list_del_rcu(&eq->on_vector);
 	if (list_empty(&vector->eqs))
@@ -240,26 +240,25 @@ int cx_vectors_start(struct cx_dev *dev)
 	if (irqs < 0)
 		return cx_refuse(dev, "no MSI-X vector is available (%pe) and 1 is needed",
 				 ERR_PTR(irqs));
-	dev->vectors = kcalloc(irqs, sizeof(*dev->vectors), GFP_KERNEL);
-	if (!dev->vectors) {
+	cx_start(dev)->vectors = kcalloc(irqs, sizeof(*cx_start(dev)->vectors), GFP_KERNEL);
+	if (!cx_start(dev)->vectors) {
 		pci_free_irq_vectors(dev->pdev);
 		return -ENOMEM;
 	}
 	for (int i = 0; i < irqs; i++) {
-		dev->vectors[i].dev = dev;
-		INIT_LIST_HEAD(&dev->vectors[i].eqs);
+		cx_start(dev)->vectors[i].dev = dev;
+		INIT_LIST_HEAD(&cx_start(dev)->vectors[i].eqs);
 	}
 
-	dev->irqs = irqs;
+	cx_start(dev)->irqs = irqs;
 	dev->comp_vectors = max(irqs - 1, 1);
-	dev->extra_eqs = eqs - dev->comp_vectors;
-	dev->separate_user_eqs = dev->extra_eqs;
-	dev->overflowed_eqn = 0;
+	cx_start(dev)->extra_eqs = eqs - dev->comp_vectors;
+	cx_start(dev)->separate_user_eqs = cx_start(dev)->extra_eqs;
 	return 0;
 }
 
 void cx_vectors_stop(struct cx_dev *dev)
 {
-	kfree(dev->vectors);
+	kfree(cx_start(dev)->vectors);
 	pci_free_irq_vectors(dev->pdev);
 }

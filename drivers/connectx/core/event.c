@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takes each event to the object or the listeners that it is for. */
+/* Takes each event to the QP, CQ or SRQ that it is for. */
 #include "core/core.h"
 
-#define CREATE_TRACE_POINTS
-#include "core/trace.h"
-
+/**
+ * cx_object_publish() - let events find an object, as the last step of making it
+ * @dev: the function
+ * @kind: its table
+ * @object: with its number and handler set
+ *
+ * Return: 0, -ENOMEM, or -EBUSY if the number is taken.
+ */
 int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 		      struct cx_object *object)
 {
@@ -13,7 +18,7 @@ int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 	refcount_set(&object->users, 1);
 	init_completion(&object->unused);
 
-	err = xa_insert_irq(&dev->objects[kind], object->number, object, GFP_KERNEL);
+	err = xa_insert_irq(&cx_start(dev)->objects[kind], object->number, object, GFP_KERNEL);
 	if (err == -EBUSY)
 		cx_warn_limited(dev, "firmware gave out queue number %#x twice\n",
 				object->number);
@@ -21,10 +26,16 @@ int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 }
 EXPORT_SYMBOL_GPL(cx_object_publish);
 
+/**
+ * cx_object_unpublish() - stop an object's events, and wait for its running handlers
+ * @dev: the function
+ * @kind: its table
+ * @object: as it was published
+ */
 void cx_object_unpublish(struct cx_dev *dev, enum cx_object_kind kind,
 			 struct cx_object *object)
 {
-	xa_erase_irq(&dev->objects[kind], object->number);
+	xa_erase_irq(&cx_start(dev)->objects[kind], object->number);
 	/* Only handlers hold references, and they do not sleep. */
 	if (!refcount_dec_and_test(&object->users))
 		wait_for_completion(&object->unused);
@@ -34,7 +45,7 @@ EXPORT_SYMBOL_GPL(cx_object_unpublish);
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event)
 {
-	struct xarray *table = &dev->objects[kind];
+	struct xarray *table = &cx_start(dev)->objects[kind];
 	struct cx_object *object;
 	unsigned long flags;
 
@@ -56,7 +67,7 @@ EXPORT_SYMBOL_IF_KUNIT(cx_object_event);
 /* Tells each CQ of @eq that it may have lost an event, and will get no more. */
 void cx_cqs_fail(struct cx_eq *eq)
 {
-	struct xarray *table = &eq->dev->objects[CX_OBJECT_CQ];
+	struct xarray *table = &cx_start(eq->dev)->objects[CX_OBJECT_CQ];
 	struct cx_object *cq;
 	unsigned long number;
 
@@ -85,36 +96,9 @@ void cx_cqs_fail(struct cx_eq *eq)
 void cx_objects_stop(struct cx_dev *dev)
 {
 	for (int kind = 0; kind < CX_OBJECT_KINDS; kind++) {
-		if (xa_empty(&dev->objects[kind]))
+		if (xa_empty(&cx_start(dev)->objects[kind]))
 			continue;
 		cx_fail_and_reset(dev, "queues were left behind by their users");
-		xa_destroy(&dev->objects[kind]);
+		xa_destroy(&cx_start(dev)->objects[kind]);
 	}
-}
-
-void cx_listen(struct cx_dev *dev, struct notifier_block *listener)
-{
-	atomic_notifier_chain_register(&dev->listeners, listener);
-}
-EXPORT_SYMBOL_GPL(cx_listen);
-
-void cx_unlisten(struct cx_dev *dev, struct notifier_block *listener)
-{
-	atomic_notifier_chain_unregister(&dev->listeners, listener);
-}
-EXPORT_SYMBOL_GPL(cx_unlisten);
-
-void cx_port_event(struct cx_dev *dev, u32 number, enum cx_event event)
-{
-	struct cx_port *port = cx_port(dev, number);
-
-	if (port && test_bit(number, &dev->active_ports))
-		atomic_notifier_call_chain(&dev->listeners, event, port);
-}
-EXPORT_SYMBOL_GPL(cx_port_event);
-
-void cx_trace_command(struct cx_dev *dev, u16 opcode, u16 modifier, int status,
-		      u32 syndrome, ktime_t start)
-{
-	trace_connectx_command(dev->pdev, opcode, modifier, status, syndrome, start);
 }

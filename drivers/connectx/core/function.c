@@ -15,18 +15,18 @@ static int cx_save_config(struct cx_dev *dev)
 {
 	int err;
 
-	if (dev->config)
+	if (cx_core(dev)->config)
 		return 0;
 	err = pci_save_state(dev->pdev);
 	if (err)
 		return err;
-	dev->config = pci_store_saved_state(dev->pdev);
-	return dev->config ? 0 : -ENOMEM;
+	cx_core(dev)->config = pci_store_saved_state(dev->pdev);
+	return cx_core(dev)->config ? 0 : -ENOMEM;
 }
 
 void cx_pci_restore(struct cx_dev *dev)
 {
-	if (dev->config && !pci_load_saved_state(dev->pdev, dev->config))
+	if (cx_core(dev)->config && !pci_load_saved_state(dev->pdev, cx_core(dev)->config))
 		pci_restore_state(dev->pdev);
 }
 
@@ -67,7 +67,7 @@ int cx_pci_start(struct cx_dev *dev)
 	if (!cx_pci_present(dev)) {
 		cx_refuse(dev, "it does not answer on the bus; check its seating and power");
 		/* One that has worked may come back. */
-		return dev->config ? -EPROBE_DEFER : -EIO;
+		return cx_core(dev)->config ? -EPROBE_DEFER : -EIO;
 	}
 	cx_pci_restore(dev);
 
@@ -102,11 +102,11 @@ int cx_allow_dma(struct cx_dev *dev)
 {
 	bool dead;
 
-	spin_lock_irq(&dev->state_lock);
+	spin_lock_irq(&cx_core(dev)->state_lock);
 	dead = cx_dead(dev);
 	if (!dead)
 		pci_set_master(dev->pdev);
-	spin_unlock_irq(&dev->state_lock);
+	spin_unlock_irq(&cx_core(dev)->state_lock);
 	return dead ? -ENODEV : 0;
 }
 

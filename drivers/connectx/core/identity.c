@@ -107,7 +107,7 @@ void cx_set_hw_id(struct cx_dev *dev, u32 word)
 	if (!chip || chip > 0xfff)
 		return;
 
-	dev->hw_id = word & (HW_ID_REVISION | HW_ID_CHIP);
+	cx_core(dev)->hw_id = word & (HW_ID_REVISION | HW_ID_CHIP);
 	dev->id = cx_identify(dev->id->device, FIELD_GET(HW_ID_REVISION, word));
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_set_hw_id);

@@ -3,6 +3,7 @@
 #include <linux/etherdevice.h>
 #include <linux/slab.h>
 
+#include "compat/devlink.h"
 #include "core/core.h"
 
 struct cx_links {
@@ -10,23 +11,52 @@ struct cx_links {
 	unsigned long known;		/* bit N: port N's is current */
 	struct mutex netdev_lock;	/* protects @watcher, and changes of netdev */
 	struct cx_netdev_watcher *watcher;
-	struct notifier_block listener;
+	struct cx_listener listener;
 	struct {
 		struct cx_link link;
 		struct net_device __rcu *netdev;
 	} port[CX_MAX_PORTS + 1];
 };
 
+struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 number)
+{
+	return cx_start(dev)->devlink_ports[number - 1];
+}
+EXPORT_SYMBOL_GPL(cx_devlink_port);
+
+void cx_netdev_prepare(struct cx_dev *dev, u32 number, struct net_device *netdev)
+{
+	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
+	netdev->dev_port = number - 1;
+	cx_devlink_link_netdev(cx_devlink_port(dev, number), netdev);
+}
+EXPORT_SYMBOL_GPL(cx_netdev_prepare);
+
+/* An Ethernet port gets its type from its netdev. */
+void cx_devlink_show_types(struct cx_dev *dev, bool show)
+{
+	struct cx_port *port;
+
+	cx_for_each_active_port(dev, port) {
+		if (port->type != CX_PORT_IB)
+			cx_devlink_await_netdev(cx_devlink_port(dev, port->number));
+		else if (show)
+			devlink_port_type_ib_set(cx_devlink_port(dev, port->number), NULL);
+		else
+			devlink_port_type_clear(cx_devlink_port(dev, port->number));
+	}
+}
+
 void cx_forget_link(struct cx_dev *dev, u32 number)
 {
-	clear_bit(number, &dev->links->known);
+	clear_bit(number, &cx_start(dev)->links->known);
 }
 EXPORT_SYMBOL_GPL(cx_forget_link);
 
 int cx_query_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 {
 	const struct cx_port *port = cx_port(dev, number);
-	struct cx_links *links = dev->links;
+	struct cx_links *links = cx_start(dev)->links;
 	int err = 0;
 
 	*link = (struct cx_link){};
@@ -56,7 +86,7 @@ int cx_netdev_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 		return err;
 
 	rcu_read_lock();
-	netdev = rcu_dereference(dev->links->port[number].netdev);
+	netdev = rcu_dereference(cx_start(dev)->links->port[number].netdev);
 	link->up = netdev && netif_running(netdev) && netif_carrier_ok(netdev);
 	link->mtu = netdev ? READ_ONCE(netdev->mtu) : 0;
 	rcu_read_unlock();
@@ -75,7 +105,7 @@ void cx_netdev_mac(struct cx_dev *dev, u32 number, u8 *mac)
 	const struct net_device *netdev;
 
 	rcu_read_lock();
-	netdev = rcu_dereference(dev->links->port[number].netdev);
+	netdev = rcu_dereference(cx_start(dev)->links->port[number].netdev);
 	if (netdev)
 		memcpy(mac, netdev->dev_addr, ETH_ALEN);
 	else
@@ -94,13 +124,13 @@ EXPORT_SYMBOL_GPL(cx_netdev_mac);
  */
 void cx_set_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
 {
-	struct cx_links *links = dev->links;
+	struct cx_links *links = cx_start(dev)->links;
 	struct net_device *old;
 
 	guard(mutex)(&links->netdev_lock);
 	old = rcu_replace_pointer(links->port[number].netdev, netdev,
 				  lockdep_is_held(&links->netdev_lock));
-	cx_devlink_follow_netdev(dev, number, netdev ?: old, netdev);
+	cx_devlink_tell_netdev(cx_devlink_port(dev, number), netdev ?: old, netdev);
 	if (links->watcher)
 		links->watcher->changed(links->watcher, number, netdev);
 }
@@ -108,7 +138,7 @@ EXPORT_SYMBOL_GPL(cx_set_netdev);
 
 void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher)
 {
-	struct cx_links *links = dev->links;
+	struct cx_links *links = cx_start(dev)->links;
 	struct net_device *netdev;
 	struct cx_port *port;
 
@@ -124,14 +154,10 @@ void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher)
 }
 EXPORT_SYMBOL_GPL(cx_watch_netdevs);
 
-static int cx_link_listener(struct notifier_block *nb, unsigned long event, void *data)
+static void cx_link_listener(struct cx_listener *listener, enum cx_event event,
+			     struct cx_port *port)
 {
-	struct cx_links *links = container_of(nb, struct cx_links, listener);
-	const struct cx_port *port = data;
-
-	if (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN)
-		clear_bit(port->number, &links->known);
-	return NOTIFY_OK;
+	clear_bit(port->number, &container_of(listener, struct cx_links, listener)->known);
 }
 
 int cx_links_start(struct cx_dev *dev)
@@ -143,16 +169,16 @@ int cx_links_start(struct cx_dev *dev)
 
 	mutex_init(&links->link_lock);
 	mutex_init(&links->netdev_lock);
-	links->listener.notifier_call = cx_link_listener;
+	links->listener.events = CX_LINK_EVENTS;
+	links->listener.event = cx_link_listener;
+	cx_start(dev)->links = links;
 	/* Ahead of the clients, which will ask for the link when they hear. */
-	links->listener.priority = 1;
-	dev->links = links;
-	cx_listen(dev, &links->listener);
+	cx_subscribe(dev, &links->listener);
 	return 0;
 }
 
 void cx_links_stop(struct cx_dev *dev)
 {
-	cx_unlisten(dev, &dev->links->listener);
-	kfree(dev->links);
+	cx_unsubscribe(dev, &cx_start(dev)->links->listener);
+	kfree(cx_start(dev)->links);
 }

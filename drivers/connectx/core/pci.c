@@ -2,6 +2,8 @@
 /* Which PCI functions the driver takes, and what the PCI core asks of it. */
 #include <linux/module.h>
 
+#include <connectx/steps.h>
+
 #include "core/core.h"
 
 /**
@@ -57,11 +59,23 @@ static const struct cx_identity *cx_pci_identify(const struct pci_dev *pdev)
 	return cx_identify(pdev->device, pdev->revision);
 }
 
+/* What lasts from bind to unbind. device.c has what lasts for one start of firmware. */
+static const struct cx_step bind_steps[] = {
+	{ "record its health", cx_health_create, cx_health_destroy },
+	{ "keep it in service", cx_service_create, cx_service_destroy },
+	{ "make its devlink instance", cx_devlink_create, cx_devlink_destroy },
+	{ "keep its port types", cx_port_types_create, cx_port_types_destroy },
+	{ "make its health reporter", cx_reporter_create, cx_reporter_destroy },
+	{ "make its debugfs folder", cx_debugfs_create, cx_debugfs_destroy },
+	{ "register with devlink", cx_devlink_register, cx_devlink_unregister },
+	{ "start it", NULL, cx_service_end },
+};
+
 static void cx_pci_remove(struct pci_dev *pdev)
 {
 	struct cx_dev *dev = pci_get_drvdata(pdev);
 
-	cx_service_destroy(dev);
+	cx_steps_undo(bind_steps, &cx_core(dev)->bind_steps_done, dev);
 	cx_dev_free(dev);
 }
 
@@ -87,16 +101,12 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 	dev->pdev = pdev;
 	pci_set_drvdata(pdev, dev);
 
-	err = cx_service_create(dev);
-	if (err) {
-		cx_dev_free(dev);
-		return err;
-	}
-	if (loading) {
+	err = cx_steps_run(bind_steps, ARRAY_SIZE(bind_steps), &cx_core(dev)->bind_steps_done,
+			   dev, 0);
+	if (!err && loading)
 		cx_service_fork(dev);
-		return 0;
-	}
-	err = cx_service_start(dev);
+	else if (!err)
+		err = cx_service_start(dev);
 	if (err)
 		cx_pci_remove(pdev);
 	return err;

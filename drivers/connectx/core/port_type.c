@@ -49,7 +49,7 @@ struct cx_port_types {
 	struct cx_port_choice port[CX_MAX_PORTS];
 	unsigned long links_up;		/* bit N: port N needs no sensing */
 	bool open;			/* the clients are ours to detach */
-	struct notifier_block listener;
+	struct cx_listener listener;
 	struct delayed_work sense_work;
 	struct mutex sense_lock;	/* held while the card senses; inside the device's */
 };
@@ -66,7 +66,7 @@ static const char *cx_type_name(u8 type)
 /* The largest InfiniBand MTU that both the card and the administrator allow. */
 u32 cx_port_ib_mtu(struct cx_dev *dev, const struct cx_port *port)
 {
-	return min_t(u32, port->ib_mtu, dev->port_types->port[port->number - 1].mtu);
+	return min_t(u32, port->ib_mtu, cx_core(dev)->port_types->port[port->number - 1].mtu);
 }
 
 static void cx_publish_types(struct cx_port_types *pt)
@@ -140,7 +140,7 @@ static int cx_change_ports(struct cx_port_types *pt, const u8 *new_types, const 
 		mtus[i] = new_mtus[i] ?: pt->port[i].mtu;
 		changed |= mtus[i] != pt->port[i].mtu;
 	}
-	dev->refusal[0] = '\0';
+	cx_core(dev)->refusal[0] = '\0';
 	err = dev->id->family->plan_ports(dev, types);
 	if (err)
 		return err;
@@ -200,16 +200,13 @@ static void cx_sense_work(struct work_struct *work)
 	cx_sense_later(pt);
 }
 
-static int cx_port_listener(struct notifier_block *nb, unsigned long event, void *data)
+static void cx_port_listener(struct cx_listener *listener, enum cx_event event,
+			     struct cx_port *port)
 {
-	struct cx_port_types *pt = container_of(nb, typeof(*pt), listener);
-	const struct cx_port *port = data;
+	struct cx_port_types *pt = container_of(listener, typeof(*pt), listener);
 
-	if (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN) {
-		assign_bit(port->number, &pt->links_up, event == CX_EVENT_PORT_UP);
-		cx_sense_later(pt);
-	}
-	return NOTIFY_OK;
+	assign_bit(port->number, &pt->links_up, event == CX_EVENT_PORT_UP);
+	cx_sense_later(pt);
 }
 
 static void cx_follow_choices(struct cx_port_types *pt)
@@ -231,7 +228,7 @@ static int cx_grant_requests(struct cx_port_types *pt)
 	for (i = 0; i < CX_MAX_PORTS; i++)
 		types[i] = pt->port[i].asked;
 	err = cx_change_ports(pt, types, cx_unchanged);
-	if (err && pt->dev->refusal[0])
+	if (err && cx_core(pt->dev)->refusal[0])
 		return -EOPNOTSUPP;
 
 	for (i = 0; i < CX_MAX_PORTS; i++) {
@@ -258,7 +255,7 @@ static struct cx_port *cx_port_in_service(struct cx_port_types *pt, u32 number)
  */
 int cx_port_set_type(struct cx_dev *dev, u32 number, enum cx_port_type type)
 {
-	struct cx_port_types *pt = dev->port_types;
+	struct cx_port_types *pt = cx_core(dev)->port_types;
 	const struct cx_port *port = cx_port_in_service(pt, number);
 	int err;
 
@@ -274,8 +271,9 @@ int cx_port_set_type(struct cx_dev *dev, u32 number, enum cx_port_type type)
 
 	pt->port[number - 1].asked = type;
 	err = cx_grant_requests(pt);
-	if (err && dev->refusal[0])
-		cx_err(dev, "cannot change the type of port %u: %s\n", number, dev->refusal);
+	if (err && cx_core(dev)->refusal[0])
+		cx_err(dev, "cannot change the type of port %u: %s\n", number,
+		       cx_core(dev)->refusal);
 	if (type != CX_PORT_AUTO)
 		return err;
 
@@ -427,7 +425,7 @@ static void cx_restore_choices(struct cx_port_types *pt)
 
 int cx_port_types_start(struct cx_dev *dev)
 {
-	struct cx_port_types *pt = dev->port_types;
+	struct cx_port_types *pt = cx_core(dev)->port_types;
 	int err;
 
 	if (dev->id->family->plan_ports) {
@@ -438,7 +436,7 @@ int cx_port_types_start(struct cx_dev *dev)
 	}
 	pt->links_up = 0;
 	WRITE_ONCE(pt->open, true);
-	cx_listen(dev, &pt->listener);
+	cx_subscribe(dev, &pt->listener);
 	cx_sense_later(pt);
 	return 0;
 }
@@ -446,9 +444,9 @@ int cx_port_types_start(struct cx_dev *dev)
 /* The work may wait for our caller's lock, so it is left to find nothing to do. */
 void cx_port_types_stop(struct cx_dev *dev)
 {
-	struct cx_port_types *pt = dev->port_types;
+	struct cx_port_types *pt = cx_core(dev)->port_types;
 
-	cx_unlisten(dev, &pt->listener);
+	cx_unsubscribe(dev, &pt->listener);
 	mutex_lock(&pt->sense_lock);
 	WRITE_ONCE(pt->open, false);
 	for (int i = 0; i < CX_MAX_PORTS; i++)
@@ -465,17 +463,18 @@ int cx_port_types_create(struct cx_dev *dev)
 	pt->dev = dev;
 	for (int i = 0; i < CX_MAX_PORTS; i++)
 		pt->port[i].mtu = IB_MTU_4096;
-	pt->listener.notifier_call = cx_port_listener;
+	pt->listener.events = CX_LINK_EVENTS;
+	pt->listener.event = cx_port_listener;
 	INIT_DELAYED_WORK(&pt->sense_work, cx_sense_work);
 	mutex_init(&pt->sense_lock);
-	dev->port_types = pt;
+	cx_core(dev)->port_types = pt;
 	return 0;
 }
 
 /* Without the device's lock, for which a file's writer and the work may wait. */
 void cx_port_types_destroy(struct cx_dev *dev)
 {
-	struct cx_port_types *pt = dev->port_types;
+	struct cx_port_types *pt = cx_core(dev)->port_types;
 
 	for (int i = 0; i < CX_MAX_PORTS; i++)
 		for (int kind = 0; kind < FILES_PER_PORT; kind++)

@@ -31,20 +31,74 @@
 struct cx_service {
 	struct cx_dev *dev;
 	struct delayed_work start_work;
+	struct work_struct report_work;
+	struct cx_listener listener;
 	struct completion tried;	/* start_work has run */
 	unsigned long holds;		/* enum cx_hold bits */
 
 	/* Under the lock. */
 	int result;			/* of the last bring-up */
 	unsigned int tries_left;	/* 0 unless the function has worked before */
-	bool in_line;			/* the clients wait for cx_service_join() */
 };
-
-struct workqueue_struct *cx_service_queue;
 
 static void cx_start_later(struct cx_service *service, unsigned long delay)
 {
 	mod_delayed_work(cx_service_queue, &service->start_work, delay);
+}
+
+static void cx_service_advise(struct cx_dev *dev, const char *why)
+{
+	cx_err(dev, "out of service, since %s; try \"devlink health recover pci/%s reporter " CX_REPORTER "\", or power-cycle the host\n",
+	       why, pci_name(dev->pdev));
+}
+
+/* Devlink passes on a request to recover only while its reporter shows an error. */
+static void cx_service_stay_down(struct cx_dev *dev, const char *why)
+{
+	cx_health_note_outage(dev);
+	devlink_health_reporter_state_update(cx_core(dev)->reporter,
+					     DEVLINK_HEALTH_REPORTER_STATE_ERROR);
+	cx_service_advise(dev, why);
+}
+
+/* Follows a bring-up that devlink's reporter did not ask for. */
+static void cx_service_report_start(struct cx_dev *dev)
+{
+	if (!cx_health_note_start(dev))
+		return;
+	devlink_health_reporter_recovery_done(cx_core(dev)->reporter);
+	devlink_health_reporter_state_update(cx_core(dev)->reporter,
+					     DEVLINK_HEALTH_REPORTER_STATE_HEALTHY);
+}
+
+/* A failure of bring-up or teardown is dealt with by whoever runs that. */
+static void cx_service_failed(struct cx_listener *listener, enum cx_event event,
+			      struct cx_port *port)
+{
+	struct cx_service *service = container_of(listener, struct cx_service, listener);
+	const struct cx_core *core = cx_core(service->dev);
+
+	if (core->death.reason && core->death.was_up)
+		queue_work(cx_service_queue, &service->report_work);
+}
+
+static void cx_report_work(struct work_struct *work)
+{
+	struct cx_service *service = container_of(work, struct cx_service, report_work);
+	struct cx_dev *dev = service->dev;
+	struct cx_health_record record;
+	int err;
+
+	/* The users go even if the card is to be left as it is, for study. */
+	cx_lock(dev);
+	if (cx_dead(dev))
+		cx_clients_suspend(dev);
+	cx_unlock(dev);
+
+	cx_health_read(dev, &record);
+	err = devlink_health_report(cx_core(dev)->reporter, record.last_failure, service);
+	if ((!err || err == -ECANCELED) && cx_dead(dev) && !work_pending(work))
+		cx_service_advise(dev, "devlink's settings hold back recovery");
 }
 
 static int cx_bring_up(struct cx_service *service)
@@ -65,7 +119,7 @@ static int cx_bring_up(struct cx_service *service)
 	else if (--service->tries_left)
 		cx_start_later(service, RETRY_PERIOD);
 	else
-		cx_health_out_of_service(dev, "recovery has failed");
+		cx_service_stay_down(dev, "recovery has failed");
 	service->result = err;
 	return err;
 }
@@ -76,11 +130,11 @@ static void cx_start_work(struct work_struct *work)
 	struct cx_dev *dev = service->dev;
 
 	cx_lock(dev);
-	/* It never ends a recovery in which one of the card's functions has no driver. */
+	/* The PCI core abandons a recovery if another function of the card has no driver. */
 	if (READ_ONCE(service->holds) == BIT(CX_HOLD_PCI_ERROR))
-		cx_health_out_of_service(dev, "the PCI core has not ended its recovery");
+		cx_service_stay_down(dev, "the PCI core has not ended its recovery");
 	else if (!READ_ONCE(service->holds) && !cx_dev_started(dev) && !cx_bring_up(service))
-		cx_health_recovered(dev, true);
+		cx_service_report_start(dev);
 	cx_unlock(dev);
 	complete_all(&service->tried);
 }
@@ -91,7 +145,7 @@ int cx_service_start(struct cx_dev *dev)
 	int err;
 
 	cx_lock(dev);
-	err = cx_bring_up(dev->service);
+	err = cx_bring_up(cx_core(dev)->service);
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
 }
@@ -99,35 +153,29 @@ int cx_service_start(struct cx_dev *dev)
 /* The same in two halves, so that several cards can start side by side. */
 void cx_service_fork(struct cx_dev *dev)
 {
-	dev->service->in_line = true;
-	cx_start_later(dev->service, 0);
+	cx_core(dev)->awaits_turn = true;
+	cx_start_later(cx_core(dev)->service, 0);
 }
 
 /* A caller that is killed leaves the card to come up unattended. */
 int cx_service_join(struct cx_dev *dev)
 {
-	struct cx_service *service = dev->service;
+	struct cx_service *service = cx_core(dev)->service;
 	int err = 0;
 
-	if (!service->in_line)
+	if (!cx_core(dev)->awaits_turn)
 		return 0;
 	if (wait_for_completion_killable(&service->tried)) {
-		WRITE_ONCE(service->in_line, false);
+		WRITE_ONCE(cx_core(dev)->awaits_turn, false);
 		return 0;
 	}
 
 	cx_lock(dev);
-	service->in_line = false;
+	cx_core(dev)->awaits_turn = false;
 	if (!READ_ONCE(service->holds))
 		err = service->result == -EPROBE_DEFER ? cx_bring_up(service) : service->result;
 	cx_unlock(dev);
 	return err == -EPROBE_DEFER ? 0 : err;
-}
-
-/* A step. RDMA devices are numbered in the order in which clients attach. */
-int cx_service_take_turn(struct cx_dev *dev)
-{
-	return READ_ONCE(dev->service->in_line) ? -EPROBE_DEFER : 0;
 }
 
 /* Of a function that is down. -EINPROGRESS means that the card is being waited for. */
@@ -140,36 +188,46 @@ static int cx_service_restart(struct cx_service *service)
 	return err == -EPROBE_DEFER ? -EINPROGRESS : err;
 }
 
-/* With the lock held. The administrator, unlike devlink, overrules a PCI error and a rest. */
+static int cx_service_rest(struct cx_service *service)
+{
+	cx_service_stay_down(service->dev, "it keeps failing, and gets five minutes' rest");
+	service->tries_left = RESTART_TRIES;
+	cx_start_later(service, REST_PERIOD);
+	return -EINPROGRESS;
+}
+
+/* The administrator, unlike devlink, overrules a PCI error and a rest. */
 int cx_service_recover(struct cx_dev *dev, bool by_hand)
 {
-	struct cx_service *service = dev->service;
+	struct cx_service *service = cx_core(dev)->service;
+	int err = 0;
 
+	devl_assert_locked(cx_devlink(dev));
 	if (by_hand && test_and_clear_bit(CX_HOLD_PCI_ERROR, &service->holds))
 		cx_pci_forget_error(dev);
 	if (READ_ONCE(service->holds))
 		return -EINPROGRESS;
-	if (cx_dev_started(dev) && !cx_dead(dev))
-		return 0;
 
-	cx_dev_stop(dev);
-	if (by_hand || !cx_health_keeps_failing(dev))
-		return cx_service_restart(service);
-
-	cx_health_out_of_service(dev, "it keeps failing, and gets five minutes' rest");
-	service->tries_left = RESTART_TRIES;
-	cx_start_later(service, REST_PERIOD);
-	return -EINPROGRESS;
+	if (!cx_dev_started(dev) || cx_dead(dev)) {
+		cx_dev_stop(dev);
+		if (by_hand || !cx_health_keeps_failing(dev))
+			err = cx_service_restart(service);
+		else
+			err = cx_service_rest(service);
+	}
+	if (!err)
+		cx_health_note_start(dev);
+	return err;
 }
 
 /* Takes the function down, or cancels its bring-up, until it is released. */
 void cx_service_hold(struct cx_dev *dev, enum cx_hold why)
 {
 	/* Ahead of the lock, so that whoever has it starts nothing new. */
-	set_bit(why, &dev->service->holds);
+	set_bit(why, &cx_core(dev)->service->holds);
 	cx_begin_removal(dev);
 	/* Kernel users would wait for completions until the next health check. */
-	if (READ_ONCE(dev->state) == CX_UP && !cx_pci_present(dev))
+	if (READ_ONCE(cx_core(dev)->state) == CX_UP && !cx_pci_present(dev))
 		cx_fail_and_reset(dev, "it has left the PCI bus");
 
 	cx_lock(dev);
@@ -178,23 +236,23 @@ void cx_service_hold(struct cx_dev *dev, enum cx_hold why)
 	cx_dev_stop(dev);
 	cx_end_removal(dev);
 	if (why == CX_HOLD_PCI_ERROR)
-		cx_start_later(dev->service, PCI_ERROR_PERIOD);
+		cx_start_later(cx_core(dev)->service, PCI_ERROR_PERIOD);
 	cx_unlock(dev);
 }
 
 void cx_service_release(struct cx_dev *dev, enum cx_hold why)
 {
 	cx_lock(dev);
-	clear_bit(why, &dev->service->holds);
-	dev->service->tries_left = RESTART_TRIES;
-	cx_start_later(dev->service, 0);
+	clear_bit(why, &cx_core(dev)->service->holds);
+	cx_core(dev)->service->tries_left = RESTART_TRIES;
+	cx_start_later(cx_core(dev)->service, 0);
 	cx_unlock(dev);
 }
 
 /* Devlink holds the lock across both halves of a reload. */
 int cx_service_reload_down(struct cx_dev *dev)
 {
-	if (READ_ONCE(dev->service->holds) || dev->service->in_line)
+	if (READ_ONCE(cx_core(dev)->service->holds) || cx_core(dev)->awaits_turn)
 		return -EBUSY;
 	cx_dev_stop(dev);
 	return 0;
@@ -202,53 +260,43 @@ int cx_service_reload_down(struct cx_dev *dev)
 
 int cx_service_reload_up(struct cx_dev *dev)
 {
-	int err = cx_service_restart(dev->service);
+	int err = cx_service_restart(cx_core(dev)->service);
 
 	if (!err)
-		cx_health_recovered(dev, true);
+		cx_service_report_start(dev);
 	return err;
+}
+
+/* Devlink takes reports only while it is registered, so this comes before that ends. */
+void cx_service_end(struct cx_dev *dev)
+{
+	struct cx_service *service = cx_core(dev)->service;
+
+	cx_service_hold(dev, CX_HOLD_REMOVAL);
+	cancel_delayed_work_sync(&service->start_work);
+	cancel_work_sync(&service->report_work);
+	cx_core(dev)->refused = service->result && service->result != -EPROBE_DEFER;
 }
 
 int cx_service_create(struct cx_dev *dev)
 {
 	struct cx_service *service = kzalloc(sizeof(*service), GFP_KERNEL);
-	int err;
 
 	if (!service)
 		return -ENOMEM;
 	service->dev = dev;
 	INIT_DELAYED_WORK(&service->start_work, cx_start_work);
+	INIT_WORK(&service->report_work, cx_report_work);
 	init_completion(&service->tried);
-	dev->service = service;
-
-	err = cx_devlink_create(dev);
-	if (err)
-		goto free_service;
-	err = cx_health_create(dev);
-	if (err)
-		goto destroy_devlink;
-	cx_debugfs_create(dev);
-	devlink_register(cx_devlink(dev));
+	service->listener.events = BIT(CX_EVENT_FATAL);
+	service->listener.event = cx_service_failed;
+	cx_subscribe(dev, &service->listener);
+	cx_core(dev)->service = service;
 	return 0;
-
-destroy_devlink:
-	cx_devlink_destroy(dev);
-free_service:
-	kfree(service);
-	return err;
 }
 
 void cx_service_destroy(struct cx_dev *dev)
 {
-	cx_service_hold(dev, CX_HOLD_REMOVAL);
-	cancel_delayed_work_sync(&dev->service->start_work);
-	cx_health_flush(dev);
-
-	devlink_unregister(cx_devlink(dev));
-	cx_debugfs_destroy(dev);
-	if (dev->service->result && dev->service->result != -EPROBE_DEFER)
-		cx_debugfs_keep_pages(dev);
-	cx_health_destroy(dev);
-	cx_devlink_destroy(dev);
-	kfree(dev->service);
+	cx_unsubscribe(dev, &cx_core(dev)->service->listener);
+	kfree(cx_core(dev)->service);
 }

@@ -126,7 +126,7 @@ struct cx_eth_port {
 	struct cx_eth_stats tx_stats;
 	struct cx_eth_stats rx_stats;
 	struct napi_struct napi;
-	struct notifier_block listener;
+	struct cx_listener listener;
 	struct delayed_work work;
 	unsigned long tasks;		/* enum cx_eth_task bits */
 };

@@ -31,13 +31,13 @@ static int cx_eth_port_start(struct cx_eth_port *port, struct cx_port *hw)
 	port->max_unicast = max(port->max_unicast, 1U);
 	netdev->max_mtu = min_t(u32, port->max_mtu,
 				CX_ETH_MAX_RX_FRAGS * PAGE_SIZE - CX_ETH_OVERHEAD);
-	cx_listen(port->dev, &port->listener);
+	cx_subscribe(port->dev, &port->listener);
 	return 0;
 }
 
 static void cx_eth_port_stop(struct cx_eth_port *port)
 {
-	cx_unlisten(port->dev, &port->listener);
+	cx_unsubscribe(port->dev, &port->listener);
 	/* The card would keep its trust, even for the next driver. */
 	if (port->settings.trusts_dscp)
 		cx_eth_call(port, set_dscp, NULL);

@@ -127,14 +127,13 @@ static void cx_eth_work(struct work_struct *work)
 				netdev_name(port->netdev), ERR_PTR(err));
 }
 
-static int cx_eth_listener(struct notifier_block *nb, unsigned long event, void *data)
+static void cx_eth_listener(struct cx_listener *listener, enum cx_event event,
+			    struct cx_port *hw)
 {
-	struct cx_eth_port *port = container_of(nb, struct cx_eth_port, listener);
+	struct cx_eth_port *port = container_of(listener, struct cx_eth_port, listener);
 
-	if (event == CX_EVENT_FATAL ||
-	    (data == port->hw && (event == CX_EVENT_PORT_UP || event == CX_EVENT_PORT_DOWN)))
+	if (!hw || hw == port->hw)
 		cx_eth_schedule(port, CX_ETH_CARRIER);
-	return NOTIFY_OK;
 }
 
 static int cx_eth_set_link(struct cx_eth_port *port, bool up)
@@ -313,7 +312,8 @@ void cx_eth_netdev_init(struct cx_eth_port *port)
 
 	mutex_init(&port->lock);
 	INIT_DELAYED_WORK(&port->work, cx_eth_work);
-	port->listener.notifier_call = cx_eth_listener;
+	port->listener.events = BIT(CX_EVENT_FATAL) | CX_LINK_EVENTS;
+	port->listener.event = cx_eth_listener;
 	netif_napi_add(netdev, &port->napi, cx_eth_poll);
 
 	netdev->netdev_ops = &cx_eth_ops;

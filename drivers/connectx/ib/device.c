@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include <connectx/client.h>
+#include <connectx/steps.h>
 
 #include "compat/ib_device.h"
 #include "ib/ah.h"
@@ -151,17 +152,16 @@ static void cx_ib_add_optional_verbs(struct cx_ib_dev *ibdev)
 			ib_set_device_ops(&ibdev->ib, tables[i].verbs);
 }
 
-static int cx_ib_listener(struct notifier_block *nb, unsigned long event, void *data)
+static void cx_ib_listener(struct cx_listener *listener, enum cx_event event,
+			   struct cx_port *hw)
 {
-	struct cx_ib_dev *ibdev = container_of(nb, struct cx_ib_dev, listener);
-	const struct cx_port *hw = data;
+	struct cx_ib_dev *ibdev = container_of(listener, struct cx_ib_dev, listener);
 
 	if (event == CX_EVENT_FATAL)
 		cx_ib_flush_soon(ibdev);
 	else
 		cx_ib_port_event(cx_ib_port(ibdev, hw->number), event);
 	schedule_work(&ibdev->event_work);
-	return NOTIFY_OK;
 }
 
 static void cx_ib_event_work(struct work_struct *work)
@@ -185,14 +185,15 @@ static void cx_ib_event_work(struct work_struct *work)
 /* Events are noted from before the first query, so that no change is missed. */
 static int cx_ib_listen_start(struct cx_ib_dev *ibdev)
 {
-	ibdev->listener.notifier_call = cx_ib_listener;
-	cx_listen(ibdev->dev, &ibdev->listener);
+	ibdev->listener.events = ULONG_MAX;
+	ibdev->listener.event = cx_ib_listener;
+	cx_subscribe(ibdev->dev, &ibdev->listener);
 	return 0;
 }
 
 static void cx_ib_listen_stop(struct cx_ib_dev *ibdev)
 {
-	cx_unlisten(ibdev->dev, &ibdev->listener);
+	cx_unsubscribe(ibdev->dev, &ibdev->listener);
 	cancel_work_sync(&ibdev->event_work);
 	cancel_work_sync(&ibdev->flush_work);
 }
@@ -310,9 +311,7 @@ static const struct cx_ib_step {
 static void cx_ib_undo_steps(struct cx_ib_dev *ibdev, unsigned int done)
 {
 	cx_begin_removal(ibdev->dev);
-	while (done--)
-		if (steps[done].stop)
-			steps[done].stop(ibdev);
+	cx_steps_undo(steps, &done, ibdev);
 	cx_end_removal(ibdev->dev);
 	ib_dealloc_device(&ibdev->ib);
 }
@@ -353,20 +352,18 @@ static int cx_ib_resume(struct cx_client *client)
 {
 	struct cx_ib_dev *ibdev = cx_ib_dev_alloc(client->dev, client->family);
 	struct cx_ib_kept *kept = client->state;
-	unsigned int i;
+	unsigned int done = 0;
 	int err;
 
 	if (!ibdev)
 		return -ENOMEM;
 	ibdev->kept = kept;
 
-	for (i = 0; i < ARRAY_SIZE(steps); i++) {
-		err = steps[i].start(ibdev);
-		if (err) {
-			cx_err(client->dev, "cannot %s: %pe\n", steps[i].name, ERR_PTR(err));
-			cx_ib_undo_steps(ibdev, i);
-			return err;
-		}
+	err = cx_steps_run(steps, ARRAY_SIZE(steps), &done, ibdev, 0);
+	if (err) {
+		cx_err(client->dev, "cannot %s: %pe\n", steps[done].name, ERR_PTR(err));
+		cx_ib_undo_steps(ibdev, done);
+		return err;
 	}
 	kept->ibdev = ibdev;
 	return 0;

@@ -49,7 +49,7 @@ struct cx_ib_dev {
 	unsigned int device_counters;	/* of those, the first that no port has */
 
 	struct cx_netdev_watcher netdevs;
-	struct notifier_block listener;
+	struct cx_listener listener;
 	struct work_struct event_work;
 	bool announcing;		/* the RDMA core is to hear of events */
 	struct mutex desc_lock;		/* protects ib.node_desc */

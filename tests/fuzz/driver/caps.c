@@ -69,7 +69,7 @@ static void list_places(struct card *card)
 	int table;
 
 	require(!cx_decode_caps(card->dev));
-	list_for_each_entry(page, &card->dev->pages, node) {
+	list_for_each_entry(page, &cx_core(card->dev)->pages, node) {
 		add_places(card, page, 0, min_t(size_t, page->size, PAGE_HEAD));
 		for (int i = 0; i < 3; i++)
 			cx_for_each_field(page, table, row)
@@ -81,10 +81,11 @@ static void list_places(struct card *card)
 static struct cx_dev *new_device(u16 device)
 {
 	const struct cx_identity *id = cx_identify(device, 0);
-	struct cx_dev *dev = calloc(1, id->family->dev_size);
+	struct cx_core *core = calloc(1, sizeof(*core) + id->family->dev_size);
+	struct cx_dev *dev = &core->dev;
 
 	dev->id = id;
-	INIT_LIST_HEAD(&dev->pages);
+	INIT_LIST_HEAD(&cx_core(dev)->pages);
 	return dev;
 }
 
@@ -197,7 +198,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		if (!err)
 			check_tables(cx_mlx4_priv_of(dev));
 	}
-	require(err ? err == -EINVAL && dev->refusal[0] : !dev->refusal[0]);
+	require(err ? err == -EINVAL && cx_core(dev)->refusal[0] : !cx_core(dev)->refusal[0]);
 	mend(card, input_patches(data, size));
 	return 0;
 }

@@ -27,7 +27,7 @@ static const u32 events_of[CX_OBJECT_KINDS] = {
 
 static struct pci_dev pdev;
 static struct cx_mlx4_priv mlx4 = { .mdev.dev.pdev = &pdev };
-static struct cx_mlx5_priv mlx5 = { .dev.dev.pdev = &pdev };
+static struct cx_mlx5_priv mlx5 = { .mdev.dev.pdev = &pdev };
 static unsigned int object_events;
 
 void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
@@ -60,7 +60,7 @@ void cx_mlx4_request_event(struct cx_mlx4_priv *priv)
 
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
 {
-	require(dev == &mlx4.mdev.dev || dev == &mlx5.dev.dev);
+	require(dev == &mlx4.mdev.dev || dev == &mlx5.mdev.dev);
 }
 
 void cx_mlx5_cmdq_event(struct cx_mlx5_priv *fn, unsigned long slots)
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		eq.dev->caps.eqe_size = entry_size;
 		cx_mlx4_eq_event(&eq, entry);
 	} else {
-		eq.dev = &mlx5.dev.dev;
+		eq.dev = &mlx5.mdev.dev;
 		if (queue == MLX5_OTHERS)
 			eq.events = CX_MLX5_ASYNC_EVENTS | CX_MLX5_EVENT(CMD) |
 				    CX_MLX5_EVENT(PAGE_REQUEST) | CX_MLX5_EVENT(PORT_MODULE_EVENT) |

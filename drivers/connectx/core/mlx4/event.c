@@ -35,7 +35,7 @@ static void cx_mlx4_qp_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)
 {
 	u32 number = cx_mlx4_object_number(dev, CX_MLX4_QP, eqe);
 
-	if (!cx_object_peek(dev, CX_OBJECT_QP, number))
+	if (!cx_object_exists(dev, CX_OBJECT_QP, number))
 		number |= CX_MLX4_QPN_XRC;
 	cx_object_event(dev, CX_OBJECT_QP, number, eqe->type);
 }

@@ -109,7 +109,7 @@ static int cx_mlx4_reset(struct cx_dev *dev)
 
 	err = cx_mlx4_confirm_reset(dev);
 	if (!err)
-		dev->needs_reset = false;
+		cx_core(dev)->needs_reset = false;
 	return err;
 }
 
@@ -126,10 +126,10 @@ int cx_mlx4_reset_start(struct cx_dev *dev)
 /* The next driver may allow DMA before its own reset. */
 void cx_mlx4_reset_stop(struct cx_dev *dev)
 {
-	if (!dev->needs_reset || !cx_pci_present(dev))
+	if (!cx_core(dev)->needs_reset || !cx_pci_present(dev))
 		return;
-	dev->refusal[0] = '\0';
-	if (cx_mlx4_reset(dev) && dev->refusal[0])
-		cx_err(dev, "cannot reset the card: %s\n", dev->refusal);
-	dev->refusal[0] = '\0';
+	cx_core(dev)->refusal[0] = '\0';
+	if (cx_mlx4_reset(dev) && cx_core(dev)->refusal[0])
+		cx_err(dev, "cannot reset the card: %s\n", cx_core(dev)->refusal);
+	cx_core(dev)->refusal[0] = '\0';
 }

@@ -56,10 +56,10 @@ void cx_mlx5_eqs_suspect_all(struct cx_mlx5_priv *priv)
 	struct cx_dev *dev = &priv->mdev.dev;
 	struct cx_eq *eq;
 
-	mutex_lock(&dev->eqs_lock);
-	list_for_each_entry(eq, &dev->eqs, open)
+	mutex_lock(&cx_start(dev)->eqs_lock);
+	list_for_each_entry(eq, &cx_start(dev)->eqs, open)
 		set_bit(eq->number, priv->suspect_eqs);
-	mutex_unlock(&dev->eqs_lock);
+	mutex_unlock(&cx_start(dev)->eqs_lock);
 }
 
 /* Firmware that refuses the query is taken to have nothing to report. */

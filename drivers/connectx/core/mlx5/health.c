@@ -91,7 +91,7 @@ static void cx_mlx5_probe_with_nop(struct cx_mlx5_priv *priv)
 		cx_warn_limited(dev, "firmware's health counter has stood still for %u s\n",
 				STILL_SECONDS);
 	/* Bring-up and teardown have commands of their own, which may take longer. */
-	if (READ_ONCE(dev->state) != CX_UP)
+	if (READ_ONCE(cx_core(dev)->state) != CX_UP)
 		return;
 	MLX5_SET(nop_in, in, opcode, MLX5_CMD_OP_NOP);
 	cx_mlx5_command(&priv->mdev, in, sizeof(in));
@@ -131,7 +131,7 @@ void cx_mlx5_check_health(struct cx_dev *dev)
 	cx_mlx5_judge_syndrome(priv, syndrome);
 	cx_mlx5_judge_counter(priv, counter);
 	/* Not before a NOP has been answered: a query would wait much longer. */
-	if (READ_ONCE(dev->state) == CX_UP &&
+	if (READ_ONCE(cx_core(dev)->state) == CX_UP &&
 	    (!priv->health.still || priv->health.still >= STILL_SECONDS))
 		cx_mlx5_eqs_check(priv);
 }

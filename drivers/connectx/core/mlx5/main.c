@@ -95,11 +95,11 @@ static int cx_mlx5_enable_hca(struct cx_dev *dev)
 	int err;
 
 	err = cx_mlx5_switch_function(cx_mlx5_priv_of(dev), MLX5_CMD_OP_ENABLE_HCA,
-				      dev->was_reset ? NULL : &refused);
+				      cx_core(dev)->was_reset ? NULL : &refused);
 	if (!refused)
 		return err;
 	cx_info(dev, "firmware refuses to enable the function; resetting it\n");
-	dev->needs_reset = true;
+	cx_core(dev)->needs_reset = true;
 	return -ERESTART;
 }
 

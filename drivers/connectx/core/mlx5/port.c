@@ -73,7 +73,7 @@ int cx_mlx5_switch_roce(struct cx_mlx5_dev *mdev, bool on)
 	if (err || MLX5_GET(query_nic_vport_context_out, out, nic_vport_context.roce_en))
 		return err;
 
-	if (dev->was_reset)
+	if (cx_core(dev)->was_reset)
 		cx_err(dev, "firmware leaves RoCE off, even after a reset; update the firmware\n");
 	else
 		cx_fail_and_reset(dev, "firmware leaves RoCE off");

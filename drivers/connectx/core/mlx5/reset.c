@@ -89,7 +89,7 @@ static bool cx_mlx5_restart(struct cx_mlx5_priv *priv)
 				  RESET_POLL_US, RESTART_US, true, &segment->health_counter);
 }
 
-/* Clears cx->needs_reset only once the card has let go of the host's memory. */
+/* Clears needs_reset only once the card has let go of the host's memory. */
 static void cx_mlx5_reset(struct cx_dev *dev)
 {
 	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
@@ -101,8 +101,8 @@ static void cx_mlx5_reset(struct cx_dev *dev)
 		cx_mlx5_reset_chip(priv);
 	if (!cx_mlx5_flr(dev) && !cx_mlx5_is_unused(priv) && !cx_mlx5_restart(priv))
 		return;
-	dev->needs_reset = false;
-	dev->was_reset = true;
+	cx_core(dev)->needs_reset = false;
+	cx_core(dev)->was_reset = true;
 }
 
 /*
@@ -111,7 +111,7 @@ static void cx_mlx5_reset(struct cx_dev *dev)
  */
 static bool cx_mlx5_may_be_running(struct cx_mlx5_priv *priv)
 {
-	if (priv->mdev.dev.was_reset || cx_mlx5_is_unused(priv))
+	if (cx_core(&priv->mdev.dev)->was_reset || cx_mlx5_is_unused(priv))
 		return false;
 	return is_kdump_kernel() || pcie_reset_flr(priv->mdev.dev.pdev, PCI_RESET_PROBE);
 }
@@ -122,10 +122,10 @@ int cx_mlx5_reset_start(struct cx_dev *dev)
 	int err;
 
 	if (cx_mlx5_asks_for_reset(priv) || cx_mlx5_may_be_running(priv))
-		dev->needs_reset = true;
-	if (dev->needs_reset)
+		cx_core(dev)->needs_reset = true;
+	if (cx_core(dev)->needs_reset)
 		cx_mlx5_reset(dev);
-	if (!dev->needs_reset)
+	if (!cx_core(dev)->needs_reset)
 		return 0;
 
 	err = cx_mlx5_await_firmware(dev);
@@ -137,10 +137,10 @@ int cx_mlx5_reset_start(struct cx_dev *dev)
 /* Whoever binds the function next will allow DMA again. */
 void cx_mlx5_reset_stop(struct cx_dev *dev)
 {
-	dev->was_reset = false;
-	if (dev->needs_reset)
+	cx_core(dev)->was_reset = false;
+	if (cx_core(dev)->needs_reset)
 		cx_mlx5_reset(dev);
-	if (dev->needs_reset && cx_pci_present(dev))
+	if (cx_core(dev)->needs_reset && cx_pci_present(dev))
 		cx_warn(dev, "it could not be reset, and is not safe for any driver until it is\n");
 }
 
