@@ -15,16 +15,11 @@ struct cx_link {
 	u32 mtu;			/* the netdev's; only from cx_netdev_link() */
 };
 
-/* Asks firmware, unless it has raised no event for the port since it last did. */
 int cx_query_link(struct cx_dev *dev, u32 port, struct cx_link *link);
-/* For whoever has just told firmware to take the link up or down. */
 void cx_forget_link(struct cx_dev *dev, u32 port);
-/* The same, but up only while the port has a running netdev with a carrier. */
 int cx_netdev_link(struct cx_dev *dev, u32 port, struct cx_link *link);
-/* The address of the port's netdev, or without one the port's own. */
 void cx_netdev_mac(struct cx_dev *dev, u32 port, u8 *mac);
 
-/* Call before registering @netdev, which then takes its name from the port. */
 void cx_netdev_prepare(struct cx_dev *dev, u32 port, struct net_device *netdev);
 void cx_set_netdev(struct cx_dev *dev, u32 port, struct net_device *netdev);
 struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 port);
@@ -35,7 +30,6 @@ struct cx_netdev_watcher {
 			struct net_device *netdev);
 };
 
-/* A device has one watcher at most. NULL ends the watch. */
 void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher);
 
 #endif

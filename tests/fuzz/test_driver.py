@@ -35,8 +35,8 @@ def test_capabilities(built, cxemu, tmp_path, inputs):
     seeds = [struct.pack("B5x", number) for number in range(len(names))]
     result.fuzz(built / "caps", tmp_path, seeds, inputs, 2 + 8 * 4)
     result.judge(inputs, ["core/caps.c", "core/decode.c:cx_(decode|refuse)",
-                          "mlx4/caps.c", "mlx4/layout.c", "mlx4/port.c",
-                          "mlx5/decode.c"])
+                          "mlx4/decode.c", "mlx4/layout.c",
+                          "mlx4/port_pages.c", "mlx5/decode.c"])
 
 
 @pytest.mark.parametrize("inputs", LENGTHS)

@@ -4,8 +4,7 @@
  * firmware 14.12.1220, answered after INIT_HCA in a trace that the Snabb project
  * published (src/apps/mellanox/trace-mlx5_core.txt.gz).
  */
-#include <connectx/mlx5.h>
-
+#include "core/mlx5/priv.h"
 #include "cx_test.h"
 #include "ib/port.h"
 #include "ib/ucontext.h"

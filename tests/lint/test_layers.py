@@ -35,3 +35,12 @@ def test_no_client_includes_the_core_and_no_family_the_other():
         for header in re.findall(r'#include (?:"|<connectx/)([\w/]+)',
                                  file.read_text()):
             assert not barred & {*header.split("/")}, (file, header)
+
+
+def test_only_the_core_writes_commands():
+    clients = [file for part in ("ib", "eth")
+               for file in (DRIVER / part).rglob("*.[ch]")]
+    assert len(clients) > 50
+    assert [file for file in clients if re.search(
+        r"MLX5_ST_SZ_\w+\(\w+_(in|out|reg)\)|\bMLX4_CMD_",
+        file.read_text())] == []

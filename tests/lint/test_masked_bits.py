@@ -11,7 +11,7 @@ from cxvmlib import kernel
 from cxvmlib.cache import SOURCE
 
 DRIVER = "drivers/connectx/"
-MLX4_ROWS = DRIVER + "core/mlx4/caps.c"
+MLX4_ROWS = DRIVER + "core/mlx4/decode.c"
 MLX5_FEATURES = DRIVER + "ib/mlx5/device.c"
 MLX4_MASK, MLX5_MASK = "tools/emu/mlx4/caps.c", "tools/emu/mlx5/mask.c"
 MLX4_LAYOUT = "tools/lib/mlx4/layouts/firmware.txt"
@@ -116,12 +116,12 @@ def test_the_driver_acts_on_no_masked_bit():
 
 @pytest.mark.parametrize("path, after, planted, field", [
     (DRIVER + "ib/mlx5/qp.c", "\n",
-     "if (MLX5_CAP_GEN(cx5_hw_of(qp),\n dct))", "dct"),
-    (DRIVER + "ib/mlx5/qp.c", "\n", "MLX5_CAP_GEN(hw, ets);", "ets"),
-    (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(hw, swp);", "swp"),
+     "if (MLX5_CAP_GEN(cx_mlx5_of(qp),\n dct))", "dct"),
+    (DRIVER + "ib/mlx5/qp.c", "\n", "MLX5_CAP_GEN(mdev, ets);", "ets"),
+    (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
      "sf"),
-    (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(&hw->cx, CX_F_SIGNATURE);", "sho"),
+    (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(&mdev->dev, CX_F_SIGNATURE);", "sho"),
     (MLX5_FEATURES, ".features = ", "F(SIGNATURE) | ", "sho"),
     (MLX5_MASK, "unmodelled[] = {", "CAP_FIELD(pg),", "pg"),
     (MLX4_ROWS, "device_rows[] = {", '{ CX_AT("x", 0x9e, 3, 3) },', "vxlan"),

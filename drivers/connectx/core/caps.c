@@ -151,7 +151,10 @@ int cx_decode_caps(struct cx_dev *dev)
 	dev->active_ports = 0;
 	cx_core(dev)->refusal[0] = '\0';
 
-	err = dev->id->family->decode(dev) ?: cx_check_caps(dev);
+	err = dev->id->family->decode(dev);
+	if (err)
+		return err;
+	err = cx_check_caps(dev);
 	if (err)
 		return err;
 

@@ -16,6 +16,12 @@ static void cx_buf_read(struct cx_pages *pages, size_t first, size_t n,
 		out[i] = cpu_to_be64(buf->page[first + i].dma | flags);
 }
 
+/**
+ * cx_buf_alloc() - get zeroed memory that the card can reach
+ * @dev: the function
+ * @buf: takes it
+ * @size: in bytes
+ */
 int cx_buf_alloc(struct cx_dev *dev, struct cx_buf *buf, size_t size)
 {
 	size_t count = DIV_ROUND_UP(size, PAGE_SIZE);
@@ -39,6 +45,11 @@ int cx_buf_alloc(struct cx_dev *dev, struct cx_buf *buf, size_t size)
 }
 EXPORT_SYMBOL_GPL(cx_buf_alloc);
 
+/**
+ * cx_buf_free() - free memory that the card no longer uses
+ * @dev: the function
+ * @buf: from cx_buf_alloc(), or zeros
+ */
 void cx_buf_free(struct cx_dev *dev, struct cx_buf *buf)
 {
 	while (buf->pages.count) {
@@ -51,6 +62,11 @@ void cx_buf_free(struct cx_dev *dev, struct cx_buf *buf)
 }
 EXPORT_SYMBOL_GPL(cx_buf_free);
 
+/**
+ * cx_db_alloc() - get a zeroed doorbell record
+ * @dev: the function
+ * @db: takes it
+ */
 int cx_db_alloc(struct cx_dev *dev, struct cx_db *db)
 {
 	db->rec = dma_pool_zalloc(cx_start(dev)->db_pool, GFP_KERNEL, &db->dma);
@@ -58,6 +74,11 @@ int cx_db_alloc(struct cx_dev *dev, struct cx_db *db)
 }
 EXPORT_SYMBOL_GPL(cx_db_alloc);
 
+/**
+ * cx_db_free() - free a doorbell record that the card no longer uses
+ * @dev: the function
+ * @db: from cx_db_alloc()
+ */
 void cx_db_free(struct cx_dev *dev, struct cx_db *db)
 {
 	dma_pool_free(cx_start(dev)->db_pool, db->rec, db->dma);

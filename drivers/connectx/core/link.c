@@ -18,12 +18,25 @@ struct cx_links {
 	} port[CX_MAX_PORTS + 1];
 };
 
+/**
+ * cx_devlink_port() - find a port's devlink port
+ * @dev: the function
+ * @number: the port's
+ *
+ * Return: it, which devlink's lock or a bound client keeps.
+ */
 struct devlink_port *cx_devlink_port(struct cx_dev *dev, u32 number)
 {
 	return cx_start(dev)->devlink_ports[number - 1];
 }
 EXPORT_SYMBOL_GPL(cx_devlink_port);
 
+/**
+ * cx_netdev_prepare() - have a netdev take its name from its port
+ * @dev: the function
+ * @number: the port's
+ * @netdev: not yet registered
+ */
 void cx_netdev_prepare(struct cx_dev *dev, u32 number, struct net_device *netdev)
 {
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
@@ -47,12 +60,25 @@ void cx_devlink_show_types(struct cx_dev *dev, bool show)
 	}
 }
 
+/**
+ * cx_forget_link() - have the next query ask firmware, which was just told to change a link
+ * @dev: the function
+ * @number: the port's
+ */
 void cx_forget_link(struct cx_dev *dev, u32 number)
 {
 	clear_bit(number, &cx_start(dev)->links->known);
 }
 EXPORT_SYMBOL_GPL(cx_forget_link);
 
+/**
+ * cx_query_link() - read an Ethernet port's link
+ * @dev: the function
+ * @number: the port's
+ * @link: takes it
+ *
+ * Firmware is asked only if it has raised an event for the port since the last time.
+ */
 int cx_query_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 {
 	const struct cx_port *port = cx_port(dev, number);
@@ -77,6 +103,12 @@ int cx_query_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 }
 EXPORT_SYMBOL_GPL(cx_query_link);
 
+/**
+ * cx_netdev_link() - cx_query_link(), but up only while the netdev runs and has a carrier
+ * @dev: the function
+ * @number: the port's
+ * @link: takes it, with the netdev's MTU
+ */
 int cx_netdev_link(struct cx_dev *dev, u32 number, struct cx_link *link)
 {
 	const struct net_device *netdev;
@@ -136,6 +168,11 @@ void cx_set_netdev(struct cx_dev *dev, u32 number, struct net_device *netdev)
 }
 EXPORT_SYMBOL_GPL(cx_set_netdev);
 
+/**
+ * cx_watch_netdevs() - hear of the netdevs that come and go
+ * @dev: the function
+ * @watcher: the device's only one, or NULL to end the watch
+ */
 void cx_watch_netdevs(struct cx_dev *dev, struct cx_netdev_watcher *watcher)
 {
 	struct cx_links *links = cx_start(dev)->links;

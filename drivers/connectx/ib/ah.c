@@ -17,10 +17,9 @@ bool cx_ib_path_ok(struct cx_ib_dev *ibdev, const struct rdma_ah_attr *path)
 /* The family then builds its address vector from ah->attr. Neither may sleep. */
 int cx_ib_ah_init(struct cx_ib_ah *ah, const struct rdma_ah_attr *attr)
 {
-	if (!cx_ib_path_ok(cx_ibdev_of(ah), attr)) {
-		ibdev_dbg(ah->ib.device, "an address has a bad port, type or SL\n");
-		return -EINVAL;
-	}
+	if (!cx_ib_path_ok(cx_ibdev_of(ah), attr))
+		return cx_ib_refuse(ah->ib.device, -EINVAL,
+				    "an address has a bad port, type or SL");
 
 	ah->attr = *attr;
 	/* The RDMA core holds that reference, in ib.sgid_attr. */

@@ -34,15 +34,12 @@ int cx_ib_cq_init(struct cx_ib_cq *cq, const struct ib_cq_init_attr *init, u32 k
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
 
-	if (init->flags & ~known_flags) {
-		ibdev_dbg(&ibdev->ib, "CQ flags %#x are not supported\n", init->flags);
-		return -EOPNOTSUPP;
-	}
+	if (init->flags & ~known_flags)
+		return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "CQ flags %#x are not supported",
+				    init->flags);
 	cq->entries = cx_ib_ring_entries(&ibdev->ib, init->cqe);
-	if (!cq->entries) {
-		ibdev_dbg(&ibdev->ib, "no CQ holds %u completions\n", init->cqe);
-		return -EINVAL;
-	}
+	if (!cq->entries)
+		return cx_ib_refuse(&ibdev->ib, -EINVAL, "no CQ holds %u completions", init->cqe);
 
 	cq->ib.cqe = cq->entries - 1;
 	cq->create_flags = init->flags;
@@ -121,7 +118,7 @@ static int cx_ib_replace_ring(struct cx_ib_cq *cq, u32 entries, struct ib_udata 
 	int err;
 
 	if (udata->inlen < sizeof(address))
-		return -EINVAL;
+		return cx_ib_refuse(cq->ib.device, -EINVAL, "a resize names no ring");
 	err = ib_copy_from_udata(&address, udata, sizeof(address));
 	if (err)
 		return err;
@@ -150,7 +147,7 @@ int cx_ib_resize_cq(struct ib_cq *ibcq, u32 cqe, struct ib_udata *udata)
 	if (!udata)
 		return -EOPNOTSUPP;
 	if (!entries)
-		return -EINVAL;
+		return cx_ib_refuse(ibcq->device, -EINVAL, "no CQ has the new size");
 
 	mutex_lock(&cq->resize_lock);
 	err = entries == cq->entries ? 0 : cx_ib_replace_ring(cq, entries, udata);
@@ -164,7 +161,7 @@ int cx_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 	int err;
 
 	if (usecs > ibcq->device->attrs.cq_caps.max_cq_moderation_period)
-		return -EINVAL;
+		return cx_ib_refuse(ibcq->device, -EINVAL, "a CQ cannot wait %u us", usecs);
 
 	mutex_lock(&cq->resize_lock);
 	err = cx_ibdev_of(cq)->family->cq->moderate(cq, count, usecs);

@@ -18,7 +18,7 @@ int cx_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 	struct cx_ib_dev *ibdev = to_cx_ibdev(ib);
 
 	if (!cx_ib_request_is_empty(udata))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(ib, -EOPNOTSUPP, "query_device has an unknown request");
 
 	cx_ib_device_attr(ibdev->dev, ibdev->family, attr);
 	attr->sys_image_guid = ibdev->node.sys_image_guid;

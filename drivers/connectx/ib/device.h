@@ -65,6 +65,10 @@ struct cx_ib_dev {
 #define cx_ibdev_of(object)	to_cx_ibdev((object)->ib.device)
 #define cx_dev_of(object)	(cx_ibdev_of(object)->dev)
 
+/* Yields @err, and with dynamic debug says why a verb fails with it. */
+#define cx_ib_refuse(ib, err, fmt, ...) \
+	({ ibdev_dbg(ib, fmt "\n", ##__VA_ARGS__); (err); })
+
 /* Whether the card has @feature and the driver implements it. */
 static inline bool cx_ib_has(const struct cx_ib_dev *ibdev,
 			     enum cx_feature feature)

@@ -43,7 +43,8 @@ int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
 	struct ib_umem *umem;
 
 	if (!IS_ALIGNED(address, align))
-		return -EINVAL;
+		return cx_ib_refuse(ib, -EINVAL, "a ring at %#llx is not aligned to %zu bytes",
+				    address, (size_t)align);
 
 	umem = ib_umem_get(ib, address, size, IB_ACCESS_LOCAL_WRITE);
 	if (IS_ERR(umem))

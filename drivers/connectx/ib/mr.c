@@ -91,7 +91,9 @@ struct cx_ib_mr *cx_ib_mr_new_user(struct ib_pd *pd, u64 start, u64 length, u64 
 	struct ib_umem *umem;
 
 	if (!cx_ib_mr_range_ok(iova, length))
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(cx_ib_refuse(pd->device, -EINVAL,
+					    "a region of %#llx bytes cannot start at %#llx", length,
+					    iova));
 
 	umem = ib_umem_get(pd->device, start, length, access);
 	if (IS_ERR(umem))
@@ -158,7 +160,8 @@ struct ib_mr *cx_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 
 	/* The old addresses must mean something to the caller. */
 	if (umem->is_dmabuf || umem->owning_mm != current->mm)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(cx_ib_refuse(mr->ib.device, -EOPNOTSUPP,
+					    "the old pages are not the caller's"));
 	return cx_ib_replace_mr(mr, pd, umem->address, umem->length, ibmr->iova, access, udata);
 }
 
@@ -186,10 +189,9 @@ struct cx_ib_mr *cx_ib_mr_new_fast(struct ib_pd *pd, u32 max_pages)
 {
 	struct cx_ib_mr *mr;
 
-	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len) {
-		ibdev_dbg(pd->device, "no key holds a list of %u pages\n", max_pages);
-		return ERR_PTR(-EINVAL);
-	}
+	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len)
+		return ERR_PTR(cx_ib_refuse(pd->device, -EINVAL, "no key holds a list of %u pages",
+					    max_pages));
 
 	mr = cx_ib_mr_new(pd, CX_MR_FAST, 0);
 	if (IS_ERR(mr))
@@ -248,7 +250,7 @@ int cx_ib_alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 
 	if (mw->type == IB_MW_TYPE_2 && !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2A) &&
 	    !cx_ib_has(ibdev, CX_F_MEM_WINDOW_2B))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(mw->device, -EOPNOTSUPP, "the card has no type 2 windows");
 
 	cx_ib_count_window(mw, 1);
 	err = ibdev->family->mr->create_mw(mw, udata);

@@ -82,7 +82,8 @@ int cx_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	/* Another thread may have given it a port since that check. */
 	if (lidless && qp->state != IB_QPS_RESET &&
 	    cx_ib_infiniband_port(cx_ibdev_of(qp), qp->port))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL,
+				    "an InfiniBand group needs a multicast LID");
 
 	group = cx_ib_find_group(qp, gid);
 	if (!group)

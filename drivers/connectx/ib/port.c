@@ -89,7 +89,8 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 	if (cx_ib_roce_port(ibdev, number))
 		return 0;
 	if (!port || mask & ~IB_PORT_RESET_QKEY_CNTR)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(ib, -EOPNOTSUPP, "port %u cannot change attributes %#x", number,
+				    mask);
 
 	mutex_lock(&port->lock);
 	err = ibdev->family->port->query(port, &attr);

@@ -106,9 +106,8 @@ int cx_ib_qp_check_type(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 	if (cx_ib_type_supported(ibdev, init, user) && !(init->create_flags & ~known_flags) &&
 	    !init->rwq_ind_tbl)
 		return 0;
-	ibdev_dbg(&ibdev->ib, "QP type %d with flags %#x is not supported\n", init->qp_type,
-		  init->create_flags);
-	return -EOPNOTSUPP;
+	return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "QP type %d with flags %#x is not supported",
+			    init->qp_type, init->create_flags);
 }
 
 /* Leaves in qp->cap what the request means for the queues that the QP has. */
@@ -121,22 +120,19 @@ static int cx_ib_qp_check_queues(struct cx_ib_qp *qp, const struct ib_qp_init_at
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return init->xrcd ? 0 : -EINVAL;
 	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI) ||
-	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC)) {
-		ibdev_dbg(&ibdev->ib, "a QP lacks a CQ, or names an XRC SRQ\n");
-		return -EINVAL;
-	}
+	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC))
+		return cx_ib_refuse(&ibdev->ib, -EINVAL, "a QP lacks a CQ, or names an XRC SRQ");
 
 	*cap = init->cap;
 	if (init->srq || init->qp_type == IB_QPT_XRC_INI) {
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 	}
-	if (!cx_ib_qp_cap_possible(ibdev, cap, user)) {
-		ibdev_dbg(&ibdev->ib, "no ring holds %u sends of %u SGEs or %u bytes, and %u receives of %u\n",
-			  cap->max_send_wr, cap->max_send_sge, cap->max_inline_data,
-			  cap->max_recv_wr, cap->max_recv_sge);
-		return -EINVAL;
-	}
+	if (!cx_ib_qp_cap_possible(ibdev, cap, user))
+		return cx_ib_refuse(&ibdev->ib, -EINVAL,
+				    "no ring holds %u sends of %u SGEs or %u bytes, and %u receives of %u",
+				    cap->max_send_wr, cap->max_send_sge, cap->max_inline_data,
+				    cap->max_recv_wr, cap->max_recv_sge);
 	return 0;
 }
 
@@ -473,19 +469,17 @@ int cx_ib_qp_modify(struct cx_ib_qp *qp, struct cx_ib_qp_change *change,
 	int err;
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS ||
-	    (mask & IB_QP_ALT_PATH && !cx_ib_has(cx_ibdev_of(qp), CX_F_PATH_MIGRATION))) {
-		ibdev_dbg(qp->ib.device, "QP attributes %#x are not supported\n", mask);
-		return -EOPNOTSUPP;
-	}
+	    (mask & IB_QP_ALT_PATH && !cx_ib_has(cx_ibdev_of(qp), CX_F_PATH_MIGRATION)))
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
+				    "QP attributes %#x are not supported", mask);
 
 	guard(mutex)(&qp->lock);
 	change->from = mask & IB_QP_CUR_STATE ? change->attr->cur_qp_state : qp->state;
 	change->to = mask & IB_QP_STATE ? change->attr->qp_state : change->from;
-	if (!cx_ib_change_ok(qp, change)) {
-		ibdev_dbg(qp->ib.device, "QP %#x: bad attributes %#x, from state %d to %d\n",
-			  qp->obj.number, mask, change->from, change->to);
-		return -EINVAL;
-	}
+	if (!cx_ib_change_ok(qp, change))
+		return cx_ib_refuse(qp->ib.device, -EINVAL,
+				    "QP %#x: bad attributes %#x, from state %d to %d",
+				    qp->obj.number, mask, change->from, change->to);
 
 	if (change->to == IB_QPS_RESET) {
 		if (qp->state == IB_QPS_RESET)

@@ -26,12 +26,14 @@ static int cx_ib_srq_check_request(struct cx_ib_dev *ibdev, const struct ib_srq_
 	const struct ib_device_attr *limits = &ibdev->ib.attrs;
 
 	if (!limits->max_srq)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "the card has no SRQs");
 	if (init->srq_type != IB_SRQT_BASIC &&
 	    !(init->srq_type == IB_SRQT_XRC && user && cx_ib_has(ibdev, CX_F_XRC)))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "SRQ type %d is not supported",
+				    init->srq_type);
 	if (init->attr.max_wr > limits->max_srq_wr || init->attr.max_sge > limits->max_srq_sge)
-		return -EINVAL;
+		return cx_ib_refuse(&ibdev->ib, -EINVAL, "no SRQ holds %u receives of %u SGEs",
+				    init->attr.max_wr, init->attr.max_sge);
 	return 0;
 }
 
@@ -112,7 +114,8 @@ int cx_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 
 	/* No card can resize one, and none advertises IB_DEVICE_SRQ_RESIZE. */
 	if (mask & ~IB_SRQ_LIMIT || (mask && attr->srq_limit >= srq->entries))
-		return -EINVAL;
+		return cx_ib_refuse(srq->ib.device, -EINVAL,
+				    "an SRQ can change only its limit, to below its size");
 	return mask ? cx_ibdev_of(srq)->family->srq->arm(srq, attr->srq_limit) : 0;
 }
 

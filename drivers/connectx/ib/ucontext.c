@@ -102,7 +102,9 @@ int cx_ib_mmap(struct ib_ucontext *ibctx, struct vm_area_struct *vma)
 
 	err = cx_ibdev_of(ctx)->family->ucontext->mmap_page(ctx, vma->vm_pgoff, &address,
 							    &write_combine);
-	return err ?: cx_ib_map_page(ibctx, vma, address, write_combine, NULL);
+	if (err)
+		return err;
+	return cx_ib_map_page(ibctx, vma, address, write_combine, NULL);
 }
 
 void cx_ib_mmap_free(struct rdma_user_mmap_entry *entry)

@@ -1,4 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-connectx_core-y += $(addprefix core/mlx4/, area.o cmd.o cq.o decode.o eq.o \
-	event.o hca.o health.o icm.o intx.o l2.o layout.o main.o mcg.o mpt.o \
-	mtt.o op_req.o port.o reset.o resource.o)
+
+# Bring-up, firmware's requests and health.
+connectx_core-y += $(addprefix core/mlx4/, area.o cmd.o decode.o eq.o event.o \
+	hca.o health.o icm.o intx.o layout.o main.o op_req.o port_pages.o reset.o)
+# Typed commands.
+connectx_core-y += $(addprefix core/mlx4/, counters.o cq.o l2.o link.o mcg.o \
+	mpt.o mtt.o port.o qos.o qp.o resource.o srq.o steering.o)

@@ -362,17 +362,19 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 	cx_mlx4_slot_put(hcr, slot);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_exec);
 
 /* Runs @cmd, and keeps what it answers as the firmware page @name. */
 int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd)
 {
 	u8 page[CX_MLX4_QUERY_SIZE];
+	int err;
 
 	cmd.out = page;
 	cmd.out_size = sizeof(page);
-	return cx_mlx4_exec(to_cx_mlx4(dev), &cmd) ?:
-	       cx_page_store(dev, name, page, sizeof(page));
+	err = cx_mlx4_exec(to_cx_mlx4(dev), &cmd);
+	if (err)
+		return err;
+	return cx_page_store(dev, name, page, sizeof(page));
 }
 
 static int cx_mlx4_mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
@@ -391,9 +393,13 @@ static void cx_mlx4_mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
 static int cx_mlx4_slot_init(struct cx_dev *dev, unsigned int index)
 {
 	struct cx_mlx4_slot *slot = &cx_mlx4_priv_of(dev)->hcr.slots[index];
+	int err;
 
 	slot->token = index;
-	return cx_mlx4_mailbox_alloc(dev, &slot->in) ?: cx_mlx4_mailbox_alloc(dev, &slot->out);
+	err = cx_mlx4_mailbox_alloc(dev, &slot->in);
+	if (err)
+		return err;
+	return cx_mlx4_mailbox_alloc(dev, &slot->out);
 }
 
 int cx_mlx4_cmd_start(struct cx_dev *dev)

@@ -15,7 +15,7 @@ struct cq_context {
 
 #define SIZE_SHIFT	24
 
-/* Variants of SW2HW_CQ and MODIFY_CQ. */
+/* The op_modifiers of SW2HW_CQ and MODIFY_CQ. */
 #define ALREADY_FILLED	1
 #define RESIZE		0
 #define MODERATE	1
@@ -26,6 +26,12 @@ static void cx_mlx4_cq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 	cx_mlx4_res_free(mdev, CX_MLX4_CQ, cq->number);
 }
 
+/**
+ * cx_mlx4_cq_create() - make a completion queue
+ * @mdev: the function
+ * @cq: takes its number and page list
+ * @attr: what it is to be
+ */
 int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 		      const struct cx_mlx4_cq_attr *attr)
 {
@@ -54,6 +60,11 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_create);
 
+/**
+ * cx_mlx4_cq_destroy() - destroy a completion queue; a refusal resets the card
+ * @mdev: the function
+ * @cq: the queue, whose ring may then be freed
+ */
 void cx_mlx4_cq_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 {
 	cx_mlx4_run_or_reset(mdev, HW2SW_CQ, cq->number, .op_modifier = CX_MLX4_DISCARD);
@@ -61,7 +72,15 @@ void cx_mlx4_cq_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_destroy);
 
-/* The card ends the old ring with a RESIZE entry, and goes on in the new one. */
+/**
+ * cx_mlx4_cq_resize() - move a completion queue to another ring
+ * @mdev: the function
+ * @cq: the queue
+ * @entries: of the new ring
+ * @pages: of the new ring
+ *
+ * The card ends the old ring with a RESIZE entry, and goes on in the new one.
+ */
 int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entries,
 		      struct cx_pages *pages)
 {
@@ -86,6 +105,13 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_resize);
 
+/**
+ * cx_mlx4_cq_moderate() - delay a completion queue's events
+ * @mdev: the function
+ * @cq: the queue
+ * @count: until this many completions wait
+ * @usecs: or the first has waited this long
+ */
 int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 			u16 count, u16 usecs)
 {

@@ -387,12 +387,22 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	memset(&priv->mdev.caps, 0, sizeof(priv->mdev.caps));
 	memset(&priv->fw, 0, sizeof(priv->fw));
 
-	err = cx_mlx4_decode_fw(dev) ?:
-	      cx_mlx4_decode_port_count(dev) ?:
-	      cx_decode(dev, "query_dev_cap", device_rows, dev) ?:
-	      cx_mlx4_decode_entry_sizes(dev) ?:
-	      cx_mlx4_decode_blueflame(dev) ?:
-	      cx_mlx4_decode_eqs(dev);
+	err = cx_mlx4_decode_fw(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_port_count(dev);
+	if (err)
+		return err;
+	err = cx_decode(dev, "query_dev_cap", device_rows, dev);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_entry_sizes(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_blueflame(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_eqs(dev);
 	if (err)
 		return err;
 
@@ -402,5 +412,8 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	cx_mlx4_derive_ethernet(&priv->mdev.caps, &priv->fw);
 	cx_mlx4_derive_sizes(priv);
 	cx_mlx4_derive_ranges(priv);
-	return cx_mlx4_count_objects(dev) ?: cx_mlx4_ports_decode(dev);
+	err = cx_mlx4_count_objects(dev);
+	if (err)
+		return err;
+	return cx_mlx4_ports_decode(dev);
 }

@@ -69,9 +69,10 @@ static struct cx_mlx4_chunk *cx_mlx4_chunk_create(struct cx_mlx4_priv *priv,
 		return ERR_PTR(err);
 	}
 
-	err = xa_insert(&priv->tables[id].chunks, index, chunk, GFP_KERNEL) ?:
-	      cx_mlx4_area_map(dev, &chunk->area, MLX4_CMD_MAP_ICM,
-			       cx_mlx4_chunk_address(place, index), &partly);
+	err = xa_insert(&priv->tables[id].chunks, index, chunk, GFP_KERNEL);
+	if (!err)
+		err = cx_mlx4_area_map(dev, &chunk->area, MLX4_CMD_MAP_ICM,
+				       cx_mlx4_chunk_address(place, index), &partly);
 	if (err) {
 		cx_mlx4_chunk_free(priv, id, chunk);
 		return ERR_PTR(err);
@@ -173,7 +174,10 @@ int cx_mlx4_icm_start(struct cx_dev *dev)
 	unsigned int id;
 	int err;
 
-	err = cx_mlx4_plan(dev, totalram_pages()) ?: cx_mlx4_lend_page_tables(dev);
+	err = cx_mlx4_plan(dev, totalram_pages());
+	if (err)
+		return err;
+	err = cx_mlx4_lend_page_tables(dev);
 	if (err)
 		return err;
 

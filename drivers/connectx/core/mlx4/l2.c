@@ -77,6 +77,15 @@ static int cx_mlx4_l2_enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2
 	return unused;
 }
 
+/**
+ * cx_mlx4_l2_get() - enter a MAC address or VLAN ID, or share its entry
+ * @mdev: the function
+ * @port: its number
+ * @kind: which table
+ * @value: the address or ID
+ *
+ * Return: the entry's index, or an errno.
+ */
 int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind, u64 value)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
@@ -94,6 +103,13 @@ int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_l2_get);
 
+/**
+ * cx_mlx4_l2_put() - undo cx_mlx4_l2_get()
+ * @mdev: the function
+ * @port: its number
+ * @kind: which table
+ * @index: the entry
+ */
 void cx_mlx4_l2_put(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind, u32 index)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);

@@ -28,11 +28,16 @@ static int cx_mlx4_query(struct cx_dev *dev, const char *name, u16 opcode)
 static int cx_mlx4_firmware_area_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	int err;
 
-	return cx_mlx4_query(dev, "query_fw", MLX4_CMD_QUERY_FW) ?:
-	       cx_mlx4_decode_fw(dev) ?:
-	       cx_mlx4_area_lend(dev, &priv->fw_area, priv->fw.area_pages,
-				 MLX4_CMD_MAP_FA, MLX4_CMD_UNMAP_FA);
+	err = cx_mlx4_query(dev, "query_fw", MLX4_CMD_QUERY_FW);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_fw(dev);
+	if (err)
+		return err;
+	return cx_mlx4_area_lend(dev, &priv->fw_area, priv->fw.area_pages, MLX4_CMD_MAP_FA,
+				 MLX4_CMD_UNMAP_FA);
 }
 
 static void cx_mlx4_firmware_area_stop(struct cx_dev *dev)
@@ -59,8 +64,12 @@ static int cx_mlx4_run_firmware(struct cx_dev *dev)
 
 static int cx_mlx4_read_capabilities(struct cx_dev *dev)
 {
-	return cx_mlx4_query(dev, "query_dev_cap", MLX4_CMD_QUERY_DEV_CAP) ?:
-		       cx_mlx4_ports_query(dev);
+	int err;
+
+	err = cx_mlx4_query(dev, "query_dev_cap", MLX4_CMD_QUERY_DEV_CAP);
+	if (err)
+		return err;
+	return cx_mlx4_ports_query(dev);
 }
 
 /* What only a running adapter tells. */
@@ -70,9 +79,12 @@ static int cx_mlx4_read_adapter(struct cx_dev *dev)
 
 	if (cx_mlx4_priv_of(dev)->fw.system_eqs)
 		err = cx_mlx4_query(dev, "query_func", MLX4_CMD_QUERY_FUNC);
-	return err ?:
-	       cx_mlx4_query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER) ?:
-	       cx_decode_caps(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER);
+	if (err)
+		return err;
+	return cx_decode_caps(dev);
 }
 
 static int cx_mlx4_check_doorbell_bar(struct cx_dev *dev)
@@ -99,8 +111,10 @@ static int cx_mlx4_doorbells_start(struct cx_dev *dev)
 	size_t offset;
 	int err;
 
-	err = cx_mlx4_check_doorbell_bar(dev) ?:
-		      cx_mlx4_res_alloc(mdev, CX_MLX4_UAR, &mdev->kernel_uar);
+	err = cx_mlx4_check_doorbell_bar(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_UAR, &mdev->kernel_uar);
 	if (err)
 		return err;
 
@@ -138,9 +152,10 @@ static int cx_mlx4_config_mad_demux(struct cx_dev *dev)
 		return -ENOMEM;
 
 	err = cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
-			  .op_modifier = MLX4_CMD_MAD_DEMUX_QUERY_RESTR, CX_MLX4_OUT(list)) ?:
-	      cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
-			  .op_modifier = MLX4_CMD_MAD_DEMUX_CONFIG, CX_MLX4_IN(list));
+			  .op_modifier = MLX4_CMD_MAD_DEMUX_QUERY_RESTR, CX_MLX4_OUT(list));
+	if (!err)
+		err = cx_mlx4_run(to_cx_mlx4(dev), MAD_DEMUX, IB_MGMT_CLASS_SUBN_LID_ROUTED,
+				  .op_modifier = MLX4_CMD_MAD_DEMUX_CONFIG, CX_MLX4_IN(list));
 	kfree(list);
 	return err;
 }

@@ -211,6 +211,14 @@ static int cx_mlx4_mcg_add_member(struct cx_mlx4_priv *priv, struct position *at
 	return err;
 }
 
+/**
+ * cx_mlx4_mcg_attach() - add a QP to a multicast group
+ * @mdev: the function
+ * @protocol: the group's
+ * @gid: its 16 bytes
+ * @qpn: the QP
+ * @block_loopback: keep the QP's own packets from it
+ */
 int cx_mlx4_mcg_attach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 		       const u8 *gid, u32 qpn, bool block_loopback)
 {
@@ -284,6 +292,13 @@ static int cx_mlx4_mcg_remove_member(struct cx_mlx4_priv *priv, struct position 
 	return 0;
 }
 
+/**
+ * cx_mlx4_mcg_detach() - take a QP out of a multicast group; a lasting refusal resets the card
+ * @mdev: the function
+ * @protocol: the group's
+ * @gid: its 16 bytes
+ * @qpn: the QP
+ */
 int cx_mlx4_mcg_detach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 		       const u8 *gid, u32 qpn)
 {
@@ -316,6 +331,14 @@ static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_s
 			   .insist = true);
 }
 
+/**
+ * cx_mlx4_mcg_default() - give a QP all frames of one kind, whether a group matches or not
+ * @mdev: the function
+ * @port: its number
+ * @kind: unicast or multicast
+ * @qpn: the QP
+ * @on: false to stop
+ */
 int cx_mlx4_mcg_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
 			u32 qpn, bool on)
 {

@@ -121,6 +121,12 @@ static void cx_mlx4_mpt_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *ke
 	cx_mlx4_res_free(mdev, CX_MLX4_MPT, key->key >> VARIANT_BITS);
 }
 
+/**
+ * cx_mlx4_mpt_create() - make a memory key
+ * @mdev: the function
+ * @key: takes it
+ * @attr: what it is to be
+ */
 int cx_mlx4_mpt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
 		       const struct cx_mlx4_mpt_attr *attr)
 {
@@ -131,22 +137,44 @@ int cx_mlx4_mpt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
 	if (err)
 		return err;
 	key->key = index << VARIANT_BITS |
-		   (u8)atomic_fetch_inc(&cx_mlx4_priv(mdev)->key_variant);
+		   (u8)atomic_fetch_inc(&cx_mlx4_priv(mdev)->key_tag);
 
-	err = cx_mlx4_make_page_list(mdev, &key->mtt, attr) ?: cx_mlx4_mpt_open(mdev, key, attr);
+	err = cx_mlx4_make_page_list(mdev, &key->mtt, attr);
+	if (!err)
+		err = cx_mlx4_mpt_open(mdev, key, attr);
 	if (err)
 		cx_mlx4_mpt_release(mdev, key);
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_mpt_create);
 
+/**
+ * cx_mlx4_mpt_change() - give a region another PD and access, under the same key and pages
+ * @mdev: the function
+ * @key: the region's
+ * @attr: what it is to be
+ *
+ * While a window is bound, nothing changes. After any other failure the key opens nothing.
+ */
 int cx_mlx4_mpt_change(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
 		       const struct cx_mlx4_mpt_attr *attr)
 {
-	return cx_mlx4_mpt_close(mdev, key) ?: cx_mlx4_mpt_open(mdev, key, attr);
+	int err;
+
+	err = cx_mlx4_mpt_close(mdev, key);
+	if (err)
+		return err;
+	return cx_mlx4_mpt_open(mdev, key, attr);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_mpt_change);
 
+/**
+ * cx_mlx4_mpt_destroy() - destroy a memory key; a refusal can reset the card
+ * @mdev: the function
+ * @key: the key
+ *
+ * Return: 0, or -EBUSY while a window is bound to the region.
+ */
 int cx_mlx4_mpt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key)
 {
 	int err = cx_mlx4_mpt_close(mdev, key);

@@ -56,6 +56,12 @@ int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 	return 0;
 }
 
+/**
+ * cx_mlx4_mtt_create() - enter a buffer's pages in the translation table
+ * @mdev: the function
+ * @mtt: takes their place
+ * @pages: the buffer's
+ */
 int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 		       struct cx_pages *pages)
 {
@@ -80,6 +86,11 @@ int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_mtt_create);
 
+/**
+ * cx_mlx4_mtt_destroy() - free a page list that no context names any more
+ * @mdev: the function
+ * @mtt: the list, which may be empty
+ */
 void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt)
 {
 	if (!mtt->count)

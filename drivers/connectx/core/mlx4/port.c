@@ -1,350 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ports: what each can be, which it is to be, and their first configuration. */
-#include <linux/bitfield.h>
+/* The node and its ports: management agents, GID tables and modules. */
 #include <linux/slab.h>
+#include <net/ipv6.h>
 #include <rdma/ib_smi.h>
+
+#include <connectx/mlx4/port.h>
 
 #include "priv.h"
 
-#define PORT(m)			CX_VALUE(struct cx_port, m)
+/* As op_modifiers of MAD_IFC. */
+#define CX_MLX4_MAD_IGNORE_MKEY	BIT(0)
+#define CX_MLX4_MAD_IGNORE_BKEY	BIT(1)
+#define CX_MLX4_MAD_HAS_ORIGIN	BIT(2)
 
-#define HERMON_CHIP		0x190	/* ConnectX and ConnectX-2 */
+#define RESET_QKEY_VIOLATIONS	BIT(0)
 
-/* MOD_STAT_CFG, as a query. */
-#define CONFIG_QUERY		2
-#define CONFIG_PORT_SHIFT	8
-
-/* In cx_mlx4_ib_port_config.flags. */
-#define SET_MTU			BIT(22)
-#define SET_VLS			BIT(21)
-#define MTU_CAP			GENMASK(15, 12)
-#define VL_COUNT		GENMASK(7, 4)
-#define MOST_VLS		8
-
-static const struct cx_field port_rows[] = {
-	{ CX_AT("supported_types", 0x00, 1, 0), PORT(supported_types) },
-	{ CX_AT("suggested_type", 0x00, 3, 3),
-	  CX_PLUS(struct cx_port, suggested_type, CX_PORT_IB) },
-	{ CX_AT("default_sense", 0x00, 4, 4), PORT(default_sense) },
-	{ CX_AT("ib_mtu", 0x01, 3, 0), PORT(ib_mtu), CX_CLAMP(0, IB_MTU_4096) },
-	{ CX_BYTES("eth_mtu", 0x02, 16), PORT(eth_mtu) },
-	{ CX_AT("port_width", 0x06, 3, 0), PORT(widths) },
-	{ CX_AT("log_max_gid", 0x07, 7, 4), CX_POW2(struct cx_port, phys_gids) },
-	{ CX_AT("log_max_pkey", 0x07, 3, 0), CX_POW2(struct cx_port, phys_pkeys) },
-	{ CX_AT("max_vl", 0x0b, 3, 0), PORT(vls) },
-	{ CX_BYTES("mac", 0x12, 48), PORT(mac) },
-	{ CX_AT("transceiver_type", 0x18, 7, 0), PORT(transceiver_type) },
-	{ CX_BYTES("vendor_oui", 0x19, 24), PORT(vendor_oui) },
-	{ CX_BYTES("wavelength", 0x1c, 16), PORT(wavelength) },
-	{ CX_BYTES("transceiver_code", 0x20, 64), PORT(transceiver_code) },
-	{}
+/* The input of MAD_IFC: the packet, and where it came from. */
+struct mad_request {
+	struct ib_mad mad;
+	__be32 qpn;
+	u8 reserved0[4];
+	__be32 source_qpn;
+	u8 sl;
+	u8 grh_and_path_bits;
+	u8 reserved1[4];
+	__be16 pkey_index;
+	u8 reserved2[44];
+	struct ib_grh grh;
 };
 
-#define L2_ENTRIES(kind)	CX_POW2(struct cx_mlx4_port_caps, l2_entries[kind])
+#define ORIGIN_SL_SHIFT		4
+#define ORIGIN_GRH		BIT(7)
+#define ORIGIN_LID_SHIFT	16	/* in the in_modifier */
 
-static const struct cx_field ethernet_rows[] = {
-	{ CX_AT("log_max_vlans", 0x0a, 7, 4), L2_ENTRIES(CX_MLX4_VLANS), CX_CLAMP(0, 7) },
-	{ CX_AT("log_max_macs", 0x0a, 3, 0), L2_ENTRIES(CX_MLX4_MACS), CX_CLAMP(0, 7) },
-	{ CX_AT("max_tc_eth", 0x0b, 7, 4), CX_VALUE(struct cx_mlx4_port_caps, traffic_classes),
-	  CX_CLAMP(0, 8) },
-	{}
-};
+#define SET_NODE_DESC		1
 
-/* The names of a port's pages. */
-struct page_name {
-	char text[CX_PAGE_NAME_LEN];
-};
-
-static struct page_name cx_mlx4_page_name(const char *stem, u32 port)
+/**
+ * cx_mlx4_mad() - hand a MAD to the management agents in firmware
+ * @mdev: the function
+ * @port: its number
+ * @flags: IB_MAD_IGNORE_*
+ * @wc: how it arrived, or NULL if it is the host's own
+ * @grh: its GRH, or NULL
+ * @request: the MAD
+ * @reply: takes the answer
+ */
+int cx_mlx4_mad(struct cx_mlx4_dev *mdev, u32 port, int flags, const struct ib_wc *wc,
+		const struct ib_grh *grh, const void *request, void *reply)
 {
-	struct page_name name;
-
-	snprintf(name.text, sizeof(name.text), "%s%u", stem, port);
-	return name;
-}
-
-/* An optional page of @port, if it is there and has @size bytes. */
-static const u8 *cx_mlx4_port_page(struct cx_dev *dev, const char *stem, u32 port, size_t size)
-{
-	struct page_name name = cx_mlx4_page_name(stem, port);
-	const struct cx_page *page = cx_page_find(dev, name.text);
-
-	return page && page->size >= size ? page->data : NULL;
-}
-
-static bool cx_mlx4_is_one_type(u64 types)
-{
-	return types == CX_PORT_IB || types == CX_PORT_ETH;
-}
-
-static bool cx_mlx4_ports_may_differ(struct cx_dev *dev)
-{
-	return cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_DPDP;
-}
-
-static bool cx_mlx4_can_sense(struct cx_dev *dev, const struct cx_port *port)
-{
-	/* The first chips can all do it, but their firmware does not say so. */
-	bool able = (u16)dev->id->hw_id == HERMON_CHIP ||
-		    (cx_mlx4_priv_of(dev)->fw.flags & MLX4_DEV_CAP_FLAG_SENSE_SUPPORT);
-
-	return able && cx_mlx4_ports_may_differ(dev) && port->supported_types == CX_PORT_AUTO;
-}
-
-/* A port that can be either is what its cable says, or else what the card does. */
-static void cx_mlx4_choose_type(struct cx_dev *dev, struct cx_port *port)
-{
-	const u8 *sensed = cx_mlx4_port_page(dev, "sense_port", port->number, 1);
-	u8 other = cx_port(dev, port->number % dev->caps.num_ports + 1)->type;
-
-	if (!cx_mlx4_ports_may_differ(dev) && cx_mlx4_is_one_type(other))
-		port->type = other;
-	else if (sensed && cx_mlx4_is_one_type(*sensed))
-		port->type = *sensed;
-	else
-		port->type = port->suggested_type;
-}
-
-static int cx_mlx4_decode_port(struct cx_dev *dev, struct cx_port *port)
-{
-	const u8 *config = cx_mlx4_port_page(dev, "port_config", port->number, 0x20);
-	struct page_name name = cx_mlx4_page_name("query_port", port->number);
-	int err;
-
-	err = cx_decode(dev, name.text, port_rows, port) ?:
-	      cx_decode(dev, name.text, ethernet_rows,
-			&to_cx_mlx4(dev)->caps.port[port->number - 1]);
-	if (err)
-		return err;
-
-	port->type = port->supported_types;
-	/* Firmware counts the VLs. PortInfo numbers the counts 1, 2, 4, 8 and 15. */
-	port->vls = fls(port->vls == 15 ? 16 : port->vls);
-	/* Contexts and completions have seven bits for an index. */
-	port->gids = min_t(u32, port->phys_gids, MLX4_MAX_PORT_GIDS);
-	port->pkeys = min_t(u32, port->phys_pkeys, MLX4_MAX_PORT_PKEYS);
-	if (config)
-		port->phys_id = (u64)get_unaligned_be32(config + 0x14) << 32 |
-				get_unaligned_be32(config + 0x1c);
-	return 0;
-}
-
-/* Pure, like the rest of decoding. */
-int cx_mlx4_ports_decode(struct cx_dev *dev)
-{
-	struct cx_port *port;
-	u32 number;
-	int err;
-
-	err = cx_ports_alloc(dev, MLX4_MAX_PORTS);
-	for (number = 1; !err && (port = cx_port(dev, number)); number++)
-		err = cx_mlx4_decode_port(dev, port);
-
-	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
-		if (port->type == CX_PORT_AUTO)
-			cx_mlx4_choose_type(dev, port);
-		port->possible_types = port->default_sense && cx_mlx4_can_sense(dev, port) ?
-				       CX_PORT_AUTO : port->type;
-		if ((port->supported_types & CX_PORT_IB) && !port->ib_mtu)
-			err = cx_refuse(dev, "port %u: ib_mtu is 0, and 1 to %u is allowed",
-					number, IB_MTU_4096);
-	}
-	return err;
-}
-
-/* What is at the other end of the cable, or CX_PORT_NONE if that is not clear. */
-u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port)
-{
+	struct mad_request req = { .mad = *(const struct ib_mad *)request };
 	struct cx_mlx4_cmd cmd = {
-		.opcode = MLX4_CMD_SENSE_PORT,
-		.in_modifier = port->number,
-		.idle = true,
+		.opcode = MLX4_CMD_MAD_IFC,
+		.in_modifier = port,
+		/* Anyone on the subnet can send a packet that firmware drops. */
+		.quiet = wc,
+		CX_MLX4_IN(&req),
+		CX_MLX4_OUT((struct ib_mad *)reply),
 	};
 
-	if (!cx_mlx4_can_sense(dev, port))
-		return CX_PORT_NONE;
-	if (cx_mlx4_exec(to_cx_mlx4(dev), &cmd) || !cx_mlx4_is_one_type(cmd.out_value))
-		return CX_PORT_NONE;
-	return cmd.out_value;
-}
+	if (flags & IB_MAD_IGNORE_MKEY)
+		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_MKEY;
+	if (flags & IB_MAD_IGNORE_BKEY)
+		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_BKEY;
 
-int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
-{
-	const struct cx_port *port;
-
-	cx_for_each_active_port(dev, port) {
-		u8 *type = &types[port->number - 1];
-
-		if (*type != CX_PORT_AUTO)
-			continue;
-		if (!cx_mlx4_can_sense(dev, port))
-			return cx_refuse(dev, "this card cannot sense the link type of port %u",
-					 port->number);
-		*type = port->type;
+	if (wc) {
+		cmd.op_modifier |= CX_MLX4_MAD_HAS_ORIGIN;
+		cmd.in_modifier |= (u32)ib_lid_cpu16(wc->slid) << ORIGIN_LID_SHIFT;
+		req.qpn = cpu_to_be32(wc->qp->qp_num);
+		req.source_qpn = cpu_to_be32(wc->src_qp);
+		req.sl = wc->sl << ORIGIN_SL_SHIFT;
+		req.grh_and_path_bits = wc->dlid_path_bits |
+					(wc->wc_flags & IB_WC_GRH ? ORIGIN_GRH : 0);
+		req.pkey_index = cpu_to_be16(wc->pkey_index);
+		if (grh)
+			req.grh = *grh;
 	}
-	if (hweight_long(dev->active_ports) > 1 && types[0] != types[1] &&
-	    !cx_mlx4_ports_may_differ(dev))
-		return cx_refuse(dev, "this card needs both of its ports to have one type");
-	return 0;
+	return cx_mlx4_exec(mdev, &cmd);
 }
-
-/* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
-static int cx_mlx4_query_extras(struct cx_dev *dev, const struct cx_port *port)
-{
-	struct page_name name = cx_mlx4_page_name("port_config", port->number);
-	u8 type;
-	int err;
-
-	err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
-		.opcode = MLX4_CMD_MOD_STAT_CFG,
-		.op_modifier = CONFIG_QUERY,
-		.in_modifier = port->number << CONFIG_PORT_SHIFT,
-		.quiet = true,
-	});
-	if (err == -ENOMEM || cx_dead(dev))
-		return err;
-
-	if (port->possible_types != CX_PORT_AUTO)
-		return 0;
-	type = cx_mlx4_sense_port(dev, port);
-	name = cx_mlx4_page_name("sense_port", port->number);
-	return cx_page_store(dev, name.text, &type, sizeof(type));
-}
-
-/* Follows QUERY_DEV_CAP, and ends with everything decoded. */
-int cx_mlx4_ports_query(struct cx_dev *dev)
-{
-	struct cx_port *port;
-	u32 number;
-	int err;
-
-	err = cx_mlx4_decode_port_count(dev);
-	for (number = 1; !err && number <= dev->caps.num_ports; number++) {
-		struct page_name name = cx_mlx4_page_name("query_port", number);
-
-		err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
-			.opcode = MLX4_CMD_QUERY_PORT,
-			.in_modifier = number,
-		});
-	}
-	err = err ?: cx_decode_caps(dev);
-	for (number = 1; !err && (port = cx_port(dev, number)); number++) {
-		if (port->type)
-			err = cx_mlx4_query_extras(dev, port);
-		else
-			cx_warn(dev, "port %u is unused: firmware allows it no link type; set one with mstconfig\n",
-				number);
-	}
-	return err ?: cx_decode_caps(dev);
-}
+EXPORT_SYMBOL_GPL(cx_mlx4_mad);
 
 int cx_mlx4_smp_get(struct cx_mlx4_dev *mdev, u32 port, struct ib_smp *smp)
 {
+	int err;
+
 	ib_init_query_mad(smp);
-	return cx_mlx4_run(mdev, MAD_IFC, port, CX_MLX4_IN(smp), CX_MLX4_OUT(smp),
-			   .op_modifier = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY) ?:
-	       smp->status ? -EIO : 0;
-}
-EXPORT_SYMBOL_GPL(cx_mlx4_smp_get);
-
-/* A port works without its mask, which only announces optional features. */
-static void cx_mlx4_read_cap_mask(struct cx_mlx4_dev *mdev, struct cx_port *port)
-{
-	struct ib_smp smp = {
-		.attr_id = IB_SMP_ATTR_PORT_INFO,
-		.attr_mod = cpu_to_be32(port->number),
-	};
-	int err;
-
-	err = cx_mlx4_smp_get(mdev, port->number, &smp);
-	if (!err)
-		port->default_cap_mask =
-			get_unaligned_be32(smp.data + offsetof(struct ib_port_info, cap_mask));
-	else if (!cx_dead(&mdev->dev))
-		cx_warn(&mdev->dev, "port %u: cannot read its capability mask (%pe); using %#x\n",
-			port->number, ERR_PTR(err), port->default_cap_mask);
-}
-
-/* The port's buffers are shared by its VLs, so a large MTU may leave fewer. */
-static int cx_mlx4_configure_ib(struct cx_mlx4_dev *mdev, struct cx_port *port)
-{
-	struct cx_mlx4_ib_port_config config = {
-		.cap_mask = cpu_to_be32(port->default_cap_mask),
-	};
-	u32 mtu = cx_port_ib_mtu(&mdev->dev, port);
-	int err = -ENOMEM;
-	u32 vls;
-
-	for (vls = MOST_VLS; vls && (err == -ENOMEM || err == -ERANGE); vls /= 2) {
-		config.flags = cpu_to_be32(SET_MTU | FIELD_PREP(MTU_CAP, mtu) |
-					   SET_VLS | FIELD_PREP(VL_COUNT, vls));
-		err = cx_mlx4_run(mdev, SET_PORT, port->number, CX_MLX4_IN(&config),
-				  .op_modifier = MLX4_SET_PORT_IB_OPCODE, .quiet = vls > 1);
-	}
-	return err;
-}
-
-/* An InfiniBand link stays down after this, until its QP0 can receive. */
-int cx_mlx4_ports_configure(struct cx_dev *dev)
-{
-	struct cx_mlx4_dev *mdev = to_cx_mlx4(dev);
-	struct cx_port *port;
-	int err;
-
-	cx_for_each_active_port(dev, port) {
-		if (port->type != CX_PORT_IB)
-			continue;
-		cx_mlx4_read_cap_mask(mdev, port);
-		err = cx_mlx4_configure_ib(mdev, port);
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
-/* The start of what QUERY_PORT answers. */
-struct port_status {
-	u8 flags;
-	u8 reserved[4];
-	u8 speed;
-};
-
-#define STATUS_LINK_UP	BIT(7)
-#define SPEED_CODE	0x6f
-
-static const struct {
-	u8 code;
-	u8 lanes;
-	u16 mbps;
-} eth_speeds[] = {
-	{ 0x04, 1, 100 },
-	{ 0x02, 1, 1000 },
-	{ 0x00, 1, 10000 },	/* XAUI */
-	{ 0x01, 1, 10000 },	/* XFI */
-	{ 0x08, 2, 20000 },
-	{ 0x40, 4, 40000 },
-	{ 0x20, 4, 56000 },
-};
-
-int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link)
-{
-	struct port_status status;
-	unsigned int i;
-	int err;
-
-	err = cx_mlx4_run(to_cx_mlx4(dev), QUERY_PORT, port->number, CX_MLX4_OUT(&status));
+	err = cx_mlx4_run(mdev, MAD_IFC, port, CX_MLX4_IN(smp), CX_MLX4_OUT(smp),
+			  .op_modifier = CX_MLX4_MAD_IGNORE_MKEY | CX_MLX4_MAD_IGNORE_BKEY);
 	if (err)
 		return err;
-
-	*link = (struct cx_link){ .up = status.flags & STATUS_LINK_UP };
-	for (i = 0; i < ARRAY_SIZE(eth_speeds); i++) {
-		if (eth_speeds[i].code == (status.speed & SPEED_CODE)) {
-			link->mbps = eth_speeds[i].mbps;
-			link->lanes = eth_speeds[i].lanes;
-		}
-	}
-	return 0;
+	return smp->status ? -EIO : 0;
 }
+
+/**
+ * cx_mlx4_node_desc_set() - have firmware tell the subnet manager of a new description
+ * @mdev: the function
+ * @desc: %IB_DEVICE_NODE_DESC_MAX bytes
+ *
+ * Old firmware refuses, which is not logged.
+ */
+int cx_mlx4_node_desc_set(struct cx_mlx4_dev *mdev, const char *desc)
+{
+	return cx_mlx4_run(mdev, SET_NODE, SET_NODE_DESC, .quiet = true,
+			   .in = desc, .in_size = IB_DEVICE_NODE_DESC_MAX);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_node_desc_set);
+
+/**
+ * cx_mlx4_port_caps_set() - set an InfiniBand port's PortInfo:CapabilityMask
+ * @mdev: the function
+ * @port: its number
+ * @cap_mask: the whole mask
+ * @reset_qkey_violations: also clear that counter
+ */
+int cx_mlx4_port_caps_set(struct cx_mlx4_dev *mdev, u32 port, u32 cap_mask,
+			  bool reset_qkey_violations)
+{
+	struct cx_mlx4_ib_port_config config = {
+		.flags = cpu_to_be32(reset_qkey_violations ? RESET_QKEY_VIOLATIONS : 0),
+		.cap_mask = cpu_to_be32(cap_mask),
+	};
+
+	return cx_mlx4_run(mdev, SET_PORT, port, .op_modifier = MLX4_SET_PORT_IB_OPCODE,
+			   CX_MLX4_IN(&config));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_port_caps_set);
 
 int cx_mlx4_set_eth_port(struct cx_mlx4_dev *mdev, u32 port, u8 what, const void *in,
 			 size_t size)
@@ -352,4 +131,109 @@ int cx_mlx4_set_eth_port(struct cx_mlx4_dev *mdev, u32 port, u8 what, const void
 	return cx_mlx4_run(mdev, SET_PORT, what << BITS_PER_BYTE | port,
 			   .op_modifier = MLX4_SET_PORT_ETH_OPCODE, .in = in, .in_size = size);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_set_eth_port);
+
+/* An entry on firmware that has RoCE v2. Before that, it is the GID alone. */
+struct typed_gid {
+	union ib_gid gid;
+	u8 reserved0[10];
+	u8 is_ipv6;
+	u8 version;			/* 0 for RoCE v1 */
+	u8 reserved1[4];
+};
+
+/* The start of CONFIG_DEV's input. */
+struct device_config {
+	__be32 valid;
+	u8 reserved[18];
+	__be16 roce_udp_port;
+};
+
+#define VALID_ROCE_UDP_PORT	BIT(3)
+
+/**
+ * cx_mlx4_gids_set() - replace a RoCE port's GID table
+ * @mdev: the function
+ * @port: its number
+ * @gids: every entry; an empty one is zeros
+ */
+int cx_mlx4_gids_set(struct cx_mlx4_dev *mdev, u32 port,
+		     const struct cx_mlx4_gid gids[MLX4_MAX_PORT_GIDS])
+{
+	size_t size = mdev->caps.roce_v2 ? sizeof(struct typed_gid) : sizeof(union ib_gid);
+	u8 what = mdev->caps.roce_v2 ? MLX4_SET_PORT_ROCE_ADDR : MLX4_SET_PORT_GID_TABLE;
+	/* A removal must not fail, or the card would go on using the address. */
+	void *table __free(kfree) = kmalloc_array(MLX4_MAX_PORT_GIDS, size,
+						  GFP_KERNEL | __GFP_NOFAIL);
+
+	for (unsigned int i = 0; i < MLX4_MAX_PORT_GIDS; i++) {
+		struct typed_gid entry = { .gid = gids[i].gid };
+
+		if (gids[i].v2) {
+			entry.version = 2;
+			entry.is_ipv6 = !ipv6_addr_v4mapped((const void *)&entry.gid);
+		}
+		memcpy(table + i * size, &entry, size);
+	}
+	return cx_mlx4_set_eth_port(mdev, port, what, table, MLX4_MAX_PORT_GIDS * size);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_gids_set);
+
+/**
+ * cx_mlx4_roce_v2_enable() - have the card take UDP packets for RoCE v2's port as its own
+ * @mdev: the function
+ */
+int cx_mlx4_roce_v2_enable(struct cx_mlx4_dev *mdev)
+{
+	static const struct device_config config = {
+		.valid = cpu_to_be32(VALID_ROCE_UDP_PORT),
+		.roce_udp_port = cpu_to_be16(ROCE_V2_UDP_DPORT),
+	};
+
+	return cx_mlx4_run(mdev, CONFIG_DEV, 0, CX_MLX4_IN(&config));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_roce_v2_enable);
+
+/* The data of a vendor's attribute, which reads the module in a port. */
+struct module_read {
+	u8 i2c_address;
+	u8 page;
+	__be16 offset;
+	u8 reserved0[2];
+	__be16 size;
+	u8 reserved1[8];
+	u8 data[48];
+};
+
+#define ATTR_MODULE	0xff60
+
+/**
+ * cx_mlx4_module_read() - read the memory of the module in a port
+ * @mdev: the function
+ * @port: its number
+ * @i2c_address: of the module's device
+ * @page: of its memory
+ * @offset: in that page
+ * @size: the bytes wanted
+ * @data: takes them
+ *
+ * Return: the bytes read, which may be fewer, or an errno.
+ */
+int cx_mlx4_module_read(struct cx_mlx4_dev *mdev, u32 port, u8 i2c_address, u8 page, u16 offset,
+			u16 size, u8 *data)
+{
+	struct ib_smp smp = { .attr_id = cpu_to_be16(ATTR_MODULE) };
+	struct module_read *read = (void *)smp.data;
+	int err;
+
+	size = min_t(u16, size, sizeof(read->data));
+	read->i2c_address = i2c_address;
+	read->page = page;
+	read->offset = cpu_to_be16(offset);
+	read->size = cpu_to_be16(size);
+	err = cx_mlx4_smp_get(mdev, port, &smp);
+	if (err)
+		return err;
+	memcpy(data, read->data, size);
+	return size;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_module_read);

@@ -7,8 +7,11 @@
 #include <linux/maple_tree.h>
 #include <linux/sizes.h>
 
-#include <connectx/mlx4.h>
+#include <connectx/mlx4/cq.h>
+#include <connectx/mlx4/qp.h>
+#include <connectx/mlx4/steering.h>
 
+#include "cmd.h"
 #include "core/core.h"
 
 /* The size of each page that a QUERY command answers with. */
@@ -137,7 +140,7 @@ struct cx_mlx4_priv {
 
 	struct ida numbers[CX_MLX4_KINDS];
 	u32 next_number[CX_MLX4_KINDS];
-	atomic_t key_variant;
+	atomic_t key_tag;
 	struct mutex mtt_lock;		/* makes a search and its claim one step */
 	struct maple_tree mtts;
 	struct mutex group_lock;	/* protects the next two, and the card's copy */
@@ -238,12 +241,14 @@ int cx_mlx4_health_start(struct cx_dev *dev);
 void cx_mlx4_health_stop(struct cx_dev *dev);
 void cx_mlx4_check_health(struct cx_dev *dev);
 
-/* port.c */
+/* port_pages.c */
 int cx_mlx4_ports_decode(struct cx_dev *dev);
 int cx_mlx4_ports_query(struct cx_dev *dev);
 int cx_mlx4_ports_configure(struct cx_dev *dev);
 int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types);
 u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port);
+
+/* link.c */
 int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
 
 #endif

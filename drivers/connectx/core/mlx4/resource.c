@@ -45,6 +45,14 @@ static void cx_mlx4_res_release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kin
 	ida_free(&priv->numbers[kind], number);
 }
 
+/**
+ * cx_mlx4_res_alloc() - take a free number, with memory behind its context
+ * @mdev: the function
+ * @kind: of object
+ * @number: set to its number
+ *
+ * Return: -ENOMEM also if all are taken.
+ */
 int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
@@ -69,6 +77,12 @@ int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *num
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_res_alloc);
 
+/**
+ * cx_mlx4_res_free() - give back the number of an object that the card no longer has
+ * @mdev: the function
+ * @kind: of object
+ * @number: its number
+ */
 void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number)
 {
 	cx_mlx4_res_release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);

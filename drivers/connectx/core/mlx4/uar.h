@@ -6,7 +6,7 @@
 #ifndef CX_CORE_MLX4_UAR_H
 #define CX_CORE_MLX4_UAR_H
 
-#include <connectx/mlx4.h>
+#include <connectx/mlx4/device.h>
 
 /* So much at the start of BAR 2 serves the event queues' doorbells. */
 #define CX_MLX4_EQ_DOORBELL_BYTES	(128 * CX_MLX4_PAGE_SIZE)

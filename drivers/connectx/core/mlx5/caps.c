@@ -40,10 +40,10 @@ static void *cx_mlx5_caps_fetch(struct cx_dev *dev, enum mlx5_cap_type type,
 	if (!out)
 		return ERR_PTR(-ENOMEM);
 	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
-	err = cx_mlx5_run(to_cx_mlx5(dev), in, sizeof(in), out, MESSAGE_BYTES) ?:
-	      cx_page_store(dev, name,
-			    MLX5_ADDR_OF(query_hca_cap_out, out, capability),
-			    PAGE_BYTES);
+	err = cx_mlx5_run(to_cx_mlx5(dev), in, sizeof(in), out, MESSAGE_BYTES);
+	if (!err)
+		err = cx_page_store(dev, name, MLX5_ADDR_OF(query_hca_cap_out, out, capability),
+				    PAGE_BYTES);
 	kvfree(out);
 	return err ? ERR_PTR(err) : cx_page_find(dev, name)->data;
 }
@@ -156,9 +156,12 @@ int cx_mlx5_caps_choose(struct cx_dev *dev)
 static int cx_mlx5_fetch_adapter(struct cx_dev *dev)
 {
 	u32 out[MLX5_ST_SZ_DW(query_adapter_out)];
+	int err;
 
-	return cx_mlx5_query(to_cx_mlx5(dev), MLX5_CMD_OP_QUERY_ADAPTER, 0, out, sizeof(out)) ?:
-	       cx_page_store(dev, "adapter",
+	err = cx_mlx5_query(to_cx_mlx5(dev), MLX5_CMD_OP_QUERY_ADAPTER, out, sizeof(out));
+	if (err)
+		return err;
+	return cx_page_store(dev, "adapter",
 			     MLX5_ADDR_OF(query_adapter_out, out, query_adapter_struct),
 			     MLX5_ST_SZ_BYTES(query_adapter_param_block));
 }
@@ -195,5 +198,11 @@ int cx_mlx5_caps_read(struct cx_dev *dev)
 	err = cx_mlx5_fetch_general_2(dev);
 	if (err)
 		return err;
-	return cx_mlx5_fetch_ethernet(dev) ?: cx_mlx5_fetch_adapter(dev) ?: cx_decode_caps(dev);
+	err = cx_mlx5_fetch_ethernet(dev);
+	if (err)
+		return err;
+	err = cx_mlx5_fetch_adapter(dev);
+	if (err)
+		return err;
+	return cx_decode_caps(dev);
 }

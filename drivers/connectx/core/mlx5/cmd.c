@@ -60,6 +60,7 @@ static const struct {
 	OP(DEALLOC_TRANSPORT_DOMAIN), OP(CREATE_TIS), OP(DESTROY_TIS),
 	OP(CREATE_TIR), OP(DESTROY_TIR), OP(CREATE_SQ), OP(MODIFY_SQ),
 	OP(DESTROY_SQ), OP(CREATE_RQ), OP(MODIFY_RQ), OP(DESTROY_RQ),
+	OP(CREATE_RQT), OP(MODIFY_RQT), OP(DESTROY_RQT),
 	OP(CREATE_FLOW_TABLE), OP(DESTROY_FLOW_TABLE), OP(SET_FLOW_TABLE_ROOT),
 	OP(CREATE_FLOW_GROUP), OP(DESTROY_FLOW_GROUP), OP(SET_FLOW_TABLE_ENTRY),
 	OP(DELETE_FLOW_TABLE_ENTRY), OP(SET_L2_TABLE_ENTRY),
@@ -382,7 +383,6 @@ int cx_mlx5_exec(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cmd *cmd)
 		 cx_back_off(&tries));
 	return cx_mlx5_check_status(&mdev->dev, cmd);
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_exec);
 
 /* Newer firmware says how long it may take: a count of ms, s, min or hours. */
 static unsigned int cx_mlx5_timeout_ms(const void *field)
@@ -456,7 +456,9 @@ int cx_mlx5_cmdq_start(struct cx_dev *dev)
 		init_waitqueue_head(&q->slot[i].answered);
 	}
 
-	err = cx_buf_alloc(dev, &q->spare, PAGE_SIZE) ?: cx_mlx5_cmd_announce(priv);
+	err = cx_buf_alloc(dev, &q->spare, PAGE_SIZE);
+	if (!err)
+		err = cx_mlx5_cmd_announce(priv);
 	if (err)
 		cx_mlx5_cmdq_stop(dev);
 	return err;

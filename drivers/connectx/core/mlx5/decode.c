@@ -189,8 +189,9 @@ int cx_mlx5_decode_segment(struct cx_dev *dev)
 	struct cx_mlx5_cmdq *q = &cx_mlx5_priv_of(dev)->cmdq;
 	int err;
 
-	err = cx_decode(dev, "init_segment", version_rows, &dev->caps) ?:
-	      cx_decode(dev, "init_segment", queue_rows, q);
+	err = cx_decode(dev, "init_segment", version_rows, &dev->caps);
+	if (!err)
+		err = cx_decode(dev, "init_segment", queue_rows, q);
 	if (!err && q->slots * q->stride > MLX5_ADAPTER_PAGE_SIZE)
 		return cx_refuse(dev, "log_cmdq_stride is %u, allowed 6 to %u with %u slots",
 				 ilog2(q->stride),
@@ -217,11 +218,19 @@ static int cx_mlx5_attach_page(struct cx_mlx5_dev *mdev, enum mlx5_cap_type type
 
 static int cx_mlx5_attach_pages(struct cx_mlx5_dev *mdev)
 {
-	return cx_mlx5_attach_page(mdev, MLX5_CAP_GENERAL, "general", true) ?:
-	       cx_mlx5_attach_page(mdev, MLX5_CAP_ETHERNET_OFFLOADS, "ethernet",
-				   MLX5_CAP_GEN(mdev, eth_net_offloads)) ?:
-	       cx_mlx5_attach_page(mdev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(mdev, atomic)) ?:
-	       cx_mlx5_attach_page(mdev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(mdev, roce));
+	int err;
+
+	err = cx_mlx5_attach_page(mdev, MLX5_CAP_GENERAL, "general", true);
+	if (err)
+		return err;
+	err = cx_mlx5_attach_page(mdev, MLX5_CAP_ETHERNET_OFFLOADS, "ethernet",
+				  MLX5_CAP_GEN(mdev, eth_net_offloads));
+	if (err)
+		return err;
+	err = cx_mlx5_attach_page(mdev, MLX5_CAP_ATOMIC, "atomic", MLX5_CAP_GEN(mdev, atomic));
+	if (err)
+		return err;
+	return cx_mlx5_attach_page(mdev, MLX5_CAP_ROCE, "roce", MLX5_CAP_GEN(mdev, roce));
 }
 
 /* Were a UAR smaller than a system page, processes could ring for each other. */
@@ -320,7 +329,7 @@ u8 cx_mlx5_ib_widths(u16 widths)
 	       (widths & MLX5_PTYS_WIDTH_8X ? IB_WIDTH_8X : 0) |
 	       (widths & MLX5_PTYS_WIDTH_12X ? IB_WIDTH_12X : 0);
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_ib_widths);
+EXPORT_SYMBOL_IF_KUNIT(cx_mlx5_ib_widths);
 
 static int cx_mlx5_decode_ib_port(struct cx_mlx5_dev *mdev, struct cx_port *port,
 				  struct cx_mlx5_port *own)
@@ -336,11 +345,15 @@ static int cx_mlx5_decode_ib_port(struct cx_mlx5_dev *mdev, struct cx_port *port
 
 	/* For a function that may not read PMTU. */
 	port->ib_mtu = ib_mtu_enum_to_int(IB_MTU_4096);
-	err = cx_mlx5_port_page(dev, port, "vport", vport_rows, port) ?:
-	      cx_mlx5_port_page(dev, port, "vport", vport_own_rows, own) ?:
-	      cx_mlx5_port_page(dev, port, "ptys", ptys_rows, port) ?:
-	      cx_mlx5_port_page(dev, port, "pvlc", pvlc_rows, port) ?:
-	      cx_mlx5_port_page(dev, port, "pmtu", ib_mtu_rows, port);
+	err = cx_mlx5_port_page(dev, port, "vport", vport_rows, port);
+	if (!err)
+		err = cx_mlx5_port_page(dev, port, "vport", vport_own_rows, own);
+	if (!err)
+		err = cx_mlx5_port_page(dev, port, "ptys", ptys_rows, port);
+	if (!err)
+		err = cx_mlx5_port_page(dev, port, "pvlc", pvlc_rows, port);
+	if (!err)
+		err = cx_mlx5_port_page(dev, port, "pmtu", ib_mtu_rows, port);
 	port->ib_mtu = ib_mtu_int_to_enum(port->ib_mtu);
 	port->widths = cx_mlx5_ib_widths(port->widths);
 	/* PortInfo has codes 1 to 5, for 1, 2, 4, 8 and 15 virtual lanes. */
@@ -368,9 +381,15 @@ static int cx_mlx5_decode_eth_port(struct cx_mlx5_dev *mdev, struct cx_port *por
 	if (cx_has(dev, CX_F_ROCE) && cx_page_find(dev, "roce"))
 		err = cx_decode(dev, "roce", roce_rows, port);
 
-	return err ?: cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_rows, port) ?:
-	       cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_own_rows, own) ?:
-	       cx_mlx5_port_page(dev, port, "pmtu", eth_mtu_rows, port);
+	if (err)
+		return err;
+	err = cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_rows, port);
+	if (err)
+		return err;
+	err = cx_mlx5_port_page(dev, port, "nic_vport", nic_vport_own_rows, own);
+	if (err)
+		return err;
+	return cx_mlx5_port_page(dev, port, "pmtu", eth_mtu_rows, port);
 }
 
 static int cx_mlx5_decode_port(struct cx_mlx5_dev *mdev, struct cx_port *port)
@@ -398,13 +417,25 @@ int cx_mlx5_decode(struct cx_dev *dev)
 	int err;
 
 	memset(&mdev->caps, 0, sizeof(mdev->caps));
-	err = cx_mlx5_decode_segment(dev)				  ?:
-		      cx_decode(dev, "general", general_rows, &dev->caps) ?:
-		      cx_decode(dev, "general", own_rows, &mdev->caps)	  ?:
-		      cx_mlx5_attach_pages(mdev)			  ?:
-		      cx_mlx5_decode_uars(mdev)				  ?:
-		      cx_mlx5_decode_adapter(mdev)			  ?:
-		      cx_ports_alloc(dev, MLX5_CAP_GEN(mdev, num_ports));
+	err = cx_mlx5_decode_segment(dev);
+	if (err)
+		return err;
+	err = cx_decode(dev, "general", general_rows, &dev->caps);
+	if (err)
+		return err;
+	err = cx_decode(dev, "general", own_rows, &mdev->caps);
+	if (err)
+		return err;
+	err = cx_mlx5_attach_pages(mdev);
+	if (err)
+		return err;
+	err = cx_mlx5_decode_uars(mdev);
+	if (err)
+		return err;
+	err = cx_mlx5_decode_adapter(mdev);
+	if (err)
+		return err;
+	err = cx_ports_alloc(dev, MLX5_CAP_GEN(mdev, num_ports));
 	if (err)
 		return err;
 	err = cx_mlx5_decode_general_2(mdev);

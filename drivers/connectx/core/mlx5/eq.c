@@ -11,19 +11,14 @@ int cx_mlx5_eq_create(struct cx_eq *eq)
 	u32 in[MLX5_ST_SZ_DW(create_eq_in)] = {};
 	void *eqc = MLX5_ADDR_OF(create_eq_in, in, eq_context_entry);
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(eq->dev);
-	int err;
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_EQ, 0);
 	MLX5_SET64(create_eq_in, in, event_bitmask[0], eq->events);
 	MLX5_SET(eqc, eqc, intr, eq->vector);
 	MLX5_SET(eqc, eqc, uar_page, mdev->uar.number);
 	MLX5_SET(eqc, eqc, log_eq_size, ilog2(eq->entries));
 	MLX5_SET(eqc, eqc, log_page_size, PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT);
-	err = cx_mlx5_create(mdev, in, sizeof(in), &eq->buf.pages, &eq->number);
-
-	eq->number %= CX_MLX5_MOST_EQS;
 	eq->doorbell = mdev->doorbells;
-	return err;
+	return cx_mlx5_create(mdev, CX_MLX5_EQ, 0, in, sizeof(in), &eq->buf.pages, &eq->number);
 }
 
 void cx_mlx5_eq_destroy(struct cx_eq *eq)
@@ -33,7 +28,7 @@ void cx_mlx5_eq_destroy(struct cx_eq *eq)
 	mutex_lock(&priv->suspect_lock);
 	clear_bit(eq->number, priv->suspect_eqs);
 	mutex_unlock(&priv->suspect_lock);
-	cx_mlx5_destroy_or_reset(&priv->mdev, MLX5_CMD_OP_DESTROY_EQ, eq->number);
+	cx_mlx5_destroy(&priv->mdev, CX_MLX5_EQ, 0, eq->number);
 }
 
 void cx_mlx5_eq_ring(struct cx_eq *eq, bool arm)
@@ -70,7 +65,7 @@ static bool cx_mlx5_eq_overflowed(struct cx_mlx5_priv *priv, u32 number)
 
 	mutex_lock(&priv->suspect_lock);
 	if (test_and_clear_bit(number, priv->suspect_eqs) &&
-	    !cx_mlx5_query(&priv->mdev, MLX5_CMD_OP_QUERY_EQ, number, out, sizeof(out)))
+	    !cx_mlx5_run_on(&priv->mdev, MLX5_CMD_OP_QUERY_EQ, 0, number, out, sizeof(out)))
 		failed = MLX5_GET(query_eq_out, out, eq_context_entry.status);
 	mutex_unlock(&priv->suspect_lock);
 	return failed;
@@ -90,31 +85,6 @@ void cx_mlx5_eqs_check(struct cx_mlx5_priv *priv)
 	}
 }
 
-/* Every kernel queue rings on this one page, with single uncached stores. */
-int cx_mlx5_doorbells_start(struct cx_dev *dev)
-{
-	struct cx_mlx5_dev *mdev = to_cx_mlx5(dev);
-	int err;
-
-	mutex_init(&cx_mlx5_priv_of(dev)->suspect_lock);
-	err = cx_mlx5_uar_alloc(mdev, &mdev->uar);
-	if (err)
-		return err;
-	mdev->doorbells = ioremap(mdev->uar.address, PAGE_SIZE);
-	if (mdev->doorbells)
-		return 0;
-	cx_mlx5_uar_free(mdev, &mdev->uar);
-	return -ENOMEM;
-}
-
-void cx_mlx5_doorbells_stop(struct cx_dev *dev)
-{
-	struct cx_mlx5_dev *mdev = to_cx_mlx5(dev);
-
-	iounmap(mdev->doorbells);
-	cx_mlx5_uar_free(mdev, &mdev->uar);
-}
-
 /*
  * No other command is in flight when this queue opens or closes, as firmware
  * requires. A caller that finds its answer before the event can post again, so
@@ -125,6 +95,7 @@ int cx_mlx5_command_events_start(struct cx_dev *dev)
 	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	int err;
 
+	mutex_init(&priv->suspect_lock);
 	err = cx_eq_open(dev, &priv->command_eq, 2 * priv->cmdq.slots,
 			 CX_MLX5_EVENT(CMD));
 	priv->cmdq.by_event = !err;

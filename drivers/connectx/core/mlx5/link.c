@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An Ethernet port's link. */
+/* A port's link: its modes, its state, and the switch for it. */
 #include <linux/mlx5/port.h>
+#include <linux/mlx5/vport.h>
+
+#include <connectx/mlx5/port.h>
 
 #include "priv.h"
 
@@ -33,32 +36,102 @@ static const struct cx_mlx5_eth_mode extended_modes[] = {
 	{}
 };
 
-const struct cx_mlx5_eth_mode *cx_mlx5_eth_modes(const void *ptys)
+int cx_mlx5_read_ptys(struct cx_mlx5_dev *mdev, const struct cx_port *port, void *ptys)
 {
-	return MLX5_GET(ptys_reg, ptys, ext_eth_proto_capability) ? extended_modes : first_modes;
+	memset(ptys, 0, MLX5_ST_SZ_BYTES(ptys_reg));
+	MLX5_SET(ptys_reg, ptys, local_port, port->number);
+	MLX5_SET(ptys_reg, ptys, proto_mask,
+		 port->type == CX_PORT_IB ? MLX5_PTYS_IB : MLX5_PTYS_EN);
+	return cx_mlx5_reg_read(mdev, MLX5_REG_PTYS, ptys, MLX5_ST_SZ_BYTES(ptys_reg));
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_eth_modes);
+
+/* Newer firmware has a second set of mode fields, and uses only that. */
+#define ETH_PROTO(field)	(extended ? MLX5_GET(ptys_reg, reg, ext_eth_proto_##field) : \
+					    MLX5_GET(ptys_reg, reg, eth_proto_##field))
+
+/**
+ * cx_mlx5_ptys_query() - read a link's modes
+ * @mdev: the function
+ * @port: the port
+ * @ptys: takes them. Only the members for the port's type mean anything.
+ */
+int cx_mlx5_ptys_query(struct cx_mlx5_dev *mdev, const struct cx_port *port,
+		       struct cx_mlx5_ptys *ptys)
+{
+	u32 reg[MLX5_ST_SZ_DW(ptys_reg)];
+	bool extended;
+	int err;
+
+	err = cx_mlx5_read_ptys(mdev, port, reg);
+	if (err)
+		return err;
+
+	extended = MLX5_GET(ptys_reg, reg, ext_eth_proto_capability);
+	*ptys = (struct cx_mlx5_ptys) {
+		.ib_width = cx_mlx5_ib_widths(MLX5_GET(ptys_reg, reg, ib_link_width_oper)),
+		.ib_speed = MLX5_GET(ptys_reg, reg, ib_proto_oper),
+		.modes = extended ? extended_modes : first_modes,
+		.supported = ETH_PROTO(capability),
+		.advertised = ETH_PROTO(admin),
+		.active = ETH_PROTO(oper),
+		.connector = MLX5_GET(ptys_reg, reg, connector_type),
+		.autoneg = !MLX5_GET(ptys_reg, reg, an_disable_admin),
+	};
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_ptys_query);
+
+/* Where the card's switch has a state for the uplink, it must agree. */
+static void cx_mlx5_uplink_set(struct cx_mlx5_dev *mdev, bool up)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_vport_state_in)] = {};
+
+	if (!MLX5_CAP_GEN(mdev, uplink_follow) || !MLX5_CAP_GEN(mdev, eswitch_manager))
+		return;
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_VPORT_STATE, MLX5_VPORT_STATE_OP_MOD_UPLINK);
+	MLX5_SET(modify_vport_state_in, in, admin_state,
+		 up ? MLX5_VPORT_ADMIN_STATE_AUTO : MLX5_VPORT_ADMIN_STATE_DOWN);
+	cx_mlx5_command(mdev, in, sizeof(in));
+}
+
+/**
+ * cx_mlx5_link_set() - switch an Ethernet link on or off
+ * @mdev: the function
+ * @port: the port
+ * @up: which
+ *
+ * A port that others share may refuse, and then has whatever link they give it.
+ */
+void cx_mlx5_link_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, bool up)
+{
+	CX_MLX5_PORT_REG(paos_reg, paos, port);
+
+	if (mdev->dev.id->vf)
+		return;
+	MLX5_SET(paos_reg, paos, ase, 1);
+	MLX5_SET(paos_reg, paos, admin_status, up ? MLX5_PORT_UP : MLX5_PORT_DOWN);
+	cx_mlx5_write(mdev, PAOS, paos);
+	cx_mlx5_uplink_set(mdev, up);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_link_set);
 
 static int cx_mlx5_query_speed(struct cx_dev *dev, const struct cx_port *port,
 			       struct cx_link *link)
 {
-	u32 ptys[MLX5_ST_SZ_DW(ptys_reg)];
 	const struct cx_mlx5_eth_mode *mode;
-	u32 active;
+	struct cx_mlx5_ptys ptys;
 	int err;
 
-	err = cx_mlx5_read_ptys(to_cx_mlx5(dev), port, ptys);
+	err = cx_mlx5_ptys_query(to_cx_mlx5(dev), port, &ptys);
 	if (err)
 		return err;
 
-	active = CX_MLX5_ETH_PROTO(ptys, oper);
-	mode = cx_mlx5_eth_modes(ptys);
-	while (mode->bits && !(mode->bits & active))
+	mode = ptys.modes;
+	while (mode->bits && !(mode->bits & ptys.active))
 		mode++;
-	if (active && !mode->bits)
+	if (ptys.active && !mode->bits)
 		cx_warn_limited(dev, "port %u runs in an unknown Ethernet mode: %seth_proto_oper is %#x\n",
-				port->number, cx_mlx5_eth_modes(ptys) == first_modes ? "" : "ext_",
-				active);
+				port->number, ptys.modes == first_modes ? "" : "ext_", ptys.active);
 
 	link->mbps = mode->mbps;
 	link->lanes = mode->lanes;
@@ -71,8 +144,7 @@ int cx_mlx5_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx
 	u32 state[MLX5_ST_SZ_DW(query_vport_state_out)];
 	int err;
 
-	err = cx_mlx5_query(to_cx_mlx5(dev), MLX5_CMD_OP_QUERY_VPORT_STATE, 0, state,
-			    sizeof(state));
+	err = cx_mlx5_query(to_cx_mlx5(dev), MLX5_CMD_OP_QUERY_VPORT_STATE, state, sizeof(state));
 	if (!err) {
 		link->up = MLX5_GET(query_vport_state_out, state, state) == VPORT_STATE_UP;
 		err = cx_mlx5_query_speed(dev, port, link);

@@ -17,6 +17,7 @@ static int cx_mlx5_read_segment(struct cx_dev *dev)
 	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	__be32 head[CX_MLX5_SEGMENT_HEAD / sizeof(__be32)] = {};
 	struct mlx5_init_seg __iomem *segment = priv->segment;
+	int err;
 
 	/* Only the words that are documented to be readable. */
 	head[0] = cpu_to_be32(ioread32be(&segment->fw_rev));
@@ -24,8 +25,10 @@ static int cx_mlx5_read_segment(struct cx_dev *dev)
 	head[5] = cpu_to_be32(ioread32be(&segment->cmdq_addr_l_sz));
 	priv->embedded = ioread32be(&segment->initializing) & SEGMENT_EMBEDDED;
 
-	return cx_page_store(dev, "init_segment", head, sizeof(head)) ?:
-	       cx_mlx5_decode_segment(dev);
+	err = cx_page_store(dev, "init_segment", head, sizeof(head));
+	if (err)
+		return err;
+	return cx_mlx5_decode_segment(dev);
 }
 
 /* The host's function works only if the Arm side enables it and serves its pages. */
@@ -105,9 +108,9 @@ static int cx_mlx5_enable_hca(struct cx_dev *dev)
 
 static void cx_mlx5_disable_hca(struct cx_dev *dev)
 {
-	cx_reset_on_error(
-		dev, cx_mlx5_switch_function(cx_mlx5_priv_of(dev), MLX5_CMD_OP_DISABLE_HCA, NULL),
-		"DISABLE_HCA");
+	int err = cx_mlx5_switch_function(cx_mlx5_priv_of(dev), MLX5_CMD_OP_DISABLE_HCA, NULL);
+
+	cx_reset_on_error(dev, err, "DISABLE_HCA");
 }
 
 /* Without step 1, firmware hides much of what the card can do. */
@@ -163,7 +166,7 @@ static int cx_mlx5_init_hca(struct cx_dev *dev)
 
 static void cx_mlx5_teardown_hca(struct cx_dev *dev)
 {
-	cx_mlx5_destroy_or_reset(to_cx_mlx5(dev), MLX5_CMD_OP_TEARDOWN_HCA, 0);
+	cx_mlx5_run_or_reset(to_cx_mlx5(dev), MLX5_CMD_OP_TEARDOWN_HCA, 0, 0);
 }
 
 /* Firmware passes this on to the host's management controller, and no more. */

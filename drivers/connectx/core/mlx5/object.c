@@ -1,189 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Firmware's objects. Whatever its kind, an object's number has the same place
- * in every command and answer, so one layout, the PD's, serves for them all.
+ * Firmware's objects. Whatever its type, an object's number ends the third word of
+ * the answer that makes it and of the command that destroys it.
  */
-#include <linux/slab.h>
-
 #include "priv.h"
-#include "uar.h"
 
-/*
- * Firmware may arm a CQ from its doorbell record. This sequence number is not
- * the first, so a new record arms nothing.
- */
-#define NOT_ARMED	(2 << 28)
+/* What follows if firmware will not destroy an object. */
+enum cx_mlx5_refusal {
+	CX_MLX5_LEAK,		/* it reaches no memory, and goes at TEARDOWN_HCA */
+	CX_MLX5_RESET,		/* its memory is about to be freed */
+	CX_MLX5_TELL,		/* its owner keeps it, with its memory, and may try again */
+};
 
-int cx_mlx5_create(struct cx_mlx5_dev *mdev, const void *in, size_t in_size,
-		   struct cx_pages *pages, u32 *number)
+#define TYPE(make, unmake, layout, field, outcome) {					\
+	.create = MLX5_CMD_OP_##make, .destroy = MLX5_CMD_OP_##unmake,			\
+	.bits = __mlx5_bit_sz(layout, field) +						\
+		BUILD_BUG_ON_ZERO(!CX_MLX5_IS_NUMBER(layout, field)),			\
+	.refusal = CX_MLX5_##outcome }
+
+static const struct {
+	u16 create;
+	u16 destroy;
+	u8 bits;		/* of its number */
+	u8 refusal;
+} cx_mlx5_types[] = {
+	[CX_MLX5_PD] = TYPE(ALLOC_PD, DEALLOC_PD, dealloc_pd_in, pd, LEAK),
+	[CX_MLX5_XRCD] = TYPE(ALLOC_XRCD, DEALLOC_XRCD, dealloc_xrcd_in, xrcd, LEAK),
+	[CX_MLX5_TRANSPORT_DOMAIN] = TYPE(ALLOC_TRANSPORT_DOMAIN, DEALLOC_TRANSPORT_DOMAIN,
+					  dealloc_transport_domain_in, transport_domain, LEAK),
+	[CX_MLX5_Q_COUNTER] = TYPE(ALLOC_Q_COUNTER, DEALLOC_Q_COUNTER, dealloc_q_counter_in,
+				   counter_set_id, LEAK),
+	[CX_MLX5_UAR] = TYPE(ALLOC_UAR, DEALLOC_UAR, dealloc_uar_in, uar, LEAK),
+	[CX_MLX5_EQ] = TYPE(CREATE_EQ, DESTROY_EQ, destroy_eq_in, eq_number, RESET),
+	[CX_MLX5_CQ] = TYPE(CREATE_CQ, DESTROY_CQ, destroy_cq_in, cqn, RESET),
+	[CX_MLX5_QP] = TYPE(CREATE_QP, DESTROY_QP, destroy_qp_in, qpn, RESET),
+	[CX_MLX5_SRQ] = TYPE(CREATE_SRQ, DESTROY_SRQ, destroy_srq_in, srqn, RESET),
+	[CX_MLX5_XRC_SRQ] = TYPE(CREATE_XRC_SRQ, DESTROY_XRC_SRQ, destroy_xrc_srq_in, xrc_srqn,
+				 RESET),
+	[CX_MLX5_RMP] = TYPE(CREATE_RMP, DESTROY_RMP, destroy_rmp_in, rmpn, RESET),
+	[CX_MLX5_SQ] = TYPE(CREATE_SQ, DESTROY_SQ, destroy_sq_in, sqn, RESET),
+	[CX_MLX5_RQ] = TYPE(CREATE_RQ, DESTROY_RQ, destroy_rq_in, rqn, RESET),
+	[CX_MLX5_RQT] = TYPE(CREATE_RQT, DESTROY_RQT, destroy_rqt_in, rqtn, LEAK),
+	[CX_MLX5_TIS] = TYPE(CREATE_TIS, DESTROY_TIS, destroy_tis_in, tisn, LEAK),
+	[CX_MLX5_TIR] = TYPE(CREATE_TIR, DESTROY_TIR, destroy_tir_in, tirn, LEAK),
+	[CX_MLX5_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, RESET),
+	[CX_MLX5_MR_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, TELL),
+};
+
+int cx_mlx5_create_with(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, void *in,
+			struct cx_mlx5_cmd cmd, u32 *number)
 {
-	u32 out[MLX5_ST_SZ_DW(alloc_pd_out)];
-	const struct cx_mlx5_cmd cmd = {
-		.in = in, .in_size = in_size, .pages = pages,
-		.out = out, .out_size = sizeof(out),
-	};
-	int err = cx_mlx5_exec(mdev, &cmd);
+	__be32 out[MLX5_ST_SZ_DW(nop_out)];
+	int err;
 
-	if (!err && number)
-		*number = MLX5_GET(alloc_pd_out, out, pd);
+	cx_mlx5_set_header(in, cx_mlx5_types[type].create, 0, uid);
+	cmd.in = in;
+	cmd.out = out;
+	cmd.out_size = sizeof(out);
+	err = cx_mlx5_exec(mdev, &cmd);
+	if (!err)
+		*number = be32_to_cpu(out[2]) & (BIT(cx_mlx5_types[type].bits) - 1);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_create);
 
-int cx_mlx5_alloc(struct cx_mlx5_dev *mdev, u16 opcode, u32 *number)
+/**
+ * cx_mlx5_alloc() - make an object that has no context
+ * @mdev: the function
+ * @type: its type
+ * @uid: the user context that owns it, or 0
+ * @number: set to its number
+ */
+int cx_mlx5_alloc(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 *number)
 {
-	u32 in[MLX5_ST_SZ_DW(alloc_pd_in)] = {};
+	u32 in[MLX5_ST_SZ_DW(nop_in)] = {};
 
-	cx_mlx5_set_opcode(in, opcode, 0);
-	return cx_mlx5_create(mdev, in, sizeof(in), NULL, number);
+	return cx_mlx5_create(mdev, type, uid, in, sizeof(in), NULL, number);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_alloc);
 
-int cx_mlx5_query(struct cx_mlx5_dev *mdev, u16 opcode, u32 number, void *out,
-		  size_t out_size)
+int cx_mlx5_run_on(struct cx_mlx5_dev *mdev, u16 opcode, u16 uid, u32 number, void *out,
+		   size_t out_size)
 {
-	u32 in[MLX5_ST_SZ_DW(dealloc_pd_in)] = {};
+	__be32 in[MLX5_ST_SZ_DW(nop_in)] = { [2] = cpu_to_be32(number & CX_MLX5_NUMBER_MASK) };
 
-	cx_mlx5_set_opcode(in, opcode, 0);
-	MLX5_SET(dealloc_pd_in, in, pd, number);
+	cx_mlx5_set_header(in, opcode, 0, uid);
+	if (!out)
+		return cx_mlx5_command(mdev, in, sizeof(in));
 	return cx_mlx5_run(mdev, in, sizeof(in), out, out_size);
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_query);
 
-int cx_mlx5_run_on(struct cx_mlx5_dev *mdev, u16 opcode, u32 number)
-{
-	u32 out[MLX5_ST_SZ_DW(dealloc_pd_out)];
-
-	return cx_mlx5_query(mdev, opcode, number, out, sizeof(out));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_run_on);
-
-void cx_mlx5_destroy_or_reset(struct cx_mlx5_dev *mdev, u16 opcode, u32 number)
+/* A reset is the last resort, so a lack of resources is waited out first. */
+void cx_mlx5_run_or_reset(struct cx_mlx5_dev *mdev, u16 opcode, u16 uid, u32 number)
 {
 	unsigned int tries = 0;
 	int err;
 
 	do {
-		err = cx_mlx5_run_on(mdev, opcode, number);
+		err = cx_mlx5_run_on(mdev, opcode, uid, number, NULL, 0);
 	} while (err == -ENOMEM && cx_back_off(&tries));
 	if (err)
 		cx_reset_on_error(&mdev->dev, err, cx_mlx5_command_name(opcode));
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_destroy_or_reset);
 
-void cx_mlx5_cq_describe(void *cqc, const struct cx_mlx5_cq_attr *attr)
+/**
+ * cx_mlx5_destroy() - destroy an object; a refusal can reset the card
+ * @mdev: the function
+ * @type: its type
+ * @uid: the user context that owns it, or 0
+ * @number: its number
+ *
+ * If firmware refuses, an object that reaches no memory is left to it. For any other but a
+ * %CX_MLX5_MR_MKEY the function is reset, which ends its DMA.
+ *
+ * Return: 0 once the object's memory may be freed. Only a %CX_MLX5_MR_MKEY can fail, and
+ * is then unchanged.
+ */
+int cx_mlx5_destroy(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 number)
 {
-	MLX5_SET(cqc, cqc, log_cq_size, ilog2(attr->entries));
-	MLX5_SET(cqc, cqc, cqe_sz, attr->cqe_size == 128 ? CQE_STRIDE_128 : CQE_STRIDE_64);
-	if (attr->padded)
-		MLX5_SET(cqc, cqc, cqe_sz, CQE_STRIDE_128_PAD);
-	MLX5_SET(cqc, cqc, log_page_size, cx_mlx5_log_page_size(attr->pages));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_cq_describe);
-
-int cx_mlx5_cq_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cq_attr *attr, u32 *number)
-{
-	u32 in[MLX5_ST_SZ_DW(create_cq_in)] = {};
-	void *cqc = MLX5_ADDR_OF(create_cq_in, in, cq_context);
-
-	if (attr->db->rec)
-		attr->db->rec[1] = cpu_to_be32(NOT_ARMED);
-
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_CQ, 0);
-	cx_mlx5_cq_describe(cqc, attr);
-	MLX5_SET64(cqc, cqc, dbr_addr, attr->db->dma);
-	MLX5_SET(cqc, cqc, uar_page, attr->uar);
-	MLX5_SET(cqc, cqc, oi, attr->ignore_overrun);
-	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, attr->eq->number);
-	return cx_mlx5_create(mdev, in, sizeof(in), attr->pages, number);
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_cq_create);
-
-void cx_mlx5_mkey_relax(struct cx_mlx5_dev *mdev, void *mkc)
-{
-	MLX5_SET(mkc, mkc, relaxed_ordering_write, MLX5_CAP_GEN(mdev, relaxed_ordering_write));
-	MLX5_SET(mkc, mkc, relaxed_ordering_read,
-		 mdev->caps.relaxed_reads || (mdev->caps.relaxed_reads_if_pci &&
-					      pcie_relaxed_ordering_enabled(mdev->dev.pdev)));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_mkey_relax);
-
-int cx_mlx5_read_end_key(struct cx_mlx5_dev *mdev, u32 *key)
-{
-	__be32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	u16 opcode = cx_mlx5_types[type].destroy;
+	u8 refusal = cx_mlx5_types[type].refusal;
 	int err;
 
-	if (!mdev->caps.has_end_key)
+	if (refusal == CX_MLX5_RESET) {
+		cx_mlx5_run_or_reset(mdev, opcode, uid, number);
 		return 0;
-	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, 0, out, sizeof(out));
-	if (err)
-		return cx_dead(&mdev->dev) ? err : 0;
-	/* Linux 6.1 has no name for this word. */
-	*key = be32_to_cpu(out[5]);
-	return 0;
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_read_end_key);
-
-/* The page may go to a process, so it must be a whole page of doorbells. */
-int cx_mlx5_uar_alloc(struct cx_mlx5_dev *mdev, struct cx_mlx5_uar *uar)
-{
-	struct pci_dev *pdev = mdev->dev.pdev;
-	u64 offset;
-	int err;
-
-	err = cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_UAR, &uar->number);
-	if (err)
-		return err;
-
-	offset = cx_mlx5_uar_offset(mdev, uar->number, PAGE_SHIFT, pci_resource_len(pdev, 0));
-	if (!offset) {
-		cx_warn_limited(&mdev->dev, "firmware gave UAR %#x, which is not a doorbell page of BAR 0 %pR\n",
-				uar->number, &pdev->resource[0]);
-		cx_mlx5_uar_free(mdev, uar);
-		return -EIO;
 	}
-	uar->address = pci_resource_start(pdev, 0) + offset;
-	return 0;
+	err = cx_mlx5_run_on(mdev, opcode, uid, number, NULL, 0);
+	return refusal == CX_MLX5_TELL && !cx_dead(&mdev->dev) ? err : 0;
 }
-EXPORT_SYMBOL_GPL(cx_mlx5_uar_alloc);
-
-void cx_mlx5_uar_free(struct cx_mlx5_dev *mdev, const struct cx_mlx5_uar *uar)
-{
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_UAR, uar->number);
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_uar_free);
-
-static int cx_mlx5_access_reg(struct cx_mlx5_dev *mdev, u16 how, u16 id, void *data,
-			      size_t size)
-{
-	size_t total = MLX5_ST_SZ_BYTES(access_register_in) + size;
-	void *in, *out;
-	int err;
-
-	in = kcalloc(2, total, GFP_KERNEL);
-	if (!in)
-		return -ENOMEM;
-	out = in + total;
-
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_ACCESS_REG, how);
-	MLX5_SET(access_register_in, in, register_id, id);
-	memcpy(MLX5_ADDR_OF(access_register_in, in, register_data), data, size);
-	err = cx_mlx5_run(mdev, in, total, out, total);
-	if (!err)
-		memcpy(data, MLX5_ADDR_OF(access_register_out, out, register_data),
-		       size);
-	kfree(in);
-	return err;
-}
-
-int cx_mlx5_reg_read(struct cx_mlx5_dev *mdev, u16 id, void *data, size_t size)
-{
-	return cx_mlx5_access_reg(mdev, MLX5_ACCESS_REGISTER_IN_OP_MOD_READ, id, data, size);
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_reg_read);
-
-int cx_mlx5_reg_write(struct cx_mlx5_dev *mdev, u16 id, void *data, size_t size)
-{
-	return cx_mlx5_access_reg(mdev, MLX5_ACCESS_REGISTER_IN_OP_MOD_WRITE, id, data, size);
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_reg_write);
+EXPORT_SYMBOL_GPL(cx_mlx5_destroy);

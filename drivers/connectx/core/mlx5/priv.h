@@ -8,8 +8,7 @@
 #include <linux/semaphore.h>
 #include <linux/workqueue.h>
 
-#include <connectx/mlx5.h>
-
+#include "cmd.h"
 #include "core/core.h"
 
 /* The initialization segment's fixed words, as kept in a page. */
@@ -85,6 +84,7 @@ struct cx_mlx5_priv {
 	struct cx_mlx5_dev mdev;
 	struct mlx5_init_seg __iomem *segment;
 	bool embedded;		/* this is a BlueField's own Arm side */
+	bool tables_by_index;	/* firmware gives no whole GID or P_Key table */
 	struct cx_mlx5_health health;
 	struct cx_mlx5_cmdq cmdq;
 	struct cx_mlx5_fw_pages memory;
@@ -132,10 +132,29 @@ int cx_mlx5_caps_read(struct cx_dev *dev);
 /* decode.c */
 int cx_mlx5_decode_segment(struct cx_dev *dev);
 int cx_mlx5_decode(struct cx_dev *dev);
+u8 cx_mlx5_ib_widths(u16 widths);
 
-/* port.c */
+/* port_pages.c */
 int cx_mlx5_ports_read(struct cx_dev *dev);
+
+/* port.c, vport.c and link.c. Each fills a buffer of the layout that it is named for. */
+int cx_mlx5_read_pmtu(struct cx_mlx5_dev *mdev, const struct cx_port *port, void *pmtu);
+int cx_mlx5_read_ptys(struct cx_mlx5_dev *mdev, const struct cx_port *port, void *ptys);
+int cx_mlx5_read_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
+		       void *query_hca_vport_context_out);
+int cx_mlx5_read_nic_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
+			   void *query_nic_vport_context_out);
+
+/* vport.c */
 int cx_mlx5_loopback_start(struct cx_dev *dev);
+
+/* wq.c */
+struct cx_mlx5_wq_attr;
+void cx_mlx5_wq_write(void *wq, const struct cx_mlx5_wq_attr *attr);
+
+/* uar.c */
+int cx_mlx5_doorbells_start(struct cx_dev *dev);
+void cx_mlx5_doorbells_stop(struct cx_dev *dev);
 
 /* link.c */
 int cx_mlx5_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
@@ -157,8 +176,6 @@ int cx_mlx5_await_firmware(struct cx_dev *dev);
 
 /* eq.c */
 void cx_mlx5_irq_name(struct cx_dev *dev, unsigned int vector, char *name, size_t size);
-int cx_mlx5_doorbells_start(struct cx_dev *dev);
-void cx_mlx5_doorbells_stop(struct cx_dev *dev);
 int cx_mlx5_command_events_start(struct cx_dev *dev);
 void cx_mlx5_command_events_stop(struct cx_dev *dev);
 int cx_mlx5_async_events_start(struct cx_dev *dev);

@@ -6,7 +6,7 @@
 #ifndef CX_CORE_MLX5_UAR_H
 #define CX_CORE_MLX5_UAR_H
 
-#include <connectx/mlx5.h>
+#include <connectx/mlx5/device.h>
 
 /* The UAR numbers in a system page, if firmware counts them in pieces of 4 KiB. */
 static inline u32 cx_mlx5_uars_per_page(const struct cx_mlx5_dev *mdev, unsigned int page_shift)

@@ -4,20 +4,6 @@
 
 #include "priv.h"
 
-#define PRIORITIES	8
-#define PAUSE_PAGE	BIT(12)		/* in the command's target */
-
-/* A page of DUMP_ETH_STATS. */
-union dump {
-	u8 bytes[0xbac];
-	struct {
-		__be64 received;
-		u8 reserved0[16];
-		__be64 sent;
-		u8 reserved1[32];
-	} pauses[PRIORITIES];
-};
-
 /* In the order of the table below, and then the two pause counts. */
 const char * const cx_mlx4_eth_counters[] = {
 	"rx_packets_phy", "rx_bytes_phy", "rx_multicast_phy", "rx_broadcast_phy",
@@ -46,7 +32,7 @@ u32 cx_mlx4_eth_num_counters(const struct cx_mlx4_dev *mdev)
 					   ARRAY_SIZE(places);
 }
 
-static u64 cx_mlx4_eth_count_at(const union dump *dump, const struct place *place)
+static u64 cx_mlx4_eth_count_at(const union cx_mlx4_eth_stats *dump, const struct place *place)
 {
 	const u8 *first = dump->bytes + place->offset;
 	unsigned int i;
@@ -54,21 +40,20 @@ static u64 cx_mlx4_eth_count_at(const union dump *dump, const struct place *plac
 
 	if (!place->stride)
 		return get_unaligned_be32(first);
-	for (i = 0; i <= PRIORITIES; i++)
+	for (i = 0; i <= CX_MLX4_PRIORITIES; i++)
 		sum += get_unaligned_be64(first + i * place->stride);
 	return sum;
 }
 
 /* The caller frees the page. */
-static union dump *cx_mlx4_eth_read_page(struct cx_eth_port *port, u32 page)
+static union cx_mlx4_eth_stats *cx_mlx4_eth_read_page(struct cx_eth_port *port, bool pauses)
 {
-	union dump *dump = kmalloc(sizeof(*dump), GFP_KERNEL);
+	union cx_mlx4_eth_stats *dump = kmalloc(sizeof(*dump), GFP_KERNEL);
 	int err;
 
 	if (!dump)
 		return ERR_PTR(-ENOMEM);
-	err = cx_mlx4_run(cx_mlx4_of(port), DUMP_ETH_STATS, page | port->hw->number,
-			  CX_MLX4_OUT(dump));
+	err = cx_mlx4_eth_stats_query(cx_mlx4_of(port), port->hw->number, pauses, dump);
 	if (!err)
 		return dump;
 	kfree(dump);
@@ -78,16 +63,16 @@ static union dump *cx_mlx4_eth_read_page(struct cx_eth_port *port, u32 page)
 /* Without PFC, every priority shows the count of plain pause frames. */
 int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc)
 {
-	union dump *dump;
+	union cx_mlx4_eth_stats *dump;
 	unsigned int i;
 
 	if (!cx_mlx4_of(port)->caps.pause_counters)
 		return 0;
-	dump = cx_mlx4_eth_read_page(port, PAUSE_PAGE);
+	dump = cx_mlx4_eth_read_page(port, true);
 	if (IS_ERR(dump))
 		return PTR_ERR(dump);
 
-	for (i = 0; i < PRIORITIES; i++) {
+	for (i = 0; i < CX_MLX4_PRIORITIES; i++) {
 		pfc->indications[i] = be64_to_cpu(dump->pauses[i].received);
 		pfc->requests[i] = be64_to_cpu(dump->pauses[i].sent);
 	}
@@ -97,8 +82,8 @@ int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc)
 
 int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values)
 {
-	unsigned int i, priorities = to_cx_mlx4_port(port)->settings.pfc ? PRIORITIES : 1;
-	union dump *dump = cx_mlx4_eth_read_page(port, 0);
+	unsigned int i, priorities = to_cx_mlx4_port(port)->settings.pfc ? CX_MLX4_PRIORITIES : 1;
+	union cx_mlx4_eth_stats *dump = cx_mlx4_eth_read_page(port, false);
 	struct ieee_pfc pfc = {};
 	int err;
 

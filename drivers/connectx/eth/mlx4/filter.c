@@ -5,54 +5,16 @@
  * and two default groups take the rest. The first cards instead send whatever
  * the MAC table lets in, and all multicast, to one QP.
  */
-#include <linux/if_vlan.h>
-
 #include "priv.h"
-
-/* The input of MLX4_SET_PORT_RQP_CALC. No bit of an index picks the QP. */
-struct fixed_steering {
-	__be32 qp;
-	u8 reserved0[9];
-	u8 untagged_index;
-	u8 reserved1;
-	u8 unknown_vlan_index;
-	u8 reserved2[4];
-	__be32 unicast_default;
-	__be32 multicast_default;
-};
-
-#define UNICAST_ALL	BIT(31)
-#define MULTICAST_ALL	BIT(31)
-
-/*
- * Both of the port's own filters come before steering, and are opened wide. A
- * refusal is only logged: the port then works with those that it has.
- */
-void cx_mlx4_eth_open_filters(struct cx_eth_port *port)
-{
-	enum { FILTER_OFF = 1 };
-	u8 vlans[VLAN_N_VID / BITS_PER_BYTE];
-
-	memset(vlans, 0xff, sizeof(vlans));
-	cx_mlx4_run(cx_mlx4_of(port), SET_VLAN_FLTR, port->hw->number, CX_MLX4_IN(&vlans));
-	cx_mlx4_run(cx_mlx4_of(port), SET_MCAST_FLTR, port->hw->number, .op_modifier = FILTER_OFF);
-}
 
 static int cx_mlx4_eth_filter_steer(struct cx_eth_port *port, const u8 *address, bool on)
 {
-	u8 kind = is_multicast_ether_addr(address) ? MLX4_MC_STEER : MLX4_UC_STEER;
-	u8 gid[CX_MLX4_GID_SIZE] = {
-		[CX_MLX4_GID_PORT] = port->hw->number,
-		[CX_MLX4_GID_KIND] = kind << CX_MLX4_GID_KIND_SHIFT,
-	};
-	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
 
 	if (!mdev->caps.steers_by_group)
 		return 0;
-	memcpy(gid + CX_MLX4_GID_ADDRESS, address, ETH_ALEN);
-	return on ? cx_mlx4_mcg_attach(mdev, MLX4_PROT_ETH, gid, qpn, false) :
-		    cx_mlx4_mcg_detach(mdev, MLX4_PROT_ETH, gid, qpn);
+	return cx_mlx4_steer_address(mdev, port->hw->number, address,
+				     to_cx_mlx4_port(port)->rx_qpn, on);
 }
 
 static void cx_mlx4_eth_forget_address(struct cx_eth_port *port,
@@ -128,25 +90,10 @@ static int cx_mlx4_eth_catch_rest(struct cx_eth_port *port, enum mlx4_steer_type
 
 	if (own->catches[kind] == on)
 		return 0;
-	err = cx_mlx4_mcg_default(cx_mlx4_of(port), port->hw->number, kind, own->rx.qpn, on);
+	err = cx_mlx4_mcg_default(cx_mlx4_of(port), port->hw->number, kind, own->rx_qpn, on);
 	if (!err)
 		own->catches[kind] = on;
 	return err;
-}
-
-static int cx_mlx4_eth_steer_fixed(struct cx_eth_port *port, const struct cx_eth_filter *filter)
-{
-	u32 qpn = to_cx_mlx4_port(port)->rx.qpn;
-	struct fixed_steering steering = {
-		.qp = cpu_to_be32(qpn),
-		.untagged_index = MLX4_NO_VLAN_IDX,
-		.unknown_vlan_index = MLX4_VLAN_MISS_IDX,
-		.unicast_default = cpu_to_be32(qpn | (filter->promiscuous ? UNICAST_ALL : 0)),
-		.multicast_default = cpu_to_be32(qpn | (filter->num_unicast ? MULTICAST_ALL : 0)),
-	};
-
-	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_RQP_CALC,
-				    &steering, sizeof(steering));
 }
 
 /* Everything but the port's own address. It goes on after a failure. */
@@ -176,7 +123,9 @@ static int cx_mlx4_eth_filter_apply(struct cx_eth_port *port, const struct cx_et
 
 	cx_mlx4_eth_drop_unwanted_rules(port, filter);
 	if (!cx_mlx4_of(port)->caps.steers_by_group)
-		err = cx_mlx4_eth_steer_fixed(port, filter);
+		err = cx_mlx4_steer_port(cx_mlx4_of(port), port->hw->number,
+					 to_cx_mlx4_port(port)->rx_qpn, filter->promiscuous,
+					 filter->num_unicast);
 	if (!err && filter->num_unicast)
 		err = cx_mlx4_eth_add_rule(port, filter->unicast[0]);
 	if (err || !cx_mlx4_eth_add_others(port, filter))

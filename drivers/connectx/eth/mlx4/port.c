@@ -1,72 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An mlx4 Ethernet port's settings, its module, and the family's hooks. */
-#include <linux/if_vlan.h>
-#include <rdma/ib_smi.h>
-
 #include "priv.h"
-
-/* The input of MLX4_SET_PORT_GENERAL. */
-struct general {
-	u8 reserved0[2];
-	u8 valid_user;
-	u8 valid;
-	u8 roce_mode;
-	u8 reserved1;
-	__be16 longest_frame;
-	struct {
-		u8 pause;
-		u8 priorities;
-		u8 reserved[2];
-	} tx, rx;
-	u8 reserved2[10];
-	/* The netdev's own settings, which firmware reports to a BMC. */
-	__be16 user_mtu;
-	u8 reserved3[2];
-	u8 user_mac[ETH_ALEN];
-};
-
-#define VALID_MTU_AND_PAUSE	GENMASK(2, 0)
-#define VALID_ROCE_MODE		BIT(4)
-#define VALID_USER_MTU		BIT(5)
-#define VALID_USER_MAC		BIT(6)
-#define ROCE_V1_AND_V2		(2 << 4)
-#define PAUSE_ON		BIT(7)
-#define FRAME_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
-
-static int cx_mlx4_eth_set_general(struct cx_eth_port *port, const struct general *general)
-{
-	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_GENERAL,
-				    general, sizeof(*general));
-}
 
 /* The port works whether or not firmware takes note of this, or of the MTU. */
 void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac)
 {
 	u8 *announced = to_cx_mlx4_port(port)->announced_mac;
-	struct general general = { .valid_user = VALID_USER_MAC };
 
 	if (!cx_mlx4_of(port)->caps.takes_user_mac || !memcmp(announced, mac, ETH_ALEN))
 		return;
-	memcpy(general.user_mac, mac, ETH_ALEN);
-	if (!cx_mlx4_eth_set_general(port, &general))
+	if (!cx_mlx4_user_mac_set(cx_mlx4_of(port), port->hw->number, mac))
 		memcpy(announced, mac, ETH_ALEN);
 }
 
 static int cx_mlx4_eth_port_apply(struct cx_eth_port *port, struct cx_mlx4_eth_settings to)
 {
-	struct general general = {
-		.valid = VALID_MTU_AND_PAUSE,
-		.longest_frame = cpu_to_be16(to.mtu + FRAME_OVERHEAD),
-		.tx = { to.tx_pause ? PAUSE_ON : 0, to.pfc },
-		.rx = { to.rx_pause ? PAUSE_ON : 0, to.pfc },
-	};
-	int err;
+	int err = cx_mlx4_eth_settings_set(cx_mlx4_of(port), port->hw->number, &to);
 
-	if (cx_mlx4_of(port)->caps.roce_v2) {
-		general.valid |= VALID_ROCE_MODE;
-		general.roce_mode = ROCE_V1_AND_V2;
-	}
-	err = cx_mlx4_eth_set_general(port, &general);
 	if (!err)
 		to_cx_mlx4_port(port)->settings = to;
 	return err;
@@ -75,13 +25,12 @@ static int cx_mlx4_eth_port_apply(struct cx_eth_port *port, struct cx_mlx4_eth_s
 static int cx_mlx4_eth_set_mtu(struct cx_eth_port *port, u32 mtu)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
-	struct general general = { .valid_user = VALID_USER_MTU, .user_mtu = cpu_to_be16(mtu) };
 	int err;
 
 	to.mtu = mtu;
 	err = cx_mlx4_eth_port_apply(port, to);
 	if (!err)
-		cx_mlx4_eth_set_general(port, &general);
+		cx_mlx4_user_mtu_set(cx_mlx4_of(port), port->hw->number, mtu);
 	return err;
 }
 
@@ -123,25 +72,17 @@ static int cx_mlx4_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 	return cx_mlx4_eth_port_apply(port, to);
 }
 
-/* One traffic class in the input of MLX4_SET_PORT_SCHEDULER. */
-struct class_schedule {
-	__be16 group;			/* lower groups are served first */
-	__be16 share;			/* percent, within the group */
-	__be16 limit_unit;
-	__be16 limit;
-};
-
 #define ETS_GROUP	7
 #define WHOLE_SHARE	100
 
 static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
 {
-	struct class_schedule classes[IEEE_8021QAZ_MAX_TCS];
-	u16 strict = 0;
+	struct cx_mlx4_tc_schedule classes[CX_MLX4_TCS];
+	u8 strict = 0;
 	int tc;
 
 	for (tc = ARRAY_SIZE(classes) - 1; tc >= 0; tc--) {
-		u16 group = 0, share = WHOLE_SHARE;
+		u8 group = 0, share = WHOLE_SHARE;
 
 		if (ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_STRICT) {
 			group = strict++;
@@ -149,26 +90,14 @@ static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_
 			group = ETS_GROUP;
 			share = ets->tc_tx_bw[tc] ?: 1;
 		}
-		classes[tc] = (struct class_schedule){
-			.group = cpu_to_be16(group),
-			.share = cpu_to_be16(share),
-			.limit_unit = cpu_to_be16(MLX4_RATELIMIT_1G_UNITS),
-			.limit = cpu_to_be16(MLX4_RATELIMIT_DEFAULT),
-		};
+		classes[tc] = (struct cx_mlx4_tc_schedule) { group, share };
 	}
-	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_SCHEDULER,
-				    classes, sizeof(classes));
+	return cx_mlx4_schedule_set(cx_mlx4_of(port), port->hw->number, classes);
 }
 
 static int cx_mlx4_eth_set_classes(struct cx_eth_port *port, const struct ieee_ets *ets)
 {
-	u8 nibbles[IEEE_8021QAZ_MAX_TCS / 2];
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(nibbles); i++)
-		nibbles[i] = ets->prio_tc[2 * i] << 4 | ets->prio_tc[2 * i + 1];
-	return cx_mlx4_set_eth_port(cx_mlx4_of(port), port->hw->number, MLX4_SET_PORT_PRIO2TC,
-				    nibbles, sizeof(nibbles));
+	return cx_mlx4_prio_tc_set(cx_mlx4_of(port), port->hw->number, ets->prio_tc);
 }
 
 static int cx_mlx4_eth_get_ets(struct cx_eth_port *port, struct ieee_ets *ets)
@@ -198,48 +127,20 @@ static int cx_mlx4_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *
 	return err;
 }
 
-/* The data of a vendor's attribute, which reads the module in a port. */
-struct module_read {
-	u8 i2c_address;
-	u8 page;
-	__be16 offset;
-	u8 reserved0[2];
-	__be16 size;
-	u8 reserved1[8];
-	u8 data[48];
-};
-
-#define ATTR_MODULE	0xff60
-
 static int cx_mlx4_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
 				   u16 offset, u16 size, u8 *data)
 {
-	struct ib_smp smp = { .attr_id = cpu_to_be16(ATTR_MODULE) };
-	struct module_read *read = (void *)smp.data;
-	int err;
-
-	size = min_t(u16, size, sizeof(read->data));
-	read->i2c_address = i2c_address;
-	read->page = page;
-	read->offset = cpu_to_be16(offset);
-	read->size = cpu_to_be16(size);
-	err = cx_mlx4_smp_get(cx_mlx4_of(port), port->hw->number, &smp);
-	if (err)
-		return err;
-	memcpy(data, read->data, size);
-	return size;
+	return cx_mlx4_module_read(cx_mlx4_of(port), port->hw->number, i2c_address, page, offset,
+				   size, data);
 }
 
 static int cx_mlx4_eth_set_link(struct cx_eth_port *port, bool up)
 {
-	int err;
+	int err = cx_mlx4_link_set(cx_mlx4_of(port), port->hw->number, up);
 
-	if (!up)
-		return cx_mlx4_run(cx_mlx4_of(port), CLOSE_PORT, port->hw->number);
-	err = cx_mlx4_run(cx_mlx4_of(port), INIT_PORT, port->hw->number);
 	/* Firmware is known to take filters only for a port that is open. */
-	if (!err)
-		cx_mlx4_eth_open_filters(port);
+	if (!err && up)
+		cx_mlx4_filters_open(cx_mlx4_of(port), port->hw->number);
 	return err;
 }
 
@@ -279,8 +180,10 @@ static int cx_mlx4_eth_port_start(struct cx_eth_port *port)
 	};
 	int err;
 
-	err = cx_mlx4_eth_port_configure(port) ?:
-		      cx_mlx4_res_alloc(cx_mlx4_of(port), CX_MLX4_PD, &own->pd);
+	err = cx_mlx4_eth_port_configure(port);
+	if (err)
+		return err;
+	err = cx_mlx4_res_alloc(cx_mlx4_of(port), CX_MLX4_PD, &own->pd);
 	if (err)
 		return err;
 

@@ -5,7 +5,11 @@
 
 #include <net/dcbnl.h>
 
-#include <connectx/mlx4.h>
+#include <connectx/mlx4/counters.h>
+#include <connectx/mlx4/cq.h>
+#include <connectx/mlx4/port.h>
+#include <connectx/mlx4/qp.h>
+#include <connectx/mlx4/steering.h>
 
 #include "eth/eth.h"
 
@@ -30,15 +34,9 @@ struct cx_mlx4_eth_port {
 	struct cx_eth_port base;
 	u32 pd;
 	struct cx_mlx4_mpt key;
-	struct { u32 qpn; } rx;		/* where the rules lead */
+	u32 rx_qpn;			/* where the rules lead */
 
-	/* Firmware takes these in one command, and tells none of them. */
-	struct cx_mlx4_eth_settings {
-		u32 mtu;
-		bool rx_pause;
-		bool tx_pause;
-		u8 pfc;
-	} settings;
+	struct cx_mlx4_eth_settings settings;
 	struct ieee_ets ets;
 	u8 announced_mac[ETH_ALEN];	/* the one that firmware takes for the host's */
 
@@ -58,7 +56,6 @@ int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values);
 int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc);
 
 /* filter.c */
-void cx_mlx4_eth_open_filters(struct cx_eth_port *port);
 void cx_mlx4_eth_close_filter(struct cx_eth_port *port);
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
 

@@ -9,7 +9,9 @@
 
 #include "priv.h"
 
-#define ANY_FRAME	0xff		/* in place of the MTU and message size */
+/* All ones, in place of an MTU and a message size. */
+#define ANY_MTU		7
+#define ANY_LOG_MSG	31
 /* On this kind of QP, the bit says that a packet gets no ICRC. */
 #define CTRL_NO_ICRC	MLX4_WQE_CTRL_SOLICITED
 #define STAMP		(U32_MAX & ~CX_MLX4_WQE_OWNER)
@@ -39,60 +41,45 @@ void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue)
 	cx_mlx4_cq_destroy(cx_mlx4_of(queue->port), &to_cx_mlx4_queue(queue)->cq);
 }
 
-static void cx_mlx4_eth_wq_describe(struct cx_eth_queue *ring, struct mlx4_qp_context *c)
+static void cx_mlx4_eth_path_describe(struct cx_eth_port *port, struct mlx4_qp_path *path)
 {
-	struct cx_mlx4_eth_queue *queue = to_cx_mlx4_queue(ring);
-	struct cx_eth_port *port = ring->port;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
-	u8 size = cx_mlx4_queue_size(ring->entries, ring->shift);
 
-	/* The half that is not used has a single entry. */
-	if (ring->sends) {
-		c->sq_size_stride = size;
-	} else {
-		c->rq_size_stride = size;
-		c->sq_size_stride = cx_mlx4_queue_size(1, ilog2(CX_ETH_BLOCK));
-	}
-	cx_mlx4_qp_set_ring(c, &queue->mtt);
-	c->db_rec_addr = cpu_to_be64(ring->db.dma);
-	c->local_qpn = cpu_to_be32(ring->number);
-	c->pd = cpu_to_be32(to_cx_mlx4_port(port)->pd);
-	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(mdev->kernel_uar));
-	c->cqn_send = cpu_to_be32(queue->cq.number);
-	c->cqn_recv = c->cqn_send;
-	c->mtu_msgmax = ANY_FRAME;
-	/* Despite its name, this bit leaves a VLAN tag in the frame. */
-	c->param3 = cpu_to_be32(MLX4_STRIP_VLAN);
-
-	c->pri_path.ackto = CX_MLX4_QP_ON_ETHERNET;
-	c->pri_path.sched_queue = CX_MLX4_SCHEDULE_DATA |
-				  FIELD_PREP(CX_MLX4_SCHEDULE_PORT, port->hw->number - 1);
-	c->pri_path.counter_index = cx_mlx4_port_counter(mdev, port->hw->number, false);
+	path->ackto = CX_MLX4_QP_ON_ETHERNET;
+	path->sched_queue = CX_MLX4_SCHEDULE_DATA |
+			    FIELD_PREP(CX_MLX4_SCHEDULE_PORT, port->hw->number - 1);
+	path->counter_index = cx_mlx4_port_counter(mdev, port->hw->number, false);
 	if (mdev->caps.checks_loopback && mdev->caps.counters > port->hw->number) {
-		c->pri_path.fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
-		c->pri_path.control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
+		path->fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
+		path->control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
 	}
 }
 
 static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
 {
-	static const u16 opcodes[] = {
-		[MLX4_QP_STATE_INIT] = MLX4_CMD_RST2INIT_QP,
-		[MLX4_QP_STATE_RTR] = MLX4_CMD_INIT2RTR_QP,
-		[MLX4_QP_STATE_RTS] = MLX4_CMD_RTR2RTS_QP,
+	struct cx_mlx4_eth_queue *queue = to_cx_mlx4_queue(ring);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(ring->port);
+	struct cx_mlx4_qp_attr qpc = {
+		.service = MLX4_QP_ST_MLX,
+		.pd = to_cx_mlx4_port(ring->port)->pd,
+		.cqn_send = queue->cq.number,
+		.cqn_recv = queue->cq.number,
+		.uar = mdev->kernel_uar,
+		.mtt = &queue->mtt,
+		.db = ring->db.dma,
+		/* The half that is not used has a single entry. */
+		.sq = { 1, ilog2(CX_ETH_BLOCK) },
+		.rq = { 1, ilog2(CX_MLX4_SEG_SIZE) },
+		.mtu = ANY_MTU,
+		.log_msg_max = ANY_LOG_MSG,
+		.keep_vlan = true,
 	};
-	struct cx_mlx4_qp_mailbox box = {};
-	struct cx_mlx4_cmd cmd = { .in_modifier = ring->number, CX_MLX4_IN(&box) };
-	unsigned int state;
 	int err = 0;
 
-	cx_mlx4_eth_wq_describe(ring, &box.context);
-	for (state = MLX4_QP_STATE_INIT; state <= MLX4_QP_STATE_RTS && !err; state++) {
-		box.context.flags = cpu_to_be32(FIELD_PREP(CX_MLX4_QP_STATE, state) |
-						FIELD_PREP(CX_MLX4_QP_SERVICE, MLX4_QP_ST_MLX));
-		cmd.opcode = opcodes[state];
-		err = cx_mlx4_exec(cx_mlx4_of(ring->port), &cmd);
-	}
+	*(ring->sends ? &qpc.sq : &qpc.rq) = (struct cx_mlx4_wq_size){ ring->entries, ring->shift };
+	cx_mlx4_eth_path_describe(ring->port, &qpc.primary);
+	for (qpc.state = MLX4_QP_STATE_INIT; qpc.state <= MLX4_QP_STATE_RTS && !err; qpc.state++)
+		err = cx_mlx4_qp_modify(mdev, ring->number, qpc.state - 1, &qpc);
 	return err;
 }
 
@@ -134,14 +121,14 @@ int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue)
 /* The filter's rules are all the steering there is. */
 int cx_mlx4_eth_steering_open(struct cx_eth_port *port)
 {
-	to_cx_mlx4_port(port)->rx.qpn = port->rq->number;
+	to_cx_mlx4_port(port)->rx_qpn = port->rq->number;
 	return 0;
 }
 
 int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
 {
 	cx_mlx4_eth_close_filter(port);
-	to_cx_mlx4_port(port)->rx.qpn = rq->number;
+	to_cx_mlx4_port(port)->rx_qpn = rq->number;
 	return 0;
 }
 

@@ -9,29 +9,17 @@
  * all lead to the one receive queue: an entry for each address, then one for
  * all multicast, then one for everything.
  */
-#include <linux/slab.h>
-
 #include "priv.h"
-
-#define TO_TIR			2	/* a destination's type */
-#define ENTRY_BYTES		(MLX5_ST_SZ_BYTES(set_fte_in) + \
-				 MLX5_ST_SZ_BYTES(dest_format_struct))
-/* Firmware keeps an address in the last six of eight bytes. */
-#define ADDRESS_OFFSET		MLX5_BYTE_OFF(mac_address_layout, mac_addr_47_32)
 
 static const u8 all_ones[ETH_ALEN] __aligned(2) = { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff };
 static const u8 multicast_bit[ETH_ALEN] __aligned(2) = { 0x01 };
 static const u8 no_bits[ETH_ALEN] __aligned(2);
 
 /* The entries of a group look at the same bits of the destination address. */
-static const struct group {
-	u32 first;
-	u32 last;
-	const u8 *mask;
-} groups[CX_MLX5_GROUPS] = {
-	{ CX_MLX5_FIRST_UNICAST, CX_MLX5_BROADCAST, all_ones },
-	{ CX_MLX5_ALL_MULTICAST, CX_MLX5_ALL_MULTICAST, multicast_bit },
-	{ CX_MLX5_EVERYTHING, CX_MLX5_EVERYTHING, no_bits },
+static const struct cx_mlx5_flow_group_attr groups[CX_MLX5_GROUPS] = {
+	{ CX_MLX5_FIRST_UNICAST, CX_MLX5_BROADCAST, { .dmac = all_ones } },
+	{ CX_MLX5_ALL_MULTICAST, CX_MLX5_ALL_MULTICAST, { .dmac = multicast_bit } },
+	{ CX_MLX5_EVERYTHING, CX_MLX5_EVERYTHING },
 };
 
 static bool cx_mlx5_eth_has_l2_table(const struct cx_mlx5_dev *mdev)
@@ -52,84 +40,44 @@ void cx_mlx5_eth_filter_limits(struct cx_eth_port *port)
 				    CX_MLX5_BROADCAST - CX_MLX5_FIRST_MULTICAST);
 }
 
-/* Every command on a table names it alike. Type 0 is the NIC's receive side. */
-static void cx_mlx5_eth_table_header(const struct cx_mlx5_eth_port *port, void *in, u16 opcode,
-				     u16 modifier)
-{
-	cx_mlx5_set_opcode(in, opcode, modifier);
-	MLX5_SET(destroy_flow_table_in, in, table_id, port->filter.table);
-}
-
-/* The commands that remove something are of one size. */
-static int cx_mlx5_eth_table_command(struct cx_mlx5_eth_port *port, u16 opcode, u16 modifier,
-				     u32 group, u32 entry)
-{
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
-
-	cx_mlx5_eth_table_header(port, in, opcode, modifier);
-	MLX5_SET(destroy_flow_group_in, in, group_id, group);
-	MLX5_SET(delete_fte_in, in, flow_index, entry);
-	return cx_mlx5_command(cx_mlx5_of(&port->base), in, sizeof(in));
-}
-
-static void cx_mlx5_eth_match_destination(void *match, const u8 *bits)
-{
-	memcpy(MLX5_ADDR_OF(fte_match_param, match, outer_headers.dmac_47_16), bits, ETH_ALEN);
-}
-
-static int cx_mlx5_eth_create_group(struct cx_mlx5_eth_port *port, unsigned int which)
-{
-	size_t size = MLX5_ST_SZ_BYTES(create_flow_group_in);
-	const struct group *group = &groups[which];
-	void *in = kzalloc(size, GFP_KERNEL);
-	int err;
-
-	if (!in)
-		return -ENOMEM;
-	cx_mlx5_eth_table_header(port, in, MLX5_CMD_OP_CREATE_FLOW_GROUP, 0);
-	MLX5_SET(create_flow_group_in, in, start_flow_index, group->first);
-	MLX5_SET(create_flow_group_in, in, end_flow_index, group->last);
-	if (group->mask != no_bits)
-		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
-	cx_mlx5_eth_match_destination(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria),
-				      group->mask);
-	err = cx_mlx5_create(cx_mlx5_of(&port->base), in, size, NULL, &port->filter.groups[which]);
-	kfree(in);
-	return err;
-}
-
 static void cx_mlx5_eth_destroy_table(struct cx_mlx5_eth_port *port, unsigned int num_groups)
 {
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
+	struct cx_mlx5_eth_filter *filter = &port->filter;
+
 	while (num_groups--)
-		cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DESTROY_FLOW_GROUP, 0,
-					  port->filter.groups[num_groups], 0);
-	cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DESTROY_FLOW_TABLE, 0, 0, 0);
+		cx_mlx5_flow_group_destroy(mdev, &filter->table, filter->groups[num_groups]);
+	cx_mlx5_flow_table_destroy(mdev, &filter->table);
 }
 
 int cx_mlx5_eth_open_filter(struct cx_mlx5_eth_port *port)
 {
-	u32 in[MLX5_ST_SZ_DW(create_flow_table_in)] = {};
-	unsigned int made = 0;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
+	struct cx_mlx5_eth_filter *filter = &port->filter;
+	unsigned int made;
 	int err;
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0);
-	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size, ilog2(CX_MLX5_ENTRIES));
-	err = cx_mlx5_create(cx_mlx5_of(&port->base), in, sizeof(in), NULL, &port->filter.table);
+	err = cx_mlx5_flow_table_create(mdev, &filter->table, CX_MLX5_ENTRIES);
 	if (err)
 		return err;
-
-	while (made < CX_MLX5_GROUPS && !(err = cx_mlx5_eth_create_group(port, made)))
-		made++;
-	err = err ?: cx_mlx5_eth_table_command(port, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, 0, 0, 0);
-	if (err)
-		cx_mlx5_eth_destroy_table(port, made);
+	for (made = 0; made < CX_MLX5_GROUPS; made++) {
+		err = cx_mlx5_flow_group_create(mdev, &filter->table, &groups[made],
+						&filter->groups[made]);
+		if (err)
+			goto destroy;
+	}
+	err = cx_mlx5_flow_table_connect(mdev, &filter->table);
+	if (!err)
+		return 0;
+destroy:
+	cx_mlx5_eth_destroy_table(port, made);
 	return err;
 }
 
 static void cx_mlx5_eth_stop_steering(struct cx_mlx5_eth_port *port, u32 index)
 {
 	if (__test_and_clear_bit(index, port->filter.steered))
-		cx_mlx5_eth_table_command(port, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, 0, 0, index);
+		cx_mlx5_flow_entry_destroy(cx_mlx5_of(&port->base), &port->filter.table, index);
 }
 
 /* Leaves the first filter as it is. */
@@ -143,44 +91,27 @@ void cx_mlx5_eth_close_filter(struct cx_mlx5_eth_port *port)
 /* A unicast address has the same index in both tables. NULL deletes it. */
 static int cx_mlx5_eth_set_l2_entry(struct cx_mlx5_eth_port *port, u32 index, const u8 *address)
 {
-	u32 in[MLX5_ST_SZ_DW(set_l2_table_entry_in)] = {};
-	void *field = MLX5_ADDR_OF(set_l2_table_entry_in, in, mac_address);
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
 
 	if (index >= CX_MLX5_FIRST_MULTICAST || !cx_mlx5_eth_has_l2_table(mdev))
 		return 0;
-	cx_mlx5_set_opcode(in, address ? MLX5_CMD_OP_SET_L2_TABLE_ENTRY :
-				 MLX5_CMD_OP_DELETE_L2_TABLE_ENTRY, 0);
-	MLX5_SET(set_l2_table_entry_in, in, table_index, index);
-	memcpy(field + ADDRESS_OFFSET, address ?: no_bits, ETH_ALEN);
-	return cx_mlx5_command(mdev, in, sizeof(in));
+	return cx_mlx5_l2_entry_set(mdev, index, address);
 }
 
 static int cx_mlx5_eth_filter_steer(struct cx_mlx5_eth_port *port, u32 index)
 {
-	void *in = kzalloc(ENTRY_BYTES, GFP_KERNEL), *flow, *to;
+	struct cx_mlx5_flow_entry_attr attr = {
+		.value.dmac = port->filter.address[index],
+		.tir = port->tir,
+	};
 	unsigned int group = 0;
 	int err;
 
-	if (!in)
-		return -ENOMEM;
-	flow = MLX5_ADDR_OF(set_fte_in, in, flow_context);
-	to = MLX5_ADDR_OF(flow_context, flow, destination);
 	while (index > groups[group].last)
 		group++;
-
-	cx_mlx5_eth_table_header(port, in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, 0);
-	MLX5_SET(set_fte_in, in, flow_index, index);
-	MLX5_SET(flow_context, flow, group_id, port->filter.groups[group]);
-	cx_mlx5_eth_match_destination(MLX5_ADDR_OF(flow_context, flow, match_value),
-				      port->filter.address[index]);
-	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
-	MLX5_SET(flow_context, flow, destination_list_size, 1);
-	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
-	MLX5_SET(dest_format_struct, to, destination_id, port->tir);
-	err = cx_mlx5_command(cx_mlx5_of(&port->base), in, ENTRY_BYTES);
+	attr.group = port->filter.groups[group];
+	err = cx_mlx5_flow_entry_create(cx_mlx5_of(&port->base), &port->filter.table, index, &attr);
 	__assign_bit(index, port->filter.steered, !err);
-	kfree(in);
 	return err;
 }
 
@@ -260,51 +191,49 @@ static int cx_mlx5_eth_filter_update(struct cx_mlx5_eth_port *port, u32 first, u
 /* Lists, in the vport context, the addresses of the entries from @first up to @end. */
 static void cx_mlx5_eth_publish_list(struct cx_mlx5_eth_port *port, u8 type, u32 first, u32 end)
 {
-	size_t size = MLX5_ST_SZ_BYTES(modify_nic_vport_context_in);
-	size_t stride = MLX5_ST_SZ_BYTES(mac_address_layout);
-	void *in = kzalloc(size + (end - first) * stride, GFP_KERNEL);
+	u8 list[CX_MLX5_ALL_MULTICAST - CX_MLX5_FIRST_MULTICAST][ETH_ALEN];
 	u32 count = 0;
 
-	if (!in)
-		return;
 	for_each_set_bit_from(first, port->filter.in_use, end)
-		memcpy(in + size + count++ * stride + ADDRESS_OFFSET,
-		       port->filter.address[first], ETH_ALEN);
-
-	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
-	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
-	cx_mlx5_command(cx_mlx5_of(&port->base), in, size + count * stride);
-	kfree(in);
+		memcpy(list[count++], port->filter.address[first], ETH_ALEN);
+	cx_mlx5_vport_list_set(cx_mlx5_of(&port->base), type, list, count);
 }
 
-static void cx_mlx5_eth_publish_modes(struct cx_mlx5_eth_port *port,
-				      const struct cx_eth_filter *filter)
+static int cx_mlx5_eth_filter_update_all(struct cx_mlx5_eth_port *port,
+					 const struct cx_eth_filter *filter)
 {
-	u32 in[MLX5_ST_SZ_DW(modify_nic_vport_context_in)] = {};
+	const struct {
+		u32 first, end;
+		const u8 (*list)[ETH_ALEN];
+		u32 count;
+	} parts[] = {
+		{ CX_MLX5_FIRST_UNICAST, CX_MLX5_FIRST_MULTICAST,
+		  filter->unicast, filter->num_unicast },
+		{ CX_MLX5_BROADCAST, CX_MLX5_ALL_MULTICAST, &all_ones, !!filter->num_unicast },
+		{ CX_MLX5_FIRST_MULTICAST, CX_MLX5_BROADCAST,
+		  filter->multicast, filter->num_multicast },
+		{ CX_MLX5_ALL_MULTICAST, CX_MLX5_EVERYTHING, &multicast_bit, filter->all_multicast },
+		{ CX_MLX5_EVERYTHING, CX_MLX5_ENTRIES, &no_bits, filter->promiscuous },
+	};
+	int err = 0;
 
-	CX_MLX5_VPORT_SET(in, promisc, promisc_mc, filter->all_multicast);
-	CX_MLX5_VPORT_SET(in, promisc, promisc_all, filter->promiscuous);
-	cx_mlx5_command(cx_mlx5_of(&port->base), in, sizeof(in));
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && !err; i++)
+		err = cx_mlx5_eth_filter_update(port, parts[i].first, parts[i].end, parts[i].list,
+						parts[i].count);
+	return err;
 }
 
 /* Removing never fails, so an empty filter always leaves an empty table. */
 int cx_mlx5_eth_set_filter(struct cx_eth_port *base, const struct cx_eth_filter *filter)
 {
 	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
-	int err;
+	int err = cx_mlx5_eth_filter_update_all(port, filter);
 
-	err = cx_mlx5_eth_filter_update(port, CX_MLX5_FIRST_UNICAST, CX_MLX5_FIRST_MULTICAST, filter->unicast, filter->num_unicast) ?:
-		      cx_mlx5_eth_filter_update(port, CX_MLX5_BROADCAST, CX_MLX5_BROADCAST + 1, &all_ones, !!filter->num_unicast) ?:
-		      cx_mlx5_eth_filter_update(port, CX_MLX5_FIRST_MULTICAST, CX_MLX5_BROADCAST, filter->multicast, filter->num_multicast) ?:
-		      cx_mlx5_eth_filter_update(port, CX_MLX5_ALL_MULTICAST, CX_MLX5_EVERYTHING, &multicast_bit, filter->all_multicast) ?:
-		      cx_mlx5_eth_filter_update(port, CX_MLX5_EVERYTHING, CX_MLX5_ENTRIES, &no_bits,
-						filter->promiscuous);
-
-	/* These are only wishes. A port whose firmware refuses one still works. */
+	/* These are only requests. A port whose firmware refuses one still works. */
 	cx_mlx5_eth_publish_list(port, MLX5_NVPRT_LIST_TYPE_UC, CX_MLX5_FIRST_UNICAST,
 				 CX_MLX5_FIRST_MULTICAST);
 	cx_mlx5_eth_publish_list(port, MLX5_NVPRT_LIST_TYPE_MC, CX_MLX5_FIRST_MULTICAST,
 				 CX_MLX5_ALL_MULTICAST);
-	cx_mlx5_eth_publish_modes(port, filter);
+	cx_mlx5_vport_promisc_set(cx_mlx5_of(base), filter->all_multicast, filter->promiscuous);
 	return cx_mlx5_eth_steer_new_entries(port) ?: err;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mlx5 half of the netdev, and the objects that last as long as it does. */
+#include <connectx/mlx5/cq.h>
+#include <connectx/mlx5/mkey.h>
+#include <connectx/mlx5/wq.h>
+
 #include "priv.h"
 
 static const char *cx_mlx5_eth_what_is_missing(const struct cx_mlx5_dev *mdev)
@@ -31,31 +35,13 @@ static u8 cx_mlx5_eth_inline_mode(const struct cx_eth_port *port)
 
 static int cx_mlx5_eth_create_key(struct cx_mlx5_eth_port *port)
 {
-	u32 in[MLX5_ST_SZ_DW(create_mkey_in)] = {};
-	void *mkc = MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry);
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
-	int err;
+	const struct cx_mlx5_mkey_attr attr = {
+		.mode = MLX5_MKC_ACCESS_MODE_PA,
+		.pd = port->pd,
+		.access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_RELAXED_ORDERING,
+	};
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_MKEY, 0);
-	MLX5_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_PA);
-	MLX5_SET(mkc, mkc, length64, 1);
-	MLX5_SET(mkc, mkc, lr, 1);
-	MLX5_SET(mkc, mkc, lw, 1);
-	MLX5_SET(mkc, mkc, pd, port->pd);
-	MLX5_SET(mkc, mkc, qpn, CX_MLX5_ANY_QP);
-	cx_mlx5_mkey_relax(mdev, mkc);
-	err = cx_mlx5_create(mdev, in, sizeof(in), NULL, &port->base.lkey);
-	port->base.lkey <<= 8;
-	return err;
-}
-
-static int cx_mlx5_eth_create_tis(struct cx_mlx5_eth_port *port)
-{
-	u32 in[MLX5_ST_SZ_DW(create_tis_in)] = {};
-
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_TIS, 0);
-	MLX5_SET(create_tis_in, in, ctx.transport_domain, port->domain);
-	return cx_mlx5_create(cx_mlx5_of(&port->base), in, sizeof(in), NULL, &port->tis);
+	return cx_mlx5_mkey_create(cx_mlx5_of(&port->base), &attr, &port->base.lkey);
 }
 
 static int cx_mlx5_eth_create_objects(struct cx_mlx5_eth_port *port)
@@ -63,24 +49,24 @@ static int cx_mlx5_eth_create_objects(struct cx_mlx5_eth_port *port)
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
 	int err;
 
-	err = cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_PD, &port->pd);
+	err = cx_mlx5_alloc(mdev, CX_MLX5_PD, 0, &port->pd);
 	if (err)
 		return err;
-	err = cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_TRANSPORT_DOMAIN, &port->domain);
+	err = cx_mlx5_alloc(mdev, CX_MLX5_TRANSPORT_DOMAIN, 0, &port->domain);
 	if (err)
 		goto free_pd;
-	err = cx_mlx5_eth_create_tis(port);
+	err = cx_mlx5_tis_create(mdev, 0, port->domain, &port->tis);
 	if (err)
 		goto free_domain;
 	err = cx_mlx5_eth_create_key(port);
 	if (!err)
 		return 0;
 
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_TIS, port->tis);
+	cx_mlx5_destroy(mdev, CX_MLX5_TIS, 0, port->tis);
 free_domain:
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_TRANSPORT_DOMAIN, port->domain);
+	cx_mlx5_destroy(mdev, CX_MLX5_TRANSPORT_DOMAIN, 0, port->domain);
 free_pd:
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_PD, port->pd);
+	cx_mlx5_destroy(mdev, CX_MLX5_PD, 0, port->pd);
 	return err;
 }
 
@@ -89,6 +75,7 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 	const char *missing = cx_mlx5_eth_what_is_missing(mdev);
+	int err;
 
 	if (missing) {
 		cx_warn_limited(base->dev, "port %u can have no netdev: firmware lacks %s\n",
@@ -107,7 +94,10 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 	/* Or the switch would send frames that nobody takes. */
 	if (!netif_running(base->netdev))
 		cx_mlx5_eth_set_link(base, false);
-	return cx_mlx5_read_end_key(mdev, &base->end_lkey) ?: cx_mlx5_eth_create_objects(port);
+	err = cx_mlx5_end_mkey_query(mdev, &base->end_lkey);
+	if (err)
+		return err;
+	return cx_mlx5_eth_create_objects(port);
 }
 
 static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
@@ -115,10 +105,10 @@ static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
 	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 
-	cx_mlx5_destroy_or_reset(mdev, MLX5_CMD_OP_DESTROY_MKEY, base->lkey >> 8);
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DESTROY_TIS, port->tis);
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_TRANSPORT_DOMAIN, port->domain);
-	cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_PD, port->pd);
+	cx_mlx5_destroy(mdev, CX_MLX5_MKEY, 0, cx_mlx5_mkey_index(base->lkey));
+	cx_mlx5_destroy(mdev, CX_MLX5_TIS, 0, port->tis);
+	cx_mlx5_destroy(mdev, CX_MLX5_TRANSPORT_DOMAIN, 0, port->domain);
+	cx_mlx5_destroy(mdev, CX_MLX5_PD, 0, port->pd);
 }
 
 const struct cx_eth_family cx_eth_mlx5_family = {

@@ -4,9 +4,10 @@
 #define CX_ETH_MLX5_PRIV_H
 
 #include <linux/dcbnl.h>
-#include <linux/mlx5/vport.h>
 
-#include <connectx/mlx5.h>
+#include <connectx/mlx5/port.h>
+#include <connectx/mlx5/steering.h>
+#include <connectx/mlx5/vport.h>
 
 #include "eth/eth.h"
 
@@ -23,7 +24,7 @@ enum {
 #define CX_MLX5_GROUPS	3
 
 struct cx_mlx5_eth_filter {
-	u32 table;
+	struct cx_mlx5_flow_table table;
 	u32 groups[CX_MLX5_GROUPS];
 	DECLARE_BITMAP(in_use, CX_MLX5_ENTRIES);
 	DECLARE_BITMAP(steered, CX_MLX5_ENTRIES);	/* also in the flow table */
@@ -62,14 +63,6 @@ static inline bool cx_mlx5_eth_owns_port(const struct cx_eth_port *port)
 {
 	return MLX5_CAP_GEN(cx_mlx5_of(port), vport_group_manager);
 }
-
-/* Most port registers start alike. */
-#define CX_MLX5_DECLARE_PORT_REG(layout, name) \
-	u32 name[MLX5_ST_SZ_DW(layout)] = { (__force u32)cpu_to_be32(1 << 16) }
-#define cx_mlx5_eth_read(port, id, reg) \
-	cx_mlx5_reg_read(cx_mlx5_of(port), MLX5_REG_##id, reg, sizeof(reg))
-#define cx_mlx5_eth_write(port, id, reg) \
-	cx_mlx5_reg_write(cx_mlx5_of(port), MLX5_REG_##id, reg, sizeof(reg))
 
 /* queues.c */
 int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue);

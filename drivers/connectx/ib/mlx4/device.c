@@ -219,12 +219,12 @@ static const struct cx_ib_cq_ops cx_mlx4_cq_ops = {
 };
 
 static const struct cx_ib_srq_ops cx_mlx4_srq_ops = {
-	.arm = cx_mlx4_srq_arm,
-	.query = cx_mlx4_srq_query,
+	.arm = cx_mlx4_ib_srq_arm,
+	.query = cx_mlx4_ib_srq_query,
 };
 
 static const struct cx_ib_qp_ops cx_mlx4_qp_ops = {
-	.query = cx_mlx4_qp_query,
+	.query = cx_mlx4_ib_qp_query,
 	.attach_mcast = cx_mlx4_mcast_attach,
 	.detach_mcast = cx_mlx4_mcast_detach,
 };

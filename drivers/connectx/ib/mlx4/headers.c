@@ -168,7 +168,8 @@ int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
 		cx_mlx4_route_ethernet(ah, payload, &h, packet);
 	else
 		err = cx_mlx4_route_infiniband(qp, ah, payload, &h, packet);
-	err = err ?: cx_mlx4_headers_transport(qp, wr, &h);
+	if (!err)
+		err = cx_mlx4_headers_transport(qp, wr, &h);
 	if (!err)
 		packet->size = ib_ud_header_pack(&h, packet->headers);
 	return err;

@@ -77,7 +77,8 @@ struct ib_mr *cx_mlx4_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 struct ib_mr *cx_mlx4_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(cx_ib_refuse(pd->device, -EOPNOTSUPP,
+					    "region type %d is not supported", type));
 	return cx_mlx4_mr_register(cx_ib_mr_new_fast(pd, max_pages));
 }
 

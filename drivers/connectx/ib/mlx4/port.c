@@ -5,69 +5,18 @@
 #include "compat/compat.h"
 #include "priv.h"
 
-/* The input of MAD_IFC: the packet, and where it came from. */
-struct mad_request {
-	struct ib_mad mad;
-	__be32 qpn;
-	u8 reserved0[4];
-	__be32 source_qpn;
-	u8 sl;
-	u8 grh_and_path_bits;
-	u8 reserved1[4];
-	__be16 pkey_index;
-	u8 reserved2[44];
-	struct ib_grh grh;
-};
-
-#define ORIGIN_SL_SHIFT		4
-#define ORIGIN_GRH		BIT(7)
-#define ORIGIN_LID_SHIFT	16	/* in the command's target */
-
-#define SET_NODE_DESC		1
-
 int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 		    const struct ib_wc *wc, const struct ib_grh *grh,
 		    const void *in, void *out)
 {
-	struct mad_request req = { .mad = *(const struct ib_mad *)in };
-	struct cx_mlx4_cmd cmd = {
-		.opcode = MLX4_CMD_MAD_IFC,
-		.in_modifier = port,
-		/* Anyone on the subnet can send a packet that firmware drops. */
-		.quiet = wc,
-		CX_MLX4_IN(&req),
-		CX_MLX4_OUT((struct ib_mad *)out),
-	};
-
-	if (flags & IB_MAD_IGNORE_MKEY)
-		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_MKEY;
-	if (flags & IB_MAD_IGNORE_BKEY)
-		cmd.op_modifier |= CX_MLX4_MAD_IGNORE_BKEY;
-
-	if (wc) {
-		cmd.op_modifier |= CX_MLX4_MAD_HAS_ORIGIN;
-		cmd.in_modifier |= (u32)ib_lid_cpu16(wc->slid) << ORIGIN_LID_SHIFT;
-		req.qpn = cpu_to_be32(wc->qp->qp_num);
-		req.source_qpn = cpu_to_be32(wc->src_qp);
-		req.sl = wc->sl << ORIGIN_SL_SHIFT;
-		req.grh_and_path_bits = wc->dlid_path_bits |
-					(wc->wc_flags & IB_WC_GRH ? ORIGIN_GRH : 0);
-		req.pkey_index = cpu_to_be16(wc->pkey_index);
-		if (grh)
-			req.grh = *grh;
-	}
-	return cx_mlx4_exec(to_cx_mlx4(ibdev->dev), &cmd);
+	return cx_mlx4_mad(to_cx_mlx4(ibdev->dev), port, flags, wc, grh, in, out);
 }
 
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			  bool reset_qkey_violations)
 {
-	struct cx_mlx4_ib_port_config config = { .cap_mask = cpu_to_be32(cap_mask) };
-
-	if (reset_qkey_violations)
-		config.flags = cpu_to_be32(CX_MLX4_PORT_RESET_QKEY_VIOLATIONS);
-	return cx_mlx4_run(to_cx_mlx4(port->ibdev->dev), SET_PORT, port->hw->number,
-			   .op_modifier = MLX4_SET_PORT_IB_OPCODE, CX_MLX4_IN(&config));
+	return cx_mlx4_port_caps_set(to_cx_mlx4(port->ibdev->dev), port->hw->number, cap_mask,
+				     reset_qkey_violations);
 }
 
 /*
@@ -76,8 +25,7 @@ int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
  */
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
 {
-	cx_mlx4_run(to_cx_mlx4(ibdev->dev), SET_NODE, SET_NODE_DESC, .quiet = true,
-		    .in = desc, .in_size = IB_DEVICE_NODE_DESC_MAX);
+	cx_mlx4_node_desc_set(to_cx_mlx4(ibdev->dev), desc);
 	return 0;
 }
 
@@ -110,7 +58,6 @@ void cx_mlx4_port_event(struct cx_ib_port *port, enum cx_event event)
 
 /* A word in DIAG_RPRT's answer, under the name that monitoring tools know. */
 #define COUNTER(offset, label)	{ .name = (label), .priv = (void *)(offset) }
-#define REPORT_SIZE		0x1a4
 /* The first ones are counted for the whole card only. */
 #define DEVICE_COUNTERS		2
 /* The last ones exist only in firmware that counts for each port. */
@@ -147,15 +94,12 @@ static const struct rdma_stat_desc cx_mlx4_counters[] = {
 /* Where firmware has one set for the card, each port shows that. */
 int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
 {
-	struct cx_mlx4_dev *mdev = to_cx_mlx4(ibdev->dev);
-	u8 report[REPORT_SIZE];
+	struct cx_mlx4_diagnostics report;
 	int i, err;
 
-	err = cx_mlx4_run(mdev, DIAG_RPRT, mdev->caps.port_diagnostics ? port : 0,
-			  .op_modifier = MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS,
-			  CX_MLX4_OUT(&report));
+	err = cx_mlx4_diagnostics_query(to_cx_mlx4(ibdev->dev), port, &report);
 	for (i = 0; !err && i < stats->num_counters; i++)
-		stats->value[i] = get_unaligned_be32(report + (size_t)stats->descs[i].priv);
+		stats->value[i] = get_unaligned_be32(report.bytes + (size_t)stats->descs[i].priv);
 	return err;
 }
 

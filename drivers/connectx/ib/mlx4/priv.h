@@ -6,7 +6,12 @@
 #include <rdma/ib_pma.h>
 #include <rdma/mlx4-abi.h>
 
-#include <connectx/mlx4.h>
+#include <connectx/mlx4/counters.h>
+#include <connectx/mlx4/cq.h>
+#include <connectx/mlx4/port.h>
+#include <connectx/mlx4/qp.h>
+#include <connectx/mlx4/srq.h>
+#include <connectx/mlx4/steering.h>
 
 #include "ib/ah.h"
 #include "ib/datapath.h"
@@ -21,8 +26,8 @@ struct cx_mlx4_ib_dev {
 	struct cx_ib_dev base;
 	/* For each port, a VL for each SL, with SL 0 in the top four bits. */
 	u64 sl_to_vl[MLX4_MAX_PORTS];
-	/* For each RoCE port, its GID table as firmware takes it. */
-	void *gids[MLX4_MAX_PORTS];
+	/* For each RoCE port, its GID table, which firmware takes only whole. */
+	struct cx_mlx4_gid *gids[MLX4_MAX_PORTS];
 	/* For each InfiniBand port, by QP number; under the port's lock. */
 	struct ib_mad_agent *trap_agents[MLX4_MAX_PORTS][2];
 };
@@ -62,7 +67,7 @@ struct cx_mlx4_ib_cq {
 
 struct cx_mlx4_ib_srq {
 	struct cx_ib_srq base;
-	struct cx_mlx4_mtt mtt;
+	struct cx_mlx4_srq hw;
 };
 
 /* The entries of a port's tables from which a QP on Ethernet sends. */
@@ -179,7 +184,7 @@ int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 /* qp_context.c */
 int cx_mlx4_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
-int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+int cx_mlx4_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
 /* roce.c */
 int cx_mlx4_roce_start(struct cx_ib_dev *ibdev);
@@ -188,9 +193,8 @@ int cx_mlx4_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, boo
 int cx_mlx4_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
 
 /* roce_qp.c */
-int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
-			 const struct ib_qp_attr *attr, int mask, u16 opcode,
-			 struct cx_mlx4_source *source);
+int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			 const struct cx_ib_qp_change *change, struct cx_mlx4_source *source);
 void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source);
 void cx_mlx4_roce_forget(struct cx_ib_qp *qp);
 int cx_mlx4_twin_create(struct cx_ib_qp *qp);
@@ -213,7 +217,7 @@ int cx_mlx4_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 int cx_mlx4_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 			  struct ib_udata *udata);
 int cx_mlx4_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
-int cx_mlx4_srq_arm(struct cx_ib_srq *srq, u32 limit);
-int cx_mlx4_srq_query(struct cx_ib_srq *srq, u32 *limit);
+int cx_mlx4_ib_srq_arm(struct cx_ib_srq *srq, u32 limit);
+int cx_mlx4_ib_srq_query(struct cx_ib_srq *srq, u32 *limit);
 
 #endif

@@ -77,11 +77,13 @@ static int cx_mlx4_lay_out_for_process(struct cx_ib_qp *qp, struct ib_udata *uda
 	if (err)
 		return err;
 	if (req.inl_recv_sz || req.reserved)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP, "a QP has an unknown option");
 	if (req.log_sq_bb_count > ilog2(caps->max_qp_entries) ||
 	    req.log_sq_stride < ilog2(CX_MLX4_FETCH_SIZE) ||
 	    req.log_sq_stride > order_base_2(caps->max_sq_desc))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL,
+				    "no send ring has 2^%u entries of 2^%u bytes",
+				    req.log_sq_bb_count, req.log_sq_stride);
 
 	qp->sq.entries = 1 << req.log_sq_bb_count;
 	qp->sq.shift = req.log_sq_stride;
@@ -97,13 +99,14 @@ static int cx_mlx4_lay_out_for_kernel(struct cx_ib_qp *qp)
 	struct cx_ib_wq *sq = &qp->sq;
 
 	if (size > caps->max_sq_desc)
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "no WQE has %u bytes", size);
 
 	sq->shift = order_base_2(size);
 	sq->spare = cx_mlx4_spare_entries(sq->shift);
 	sq->entries = roundup_pow_of_two(qp->cap.max_send_wr + sq->spare);
 	if (sq->entries > caps->max_qp_entries)
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "no send ring has %u entries",
+				    sq->entries);
 
 	size = min(1U << sq->shift, caps->max_sq_desc);
 	sq->max_sge = min_t(u32, (size - overhead) / CX_MLX4_SEG_SIZE,
@@ -125,7 +128,7 @@ static int cx_mlx4_require_receive_queue(struct cx_ib_qp *qp, bool user)
 	if (qp->rq.entries || qp->ib.srq || type == IB_QPT_XRC_INI || type == IB_QPT_XRC_TGT)
 		return 0;
 	if (user)
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "a QP needs a receive queue or an SRQ");
 
 	qp->rq.entries = 1;
 	qp->rq.max_sge = 1;

@@ -8,32 +8,13 @@
 
 #include "priv.h"
 
-/* Where a field shares a member of struct mlx4_qp_context. */
-#define FLAGS_MIGRATION		GENMASK(12, 11)
-#define MTU			GENMASK(7, 5)
-#define QUEUE_NO_PREFETCH	BIT(7)
-#define RESERVED_LKEY		BIT(4)
+/* Where a field shares a member of struct mlx4_qp_path. */
 #define ACK_TIMEOUT		GENMASK(7, 3)
 #define PKEY_INDEX		GENMASK(6, 0)
-#define PARAMS_ACK_EVERY	GENMASK(31, 28)	/* log2, in packets */
-#define PARAMS_LOG_READS	GENMASK(23, 21)
-#define PARAMS_RETRIES		GENMASK(18, 16)
-#define PARAMS_RNR_RETRIES	GENMASK(15, 13)
-#define PARAMS_FAST_REGISTER	BIT(11)
-#define RNR_TIMER		GENMASK(28, 24)
-#define PSN			GENMASK(23, 0)
-#define HAS_SRQ			BIT(24)
 
-#define BE32(field, value)	cpu_to_be32(FIELD_PREP(field, value))
-#define GET(field, word)	FIELD_GET(field, be32_to_cpu(word))
-
-#define LOG_ACK_EVERY		8
+#define LOG_ACK_INTERVAL	8	/* packets between requests for an ACK */
 #define LOG_MAX_DATAGRAM	13
 #define LOG_MAX_MAD_PACKET	11
-/* A QP with no receive queue is known to work with this in place of its size. */
-#define NO_RECEIVE_QUEUE	0xfc
-
-#define TELL_WHEN_DRAINED	BIT(31)
 
 static const u8 states[] = {
 	[IB_QPS_RESET] = MLX4_QP_STATE_RST,
@@ -80,30 +61,6 @@ static const struct {
 	{ IB_ACCESS_REMOTE_ATOMIC, MLX4_QP_BIT_RAE },
 };
 
-/* Of a transition that the verbs allow, other than to RESET. */
-static u16 cx_mlx4_transition_opcode(enum ib_qp_state from, enum ib_qp_state to)
-{
-	static const u16 to_rts[IB_QPS_ERR + 1] = {
-		[IB_QPS_RTR] = MLX4_CMD_RTR2RTS_QP,
-		[IB_QPS_RTS] = MLX4_CMD_RTS2RTS_QP,
-		[IB_QPS_SQD] = MLX4_CMD_SQD2RTS_QP,
-		[IB_QPS_SQE] = MLX4_CMD_SQERR2RTS_QP,
-	};
-
-	switch (to) {
-	case IB_QPS_INIT:
-		return from == to ? MLX4_CMD_INIT2INIT_QP : MLX4_CMD_RST2INIT_QP;
-	case IB_QPS_RTR:
-		return MLX4_CMD_INIT2RTR_QP;
-	case IB_QPS_RTS:
-		return to_rts[from];
-	case IB_QPS_SQD:
-		return from == to ? MLX4_CMD_SQD2SQD_QP : MLX4_CMD_RTS2SQD_QP;
-	default:
-		return MLX4_CMD_2ERR_QP;
-	}
-}
-
 static u8 cx_mlx4_service_type(enum ib_qp_type type)
 {
 	switch (type) {
@@ -128,7 +85,7 @@ static bool cx_mlx4_is_privileged(const struct cx_ib_qp *qp)
 }
 
 /* What was settled when the QP was made. */
-static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
+static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc)
 {
 	struct ib_cq *send_cq = qp->ib.send_cq, *recv_cq = qp->ib.recv_cq;
 	struct ib_pd *pd = qp->ib.pd;
@@ -140,173 +97,142 @@ static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct mlx4_qp_context *
 	if (cx_mlx4_service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC)
 		recv_cq = send_cq;
 
-	c->flags = BE32(CX_MLX4_QP_SERVICE, cx_mlx4_service_type(qp->ib.qp_type));
-	c->local_qpn = cpu_to_be32(qp->obj.number);
-	c->pd = cpu_to_be32(to_cx_pd(pd)->number);
-	c->cqn_send = cpu_to_be32(to_cx_cq(send_cq)->obj.number);
-	c->cqn_recv = cpu_to_be32(to_cx_cq(recv_cq)->obj.number);
-	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(cx_mlx4_uar_of(cx_mlx4_of(qp), &qp->mem)));
-	c->sq_size_stride = cx_mlx4_queue_size(qp->sq.entries, qp->sq.shift);
-	c->rq_size_stride = qp->rq.entries ? cx_mlx4_queue_size(qp->rq.entries, qp->rq.shift) :
-					     NO_RECEIVE_QUEUE;
-
-	c->params1 = BE32(PARAMS_ACK_EVERY, LOG_ACK_EVERY);
-	if (cx_mlx4_is_privileged(qp))
-		c->params1 |= cpu_to_be32(PARAMS_FAST_REGISTER);
-	if (cx_ib_is_datagram(qp))
-		c->mtu_msgmax = FIELD_PREP(MTU, IB_MTU_4096) |
-				(cx_ib_is_special(qp) ? LOG_MAX_MAD_PACKET : LOG_MAX_DATAGRAM);
-	if (qp->ib.srq) {
-		c->srqn = cpu_to_be32(HAS_SRQ | to_cx_srq(qp->ib.srq)->obj.number);
-		c->params2 = cpu_to_be32(MLX4_QP_BIT_RIC);
+	qpc->service = cx_mlx4_service_type(qp->ib.qp_type);
+	qpc->pd = to_cx_pd(pd)->number;
+	qpc->cqn_send = to_cx_cq(send_cq)->obj.number;
+	qpc->cqn_recv = to_cx_cq(recv_cq)->obj.number;
+	qpc->uar = cx_mlx4_uar_of(cx_mlx4_of(qp), &qp->mem);
+	qpc->sq = (struct cx_mlx4_wq_size){ qp->sq.entries, qp->sq.shift };
+	qpc->rq = (struct cx_mlx4_wq_size){ qp->rq.entries, qp->rq.shift };
+	qpc->log_ack_req_freq = LOG_ACK_INTERVAL;
+	qpc->fast_register = cx_mlx4_is_privileged(qp);
+	if (cx_ib_is_datagram(qp)) {
+		qpc->mtu = IB_MTU_4096;
+		qpc->log_msg_max = cx_ib_is_special(qp) ? LOG_MAX_MAD_PACKET : LOG_MAX_DATAGRAM;
 	}
+	qpc->has_srq = qp->ib.srq;
+	if (qp->ib.srq)
+		qpc->srq = to_cx_srq(qp->ib.srq)->obj.number;
 }
 
 /* What firmware takes once, on the way out of RESET. */
-static void cx_mlx4_write_memory(struct cx_ib_qp *qp, struct mlx4_qp_context *c)
+static void cx_mlx4_write_memory(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc)
 {
-	cx_mlx4_qp_set_ring(c, &to_cx_mlx4_qp(qp)->mtt);
+	qpc->mtt = &to_cx_mlx4_qp(qp)->mtt;
+	qpc->no_prefetch = to_cx_mlx4_qp(qp)->no_prefetch;
+	qpc->reserved_lkey = cx_mlx4_is_privileged(qp);
 	if (qp->rq.entries)
-		c->db_rec_addr = cpu_to_be64(qp->mem.db.dma);
-	if (to_cx_mlx4_qp(qp)->no_prefetch)
-		c->sq_size_stride |= QUEUE_NO_PREFETCH;
+		qpc->db = qp->mem.db.dma;
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
-		c->xrcd = cpu_to_be32(to_cx_xrcd(qp->ib.xrcd)->number);
-	if (cx_mlx4_is_privileged(qp))
-		c->rlkey_roce_mode = RESERVED_LKEY;
+		qpc->xrcd = to_cx_xrcd(qp->ib.xrcd)->number;
 }
 
-static void cx_mlx4_write_requester(struct mlx4_qp_context *c, const struct ib_qp_attr *attr,
-				    int mask)
-{
-	if (mask & IB_QP_DEST_QPN)
-		c->remote_qpn = cpu_to_be32(attr->dest_qp_num & CX_MLX4_NUMBER_MASK);
-	if (mask & IB_QP_SQ_PSN)
-		c->next_send_psn = BE32(PSN, attr->sq_psn);
-	if (mask & IB_QP_RETRY_CNT)
-		c->params1 |= BE32(PARAMS_RETRIES, attr->retry_cnt);
-	if (mask & IB_QP_RNR_RETRY)
-		c->params1 |= BE32(PARAMS_RNR_RETRIES, attr->rnr_retry);
-	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
-		c->params1 |= BE32(PARAMS_LOG_READS, order_base_2(attr->max_rd_atomic));
-}
-
-static void cx_mlx4_write_responder(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+static void cx_mlx4_write_transport(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 				    const struct ib_qp_attr *attr, int mask)
 {
-	unsigned int i;
-
-	if (mask & IB_QP_QKEY)
-		c->qkey = cpu_to_be32(attr->qkey);
-	if (mask & IB_QP_RQ_PSN)
-		c->rnr_nextrecvpsn |= BE32(PSN, attr->rq_psn);
-	if (mask & IB_QP_MIN_RNR_TIMER)
-		c->rnr_nextrecvpsn |= BE32(RNR_TIMER, attr->min_rnr_timer);
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
-		c->params2 |= BE32(PARAMS_LOG_READS, order_base_2(attr->max_dest_rd_atomic));
+#define GIVEN(flag, field, value)	(qpc->field = mask & IB_QP_##flag ? (value) : 0)
+	GIVEN(QKEY, qkey, attr->qkey);
+	GIVEN(DEST_QPN, remote_qpn, attr->dest_qp_num);
+	GIVEN(SQ_PSN, next_send_psn, attr->sq_psn);
+	GIVEN(RQ_PSN, next_recv_psn, attr->rq_psn);
+	GIVEN(RETRY_CNT, retry_count, attr->retry_cnt);
+	GIVEN(RNR_RETRY, rnr_retry, attr->rnr_retry);
+	GIVEN(MIN_RNR_TIMER, min_rnr_nak, attr->min_rnr_timer);
+	GIVEN(MAX_QP_RD_ATOMIC, log_sra_max, order_base_2(attr->max_rd_atomic));
+	GIVEN(MAX_DEST_RD_ATOMIC, log_rra_max, order_base_2(attr->max_dest_rd_atomic));
+	GIVEN(EN_SQD_ASYNC_NOTIFY, tell_when_drained, attr->en_sqd_async_notify);
+#undef GIVEN
 	if (!(mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC)))
 		return;
-	for (i = 0; i < ARRAY_SIZE(remote_rights); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(remote_rights); i++)
 		if (cx_ib_qp_access(qp, attr, mask) & remote_rights[i].access)
-			c->params2 |= cpu_to_be32(remote_rights[i].bit);
+			qpc->rights |= remote_rights[i].bit;
 }
 
-static int cx_mlx4_write_paths(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+static int cx_mlx4_write_paths(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 			       const struct ib_qp_attr *attr, int mask)
 {
 	u32 port = mask & IB_QP_PORT ? attr->port_num : qp->port;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 	int err = 0;
 
-	if (mask & IB_QP_PATH_MTU)
-		c->mtu_msgmax = FIELD_PREP(MTU, attr->path_mtu) |
-				ilog2(mdev->dev.caps.max_msg_size);
+	qpc->pm_state = migration_states[mask & IB_QP_PATH_MIG_STATE ? attr->path_mig_state :
+								       IB_MIG_MIGRATED];
+	if (mask & IB_QP_PATH_MTU) {
+		qpc->mtu = attr->path_mtu;
+		qpc->log_msg_max = ilog2(mdev->dev.caps.max_msg_size);
+	}
 	if (mask & IB_QP_PKEY_INDEX)
-		c->pri_path.pkey_index = attr->pkey_index;
+		qpc->primary.pkey_index = attr->pkey_index;
 	if (mask & IB_QP_TIMEOUT)
-		c->pri_path.ackto = FIELD_PREP(ACK_TIMEOUT, attr->timeout);
+		qpc->primary.ackto = FIELD_PREP(ACK_TIMEOUT, attr->timeout);
 	if (mask & IB_QP_AV)
-		err = cx_mlx4_path_write(mdev, &c->pri_path, &attr->ah_attr, port);
+		err = cx_mlx4_path_write(mdev, &qpc->primary, &attr->ah_attr, port);
 	if (err || !(mask & IB_QP_ALT_PATH))
 		return err;
 
-	c->alt_path.pkey_index = attr->alt_pkey_index;
-	c->alt_path.ackto = FIELD_PREP(ACK_TIMEOUT, attr->alt_timeout);
-	return cx_mlx4_path_write(mdev, &c->alt_path, &attr->alt_ah_attr, attr->alt_port_num);
+	qpc->alternate.pkey_index = attr->alt_pkey_index;
+	qpc->alternate.ackto = FIELD_PREP(ACK_TIMEOUT, attr->alt_timeout);
+	return cx_mlx4_path_write(mdev, &qpc->alternate, &attr->alt_ah_attr, attr->alt_port_num);
 }
 
 /* The port first matters to the card on the way to RTR, or when it changes. */
-static u32 cx_mlx4_write_port(struct cx_ib_qp *qp, struct mlx4_qp_path *path,
-			      const struct ib_qp_attr *attr, int mask, u16 opcode)
+static void cx_mlx4_write_port(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			       const struct cx_ib_qp_change *change)
 {
+	struct mlx4_qp_path *path = &qpc->primary;
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 
-	if (opcode == MLX4_CMD_SQD2SQD_QP && (mask & IB_QP_PORT) && !(mask & IB_QP_AV)) {
-		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, attr->port_num);
-		return MLX4_QP_OPTPAR_SCHED_QUEUE;
+	if (change->to == IB_QPS_SQD && (change->mask & (IB_QP_PORT | IB_QP_AV)) == IB_QP_PORT) {
+		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, change->attr->port_num);
+		qpc->optional |= MLX4_QP_OPTPAR_SCHED_QUEUE;
 	}
-	if (opcode != MLX4_CMD_INIT2RTR_QP)
-		return 0;
+	if (change->to != IB_QPS_RTR)
+		return;
 
 	if (cx_ib_is_datagram(qp))
 		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, qp->port);
 	path->counter_index = cx_mlx4_port_counter(mdev, qp->port, to_cx_mlx4_qp(qp)->on_ethernet);
-	return mdev->caps.counters ? MLX4_QP_OPTPAR_COUNTER_INDEX : 0;
+	if (mdev->caps.counters)
+		qpc->optional |= MLX4_QP_OPTPAR_COUNTER_INDEX;
 }
 
 /* A QP on Ethernet holds table entries, which change hands only on success. */
-static int cx_mlx4_qp_submit(struct cx_ib_qp *qp, struct cx_mlx4_cmd *cmd,
-			     struct cx_mlx4_qp_mailbox *box, const struct ib_qp_attr *attr,
-			     int mask)
+static int cx_mlx4_qp_submit(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			     const struct cx_ib_qp_change *change)
 {
 	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
 	struct cx_mlx4_source source = {};
 	int err = 0;
 
 	if (own->on_ethernet)
-		err = cx_mlx4_roce_context(qp, box, attr, mask, cmd->opcode, &source);
-	err = err ?: cx_mlx4_exec(cx_mlx4_of(qp), cmd);
+		err = cx_mlx4_roce_context(qp, qpc, change, &source);
+	if (!err)
+		err = cx_mlx4_qp_modify(cx_mlx4_of(qp), qp->obj.number, states[change->from], qpc);
 	if (!err && source.port)
 		swap(source, own->source);
 	cx_mlx4_source_put(cx_mlx4_of(qp), &source);
 	return err;
 }
 
-static int cx_mlx4_qp_transition(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-				 enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_qp_transition(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
-	u32 migration = mask & IB_QP_PATH_MIG_STATE ? attr->path_mig_state : IB_MIG_MIGRATED;
-	struct cx_mlx4_qp_mailbox box = {};
-	struct mlx4_qp_context *c = &box.context;
-	struct cx_mlx4_cmd cmd = {
-		.opcode = cx_mlx4_transition_opcode(from, to),
-		.in_modifier = qp->obj.number,
-		CX_MLX4_IN(&box),
-	};
-	unsigned int i;
-	u32 optional;
+	struct cx_mlx4_qp_attr qpc = { .state = states[change->to] };
 	int err;
 
-	cx_mlx4_write_identity(qp, c);
-	c->flags |= BE32(CX_MLX4_QP_STATE, states[to]) |
-		    BE32(FLAGS_MIGRATION, migration_states[migration]);
-	if (from == IB_QPS_RESET)
-		cx_mlx4_write_memory(qp, c);
-	cx_mlx4_write_requester(c, attr, mask);
-	cx_mlx4_write_responder(qp, c, attr, mask);
-	err = cx_mlx4_write_paths(qp, c, attr, mask);
+	cx_mlx4_write_identity(qp, &qpc);
+	if (change->from == IB_QPS_RESET)
+		cx_mlx4_write_memory(qp, &qpc);
+	cx_mlx4_write_transport(qp, &qpc, change->attr, change->mask);
+	err = cx_mlx4_write_paths(qp, &qpc, change->attr, change->mask);
 	if (err)
 		return err;
 
-	optional = cx_mlx4_write_port(qp, &c->pri_path, attr, mask, cmd.opcode);
-	for (i = 0; i < ARRAY_SIZE(optionals); i++)
-		if (mask & optionals[i].attribute)
-			optional |= optionals[i].optional;
-	box.optional = cpu_to_be32(optional);
-
-	if ((mask & IB_QP_EN_SQD_ASYNC_NOTIFY) && attr->en_sqd_async_notify)
-		cmd.in_modifier |= TELL_WHEN_DRAINED;
-	return cx_mlx4_qp_submit(qp, &cmd, &box, attr, mask);
+	cx_mlx4_write_port(qp, &qpc, change);
+	for (size_t i = 0; i < ARRAY_SIZE(optionals); i++)
+		if (change->mask & optionals[i].attribute)
+			qpc.optional |= optionals[i].optional;
+	return cx_mlx4_qp_submit(qp, &qpc, change);
 }
 
 /*
@@ -317,23 +243,17 @@ static void cx_mlx4_follow_qp0(struct cx_ib_qp *qp, enum ib_qp_state state)
 {
 	bool wanted = state != IB_QPS_RESET && state != IB_QPS_INIT && state != IB_QPS_ERR;
 	bool *open = &to_cx_mlx4_qp(qp)->port_open;
-	int err;
 
-	if (wanted == *open)
-		return;
-	err = wanted ? cx_mlx4_run(cx_mlx4_of(qp), INIT_PORT, qp->port) :
-		       cx_mlx4_run(cx_mlx4_of(qp), CLOSE_PORT, qp->port);
-	if (!err)
+	if (wanted != *open && !cx_mlx4_link_set(cx_mlx4_of(qp), qp->port, wanted))
 		*open = wanted;
 }
 
-static int cx_mlx4_qp_move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			   enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_qp_move(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
 	int err;
 
-	if (to != IB_QPS_RESET)
-		return cx_mlx4_qp_transition(qp, attr, mask, from, to);
+	if (change->to != IB_QPS_RESET)
+		return cx_mlx4_qp_transition(qp, change);
 	err = cx_mlx4_qp_reset(cx_mlx4_of(qp), qp->obj.number);
 	if (!err)
 		cx_mlx4_roce_forget(qp);
@@ -341,17 +261,17 @@ static int cx_mlx4_qp_move(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, i
 }
 
 /* The twin goes first, so that a failure leaves QP1 in the state that we know. */
-static int cx_mlx4_move_both(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			     enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx4_move_both(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
-	int twin_err = cx_mlx4_twin_modify(qp, attr, mask);
+	/* A failed send has stopped only one of the two, and we are not told which. */
+	bool either = change->from == IB_QPS_SQE && change->to == IB_QPS_RTS;
+	int twin_err = cx_mlx4_twin_modify(qp, change->attr, change->mask);
 	int err;
 
-	if (from != IB_QPS_SQE || to != IB_QPS_RTS)
-		return twin_err ?: cx_mlx4_qp_move(qp, attr, mask, from, to);
-	/* A failed send has stopped only one of the two, and we are not told which. */
-	err = cx_mlx4_qp_move(qp, attr, mask, from, to);
-	return twin_err ? err : 0;
+	if (twin_err && !either)
+		return twin_err;
+	err = cx_mlx4_qp_move(qp, change);
+	return either && !twin_err ? 0 : err;
 }
 
 static int cx_mlx4_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
@@ -369,10 +289,10 @@ static int cx_mlx4_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *
 	if (to == IB_QPS_INIT)
 		own->on_ethernet = port->type == CX_PORT_ETH;
 	else if ((mask & IB_QP_PORT) && own->on_ethernet != (port->type == CX_PORT_ETH))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL,
+				    "a QP cannot move to another link layer");
 
-	err = own->twin ? cx_mlx4_move_both(qp, attr, mask, from, to) :
-			  cx_mlx4_qp_move(qp, attr, mask, from, to);
+	err = own->twin ? cx_mlx4_move_both(qp, change) : cx_mlx4_qp_move(qp, change);
 	if (err)
 		return err;
 
@@ -389,7 +309,7 @@ int cx_mlx4_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct cx_ib_qp_change change = { .type = ibqp->qp_type, .attr = attr, .mask = mask };
 
 	if (!cx_ib_request_is_empty(udata))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(ibqp->device, -EOPNOTSUPP, "modify_qp has an unknown request");
 	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx4_qp_change);
 }
 
@@ -401,56 +321,52 @@ static int cx_mlx4_verbs_code(const u8 *table, size_t size, u8 value)
 	return found ? found - table : -EIO;
 }
 
-static void cx_mlx4_read_connection(struct cx_ib_qp *qp, const struct mlx4_qp_context *c,
+static void cx_mlx4_read_connection(struct cx_ib_qp *qp, const struct cx_mlx4_qp_attr *qpc,
 				    struct ib_qp_attr *attr)
 {
-	unsigned int i;
-
-	attr->dest_qp_num = be32_to_cpu(c->remote_qpn) & CX_MLX4_NUMBER_MASK;
-	attr->timeout = FIELD_GET(ACK_TIMEOUT, c->pri_path.ackto);
-	attr->retry_cnt = GET(PARAMS_RETRIES, c->params1);
-	attr->rnr_retry = GET(PARAMS_RNR_RETRIES, c->params1);
-	attr->min_rnr_timer = GET(RNR_TIMER, c->rnr_nextrecvpsn);
-	attr->max_rd_atomic = 1 << GET(PARAMS_LOG_READS, c->params1);
-	attr->max_dest_rd_atomic = 1 << GET(PARAMS_LOG_READS, c->params2);
-	for (i = 0; i < ARRAY_SIZE(remote_rights); i++)
-		if (be32_to_cpu(c->params2) & remote_rights[i].bit)
+	attr->dest_qp_num = qpc->remote_qpn;
+	attr->timeout = FIELD_GET(ACK_TIMEOUT, qpc->primary.ackto);
+	attr->retry_cnt = qpc->retry_count;
+	attr->rnr_retry = qpc->rnr_retry;
+	attr->min_rnr_timer = qpc->min_rnr_nak;
+	attr->max_rd_atomic = BIT(qpc->log_sra_max);
+	attr->max_dest_rd_atomic = BIT(qpc->log_rra_max);
+	for (size_t i = 0; i < ARRAY_SIZE(remote_rights); i++)
+		if (qpc->rights & remote_rights[i].bit)
 			attr->qp_access_flags |= remote_rights[i].access;
 
-	cx_mlx4_path_read(qp->ib.device, &c->pri_path, &attr->ah_attr);
-	cx_mlx4_path_read(qp->ib.device, &c->alt_path, &attr->alt_ah_attr);
+	cx_mlx4_path_read(qp->ib.device, &qpc->primary, &attr->ah_attr);
+	cx_mlx4_path_read(qp->ib.device, &qpc->alternate, &attr->alt_ah_attr);
 	attr->alt_port_num = rdma_ah_get_port_num(&attr->alt_ah_attr);
-	attr->alt_pkey_index = FIELD_GET(PKEY_INDEX, c->alt_path.pkey_index);
-	attr->alt_timeout = FIELD_GET(ACK_TIMEOUT, c->alt_path.ackto);
+	attr->alt_pkey_index = FIELD_GET(PKEY_INDEX, qpc->alternate.pkey_index);
+	attr->alt_timeout = FIELD_GET(ACK_TIMEOUT, qpc->alternate.ackto);
 }
 
-int cx_mlx4_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+int cx_mlx4_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
-	struct cx_mlx4_qp_mailbox box;
-	const struct mlx4_qp_context *c = &box.context;
+	struct cx_mlx4_qp_attr qpc;
 	int err, state, migration;
 
-	err = cx_mlx4_run(cx_mlx4_of(qp), QUERY_QP, qp->obj.number, CX_MLX4_OUT(&box));
+	err = cx_mlx4_qp_query(cx_mlx4_of(qp), qp->obj.number, &qpc);
 	if (err)
 		return err;
 
-	attr->sq_draining = GET(CX_MLX4_QP_STATE, c->flags) == MLX4_QP_STATE_SQ_DRAINING;
+	attr->sq_draining = qpc.state == MLX4_QP_STATE_SQ_DRAINING;
 	state = attr->sq_draining ? IB_QPS_SQD :
-		cx_mlx4_verbs_code(states, sizeof(states), GET(CX_MLX4_QP_STATE, c->flags));
-	migration = cx_mlx4_verbs_code(migration_states, sizeof(migration_states),
-				       GET(FLAGS_MIGRATION, c->flags));
+				    cx_mlx4_verbs_code(states, sizeof(states), qpc.state);
+	migration = cx_mlx4_verbs_code(migration_states, sizeof(migration_states), qpc.pm_state);
 	if (state < 0 || migration < 0)
 		return -EIO;
 
 	attr->qp_state = state;
 	attr->path_mig_state = migration;
-	attr->path_mtu = FIELD_GET(MTU, c->mtu_msgmax);
-	attr->port_num = state == IB_QPS_INIT ? qp->port : cx_mlx4_path_port(&c->pri_path);
-	attr->pkey_index = FIELD_GET(PKEY_INDEX, c->pri_path.pkey_index);
-	attr->qkey = be32_to_cpu(c->qkey);
-	attr->sq_psn = GET(PSN, c->next_send_psn);
-	attr->rq_psn = GET(PSN, c->rnr_nextrecvpsn);
+	attr->path_mtu = qpc.mtu;
+	attr->port_num = state == IB_QPS_INIT ? qp->port : cx_mlx4_path_port(&qpc.primary);
+	attr->pkey_index = FIELD_GET(PKEY_INDEX, qpc.primary.pkey_index);
+	attr->qkey = qpc.qkey;
+	attr->sq_psn = qpc.next_send_psn;
+	attr->rq_psn = qpc.next_recv_psn;
 	if (!cx_ib_is_datagram(qp))
-		cx_mlx4_read_connection(qp, c, attr);
+		cx_mlx4_read_connection(qp, &qpc, attr);
 	return 0;
 }

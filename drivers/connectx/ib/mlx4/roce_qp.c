@@ -12,7 +12,6 @@
 
 #include "priv.h"
 
-#define SPEAKS_ROCE_V2		(2 << 6)
 #define HEADERS_ARE_GIVEN	BIT(7)		/* the card sets no source address */
 #define SOURCE_MAC_VALID	BIT(7)
 
@@ -58,15 +57,15 @@ void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source)
 	*source = (struct cx_mlx4_source){};
 }
 
-static int cx_mlx4_roce_connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
+static int cx_mlx4_roce_connect(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 				const struct ib_qp_attr *attr, struct cx_mlx4_source *source)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(&attr->ah_attr);
-	struct mlx4_qp_path *path = &c->pri_path;
+	struct mlx4_qp_path *path = &qpc->primary;
 	int err;
 
 	if (grh->sgid_attr->port_num != cx_mlx4_path_port(path))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "the source GID is another port's");
 	err = cx_mlx4_source_get(cx_mlx4_of(qp), grh->sgid_attr, source);
 	if (err)
 		return err;
@@ -81,8 +80,7 @@ static int cx_mlx4_roce_connect(struct cx_ib_qp *qp, struct mlx4_qp_context *c,
 		path->fl = MLX4_FL_CV;
 	}
 	if (qp->state == IB_QPS_INIT) {
-		if (cx_mlx4_is_roce_v2(grh->sgid_attr))
-			c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
+		qpc->roce_v2 = cx_mlx4_is_roce_v2(grh->sgid_attr);
 		to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(grh->flow_label, qp->ib.qp_num,
 								 attr->dest_qp_num);
 	}
@@ -110,10 +108,10 @@ static int cx_mlx4_block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path
 }
 
 /* A datagram's address has no source, so the QP sends from the port's own. */
-static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
+static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 				  struct cx_mlx4_source *source)
 {
-	struct mlx4_qp_path *path = &box->context.pri_path;
+	struct mlx4_qp_path *path = &qpc->primary;
 	u8 mac[ETH_ALEN];
 	int err;
 
@@ -124,34 +122,31 @@ static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox
 
 	path->ackto = CX_MLX4_QP_ON_ETHERNET;
 	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
-	box->optional |= cpu_to_be32(MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH);
+	qpc->optional |= MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH;
 	to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(0, qp->ib.qp_num, 1);
 	return cx_mlx4_block_loopback(qp, path);
 }
 
 /* Completes the context. The caller puts @source, or keeps it, even on failure. */
-int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_mailbox *box,
-			 const struct ib_qp_attr *attr, int mask, u16 opcode,
-			 struct cx_mlx4_source *source)
+int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			 const struct cx_ib_qp_change *change, struct cx_mlx4_source *source)
 {
-	struct mlx4_qp_context *c = &box->context;
 	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
 
-	if (mask & IB_QP_ALT_PATH)
-		return -EOPNOTSUPP;
-	if (opcode == MLX4_CMD_RTR2RTS_QP && cx_mlx4_of(qp)->caps.roce_v2)
-		c->roce_entropy = cpu_to_be16(own->udp_port);
-	if (mask & IB_QP_AV)
-		return cx_mlx4_roce_connect(qp, c, attr, source);
-	if (opcode != MLX4_CMD_INIT2RTR_QP)
+	if (change->mask & IB_QP_ALT_PATH)
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP, "RoCE has no alternate path");
+	if (change->from == IB_QPS_RTR && change->to == IB_QPS_RTS && cx_mlx4_of(qp)->caps.roce_v2)
+		qpc->udp_sport = own->udp_port;
+	if (change->mask & IB_QP_AV)
+		return cx_mlx4_roce_connect(qp, qpc, change->attr, source);
+	if (change->to != IB_QPS_RTR)
 		return 0;
 	if (qp->ib.qp_type == IB_QPT_UD)
-		return cx_mlx4_open_datagrams(qp, box, source);
+		return cx_mlx4_open_datagrams(qp, qpc, source);
 
-	c->pri_path.feup = HEADERS_ARE_GIVEN;
+	qpc->primary.feup = HEADERS_ARE_GIVEN;
+	qpc->roce_v2 = own->is_twin;
 	own->udp_port = CX_MLX4_QP1_UDP_PORT;
-	if (own->is_twin)
-		c->rlkey_roce_mode |= SPEAKS_ROCE_V2;
 	return 0;
 }
 

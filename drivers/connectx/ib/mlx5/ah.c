@@ -73,7 +73,7 @@ static void cx_mlx5_write_roce_vector(struct cx_ib_ah *base, struct mlx5_av *av)
 					   MLX5_CAP_ROCE(mdev, r_roce_min_src_udp_port));
 }
 
-int cx_mlx5_ah_create(struct cx_ib_ah *base)
+static int cx_mlx5_ah_create(struct cx_ib_ah *base)
 {
 	const struct rdma_ah_attr *ah = &base->attr;
 	struct mlx5_av *av = &to_cx_mlx5_ah(base)->av;
@@ -102,7 +102,7 @@ int cx_mlx5_ah_create(struct cx_ib_ah *base)
 }
 
 /* libmlx5 builds its own vectors, and asks only for the neighbour's MAC address. */
-int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
+static int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
 {
 	struct mlx5_ib_create_ah_resp reply = {
 		.response_length = offsetofend(typeof(reply), dmac),
@@ -111,77 +111,91 @@ int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata)
 	if (!cx_mlx5_is_roce(&ah->attr))
 		return 0;
 	if (udata->outlen < reply.response_length)
-		return -EINVAL;
+		return cx_ib_refuse(ah->ib.device, -EINVAL,
+				    "the reply has no room for a MAC address");
 	memcpy(reply.dmac, ah->attr.roce.dmac, sizeof(reply.dmac));
 	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
 
-/* Switches spread flows by source port. Without a label, the QP numbers make one. */
-static void cx_mlx5_write_roce_path(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
-				    u32 remote_qp)
+int cx_mlx5_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			 struct ib_udata *udata)
 {
-	memcpy(MLX5_ADDR_OF(ads, ads, rmac_47_32), ah->roce.dmac, ETH_ALEN);
-	MLX5_SET(ads, ads, eth_prio, ah->sl);
+	struct cx_ib_ah *ah = to_cx_ah(ibah);
+	int err;
+
+	err = cx_ib_ah_init(ah, init->ah_attr);
+	if (err)
+		return err;
+	err = cx_mlx5_ah_create(ah);
+	if (err || !udata)
+		return err;
+	return cx_mlx5_ah_reply(ah, udata);
+}
+
+/* Switches spread flows by source port. Without a label, the QP numbers make one. */
+static void cx_mlx5_write_roce_path(struct cx_ib_qp *qp, struct cx_mlx5_path *path,
+				    const struct rdma_ah_attr *ah, u32 remote_qp)
+{
+	memcpy(path->rmac, ah->roce.dmac, ETH_ALEN);
+	path->eth_prio = ah->sl;
 	if (!cx_mlx5_over_udp(ah->grh.sgid_attr))
 		return;
-	MLX5_SET(ads, ads, dscp, ah->grh.traffic_class >> 2);
-	MLX5_SET(ads, ads, udp_sport,
-		 rdma_get_udp_sport(ah->grh.flow_label, qp->ib.qp_num, remote_qp));
+	path->dscp = ah->grh.traffic_class >> 2;
+	path->udp_sport = rdma_get_udp_sport(ah->grh.flow_label, qp->ib.qp_num, remote_qp);
 }
 
 /* All of a path but its port, P_Key and timeout, which verbs give apart. */
-int cx_mlx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
-		       u32 remote_qp)
+int cx_mlx5_path_write(struct cx_ib_qp *qp, struct cx_mlx5_path *path,
+		       const struct rdma_ah_attr *ah, u32 remote_qp)
 {
 	int rate = cx_mlx5_rate_code(cx_mlx5_of(qp), ah->static_rate);
 
 	if (rate < 0)
-		return rate;
-	MLX5_SET(ads, ads, stat_rate, rate);
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "%u is no static rate", ah->static_rate);
+	path->stat_rate = rate;
 	if (cx_mlx5_is_roce(ah)) {
-		cx_mlx5_write_roce_path(qp, ads, ah, remote_qp);
+		cx_mlx5_write_roce_path(qp, path, ah, remote_qp);
 	} else {
-		MLX5_SET(ads, ads, sl, ah->sl);
-		MLX5_SET(ads, ads, rlid, ah->ib.dlid);
-		MLX5_SET(ads, ads, mlid, ah->ib.src_path_bits);
-		MLX5_SET(ads, ads, grh, !!(ah->ah_flags & IB_AH_GRH));
+		path->sl = ah->sl;
+		path->rlid = ah->ib.dlid;
+		path->mlid = ah->ib.src_path_bits;
+		path->grh = !!(ah->ah_flags & IB_AH_GRH);
 	}
 	if (!(ah->ah_flags & IB_AH_GRH))
 		return 0;
 
-	memcpy(MLX5_ADDR_OF(ads, ads, rgid_rip), ah->grh.dgid.raw, sizeof(union ib_gid));
-	MLX5_SET(ads, ads, flow_label, ah->grh.flow_label);
-	MLX5_SET(ads, ads, src_addr_index, ah->grh.sgid_index);
-	MLX5_SET(ads, ads, tclass, ah->grh.traffic_class);
-	MLX5_SET(ads, ads, hop_limit, ah->grh.hop_limit);
+	memcpy(path->rgid, ah->grh.dgid.raw, sizeof(path->rgid));
+	path->flow_label = ah->grh.flow_label;
+	path->src_addr_index = ah->grh.sgid_index;
+	path->tclass = ah->grh.traffic_class;
+	path->hop_limit = ah->grh.hop_limit;
 	return 0;
 }
 
 /* @ah stays as it is if the path was never set. */
-void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const void *ads, struct rdma_ah_attr *ah)
+void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const struct cx_mlx5_path *path,
+		       struct rdma_ah_attr *ah)
 {
-	u8 port = MLX5_GET(ads, ads, vhca_port_num);
-
-	if (!cx_ib_port(ibdev, port))
+	if (!cx_ib_port(ibdev, path->vhca_port_num))
 		return;
-	ah->type = rdma_ah_find_type(&ibdev->ib, port);
-	ah->port_num = port;
-	ah->static_rate = rates[MLX5_GET(ads, ads, stat_rate)];
+	ah->type = rdma_ah_find_type(&ibdev->ib, path->vhca_port_num);
+	ah->port_num = path->vhca_port_num;
+	ah->static_rate = rates[path->stat_rate];
 	if (cx_mlx5_is_roce(ah)) {
-		ah->sl = MLX5_GET(ads, ads, eth_prio);
-		memcpy(ah->roce.dmac, MLX5_ADDR_OF(ads, ads, rmac_47_32), ETH_ALEN);
+		ah->sl = path->eth_prio;
+		memcpy(ah->roce.dmac, path->rmac, ETH_ALEN);
 	} else {
-		ah->sl = MLX5_GET(ads, ads, sl);
-		ah->ib.dlid = MLX5_GET(ads, ads, rlid);
-		ah->ib.src_path_bits = MLX5_GET(ads, ads, mlid);
-		if (!MLX5_GET(ads, ads, grh))
+		ah->sl = path->sl;
+		ah->ib.dlid = path->rlid;
+		ah->ib.src_path_bits = path->mlid;
+		if (!path->grh)
 			return;
 	}
 
 	ah->ah_flags = IB_AH_GRH;
-	rdma_ah_set_dgid_raw(ah, MLX5_ADDR_OF(ads, ads, rgid_rip));
-	ah->grh.flow_label = MLX5_GET(ads, ads, flow_label);
-	ah->grh.sgid_index = MLX5_GET(ads, ads, src_addr_index);
-	ah->grh.traffic_class = MLX5_GET(ads, ads, tclass);
-	ah->grh.hop_limit = MLX5_GET(ads, ads, hop_limit);
+	memcpy(ah->grh.dgid.raw, path->rgid, sizeof(path->rgid));
+	ah->grh.flow_label = path->flow_label;
+	ah->grh.sgid_index = path->src_addr_index;
+	ah->grh.traffic_class = path->tclass;
+	ah->grh.hop_limit = path->hop_limit;
 }

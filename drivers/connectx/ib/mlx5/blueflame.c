@@ -82,50 +82,30 @@ static int cx_mlx5_bf_round(struct cx_mlx5_bf_test *test)
 	return taken;
 }
 
-static int cx_mlx5_bf_create_sq(struct cx_mlx5_bf_test *test)
-{
-	u32 in[MLX5_ST_SZ_DW(create_sq_in)] = {};
-	void *sqc = MLX5_ADDR_OF(create_sq_in, in, ctx);
-	u32 pd;
-	int err;
-
-	err = cx_mlx5_spare(test->dev, CX_MLX5_SPARE_PD, &pd);
-	if (err)
-		return err;
-
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_SQ, 0);
-	MLX5_SET(sqc, sqc, cqn, test->cq->obj.number);
-	MLX5_SET(sqc, sqc, flush_in_error_en, 1);
-	if (MLX5_CAP_GEN(test->hw, sq_ts_format) != MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
-		MLX5_SET(sqc, sqc, ts_format, MLX5_TIMESTAMP_FORMAT_REAL_TIME);
-	MLX5_SET(sqc, sqc, wq.wq_type, MLX5_WQ_TYPE_CYCLIC);
-	MLX5_SET(sqc, sqc, wq.pd, pd);
-	MLX5_SET(sqc, sqc, wq.uar_page, test->uar.number);
-	MLX5_SET(sqc, sqc, wq.log_wq_sz, ilog2(RING_ENTRIES));
-	MLX5_SET(sqc, sqc, wq.log_wq_stride, ilog2(MLX5_SEND_WQE_BB));
-	MLX5_SET(sqc, sqc, wq.log_wq_pg_sz, cx_mlx5_log_page_size(test->mem.pages));
-	MLX5_SET64(sqc, sqc, wq.dbr_addr, test->mem.db.dma);
-	return cx_mlx5_create(test->hw, in, sizeof(in), test->mem.pages, &test->sqn);
-}
-
 static int cx_mlx5_bf_run_sq(struct cx_mlx5_bf_test *test)
 {
-	u32 in[MLX5_ST_SZ_DW(modify_sq_in)] = {};
+	struct cx_mlx5_sq_attr attr = {
+		.wq = {
+			.pages = test->mem.pages,
+			.db = &test->mem.db,
+			.entries = RING_ENTRIES,
+			.shift = ilog2(MLX5_SEND_WQE_BB),
+		},
+		.cq = test->cq->obj.number,
+		.uar = test->uar.number,
+	};
 	int ret;
 
-	ret = cx_mlx5_bf_create_sq(test);
+	ret = cx_mlx5_spare(test->dev, CX_MLX5_SPARE_PD, &attr.wq.pd);
+	if (ret)
+		return ret;
+	ret = cx_mlx5_sq_create(test->hw, &attr, &test->sqn);
 	if (ret)
 		return ret;
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_SQ, 0);
-	MLX5_SET(modify_sq_in, in, sqn, test->sqn);
-	MLX5_SET(modify_sq_in, in, sq_state, MLX5_SQC_STATE_RST);
-	MLX5_SET(modify_sq_in, in, ctx.state, MLX5_SQC_STATE_RDY);
-	ret = cx_mlx5_command(test->hw, in, sizeof(in));
 	for (int round = 0; round < ROUNDS && !ret; round++)
 		ret = cx_mlx5_bf_round(test);
-
-	cx_mlx5_destroy_or_reset(test->hw, MLX5_CMD_OP_DESTROY_SQ, test->sqn);
+	cx_mlx5_destroy(test->hw, CX_MLX5_SQ, 0, test->sqn);
 	return ret;
 }
 

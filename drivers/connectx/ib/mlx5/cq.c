@@ -16,16 +16,17 @@ static int cx_mlx5_ib_cq_layout(struct cx_ib_cq *cq, struct ib_udata *udata)
 	if (err)
 		return err;
 	if (req.cqe_comp_en || req.flags & ~USER_FLAGS)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(cq->ib.device, -EOPNOTSUPP,
+				    "CQE compression or CQ flags %#x are not supported", req.flags);
 	if (req.reserved0 || req.reserved1 || (req.cqe_size != 64 && req.cqe_size != 128))
-		return -EINVAL;
+		return cx_ib_refuse(cq->ib.device, -EINVAL, "a bad request for CQEs of %u bytes",
+				    req.cqe_size);
 
 	to_cx_mlx5_cq(cq)->padded = req.flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
 	if (to_cx_mlx5_cq(cq)->padded &&
-	    (req.cqe_size != 128 || !MLX5_CAP_GEN(cx_mlx5_of(cq), cqe_128_always))) {
-		ibdev_dbg(cq->ib.device, "the card cannot pad CQEs of %u bytes\n", req.cqe_size);
-		return -EOPNOTSUPP;
-	}
+	    (req.cqe_size != 128 || !MLX5_CAP_GEN(cx_mlx5_of(cq), cqe_128_always)))
+		return cx_ib_refuse(cq->ib.device, -EOPNOTSUPP,
+				    "the card cannot pad CQEs of %u bytes", req.cqe_size);
 
 	cq->cqe_size = req.cqe_size;
 	to_cx_mlx5_cq(cq)->doorbell.named = req.flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
@@ -48,10 +49,9 @@ static int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 	};
 	int err;
 
-	if (attr.ignore_overrun && !MLX5_CAP_GEN(mdev, cq_oi)) {
-		ibdev_dbg(cq->ib.device, "the card cannot ignore a CQ's overrun\n");
-		return -EOPNOTSUPP;
-	}
+	if (attr.ignore_overrun && !MLX5_CAP_GEN(mdev, cq_oi))
+		return cx_ib_refuse(cq->ib.device, -EOPNOTSUPP,
+				    "the card cannot ignore a CQ's overrun");
 	err = cx_mlx5_doorbell_get(mdev, cq->mem.ctx, doorbell);
 	if (err)
 		return err;
@@ -64,7 +64,7 @@ static int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 
 static void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq)
 {
-	cx_mlx5_destroy_or_reset(cx_mlx5_of(cq), MLX5_CMD_OP_DESTROY_CQ, cq->obj.number);
+	cx_mlx5_destroy(cx_mlx5_of(cq), CX_MLX5_CQ, 0, cq->obj.number);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_cq(cq)->doorbell);
 }
 
@@ -109,15 +109,6 @@ int cx_mlx5_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-/* Returns the context, in which only the @fields count. */
-static void *cx_mlx5_begin_modify(void *in, struct cx_ib_cq *cq, u16 how, u32 fields)
-{
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_MODIFY_CQ, how);
-	MLX5_SET(modify_cq_in, in, cqn, cq->obj.number);
-	MLX5_SET(modify_cq_in, in, modify_field_select_resize_field_select, fields);
-	return MLX5_ADDR_OF(modify_cq_in, in, cq_context);
-}
-
 int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 			 struct ib_udata *udata)
 {
@@ -127,30 +118,18 @@ int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 		.cqe_size = cq->cqe_size,
 		.padded = to_cx_mlx5_cq(cq)->padded,
 	};
-	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
 	struct mlx5_ib_resize_cq req;
-	void *cqc;
 	int err;
 
 	err = cx_ib_request(udata, &req, sizeof(req), sizeof(req));
 	if (err)
 		return err;
 	if (req.cqe_size != cq->cqe_size || req.reserved0 || req.reserved1)
-		return -EINVAL;
-
-	cqc = cx_mlx5_begin_modify(in, cq, MLX5_CQ_OPMOD_RESIZE,
-				   MLX5_MODIFY_CQ_MASK_LOG_SIZE | MLX5_MODIFY_CQ_MASK_PG_SIZE |
-				   MLX5_MODIFY_CQ_MASK_PG_OFFSET);
-	cx_mlx5_cq_describe(cqc, &attr);
-	return cx_mlx5_create(cx_mlx5_of(cq), in, sizeof(in), pages, NULL);
+		return cx_ib_refuse(cq->ib.device, -EINVAL, "a resize cannot change the CQE size");
+	return cx_mlx5_cq_resize(cx_mlx5_of(cq), cq->obj.number, &attr);
 }
 
 int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs)
 {
-	u32 in[MLX5_ST_SZ_DW(modify_cq_in)] = {};
-	void *cqc = cx_mlx5_begin_modify(in, cq, 0, MLX5_CQ_MODIFY_COUNT | MLX5_CQ_MODIFY_PERIOD);
-
-	MLX5_SET(cqc, cqc, cq_max_count, count);
-	MLX5_SET(cqc, cqc, cq_period, usecs);
-	return cx_mlx5_command(cx_mlx5_of(cq), in, sizeof(in));
+	return cx_mlx5_cq_moderate(cx_mlx5_of(cq), 0, cq->obj.number, count, usecs);
 }

@@ -55,12 +55,10 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
-	err = cx_mlx5_query_dump_fill_mkey(mibdev);
+	err = cx_mlx5_end_mkey_query(to_cx_mlx5(ibdev->dev), &ibdev->end_lkey);
 	if (err)
 		return err;
-
-	err = cx_mlx5_read_end_key(to_cx_mlx5(ibdev->dev), &ibdev->end_lkey) ?:
-		      cx_mlx5_spares_start(mibdev);
+	err = cx_mlx5_spares_start(mibdev);
 	if (err)
 		return err;
 
@@ -82,77 +80,22 @@ static void cx_mlx5_ib_stop(struct cx_ib_dev *ibdev)
 
 static int cx_mlx5_pd_create(struct cx_ib_pd *pd)
 {
-	return cx_mlx5_alloc(cx_mlx5_of(pd), MLX5_CMD_OP_ALLOC_PD, &pd->number);
+	return cx_mlx5_alloc(cx_mlx5_of(pd), CX_MLX5_PD, 0, &pd->number);
 }
 
 static void cx_mlx5_pd_destroy(struct cx_ib_pd *pd)
 {
-	cx_mlx5_run_on(cx_mlx5_of(pd), MLX5_CMD_OP_DEALLOC_PD, pd->number);
+	cx_mlx5_destroy(cx_mlx5_of(pd), CX_MLX5_PD, 0, pd->number);
 }
 
 static int cx_mlx5_xrcd_create(struct cx_ib_xrcd *xrcd)
 {
-	return cx_mlx5_alloc(cx_mlx5_of(xrcd), MLX5_CMD_OP_ALLOC_XRCD, &xrcd->number);
+	return cx_mlx5_alloc(cx_mlx5_of(xrcd), CX_MLX5_XRCD, 0, &xrcd->number);
 }
 
 static void cx_mlx5_xrcd_destroy(struct cx_ib_xrcd *xrcd)
 {
-	cx_mlx5_run_on(cx_mlx5_of(xrcd), MLX5_CMD_OP_DEALLOC_XRCD, xrcd->number);
-}
-
-static int cx_mlx5_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
-				struct ib_udata *udata)
-{
-	struct cx_ib_ah *ah = to_cx_ah(ibah);
-	int err;
-
-	err = cx_ib_ah_init(ah, init->ah_attr);
-	if (err)
-		return err;
-	err = cx_mlx5_ah_create(ah);
-	if (err || !udata)
-		return err;
-	return cx_mlx5_ah_reply(ah, udata);
-}
-
-static int cx_mlx5_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
-				 struct ib_udata *udata)
-{
-	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
-	int err;
-
-	err = cx_ib_srq_init(srq, init, udata);
-	if (err)
-		return err;
-	err = cx_mlx5_srq_layout(srq, udata);
-	if (err)
-		return err;
-	err = cx_ib_srq_get_ring(srq, CX_DB_TWO, udata);
-	if (err)
-		return err;
-	err = cx_mlx5_srq_create(srq);
-	if (err)
-		goto put_ring;
-	err = cx_ib_srq_publish(srq, &init->attr, udata);
-	if (err)
-		goto destroy;
-	return 0;
-
-destroy:
-	cx_mlx5_srq_destroy(srq);
-put_ring:
-	cx_ib_srq_put_ring(srq);
-	return err;
-}
-
-static int cx_mlx5_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
-{
-	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
-
-	cx_ib_srq_unpublish(srq);
-	cx_mlx5_srq_destroy(srq);
-	cx_ib_srq_put_ring(srq);
-	return 0;
+	cx_mlx5_destroy(cx_mlx5_of(xrcd), CX_MLX5_XRCD, 0, xrcd->number);
 }
 
 CX_DEFINE_REG_USER_MR_OP(cx_mlx5_ib_reg_user_mr)
@@ -246,12 +189,12 @@ static const struct cx_ib_cq_ops cx_mlx5_cq_ops = {
 };
 
 static const struct cx_ib_srq_ops cx_mlx5_srq_ops = {
-	.arm = cx_mlx5_srq_arm,
-	.query = cx_mlx5_srq_query,
+	.arm = cx_mlx5_ib_srq_arm,
+	.query = cx_mlx5_ib_srq_query,
 };
 
 static const struct cx_ib_qp_ops cx_mlx5_qp_ops = {
-	.query = cx_mlx5_qp_query,
+	.query = cx_mlx5_ib_qp_query,
 	.attach_mcast = cx_mlx5_mcast_attach,
 	.detach_mcast = cx_mlx5_mcast_detach,
 };

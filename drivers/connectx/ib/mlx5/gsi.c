@@ -69,7 +69,7 @@ static void cx_mlx5_restart_if_stopped(struct cx_mlx5_ib_qp *sender)
 {
 	struct ib_qp_attr attr = {};
 
-	if (cx_mlx5_qp_query(&sender->base, &attr) || attr.qp_state != IB_QPS_SQE)
+	if (cx_mlx5_ib_qp_query(&sender->base, &attr) || attr.qp_state != IB_QPS_SQE)
 		return;
 	sender->base.state = IB_QPS_SQE;
 	cx_mlx5_internal_qp_move(sender, IB_QPS_RTS, &attr, 0);

@@ -53,9 +53,11 @@ struct cx_mlx5_ib_qp *cx_mlx5_internal_qp_open(struct ib_pd *pd, struct ib_qp_in
 	if (IS_ERR(qp))
 		return qp;
 	err = cx_mlx5_internal_qp_move(qp, IB_QPS_INIT, attr,
-				       IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
-	      cx_mlx5_internal_qp_move(qp, IB_QPS_RTR, attr, 0) ?:
-	      cx_mlx5_internal_qp_move(qp, IB_QPS_RTS, attr, 0);
+				       IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY);
+	if (!err)
+		err = cx_mlx5_internal_qp_move(qp, IB_QPS_RTR, attr, 0);
+	if (!err)
+		err = cx_mlx5_internal_qp_move(qp, IB_QPS_RTS, attr, 0);
 	if (!err)
 		return qp;
 	cx_mlx5_internal_qp_close(qp);

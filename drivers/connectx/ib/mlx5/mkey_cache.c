@@ -51,11 +51,6 @@ size_t cx_mlx5_mkey_cache_table_size(const struct cx_ib_mr *mr)
 	return cx_mlx5_bucket_of(mr) ? BIT(cx_mlx5_order_of(mr)) : mr->user.pages.count;
 }
 
-static void cx_mlx5_destroy_mkey(struct cx_mlx5_ib_dev *mibdev, u32 key)
-{
-	cx_mlx5_destroy_or_reset(to_cx_mlx5(mibdev->base.dev), MLX5_CMD_OP_DESTROY_MKEY, key >> 8);
-}
-
 /* Gives @mr an idle key, if there is one and all goes well. */
 bool cx_mlx5_mkey_cache_reuse(struct cx_ib_mr *mr)
 {
@@ -80,7 +75,7 @@ bool cx_mlx5_mkey_cache_reuse(struct cx_ib_mr *mr)
 	kfree(idle);
 	if (!cx_mlx5_umr_load(mr, mr->ib.lkey))
 		return true;
-	cx_mlx5_destroy_mkey(mibdev, mr->ib.lkey);
+	cx_mlx5_ib_mkey_destroy(mibdev, mr->ib.lkey);
 	return false;
 }
 
@@ -130,7 +125,7 @@ static bool cx_mlx5_mkey_cache_trim(struct cx_mlx5_ib_dev *mibdev, unsigned long
 
 	any = !list_empty(&doomed);
 	list_for_each_entry_safe(idle, next, &doomed, node) {
-		cx_mlx5_destroy_mkey(mibdev, idle->key);
+		cx_mlx5_ib_mkey_destroy(mibdev, idle->key);
 		kfree(idle);
 	}
 	return any;

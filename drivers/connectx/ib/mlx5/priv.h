@@ -5,7 +5,10 @@
 
 #include <rdma/mlx5-abi.h>
 
-#include <connectx/mlx5.h>
+#include <connectx/mlx5/cq.h>
+#include <connectx/mlx5/mkey.h>
+#include <connectx/mlx5/qp.h>
+#include <connectx/mlx5/srq.h>
 
 #include "ib/ah.h"
 #include "ib/datapath.h"
@@ -242,8 +245,7 @@ void cx_mlx5_spares_stop(struct cx_mlx5_ib_dev *mibdev);
 int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number);
 
 /* mr.c */
-void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access);
-int cx_mlx5_query_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev);
+void cx_mlx5_ib_mkey_destroy(struct cx_mlx5_ib_dev *mibdev, u32 key);
 struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *cx_mlx5_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 				     int access, struct ib_udata *udata);
@@ -281,42 +283,22 @@ int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
 
 /* srq.c */
-struct cx_mlx5_srq_attr {
-	const struct cx_ib_mem *mem;
-	u32 entries;
-	u8 shift;
-	bool xrc;
-	bool signed_wqes;
-	u32 user_index;
-	u32 pd;
-	u32 xrcd;		/* these two unless it is an RMP */
-	u32 cq;
-};
-
-/* From interface step 1 on, a plain SRQ is a "receive memory cache". */
-static inline bool cx_mlx5_srq_is_rmp(const struct cx_mlx5_dev *mdev, bool xrc)
-{
-	return mdev->issi && !xrc;
-}
-
-int cx_mlx5_srq_make(struct cx_mlx5_dev *mdev, const struct cx_mlx5_srq_attr *spec, u32 *number);
-void cx_mlx5_srq_unmake(struct cx_mlx5_dev *mdev, bool xrc, u32 number);
-int cx_mlx5_srq_layout(struct cx_ib_srq *srq, struct ib_udata *udata);
-int cx_mlx5_srq_create(struct cx_ib_srq *srq);
-void cx_mlx5_srq_destroy(struct cx_ib_srq *srq);
-int cx_mlx5_srq_arm(struct cx_ib_srq *srq, u32 limit);
-int cx_mlx5_srq_query(struct cx_ib_srq *srq, u32 *limit);
+int cx_mlx5_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			  struct ib_udata *udata);
+int cx_mlx5_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
+int cx_mlx5_ib_srq_arm(struct cx_ib_srq *srq, u32 limit);
+int cx_mlx5_ib_srq_query(struct cx_ib_srq *srq, u32 *limit);
 
 /* ah.c */
-int cx_mlx5_ah_create(struct cx_ib_ah *ah);
-int cx_mlx5_ah_reply(struct cx_ib_ah *ah, struct ib_udata *udata);
-int cx_mlx5_path_write(struct cx_ib_qp *qp, void *ads, const struct rdma_ah_attr *ah,
-		       u32 remote_qp);
-void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const void *ads,
+int cx_mlx5_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			 struct ib_udata *udata);
+int cx_mlx5_path_write(struct cx_ib_qp *qp, struct cx_mlx5_path *path,
+		       const struct rdma_ah_attr *ah, u32 remote_qp);
+void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const struct cx_mlx5_path *path,
 		       struct rdma_ah_attr *ah);
 
 /* qp.c */
-int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc);
+int cx_mlx5_qp_identify(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc);
 int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
@@ -326,7 +308,7 @@ int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change);
 int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
-int cx_mlx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
 /* internal_qp.c */
 struct cx_mlx5_ib_qp *cx_mlx5_internal_qp_open(struct ib_pd *pd, struct ib_qp_init_attr *init,

@@ -41,12 +41,12 @@ static int cx_mlx5_layout_kernel_sq(struct cx_ib_qp *qp)
 	if (cap->max_inline_data)
 		size = max_t(u64, size, INLINE_HEADER + cap->max_inline_data);
 	if (header + size > min_t(u32, caps->max_sq_desc, LARGEST_WQE))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "no WQE has %llu bytes", header + size);
 	size = ALIGN(header + size, MLX5_SEND_WQE_BB);
 
 	blocks = roundup_pow_of_two(cap->max_send_wr * size / MLX5_SEND_WQE_BB);
 	if (blocks > caps->max_qp_entries)
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "no send ring has %llu blocks", blocks);
 	qp->sq.entries = blocks;
 
 	/* Grant what the rounding has made room for. */
@@ -88,7 +88,8 @@ static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_cre
 	u32 shift = req->rq_wqe_shift;
 
 	if (req->sq_wqe_count && !cx_mlx5_ring_fits(caps, req->sq_wqe_count))
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL, "no send ring has %u blocks",
+				    req->sq_wqe_count);
 	qp->sq.entries = req->sq_wqe_count;
 
 	if (!qp->rq.entries)
@@ -96,7 +97,9 @@ static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_cre
 	if (!cx_mlx5_ring_fits(caps, req->rq_wqe_count) || shift < ilog2(MLX5_SEND_WQE_DS) ||
 	    shift > ilog2(caps->max_rq_desc) ||
 	    req->rq_wqe_count << shift < MLX5_SEND_WQE_BB)
-		return -EINVAL;
+		return cx_ib_refuse(qp->ib.device, -EINVAL,
+				    "no receive ring has %u entries of 2^%u bytes",
+				    req->rq_wqe_count, shift);
 	qp->rq.entries = req->rq_wqe_count;
 	qp->rq.shift = shift;
 	qp->rq.max_sge = BIT(shift) / MLX5_SEND_WQE_DS -
@@ -114,13 +117,17 @@ static int cx_mlx5_layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 	if (req.flags & ~USER_FLAGS || req.ece_options || req.reserved)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
+				    "QP flags %#x or ECE options %#x are not supported", req.flags,
+				    req.ece_options);
 
 	own->user_flags = req.flags;
 	own->doorbell.named = req.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX;
 	own->doorbell.uar = req.bfreg_index;
-	return cx_mlx5_user_index(udata, req.uidx, &own->user_index) ?:
-	       cx_mlx5_take_user_rings(qp, &req);
+	err = cx_mlx5_user_index(udata, req.uidx, &own->user_index);
+	if (err)
+		return err;
+	return cx_mlx5_take_user_rings(qp, &req);
 }
 
 static int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
@@ -154,85 +161,75 @@ static u8 cx_mlx5_service_type(const struct cx_ib_qp *qp)
 }
 
 /* The fields that firmware wants at creation and again at each transition. */
-int cx_mlx5_qp_identify(struct cx_ib_qp *qp, void *qpc)
+int cx_mlx5_qp_identify(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
-	u32 pd;
-	int err = 0;
-
-	MLX5_SET(qpc, qpc, st, cx_mlx5_service_type(qp));
-	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	qpc->st = cx_mlx5_service_type(qp);
+	qpc->pm_state = MLX5_QP_PM_MIGRATED;
 	/* A sender's packets say that they are from QP1. */
-	MLX5_SET(qpc, qpc, deth_sqpn, to_cx_mlx5_qp(qp)->is_sender);
+	qpc->deth_sqpn = to_cx_mlx5_qp(qp)->is_sender;
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
+		return cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_PD, &qpc->pd);
 
-	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
-		err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_PD, &pd);
-	} else {
-		pd = to_cx_pd(qp->ib.pd)->number;
-		MLX5_SET(qpc, qpc, cqn_snd, to_cx_cq(qp->ib.send_cq)->obj.number);
-		if (qp->ib.qp_type != IB_QPT_XRC_INI)
-			MLX5_SET(qpc, qpc, cqn_rcv, to_cx_cq(qp->ib.recv_cq)->obj.number);
-	}
-	MLX5_SET(qpc, qpc, pd, pd);
-	return err;
+	qpc->pd = to_cx_pd(qp->ib.pd)->number;
+	qpc->cqn_snd = to_cx_cq(qp->ib.send_cq)->obj.number;
+	if (qp->ib.qp_type != IB_QPT_XRC_INI)
+		qpc->cqn_rcv = to_cx_cq(qp->ib.recv_cq)->obj.number;
+	return 0;
 }
 
 /* Names the SRQ and XRC domain, and spares for those that the QP lacks. */
-static int cx_mlx5_describe_receiver(struct cx_ib_qp *qp, void *qpc)
+static int cx_mlx5_describe_receiver(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
-	bool xrc = cx_mlx5_service_type(qp) == MLX5_QP_ST_XRC;
 	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(qp);
-	u32 srq, xrcd;
+	bool xrc = qpc->st == MLX5_QP_ST_XRC;
 	int err = 0;
 
-	if (qp->ib.srq && !xrc)
-		srq = to_cx_srq(qp->ib.srq)->obj.number;
+	if (xrc || qp->ib.srq)
+		qpc->rq_type = MLX5_SRQ_RQ;
 	else
-		err = cx_mlx5_spare(mibdev, xrc ? CX_MLX5_SPARE_XRC_SRQ : CX_MLX5_SPARE_SRQ, &srq);
+		qpc->rq_type = qp->rq.entries ? MLX5_NON_ZERO_RQ : MLX5_ZERO_LEN_RQ;
+
+	if (qp->ib.srq && !xrc)
+		qpc->srqn_rmpn_xrqn = to_cx_srq(qp->ib.srq)->obj.number;
+	else
+		err = cx_mlx5_spare(mibdev, xrc ? CX_MLX5_SPARE_XRC_SRQ : CX_MLX5_SPARE_SRQ,
+				    &qpc->srqn_rmpn_xrqn);
 	if (err)
 		return err;
 
-	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
-		xrcd = to_cx_xrcd(qp->ib.xrcd)->number;
-	else
-		err = cx_mlx5_spare(mibdev,
-				    qp->ib.srq ? CX_MLX5_SPARE_SRQ_XRCD : CX_MLX5_SPARE_QP_XRCD,
-				    &xrcd);
-
-	MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, srq);
-	MLX5_SET(qpc, qpc, xrcd, xrcd);
-	MLX5_SET(qpc, qpc, rq_type, xrc || qp->ib.srq ? MLX5_SRQ_RQ :
-		 qp->rq.entries ? MLX5_NON_ZERO_RQ : MLX5_ZERO_LEN_RQ);
-	return err;
+	if (qp->ib.qp_type == IB_QPT_XRC_TGT) {
+		qpc->xrcd = to_cx_xrcd(qp->ib.xrcd)->number;
+		return 0;
+	}
+	return cx_mlx5_spare(mibdev, qp->ib.srq ? CX_MLX5_SPARE_SRQ_XRCD : CX_MLX5_SPARE_QP_XRCD,
+			     &qpc->xrcd);
 }
 
 /* An XRC QP has no receive queue, and a target no send queue either. */
-static int cx_mlx5_describe_absent_cqs(struct cx_ib_qp *qp, void *qpc)
+static int cx_mlx5_describe_absent_cqs(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
-	u32 cq;
 	int err;
 
-	if (cx_mlx5_service_type(qp) != MLX5_QP_ST_XRC)
+	if (qpc->st != MLX5_QP_ST_XRC)
 		return 0;
-	err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_CQ, &cq);
-	MLX5_SET(qpc, qpc, cqn_rcv, cq);
+	err = cx_mlx5_spare(cx_mlx5_ibdev_of(qp), CX_MLX5_SPARE_CQ, &qpc->cqn_rcv);
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
-		MLX5_SET(qpc, qpc, cqn_snd, cq);
+		qpc->cqn_snd = qpc->cqn_rcv;
 	return err;
 }
 
-static void cx_mlx5_describe_rings(struct cx_ib_qp *qp, void *qpc)
+static void cx_mlx5_describe_rings(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
 	if (qp->rq.entries) {
-		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.entries));
-		MLX5_SET(qpc, qpc, log_rq_stride, qp->rq.shift - ilog2(MLX5_SEND_WQE_DS));
+		qpc->log_rq_size = ilog2(qp->rq.entries);
+		qpc->log_rq_stride = qp->rq.shift - ilog2(MLX5_SEND_WQE_DS);
 	}
 	if (qp->sq.entries)
-		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.entries));
-	MLX5_SET(qpc, qpc, no_sq, !qp->sq.entries);
-	if (qp->mem.pages)
-		MLX5_SET(qpc, qpc, log_page_size, cx_mlx5_log_page_size(qp->mem.pages));
-	MLX5_SET(qpc, qpc, page_offset, qp->mem.offset / PAGE_OFFSET_UNIT);
-	MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
+		qpc->log_sq_size = ilog2(qp->sq.entries);
+	qpc->no_sq = !qp->sq.entries;
+	qpc->pages = qp->mem.pages;
+	qpc->page_offset = qp->mem.offset / PAGE_OFFSET_UNIT;
+	qpc->dbr_addr = qp->mem.db.dma;
 }
 
 static u8 cx_mlx5_scatter_code(struct ib_cq *cq, u8 code)
@@ -240,21 +237,21 @@ static u8 cx_mlx5_scatter_code(struct ib_cq *cq, u8 code)
 	return code * (to_cx_cq(cq)->cqe_size / 64);
 }
 
-static void cx_mlx5_describe_user_options(struct cx_ib_qp *qp, void *qpc)
+static void cx_mlx5_describe_user_options(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
 	u32 flags = to_cx_mlx5_qp(qp)->user_flags;
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
 
-	MLX5_SET(qpc, qpc, wq_signature, !!(flags & MLX5_QP_FLAG_SIGNATURE));
+	qpc->wq_signature = !!(flags & MLX5_QP_FLAG_SIGNATURE);
 	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !cx_mlx5_is_connected(qp) ||
 	    !MLX5_CAP_GEN(mdev, sctr_data_cqe))
 		return;
 
-	MLX5_SET(qpc, qpc, cs_res, cx_mlx5_scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES));
+	qpc->cs_res = cx_mlx5_scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES);
 	/* The response to an unsignalled read would have no CQE to go in. */
 	if (qp->ib.qp_type == IB_QPT_RC &&
 	    (qp->signal_all || flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE))
-		MLX5_SET(qpc, qpc, cs_req, cx_mlx5_scatter_code(qp->ib.send_cq, SCATTER_RESPONSES));
+		qpc->cs_req = cx_mlx5_scatter_code(qp->ib.send_cq, SCATTER_RESPONSES);
 }
 
 /* Nobody reads time stamps, but a card with a choice of clocks must be told. */
@@ -270,61 +267,70 @@ static u8 cx_mlx5_ts_format(struct cx_mlx5_dev *mdev, bool for_process)
 	return offer ? MLX5_TIMESTAMP_FORMAT_DEFAULT : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
 }
 
-static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
+static void cx_mlx5_describe_options(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
-	u32 in[MLX5_ST_SZ_DW(create_qp_in)] = {};
-	void *qpc = MLX5_ADDR_OF(create_qp_in, in, qpc);
-	bool target = qp->ib.qp_type == IB_QPT_XRC_TGT;
 	struct cx_mlx5_ib_qp *own = to_cx_mlx5_qp(qp);
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
-	int err;
 
-	err = cx_mlx5_qp_identify(qp, qpc) ?: cx_mlx5_describe_receiver(qp, qpc) ?:
-	      cx_mlx5_describe_absent_cqs(qp, qpc);
-	if (err)
-		return err;
-
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_QP, 0);
-	cx_mlx5_describe_rings(qp, qpc);
-	MLX5_SET(qpc, qpc, ts_format, cx_mlx5_ts_format(mdev, qp->mem.ctx));
-	MLX5_SET(qpc, qpc, block_lb_mc,
-		 !!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
+	qpc->ts_format = cx_mlx5_ts_format(mdev, qp->mem.ctx);
+	qpc->block_lb_mc = !!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK);
 	if (mdev->caps.cqe_version)
-		MLX5_SET(qpc, qpc, user_index, own->user_index);
-	if (!target) {
-		MLX5_SET(qpc, qpc, uar_page, own->doorbell.uar);
+		qpc->user_index = own->user_index;
+	if (qp->ib.qp_type != IB_QPT_XRC_TGT) {
+		qpc->uar_page = own->doorbell.uar;
 		cx_mlx5_describe_user_options(qp, qpc);
 		/* These two let requests name bus addresses: the kernel's alone. */
-		MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
-		MLX5_SET(qpc, qpc, fre, !qp->mem.ctx);
+		qpc->rlky = !qp->mem.ctx;
+		qpc->fre = !qp->mem.ctx;
 	}
 	if (own->is_umr) {
-		MLX5_SET(qpc, qpc, latency_sensitive, 1);
-		/* It edits the keys of every PD. */
-		MLX5_SET(qpc, qpc, pd, 0);
+		qpc->latency_sensitive = 1;
+		/* It changes the keys of every PD. */
+		qpc->pd = 0;
 	}
-	return cx_mlx5_create(mdev, in, sizeof(in), qp->mem.pages, &qp->obj.number);
 }
 
-static int cx_mlx5_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
+{
+	struct cx_mlx5_qp_attr qpc = {};
+	int err;
+
+	err = cx_mlx5_qp_identify(qp, &qpc);
+	if (err)
+		return err;
+	err = cx_mlx5_describe_receiver(qp, &qpc);
+	if (err)
+		return err;
+	err = cx_mlx5_describe_absent_cqs(qp, &qpc);
+	if (err)
+		return err;
+	cx_mlx5_describe_rings(qp, &qpc);
+	cx_mlx5_describe_options(qp, &qpc);
+	return cx_mlx5_qp_create(cx_mlx5_of(qp), &qpc, &qp->obj.number);
+}
+
+static int cx_mlx5_ib_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_qp(qp)->doorbell;
-	int err = 0;
+	int err;
 
 	/* Only a library with fixed doorbells reads this; zero is its register. */
-	if (udata)
-		err = cx_ib_respond(udata, NULL, 0);
-	err = err ?: cx_mlx5_doorbell_get(cx_mlx5_of(qp), qp->mem.ctx, doorbell) ?:
-	      cx_mlx5_make_qp(qp);
+	err = udata ? cx_ib_respond(udata, NULL, 0) : 0;
+	if (err)
+		return err;
+	err = cx_mlx5_doorbell_get(cx_mlx5_of(qp), qp->mem.ctx, doorbell);
+	if (err)
+		return err;
+	err = cx_mlx5_make_qp(qp);
 	if (err)
 		cx_mlx5_doorbell_put(doorbell);
 	return err;
 }
 
-static void cx_mlx5_qp_destroy(struct cx_ib_qp *qp)
+static void cx_mlx5_ib_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), IB_QPS_RESET);
-	cx_mlx5_destroy_or_reset(cx_mlx5_of(qp), MLX5_CMD_OP_DESTROY_QP, qp->obj.number);
+	cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_QP, 0, qp->obj.number);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
 
@@ -345,7 +351,7 @@ int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	err = cx_ib_qp_get_rings(qp, init, CX_DB_TWO, udata);
 	if (err)
 		return err;
-	err = cx_mlx5_qp_create(qp, udata);
+	err = cx_mlx5_ib_qp_create(qp, udata);
 	if (err)
 		goto put_rings;
 	err = cx_ib_qp_publish(qp, &init->cap);
@@ -354,7 +360,7 @@ int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	return 0;
 
 destroy:
-	cx_mlx5_qp_destroy(qp);
+	cx_mlx5_ib_qp_destroy(qp);
 put_rings:
 	cx_ib_qp_put_rings(qp);
 	return err;
@@ -365,27 +371,17 @@ int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 
 	cx_ib_qp_unpublish(qp);
-	cx_mlx5_qp_destroy(qp);
+	cx_mlx5_ib_qp_destroy(qp);
 	cx_ib_qp_put_rings(qp);
 	return 0;
 }
 
-static int cx_mlx5_change_group(struct cx_ib_qp *qp, u16 opcode, const union ib_gid *gid)
-{
-	u32 in[MLX5_ST_SZ_DW(attach_to_mcg_in)] = {};
-
-	cx_mlx5_set_opcode(in, opcode, 0);
-	MLX5_SET(attach_to_mcg_in, in, qpn, qp->obj.number);
-	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), gid, sizeof(*gid));
-	return cx_mlx5_command(cx_mlx5_of(qp), in, sizeof(in));
-}
-
 int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx5_change_group(qp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
+	return cx_mlx5_mcg_change(cx_mlx5_of(qp), 0, qp->obj.number, gid->raw, true);
 }
 
 int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx5_change_group(qp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+	return cx_mlx5_mcg_change(cx_mlx5_of(qp), 0, qp->obj.number, gid->raw, false);
 }

@@ -61,47 +61,44 @@ static u32 cx_mlx5_chosen_options(const struct cx_ib_qp *qp, int mask)
 	return qp->ib.qp_type == IB_QPT_UC ? chosen & ~(OPT(RRE) | OPT(RAE)) : chosen;
 }
 
-static void cx_mlx5_write_sizes(struct cx_ib_qp *qp, void *qpc,
+static void cx_mlx5_write_sizes(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc,
 				const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_mtu mtu = cx_ib_is_special(qp) ? IB_MTU_256 : IB_MTU_4096;
 
 	if (cx_ib_is_datagram(qp)) {
 		/* A datagram is one packet. */
-		MLX5_SET(qpc, qpc, mtu, mtu);
-		MLX5_SET(qpc, qpc, log_msg_max, ilog2(ib_mtu_enum_to_int(mtu)));
+		qpc->mtu = mtu;
+		qpc->log_msg_max = ilog2(ib_mtu_enum_to_int(mtu));
 	} else if (mask & IB_QP_PATH_MTU) {
-		MLX5_SET(qpc, qpc, mtu, attr->path_mtu);
-		MLX5_SET(qpc, qpc, log_msg_max, ilog2(cx_dev_of(qp)->caps.max_msg_size));
+		qpc->mtu = attr->path_mtu;
+		qpc->log_msg_max = ilog2(cx_dev_of(qp)->caps.max_msg_size);
 	}
 }
 
-static int cx_mlx5_write_paths(struct cx_ib_qp *qp, void *qpc,
+static int cx_mlx5_write_paths(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc,
 			       const struct ib_qp_attr *attr, int mask)
 {
-	void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
-	void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
 	u32 remote_qp = mask & IB_QP_DEST_QPN ? attr->dest_qp_num : 0;
 	int err = 0;
 
 	if (mask & (IB_QP_PORT | IB_QP_AV) || cx_ib_is_special(qp))
-		MLX5_SET(ads, primary, vhca_port_num,
-			 mask & IB_QP_PORT ? attr->port_num : qp->port);
+		qpc->primary.vhca_port_num = mask & IB_QP_PORT ? attr->port_num : qp->port;
 	if (mask & IB_QP_PKEY_INDEX)
-		MLX5_SET(ads, primary, pkey_index, attr->pkey_index);
+		qpc->primary.pkey_index = attr->pkey_index;
 	if (mask & IB_QP_TIMEOUT)
-		MLX5_SET(ads, primary, ack_timeout, attr->timeout);
+		qpc->primary.ack_timeout = attr->timeout;
 	if (mask & IB_QP_AV)
-		err = cx_mlx5_path_write(qp, primary, &attr->ah_attr, remote_qp);
+		err = cx_mlx5_path_write(qp, &qpc->primary, &attr->ah_attr, remote_qp);
 	if (mask & IB_QP_PATH_MIG_STATE)
-		MLX5_SET(qpc, qpc, pm_state, migration_codes[attr->path_mig_state]);
+		qpc->pm_state = migration_codes[attr->path_mig_state];
 	if (err || !(mask & IB_QP_ALT_PATH))
 		return err;
 
-	MLX5_SET(ads, alternate, vhca_port_num, attr->alt_port_num);
-	MLX5_SET(ads, alternate, pkey_index, attr->alt_pkey_index);
-	MLX5_SET(ads, alternate, ack_timeout, attr->alt_timeout);
-	return cx_mlx5_path_write(qp, alternate, &attr->alt_ah_attr, remote_qp);
+	qpc->alternate.vhca_port_num = attr->alt_port_num;
+	qpc->alternate.pkey_index = attr->alt_pkey_index;
+	qpc->alternate.ack_timeout = attr->alt_timeout;
+	return cx_mlx5_path_write(qp, &qpc->alternate, &attr->alt_ah_attr, remote_qp);
 }
 
 /* The widest atomics that the card can answer, or 0 for none. */
@@ -118,21 +115,20 @@ static u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev)
 	return (operations & plain) == plain ? MLX5_ATOMIC_MODE_IB_COMP : 0;
 }
 
-static void cx_mlx5_write_access(struct cx_ib_qp *qp, void *qpc, int access)
+static void cx_mlx5_write_access(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc, int access)
 {
 	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ? cx_mlx5_atomic_mode(cx_mlx5_of(qp)) : 0;
 
-	MLX5_SET(qpc, qpc, rwe, !!(access & IB_ACCESS_REMOTE_WRITE));
-	MLX5_SET(qpc, qpc, rre, !!(access & IB_ACCESS_REMOTE_READ));
-	MLX5_SET(qpc, qpc, rae, !!mode);
-	MLX5_SET(qpc, qpc, atomic_mode, mode);
+	qpc->rwe = !!(access & IB_ACCESS_REMOTE_WRITE);
+	qpc->rre = !!(access & IB_ACCESS_REMOTE_READ);
+	qpc->rae = !!mode;
+	qpc->atomic_mode = mode;
 }
 
-static void cx_mlx5_write_transport(struct cx_ib_qp *qp, void *qpc,
+static void cx_mlx5_write_transport(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc,
 				    const struct ib_qp_attr *attr, int mask)
 {
-#define GIVEN(flag, field, value) \
-	MLX5_SET(qpc, qpc, field, mask & IB_QP_##flag ? (value) : 0)
+#define GIVEN(flag, field, value)	(qpc->field = mask & IB_QP_##flag ? (value) : 0)
 	GIVEN(QKEY, q_key, attr->qkey);
 	GIVEN(DEST_QPN, remote_qpn, attr->dest_qp_num);
 	GIVEN(SQ_PSN, next_send_psn, attr->sq_psn);
@@ -143,50 +139,49 @@ static void cx_mlx5_write_transport(struct cx_ib_qp *qp, void *qpc,
 	GIVEN(MAX_QP_RD_ATOMIC, log_sra_max, order_base_2(attr->max_rd_atomic));
 	GIVEN(MAX_DEST_RD_ATOMIC, log_rra_max, order_base_2(attr->max_dest_rd_atomic));
 #undef GIVEN
-	MLX5_SET(qpc, qpc, log_ack_req_freq, LOG_ACK_INTERVAL);
+	qpc->log_ack_req_freq = LOG_ACK_INTERVAL;
 	if (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC))
 		cx_mlx5_write_access(qp, qpc, cx_ib_qp_access(qp, attr, mask));
 }
 
-static void cx_mlx5_write_first_fields(struct cx_ib_qp *qp, void *qpc, u8 port)
+static void cx_mlx5_write_first_fields(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc, u8 port)
 {
-	MLX5_SET(qpc, qpc, counter_set_id, cx_mlx5_ib_port(cx_ibdev_of(qp), port)->counter_set);
-	MLX5_SET(qpc, qpc, rlky, !qp->mem.ctx);
+	qpc->counter_set_id = cx_mlx5_ib_port(cx_ibdev_of(qp), port)->counter_set;
+	qpc->rlky = !qp->mem.ctx;
 	if (qp->rq.entries)
-		MLX5_SET64(qpc, qpc, dbr_addr, qp->mem.db.dma);
+		qpc->dbr_addr = qp->mem.db.dma;
 }
 
 static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step,
 			      const struct ib_qp_attr *attr, int mask)
 {
-	u32 in[MLX5_ST_SZ_DW(rst2init_qp_in)] = {};
-	void *qpc = MLX5_ADDR_OF(rst2init_qp_in, in, qpc);
+	struct cx_mlx5_qp_attr qpc = {};
 	int err;
 
-	err = cx_mlx5_qp_identify(qp, qpc) ?: cx_mlx5_write_paths(qp, qpc, attr, mask);
+	err = cx_mlx5_qp_identify(qp, &qpc);
+	if (err)
+		return err;
+	err = cx_mlx5_write_paths(qp, &qpc, attr, mask);
 	if (err)
 		return err;
 	if (to_cx_mlx5_qp(qp)->is_umr)
-		MLX5_SET(qpc, qpc, cqn_rcv, 0);
-	cx_mlx5_write_sizes(qp, qpc, attr, mask);
-	cx_mlx5_write_transport(qp, qpc, attr, mask);
+		qpc.cqn_rcv = 0;
+	cx_mlx5_write_sizes(qp, &qpc, attr, mask);
+	cx_mlx5_write_transport(qp, &qpc, attr, mask);
 	if (step->from == IB_QPS_RESET)
-		cx_mlx5_write_first_fields(qp, qpc, mask & IB_QP_PORT ? attr->port_num : qp->port);
+		cx_mlx5_write_first_fields(qp, &qpc, mask & IB_QP_PORT ? attr->port_num : qp->port);
 
-	cx_mlx5_set_opcode(in, step->opcode, 0);
-	MLX5_SET(rst2init_qp_in, in, qpn, qp->obj.number);
-	MLX5_SET(rst2init_qp_in, in, opt_param_mask,
-		 step->optional & cx_mlx5_chosen_options(qp, mask));
-	return cx_mlx5_command(cx_mlx5_of(qp), in, sizeof(in));
+	return cx_mlx5_qp_modify(cx_mlx5_of(qp), qp->obj.number, step->opcode,
+				 step->optional & cx_mlx5_chosen_options(qp, mask), &qpc);
 }
 
 static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 				enum ib_qp_state from, enum ib_qp_state to)
 {
 	if (to == IB_QPS_RESET)
-		return cx_mlx5_run_on(cx_mlx5_of(qp), MLX5_CMD_OP_2RST_QP, qp->obj.number);
+		return cx_mlx5_qp_stop(cx_mlx5_of(qp), 0, qp->obj.number, MLX5_QP_STATE_RST);
 	if (to == IB_QPS_ERR)
-		return cx_mlx5_run_on(cx_mlx5_of(qp), MLX5_CMD_OP_2ERR_QP, qp->obj.number);
+		return cx_mlx5_qp_stop(cx_mlx5_of(qp), 0, qp->obj.number, MLX5_QP_STATE_ERR);
 	/* Without a send queue of its own, it is a sender that has the error. */
 	if (from == IB_QPS_SQE && to_cx_mlx5_qp(qp)->has_senders)
 		return 0;
@@ -194,8 +189,8 @@ static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *at
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
 		if (transitions[i].from == from && transitions[i].to == to)
 			return cx_mlx5_qp_advance(qp, &transitions[i], attr, mask);
-	ibdev_dbg(qp->ib.device, "firmware has no transition from state %d to %d\n", from, to);
-	return -EINVAL;
+	return cx_ib_refuse(qp->ib.device, -EINVAL,
+			    "firmware has no transition from state %d to %d", from, to);
 }
 
 int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
@@ -217,11 +212,11 @@ int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct cx_ib_qp_change change = { .type = ibqp->qp_type, .attr = attr, .mask = mask };
 
 	if (!cx_ib_request_is_empty(udata))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(ibqp->device, -EOPNOTSUPP, "modify_qp has an unknown request");
 	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_qp_change);
 }
 
-static enum ib_qp_state cx_mlx5_read_state(const void *qpc)
+static enum ib_qp_state cx_mlx5_read_state(u32 state)
 {
 	static const u8 states[] = {
 		[MLX5_QP_STATE_RST] = IB_QPS_RESET,
@@ -233,60 +228,53 @@ static enum ib_qp_state cx_mlx5_read_state(const void *qpc)
 		[MLX5_QP_STATE_ERR] = IB_QPS_ERR,
 		[MLX5_QP_STATE_SQ_DRAINING] = IB_QPS_SQD,
 	};
-	u8 state = MLX5_GET(qpc, qpc, state);
 
 	return state < ARRAY_SIZE(states) ? states[state] : IB_QPS_ERR;
 }
 
-static void cx_mlx5_read_paths(struct cx_ib_qp *qp, const void *qpc, struct ib_qp_attr *attr)
+static void cx_mlx5_read_paths(struct cx_ib_qp *qp, const struct cx_mlx5_qp_attr *qpc,
+			       struct ib_qp_attr *attr)
 {
-	const void *primary = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
-	const void *alternate = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
-
-	attr->port_num = MLX5_GET(ads, primary, vhca_port_num);
-	attr->pkey_index = MLX5_GET(ads, primary, pkey_index);
+	attr->port_num = qpc->primary.vhca_port_num;
+	attr->pkey_index = qpc->primary.pkey_index;
 	for (size_t i = 0; i < ARRAY_SIZE(migration_codes); i++)
-		if (migration_codes[i] == MLX5_GET(qpc, qpc, pm_state))
+		if (migration_codes[i] == qpc->pm_state)
 			attr->path_mig_state = i;
 	if (cx_ib_is_datagram(qp))
 		return;
 
-	attr->timeout = MLX5_GET(ads, primary, ack_timeout);
-	cx_mlx5_path_read(cx_ibdev_of(qp), primary, &attr->ah_attr);
-	attr->alt_port_num = MLX5_GET(ads, alternate, vhca_port_num);
-	attr->alt_pkey_index = MLX5_GET(ads, alternate, pkey_index);
-	attr->alt_timeout = MLX5_GET(ads, alternate, ack_timeout);
-	cx_mlx5_path_read(cx_ibdev_of(qp), alternate, &attr->alt_ah_attr);
+	attr->timeout = qpc->primary.ack_timeout;
+	cx_mlx5_path_read(cx_ibdev_of(qp), &qpc->primary, &attr->ah_attr);
+	attr->alt_port_num = qpc->alternate.vhca_port_num;
+	attr->alt_pkey_index = qpc->alternate.pkey_index;
+	attr->alt_timeout = qpc->alternate.ack_timeout;
+	cx_mlx5_path_read(cx_ibdev_of(qp), &qpc->alternate, &attr->alt_ah_attr);
 }
 
-int cx_mlx5_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
+int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 {
-	u32 out[MLX5_ST_SZ_DW(query_qp_out)];
-	const void *qpc = MLX5_ADDR_OF(query_qp_out, out, qpc);
+	struct cx_mlx5_qp_attr qpc;
 	int err;
 
-	err = cx_mlx5_query(cx_mlx5_of(qp), MLX5_CMD_OP_QUERY_QP, qp->obj.number, out,
-			    sizeof(out));
+	err = cx_mlx5_qp_query(cx_mlx5_of(qp), 0, qp->obj.number, &qpc);
 	if (err)
 		return err;
 
-#define HELD(field)	MLX5_GET(qpc, qpc, field)
-	attr->qp_state = cx_mlx5_read_state(qpc);
-	attr->sq_draining = HELD(state) == MLX5_QP_STATE_SQ_DRAINING;
-	attr->path_mtu = HELD(mtu);
-	attr->qkey = HELD(q_key);
-	attr->dest_qp_num = HELD(remote_qpn);
-	attr->sq_psn = HELD(next_send_psn);
-	attr->rq_psn = HELD(next_rcv_psn);
-	attr->retry_cnt = HELD(retry_count);
-	attr->rnr_retry = HELD(rnr_retry);
-	attr->min_rnr_timer = HELD(min_rnr_nak);
-	attr->max_rd_atomic = BIT(HELD(log_sra_max));
-	attr->max_dest_rd_atomic = BIT(HELD(log_rra_max));
-	attr->qp_access_flags = (HELD(rwe) ? IB_ACCESS_REMOTE_WRITE : 0) |
-				(HELD(rre) ? IB_ACCESS_REMOTE_READ : 0) |
-				(HELD(rae) ? IB_ACCESS_REMOTE_ATOMIC : 0);
-#undef HELD
-	cx_mlx5_read_paths(qp, qpc, attr);
+	attr->qp_state = cx_mlx5_read_state(qpc.state);
+	attr->sq_draining = qpc.state == MLX5_QP_STATE_SQ_DRAINING;
+	attr->path_mtu = qpc.mtu;
+	attr->qkey = qpc.q_key;
+	attr->dest_qp_num = qpc.remote_qpn;
+	attr->sq_psn = qpc.next_send_psn;
+	attr->rq_psn = qpc.next_rcv_psn;
+	attr->retry_cnt = qpc.retry_count;
+	attr->rnr_retry = qpc.rnr_retry;
+	attr->min_rnr_timer = qpc.min_rnr_nak;
+	attr->max_rd_atomic = BIT(qpc.log_sra_max);
+	attr->max_dest_rd_atomic = BIT(qpc.log_rra_max);
+	attr->qp_access_flags = (qpc.rwe ? IB_ACCESS_REMOTE_WRITE : 0) |
+				(qpc.rre ? IB_ACCESS_REMOTE_READ : 0) |
+				(qpc.rae ? IB_ACCESS_REMOTE_ATOMIC : 0);
+	cx_mlx5_read_paths(qp, &qpc, attr);
 	return 0;
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RoCE: its switch, and the table of the addresses that packets may come from. */
 #include <linux/if_vlan.h>
-#include <net/ipv6.h>
 #include <rdma/ib_cache.h>
+
+#include <connectx/mlx5/vport.h>
 
 #include "priv.h"
 
@@ -31,41 +32,20 @@ void cx_mlx5_roce_stop(struct cx_mlx5_ib_dev *mibdev)
 		cx_mlx5_switch_roce(to_cx_mlx5(mibdev->base.dev), false);
 }
 
-static int cx_mlx5_write_address(void *entry, const struct ib_gid_attr *attr)
-{
-	u16 vlan;
-	int err;
-
-	err = rdma_read_gid_l2_fields(attr, &vlan,
-				      MLX5_ADDR_OF(roce_addr_layout, entry, source_mac_47_32));
-	if (err)
-		return err;
-	memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_l3_address), &attr->gid,
-	       sizeof(attr->gid));
-	if (vlan < VLAN_N_VID) {
-		MLX5_SET(roce_addr_layout, entry, vlan_valid, 1);
-		MLX5_SET(roce_addr_layout, entry, vlan_id, vlan);
-	}
-	return 0;
-}
-
-/* An empty entry has no address, but still a version. */
 int cx_mlx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, bool add)
 {
-	u32 in[MLX5_ST_SZ_DW(set_roce_address_in)] = {};
-	void *entry = MLX5_ADDR_OF(set_roce_address_in, in, roce_address);
-	bool ipv4 = add && ipv6_addr_v4mapped((const struct in6_addr *)&attr->gid);
-	struct cx_mlx5_dev *mdev = to_cx_mlx5(port->ibdev->dev);
+	struct cx_mlx5_roce_address address = {
+		.v2 = attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP,
+	};
+	int err;
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_SET_ROCE_ADDRESS, 0);
-	MLX5_SET(set_roce_address_in, in, roce_address_index, attr->index);
-	if (MLX5_CAP_GEN(mdev, num_vhca_ports))
-		MLX5_SET(set_roce_address_in, in, vhca_port_num, port->hw->number);
-	if (attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
-		MLX5_SET(roce_addr_layout, entry, roce_version, MLX5_ROCE_VERSION_2);
-		MLX5_SET(roce_addr_layout, entry, roce_l3_type,
-			 ipv4 ? MLX5_ROCE_L3_TYPE_IPV4 : MLX5_ROCE_L3_TYPE_IPV6);
+	if (add) {
+		err = rdma_read_gid_l2_fields(attr, &address.vlan, address.mac);
+		if (err)
+			return err;
+		address.gid = attr->gid;
+		address.tagged = address.vlan < VLAN_N_VID;
 	}
-	return (add ? cx_mlx5_write_address(entry, attr) : 0) ?:
-								cx_mlx5_command(mdev, in, sizeof(in));
+	return cx_mlx5_roce_address_set(to_cx_mlx5(port->ibdev->dev), port->hw, attr->index,
+					&address);
 }

@@ -36,66 +36,79 @@ static int cx_mlx5_make_cq(struct cx_mlx5_ib_dev *mibdev, u32 *number)
 	return err;
 }
 
-static int cx_mlx5_make_srq(struct cx_mlx5_ib_dev *mibdev, bool xrc, u32 *number)
+static int cx_mlx5_make_srq(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_type type, u32 *number)
 {
-	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	struct cx_mlx5_srq_attr attr = {
-		.mem = &mibdev->spares.mem,
-		.entries = ENTRIES,
-		.shift = SRQ_SHIFT,
-		.xrc = xrc,
+		.wq = {
+			.pages = mibdev->spares.mem.pages,
+			.db = &mibdev->spares.mem.db,
+			.entries = ENTRIES,
+			.shift = SRQ_SHIFT,
+		},
+		.type = type,
 		.user_index = CX_MLX5_NO_USER_INDEX,
 	};
 	int err;
 
-	err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_PD, &attr.pd);
-	if (!err && !cx_mlx5_srq_is_rmp(mdev, xrc))
-		err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_SRQ_XRCD, &attr.xrcd) ?:
-		      cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_CQ, &attr.cq);
-	return err ?: cx_mlx5_srq_make(mdev, &attr, number);
+	err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_PD, &attr.wq.pd);
+	if (err)
+		return err;
+	if (type != CX_MLX5_RMP) {
+		err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_SRQ_XRCD, &attr.xrcd);
+		if (err)
+			return err;
+		err = cx_mlx5_spare_get(mibdev, CX_MLX5_SPARE_CQ, &attr.cq);
+		if (err)
+			return err;
+	}
+	return cx_mlx5_srq_create(to_cx_mlx5(mibdev->base.dev), &attr, number);
+}
+
+static enum cx_mlx5_type cx_mlx5_spare_type(struct cx_mlx5_dev *mdev, enum cx_mlx5_spare which)
+{
+	switch (which) {
+	case CX_MLX5_SPARE_PD:
+		return CX_MLX5_PD;
+	case CX_MLX5_SPARE_CQ:
+		return CX_MLX5_CQ;
+	case CX_MLX5_SPARE_SRQ:
+	case CX_MLX5_SPARE_XRC_SRQ:
+		return cx_mlx5_srq_type(mdev, which == CX_MLX5_SPARE_XRC_SRQ);
+	default:
+		return CX_MLX5_XRCD;
+	}
+}
+
+/* A card without XRC has no domains, and takes a zero. */
+static bool cx_mlx5_spare_exists(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type)
+{
+	return type != CX_MLX5_XRCD || cx_has(&mdev->dev, CX_F_XRC);
 }
 
 static int cx_mlx5_spare_make(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number)
 {
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	enum cx_mlx5_type type = cx_mlx5_spare_type(mdev, which);
 
-	switch (which) {
-	case CX_MLX5_SPARE_PD:
-		return cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_PD, number);
-	case CX_MLX5_SPARE_CQ:
+	if (!cx_mlx5_spare_exists(mdev, type))
+		return 0;
+	if (type == CX_MLX5_PD || type == CX_MLX5_XRCD)
+		return cx_mlx5_alloc(mdev, type, 0, number);
+	if (type == CX_MLX5_CQ)
 		return cx_mlx5_make_cq(mibdev, number);
-	case CX_MLX5_SPARE_SRQ:
-	case CX_MLX5_SPARE_XRC_SRQ:
-		return cx_mlx5_make_srq(mibdev, which == CX_MLX5_SPARE_XRC_SRQ, number);
-	default:
-		/* A card without XRC has no domains, and takes a zero. */
-		if (!cx_has(&mdev->dev, CX_F_XRC))
-			return 0;
-		return cx_mlx5_alloc(mdev, MLX5_CMD_OP_ALLOC_XRCD, number);
-	}
+	return cx_mlx5_make_srq(mibdev, type, number);
 }
 
-static void cx_mlx5_spare_unmake(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which,
-				 u32 number)
+static void cx_mlx5_spare_destroy(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which,
+				  u32 number)
 {
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	enum cx_mlx5_type type = cx_mlx5_spare_type(mdev, which);
 
-	switch (which) {
-	case CX_MLX5_SPARE_PD:
-		cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_PD, number);
-		break;
-	case CX_MLX5_SPARE_CQ:
-		cx_mlx5_destroy_or_reset(mdev, MLX5_CMD_OP_DESTROY_CQ, number);
+	if (cx_mlx5_spare_exists(mdev, type))
+		cx_mlx5_destroy(mdev, type, 0, number);
+	if (type == CX_MLX5_CQ)
 		cx_comp_eq_put(mibdev->spares.eq);
-		break;
-	case CX_MLX5_SPARE_SRQ:
-	case CX_MLX5_SPARE_XRC_SRQ:
-		cx_mlx5_srq_unmake(mdev, which == CX_MLX5_SPARE_XRC_SRQ, number);
-		break;
-	default:
-		if (cx_has(&mdev->dev, CX_F_XRC))
-			cx_mlx5_run_on(mdev, MLX5_CMD_OP_DEALLOC_XRCD, number);
-	}
 }
 
 static int cx_mlx5_spare_get(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number)
@@ -103,6 +116,7 @@ static int cx_mlx5_spare_get(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare w
 	struct cx_mlx5_spares *spares = &mibdev->spares;
 	int err = 0;
 
+	lockdep_assert_held(&spares->lock);
 	if (!test_bit(which, &spares->made))
 		err = cx_mlx5_spare_make(mibdev, which, &spares->number[which]);
 	__assign_bit(which, &spares->made, !err);
@@ -144,7 +158,7 @@ void cx_mlx5_spares_stop(struct cx_mlx5_ib_dev *mibdev)
 
 	for (int which = CX_MLX5_SPARES - 1; which >= 0; which--)
 		if (test_bit(which, &spares->made))
-			cx_mlx5_spare_unmake(mibdev, which, spares->number[which]);
+			cx_mlx5_spare_destroy(mibdev, which, spares->number[which]);
 	cx_db_free(mibdev->base.dev, &spares->mem.db);
 	cx_buf_free(mibdev->base.dev, &spares->mem.buf);
 }

@@ -95,13 +95,18 @@ static int cx_mlx5_describe_uar(struct uverbs_attr_bundle *attrs,
 {
 	u64 offset = rdma_user_mmap_get_offset(&uar->map.entry);
 	u32 length = PAGE_SIZE;
+	int err;
 
-	return uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID,
-			      &uar->uar.number, sizeof(uar->uar.number)) ?:
-	       uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET,
-			      &offset, sizeof(offset)) ?:
-	       uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH,
-			      &length, sizeof(length));
+	err = uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, &uar->uar.number,
+			     sizeof(uar->uar.number));
+	if (err)
+		return err;
+	err = uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, &offset,
+			     sizeof(offset));
+	if (err)
+		return err;
+	return uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, &length,
+			      sizeof(length));
 }
 
 static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
@@ -123,7 +128,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundl
 		return err;
 	if (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC &&
 	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !ctx->blueflame))
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(ib->device, -EOPNOTSUPP, "UAR type %u is not supported", type);
 
 	uar = xchg(&ctx->first_uar, NULL) ?: cx_mlx5_uar_new(mdev);
 	if (IS_ERR(uar))
@@ -211,10 +216,8 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_QUERY_PORT)(struct uverbs_attr_bundle *
 	err = uverbs_copy_from(&port, attrs, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
 	if (err)
 		return err;
-	if (!rdma_is_port_valid(ib->device, port)) {
-		ibdev_dbg(ib->device, "there is no port %u\n", port);
-		return -EINVAL;
-	}
+	if (!rdma_is_port_valid(ib->device, port))
+		return cx_ib_refuse(ib->device, -EINVAL, "there is no port %u", port);
 	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_PORT, &reply,
 					     sizeof(reply));
 }
@@ -261,6 +264,21 @@ void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 	};
 }
 
+/* libmlx5 makes the null region of ibv_alloc_null_mr() from this key. The first open asks. */
+static int cx_mlx5_learn_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev)
+{
+	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
+	u32 key;
+	int err;
+
+	if (!MLX5_CAP_GEN(mdev, dump_fill_mkey) || READ_ONCE(mibdev->dump_fill_mkey))
+		return 0;
+	err = cx_mlx5_dump_fill_mkey_query(mdev, &key);
+	if (!err)
+		WRITE_ONCE(mibdev->dump_fill_mkey, key);
+	return err;
+}
+
 static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
 			       struct mlx5_ib_alloc_ucontext_resp *reply)
 {
@@ -271,7 +289,7 @@ static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
 		reply->bf_reg_size = 0;
 	if (MLX5_CAP_GEN(cx_mlx5_of(&ctx->base), dump_fill_mkey)) {
 		reply->comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY;
-		reply->dump_fill_mkey = cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey;
+		reply->dump_fill_mkey = READ_ONCE(cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey);
 	}
 }
 
@@ -290,12 +308,16 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 		return err;
 	/* Every open asks for DEVX first, and comes back without. */
 	if (req.flags || req.comp_mask || req.reserved0 || req.reserved1 || req.reserved2)
-		return -EOPNOTSUPP;
+		return cx_ib_refuse(base->ib.device, -EOPNOTSUPP,
+				    "context flags %#x are not supported", req.flags);
 
 	if (!(req.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
 			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? mdev->caps.uars_per_page : 1);
 	ctx->cqe_version = min(mdev->caps.cqe_version, req.max_cqe_version);
+	err = cx_mlx5_learn_dump_fill_mkey(cx_mlx5_ibdev_of(base));
+	if (err)
+		return err;
 	ctx->blueflame = cx_mlx5_blueflame_works(cx_mlx5_ibdev_of(base));
 	cx_mlx5_fill_reply(ctx, &reply);
 	reply.response_length = min(sizeof(reply), udata->outlen);

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An Ethernet port's frame size, pause frames and traffic classes. */
+#include <linux/if_vlan.h>
+
+#include <connectx/mlx4/port.h>
+
+#include "priv.h"
+
+/* The input of MLX4_SET_PORT_GENERAL. */
+struct general {
+	u8 reserved0[2];
+	u8 valid_user;
+	u8 valid;
+	u8 roce_mode;
+	u8 reserved1;
+	__be16 longest_frame;
+	struct {
+		u8 pause;
+		u8 priorities;
+		u8 reserved[2];
+	} tx, rx;
+	u8 reserved2[10];
+	/* The netdev's own settings, which firmware reports to a BMC. */
+	__be16 user_mtu;
+	u8 reserved3[2];
+	u8 user_mac[ETH_ALEN];
+};
+
+#define VALID_MTU_AND_PAUSE	GENMASK(2, 0)
+#define VALID_ROCE_MODE		BIT(4)
+#define VALID_USER_MTU		BIT(5)
+#define VALID_USER_MAC		BIT(6)
+#define ROCE_V1_AND_V2		(2 << 4)
+#define PAUSE_ON		BIT(7)
+#define FRAME_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
+
+static int cx_mlx4_general_set(struct cx_mlx4_dev *mdev, u32 port, const struct general *general)
+{
+	return cx_mlx4_set_eth_port(mdev, port, MLX4_SET_PORT_GENERAL, general, sizeof(*general));
+}
+
+/**
+ * cx_mlx4_eth_settings_set() - set a port's MTU and pausing. The first call makes it an Ethernet port.
+ * @mdev: the function
+ * @port: its number
+ * @to: the settings
+ */
+int cx_mlx4_eth_settings_set(struct cx_mlx4_dev *mdev, u32 port,
+			     const struct cx_mlx4_eth_settings *to)
+{
+	struct general general = {
+		.valid = VALID_MTU_AND_PAUSE,
+		.longest_frame = cpu_to_be16(to->mtu + FRAME_OVERHEAD),
+		.tx = { to->tx_pause ? PAUSE_ON : 0, to->pfc },
+		.rx = { to->rx_pause ? PAUSE_ON : 0, to->pfc },
+	};
+
+	if (mdev->caps.roce_v2) {
+		general.valid |= VALID_ROCE_MODE;
+		general.roce_mode = ROCE_V1_AND_V2;
+	}
+	return cx_mlx4_general_set(mdev, port, &general);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_eth_settings_set);
+
+/**
+ * cx_mlx4_user_mtu_set() - tell firmware the netdev's MTU, for a BMC that shares the port
+ * @mdev: the function
+ * @port: its number
+ * @mtu: of the payload
+ */
+int cx_mlx4_user_mtu_set(struct cx_mlx4_dev *mdev, u32 port, u16 mtu)
+{
+	struct general general = { .valid_user = VALID_USER_MTU, .user_mtu = cpu_to_be16(mtu) };
+
+	return cx_mlx4_general_set(mdev, port, &general);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_user_mtu_set);
+
+/**
+ * cx_mlx4_user_mac_set() - tell firmware the netdev's address, for a BMC that shares the port
+ * @mdev: the function
+ * @port: its number
+ * @mac: the address
+ */
+int cx_mlx4_user_mac_set(struct cx_mlx4_dev *mdev, u32 port, const u8 *mac)
+{
+	struct general general = { .valid_user = VALID_USER_MAC };
+
+	memcpy(general.user_mac, mac, ETH_ALEN);
+	return cx_mlx4_general_set(mdev, port, &general);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_user_mac_set);
+
+/**
+ * cx_mlx4_prio_tc_set() - give each priority a traffic class
+ * @mdev: the function
+ * @port: its number
+ * @tcs: by priority
+ */
+int cx_mlx4_prio_tc_set(struct cx_mlx4_dev *mdev, u32 port, const u8 tcs[CX_MLX4_PRIORITIES])
+{
+	u8 nibbles[CX_MLX4_PRIORITIES / 2];
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(nibbles); i++)
+		nibbles[i] = tcs[2 * i] << 4 | tcs[2 * i + 1];
+	return cx_mlx4_set_eth_port(mdev, port, MLX4_SET_PORT_PRIO2TC, nibbles, sizeof(nibbles));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_prio_tc_set);
+
+/* One traffic class in the input of MLX4_SET_PORT_SCHEDULER. */
+struct class_schedule {
+	__be16 group;			/* lower groups are served first */
+	__be16 share;			/* percent, within the group */
+	__be16 limit_unit;
+	__be16 limit;
+};
+
+/**
+ * cx_mlx4_schedule_set() - schedule the traffic classes, with no rate limit
+ * @mdev: the function
+ * @port: its number
+ * @tcs: the place of each
+ */
+int cx_mlx4_schedule_set(struct cx_mlx4_dev *mdev, u32 port,
+			 const struct cx_mlx4_tc_schedule tcs[CX_MLX4_TCS])
+{
+	struct class_schedule in[CX_MLX4_TCS];
+
+	for (unsigned int tc = 0; tc < CX_MLX4_TCS; tc++)
+		in[tc] = (struct class_schedule) {
+			.group = cpu_to_be16(tcs[tc].group),
+			.share = cpu_to_be16(tcs[tc].share),
+			.limit_unit = cpu_to_be16(MLX4_RATELIMIT_1G_UNITS),
+			.limit = cpu_to_be16(MLX4_RATELIMIT_DEFAULT),
+		};
+	return cx_mlx4_set_eth_port(mdev, port, MLX4_SET_PORT_SCHEDULER, in, sizeof(in));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_schedule_set);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory key contexts, and the keys that firmware has made itself. */
+#include <rdma/ib_verbs.h>
+
+#include <connectx/mlx5/mkey.h>
+
+#include "priv.h"
+
+#define OCTWORD_ALIGN		4	/* of a table that requests will fill */
+/* In the answer to QUERY_SPECIAL_CONTEXTS. Linux 6.1 has no name for it. */
+#define END_MKEY_WORD		5
+
+/**
+ * cx_mlx5_mkey_set_access() - write a key's rights, for a command or a UMR request
+ * @mdev: the function
+ * @mkc: the context
+ * @access: IB_ACCESS_*. Ordering is relaxed only where the card can do that.
+ */
+void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access)
+{
+	MLX5_SET(mkc, mkc, lr, 1);
+	MLX5_SET(mkc, mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
+	MLX5_SET(mkc, mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+	if (!(access & IB_ACCESS_RELAXED_ORDERING))
+		return;
+	MLX5_SET(mkc, mkc, relaxed_ordering_write, MLX5_CAP_GEN(mdev, relaxed_ordering_write));
+	MLX5_SET(mkc, mkc, relaxed_ordering_read,
+		 mdev->caps.relaxed_reads || (mdev->caps.relaxed_reads_if_pci &&
+					      pcie_relaxed_ordering_enabled(mdev->dev.pdev)));
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_mkey_set_access);
+
+static void cx_mlx5_mkey_write(struct cx_mlx5_dev *mdev, void *mkc,
+			       const struct cx_mlx5_mkey_attr *attr)
+{
+	cx_mlx5_mkey_set_access(mdev, mkc, attr->access);
+	MLX5_SET(mkc, mkc, access_mode_1_0, attr->mode);
+	MLX5_SET(mkc, mkc, mkey_7_0, attr->tag);
+	MLX5_SET(mkc, mkc, pd, attr->pd);
+	MLX5_SET(mkc, mkc, qpn, CX_MLX5_ANY_QP);
+	MLX5_SET(mkc, mkc, umr_en, attr->umr);
+	MLX5_SET(mkc, mkc, free, attr->free);
+	MLX5_SET(mkc, mkc, en_rinval, attr->remote_invalidate);
+	MLX5_SET(mkc, mkc, ma_translation_mode, attr->ats && MLX5_CAP_GEN(mdev, ats));
+
+	MLX5_SET(mkc, mkc, length64, attr->mode == MLX5_MKC_ACCESS_MODE_PA);
+	MLX5_SET64(mkc, mkc, start_addr, attr->start);
+	MLX5_SET64(mkc, mkc, len, attr->length);
+	MLX5_SET(mkc, mkc, log_page_size, attr->page_shift);
+	MLX5_SET(mkc, mkc, translations_octword_size,
+		 attr->free ? ALIGN(attr->octwords, OCTWORD_ALIGN) : attr->octwords);
+}
+
+/**
+ * cx_mlx5_mkey_create() - make a memory key
+ * @mdev: the function
+ * @attr: what it is to be
+ * @key: set to its index and tag
+ */
+int cx_mlx5_mkey_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_mkey_attr *attr, u32 *key)
+{
+	u32 in[MLX5_ST_SZ_DW(create_mkey_in)] = {};
+	const struct cx_mlx5_cmd cmd = {
+		.in_size = sizeof(in),
+		.pages = attr->pages,
+		.page_flags = attr->page_rights ? MLX5_EN_RD | MLX5_EN_WR : 0,
+		.pad = CX_MLX5_PAGES_PER_OCTWORD,
+	};
+	u32 index;
+	int err;
+
+	cx_mlx5_mkey_write(mdev, MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), attr);
+	MLX5_SET(create_mkey_in, in, pg_access, attr->page_rights);
+	if (attr->pages)
+		MLX5_SET(create_mkey_in, in, translations_octword_actual_size,
+			 DIV_ROUND_UP(attr->pages->count, CX_MLX5_PAGES_PER_OCTWORD));
+	err = cx_mlx5_create_with(mdev, CX_MLX5_MKEY, attr->uid, in, cmd, &index);
+	if (!err)
+		*key = index << 8 | attr->tag;
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_mkey_create);
+
+/**
+ * cx_mlx5_end_mkey_query() - learn the key that ends a scatter list
+ * @mdev: the function
+ * @key: left as it is if firmware names none, or will not say
+ */
+int cx_mlx5_end_mkey_query(struct cx_mlx5_dev *mdev, u32 *key)
+{
+	__be32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	int err;
+
+	if (!mdev->caps.has_end_key)
+		return 0;
+	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, out, sizeof(out));
+	if (err)
+		return cx_dead(&mdev->dev) ? err : 0;
+	*key = be32_to_cpu(out[END_MKEY_WORD]);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_end_mkey_query);
+
+/**
+ * cx_mlx5_dump_fill_mkey_query() - learn the key that discards writes and reads as zeros
+ * @mdev: the function
+ * @key: set to it
+ */
+int cx_mlx5_dump_fill_mkey_query(struct cx_mlx5_dev *mdev, u32 *key)
+{
+	u32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	int err;
+
+	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, out, sizeof(out));
+	if (!err)
+		*key = MLX5_GET(query_special_contexts_out, out, dump_fill_mkey);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_dump_fill_mkey_query);
