@@ -175,6 +175,8 @@ def test_card_that_keeps_failing_is_rested(mlx5):
     for _ in range(4):
         with mlx5.recovering():
             mlx5.fault("fatal")
+        # No other command has a short timeout.
+        assert "did not answer NOP" in mlx5.failures()[0]
     mlx5.fault("fatal")
     until(lambda: "keeps failing" in "".join(mlx5.log()))
     assert mlx5.state() == "down"

@@ -115,6 +115,7 @@ void cx_mlx5_check_health(struct cx_dev *dev)
 	struct cx_mlx5_priv *priv = cx_mlx5_priv_of(dev);
 	u32 counter = ioread32be(&priv->segment->health_counter);
 	u8 syndrome = ioread8(&priv->segment->health.synd);
+	u8 known_syndrome = priv->health.syndrome;
 	/* Last, so that it vouches for the reads before it. */
 	u32 queue = ioread32be(&priv->segment->cmdq_addr_l_sz);
 
@@ -130,8 +131,11 @@ void cx_mlx5_check_health(struct cx_dev *dev)
 
 	cx_mlx5_judge_syndrome(priv, syndrome);
 	cx_mlx5_judge_counter(priv, counter);
-	/* Not before a NOP has been answered: a query would wait much longer. */
-	if (READ_ONCE(cx_core(dev)->state) == CX_UP &&
+	/*
+	 * A query waits much longer than a NOP, so firmware must first have shown
+	 * life. The counter may have made its last step before a new syndrome.
+	 */
+	if (READ_ONCE(cx_core(dev)->state) == CX_UP && syndrome == known_syndrome &&
 	    (!priv->health.still || priv->health.still >= STILL_SECONDS))
 		cx_mlx5_eqs_check(priv);
 }
