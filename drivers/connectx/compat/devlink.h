@@ -80,7 +80,7 @@ cx_devlink_reporter_create(struct devlink *devlink, const struct devlink_health_
 #ifdef CX_HAVE_DEVLINK_FEATURES
 #define cx_devlink_allow_reload(devlink)	devlink_set_features(devlink, DEVLINK_F_RELOAD)
 #else
-#define cx_devlink_allow_reload(devlink)	do { } while (0)
+#define cx_devlink_allow_reload(...)	do { } while (0)
 #endif
 
 /* A netdev that names its port is tracked by devlink; older ones must be told. */

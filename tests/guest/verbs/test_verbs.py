@@ -14,9 +14,9 @@ SOLO = ("multicast", "memory", "window", "cq", "qp", "srq", "event", "guard",
         "null")
 # test_traffic.py runs these between guests, and this file in loopback.
 PAIRED = ("data", "atomic", "error", "path")
-# test_limits.py, test_fabric.py, test_roce_*.py and debug_kernel/ run these.
+# Other files here, test_roce_*.py and debug_kernel/ run these.
 ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
-             "malformed", "sizes")
+             "malformed", "sizes", "dead-key")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

@@ -97,7 +97,7 @@ struct cx_mlx5_ib_dev {
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
 	atomic_t key_tag;
 	atomic_long_t reg_pages;
-	u32 dump_fill_mkey;		/* discards writes and reads as zeros */
+	u32 dump_fill_mkey;		/* discards writes and reads as zeros; or 0 */
 	struct mutex blueflame_lock;	/* protects @blueflame */
 	enum cx_mlx5_blueflame blueflame;
 	bool roce;

@@ -264,19 +264,18 @@ void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 	};
 }
 
-/* libmlx5 makes the null region of ibv_alloc_null_mr() from this key. The first open asks. */
-static int cx_mlx5_learn_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev)
+/*
+ * libmlx5 makes the null region of ibv_alloc_null_mr() from this key. The first
+ * open asks for it. If firmware refuses, that process does without.
+ */
+static void cx_mlx5_learn_dump_fill_mkey(struct cx_mlx5_ib_dev *mibdev)
 {
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	u32 key;
-	int err;
 
-	if (!MLX5_CAP_GEN(mdev, dump_fill_mkey) || READ_ONCE(mibdev->dump_fill_mkey))
-		return 0;
-	err = cx_mlx5_dump_fill_mkey_query(mdev, &key);
-	if (!err)
+	if (MLX5_CAP_GEN(mdev, dump_fill_mkey) && !READ_ONCE(mibdev->dump_fill_mkey) &&
+	    !cx_mlx5_dump_fill_mkey_query(mdev, &key))
 		WRITE_ONCE(mibdev->dump_fill_mkey, key);
-	return err;
 }
 
 static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
@@ -287,10 +286,9 @@ static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
 	reply->tot_bfregs = ctx->fixed_registers;
 	if (!ctx->blueflame)
 		reply->bf_reg_size = 0;
-	if (MLX5_CAP_GEN(cx_mlx5_of(&ctx->base), dump_fill_mkey)) {
+	reply->dump_fill_mkey = READ_ONCE(cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey);
+	if (reply->dump_fill_mkey)
 		reply->comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY;
-		reply->dump_fill_mkey = READ_ONCE(cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey);
-	}
 }
 
 int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
@@ -315,9 +313,7 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
 			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? mdev->caps.uars_per_page : 1);
 	ctx->cqe_version = min(mdev->caps.cqe_version, req.max_cqe_version);
-	err = cx_mlx5_learn_dump_fill_mkey(cx_mlx5_ibdev_of(base));
-	if (err)
-		return err;
+	cx_mlx5_learn_dump_fill_mkey(cx_mlx5_ibdev_of(base));
 	ctx->blueflame = cx_mlx5_blueflame_works(cx_mlx5_ibdev_of(base));
 	cx_mlx5_fill_reply(ctx, &reply);
 	reply.response_length = min(sizeof(reply), udata->outlen);
