@@ -138,7 +138,7 @@ static void each_field_at_its_boundaries(struct kunit *test)
 	struct cx_page *page;
 	int table, fields = 0;
 
-	list_for_each_entry(page, &good->pages, node) {
+	list_for_each_entry(page, &cx_core(good)->pages, node) {
 		cx_for_each_field(page, table, row) {
 			try_boundaries(test, dev, cx_page_find(dev, page->name), row);
 			fields++;

@@ -2,11 +2,12 @@
 """A recording of stock is used again only while nothing behind it changes."""
 import itertools
 import shutil
+import sys
 
 import pytest
 
 from cxvmlib import Card, Node, build, images
-from lib.compare import recordings
+from lib.compare import pyverbs, recordings
 from lib.guest import roce
 
 
@@ -52,9 +53,10 @@ def test_follows_the_contents_of_files(role, recorded, tmp_path, monkeypatch):
     assert recorded(*inputs, **options) == 1
 
 
-def test_follows_imported_scripts():
-    scripts = {str(file) for file in recordings._scripts(__file__)}
-    assert {__file__, roce.__file__, images.__file__} <= scripts
+@pytest.mark.parametrize("module", [sys.modules[__name__], pyverbs])
+def test_follows_imported_scripts(module):
+    scripts = {str(file) for file in recordings._scripts(module)}
+    assert {module.__file__, roce.__file__, images.__file__} <= scripts
 
 
 def test_a_failure_is_not_kept(recorded):

@@ -27,12 +27,13 @@ def _contents(item):
 
 
 @functools.cache
-def _scripts(file):
-    """The file, and all of the project's Python that it imports."""
-    finder = ModuleFinder([str(SOURCE / "tests"), str(VM_DIR)])
-    finder.run_script(file)
-    return [Path(module.__file__) for _, module in
-            sorted(finder.modules.items()) if module.__file__]
+def _scripts(module):
+    """A module's file, and all of the project's Python that it imports."""
+    finder = ModuleFinder([str(SOURCE / "tests"), str(VM_DIR),
+                           os.path.dirname(module.__file__)])
+    finder.import_hook(module.__name__)
+    return [Path(found.__file__) for _, found in
+            sorted(finder.modules.items()) if found.__file__]
 
 
 def _guest(node):
@@ -50,7 +51,7 @@ def _guest(node):
 def key(nodes, record, inputs):
     # Every profile counts, since one may be based on another.
     items = [build.emulator(), PROFILES, images.GUEST_FILES,
-             *_scripts(inspect.getfile(record)),
+             *_scripts(inspect.getmodule(record)),
              *(item for node in nodes for item in _guest(node)), *inputs]
     return digest(*(part for item in items for part in _contents(item)))
 
