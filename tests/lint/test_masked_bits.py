@@ -121,7 +121,7 @@ def test_the_driver_acts_on_no_masked_bit():
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
      "sf"),
-    (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(&mdev->dev, CX_F_SIGNATURE);", "sho"),
+    (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(dev, CX_F_SIGNATURE);", "sho"),
     (MLX5_FEATURES, ".features = ", "F(SIGNATURE) | ", "sho"),
     (MLX5_MASK, "unmodelled[] = {", "CAP_FIELD(pg),", "pg"),
     (MLX4_ROWS, "device_rows[] = {", '{ CX_AT("x", 0x9e, 3, 3) },', "vxlan"),

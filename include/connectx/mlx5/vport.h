@@ -29,7 +29,7 @@ int cx_mlx5_pkeys_query(struct cx_mlx5_dev *mdev, const struct cx_port *port, u1
 int cx_mlx5_vport_mtu_set(struct cx_mlx5_dev *mdev, u16 mtu);
 int cx_mlx5_vport_promisc_set(struct cx_mlx5_dev *mdev, bool all_multicast, bool all);
 int cx_mlx5_vport_list_set(struct cx_mlx5_dev *mdev, enum mlx5_list_type type,
-			   const u8 (*addresses)[ETH_ALEN], u32 count);
+			   const u8 addresses[][ETH_ALEN], u32 count);
 int cx_mlx5_switch_roce(struct cx_mlx5_dev *mdev, bool on);
 int cx_mlx5_roce_address_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, u16 index,
 			     const struct cx_mlx5_roce_address *address);

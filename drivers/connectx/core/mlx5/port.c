@@ -131,8 +131,8 @@ EXPORT_SYMBOL_GPL(cx_mlx5_mtu_set);
 int cx_mlx5_module_read(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 i2c_address,
 			u8 page, u16 offset, u16 size, u8 *data)
 {
-	u8 mcia[MODULE_DATA_OFFSET + MODULE_DATA_BYTES] __aligned(4) = {};
 	CX_MLX5_PORT_REG(pmlp_reg, pmlp, port);
+	u8 mcia[MODULE_DATA_OFFSET + MODULE_DATA_BYTES] __aligned(4) = {};
 	int err;
 
 	err = cx_mlx5_read(mdev, PMLP, pmlp);

@@ -93,16 +93,12 @@ int cx_mlx5_qp_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_qp_attr *at
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_qp_create);
 
-#define LIKE_RST2INIT(layout)								\
-	CX_MLX5_SAME_FIELD(rst2init_qp_in, qpn, layout, qpn);				\
-	CX_MLX5_SAME_FIELD(rst2init_qp_in, opt_param_mask, layout, opt_param_mask);	\
-	CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, layout, qpc)
-
-LIKE_RST2INIT(init2init_qp_in);
-LIKE_RST2INIT(init2rtr_qp_in);
-LIKE_RST2INIT(rtr2rts_qp_in);
-LIKE_RST2INIT(rts2rts_qp_in);
-LIKE_RST2INIT(sqerr2rts_qp_in);
+/* All transitions have one layout. */
+CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, init2init_qp_in, qpc);
+CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, init2rtr_qp_in, qpc);
+CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, rtr2rts_qp_in, qpc);
+CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, rts2rts_qp_in, qpc);
+CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, sqerr2rts_qp_in, qpc);
 
 /**
  * cx_mlx5_qp_modify() - take a queue pair to INIT, RTR or RTS

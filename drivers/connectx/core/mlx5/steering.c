@@ -8,6 +8,8 @@
 #include "priv.h"
 
 #define TO_TIR		2	/* a destination's type */
+#define GROUP_BYTES	MLX5_ST_SZ_BYTES(create_flow_group_in)
+#define ENTRY_BYTES	(MLX5_ST_SZ_BYTES(set_fte_in) + MLX5_ST_SZ_BYTES(dest_format_struct))
 
 /* Every command on a table has its number in one place. */
 static void cx_mlx5_flow_header(void *in, u16 opcode, const struct cx_mlx5_flow_table *table)
@@ -82,8 +84,7 @@ EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_destroy);
 int cx_mlx5_flow_group_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
 			      const struct cx_mlx5_flow_group_attr *attr, u32 *number)
 {
-	size_t size = MLX5_ST_SZ_BYTES(create_flow_group_in);
-	void *in __free(kfree) = kzalloc(size, GFP_KERNEL);
+	void *in __free(kfree) = kzalloc(GROUP_BYTES, GFP_KERNEL);
 	u32 out[MLX5_ST_SZ_DW(create_flow_group_out)];
 	int err;
 
@@ -96,7 +97,7 @@ int cx_mlx5_flow_group_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flo
 		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
 	cx_mlx5_flow_match_write(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria),
 				 &attr->mask);
-	err = cx_mlx5_run(mdev, in, size, out, sizeof(out));
+	err = cx_mlx5_run(mdev, in, GROUP_BYTES, out, sizeof(out));
 	*number = MLX5_GET(create_flow_group_out, out, group_id);
 	return err;
 }
@@ -129,8 +130,7 @@ EXPORT_SYMBOL_GPL(cx_mlx5_flow_group_destroy);
 int cx_mlx5_flow_entry_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
 			      u32 index, const struct cx_mlx5_flow_entry_attr *attr)
 {
-	size_t size = MLX5_ST_SZ_BYTES(set_fte_in) + MLX5_ST_SZ_BYTES(dest_format_struct);
-	void *in __free(kfree) = kzalloc(size, GFP_KERNEL);
+	void *in __free(kfree) = kzalloc(ENTRY_BYTES, GFP_KERNEL);
 	void *flow, *to;
 
 	if (!in)
@@ -146,7 +146,7 @@ int cx_mlx5_flow_entry_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flo
 	MLX5_SET(flow_context, flow, destination_list_size, 1);
 	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
 	MLX5_SET(dest_format_struct, to, destination_id, attr->tir);
-	return cx_mlx5_command(mdev, in, size);
+	return cx_mlx5_command(mdev, in, ENTRY_BYTES);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_entry_create);
 

@@ -15,6 +15,10 @@
 	MLX5_SET(modify_nic_vport_context_in, in, nic_vport_context.field, value);	\
 } while (0)
 
+/* Of that command, with @count addresses after it. */
+#define LIST_BYTES(count)	(MLX5_ST_SZ_BYTES(modify_nic_vport_context_in) + \
+				 (count) * MLX5_ST_SZ_BYTES(mac_address_layout))
+
 int cx_mlx5_read_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port, void *out)
 {
 	u32 in[MLX5_ST_SZ_DW(query_hca_vport_context_in)] = {};
@@ -131,20 +135,18 @@ EXPORT_SYMBOL_GPL(cx_mlx5_vport_promisc_set);
  * @count: its length
  */
 int cx_mlx5_vport_list_set(struct cx_mlx5_dev *mdev, enum mlx5_list_type type,
-			   const u8 (*addresses)[ETH_ALEN], u32 count)
+			   const u8 addresses[][ETH_ALEN], u32 count)
 {
-	size_t head = MLX5_ST_SZ_BYTES(modify_nic_vport_context_in);
-	size_t entry = MLX5_ST_SZ_BYTES(mac_address_layout);
-	void *in __free(kfree) = kzalloc(head + count * entry, GFP_KERNEL);
+	void *in __free(kfree) = kzalloc(LIST_BYTES(count), GFP_KERNEL);
 
 	if (!in)
 		return -ENOMEM;
 	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_type, type);
 	CX_MLX5_VPORT_SET(in, addresses_list, allowed_list_size, count);
 	for (u32 i = 0; i < count; i++)
-		memcpy(MLX5_ADDR_OF(mac_address_layout, in + head + i * entry, mac_addr_47_32),
+		memcpy(MLX5_ADDR_OF(mac_address_layout, in + LIST_BYTES(i), mac_addr_47_32),
 		       addresses[i], ETH_ALEN);
-	return cx_mlx5_command(mdev, in, head + count * entry);
+	return cx_mlx5_command(mdev, in, LIST_BYTES(count));
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_vport_list_set);
 

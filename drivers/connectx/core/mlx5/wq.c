@@ -107,19 +107,19 @@ EXPORT_SYMBOL_GPL(cx_mlx5_rq_create);
 
 CX_MLX5_SAME_FIELD(create_rqt_in, rqt_context, modify_rqt_in, ctx);
 
-/* Returns either command, with its list of queues written. The caller frees it. */
-static void *cx_mlx5_rqt_command(const struct cx_mlx5_rqt_attr *attr, size_t *size)
-{
-	size_t head = MLX5_ST_SZ_BYTES(create_rqt_in), entry = MLX5_ST_SZ_BYTES(rq_num);
-	void *in;
+#define RQT_BYTES(count) \
+	(MLX5_ST_SZ_BYTES(create_rqt_in) + (count) * MLX5_ST_SZ_BYTES(rq_num))
 
-	*size = head + attr->count * entry;
-	in = kzalloc(*size, GFP_KERNEL);
+/* Returns either command, with its list of queues written. The caller frees it. */
+static void *cx_mlx5_rqt_command(const struct cx_mlx5_rqt_attr *attr)
+{
+	void *in = kzalloc(RQT_BYTES(attr->count), GFP_KERNEL);
+
 	if (!in)
 		return NULL;
 	MLX5_SET(create_rqt_in, in, rqt_context.rqt_actual_size, attr->count);
 	for (u32 i = 0; i < attr->count; i++)
-		MLX5_SET(rq_num, in + head + i * entry, rq_num, attr->rqs[i]);
+		MLX5_SET(rq_num, in + RQT_BYTES(i), rq_num, attr->rqs[i]);
 	return in;
 }
 
@@ -131,13 +131,13 @@ static void *cx_mlx5_rqt_command(const struct cx_mlx5_rqt_attr *attr, size_t *si
  */
 int cx_mlx5_rqt_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_rqt_attr *attr, u32 *number)
 {
-	size_t size;
-	void *in __free(kfree) = cx_mlx5_rqt_command(attr, &size);
+	void *in __free(kfree) = cx_mlx5_rqt_command(attr);
 
 	if (!in)
 		return -ENOMEM;
 	MLX5_SET(create_rqt_in, in, rqt_context.rqt_max_size, attr->count);
-	return cx_mlx5_create(mdev, CX_MLX5_RQT, attr->uid, in, size, NULL, number);
+	return cx_mlx5_create(mdev, CX_MLX5_RQT, attr->uid, in, RQT_BYTES(attr->count), NULL,
+			      number);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_rqt_create);
 
@@ -149,15 +149,14 @@ EXPORT_SYMBOL_GPL(cx_mlx5_rqt_create);
  */
 int cx_mlx5_rqt_modify(struct cx_mlx5_dev *mdev, u32 number, const struct cx_mlx5_rqt_attr *attr)
 {
-	size_t size;
-	void *in __free(kfree) = cx_mlx5_rqt_command(attr, &size);
+	void *in __free(kfree) = cx_mlx5_rqt_command(attr);
 
 	if (!in)
 		return -ENOMEM;
 	cx_mlx5_set_header(in, MLX5_CMD_OP_MODIFY_RQT, 0, attr->uid);
 	MLX5_SET(modify_rqt_in, in, rqtn, number);
 	MLX5_SET(modify_rqt_in, in, bitmask.rqn_list, 1);
-	return cx_mlx5_command(mdev, in, size);
+	return cx_mlx5_command(mdev, in, RQT_BYTES(attr->count));
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_rqt_modify);
 
