@@ -14,6 +14,8 @@ _cxvm()
 	--card) _filedir card; choices=$("$1" --list-cards) ;;
 	--driver) choices="connectx stock none" ;;
 	--distro) choices="debian12 debian13 testing" ;;
+	--share) _filedir -d; return ;;
+	--env) choices=$(compgen -e) ;;
 	--trace | --fields | --capture) _filedir; return ;;
 	*) choices=$("$1" --help | grep -oE '^  --[a-z-]+') ;;
 	esac

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """An Open MPI all-reduce over UCX, held to RDMA transports."""
-from cxvmlib import build
+from cxvmlib import build, mpi
 
 from .workloads import bytes_on_the_wire
 
@@ -15,19 +15,19 @@ def assert_right_sums(cluster, guests, settings=()):
     on the wire show that it did not."""
     allreduce = build.guest_programs(FOLDER, "debian13") / "allreduce"
     before = [bytes_on_the_wire(cluster, guest) for guest in guests]
-    daemons = [guest.start([f"{FOLDER}/launch", "--serve"])
-               for guest in guests[1:]]
-    output = guests[0].run(
-        "mpirun --allow-run-as-root --bind-to none "
-        f"--host {','.join(guest.name for guest in guests)} "
-        f"--prtemca plm_ssh_agent $PWD/{FOLDER}/launch "
-        "--prtemca plm_ssh_no_tree_spawn 1 "
-        "--mca pml ucx --mca btl self --mca pml_ucx_tls any "
-        "--mca pml_ucx_devices any "
-        f"-x {' -x '.join([*UCX, *settings])} {allreduce}",
-        timeout=300).stdout
-    for daemon in daemons:
-        daemon.wait()
+    env = mpi.prepare(guests, over_rdma=True) | dict(
+        setting.split("=") for setting in
+        [*UCX, "UCX_UD_ETH_DGID_CHECK=y", *settings])
+    servers = [guest.accept_commands(env) for guest in guests[1:]]
+    try:
+        job = guests[0].start(["mpirun", "-n", len(guests), allreduce],
+                              env=env)
+        job.end_input()
+        output = job.wait(300).stdout
+    finally:
+        for server in servers:
+            server.kill()
+            server.wait(check=False)
     for rank, guest in enumerate(guests):
         assert (f"rank {rank} of {len(guests)} on {guest.name}: 0 wrong"
                 in output)

@@ -83,14 +83,16 @@ def _configure(state: Path, suites: Sequence[str], status: Path,
         'APT::Update::Error-Mode "any";',
         'Acquire::Languages "none";',
         'Acquire::Retries "3";',
+        # Debian 12's apt can wait for ever for a retry that it has put off.
+        'Acquire::Retries::Delay "false";',
         *_host_settings(), ""]))
     env = {"APT_CONFIG": str(state / "apt.conf")}
     try:
         run(["apt-get", "update"], "downloading package lists", env)
     except CxvmError as error:
         raise CxvmError(
-            f"{error}\nThe mirror must have Debian {suites[0]}, and {keyring} "
-            "its keys. CXVM_MIRROR and CXVM_KEYRING name others.") from None
+            f"{error}\nIf the mirror lacks Debian {suites[0]}, or {keyring} "
+            "its keys, set CXVM_MIRROR or CXVM_KEYRING.") from None
     run(["apt-get", "autoclean"], "dropping outdated downloads", env)
     return env
 

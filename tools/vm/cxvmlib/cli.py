@@ -74,12 +74,18 @@ def _equip(cluster: Cluster, cxctl: Path) -> None:
         relay.serve(guest, cluster.emulator)
 
 
-def _run(options: argparse.Namespace, argv: list[str]) -> int:
+def _build(options: argparse.Namespace, argv: list[str]) -> int:
+    node = Node([], distro=options.distro, packages=options.package,
+                shares=options.share)
+    return host_build.run(node, argv or ["bash"], _environment(options.env),
+                          options.timeout)
+
+
+def _boot(options: argparse.Namespace, argv: list[str]) -> int:
     nodes = [_node(options, number) for number in range(options.nodes)]
     env = _environment(options.env)
+    # A mistake is better named before minutes of set-up than after.
     nodes[0].resolved_shares()
-    if options.build:
-        return host_build.run(nodes[0], argv or ["bash"], env, options.timeout)
     if (options.on or 0) >= options.nodes:
         raise CxvmError(f"--on names node {options.on}, but the last node is "
                         f"{options.nodes - 1}; see --nodes")
@@ -120,7 +126,8 @@ def main(arguments: list[str]) -> int:
         if options.list_cards:
             os.write(1, "\n".join([*card_names(), ""]).encode())
             return 0
-        return _run(options, arguments[split + 1:])
+        run = _build if options.build else _boot
+        return run(options, arguments[split + 1:])
     except (CxvmError, OSError) as error:
         progress(str(error))
         return TIMED_OUT if isinstance(error, CommandTimeout) else OWN_FAILURE

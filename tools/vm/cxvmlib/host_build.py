@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """--build: a command on the host's own CPU, among a guest's files."""
+import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from .errors import CommandTimeout
 from .kernel import distro
 from .spec import Node, guest_work_dir
+from .system import AS_ROOT
 from .tree import bubblewrap
 
 FRESH = {Path("/dev"): "--dev", Path("/proc"): "--proc",
@@ -35,12 +37,15 @@ def _show(root: Path, folder: Path,
 def run(node: Node, argv: Sequence[str], env: Mapping[str, str],
         timeout: float | None) -> int:
     """Only the working directory and the shared ones keep what is written."""
-    tree = distro(node.distro)
-    root = (node.layer or tree).root
     shared = {guest_work_dir(): Path.cwd()}
     shared |= {path: path for path in node.resolved_shares()}
+    tree = distro(node.distro)
+    root = (node.layer or tree).root
     command = [*bubblewrap(tree.root), *_show(root, root, [*shared]),
-               "--unshare-all", "--die-with-parent", "--clearenv"]
+               "--unshare-pid", "--unshare-net", "--die-with-parent",
+               "--clearenv"]
+    # Root, as in a guest. A real one would lose its right to others' files.
+    command += AS_ROOT if os.geteuid() else []
     for place in sorted(shared):
         command += ["--bind", shared[place], place]
     command += ["--chdir", guest_work_dir(), "--", "/usr/bin/env",

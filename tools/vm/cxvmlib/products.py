@@ -15,8 +15,8 @@ from .tree import MANUAL
 SUITES = ("bookworm",)
 # That release's kernel headers are too old for the emulator.
 PROFILE = "-Ppkg.connectx.own-headers"
-PACKAGED = ["Documentation", "Makefile", "README.md", "debian", "drivers",
-            "include", "tools"]
+PACKAGED = ["Documentation", "Makefile", "README.md", "debian", "dkms.conf",
+            "drivers", "include", "tools"]
 
 
 def _packager() -> System:

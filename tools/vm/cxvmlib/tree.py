@@ -98,8 +98,10 @@ def bubblewrap(root: Path) -> tuple[str | Path, ...]:
     """The command that makes sandboxes, once it is known to work here."""
     command = _native(root, root / "usr/bin/bwrap")
     try:
-        run([*command, "--unshare-all", "--ro-bind", root, "/",
-             "--proc", "/proc", "/usr/bin/true"], "making a sandbox")
+        # A container's root may be allowed either kind without the other.
+        for kind in ([], ["--unshare-all"]):
+            run([*command, *kind, "--ro-bind", root, "/", "--proc", "/proc",
+                 "/usr/bin/true"], "making a sandbox")
     except CxvmError as error:
         raise CxvmError(f"{error}\n{NAMESPACES}") from None
     return tuple(command)
