@@ -25,6 +25,14 @@ def test_scripts_have_run_and_the_base_is_as_it_was(where):
     assert cxvm(*where, "--", "gawk", "--version").returncode == 127
 
 
+def test_scripts_that_call_on_the_bases_packages():
+    """One gets its settings through ucf, and one registers with PAM."""
+    assert output("--build", "--package", "nfs-common", "--package",
+                  "libpam-cap", "--", "grep", "-l", r"^\[mountd\|pam_cap",
+                  "/etc/nfs.conf", "/etc/pam.d/common-auth").split() == [
+        "/etc/nfs.conf", "/etc/pam.d/common-auth"]
+
+
 def test_a_layer_is_made_once_whatever_the_order():
     output("--build", *ADDED, "--", "true")
     again = cxvm("--build", "--package", "tcpdump", *ADDED, "--", "true",

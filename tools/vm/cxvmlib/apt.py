@@ -147,29 +147,38 @@ def forget(root: Path) -> None:
         (root / file).unlink()
 
 
-def status_of(debs: list[Path], wanted: list[str]) -> str:
-    """dpkg's record of what download() gave, as if that were installed and
-    did not depend on what was left out."""
-    left_out = set(_marked("!", wanted))
-
-    def without_left_out(field: re.Match[str]) -> str:
+def _without(status: str, names: Sequence[str]) -> str:
+    """dpkg's records, less those packages and all need of them."""
+    def needs(field: re.Match[str]) -> str:
         kept = [need for need in field[2].split(", ")
-                if left_out.isdisjoint(re.split("[ :]", need))]
+                if set(names).isdisjoint(re.split("[ :]", need))]
         return f"{field[1]}: {', '.join(kept)}\n" if kept else ""
 
+    records = (f"{record}\n\n" for record in status.strip().split("\n\n")
+               if _name(record) not in names)
+    return re.sub(r"(?m)^(Depends|Pre-Depends): (.*)\n", needs,
+                  "".join(records))
+
+
+def _name(record: str) -> str:
+    return str(re.findall(r"(?m)^Package: (.*)", record)[0])
+
+
+def status_of(debs: list[Path], wanted: list[str]) -> str:
+    """dpkg's records of what download() gave, as if that were installed."""
     records = (run(["dpkg-deb", "--field", deb], f"reading {deb.name}")
                for deb in debs)
-    return re.sub(r"(?m)^(Depends): (.*)\n", without_left_out, "".join(
-        f"{record}Status: install ok installed\n\n" for record in records))
+    return _without("".join(f"{record}Status: install ok installed\n\n"
+                            for record in records), _marked("!", wanted))
 
 
-def declare_installed(root: Path, status: str) -> None:
+def declare_installed(root: Path, status: str, but: Sequence[str]) -> None:
     """Gives `root` the database that dpkg wants for status_of()'s packages."""
+    status = _without(status, but)
     info = (root / STATUS).with_name("info")
     info.mkdir(parents=True)
     (root / STATUS).write_text(status, "utf-8")
     (info / "format").write_text("1\n")
     for record in status.strip().split("\n\n"):
-        (name,) = re.findall(r"(?m)^Package: (.*)", record)
-        name += ":amd64" if "\nMulti-Arch: same" in record else ""
-        (info / f"{name}.list").touch()
+        arch = ":amd64" if "\nMulti-Arch: same" in record else ""
+        (info / f"{_name(record)}{arch}.list").touch()

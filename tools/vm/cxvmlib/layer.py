@@ -19,6 +19,9 @@ from .tree import Tree
 
 # Debian's way to tell packages that they may start no service.
 POLICY = "usr/sbin/policy-rc.d"
+# Other packages' scripts call on these, which fail unless their own have run.
+# So they count as missing, and apt installs them for whatever needs them.
+UNCONFIGURED = ["ucf", "libpam-runtime", "linux-base", "ca-certificates"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Layer:
 
     def _install(self, system: System) -> None:
         names, root = sorted(self.packages), system.root
-        apt.declare_installed(root, self.base.status)
+        apt.declare_installed(root, self.base.status, but=UNCONFIGURED)
         apt.check_names(root, system.suites, names)
         progress(f"adding {', '.join(names)} to {self.base.name}")
         run(["cp", "-a", f"{self.base.root}/.", root], "copying the tree")
