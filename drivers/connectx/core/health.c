@@ -94,22 +94,26 @@ static void cx_health_note_failure(struct cx_listener *listener, enum cx_event e
 /* For a function that stays down though it has not failed. */
 void cx_health_note_outage(struct cx_dev *dev)
 {
-	guard(spinlock_irq)(&cx_core(dev)->state_lock);
+	spin_lock_irq(&cx_core(dev)->state_lock);
 	cx_core(dev)->health->out_of_service = true;
+	spin_unlock_irq(&cx_core(dev)->state_lock);
 }
 
 /* Follows a bring-up. Returns whether that has ended a failure or an outage. */
 bool cx_health_note_start(struct cx_dev *dev)
 {
 	struct cx_health *health = cx_core(dev)->health;
+	bool ended;
 
-	guard(spinlock_irq)(&cx_core(dev)->state_lock);
-	if (!health->out_of_service || cx_core(dev)->state != CX_UP)
-		return false;
-	health->out_of_service = false;
-	health->record.recoveries++;
-	health->recovered_at = jiffies;
-	return true;
+	spin_lock_irq(&cx_core(dev)->state_lock);
+	ended = health->out_of_service && cx_core(dev)->state == CX_UP;
+	if (ended) {
+		health->out_of_service = false;
+		health->record.recoveries++;
+		health->recovered_at = jiffies;
+	}
+	spin_unlock_irq(&cx_core(dev)->state_lock);
+	return ended;
 }
 
 bool cx_health_keeps_failing(struct cx_dev *dev)
@@ -119,8 +123,9 @@ bool cx_health_keeps_failing(struct cx_dev *dev)
 
 void cx_health_read(struct cx_dev *dev, struct cx_health_record *record)
 {
-	guard(spinlock_irq)(&cx_core(dev)->state_lock);
+	spin_lock_irq(&cx_core(dev)->state_lock);
 	*record = cx_core(dev)->health->record;
+	spin_unlock_irq(&cx_core(dev)->state_lock);
 }
 
 int cx_health_create(struct cx_dev *dev)

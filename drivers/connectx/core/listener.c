@@ -9,8 +9,9 @@
  */
 void cx_subscribe(struct cx_dev *dev, struct cx_listener *listener)
 {
-	guard(spinlock_irq)(&cx_core(dev)->listeners_lock);
+	spin_lock_irq(&cx_core(dev)->listeners_lock);
 	list_add_tail(&listener->node, &cx_core(dev)->listeners);
+	spin_unlock_irq(&cx_core(dev)->listeners_lock);
 }
 EXPORT_SYMBOL_GPL(cx_subscribe);
 
@@ -21,19 +22,22 @@ EXPORT_SYMBOL_GPL(cx_subscribe);
  */
 void cx_unsubscribe(struct cx_dev *dev, struct cx_listener *listener)
 {
-	guard(spinlock_irq)(&cx_core(dev)->listeners_lock);
+	spin_lock_irq(&cx_core(dev)->listeners_lock);
 	list_del(&listener->node);
+	spin_unlock_irq(&cx_core(dev)->listeners_lock);
 }
 EXPORT_SYMBOL_GPL(cx_unsubscribe);
 
 void cx_notify(struct cx_dev *dev, enum cx_event event, struct cx_port *port)
 {
 	struct cx_listener *listener;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&cx_core(dev)->listeners_lock);
+	spin_lock_irqsave(&cx_core(dev)->listeners_lock, flags);
 	list_for_each_entry(listener, &cx_core(dev)->listeners, node)
 		if (listener->events & BIT(event))
 			listener->event(listener, event, port);
+	spin_unlock_irqrestore(&cx_core(dev)->listeners_lock, flags);
 }
 
 /**

@@ -10,13 +10,16 @@ struct workqueue_struct *cx_service_queue;
 bool cx_change_state(struct cx_dev *dev, enum cx_state from, enum cx_state to)
 {
 	struct cx_core *core = cx_core(dev);
+	bool changed;
 
-	guard(spinlock_irq)(&core->state_lock);
-	if (core->state != from)
-		return false;
-	WRITE_ONCE(core->state, to);
-	WRITE_ONCE(dev->dead, false);
-	return true;
+	spin_lock_irq(&core->state_lock);
+	changed = core->state == from;
+	if (changed) {
+		WRITE_ONCE(core->state, to);
+		WRITE_ONCE(dev->dead, false);
+	}
+	spin_unlock_irq(&core->state_lock);
+	return changed;
 }
 
 const char *cx_state_name(const struct cx_dev *dev)
@@ -41,13 +44,12 @@ bool cx_start_is_cancelled(struct cx_dev *dev)
 		system_state > SYSTEM_RUNNING);
 }
 
-/* With no @reason, nothing is reported. */
-static void cx_declare_dead(struct cx_dev *dev, const char *reason)
+static void cx_declare_dead_locked(struct cx_dev *dev, const char *reason)
 {
 	struct cx_core *core = cx_core(dev);
 	u16 command;
 
-	guard(spinlock_irqsave)(&core->state_lock);
+	lockdep_assert_held(&core->state_lock);
 	if (core->state == CX_DEAD || core->state == CX_DOWN)
 		return;
 
@@ -66,6 +68,16 @@ static void cx_declare_dead(struct cx_dev *dev, const char *reason)
 		cx_err(dev, "the card has failed, and will be reset: %s\n", reason);
 	cx_notify(dev, CX_EVENT_FATAL, NULL);
 	core->death.reason = NULL;
+}
+
+/* With no @reason, nothing is reported. */
+static void cx_declare_dead(struct cx_dev *dev, const char *reason)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cx_core(dev)->state_lock, flags);
+	cx_declare_dead_locked(dev, reason);
+	spin_unlock_irqrestore(&cx_core(dev)->state_lock, flags);
 }
 
 /**

@@ -319,7 +319,7 @@ EXPORT_SYMBOL_GPL(cx_mlx4_mcg_detach);
 static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
 				 u32 qpn)
 {
-	u32 target = port << DEFAULT_PORT_SHIFT | kind << CX_MLX4_GID_KIND_SHIFT;
+	u32 index = port << DEFAULT_PORT_SHIFT | kind << CX_MLX4_GID_KIND_SHIFT;
 	/* The start of a group, so that leaving needs no memory. */
 	u8 in[offsetofend(struct group, qp[0])] = {
 		[offsetof(struct group, protocol)] = MLX4_PROT_ETH << PROTOCOL_SHIFT,
@@ -327,7 +327,7 @@ static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_s
 	};
 
 	put_unaligned_be32(qpn, in + offsetof(struct group, qp));
-	return cx_mlx4_run(mdev, WRITE_MCG, target, .op_modifier = WRITE_DEFAULT, CX_MLX4_IN(&in),
+	return cx_mlx4_run(mdev, WRITE_MCG, index, .op_modifier = WRITE_DEFAULT, CX_MLX4_IN(&in),
 			   .insist = true);
 }
 

@@ -10,7 +10,7 @@
 struct mpt_entry {
 	__be32 flags;
 	__be32 qp;
-	__be32 key;			/* rotated: the variant comes first */
+	__be32 key;			/* rotated: the tag comes first */
 	__be32 pd;
 	__be64 iova;
 	__be64 length;

@@ -4,7 +4,7 @@
  *
  * A frame passes two filters. The first picks the function. One that manages
  * the card's switch enters its unicast addresses in the L2 table; any other
- * states its wishes in its vport context, for that manager to grant. RoCE
+ * lists them in its vport context, for that manager to grant. RoCE
  * packets need no more. The second is the function's flow table, whose entries
  * all lead to the one receive queue: an entry for each address, then one for
  * all multicast, then one for everything.
