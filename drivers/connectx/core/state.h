@@ -91,7 +91,7 @@ struct cx_core {
 
 	struct cx_start start;
 	/* The family's part follows it. */
-	struct cx_dev dev ____cacheline_aligned;
+	struct cx_dev dev;
 };
 
 static inline struct cx_core *cx_core(const struct cx_dev *dev)

@@ -3,10 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../patch.h"
 #include "core/card.h"
 #include "fabric/fabric.h"
 #include "lib/settings.h"
+
+#include "../patch.h"
 
 /* Building a card takes as long as so many small files. */
 #define INPUTS_PER_CARD		4096

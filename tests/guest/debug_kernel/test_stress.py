@@ -12,8 +12,8 @@ def stress(cards, seconds, record_property):
                               card.number + 1, seconds]) for card in cards]
     for card, job in zip(cards, jobs):
         summary = job.wait(seconds + 3 * PATIENCE).stdout.strip()
-        rounds, workers, rebinds = map(int, re.findall(r"\d+", summary))
-        assert rounds >= workers > rebinds >= 2
+        tasks, workers, rebinds = map(int, re.findall(r"\d+", summary))
+        assert tasks >= workers > rebinds >= 2
         assert card.await_device() == card.end.device
         card.assert_no_complaint()
         record_property("figure", f"stress on {card.end.device}: {summary}")

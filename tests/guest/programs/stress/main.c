@@ -20,7 +20,7 @@
 #include "stress.h"
 
 #define DRIVER "connectx_core"
-#define MOST_CHORES 60		/* of one worker */
+#define MOST_TASKS 60		/* of one worker */
 #define TICK_US 20000
 #define PATIENCE_TICKS (300 * 1000000 / TICK_US)
 
@@ -77,7 +77,7 @@ static void await_device(void)
 	}
 }
 
-static void await_chores(pid_t worker, struct progress *progress, long count)
+static void await_tasks(pid_t worker, struct progress *progress, long count)
 {
 	long seen = 0;
 	int idle = 0, status;
@@ -87,9 +87,9 @@ static void await_chores(pid_t worker, struct progress *progress, long count)
 		if (waitpid(worker, &status, WNOHANG))
 			fail("a worker ended with status %#x: %s", status,
 			     progress->verdict.reason);
-		idle = progress->chores == seen ? idle + 1 : 0;
+		idle = progress->tasks == seen ? idle + 1 : 0;
 		check(idle < PATIENCE_TICKS, "a worker is stuck");
-		seen = progress->chores;
+		seen = progress->tasks;
 	}
 }
 
@@ -113,21 +113,21 @@ static long run_worker(struct progress *progress, uint64_t *random, enum ending 
 	if (!worker)
 		worker_run(progress, seed);
 
-	await_chores(worker, progress, 1 + random_below(random, MOST_CHORES));
+	await_tasks(worker, progress, 1 + random_below(random, MOST_TASKS));
 	if (ending == UNBOUND_STOPPED)
 		must(kill(worker, SIGSTOP));
 	if (ending != KILLED)
 		rebind();
 	must(kill(worker, SIGKILL));
 	check(waitpid(worker, NULL, 0) == worker, "waitpid: %m");
-	return progress->chores;
+	return progress->tasks;
 }
 
 int main(int argc, char **argv)
 {
 	struct progress *progress = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
 					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	long workers, rebinds = 0, chores = 0;
+	long workers, rebinds = 0, tasks = 0;
 	char folder[64];
 	uint64_t random;
 	time_t end;
@@ -144,9 +144,9 @@ int main(int argc, char **argv)
 	await_device();
 	for (workers = 0; workers < ENDINGS || time(NULL) < end; workers++) {
 		doing("worker %ld", workers);
-		chores += run_worker(progress, &random, workers % ENDINGS);
+		tasks += run_worker(progress, &random, workers % ENDINGS);
 		rebinds += workers % ENDINGS != KILLED;
 	}
-	printf("%ld chores by %ld workers, %ld rebinds\n", chores, workers, rebinds);
+	printf("%ld tasks by %ld workers, %ld rebinds\n", tasks, workers, rebinds);
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 /* What a worker process shares with its supervisor. */
 struct progress {
-	atomic_long chores;
+	atomic_long tasks;
 	struct verdict verdict;
 };
 

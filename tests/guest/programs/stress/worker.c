@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Eight threads on one context, each doing seeded chores and checking them. */
+/* Eight threads on one context, each doing seeded tasks and checking them. */
 #include <pthread.h>
 #include <unistd.h>
 
@@ -122,7 +122,7 @@ static void context(struct thread *thread)
 
 static void *run_thread(void *argument)
 {
-	static void (*const chores[])(struct thread *) = {
+	static void (*const tasks[])(struct thread *) = {
 		connection, region, region, window, completion_queue, membership,
 		common_state, context,
 	};
@@ -131,8 +131,8 @@ static void *run_thread(void *argument)
 	thread->memory = pages_alloc(LARGEST_REGION);
 	thread->loop = loop_open(dev, RC);
 	for (;;) {
-		chores[below(thread, ARRAY_SIZE(chores))](thread);
-		progress->chores++;
+		tasks[below(thread, ARRAY_SIZE(tasks))](thread);
+		progress->tasks++;
 	}
 	return NULL;
 }
