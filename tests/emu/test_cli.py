@@ -77,6 +77,12 @@ def test_identities_follow_from_the_cards_place(cxemu):
     (b"link 0 1 sideways", "not sideways"),
     (b"fault drop=x", "drop=x: expected a percentage"),
     (b"fault refuse=", "expected only a command's name"),
+    (b"flash 1 caps.xrc=0", "there is no card 1"),
+    (b"flash 0 caps.xrcc=0", "did you mean caps.xrc?"),
+    (b"flash 0 caps.xrc=2", "expected a number from 0 to 1"),
+    (b"flash 0 caps.num_ports=2", "up to the board's 1"),
+    (b"flash 0 port.speed=sdr", "flashing does not change port.speed"),
+    (b"flash 0 profile.base=x", "can only be set in the file"),
     (b"s" * 20000, "at most 1024 bytes"),
 ], ids=lambda value: ascii(value[:20]))
 def test_a_bad_command_gets_one_answer(cxemu, line, message):

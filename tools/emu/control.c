@@ -34,17 +34,25 @@ static bool run_status(const struct invocation *call, GError **error)
 	return true;
 }
 
+static struct card *named_card(const struct invocation *call, GError **error)
+{
+	u64 index;
+
+	if (g_ascii_string_to_unsigned(call->arguments[0], 10, 0, call->cards->len - 1, &index, NULL))
+		return call->cards->pdata[index];
+
+	fail(error, "there is no card %s", call->arguments[0]);
+	return NULL;
+}
+
 static bool run_link(const struct invocation *call, GError **error)
 {
+	const struct card *card = named_card(call, error);
 	const char *state = call->arguments[2];
-	const struct card *card;
-	u64 index, number;
+	u64 number;
 
-	if (!g_ascii_string_to_unsigned(call->arguments[0], 10, 0, call->cards->len - 1, &index,
-					NULL))
-		return fail(error, "there is no card %s", call->arguments[0]);
-
-	card = call->cards->pdata[index];
+	if (!card)
+		return false;
 	if (!g_ascii_string_to_unsigned(call->arguments[1], 10, 0, UINT8_MAX, &number, NULL) ||
 	    !node_port(card->node, number))
 		return fail(error, "card %u has no port %s", card->index, call->arguments[1]);
@@ -60,6 +68,13 @@ static bool run_fault(const struct invocation *call, GError **error)
 	return fault_set(call->arguments[0], error);
 }
 
+static bool run_flash(const struct invocation *call, GError **error)
+{
+	struct card *card = named_card(call, error);
+
+	return card && card_flash(card, call->arguments[1], error);
+}
+
 static const struct command {
 	const char *name;
 	const char *usage;
@@ -69,6 +84,7 @@ static const struct command {
 	{ "status", "status", 0, run_status },
 	{ "link", "link CARD PORT up|down", 3, run_link },
 	{ "fault", "fault SPEC", 1, run_fault },
+	{ "flash", "flash CARD KEY=VALUE", 2, run_flash },
 };
 
 static bool dispatch(struct invocation *call, const char *line, GError **error)
@@ -89,7 +105,8 @@ static bool dispatch(struct invocation *call, const char *line, GError **error)
 			return fail(error, "usage: %s", commands[i].usage);
 		return commands[i].run(call, error);
 	}
-	return fail(error, "unknown command \"%s\"; expected status, link or fault", text);
+	return fail(error, "unknown command \"%s\"; expected status, link, fault or flash",
+		    text);
 }
 
 struct json_object *control_run(const GPtrArray *cards, const char *line)

@@ -305,8 +305,17 @@ bool profile_override(struct profile *profile, const char *assignment, GError **
 
 	/* The last one given is the first one found. */
 	g_ptr_array_insert(profile->layers->pdata[0], 0, setting);
-	return !g_str_has_prefix(setting->name, "profile.") ||
-	       fail(error, "--set: %s can only be set in the file", setting->name);
+	if (!g_str_has_prefix(setting->name, "profile."))
+		return true;
+
+	fail(error, "--set: %s can only be set in the file", setting->name);
+	profile_drop_override(profile);
+	return false;
+}
+
+void profile_drop_override(struct profile *profile)
+{
+	g_ptr_array_remove_index(profile->layers->pdata[0], 0);
 }
 
 void profile_free(struct profile *profile)

@@ -49,6 +49,8 @@ extern const struct profile_choice profile_yes_no[];
 struct profile *profile_load(const char *path, const char *library, GError **error);
 /* @assignment is "section.key=value". */
 bool profile_override(struct profile *profile, const char *assignment, GError **error);
+/* Takes back the last that succeeded. */
+void profile_drop_override(struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* @section is "pci", "firmware", "caps", "pages" or "port". Names are copied. */

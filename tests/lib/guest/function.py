@@ -63,6 +63,11 @@ class Function:
     def fault(self, spec):
         self.emulator.fault(f"{spec},card={self.number}")
 
+    def flash(self, *settings):
+        """They hold from the next reset."""
+        for setting in settings:
+            self.emulator.control(f"flash {self.number} {setting}")
+
     def fired(self, spec):
         """How often the faults of that kind have."""
         return self.emulator.fired(re.match(r"[\w-]+", spec)[0], self.number)

@@ -79,6 +79,7 @@ static void free_hardware(struct card *card)
 	tally_free(card->tally);
 	dma_free(card->dma);
 	profile_free(card->profile);
+	g_ptr_array_unref(card->flashed);
 	g_free(card);
 }
 
@@ -88,6 +89,7 @@ struct card *card_new(unsigned int index, struct profile *profile, GError **erro
 
 	card->index = index;
 	card->profile = profile;
+	card->flashed = g_ptr_array_new_with_free_func(g_free);
 	card->dma = dma_new();
 	card->pending = pending_queue_new(card);
 	card->tally = tally_new();

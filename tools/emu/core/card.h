@@ -60,6 +60,9 @@ struct stray_event {
  * @status: adds "objects" (kind -> live count) and "pages" (a count) to @status
  * @pages: adds the unmasked firmware pages to @pages with card_add_page()
  * @list_hidden: calls hidden_add() for each value of the profile that its mask hides
+ * @flashed_keys: patterns of the keys that new firmware can change; NULL ends them
+ * @check_flashed: optional. Checks those values that their declarations do not.
+ * @run_flashed: reads those keys again, just after a reset
  */
 struct family {
 	const char *name;
@@ -80,6 +83,9 @@ struct family {
 	void (*status)(struct card *card, struct json_object *status);
 	void (*pages)(struct card *card, struct json_object *pages);
 	void (*list_hidden)(struct card *card, struct hidden *hidden);
+	const char *const *flashed_keys;
+	bool (*check_flashed)(const struct card *card, GError **error);
+	void (*run_flashed)(struct card *card);
 	bool function_is_chip;
 };
 
@@ -89,6 +95,7 @@ extern const struct family mlx4_family, mlx5_family;
  * struct card - one emulated card
  * @index: its place on the command line, from 0
  * @profile: what it is
+ * @flashed: KEY=VALUE texts that override it from the next reset on
  * @family: its firmware's operations
  * @firmware: that firmware's state
  * @pci: its configuration space and interrupts
@@ -112,6 +119,7 @@ extern const struct family mlx4_family, mlx5_family;
 struct card {
 	unsigned int index;
 	struct profile *profile;
+	GPtrArray *flashed;
 	const struct family *family;
 	void *firmware;
 	struct pci_function *pci;
@@ -141,6 +149,10 @@ void card_free(struct card *card);
 bool card_share_chip(struct card *first, struct card *second, GError **error);
 struct json_object *card_status(struct card *card);
 void card_add_page(struct json_object *pages, const char *name, const void *page, size_t size);
+
+/* flash.c. The first notes KEY=VALUE, and a reset calls the second. */
+bool card_flash(struct card *card, const char *assignment, GError **error);
+void card_run_flashed(struct card *card);
 
 /* reset.c. The first is a reset of the bus or a loss of power, which reaches each function. */
 void card_reset(struct card *card);

@@ -20,6 +20,7 @@ static void note_reset(struct card *card, enum reset_depth depth, bool expected)
 	card->resets[depth] += card->touched;
 	fault_card_reset(card, depth);
 	card->excusing = !expected;
+	card_run_flashed(card);
 }
 
 void card_reset(struct card *card)

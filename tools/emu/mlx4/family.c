@@ -63,6 +63,16 @@ static void restart(struct card *card)
 	pci_reset(card);
 }
 
+static const char *const flashed_keys[] = {
+	"caps.*", "port*.supported_types", "port*.eth_mtu", "port*.max_traffic_classes", NULL
+};
+
+static void run_flashed(struct card *card)
+{
+	mlx4_load_caps(card->firmware);
+	mlx4_reset_ports(card->firmware);
+}
+
 static void thaw(struct card *card)
 {
 	struct mlx4 *hca = card->firmware;
@@ -138,5 +148,7 @@ const struct family mlx4_family = {
 	.status = status,
 	.pages = mlx4_add_pages,
 	.list_hidden = mlx4_list_hidden,
+	.flashed_keys = flashed_keys,
+	.run_flashed = run_flashed,
 	.function_is_chip = true,
 };

@@ -38,9 +38,10 @@ struct port *mlx4_find_port(struct call *call, unsigned int number)
 {
 	struct port *port = node_port(call->hca->card->node, number);
 
-	if (!port)
-		refuse(call, STATUS_BAD_PARAMETER, "there is no port %u", number);
-	return port;
+	if (port && number <= CAP(call->hca, num_ports))
+		return port;
+	refuse(call, STATUS_BAD_PARAMETER, "there is no port %u", number);
+	return NULL;
 }
 
 static void reset_port(struct mlx4 *hca, struct port *port)

@@ -74,9 +74,10 @@ struct port *mlx5_port(struct command *command, unsigned int number)
 {
 	struct port *port = node_port(command->hca->card->node, number);
 
-	if (!port)
-		mlx5_refuse(command, BAD_PARAMETER, "there is no port %u", number);
-	return port;
+	if (port && number <= CAP(command->hca, num_ports))
+		return port;
+	mlx5_refuse(command, BAD_PARAMETER, "there is no port %u", number);
+	return NULL;
 }
 
 struct port *mlx5_vport(struct command *command, unsigned int number)

@@ -25,6 +25,7 @@ static const struct profile_key firmware_keys[] = {
 	{ "initializing_ms", .max = UINT32_MAX },
 	{ "gateway_locked", .choices = profile_yes_no, .preset = "no" },
 	{ "extended_ethernet_modes", .choices = profile_yes_no, .preset = "no" },
+	{ "max_ethernet_mtu", .min = SMALLEST_ETHERNET_MTU, .max = UINT16_MAX, .preset = "10000" },
 	{ "min_inline_mode", .max = 7 },
 	{ "num_port_plane", .max = UINT8_MAX },
 	{ "whole_gid_table", .choices = whole_tables, .preset = "given" },
@@ -70,6 +71,30 @@ static void thaw(struct card *card)
 	engine_thaw(&hca->engine);
 }
 
+static void set_link_layers(struct hca *hca)
+{
+	struct port *port;
+
+	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
+		port_set_link_layer(port, hca_is_ethernet(hca) ? LINK_ETHERNET : LINK_INFINIBAND);
+}
+
+static const char *const flashed_keys[] = { "caps.*", "firmware.max_ethernet_mtu", NULL };
+
+static bool check_flashed(const struct card *card, GError **error)
+{
+	g_autofree struct hca *trial = g_memdup2(card->firmware, sizeof(*trial));
+
+	return mlx5_caps_load(trial, error);
+}
+
+static void run_flashed(struct card *card)
+{
+	mlx5_caps_load(card->firmware, NULL);
+	mlx5_caps_reset(card->firmware);
+	set_link_layers(card->firmware);
+}
+
 static void add_node(struct hca *hca)
 {
 	const struct node_config config = {
@@ -81,11 +106,9 @@ static void add_node(struct hca *hca)
 		.answers_performance = true,
 		.changed = mlx5_port_event,
 	};
-	struct port *port;
 
 	hca->card->node = node_new(hca->card, &config);
-	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
-		port_set_link_layer(port, hca_is_ethernet(hca) ? LINK_ETHERNET : LINK_INFINIBAND);
+	set_link_layers(hca);
 }
 
 static bool create(struct card *card, GError **error)
@@ -232,4 +255,7 @@ const struct family mlx5_family = {
 	.status = status,
 	.pages = add_pages,
 	.list_hidden = mlx5_caps_list_hidden,
+	.flashed_keys = flashed_keys,
+	.check_flashed = check_flashed,
+	.run_flashed = run_flashed,
 };

@@ -107,7 +107,8 @@ void mlx5_describe_mtu(const struct hca *hca, const struct port *port, u8 *pmtu)
 	u16 mtu = ethernet ? hca->nic.port_mtu : 128 << port->mtu;
 
 	IFC_SET(pmtu_reg, pmtu, local_port, port->number);
-	IFC_SET(pmtu_reg, pmtu, max_mtu, ethernet ? LARGEST_ETHERNET_MTU : 128 << port->max_mtu);
+	IFC_SET(pmtu_reg, pmtu, max_mtu,
+		ethernet ? LARGEST_ETHERNET_MTU(hca) : 128 << port->max_mtu);
 	IFC_SET(pmtu_reg, pmtu, admin_mtu, mtu);
 	IFC_SET(pmtu_reg, pmtu, oper_mtu, mtu);
 }
@@ -125,7 +126,7 @@ static bool write_pmtu(const struct access_request *access)
 	if (!mlx5_supported(access->command, "setting an InfiniBand MTU", true,
 			    hca_is_ethernet(access->hca)) ||
 	    !mlx5_within(access->command, "admin_mtu", mtu, SMALLEST_ETHERNET_MTU,
-			 LARGEST_ETHERNET_MTU))
+			 LARGEST_ETHERNET_MTU(access->hca)))
 		return false;
 	access->hca->nic.port_mtu = mtu;
 	mlx5_nic_apply_mtu(access->hca);

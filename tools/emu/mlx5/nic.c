@@ -199,7 +199,8 @@ static bool check_changes(struct command *command)
 		return mlx5_refuse(command, BAD_PARAMETER, "field_select %#x is not known", select);
 	return mlx5_supported(command, "roce", SELECTS(in, roce_en), CAP(command->hca, roce)) &&
 	       (!SELECTS(in, mtu) || mlx5_within(command, "mtu", GIVEN(in, mtu),
-						 SMALLEST_ETHERNET_MTU, LARGEST_ETHERNET_MTU)) &&
+						 SMALLEST_ETHERNET_MTU,
+						 LARGEST_ETHERNET_MTU(command->hca))) &&
 	       (!SELECTS(in, addresses_list) || check_list(command));
 }
 

@@ -16,7 +16,7 @@
 
 #define FCS_BYTES		4
 #define SMALLEST_ETHERNET_MTU	68
-#define LARGEST_ETHERNET_MTU	10000
+#define LARGEST_ETHERNET_MTU(hca) hca_setting(hca, "firmware.max_ethernet_mtu")
 #define PRIORITIES		8
 #define DSCP_VALUES		64
 
