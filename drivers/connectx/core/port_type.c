@@ -73,6 +73,11 @@ static void cx_publish_types(struct cx_port_types *pt)
 {
 	const struct cx_port *port;
 
+	/* A port that new firmware lacks keeps its files. */
+	for (u32 number = 1; number <= CX_MAX_PORTS; number++)
+		if (!test_bit(number, &pt->dev->active_ports))
+			WRITE_ONCE(pt->port[number - 1].type, CX_PORT_NONE);
+
 	cx_for_each_active_port(pt->dev, port) {
 		struct cx_port_choice *choice = &pt->port[port->number - 1];
 
@@ -306,6 +311,8 @@ static ssize_t cx_type_show(struct device *device, struct device_attribute *attr
 	const struct cx_port_choice *choice = &file->owner->port[file->number - 1];
 	const char *word = cx_type_words[READ_ONCE(choice->type)];
 
+	if (!word)
+		return -ENODEV;
 	if (READ_ONCE(choice->senses))
 		return sysfs_emit(buf, "auto (%s)\n", word);
 	return sysfs_emit(buf, "%s\n", word);
@@ -414,8 +421,9 @@ static void cx_restore_choices(struct cx_port_types *pt)
 
 		if (port->supported_types != CX_PORT_AUTO)
 			choice->chosen = CX_PORT_NONE;
+		/* A port that was absent has no type to keep. */
 		if (choice->chosen)
-			types[port->number - 1] = choice->type;
+			types[port->number - 1] = choice->type ?: choice->chosen;
 	}
 	if (cx_change_ports(pt, types, cx_unchanged))
 		cx_publish_types(pt);

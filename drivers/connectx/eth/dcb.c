@@ -8,7 +8,6 @@
 #include "eth/netdev.h"
 
 #define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
-#define WHOLE_LINK	100	/* percent */
 
 static int cx_eth_get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
@@ -29,27 +28,6 @@ static int cx_eth_get_ets(struct net_device *netdev, struct ieee_ets *ets)
 
 	ets->ets_cap = port->traffic_classes;
 	return cx_eth_call(port, get_ets, ets);
-}
-
-static const char *cx_eth_ets_fault(const struct ieee_ets *ets, u8 classes)
-{
-	bool shared = false;
-	u32 i, total = 0;
-
-	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
-		if (ets->prio_tc[i] >= classes)
-			return "a priority is mapped to a class that the port lacks";
-		if (ets->tc_tsa[i] == IEEE_8021QAZ_TSA_ETS) {
-			if (i >= classes)
-				return "a share is given to a class that the port lacks";
-			shared = true;
-			total += ets->tc_tx_bw[i];
-		} else if (ets->tc_tsa[i] != IEEE_8021QAZ_TSA_STRICT &&
-			   ets->tc_tsa[i] != IEEE_8021QAZ_TSA_VENDOR) {
-			return "a class must be strict, ets or vendor";
-		}
-	}
-	return shared && total != WHOLE_LINK ? "the ets classes' shares must sum to 100" : NULL;
 }
 
 static int cx_eth_dcb_set_ets(struct net_device *netdev, struct ieee_ets *ets)

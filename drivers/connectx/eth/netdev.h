@@ -72,6 +72,7 @@ bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp);
 /* settings.c. All need RTNL. */
 int cx_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
 int cx_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
+const char *cx_eth_ets_fault(const struct ieee_ets *ets, u8 classes);
 int cx_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
 int cx_eth_apply_dscp(struct cx_eth_port *port);
 int cx_eth_replay_settings(struct cx_eth_port *port);

@@ -5,6 +5,7 @@
 #include "eth/netdev.h"
 
 #define DSCP_CLASS	3	/* by default, a DSCP's top bits are its priority */
+#define WHOLE_LINK	100	/* percent */
 
 int cx_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx)
 {
@@ -34,6 +35,28 @@ int cx_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 	settings->has_pause = !cx_eth_call(port, get_pause, &settings->rx_pause,
 					   &settings->tx_pause);
 	return 0;
+}
+
+/* Why a port with that many classes cannot have @ets, or NULL. */
+const char *cx_eth_ets_fault(const struct ieee_ets *ets, u8 classes)
+{
+	bool shared = false;
+	u32 i, total = 0;
+
+	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
+		if (ets->prio_tc[i] >= classes)
+			return "a priority is mapped to a class that the port lacks";
+		if (ets->tc_tsa[i] == IEEE_8021QAZ_TSA_ETS) {
+			if (i >= classes)
+				return "a share is given to a class that the port lacks";
+			shared = true;
+			total += ets->tc_tx_bw[i];
+		} else if (ets->tc_tsa[i] != IEEE_8021QAZ_TSA_STRICT &&
+			   ets->tc_tsa[i] != IEEE_8021QAZ_TSA_VENDOR) {
+			return "a class must be strict, ets or vendor";
+		}
+	}
+	return shared && total != WHOLE_LINK ? "the ets classes' shares must sum to 100" : NULL;
 }
 
 /* This takes several commands, so a failure may leave a mixture to undo. */
@@ -90,37 +113,57 @@ static int cx_eth_replay_pfc(struct cx_eth_port *port)
 
 static int cx_eth_replay_ets(struct cx_eth_port *port)
 {
-	for (int priority = 0; priority < IEEE_8021QAZ_MAX_TCS; priority++)
-		if (port->settings.ets.prio_tc[priority] >= port->traffic_classes)
-			return -EINVAL;
+	if (cx_eth_ets_fault(&port->settings.ets, port->traffic_classes))
+		return -EINVAL;
 	return cx_eth_call(port, set_ets, &port->settings.ets);
 }
 
-/* A setting that new firmware rules out is lost, with a line. Any other failure is returned. */
+/* The DCB core would go on showing entries that have no effect, and that cannot be deleted. */
+static void cx_eth_drop_dscp(struct cx_eth_port *port)
+{
+	struct dcb_app app = { .selector = IEEE_8021QAZ_APP_SEL_DSCP };
+	struct dcb_ieee_app_dscp_map entries;
+
+	if (!IS_ENABLED(CONFIG_DCB))
+		return;
+	dcb_ieee_getapp_dscp_prio_mask_map(port->netdev, &entries);
+	for (app.protocol = 0; app.protocol < CX_ETH_DSCPS; app.protocol++)
+		for (app.priority = 0; app.priority < IEEE_8021QAZ_MAX_TCS; app.priority++)
+			if (entries.map[app.protocol] & BIT(app.priority))
+				dcb_ieee_delapp(port->netdev, &app);
+}
+
+/* A setting that new firmware rules out is dropped, with a line. Any other failure is returned. */
 int cx_eth_replay_settings(struct cx_eth_port *port)
 {
-	const struct cx_eth_settings *settings = &port->settings;
+	struct cx_eth_settings *settings = &port->settings;
 	const struct {
-		bool wanted;
+		bool *made;
+		bool its_turn;
 		const char *name;
 		int (*replay)(struct cx_eth_port *port);
+		void (*drop)(struct cx_eth_port *port);
 	} steps[] = {
-		{ settings->has_pause && !settings->pause_is_newer, "pause", cx_eth_replay_pause },
-		{ settings->has_pfc, "PFC", cx_eth_replay_pfc },
-		{ settings->has_pause && settings->pause_is_newer, "pause", cx_eth_replay_pause },
-		{ settings->has_ets, "ETS", cx_eth_replay_ets },
-		{ settings->trusts_dscp, "DSCP", cx_eth_apply_dscp },
+		{ &settings->has_pause, !settings->pause_is_newer, "pause", cx_eth_replay_pause },
+		{ &settings->has_pfc, true, "PFC", cx_eth_replay_pfc },
+		{ &settings->has_pause, settings->pause_is_newer, "pause", cx_eth_replay_pause },
+		{ &settings->has_ets, true, "ETS", cx_eth_replay_ets },
+		{ &settings->trusts_dscp, true, "DSCP", cx_eth_apply_dscp, cx_eth_drop_dscp },
 	};
 
 	ASSERT_RTNL();
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		int err = steps[i].wanted ? steps[i].replay(port) : 0;
+		int err = *steps[i].made && steps[i].its_turn ? steps[i].replay(port) : 0;
 
-		if (err == -EOPNOTSUPP || err == -EINVAL)
-			cx_err(port->dev, "%s: the card no longer takes its %s setting\n",
-			       netdev_name(port->netdev), steps[i].name);
-		else if (err)
+		if (!err)
+			continue;
+		if (err != -EOPNOTSUPP && err != -EINVAL)
 			return err;
+		cx_err(port->dev, "%s: the card no longer takes its %s setting\n",
+		       netdev_name(port->netdev), steps[i].name);
+		*steps[i].made = false;
+		if (steps[i].drop)
+			steps[i].drop(port);
 	}
 	return 0;
 }
