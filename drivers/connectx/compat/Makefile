@@ -24,6 +24,13 @@ CFLAGS_ib/device.o += $(cx-ib-device)
 CFLAGS_ib/mlx4/device.o += $(cx-ib-device)
 CFLAGS_ib/mlx5/device.o += $(cx-ib-device)
 
+cx-counter = $(eval cx-counter := \
+	$(call cx-probe,rdma/ib_verbs.h,\
+		struct ib_device_ops ops = { .counter_init = 0 };,CX_HAVE_COUNTER_INIT) \
+	$(call cx-probe,rdma/ib_verbs.h,int unbind(struct ib_device_ops *ops) \
+		{ return ops->counter_unbind_qp(0, 1); },CX_HAVE_COUNTER_PORT))$(cx-counter)
+CFLAGS_ib/mlx5/qp_counters.o = $(cx-counter)
+
 cx-umem = $(eval cx-umem := $(call cx-probe,rdma/ib_umem.h,\
 	void *get = ib_umem_get_va;,CX_HAVE_UMEM_GET_VA))$(cx-umem)
 CFLAGS_ib/mem.o = $(cx-umem)

@@ -10,7 +10,7 @@ LDLIBS = -libverbs -lmlx4 -lmlx5
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
 PROGRAMS = $(addprefix $(O)/,verbs-answers \
 	verbs-test verbs-tour verbs-hold verbs-open \
-	verbs-hoard verbs-misuse verbs-outlive verbs-stress)
+	verbs-hoard verbs-misuse verbs-obey verbs-outlive verbs-stress)
 
 all: $(PROGRAMS)
 
@@ -21,6 +21,7 @@ $(O)/verbs-hold: $(O)/hold.o
 $(O)/verbs-open: $(O)/open.o
 $(O)/verbs-hoard: $(O)/hoard.o
 $(O)/verbs-misuse: $(O)/misuse.o
+$(O)/verbs-obey: $(O)/obey.o
 $(O)/verbs-outlive: $(O)/outlive.o
 $(O)/verbs-stress: $(call objects,stress/*.c)
 

@@ -2,4 +2,4 @@
 
 connectx_ib-y += $(addprefix ib/mlx5/, ah.o blueflame.o counters.o cq.o \
 	device.o gsi.o internal_qp.o mkey_cache.o mr.o poll.o port.o qp.o \
-	qp_context.o roce.o spare.o srq.o sysfs.o ucontext.o umr.o wr.o)
+	qp_context.o qp_counters.o roce.o spare.o srq.o sysfs.o ucontext.o umr.o wr.o)

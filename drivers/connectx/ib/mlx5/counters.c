@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counters. Each port has a set of transport counters that all its QPs feed,
+ * Counters. Each port has a set of transport counters that its QPs feed by default,
  * shown as hw_counters beside those of congestion control. The port's traffic
  * counters come from its vport, so that a function sees its own share.
  */
@@ -100,6 +100,8 @@ void cx_mlx5_counters_start(struct cx_ib_dev *ibdev)
 		if (!port->has_counters)
 			ibdev->num_counters = 0;
 	}
+	if (ibdev->num_counters)
+		cx_mlx5_qp_counters_offer(ibdev);
 }
 
 void cx_mlx5_counters_stop(struct cx_ib_dev *ibdev)
@@ -115,7 +117,7 @@ void cx_mlx5_counters_stop(struct cx_ib_dev *ibdev)
 	}
 }
 
-/* Out of line, since its caller has two more answers on its stack. */
+/* Out of line, since its caller has more answers on its stack. */
 static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx_mlx5_dev *mdev, u8 port,
 						       u64 *value)
 {
@@ -130,15 +132,30 @@ static noinline_for_stack int cx_mlx5_read_icrc_errors(struct cx_mlx5_dev *mdev,
 	return err;
 }
 
+/* Fills those of @stats that a set holds. */
+int cx_mlx5_read_counter_set(struct cx_ib_dev *ibdev, u32 number, struct rdma_hw_stats *stats)
+{
+	struct cx_mlx5_q_counters set;
+	int err;
+
+	err = cx_mlx5_q_counters_query(to_cx_mlx5(ibdev->dev), 0, number, &set);
+	for (int i = 0; !err && i < stats->num_counters; i++) {
+		const struct counter *counter = stats->descs[i].priv;
+
+		if (counter->kind < CONGESTION)
+			stats->value[i] = be32_to_cpu(set.word[counter->word]);
+	}
+	return err;
+}
+
 int cx_mlx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats)
 {
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(ibdev->dev);
 	struct cx_mlx5_congestion_counters congestion;
-	struct cx_mlx5_q_counters set;
 	u64 *values = stats->value;
 	int err;
 
-	err = cx_mlx5_q_counters_query(mdev, 0, cx_mlx5_ib_port(ibdev, port)->counter_set, &set);
+	err = cx_mlx5_read_counter_set(ibdev, cx_mlx5_ib_port(ibdev, port)->counter_set, stats);
 	if (!err && MLX5_CAP_GEN(mdev, cc_query_allowed))
 		err = cx_mlx5_congestion_query(mdev, &congestion);
 
@@ -149,8 +166,6 @@ int cx_mlx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 			err = cx_mlx5_read_icrc_errors(mdev, port, &values[i]);
 		else if (counter->kind == CONGESTION)
 			values[i] = be64_to_cpu(congestion.word[counter->word]);
-		else
-			values[i] = be32_to_cpu(set.word[counter->word]);
 	}
 	return err;
 }

@@ -20,6 +20,7 @@
 /* Of a page list that the card fetches. */
 #define CX_MLX5_PAGE_LIST_ALIGN	SZ_2K
 #define CX_MLX5_COUNTERS		31
+#define CX_MLX5_COUNTER_SETS	256
 
 /* What an InfiniBand port's registers said, and the port's state when they did. */
 struct cx_mlx5_link {
@@ -95,6 +96,7 @@ struct cx_mlx5_ib_dev {
 	atomic_t processes;
 	struct cx_mlx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
+	refcount_t set_users[CX_MLX5_COUNTER_SETS];	/* see qp_counters.c */
 	atomic_t key_tag;
 	atomic_long_t reg_pages;
 	u32 dump_fill_mkey;		/* discards writes and reads as zeros; or 0 */
@@ -161,6 +163,9 @@ struct cx_mlx5_ib_qp {
 	struct xarray senders;		/* by P_Key index */
 	/* See umr.c. */
 	bool is_umr;
+	/* See qp_counters.c; the QP's lock protects them. */
+	u8 bound_set;
+	u8 held_set;
 };
 
 struct cx_mlx5_umr_wr {
@@ -234,6 +239,7 @@ int cx_mlx5_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, boo
 /* counters.c */
 void cx_mlx5_counters_start(struct cx_ib_dev *ibdev);
 void cx_mlx5_counters_stop(struct cx_ib_dev *ibdev);
+int cx_mlx5_read_counter_set(struct cx_ib_dev *ibdev, u32 number, struct rdma_hw_stats *stats);
 int cx_mlx5_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
 int cx_mlx5_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to);
 int cx_mlx5_read_errors(struct cx_ib_port *port, struct ib_pma_portcounters *to);
@@ -309,6 +315,11 @@ int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
 int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* qp_counters.c */
+void cx_mlx5_qp_counters_offer(struct cx_ib_dev *ibdev);
+u32 cx_mlx5_qp_counter_set(struct cx_ib_qp *qp, u8 set, u8 port);
+void cx_mlx5_qp_counters_follow(struct cx_ib_qp *qp, enum ib_qp_state from, enum ib_qp_state to);
 
 /* internal_qp.c */
 struct cx_mlx5_ib_qp *cx_mlx5_internal_qp_open(struct ib_pd *pd, struct ib_qp_init_attr *init,

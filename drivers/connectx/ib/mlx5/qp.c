@@ -331,6 +331,7 @@ static void cx_mlx5_ib_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), IB_QPS_RESET);
 	cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_QP, 0, qp->obj.number);
+	cx_mlx5_qp_counters_follow(qp, qp->state, IB_QPS_RESET);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
 

@@ -146,7 +146,7 @@ static void cx_mlx5_write_transport(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr 
 
 static void cx_mlx5_write_first_fields(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc, u8 port)
 {
-	qpc->counter_set_id = cx_mlx5_ib_port(cx_ibdev_of(qp), port)->counter_set;
+	qpc->counter_set_id = cx_mlx5_qp_counter_set(qp, to_cx_mlx5_qp(qp)->bound_set, port);
 	qpc->rlky = !qp->mem.ctx;
 	if (qp->rq.entries)
 		qpc->dbr_addr = qp->mem.db.dma;
@@ -202,6 +202,7 @@ int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 		return err;
 	if (to == IB_QPS_RESET)
 		to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_NONE;
+	cx_mlx5_qp_counters_follow(qp, change->from, to);
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), to);
 	return 0;
 }
