@@ -20,8 +20,8 @@ def echo(cluster, protocol, way):
     with (protocols.sent_by_rdma(cluster, client, sum(SIZES)),
           protocols.sent_by_rdma(cluster, server, sum(SIZES))):
         client.run([*ECHO, protocol, ip(client), ip(server)])
-    serving.end_input()
-    serving.wait()
+        serving.end_input()
+        serving.wait()
 
 
 class Rds:
@@ -38,6 +38,10 @@ def cluster(request):
 
 class TestInfiniBand(Rds):
     link = "ib"
+
+    def test_a_fallback_to_tcp_is_noticed(self, cluster):
+        with pytest.raises(AssertionError, match="went by IP"):
+            echo(cluster, "smc", "mlx4-to-mlx5")
 
 
 class TestRoce(Rds):

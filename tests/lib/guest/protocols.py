@@ -39,4 +39,4 @@ def sent_by_rdma(cluster, guest, size):
     stack = _ip_bytes_sent(guest)
     yield
     assert workloads.bytes_on_the_wire(cluster, guest) - wire >= size
-    assert _ip_bytes_sent(guest) - stack < size // 50
+    assert _ip_bytes_sent(guest) - stack < size // 50, "it went by IP"
