@@ -11,7 +11,7 @@ import textwrap
 import pytest
 
 from cxvmlib.cache import SOURCE
-from lib.cxvm import CXVM, output
+from lib.cxvm import CXVM, output, refusal
 from lib.guest.mpi import FOLDER, LARGEST_VECTOR_BYTES
 
 PAGE = (SOURCE / "Documentation/own-programs.rst").read_text()
@@ -86,7 +86,8 @@ def test_debians_program_between_two_guests(tmp_path, words, result):
 
 
 @pytest.mark.parametrize("cards", [
-    "", "--card cx3pro-eth@0 --card cx6dx-eth@1"], ids=["default", "roce"])
+    "", "--card cx3-ib", "--card cx3pro-eth@0 --card cx6dx-eth@1"],
+    ids=["default", "two-ports", "roce"])
 def test_mpi_goes_over_rdma(tmp_path, cards):
     shutil.copy(SOURCE / FOLDER / "allreduce.c", tmp_path)
     seen = run(f'cxvm() {{ command cxvm --capture wire {cards} "$@"; }}\n'
@@ -114,6 +115,12 @@ def test_every_port_has_a_name_and_takes_connections():
                                    ("198.19.0.2", "rdma1-1"),
                                    ("198.18.1.2", "rdma1-2")]
         for word in (address, name, "ping", "data:", "rdma-ping-0")]
+
+
+def test_a_port_that_would_not_connect_is_refused():
+    assert "rdma0-1, an InfiniBand virtual function" in refusal(
+        "--cpus", "1", "--card", "cx6-ib", "--card", "cx6-ib-vf", "--rdma-net",
+        "--", "true")
 
 
 def test_a_guest_pulls_its_own_cable():

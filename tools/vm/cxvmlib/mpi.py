@@ -20,7 +20,9 @@ LAUNCHER = {
 TRANSPORT = {
     "OMPI_MCA_pml": "ucx", "OMPI_MCA_osc": "ucx", "OMPI_MCA_btl": "self",
     "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any",
-    "UCX_TLS": "^tcp",
+    # This also leaves TCP no device. UCX takes two ports of a PCI function for
+    # one, and would give the first's queue pairs the second's address.
+    "UCX_NET_DEVICES": "mlx4_0:1,mlx5_0:1", "UCX_WARN_INVALID_CONFIG": "n",
     # UCX filters datagrams by their GID, and takes its length from the packet
     # type that mlx5 reports in place of an SL. On mlx4 it drops all of IPv4.
     "UCX_UD_ETH_DGID_CHECK": "n",

@@ -45,7 +45,7 @@ class Port:
     link_layer: str
     guid: str
     cabled: bool
-    can_manage: bool
+    virtual: bool
 
 
 def _ports(guest: Guest) -> list[Port]:
@@ -60,7 +60,7 @@ def _ports(guest: Guest) -> list[Port]:
             guest, name, f"{NETWORKS[layer]}.{seen[layer]}.{guest.number + 1}",
             netdev, sysfs, layer, "0x" + gid.replace(":", "")[16:],
             cabled=state not in ("Polling", "Disabled"),
-            can_manage=not int(mask, 16) & IS_SM_DISABLED))
+            virtual=bool(int(mask, 16) & IS_SM_DISABLED)))
         seen[layer] += 1
     if not ports:
         raise guest.machine.failure("--rdma-net found no RDMA port")
@@ -69,14 +69,15 @@ def _ports(guest: Guest) -> list[Port]:
 
 def _start_manager(ports: list[Port]) -> None:
     """IPoIB and the connection manager ask it for groups and paths."""
-    able = [port for port in ports if port.can_manage]
-    if not able:
-        raise CxvmError("--rdma-net needs a subnet manager on InfiniBand, and "
-                        "a virtual function cannot run one")
+    for port in ports:
+        if port.virtual:
+            raise CxvmError(
+                f"--rdma-net cannot serve {port.name}, an InfiniBand virtual "
+                "function: it needs paths with a GRH, and OpenSM gives none")
     # An emulated CPU answers more slowly than OpenSM expects.
-    able[0].guest.start(
+    ports[0].guest.start(
         "mkdir /run/opensm && OSM_CACHE_DIR=/run/opensm exec opensm -t 2000 "
-        f"-g {able[0].guid} -f /run/opensm/log --dump_files_dir /run/opensm",
+        f"-g {ports[0].guid} -f /run/opensm/log --dump_files_dir /run/opensm",
         env=HELPER)
 
 
