@@ -67,6 +67,8 @@ def test_identities_follow_from_the_cards_place(cxemu):
 
 
 @pytest.mark.parametrize("line, message", [
+    (b"wire 0 1 pause 3 1", "not an Ethernet port"),
+    (b"heat 0 hot", "a temperature is from"),
     (b"stats", 'unknown command "stats"'),
     (b'"\xff\\', 'unknown command ""\ufffd\\"'),
     (b"status now", "usage: status"),

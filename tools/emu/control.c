@@ -45,21 +45,53 @@ static struct card *named_card(const struct invocation *call, GError **error)
 	return NULL;
 }
 
-static bool run_link(const struct invocation *call, GError **error)
+static struct port *named_port(const struct invocation *call, GError **error)
 {
 	const struct card *card = named_card(call, error);
-	const char *state = call->arguments[2];
 	u64 number;
 
 	if (!card)
+		return NULL;
+	if (g_ascii_string_to_unsigned(call->arguments[1], 10, 0, UINT8_MAX, &number, NULL) &&
+	    node_port(card->node, number))
+		return node_port(card->node, number);
+
+	fail(error, "card %u has no port %s", card->index, call->arguments[1]);
+	return NULL;
+}
+
+static bool run_link(const struct invocation *call, GError **error)
+{
+	struct port *port = named_port(call, error);
+	const char *state = call->arguments[2];
+
+	if (!port)
 		return false;
-	if (!g_ascii_string_to_unsigned(call->arguments[1], 10, 0, UINT8_MAX, &number, NULL) ||
-	    !node_port(card->node, number))
-		return fail(error, "card %u has no port %s", card->index, call->arguments[1]);
 	if (strcmp(state, "up") && strcmp(state, "down"))
 		return fail(error, "a link is up or down, not %s", state);
 
-	port_plug(node_port(card->node, number), !strcmp(state, "up"));
+	port_plug(port, !strcmp(state, "up"));
+	return true;
+}
+
+static bool run_wire(const struct invocation *call, GError **error)
+{
+	struct port *port = named_port(call, error);
+
+	return port && ethernet_wire_event(port, call->arguments + 2, error);
+}
+
+static bool run_heat(const struct invocation *call, GError **error)
+{
+	struct card *card = named_card(call, error);
+	gint64 degrees;
+
+	if (!card)
+		return false;
+	if (!g_ascii_string_to_signed(call->arguments[1], 10, -100, 200, &degrees, NULL))
+		return fail(error, "a temperature is from -100 to 200, not %s", call->arguments[1]);
+
+	node_heat(card->node, degrees);
 	return true;
 }
 
@@ -83,6 +115,8 @@ static const struct command {
 } commands[] = {
 	{ "status", "status", 0, run_status },
 	{ "link", "link CARD PORT up|down", 3, run_link },
+	{ "wire", "wire CARD PORT EVENT VALUE VALUE", 5, run_wire },
+	{ "heat", "heat CARD DEGREES", 2, run_heat },
 	{ "fault", "fault SPEC", 1, run_fault },
 	{ "flash", "flash CARD KEY=VALUE", 2, run_flash },
 };
@@ -105,7 +139,7 @@ static bool dispatch(struct invocation *call, const char *line, GError **error)
 			return fail(error, "usage: %s", commands[i].usage);
 		return commands[i].run(call, error);
 	}
-	return fail(error, "unknown command \"%s\"; expected status, link, fault or flash",
+	return fail(error, "unknown command \"%s\"; expected status, link, wire, heat, fault or flash",
 		    text);
 }
 

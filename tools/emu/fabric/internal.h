@@ -139,6 +139,10 @@ void link_transmit(struct port *port, struct frame *frame);
 /* Queues @frame for @port's own node, as if it had arrived there. */
 void link_deliver(struct port *port, struct frame *frame);
 
+/* ethernet_wire.c. The first picks the link's mode, and is false if the two ends share none. */
+bool ethernet_link_train(struct port *port);
+bool ethernet_wire_passes(struct port *port, unsigned int priority);
+
 /* ethernet_link.c */
 void ethernet_link_set(struct port *port, bool up);
 void ethernet_link_pad(struct frame *frame);

@@ -10,6 +10,7 @@
 /* Under Mellanox's OUI, which tools look for. */
 #define FIRST_GUID	0x0002c90300e00000
 #define FIRST_MAC	0x0002c9e00000
+#define FIRST_DEGREES	45
 
 static const struct profile_choice link_layers[] = {
 	{ "ib", LINK_INFINIBAND }, { "eth", LINK_ETHERNET }, {}
@@ -111,6 +112,15 @@ void node_set_description(struct node *node, const u8 description[NODE_DESCRIPTI
 		trap_local_change(node_port(node, number), true);
 }
 
+void node_heat(struct node *node, int degrees)
+{
+	struct thermometer *thermometer = &node->thermometer;
+
+	thermometer->now = degrees;
+	if (thermometer->keeps_highest)
+		thermometer->highest = MAX(thermometer->highest, degrees);
+}
+
 void node_reset(struct node *node)
 {
 	struct node_config config = node->config;
@@ -137,6 +147,7 @@ struct node *node_new(struct card *card, const struct node_config *config)
 	node->config = *config;
 	node->guid = node_guid(card->index);
 	node->system_guid = node->guid;
+	node->thermometer.now = FIRST_DEGREES;
 	node->vendor_id = profile_number(profile, "firmware.vendor_id");
 	node->device_id = pci_device_id(card);
 	node->revision = pci_revision(card);
@@ -174,6 +185,23 @@ struct port *node_port(const struct node *node, unsigned int number)
 	return number >= 1 && number <= node->config.port_count ? &node->ports[number] : NULL;
 }
 
+static struct json_object *ethernet_status(const struct port *port)
+{
+	const struct ethernet_link *link = &port->ethernet;
+	struct json_object *status = json_object_new_object();
+	struct json_object *limits = json_object_new_array();
+	bool up = port->state == PORT_ACTIVE;
+
+	json_add_number(status, "speed", up ? link->active.megabits : 0);
+	json_add_text(status, "fec", up ? fec_names[link->active.fec] : NULL);
+	json_add_number(status, "forced", link->set.forced);
+	json_add_number(status, "beacon", link->set.beacon);
+	for (unsigned int class = 0; class < PRIORITIES; class++)
+		json_object_array_add(limits, json_object_new_int64(link->set.class_megabits[class]));
+	json_object_object_add(status, "class_limits", limits);
+	return status;
+}
+
 static struct json_object *port_status(const struct port *port)
 {
 	static const char *const states[] = {
@@ -193,6 +221,8 @@ static struct json_object *port_status(const struct port *port)
 	json_add_number(status, "sent_bytes", traffic_bytes(sent));
 	json_add_number(status, "received_packets", traffic_packets(received));
 	json_add_number(status, "received_bytes", traffic_bytes(received));
+	if (port->link_layer == LINK_ETHERNET)
+		json_object_object_add(status, "ethernet", ethernet_status(port));
 	return status;
 }
 

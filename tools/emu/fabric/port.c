@@ -80,6 +80,8 @@ static void set_link(struct port *port, bool allowed)
 	bool ethernet = near && near->link_layer == LINK_ETHERNET;
 	bool up = allowed && is_willing(near) && (ethernet || is_willing(far));
 
+	if (up && ethernet && near->state == PORT_DOWN)
+		up = ethernet_link_train(near);
 	if (near)
 		set_link_end(near, up);
 	if (far)

@@ -8,6 +8,7 @@
 #ifndef CXEMU_FABRIC_PORT_H
 #define CXEMU_FABRIC_PORT_H
 
+#include "fabric/ethernet_link.h"
 #include "lib/bits.h"
 
 #define MAD_SIZE		256
@@ -136,7 +137,7 @@ struct port {
 	enum port_physical_state physical_state;
 	enum port_width width;
 	enum port_speed speed;
-	u32 ethernet_speed;		/* Mb/s */
+	u32 ethernet_speed;		/* the highest, in Mb/s */
 	size_t longest_frame;		/* on Ethernet; longer ones are dropped, both ways */
 	u8 max_mtu;			/* 1 is 256 bytes, 5 is 4096 */
 	u8 mtu;
@@ -159,6 +160,7 @@ struct port {
 	u16 pkey_violations;
 	u16 qkey_violations;
 	struct port_counters counters;
+	struct ethernet_link ethernet;	/* firmware writes its settings itself */
 
 	/* The fabric's own. */
 	struct port *peer;
@@ -199,6 +201,13 @@ struct node_config {
 	void (*changed)(struct port *port, enum port_change change, unsigned int block);
 };
 
+/* The chip's, in degrees Celsius. */
+struct thermometer {
+	int now;
+	int highest;
+	bool keeps_highest;
+};
+
 struct node {
 	struct card *card;		/* NULL for the switch */
 	struct node_config config;
@@ -208,6 +217,7 @@ struct node {
 	u16 device_id;
 	u32 revision;
 	u8 description[NODE_DESCRIPTION_SIZE];
+	struct thermometer thermometer;
 	struct port *ports;		/* use node_port() */
 };
 
@@ -217,6 +227,8 @@ struct node *node_new(struct card *card, const struct node_config *config);
 void node_reset(struct node *node);
 /* NULL if there is no such port. */
 struct port *node_port(const struct node *node, unsigned int number);
+
+void node_heat(struct node *node, int degrees);
 
 /* For firmware. */
 void node_set_description(struct node *node, const u8 description[NODE_DESCRIPTION_SIZE]);

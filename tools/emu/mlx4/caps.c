@@ -18,7 +18,7 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, fcoib),
 	PLACE(dev_cap, fcoe),
 	PLACE(dev_cap, router),
-	/* Ethernet's finer steering, tunnels, virtualisation and link management. */
+	/* Ethernet's finer steering, tunnels, virtualisation and waking. */
 	PLACE(dev_cap, rss_xor),
 	PLACE(dev_cap, rss_fragments),
 	PLACE(dev_cap, flow_steering),
@@ -30,7 +30,6 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, vxlan),
 	PLACE(dev_cap, port_remap),
 	PLACE(dev_cap, vport_qos),
-	PLACE(dev_cap, ethernet_protocol_control),
 	PLACE(dev_cap, wake_on_lan),
 };
 

@@ -80,6 +80,8 @@ static const struct command commands[] = {
 	COMMAND(SENSE_PORT, mlx4_sense_port, STARTED, PLAIN),
 	COMMAND(SET_PORT, mlx4_set_ib_port, STAGE_OPEN, PLAIN, SETS("port", set_port)),
 	COMMAND(SET_PORT, mlx4_set_ethernet_port, STAGE_OPEN, BIT(1), .in = MAILBOX_SIZE),
+	COMMAND(SET_PORT, mlx4_set_beacon, STAGE_OPEN, BIT(4), SETS("port", beacon)),
+	COMMAND(ACCESS_REG, mlx4_access_register, STAGE_OPEN, PLAIN, .in = ptys_SIZE, .out = ptys_SIZE),
 	COMMAND(SET_VLAN_FLTR, mlx4_set_vlan_filter, STAGE_OPEN, PLAIN, .in = VLAN_FILTER_SIZE),
 	COMMAND(SET_MCAST_FLTR, mlx4_set_multicast_filter, STAGE_OPEN, BIT(0) | BIT(1) | BIT(2)),
 	COMMAND(DUMP_ETH_STATS, mlx4_dump_eth_stats, STAGE_OPEN, PLAIN, .out = ethernet_stats_SIZE),

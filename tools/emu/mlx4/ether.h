@@ -26,8 +26,14 @@ void mlx4_reset_ethernet(struct mlx4 *hca, struct port *port);
 bool mlx4_set_ethernet_port(struct call *call);
 bool mlx4_set_vlan_filter(struct call *call);
 bool mlx4_set_multicast_filter(struct call *call);
-bool mlx4_dump_eth_stats(struct call *call);
 bool mlx4_read_module(struct call *call, const struct port *port);
+
+/* ether_stats.c */
+bool mlx4_dump_eth_stats(struct call *call);
+
+/* modes.c */
+bool mlx4_access_register(struct call *call);
+bool mlx4_set_beacon(struct call *call);
 
 /* frames.c */
 bool mlx4_check_rss(struct call *call, const struct qp_attr *attr);

@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An Ethernet port's settings, filters and statistics. Emulated links never
- * congest, so pausing and scheduling are checked and then have nothing to do.
+ * An Ethernet port's settings and filters. Emulated links have no rate, so
+ * scheduling is checked and then has nothing to do.
  */
 #include "ether.h"
 
-#define PRIORITIES		8
 #define CLEAR_FILTER		BIT_ULL(63)
-#define CLEAR_STATS		BIT(8)
-#define PAUSE_STATS		BIT(12)
 #define DEFAULT_MTU		1526
 /* Linux adds this much to the MTU, even to the largest that the card allows. */
 #define FRAMING			(ETH_HLEN + 2 * VLAN_TAG_BYTES + ETH_FCS_LEN)
 #define METHOD_RESPONSE		0x81
 #define UNIT_100_MBPS		3
 #define UNIT_1_GBPS		4
+#define NO_LIMIT_MBPS		255000
 
 enum multicast_filter_action {
 	FILTER_ADD,
@@ -38,6 +36,19 @@ void mlx4_reset_ethernet(struct mlx4 *hca, struct port *port)
 		g_clear_pointer(&state->default_groups[i], g_free);
 	memset(served->gids, 0, sizeof(served->gids));
 	port_set_longest_frame(port, DEFAULT_MTU - ETH_FCS_LEN);
+	port->ethernet.set = (struct ethernet_settings){};
+}
+
+static void set_pausing(const u8 *request, struct ethernet_settings *set)
+{
+	if (GET(set_port_general, request, set_send_pause)) {
+		set->pause_tx = GET(set_port_general, request, send_pause);
+		set->pfc_tx = GET(set_port_general, request, send_pfc);
+	}
+	if (GET(set_port_general, request, set_receive_pause)) {
+		set->pause_rx = GET(set_port_general, request, receive_pause);
+		set->pfc_rx = GET(set_port_general, request, receive_pfc);
+	}
 }
 
 static bool set_general(struct call *call, struct port *port)
@@ -50,6 +61,7 @@ static bool set_general(struct call *call, struct port *port)
 	    (GET(set_port_general, request, receive_pause) &&
 	     GET(set_port_general, request, receive_pfc)))
 		return refuse(call, STATUS_BAD_PARAMETER, "pause and PFC exclude each other");
+	set_pausing(request, &port->ethernet.set);
 	if (GET(set_port_general, request, set_roce_mode)) {
 		if (!require_feature(call, "roce_v2", true, CAP(call->hca, roce_v2)))
 			return false;
@@ -110,11 +122,14 @@ static bool set_scheduler(struct call *call, struct port *port)
 {
 	for (unsigned int class = 0; class < PRIORITIES; class++) {
 		const u8 *entry = call->in + class * scheduler_entry_SIZE;
+		u32 megabits = GET(scheduler_entry, entry, rate) *
+			       (GET(scheduler_entry, entry, rate_unit) == UNIT_1_GBPS ? 1000 : 100);
 
 		if (!require_range(call, "a share", GET(scheduler_entry, entry, share), 0, 100) ||
 		    !require_range(call, "a rate's unit", GET(scheduler_entry, entry, rate_unit),
 				   UNIT_100_MBPS, UNIT_1_GBPS))
 			return false;
+		port->ethernet.set.class_megabits[class] = megabits == NO_LIMIT_MBPS ? 0 : megabits;
 	}
 	return require_feature(call, "ets", true, CAP(call->hca, ets));
 }
@@ -209,53 +224,6 @@ bool mlx4_set_multicast_filter(struct call *call)
 	if (call->in_param & CLEAR_FILTER)
 		g_hash_table_remove_all(state->multicast_filter);
 	g_hash_table_add(state->multicast_filter, GSIZE_TO_POINTER(call->in_param & MAC_BROADCAST));
-	return true;
-}
-
-static u64 bytes_with_fcs(const struct port_traffic *traffic)
-{
-	return traffic_bytes(traffic) + ETH_FCS_LEN * traffic_packets(traffic);
-}
-
-static void count(const struct port *port, u8 *stats)
-{
-	const struct port_traffic *received = &port->counters.received;
-	const struct port_traffic *sent = &port->counters.sent;
-
-	PUT(ethernet_stats, stats, rx_unicast, received->unicast_packets);
-	PUT(ethernet_stats, stats, rx_multicast, received->multicast_packets);
-	PUT(ethernet_stats, stats, rx_broadcast, received->broadcast_packets);
-	PUT(ethernet_stats, stats, rx_frames, traffic_packets(received));
-	PUT(ethernet_stats, stats, rx_bytes, bytes_with_fcs(received));
-	PUT(ethernet_stats, stats, rx_no_buffer, mlx4_port(port)->ethernet.no_buffer);
-	PUT(ethernet_stats, stats, rx_too_long, port->counters.received_too_long);
-
-	PUT(ethernet_stats, stats, tx_frames, traffic_packets(sent));
-	PUT(ethernet_stats, stats, tx_bytes, bytes_with_fcs(sent));
-	PUT(ethernet_stats, stats, tx_unicast, sent->unicast_packets);
-	PUT(ethernet_stats, stats, tx_multicast, sent->multicast_packets);
-	PUT(ethernet_stats, stats, tx_broadcast, sent->broadcast_packets);
-	PUT(ethernet_stats, stats, tx_dropped, port->counters.send_discards);
-}
-
-bool mlx4_dump_eth_stats(struct call *call)
-{
-	struct port *port = mlx4_find_port(call, call->in_modifier & ~(CLEAR_STATS | PAUSE_STATS));
-	u8 totals[ethernet_stats_SIZE] = {};
-	u8 *cleared;
-
-	if (!port)
-		return false;
-	/* Nothing on the fabric sends a pause frame, so that page is all zeros. */
-	if (call->in_modifier & PAUSE_STATS)
-		return require_feature(call, "flow_statistics", true,
-				       CAP(call->hca, flow_statistics));
-	cleared = mlx4_port(port)->ethernet.cleared_stats;
-	count(port, totals);
-	for (const struct field *field = ethernet_stats_layout; field->name; field++)
-		field_put(call->out, field, field_get(totals, field) - field_get(cleared, field));
-	if (call->in_modifier & CLEAR_STATS)
-		memcpy(cleared, totals, sizeof(totals));
 	return true;
 }
 

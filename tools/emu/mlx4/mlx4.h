@@ -133,7 +133,8 @@ struct ethernet_port {
 	bool bmc_joined;
 	u32 bmc_frames;
 	u32 no_buffer;
-	u8 cleared_stats[ethernet_stats_SIZE];
+	u32 chosen_modes;		/* 0 for all */
+	u8 cleared_stats[2][ethernet_stats_SIZE];	/* traffic, and pauses */
 };
 
 struct mlx4_port {

@@ -49,6 +49,7 @@ enum mlx4_opcode {
 	OP_QUERY_SRQ		= 0x037,
 	OP_SQD2SQD_QP		= 0x038,
 	OP_CONFIG_DEV		= 0x03a,
+	OP_ACCESS_REG		= 0x03b,
 	OP_ARM_SRQ		= 0x040,
 	OP_QUERY_PORT		= 0x043,
 	OP_SET_VLAN_FLTR	= 0x047,

@@ -105,7 +105,7 @@ static u8 speed_code(const struct port *port)
 	if (port->link_layer != LINK_ETHERNET || port->state != PORT_ACTIVE)
 		return SPEED_CODE_OTHER;
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
-		if (codes[i].megabits == port->ethernet_speed)
+		if (codes[i].megabits == port->ethernet.active.megabits)
 			return codes[i].code;
 	}
 	return SPEED_CODE_OTHER;
@@ -123,9 +123,15 @@ bool mlx4_query_port(struct call *call)
 {
 	const struct port *port = mlx4_find_port(call, call->in_modifier);
 
-	if (port)
-		mlx4_describe_port(call->hca, port, call->out);
-	return port;
+	if (!port)
+		return false;
+	mlx4_describe_port(call->hca, port, call->out);
+	if (port->link_layer == LINK_ETHERNET && !port->ethernet.set.forced &&
+	    CAP(call->hca, ethernet_protocol_control)) {
+		PUT(port_status, call->out, negotiates, 1);
+		PUT(port_status, call->out, has_negotiated, port->state == PORT_ACTIVE);
+	}
+	return true;
 }
 
 bool mlx4_query_port_id(struct call *call)

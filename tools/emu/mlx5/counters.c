@@ -1,17 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counter sets, which QPs share, and the counters of a port. */
+/* Counter sets, which QPs share, and the counters of a vport. */
+#include "command.h"
 #include "qp.h"
-#include "registers.h"
-
-enum counter_group {
-	GROUP_IEEE_802_3	= 0x00,
-	GROUP_RFC_2863		= 0x01,
-	GROUP_RFC_2819		= 0x02,
-	GROUP_EXTENDED		= 0x05,
-	GROUP_PRIORITY		= 0x10,
-	GROUP_PHYSICAL		= 0x12,
-	GROUP_IB		= 0x20,
-};
 
 struct counter_set {
 	struct object object;
@@ -150,76 +140,6 @@ static bool query_congestion(struct command *command)
 		 mlx5_clock(command->hca));
 	return true;
 }
-
-/* Like those of the performance agent, these counters stop at their greatest value. */
-#define PUT_COUNTER(set, name, value)						\
-	IFC_SET(ib_port_cntrs_grp_data_layout, set, name,			\
-		MIN(value, bits_max(IFC_WIDTH(ib_port_cntrs_grp_data_layout, name))))
-
-static void put_ib_errors(u8 *set, const struct port_counters *counters)
-{
-	PUT_COUNTER(set, link_downed_counter, counters->link_downed);
-	PUT_COUNTER(set, port_rcv_errors, counters->receive_errors);
-	PUT_COUNTER(set, port_rcv_switch_relay_errors, counters->relay_errors);
-	PUT_COUNTER(set, port_xmit_discards, counters->send_discards);
-	PUT_COUNTER(set, port_xmit_constraint_errors, counters->send_constraint_errors);
-	PUT_COUNTER(set, port_rcv_constraint_errors, counters->receive_constraint_errors);
-	PUT_COUNTER(set, vl_15_dropped, counters->vl15_dropped);
-}
-
-/* Each of these is a high dword and a low one. */
-#define PUT_WIDE(set, name, value) \
-	put_be64(IFC_AT(eth_802_3_cntrs_grp_data_layout, set, name##_high), value)
-
-static void put_ieee_802_3(u8 *set, const struct port_counters *counters)
-{
-	const struct port_traffic *sent = &counters->sent, *received = &counters->received;
-
-	PUT_WIDE(set, a_frames_transmitted_ok, traffic_packets(sent));
-	PUT_WIDE(set, a_frames_received_ok, traffic_packets(received));
-	PUT_WIDE(set, a_octets_transmitted_ok,
-		 traffic_bytes(sent) + FCS_BYTES * traffic_packets(sent));
-	PUT_WIDE(set, a_octets_received_ok,
-		 traffic_bytes(received) + FCS_BYTES * traffic_packets(received));
-	PUT_WIDE(set, a_multicast_frames_xmitted_ok, sent->multicast_packets);
-	PUT_WIDE(set, a_broadcast_frames_xmitted_ok, sent->broadcast_packets);
-	PUT_WIDE(set, a_multicast_frames_received_ok, received->multicast_packets);
-	PUT_WIDE(set, a_broadcast_frames_received_ok, received->broadcast_packets);
-	PUT_WIDE(set, a_frame_too_long_errors, counters->received_too_long);
-}
-
-static bool read_ppcnt(const struct access_request *access)
-{
-	const struct port_counters *counters = &access->port->counters;
-	unsigned int group = IFC_GET(ppcnt_reg, access->in, grp);
-	u8 *set = IFC_AT(ppcnt_reg, access->out, counter_set);
-
-	memcpy(access->out, access->in, set - access->out);
-	switch (group) {
-	case GROUP_IB:
-		put_ib_errors(set, counters);
-		return true;
-	case GROUP_IEEE_802_3:
-		put_ieee_802_3(set, counters);
-		return true;
-	case GROUP_PHYSICAL:
-		IFC_SET(phys_layer_cntrs, set, link_down_events, counters->link_downed);
-		return true;
-	/* The fabric keeps no counts by frame size or priority, nor of bad ICRCs. */
-	case GROUP_EXTENDED:
-	case GROUP_RFC_2863:
-	case GROUP_RFC_2819:
-	case GROUP_PRIORITY:
-		return true;
-	default:
-		return mlx5_refuse(access->command, BAD_PARAMETER, "no PPCNT group %#x", group);
-	}
-}
-
-const struct hca_register mlx5_counter_registers[] = {
-	{ 0x5008, "PPCNT", IFC_SIZE(ppcnt_reg), read_ppcnt, NULL, OF_PORT },
-	{ }
-};
 
 static u64 counter_set_limit(const struct hca *hca)
 {

@@ -31,6 +31,8 @@ static const struct profile_key firmware_keys[] = {
 	{ "whole_gid_table", .choices = whole_tables, .preset = "given" },
 	{ "whole_pkey_table", .choices = whole_tables, .preset = "given" },
 	{ "first_event_port", .max = 15, .preset = "1" },
+	{ "sensors", .choices = profile_yes_no, .preset = "no" },
+	{ "module_temperature", .max = 200 },
 	{ "embedded_cpu", .choices = profile_yes_no, .preset = "no" },
 	{ "local_loopback", .choices = profile_yes_no, .preset = "yes" },
 	{ "write_combining", .choices = profile_yes_no, .preset = "yes" },
@@ -121,9 +123,9 @@ static bool create(struct card *card, GError **error)
 
 	hca->pages.held = g_array_new(false, false, sizeof(u64));
 	card->firmware = hca;
-	mlx5_nic_reset(hca);
 	reset(card);
-	add_node(g_steal_pointer(&hca));
+	add_node(hca);
+	mlx5_nic_reset(g_steal_pointer(&hca));
 	return true;
 }
 
@@ -167,6 +169,7 @@ static void status(struct card *card, struct json_object *status)
 	json_object_object_add(status, "objects", mlx5_objects_status(hca));
 	json_add_number(status, "pages", hca->pages.held->len);
 	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
+	json_object_object_add(status, "lossless_buffers", mlx5_buffers_status(&hca->nic.buffers));
 	json_add_number(status, "host_enabled", hca->host_enabled);
 	json_add_number(status, "local_loopback",
 			!hca->nic.no_unicast_loopback && !hca->nic.no_multicast_loopback);

@@ -3,68 +3,20 @@
 #include "pci/pci.h"
 #include "registers.h"
 
-#define PROTOCOL_IB		BIT(0)
-#define PROTOCOL_ETHERNET	BIT(2)
 #define STATUS_UP		1
 #define STATUS_DOWN		2
+
+#define DOWN_BY_COMMAND		1
+#define DOWN_NO_PARTNER		2
+#define DOWN_UNPLUGGED		1024
 
 #define MODULE_LONGEST_READ	48
 #define MODULE_ABSENT		0x3
 #define MODULE_I2C_ERROR	0x9
 
-/* The bit of each speed in the first list of link modes, if it has one, and in the extended. */
-static const struct {
-	u32 megabits;
-	u32 mode;
-	u32 extended_mode;
-} ethernet_modes[] = {
-	{ 1000, BIT(1), BIT(1) },
-	{ 10000, BIT(12), BIT(4) },
-	{ 25000, BIT(27), BIT(6) },
-	{ 40000, BIT(6), BIT(5) },
-	{ 50000, BIT(30), BIT(7) },
-	{ 100000, BIT(20), BIT(10) },
-	{ 200000, 0, BIT(12) },
-	{ 400000, 0, BIT(16) },
-	{ 800000, 0, BIT(19) },
-};
-
-/* A speed with no row is shown as a bit that no list assigns. */
-#define UNKNOWN_MODE BIT(17)
-
 static bool link_is_up(const struct port *port)
 {
 	return port->physical_state == PORT_LINK_UP;
-}
-
-void mlx5_describe_ethernet_speeds(const struct hca *hca, const struct port *port, u8 *ptys)
-{
-	bool extended = hca_setting(hca, "firmware.extended_ethernet_modes");
-	u32 supported = 0, active = UNKNOWN_MODE;
-
-	for (size_t i = 0; i < ARRAY_SIZE(ethernet_modes); i++) {
-		u32 mode = extended ? ethernet_modes[i].extended_mode : ethernet_modes[i].mode;
-
-		if (ethernet_modes[i].megabits <= port->ethernet_speed)
-			supported |= mode;
-		if (ethernet_modes[i].megabits == port->ethernet_speed && mode)
-			active = mode;
-	}
-	supported |= active;
-	if (!link_is_up(port))
-		active = 0;
-
-	IFC_SET(ptys_reg, ptys, local_port, port->number);
-	IFC_SET(ptys_reg, ptys, proto_mask, PROTOCOL_ETHERNET);
-	if (extended) {
-		IFC_SET(ptys_reg, ptys, ext_eth_proto_capability, supported);
-		IFC_SET(ptys_reg, ptys, ext_eth_proto_admin, supported);
-		IFC_SET(ptys_reg, ptys, ext_eth_proto_oper, active);
-	} else {
-		IFC_SET(ptys_reg, ptys, eth_proto_capability, supported);
-		IFC_SET(ptys_reg, ptys, eth_proto_admin, supported);
-		IFC_SET(ptys_reg, ptys, eth_proto_oper, active);
-	}
 }
 
 void mlx5_describe_ib_speeds(const struct port *port, u8 *ptys)
@@ -202,15 +154,37 @@ static bool read_mcia(const struct access_request *access)
 	return true;
 }
 
+/* Of this register's pages, only the one that says why a link is down. */
+static bool read_pddr(const struct access_request *access)
+{
+	const struct port *port = access->port;
+
+	IFC_SET(pddr_troubleshooting_page, IFC_AT(pddr_reg, access->out, page_data), status_opcode,
+		link_is_up(port) ? 0 : !port->enabled ? DOWN_BY_COMMAND :
+		!port->plugged ? DOWN_UNPLUGGED : DOWN_NO_PARTNER);
+	return mlx5_within(access->command, "page_select", IFC_GET(pddr_reg, access->in, page_select),
+			   MLX5_PDDR_REG_PAGE_SELECT_TROUBLESHOOTING_INFO_PAGE,
+			   MLX5_PDDR_REG_PAGE_SELECT_TROUBLESHOOTING_INFO_PAGE);
+}
+
+static bool write_mlcr(const struct access_request *access)
+{
+	access->port->ethernet.set.beacon = IFC_GET(mlcr_reg, access->in, beacon_duration);
+	return true;
+}
+
 /* Newer headers make room for longer reads, which this firmware does not announce. */
 #define MCIA_SIZE (IFC_BIT(mcia_reg, dwords) / 8 + MODULE_LONGEST_READ)
 
 const struct hca_register mlx5_link_registers[] = {
 	{ 0x5002, "PMLP", IFC_SIZE(pmlp_reg), read_pmlp, NULL, OF_PORT },
 	{ 0x5003, "PMTU", IFC_SIZE(pmtu_reg), read_pmtu, write_pmtu, OF_PORT },
-	{ 0x5004, "PTYS", IFC_SIZE(ptys_reg), read_ptys, NULL, OF_PORT },
+	{ 0x5004, "PTYS", IFC_SIZE(ptys_reg), read_ptys, mlx5_write_ptys, OF_PORT | PHYSICAL_WRITE },
 	{ 0x5006, "PAOS", IFC_SIZE(paos_reg), read_paos, write_paos, OF_PORT },
 	{ 0x500f, "PVLC", IFC_SIZE(pvlc_reg), read_pvlc, NULL, OF_PORT },
+	{ 0x5031, "PDDR", IFC_SIZE(pddr_reg), read_pddr, NULL, OF_PORT },
 	{ 0x9014, "MCIA", MCIA_SIZE, read_mcia },
+	{ 0x902b, "MLCR", IFC_SIZE(mlcr_reg), NULL, write_mlcr, OF_PORT | PHYSICAL_WRITE,
+	  CAP_FIELD(beacon_led) },
 	{ }
 };

@@ -22,8 +22,8 @@ static const struct field unmodelled[] = {
 	/* Firmware commands from user space (DEVX), and general objects. */
 	CAP_FIELD(log_max_uctx), CAP_FIELD(log_max_umem), CAP_FIELD(umem_uid_0),
 	CAP_FIELD(event_cap), CAP_FIELD(general_obj_types),
-	/* Striding and delaying receive queues, shared buffers, and DCBX by firmware. */
-	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop), CAP_FIELD(sbcam_reg), CAP_FIELD(dcbx),
+	/* Striding and delaying receive queues. */
+	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop),
 	/* Tuning of congestion control. */
 	CAP_FIELD(cc_modify_allowed),
 	/* Bonding, and the management of other functions. */
@@ -33,14 +33,14 @@ static const struct field unmodelled[] = {
 	CAP_FIELD(debug), CAP_FIELD(vnic_env_queue_counters), CAP_FIELD(pps),
 	CAP_FIELD(pps_modify),
 	CAP_FIELD(nic_receive_steering_discard), CAP_FIELD(vnic_env_int_rq_oob),
-	CAP_FIELD(eth_wqe_too_small), CAP_FIELD(ports_check), CAP_FIELD(beacon_led),
+	CAP_FIELD(eth_wqe_too_small), CAP_FIELD(ports_check),
 	{ }
 };
 
 /* Steering and quality of service are modelled for Ethernet alone. */
 static const struct field unmodelled_on_infiniband[] = {
 	CAP_FIELD(eth_net_offloads), CAP_FIELD(nic_flow_table), CAP_FIELD(qos), CAP_FIELD(qcam_reg),
-	CAP_FIELD(ets),
+	CAP_FIELD(ets), CAP_FIELD(sbcam_reg), CAP_FIELD(dcbx),
 	{ }
 };
 

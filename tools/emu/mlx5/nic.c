@@ -21,7 +21,8 @@ void mlx5_nic_reset(struct hca *hca)
 		g_bytes_unref(nic->lists[list]);
 	g_clear_pointer(&nic->l2_table, g_hash_table_unref);
 	*nic = (struct nic){ .vport_mtu = DEFAULT_MTU, .port_mtu = DEFAULT_MTU };
-	mlx5_qos_reset(&nic->qos);
+	mlx5_qos_reset(hca);
+	mlx5_buffers_reset(&nic->buffers);
 }
 
 void mlx5_nic_apply_mtu(struct hca *hca)

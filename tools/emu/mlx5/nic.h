@@ -17,8 +17,9 @@
 #define FCS_BYTES		4
 #define SMALLEST_ETHERNET_MTU	68
 #define LARGEST_ETHERNET_MTU(hca) hca_setting(hca, "firmware.max_ethernet_mtu")
-#define PRIORITIES		8
-#define DSCP_VALUES		64
+#define FEC_SLOTS		16
+#define PORT_BUFFERS		10
+#define SHARED_POOLS		2
 
 struct hca_qp;
 
@@ -49,14 +50,30 @@ struct traffic_class {
 	u8 limit;
 };
 
-/* The fabric is never congested, so these are kept and read back but shape nothing. */
+/* Links have no rate, so these are kept and read back but shape nothing. */
 struct port_qos {
-	bool pause_tx, pause_rx;
-	u8 pfc_tx, pfc_rx;
-	u8 trust;
+	u8 dcbx_version;
+	bool dcbx_willing;
 	u8 priority_class[PRIORITIES];
 	u8 dscp_priority[DSCP_VALUES];
 	struct traffic_class classes[PRIORITIES];
+};
+
+struct port_modes {
+	u32 chosen;			/* 0 for all */
+	bool from_first_list;
+	u16 fec[FEC_SLOTS];		/* by speed; 0 leaves it to firmware */
+};
+
+struct port_buffer {
+	bool lossy;
+	u16 cells, xoff, xon;
+};
+
+struct port_buffers {
+	struct port_buffer buffer[PORT_BUFFERS];
+	u32 of_priorities;		/* four bits each, priority 0 lowest */
+	u32 pool_cells[2][SHARED_POOLS];
 };
 
 struct nic {
@@ -73,6 +90,8 @@ struct nic {
 	struct object *root_table;
 	struct port_traffic sent, received;	/* without RoCE */
 	struct port_qos qos;
+	struct port_modes modes;
+	struct port_buffers buffers;
 	u8 roce_addresses[ROCE_MAX_GIDS][IFC_SIZE(roce_addr_layout)];
 };
 
@@ -97,7 +116,11 @@ enum inline_mode mlx5_min_inline_mode(const struct hca *hca);
 void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 *context);
 
 /* qos.c */
-void mlx5_qos_reset(struct port_qos *qos);
+void mlx5_qos_reset(struct hca *hca);
+
+/* buffers.c. The status is a list of the lossless ones. */
+void mlx5_buffers_reset(struct port_buffers *buffers);
+struct json_object *mlx5_buffers_status(const struct port_buffers *buffers);
 
 /* flow.c */
 void mlx5_steer(struct hca *hca, struct arrival *arrival);

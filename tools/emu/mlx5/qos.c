@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The registers for pause, priority flow control, traffic classes and trust. */
+/* The registers for pause, priority flow control, traffic classes and trust, and DCBX. */
 #include "registers.h"
 
 #define TRUST_PCP	1
 #define TRUST_DSCP	2
 #define WHOLE_BANDWIDTH	100
+#define UNIT_100_MBPS	3
+#define UNIT_1_GBPS	4
+#define DCBX_BY_HOST	0
+#define DCBX_AUTOMATIC	3
 
-void mlx5_qos_reset(struct port_qos *qos)
+void mlx5_qos_reset(struct hca *hca)
 {
-	*qos = (struct port_qos){ .pause_tx = true, .pause_rx = true, .trust = TRUST_PCP };
+	struct port *port = node_port(hca->card->node, 1);
+	struct port_qos *qos = &hca->nic.qos;
+
+	if (port)
+		port->ethernet.set = (struct ethernet_settings){ .pause_tx = true, .pause_rx = true };
+	*qos = (struct port_qos){ .dcbx_version = DCBX_AUTOMATIC };
 	for (unsigned int i = 0; i < PRIORITIES; i++) {
 		qos->priority_class[i] = i;
 		qos->classes[i].group = i;
@@ -25,14 +34,14 @@ static struct port_qos *qos_of(const struct access_request *access)
 
 static bool read_pfcc(const struct access_request *access)
 {
-	const struct port_qos *qos = qos_of(access);
+	const struct ethernet_settings *set = &access->port->ethernet.set;
 
-	IFC_SET(pfcc_reg, access->out, pptx, qos->pause_tx);
-	IFC_SET(pfcc_reg, access->out, aptx, qos->pause_tx);
-	IFC_SET(pfcc_reg, access->out, pprx, qos->pause_rx);
-	IFC_SET(pfcc_reg, access->out, aprx, qos->pause_rx);
-	IFC_SET(pfcc_reg, access->out, pfctx, qos->pfc_tx);
-	IFC_SET(pfcc_reg, access->out, pfcrx, qos->pfc_rx);
+	IFC_SET(pfcc_reg, access->out, pptx, set->pause_tx);
+	IFC_SET(pfcc_reg, access->out, aptx, set->pause_tx);
+	IFC_SET(pfcc_reg, access->out, pprx, set->pause_rx);
+	IFC_SET(pfcc_reg, access->out, aprx, set->pause_rx);
+	IFC_SET(pfcc_reg, access->out, pfctx, set->pfc_tx);
+	IFC_SET(pfcc_reg, access->out, pfcrx, set->pfc_rx);
 	return true;
 }
 
@@ -41,14 +50,14 @@ static bool write_pfcc(const struct access_request *access)
 {
 	u8 tx_mask = IFC_GET(pfcc_reg, access->in, prio_mask_tx);
 	u8 rx_mask = IFC_GET(pfcc_reg, access->in, prio_mask_rx);
-	struct port_qos *qos = qos_of(access);
+	struct ethernet_settings *set = &access->port->ethernet.set;
 
 	if (!IFC_GET(pfcc_reg, access->in, pptx_mask_n))
-		qos->pause_tx = IFC_GET(pfcc_reg, access->in, pptx);
+		set->pause_tx = IFC_GET(pfcc_reg, access->in, pptx);
 	if (!IFC_GET(pfcc_reg, access->in, pprx_mask_n))
-		qos->pause_rx = IFC_GET(pfcc_reg, access->in, pprx);
-	qos->pfc_tx = (qos->pfc_tx & ~tx_mask) | (IFC_GET(pfcc_reg, access->in, pfctx) & tx_mask);
-	qos->pfc_rx = (qos->pfc_rx & ~rx_mask) | (IFC_GET(pfcc_reg, access->in, pfcrx) & rx_mask);
+		set->pause_rx = IFC_GET(pfcc_reg, access->in, pprx);
+	set->pfc_tx = (set->pfc_tx & ~tx_mask) | (IFC_GET(pfcc_reg, access->in, pfctx) & tx_mask);
+	set->pfc_rx = (set->pfc_rx & ~rx_mask) | (IFC_GET(pfcc_reg, access->in, pfcrx) & rx_mask);
 	return true;
 }
 
@@ -71,6 +80,11 @@ static bool read_qetcr(const struct access_request *access)
 	return true;
 }
 
+static u32 limit_of(const struct traffic_class *class)
+{
+	return class->limit_units ? class->limit * (class->limit_units == UNIT_1_GBPS ? 1000 : 100) : 0;
+}
+
 /* Each class has a bit for each of its three settings, without which that one stays. */
 static bool write_qetcr(const struct access_request *access)
 {
@@ -90,10 +104,14 @@ static bool write_qetcr(const struct access_request *access)
 		}
 		if (!mlx5_at_most(access->command, "group", class->group, PRIORITIES - 1) ||
 		    !mlx5_at_most(access->command, "bw_allocation", class->bandwidth,
-				  WHOLE_BANDWIDTH))
+				  WHOLE_BANDWIDTH) ||
+		    (class->limit_units && !mlx5_within(access->command, "max_bw_units",
+							class->limit_units, UNIT_100_MBPS, UNIT_1_GBPS)))
 			return false;
 	}
 	*qos_of(access) = wanted;
+	for (unsigned int i = 0; i < PRIORITIES; i++)
+		access->port->ethernet.set.class_megabits[i] = limit_of(&wanted.classes[i]);
 	return true;
 }
 
@@ -119,7 +137,8 @@ static bool write_qtct(const struct access_request *access)
 
 static bool read_qpts(const struct access_request *access)
 {
-	IFC_SET(qpts_reg, access->out, trust_state, qos_of(access)->trust);
+	IFC_SET(qpts_reg, access->out, trust_state,
+		access->port->ethernet.set.dscp_priority ? TRUST_DSCP : TRUST_PCP);
 	return true;
 }
 
@@ -129,7 +148,8 @@ static bool write_qpts(const struct access_request *access)
 
 	if (!mlx5_within(access->command, "trust_state", trust, TRUST_PCP, TRUST_DSCP))
 		return false;
-	qos_of(access)->trust = trust;
+	access->port->ethernet.set.dscp_priority =
+		trust == TRUST_DSCP ? qos_of(access)->dscp_priority : NULL;
 	return true;
 }
 
@@ -170,17 +190,39 @@ static bool read_qcam(const struct access_request *access)
 	return true;
 }
 
-#define SETTING (OF_PORT | PHYSICAL_WRITE | ETHERNET_ONLY)
+/* The switch speaks no DCBX, so firmware's agent learns nothing. */
+static bool read_dcbx(const struct access_request *access)
+{
+	IFC_SET(dcbx_param, access->out, dcbx_ieee_cap, 1);
+	IFC_SET(dcbx_param, access->out, version_oper, qos_of(access)->dcbx_version);
+	IFC_SET(dcbx_param, access->out, version_admin, qos_of(access)->dcbx_version);
+	IFC_SET(dcbx_param, access->out, willing_admin, qos_of(access)->dcbx_willing);
+	return true;
+}
+
+static bool write_dcbx(const struct access_request *access)
+{
+	unsigned int version = IFC_GET(dcbx_param, access->in, version_admin);
+
+	if (!mlx5_within(access->command, "version_admin", version, DCBX_BY_HOST, DCBX_AUTOMATIC))
+		return false;
+	qos_of(access)->dcbx_version = version;
+	qos_of(access)->dcbx_willing = IFC_GET(dcbx_param, access->in, willing_admin);
+	return true;
+}
 
 const struct hca_register mlx5_qos_registers[] = {
-	{ 0x4002, "QPTS", IFC_SIZE(qpts_reg), read_qpts, write_qpts, SETTING, CAP_FIELD(qcam_reg) },
-	{ 0x4005, "QETCR", IFC_SIZE(qetc_reg), read_qetcr, write_qetcr, SETTING | PORT_OPTIONAL,
+	{ 0x4002, "QPTS", IFC_SIZE(qpts_reg), read_qpts, write_qpts, PORT_SETTING,
+	  CAP_FIELD(qcam_reg) },
+	{ 0x4005, "QETCR", IFC_SIZE(qetc_reg), read_qetcr, write_qetcr, PORT_SETTING | PORT_OPTIONAL,
 	  CAP_FIELD(ets) },
-	{ 0x400a, "QTCT", IFC_SIZE(qtct_reg), read_qtct, write_qtct, SETTING | PORT_OPTIONAL,
+	{ 0x400a, "QTCT", IFC_SIZE(qtct_reg), read_qtct, write_qtct, PORT_SETTING | PORT_OPTIONAL,
 	  CAP_FIELD(ets) },
-	{ 0x4013, "QPDPM", IFC_SIZE(qpdpm_reg), read_qpdpm, write_qpdpm, SETTING,
+	{ 0x4013, "QPDPM", IFC_SIZE(qpdpm_reg), read_qpdpm, write_qpdpm, PORT_SETTING,
 	  CAP_FIELD(qcam_reg) },
 	{ 0x4019, "QCAM", IFC_SIZE(qcam_reg), read_qcam, .needs = CAP_FIELD(qcam_reg) },
-	{ 0x5007, "PFCC", IFC_SIZE(pfcc_reg), read_pfcc, write_pfcc, SETTING },
+	{ 0x4020, "DCBX_PARAM", IFC_SIZE(dcbx_param), read_dcbx, write_dcbx, PORT_SETTING,
+	  CAP_FIELD(dcbx) },
+	{ 0x5007, "PFCC", IFC_SIZE(pfcc_reg), read_pfcc, write_pfcc, PORT_SETTING },
 	{ }
 };

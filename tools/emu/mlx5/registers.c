@@ -26,13 +26,27 @@ static bool write_pcap(const struct access_request *access)
 	return true;
 }
 
+#define OFFER_REGISTER(name, offered) \
+	IFC_SET(pcam_reg, access->out, port_access_reg_cap_mask.regs_5000_to_507f.name, offered)
+#define OFFER_FEATURE(name, offered) \
+	IFC_SET(pcam_reg, access->out, feature_cap_mask.enhanced_features.name, offered)
+
 static bool read_pcam(const struct access_request *access)
 {
-	IFC_SET(pcam_reg, access->out, port_access_reg_cap_mask.regs_5000_to_507f.ppcnt, 1);
-	IFC_SET(pcam_reg, access->out,
-		feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter, 1);
-	IFC_SET(pcam_reg, access->out, feature_cap_mask.enhanced_features.ptys_extended_ethernet,
-		hca_setting(access->hca, "firmware.extended_ethernet_modes"));
+	bool extended = hca_setting(access->hca, "firmware.extended_ethernet_modes");
+	bool owner = hca_is_ethernet(access->hca) && !pci_is_virtual(access->hca->card);
+
+	OFFER_REGISTER(ppcnt, 1);
+	OFFER_REGISTER(pplm, owner);
+	OFFER_REGISTER(pbmc, owner);
+	OFFER_REGISTER(pptb, owner);
+	OFFER_FEATURE(rx_icrc_encapsulated_counter, 1);
+	OFFER_FEATURE(ppcnt_statistical_group, owner);
+	OFFER_FEATURE(per_lane_error_counters, owner);
+	OFFER_FEATURE(ptys_extended_ethernet, extended);
+	OFFER_FEATURE(ptys_connector_type, extended);
+	OFFER_FEATURE(fec_50G_per_lane_in_pplm, extended);
+	OFFER_FEATURE(fec_100G_per_lane_in_pplm, extended);
 	return true;
 }
 
@@ -41,6 +55,8 @@ static bool read_mcam(const struct access_request *access)
 	/* MGIR is register 32 of group 0. */
 	IFC_SET(mcam_reg, access->out, mng_access_reg_cap_mask.access_regs.regs_39_to_32,
 		!IFC_GET(mcam_reg, access->in, access_reg_group));
+	IFC_SET(mcam_reg, access->out, mng_access_reg_cap_mask.access_regs.mtmp,
+		!IFC_GET(mcam_reg, access->in, access_reg_group) && mlx5_has_sensors(access->hca));
 	return true;
 }
 
@@ -123,6 +139,7 @@ static const struct hca_register *named_register(const struct command *command)
 {
 	static const struct hca_register *const tables[] = {
 		mlx5_link_registers, mlx5_counter_registers, mlx5_qos_registers, card_registers,
+		mlx5_mode_registers, mlx5_buffer_registers, mlx5_sensor_registers,
 	};
 	u16 id = mlx5_register_id(command);
 

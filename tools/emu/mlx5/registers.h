@@ -19,7 +19,12 @@ enum register_trait {
 	PORT_OPTIONAL	= BIT(1),	/* and may be 0, for the first */
 	PHYSICAL_WRITE	= BIT(2),	/* a virtual function may not write it */
 	ETHERNET_ONLY	= BIT(3),
+	PORT_SETTING	= OF_PORT | PHYSICAL_WRITE | ETHERNET_ONLY,
 };
+
+/* In PTYS. */
+#define PROTOCOL_IB		BIT(0)
+#define PROTOCOL_ETHERNET	BIT(2)
 
 struct hca_register {
 	u16 id;
@@ -32,6 +37,10 @@ struct hca_register {
 };
 
 extern const struct hca_register mlx5_link_registers[], mlx5_qos_registers[],
-	mlx5_counter_registers[];
+	mlx5_counter_registers[], mlx5_mode_registers[], mlx5_buffer_registers[],
+	mlx5_sensor_registers[];
+
+bool mlx5_write_ptys(const struct access_request *access);
+bool mlx5_has_sensors(const struct hca *hca);
 
 #endif
