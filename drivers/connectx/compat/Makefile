@@ -39,3 +39,9 @@ CFLAGS_ib/mr.o = $(cx-umem)
 cx-workqueue = $(eval cx-workqueue := $(call cx-probe,linux/workqueue.h,\
 	void *queue = &system_dfl_wq;,CX_HAVE_SYSTEM_DFL_WQ))$(cx-workqueue)
 CFLAGS_ib/mlx5/mkey_cache.o = $(cx-workqueue)
+
+cx-ethtool = $(eval cx-ethtool := \
+	$(call cx-probe,linux/ethtool.h,struct ethtool_fec_hist hist = {};,CX_HAVE_FEC_HIST) \
+	$(call cx-probe,linux/ethtool.h,\
+		struct ethtool_link_ext_stats stats = {};,CX_HAVE_LINK_EXT_STATS))$(cx-ethtool)
+CFLAGS_eth/ethtool.o += $(cx-ethtool)

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What lossless RoCE needs: priority flow control, shares of bandwidth, and
- * priorities taken from DSCP. The host decides; the card negotiates nothing.
+ * What lossless RoCE needs: priority flow control, shares and limits of bandwidth,
+ * buffers, and priorities taken from DSCP.
  */
 #include <net/dcbnl.h>
 
 #include "eth/netdev.h"
 
-#define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
+#define FINE_UNIT	100U	/* of a limit, in Mb/s */
+#define COARSE_UNIT	1000U
+#define KBPS_PER_MBPS	1000ULL
 
 static int cx_eth_get_pfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
@@ -76,15 +78,71 @@ static int cx_eth_del_app(struct net_device *netdev, struct dcb_app *app)
 	return cx_eth_change_app(netdev, app, dcb_ieee_delapp, dcb_ieee_setapp);
 }
 
-static u8 cx_eth_get_dcbx(struct net_device *netdev)
+static int cx_eth_get_maxrate(struct net_device *netdev, struct ieee_maxrate *maxrate)
 {
-	return DCBX_MODE;
+	struct cx_eth_port *port = netdev_priv(netdev);
+	u32 mbps[IEEE_8021QAZ_MAX_TCS] = {};
+	int err = cx_eth_call(port, get_limits, mbps);
+
+	for (u8 tc = 0; tc < IEEE_8021QAZ_MAX_TCS; tc++)
+		maxrate->tc_maxrate[tc] = mbps[tc] * KBPS_PER_MBPS;
+	return err;
 }
 
-/* Returns 0 if the mode is taken. */
-static u8 cx_eth_set_dcbx(struct net_device *netdev, u8 mode)
+/* A limit is rounded down to what the card can hold, though never to none. */
+static int cx_eth_set_maxrate(struct net_device *netdev, struct ieee_maxrate *maxrate)
 {
-	return mode != DCBX_MODE;
+	struct cx_eth_port *port = netdev_priv(netdev);
+	u32 mbps[IEEE_8021QAZ_MAX_TCS] = {};
+
+	for (u8 tc = 0; tc < IEEE_8021QAZ_MAX_TCS; tc++) {
+		u64 wanted = maxrate->tc_maxrate[tc] / KBPS_PER_MBPS;
+
+		if (!maxrate->tc_maxrate[tc])
+			continue;
+		if (tc >= port->traffic_classes || wanted > U8_MAX * COARSE_UNIT) {
+			netdev_err(netdev, "maxrate refused: the port has %u classes, and limits of up to %u Gb/s\n",
+				   port->traffic_classes, U8_MAX);
+			return -EINVAL;
+		}
+		mbps[tc] = max_t(u32, wanted, FINE_UNIT);
+		mbps[tc] -= mbps[tc] % (mbps[tc] / FINE_UNIT > U8_MAX ? COARSE_UNIT : FINE_UNIT);
+	}
+	return cx_eth_set_limits(port, mbps);
+}
+
+static int cx_eth_get_buffer(struct net_device *netdev, struct dcbnl_buffer *buffers)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+
+	return cx_eth_call(port, get_buffers, buffers);
+}
+
+/* The DCB core has checked that each priority's buffer exists. */
+static int cx_eth_set_buffer(struct net_device *netdev, struct dcbnl_buffer *buffers)
+{
+	return cx_eth_set_buffers(netdev_priv(netdev), buffers);
+}
+
+/* The DCB core asks with a spinlock held. */
+static u8 cx_eth_get_dcbx(struct net_device *netdev)
+{
+	const struct cx_eth_port *port = netdev_priv(netdev);
+
+	return DCB_CAP_DCBX_VER_IEEE |
+	       (port->firmware_dcbx ? DCB_CAP_DCBX_LLD_MANAGED : DCB_CAP_DCBX_HOST);
+}
+
+/* Returns 0 if the mode is taken. Any without the host hands DCBX to firmware. */
+static u8 cx_eth_dcb_set_dcbx(struct net_device *netdev, u8 mode)
+{
+	bool host = mode & DCB_CAP_DCBX_HOST;
+	int err;
+
+	if (mode & DCB_CAP_DCBX_VER_CEE && !(mode & DCB_CAP_DCBX_VER_IEEE))
+		return 1;
+	err = cx_eth_set_dcbx(netdev_priv(netdev), host);
+	return err && !(err == -EOPNOTSUPP && host);
 }
 
 const struct dcbnl_rtnl_ops cx_eth_dcb_ops = {
@@ -94,6 +152,10 @@ const struct dcbnl_rtnl_ops cx_eth_dcb_ops = {
 	.ieee_setets = cx_eth_dcb_set_ets,
 	.ieee_setapp = cx_eth_set_app,
 	.ieee_delapp = cx_eth_del_app,
+	.ieee_getmaxrate = cx_eth_get_maxrate,
+	.ieee_setmaxrate = cx_eth_set_maxrate,
+	.dcbnl_getbuffer = cx_eth_get_buffer,
+	.dcbnl_setbuffer = cx_eth_set_buffer,
 	.getdcbx = cx_eth_get_dcbx,
-	.setdcbx = cx_eth_set_dcbx,
+	.setdcbx = cx_eth_dcb_set_dcbx,
 };

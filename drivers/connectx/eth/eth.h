@@ -85,6 +85,12 @@ struct cx_eth_stats {
 	u64 dropped;
 };
 
+/* What the link may be. Without @autoneg, they all have one speed. */
+struct cx_eth_modes {
+	__ETHTOOL_DECLARE_LINK_MODE_MASK(allowed);
+	bool autoneg;
+};
+
 /* What the administrator has set, and a new start of firmware must be told. */
 struct cx_eth_settings {
 	bool has_pause, rx_pause, tx_pause;
@@ -94,6 +100,12 @@ struct cx_eth_settings {
 	bool has_ets;
 	struct ieee_ets ets;
 	bool trusts_dscp;		/* the DCB core has the map */
+	bool has_modes, has_fec, has_limits, has_buffers, has_dcbx;
+	struct cx_eth_modes modes;
+	u32 fec;			/* one of ETHTOOL_FEC_* */
+	u32 limits[IEEE_8021QAZ_MAX_TCS];
+	struct dcbnl_buffer buffers;
+	bool host_dcbx;
 };
 
 /*
@@ -115,8 +127,8 @@ struct cx_eth_port {
 	u32 max_mtu;			/* of the netdev */
 	u32 max_unicast;		/* in a filter, our own address included */
 	u32 max_multicast;
-	u32 num_counters;		/* the first so many of family->counters */
 	u8 traffic_classes;		/* for ETS */
+	bool firmware_dcbx;		/* its agent runs; set_dcbx() changes this too */
 	bool checksums;			/* of TCP and UDP over IPv4 and IPv6 */
 
 	/* The rest is the common half's own. */
@@ -157,6 +169,27 @@ struct cx_eth_done {
 	bool checksum_ok;		/* both IP's and L4's */
 	u8 syndrome;
 	u32 length;			/* received, without the FCS */
+};
+
+/* The list of "ethtool -S" as it is being counted, named or read. */
+struct cx_eth_report {
+	u8 *names;			/* either may be NULL */
+	u64 *values;
+	u32 count;
+};
+
+__printf(3, 4) void cx_eth_report(struct cx_eth_report *report, u64 value, const char *name, ...);
+
+/* The standard groups of counters, of which one is set. */
+struct cx_eth_groups {
+	struct ethtool_pause_stats *pause;
+	struct ethtool_eth_phy_stats *phy;
+	struct ethtool_eth_mac_stats *mac;
+	struct ethtool_eth_ctrl_stats *ctrl;
+	struct ethtool_rmon_stats *rmon;
+	const struct ethtool_rmon_hist_range **ranges;	/* with @rmon */
+	struct ethtool_fec_stats *fec;
+	u64 *link_downs;
 };
 
 /*
@@ -221,13 +254,19 @@ struct cx_eth_family {
 
 	/* All optional from here. Fills the modes, base.port and base.autoneg. */
 	int (*get_link_modes)(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+	/* Of @to, it keeps what the port has, and returns -EINVAL if that is nothing. */
+	int (*set_link_modes)(struct cx_eth_port *port, const struct cx_eth_modes *to);
+	int (*get_fec)(struct cx_eth_port *port, struct ethtool_fecparam *fec);
+	int (*set_fec)(struct cx_eth_port *port, u32 fec);
+	int (*set_beacon)(struct cx_eth_port *port, bool on);
 	int (*get_pause)(struct cx_eth_port *port, bool *rx, bool *tx);
 	int (*set_pause)(struct cx_eth_port *port, bool rx, bool tx);
 	/* @offset is from 0 to 255. Returns the bytes read, which may be fewer. */
 	int (*read_module)(struct cx_eth_port *port, u8 i2c_address, u8 page,
 			   u16 offset, u16 size, u8 *data);
-	const char * const *counters;
-	int (*read_counters)(struct cx_eth_port *port, u64 *values);
+	/* Reports the same counters for as long as the port is started, as 0 if need be. */
+	int (*report_counters)(struct cx_eth_port *port, struct cx_eth_report *report);
+	int (*fill_groups)(struct cx_eth_port *port, const struct cx_eth_groups *to);
 
 	/* Requests have been checked: classes exist, and ETS shares sum to 100. */
 	int (*get_pfc)(struct cx_eth_port *port, struct ieee_pfc *pfc);
@@ -236,10 +275,25 @@ struct cx_eth_family {
 	int (*set_ets)(struct cx_eth_port *port, const struct ieee_ets *ets);
 	/* A priority for each of CX_ETH_DSCPS; NULL trusts the VLAN tag instead. */
 	int (*set_dscp)(struct cx_eth_port *port, const u8 *priorities);
+	/* Mb/s for each class, or 0: up to 255 units of 100 or of 1000. */
+	int (*get_limits)(struct cx_eth_port *port, u32 *mbps);
+	int (*set_limits)(struct cx_eth_port *port, const u32 *mbps);
+	int (*get_buffers)(struct cx_eth_port *port, struct dcbnl_buffer *buffers);
+	int (*set_buffers)(struct cx_eth_port *port, const struct dcbnl_buffer *buffers);
+	/* For firmware that has an agent of its own, which runs unless @host. */
+	int (*set_dcbx)(struct cx_eth_port *port, bool host);
 };
 
 extern const struct cx_eth_family cx_eth_mlx4_family;
 extern const struct cx_eth_family cx_eth_mlx5_family;
+
+static inline void cx_eth_describe_autoneg(struct ethtool_link_ksettings *out, bool autoneg)
+{
+	out->base.autoneg = autoneg;
+	ethtool_link_ksettings_add_link_mode(out, supported, Autoneg);
+	if (autoneg)
+		ethtool_link_ksettings_add_link_mode(out, advertising, Autoneg);
+}
 
 /* The pointer is good to the end of the entry. */
 static inline void *cx_eth_entry(const struct cx_eth_queue *queue, u32 index)

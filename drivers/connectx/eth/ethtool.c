@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ethtool asks: the driver, the link, pause frames, the module, counters. */
-#include "eth/netdev.h"
+/* What ethtool asks of the driver, pause frames and the module, and the table of it all. */
+#include "eth/ethtool.h"
+
+#include "compat/ethtool.h"
 
 static void cx_eth_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 {
@@ -11,28 +13,6 @@ static void cx_eth_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo
 	strscpy(info->bus_info, pci_name(port->dev->pdev), sizeof(info->bus_info));
 	scnprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%u (%s)",
 		  caps->fw_major, caps->fw_minor, caps->fw_patch, caps->board_id);
-}
-
-static int cx_eth_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *out)
-{
-	struct cx_eth_port *port = netdev_priv(netdev);
-	struct cx_link link;
-	int err;
-
-	out->base.port = PORT_OTHER;
-	err = cx_eth_call(port, get_link_modes, out);
-	if (err && err != -EOPNOTSUPP)
-		return err;
-	err = cx_netdev_link(port->dev, port->hw->number, &link);
-	if (err)
-		return err;
-
-	if (port->family->get_pause)
-		ethtool_link_ksettings_add_link_mode(out, supported, Pause);
-	out->base.speed = link.up && link.mbps ? link.mbps : SPEED_UNKNOWN;
-	out->base.duplex = link.up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
-	out->lanes = link.up ? link.lanes : 0;
-	return 0;
 }
 
 static void cx_eth_get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
@@ -80,40 +60,27 @@ static int cx_eth_get_module_page(struct net_device *netdev,
 	return page->length;
 }
 
-static int cx_eth_get_sset_count(struct net_device *netdev, int set)
-{
-	const struct cx_eth_port *port = netdev_priv(netdev);
-
-	return set == ETH_SS_STATS ? port->num_counters : -EOPNOTSUPP;
-}
-
-static void cx_eth_get_strings(struct net_device *netdev, u32 set, u8 *out)
-{
-	const struct cx_eth_port *port = netdev_priv(netdev);
-	u32 i;
-
-	for (i = 0; set == ETH_SS_STATS && i < port->num_counters; i++)
-		strscpy(&out[i * ETH_GSTRING_LEN], port->family->counters[i], ETH_GSTRING_LEN);
-}
-
-/* The card's own counters, which include RoCE. The netdev's do not. */
-static void cx_eth_ethtool_get_stats(struct net_device *netdev, struct ethtool_stats *stats,
-				     u64 *values)
-{
-	struct cx_eth_port *port = netdev_priv(netdev);
-
-	cx_eth_call(port, read_counters, values);
-}
-
 const struct ethtool_ops cx_eth_ethtool_ops = {
+	.cap_link_lanes_supported = true,
 	.get_drvinfo = cx_eth_get_drvinfo,
 	.get_link = ethtool_op_get_link,
 	.get_link_ksettings = cx_eth_get_link_ksettings,
+	.set_link_ksettings = cx_eth_set_link_ksettings,
+	.get_fecparam = cx_eth_get_fecparam,
+	.set_fecparam = cx_eth_set_fecparam,
+	.set_phys_id = cx_eth_set_phys_id,
 	.get_pauseparam = cx_eth_get_pauseparam,
 	.set_pauseparam = cx_eth_set_pauseparam,
 	.get_module_eeprom_by_page = cx_eth_get_module_page,
 	.get_sset_count = cx_eth_get_sset_count,
 	.get_strings = cx_eth_get_strings,
-	.get_ethtool_stats = cx_eth_ethtool_get_stats,
+	.get_ethtool_stats = cx_eth_get_ethtool_stats,
+	.get_pause_stats = cx_eth_get_pause_stats,
+	.get_eth_phy_stats = cx_eth_get_phy_stats,
+	.get_eth_mac_stats = cx_eth_get_mac_stats,
+	.get_eth_ctrl_stats = cx_eth_get_ctrl_stats,
+	.get_rmon_stats = cx_eth_get_rmon_stats,
+	.get_fec_stats = cx_compat_fec_stats,
+	CX_ETHTOOL_LINK_STATS
 	.get_ts_info = ethtool_op_get_ts_info,
 };

@@ -75,6 +75,11 @@ int cx_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
 const char *cx_eth_ets_fault(const struct ieee_ets *ets, u8 classes);
 int cx_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
 int cx_eth_apply_dscp(struct cx_eth_port *port);
+int cx_eth_set_link_modes(struct cx_eth_port *port, const struct cx_eth_modes *modes);
+int cx_eth_set_fec(struct cx_eth_port *port, u32 fec);
+int cx_eth_set_limits(struct cx_eth_port *port, const u32 *mbps);
+int cx_eth_set_buffers(struct cx_eth_port *port, const struct dcbnl_buffer *buffers);
+int cx_eth_set_dcbx(struct cx_eth_port *port, bool host);
 int cx_eth_replay_settings(struct cx_eth_port *port);
 
 extern const struct ethtool_ops cx_eth_ethtool_ops;

@@ -101,6 +101,86 @@ int cx_eth_apply_dscp(struct cx_eth_port *port)
 	return err;
 }
 
+int cx_eth_set_link_modes(struct cx_eth_port *port, const struct cx_eth_modes *modes)
+{
+	int err = cx_eth_call(port, set_link_modes, modes);
+
+	if (err)
+		return err;
+	port->settings.has_modes = true;
+	port->settings.modes = *modes;
+	return 0;
+}
+
+int cx_eth_set_fec(struct cx_eth_port *port, u32 fec)
+{
+	int err = cx_eth_call(port, set_fec, fec);
+
+	if (err)
+		return err;
+	port->settings.has_fec = true;
+	port->settings.fec = fec;
+	return 0;
+}
+
+int cx_eth_set_limits(struct cx_eth_port *port, const u32 *mbps)
+{
+	int err = cx_eth_call(port, set_limits, mbps);
+
+	if (err)
+		return err;
+	port->settings.has_limits = true;
+	memcpy(port->settings.limits, mbps, sizeof(port->settings.limits));
+	return 0;
+}
+
+int cx_eth_set_buffers(struct cx_eth_port *port, const struct dcbnl_buffer *buffers)
+{
+	int err = cx_eth_call(port, set_buffers, buffers);
+
+	if (err)
+		return err;
+	port->settings.has_buffers = true;
+	port->settings.buffers = *buffers;
+	return 0;
+}
+
+int cx_eth_set_dcbx(struct cx_eth_port *port, bool host)
+{
+	int err = cx_eth_call(port, set_dcbx, host);
+
+	if (err)
+		return err;
+	port->settings.has_dcbx = true;
+	port->settings.host_dcbx = host;
+	return 0;
+}
+
+static int cx_eth_replay_modes(struct cx_eth_port *port)
+{
+	return cx_eth_call(port, set_link_modes, &port->settings.modes);
+}
+
+static int cx_eth_replay_fec(struct cx_eth_port *port)
+{
+	return cx_eth_call(port, set_fec, port->settings.fec);
+}
+
+static int cx_eth_replay_limits(struct cx_eth_port *port)
+{
+	return cx_eth_call(port, set_limits, port->settings.limits);
+}
+
+static int cx_eth_replay_buffers(struct cx_eth_port *port)
+{
+	return cx_eth_call(port, set_buffers, &port->settings.buffers);
+}
+
+static int cx_eth_replay_dcbx(struct cx_eth_port *port)
+{
+	return cx_eth_call(port, set_dcbx, port->settings.host_dcbx);
+}
+
 static int cx_eth_replay_pause(struct cx_eth_port *port)
 {
 	return cx_eth_call(port, set_pause, port->settings.rx_pause, port->settings.tx_pause);
@@ -144,11 +224,16 @@ int cx_eth_replay_settings(struct cx_eth_port *port)
 		int (*replay)(struct cx_eth_port *port);
 		void (*drop)(struct cx_eth_port *port);
 	} steps[] = {
+		{ &settings->has_modes, true, "speed", cx_eth_replay_modes },
+		{ &settings->has_fec, true, "FEC", cx_eth_replay_fec },
+		{ &settings->has_dcbx, true, "DCBX", cx_eth_replay_dcbx },
 		{ &settings->has_pause, !settings->pause_is_newer, "pause", cx_eth_replay_pause },
 		{ &settings->has_pfc, true, "PFC", cx_eth_replay_pfc },
 		{ &settings->has_pause, settings->pause_is_newer, "pause", cx_eth_replay_pause },
 		{ &settings->has_ets, true, "ETS", cx_eth_replay_ets },
 		{ &settings->trusts_dscp, true, "DSCP", cx_eth_apply_dscp, cx_eth_drop_dscp },
+		{ &settings->has_limits, true, "maxrate", cx_eth_replay_limits },
+		{ &settings->has_buffers, true, "buffer", cx_eth_replay_buffers },
 	};
 
 	ASSERT_RTNL();

@@ -17,14 +17,18 @@ struct cx_mlx4_diagnostics {
 	u8 bytes[0x1a4];
 };
 
+struct cx_mlx4_pauses {
+	__be64 frames;
+	__be64 duration;
+	__be64 transitions;
+};
+
 /* A page of DUMP_ETH_STATS. */
 union cx_mlx4_eth_stats {
 	u8 bytes[0xbac];
 	struct {
-		__be64 received;
-		u8 reserved0[16];
-		__be64 sent;
-		u8 reserved1[32];
+		struct cx_mlx4_pauses way[2];	/* received, and sent */
+		u8 reserved[16];
 	} pauses[8];			/* by priority */
 };
 

@@ -72,6 +72,8 @@ struct cx_mlx4_caps {
 	u8 checks_loopback;		/* a QP can refuse its own counter's multicast */
 	u8 ets;
 	u8 pause_counters;
+	u8 link_modes;			/* it has the PTYS register */
+	u8 beacon;
 	u8 takes_user_mac;		/* firmware passes it on to a BMC */
 };
 

@@ -21,6 +21,15 @@ struct cx_mlx4_eth_settings {
 	u8 pfc;				/* a bit for each priority */
 };
 
+/* What the PTYS register says of an Ethernet link. Each mode is a bit. */
+struct cx_mlx4_ptys {
+	u32 supported;
+	u32 advertised;
+	u32 active;
+	bool autoneg;
+	bool can_force;			/* autonegotiation can be turned off */
+};
+
 #define CX_MLX4_TCS		8
 #define CX_MLX4_PRIORITIES	8
 
@@ -28,6 +37,7 @@ struct cx_mlx4_eth_settings {
 struct cx_mlx4_tc_schedule {
 	u8 group;
 	u8 share;			/* of its group, in percent */
+	u32 mbps;			/* a limit, or 0: up to 255 units of 100 or of 1000 */
 };
 
 int cx_mlx4_mad(struct cx_mlx4_dev *mdev, u32 port, int flags, const struct ib_wc *wc,
@@ -36,6 +46,9 @@ int cx_mlx4_node_desc_set(struct cx_mlx4_dev *mdev, const char *desc);
 int cx_mlx4_port_caps_set(struct cx_mlx4_dev *mdev, u32 port, u32 cap_mask,
 			  bool reset_qkey_violations);
 int cx_mlx4_link_set(struct cx_mlx4_dev *mdev, u32 port, bool up);
+int cx_mlx4_ptys_query(struct cx_mlx4_dev *mdev, u32 port, struct cx_mlx4_ptys *ptys);
+int cx_mlx4_ptys_set(struct cx_mlx4_dev *mdev, u32 port, u32 modes, bool autoneg);
+int cx_mlx4_beacon_set(struct cx_mlx4_dev *mdev, u32 port, bool on);
 int cx_mlx4_module_read(struct cx_mlx4_dev *mdev, u32 port, u8 i2c_address, u8 page, u16 offset,
 			u16 size, u8 *data);
 int cx_mlx4_gids_set(struct cx_mlx4_dev *mdev, u32 port,

@@ -28,6 +28,7 @@ struct cx_mlx5_sq_attr {
 struct cx_mlx5_rq_attr {
 	struct cx_mlx5_wq_attr wq;
 	u32 cq;
+	u32 q_counter;			/* counts the frames that find it empty; or 0 */
 };
 
 /* An RQ table lists the queues that a TIR spreads frames over. */

@@ -25,9 +25,10 @@ QUERIES = """
 # With no address and no IPv6, a netdev sends only what a step tells it to.
 SILENCE = ("sysctl net.ipv6.conf.default.{disable_ipv6=1,addr_gen_mode=1,"
            "accept_dad=0,router_solicitations=0}")
+CARRIER = ("until grep -q 1 $net/carrier && grep -q up $net/operstate; "
+           "do sleep 0.1; done")
 NETDEV_STEPS = {
-    "netdev-up": "ip link set $dev up; until grep -q 1 $net/carrier && "
-                 "grep -q up $net/operstate; do sleep 0.1; done",
+    "netdev-up": "ip link set $dev up; " + CARRIER,
     "netdev-send": r"printf '\2\0\0\0\0\2\2\0\0\0\0\1\x88\xb5%086d' | "
                    "socat -u - INTERFACE:$dev",
     "netdev-queries": "for what in '' -i -a -m -S; do ethtool $what $dev; "
@@ -42,9 +43,17 @@ NETDEV_STEPS = {
     "netdev-pfc": "dcb pfc set dev $dev prio-pfc all:off 3:on",
     "netdev-ets": "dcb ets set dev $dev tc-tsa all:strict 0:ets 1:ets "
                   "tc-bw all:0 0:30 1:70 prio-tc all:0 3:1 6:2",
+    "netdev-maxrate": "dcb maxrate set dev $dev "
+                      "tc-maxrate 1:2500000bps 2:30000000bps",
+    "netdev-blink": "ethtool -p $dev 1",
 }
-DSCP_STEPS = {"netdev-dscp": "dcb app add dev $dev dscp-prio 26:3",
-              "netdev-no-dscp": "dcb app flush dev $dev dscp-prio"}
+MLX5_STEPS = {
+    "netdev-dscp": "dcb app add dev $dev dscp-prio 26:3",
+    "netdev-no-dscp": "dcb app flush dev $dev dscp-prio",
+    "netdev-buffer": "dcb buffer set dev $dev buffer-size 0:65536 1:131072; "
+                     "dcb buffer set dev $dev prio-buffer 3:1",
+    "netdev-fec": "ethtool --set-fec $dev encoding rs; " + CARRIER,
+}
 
 
 def _user_steps(guest, programs):
@@ -64,7 +73,7 @@ def _kernel_steps():
 def _ethernet_steps(guest, card, programs):
     port = roce.ports(guest)[card]
     start = f"set -e; dev={port.netdev}; net=/sys/class/net/$dev; "
-    steps = NETDEV_STEPS | (DSCP_STEPS if port.family == "mlx5" else {})
+    steps = NETDEV_STEPS | (MLX5_STEPS if port.family == "mlx5" else {})
     # Stock would otherwise tune its CQs at times of its own choosing.
     guest.run(f"ethtool -C {port.netdev} adaptive-rx off", check=False)
     yield from ((step, start + line) for step, line in steps.items())
@@ -77,6 +86,8 @@ def _ethernet_steps(guest, card, programs):
         f"{start} ip link delete {port.vlan_netdev}; "
         "sysctl net.ipv6.conf.$dev.disable_ipv6=1; ip address flush dev $dev")
     yield "netdev-down", f"{start} ip link set $dev down"
+    # Stock would otherwise make all of an mlx4 port's queues afresh.
+    yield "netdev-speed", f"{start} ethtool -s $dev speed 1000 autoneg off"
 
 
 def _steps(guest, card, driver, programs):

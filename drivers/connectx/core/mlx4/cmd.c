@@ -65,6 +65,7 @@ static const struct {
 	OP(SQERR2RTS_QP), OP(QUERY_QP), OP(QUERY_SRQ), OP(MGID_HASH), OP(WRITE_MCG),
 	OP(SET_NODE), OP(DIAG_RPRT), OP(CONFIG_DEV), OP(QUERY_IF_STAT),
 	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR), OP(GET_OP_REQ),
+	OP(ACCESS_REG),
 };
 
 static const char *cx_mlx4_command_name(u16 opcode)

@@ -51,6 +51,7 @@ static const struct cx_field fw_rows[] = {
 };
 
 static const struct cx_field port_count_rows[] = {
+	{ CX_AT("port_beacon", 0x34, 7, 7), CX_VALUE(P, OWN(beacon)) },
 	{ CX_AT("num_ports", 0x37, 3, 0), CX_VALUE(P, COMMON(num_ports)),
 	  CX_RANGE(1, MLX4_MAX_PORTS) },
 	{}
@@ -113,6 +114,7 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("flow_stats", 0x70, 4, 4), CX_VALUE(P, OWN(pause_counters)) },
 	{ CX_AT("lb_src_chk", 0x71, 3, 3), CX_VALUE(P, OWN(checks_loopback)) },
 	{ CX_AT("sw_cq_init", 0x71, 7, 7), CX_VALUE(P, OWN(host_fills_cq)) },
+	{ CX_AT("eth_prot_ctrl", 0x7a, 5, 5), CX_VALUE(P, OWN(link_modes)) },
 	{ CX_AT("eqe_cqe_stride", 0x7a, 7, 6), CX_VALUE(P, fw.entry_strides) },
 	{ CX_BYTES("bmme_flags", 0x94, 32), CX_VALUE(P, fw.bmme) },
 	{ CX_BYTES("reserved_lkey", 0x98, 32), CX_VALUE(P, COMMON(reserved_lkey)) },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A port's link: its state and speed, and the switch for it. */
+/* A port's link: its state and speed, the switch for it, and its light. */
 #include <connectx/mlx4/port.h>
 
 #include "priv.h"
@@ -59,3 +59,20 @@ int cx_mlx4_link_set(struct cx_mlx4_dev *mdev, u32 port, bool up)
 	return up ? cx_mlx4_run(mdev, INIT_PORT, port) : cx_mlx4_run(mdev, CLOSE_PORT, port);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_link_set);
+
+/**
+ * cx_mlx4_beacon_set() - make a port's light blink, or stop it
+ * @mdev: the function
+ * @port: its number
+ * @on: which
+ */
+int cx_mlx4_beacon_set(struct cx_mlx4_dev *mdev, u32 port, bool on)
+{
+	__be32 seconds = cpu_to_be32(on ? U16_MAX : 0);
+
+	if (!mdev->caps.beacon)
+		return -EOPNOTSUPP;
+	return cx_mlx4_run(mdev, SET_PORT, port, .op_modifier = MLX4_SET_PORT_BEACON_OPCODE,
+			   CX_MLX4_IN(&seconds));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_beacon_set);

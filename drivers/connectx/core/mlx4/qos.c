@@ -117,7 +117,7 @@ struct class_schedule {
 };
 
 /**
- * cx_mlx4_schedule_set() - schedule the traffic classes, with no rate limit
+ * cx_mlx4_schedule_set() - schedule the traffic classes
  * @mdev: the function
  * @port: its number
  * @tcs: the place of each
@@ -127,13 +127,18 @@ int cx_mlx4_schedule_set(struct cx_mlx4_dev *mdev, u32 port,
 {
 	struct class_schedule in[CX_MLX4_TCS];
 
-	for (unsigned int tc = 0; tc < CX_MLX4_TCS; tc++)
+	for (unsigned int tc = 0; tc < CX_MLX4_TCS; tc++) {
+		u32 mbps = tcs[tc].mbps ?: MLX4_RATELIMIT_DEFAULT * 1000;
+		bool fine = mbps / 100 <= MLX4_MAX_100M_UNITS_VAL;
+
 		in[tc] = (struct class_schedule) {
 			.group = cpu_to_be16(tcs[tc].group),
 			.share = cpu_to_be16(tcs[tc].share),
-			.limit_unit = cpu_to_be16(MLX4_RATELIMIT_1G_UNITS),
-			.limit = cpu_to_be16(MLX4_RATELIMIT_DEFAULT),
+			.limit_unit = cpu_to_be16(fine ? MLX4_RATELIMIT_100M_UNITS :
+							 MLX4_RATELIMIT_1G_UNITS),
+			.limit = cpu_to_be16(mbps / (fine ? 100 : 1000)),
 		};
+	}
 	return cx_mlx4_set_eth_port(mdev, port, MLX4_SET_PORT_SCHEDULER, in, sizeof(in));
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_schedule_set);

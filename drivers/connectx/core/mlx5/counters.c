@@ -4,6 +4,8 @@
 
 #include "priv.h"
 
+#define HOST_PORT	2		/* as PPCNT's kind of port number */
+
 #define COUNT(field)	MLX5_GET64(query_vport_counter_out, out, field)
 #define TRAFFIC(kind)	((struct cx_mlx5_traffic) {				\
 	COUNT(received_##kind.packets), COUNT(received_##kind.octets),		\
@@ -51,6 +53,12 @@ int cx_mlx5_port_counters_query(struct cx_mlx5_dev *mdev, const struct cx_port *
 	CX_MLX5_PORT_REG(ppcnt_reg, ppcnt, port);
 	int err;
 
+	/* These two count where frames leave the card for the host. */
+	if (group == MLX5_PER_TRAFFIC_CLASS_COUNTERS_GROUP ||
+	    group == MLX5_PER_TRAFFIC_CLASS_CONGESTION_GROUP) {
+		MLX5_SET(ppcnt_reg, ppcnt, pnat, HOST_PORT);
+		MLX5_SET(ppcnt_reg, ppcnt, local_port, 0);
+	}
 	MLX5_SET(ppcnt_reg, ppcnt, grp, group);
 	MLX5_SET(ppcnt_reg, ppcnt, prio_tc, priority);
 	err = cx_mlx5_read(mdev, PPCNT, ppcnt);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A port's link: its modes, its state, and the switch for it. */
+/* A port's link: its modes, its state, the switch for it, and its light. */
 #include <linux/mlx5/port.h>
 #include <linux/mlx5/vport.h>
 
@@ -76,10 +76,50 @@ int cx_mlx5_ptys_query(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 		.active = ETH_PROTO(oper),
 		.connector = MLX5_GET(ptys_reg, reg, connector_type),
 		.autoneg = !MLX5_GET(ptys_reg, reg, an_disable_admin),
+		.can_force = MLX5_GET(ptys_reg, reg, an_disable_cap),
 	};
 	return 0;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_ptys_query);
+
+/**
+ * cx_mlx5_ptys_set() - choose an Ethernet link's modes, from when it next comes up
+ * @mdev: the function
+ * @port: the port
+ * @ptys: from cx_mlx5_ptys_query(), with @ptys->advertised and @ptys->autoneg as wanted
+ */
+int cx_mlx5_ptys_set(struct cx_mlx5_dev *mdev, const struct cx_port *port,
+		     const struct cx_mlx5_ptys *ptys)
+{
+	CX_MLX5_PORT_REG(ptys_reg, reg, port);
+
+	MLX5_SET(ptys_reg, reg, proto_mask, MLX5_PTYS_EN);
+	MLX5_SET(ptys_reg, reg, an_disable_admin, !ptys->autoneg);
+	if (ptys->modes == extended_modes)
+		MLX5_SET(ptys_reg, reg, ext_eth_proto_admin, ptys->advertised);
+	else
+		MLX5_SET(ptys_reg, reg, eth_proto_admin, ptys->advertised);
+	return cx_mlx5_write(mdev, PTYS, reg);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_ptys_set);
+
+/**
+ * cx_mlx5_beacon_set() - make a port's light blink, or stop it
+ * @mdev: the function
+ * @port: the port
+ * @on: which
+ */
+int cx_mlx5_beacon_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, bool on)
+{
+	CX_MLX5_PORT_REG(mlcr_reg, mlcr, port);
+
+	if (!MLX5_CAP_GEN(mdev, beacon_led))
+		return -EOPNOTSUPP;
+	MLX5_SET(mlcr_reg, mlcr, beacon_duration,
+		 on ? MLX5_BEACON_DURATION_INF : MLX5_BEACON_DURATION_OFF);
+	return cx_mlx5_write(mdev, MLCR, mlcr);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_beacon_set);
 
 /* Where the card's switch has a state for the uplink, it must agree. */
 static void cx_mlx5_uplink_set(struct cx_mlx5_dev *mdev, bool up)

@@ -216,6 +216,7 @@ static const struct cx_step steps[] = {
 	  cx_mlx5_async_events_start, cx_mlx5_async_events_stop },
 	{ "open the page request queue",
 	  cx_mlx5_page_events_start, cx_mlx5_page_events_stop },
+	{ "show the temperatures", cx_mlx5_hwmon_start, cx_mlx5_hwmon_stop },
 };
 
 const struct cx_family cx_mlx5_family = {

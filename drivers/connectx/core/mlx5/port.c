@@ -116,6 +116,15 @@ int cx_mlx5_mtu_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, u16 mt
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_mtu_set);
 
+int cx_mlx5_module_number(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 *module)
+{
+	CX_MLX5_PORT_REG(pmlp_reg, pmlp, port);
+	int err = cx_mlx5_read(mdev, PMLP, pmlp);
+
+	*module = MLX5_GET(pmlp_reg, pmlp, lane0_module_mapping);
+	return err;
+}
+
 /**
  * cx_mlx5_module_read() - read the memory of the module in a port
  * @mdev: the function
@@ -131,16 +140,16 @@ EXPORT_SYMBOL_GPL(cx_mlx5_mtu_set);
 int cx_mlx5_module_read(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 i2c_address,
 			u8 page, u16 offset, u16 size, u8 *data)
 {
-	CX_MLX5_PORT_REG(pmlp_reg, pmlp, port);
+	u8 module;
 	u8 mcia[MODULE_DATA_OFFSET + MODULE_DATA_BYTES] __aligned(4) = {};
 	int err;
 
-	err = cx_mlx5_read(mdev, PMLP, pmlp);
+	err = cx_mlx5_module_number(mdev, port, &module);
 	if (err)
 		return err;
 
 	size = min_t(u16, size, MODULE_DATA_BYTES);
-	MLX5_SET(mcia_reg, mcia, module, (u8)MLX5_GET(pmlp_reg, pmlp, lane0_module_mapping));
+	MLX5_SET(mcia_reg, mcia, module, module);
 	MLX5_SET(mcia_reg, mcia, i2c_device_address, i2c_address);
 	MLX5_SET(mcia_reg, mcia, page_number, page);
 	MLX5_SET(mcia_reg, mcia, device_address, offset);
@@ -154,3 +163,31 @@ int cx_mlx5_module_read(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8
 	return size;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_module_read);
+
+#define PCAM_REGISTER(name)	MLX5_GET(pcam_reg, pcam, port_access_reg_cap_mask.regs_5000_to_507f.name)
+#define PCAM_FEATURE(name)	MLX5_GET(pcam_reg, pcam, feature_cap_mask.enhanced_features.name)
+/* In byte 9 of the features. Linux 6.1 has no name for it. */
+#define FEC_100G_PER_LANE	BIT(7)
+
+/**
+ * cx_mlx5_port_features() - ask what the physical port can do
+ * @mdev: the function
+ *
+ * Return: bits of &enum cx_mlx5_port_feature. Firmware that will not say has the plain counters.
+ */
+u32 cx_mlx5_port_features(struct cx_mlx5_dev *mdev)
+{
+	u32 pcam[MLX5_ST_SZ_DW(pcam_reg)] = {};
+	const u8 *features = MLX5_ADDR_OF(pcam_reg, pcam, feature_cap_mask);
+
+	if (!MLX5_CAP_GEN(mdev, pcam_reg) || cx_mlx5_read(mdev, PCAM, pcam))
+		return CX_MLX5_PORT_COUNTERS;
+	return (PCAM_REGISTER(ppcnt) ? CX_MLX5_PORT_COUNTERS : 0) |
+	       (PCAM_FEATURE(ppcnt_statistical_group) ? CX_MLX5_PORT_ERROR_COUNTERS : 0) |
+	       (PCAM_FEATURE(per_lane_error_counters) ? CX_MLX5_PORT_LANE_COUNTERS : 0) |
+	       (PCAM_REGISTER(pplm) ? CX_MLX5_PORT_FEC : 0) |
+	       (PCAM_FEATURE(fec_50G_per_lane_in_pplm) ? CX_MLX5_PORT_FEC_50G_LANES : 0) |
+	       (features[9] & FEC_100G_PER_LANE ? CX_MLX5_PORT_FEC_100G_LANES : 0) |
+	       (PCAM_REGISTER(pbmc) && PCAM_REGISTER(pptb) ? CX_MLX5_PORT_BUFFERS : 0);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_port_features);

@@ -86,6 +86,7 @@ struct cx_mlx5_priv {
 	bool embedded;		/* this is a BlueField's own Arm side */
 	bool tables_by_index;	/* firmware gives no whole GID or P_Key table */
 	struct cx_mlx5_health health;
+	struct cx_mlx5_hwmon *hwmon;	/* or NULL */
 	struct cx_mlx5_cmdq cmdq;
 	struct cx_mlx5_fw_pages memory;
 	struct cx_eq command_eq;
@@ -144,6 +145,13 @@ int cx_mlx5_read_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 		       void *query_hca_vport_context_out);
 int cx_mlx5_read_nic_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 			   void *query_nic_vport_context_out);
+
+/* port.c */
+int cx_mlx5_module_number(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 *module);
+
+/* hwmon.c */
+int cx_mlx5_hwmon_start(struct cx_dev *dev);
+void cx_mlx5_hwmon_stop(struct cx_dev *dev);
 
 /* vport.c */
 int cx_mlx5_loopback_start(struct cx_dev *dev);

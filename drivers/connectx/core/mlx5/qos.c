@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An Ethernet port's pause frames, traffic classes, and source of priorities. */
+/* An Ethernet port's pause frames, traffic classes, source of priorities, and DCBX agent. */
+#include <linux/mlx5/port.h>
+
 #include <connectx/mlx5/port.h>
 
 #include "priv.h"
@@ -123,6 +125,52 @@ int cx_mlx5_ets_set(struct cx_mlx5_dev *mdev, u8 tcs, const struct cx_mlx5_ets *
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_ets_set);
 
+/**
+ * cx_mlx5_limits_query() - read the traffic classes' limits
+ * @mdev: the function
+ * @tcs: how many classes the port has
+ * @mbps: takes the limit of each, or 0
+ */
+int cx_mlx5_limits_query(struct cx_mlx5_dev *mdev, u8 tcs, u32 *mbps)
+{
+	u32 qetcr[MLX5_ST_SZ_DW(qetc_reg)] = {};
+	int err = cx_mlx5_read(mdev, QETCR, qetcr);
+
+	for (u8 tc = 0; tc < tcs; tc++) {
+		u8 unit = MLX5_GET(ets_tcn_config_reg, TC_IN(qetcr, tc), max_bw_units);
+
+		mbps[tc] = MLX5_GET(ets_tcn_config_reg, TC_IN(qetcr, tc), max_bw_value) *
+			   (unit == MLX5_GBPS_UNIT ? 1000 : unit == MLX5_100_MBPS_UNIT ? 100 : 0);
+	}
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_limits_query);
+
+/**
+ * cx_mlx5_limits_set() - limit the traffic classes' rates
+ * @mdev: the function
+ * @port: the port
+ * @tcs: how many classes it has
+ * @mbps: for each, 0 or up to 255 units of 100 or of 1000
+ */
+int cx_mlx5_limits_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 tcs, const u32 *mbps)
+{
+	CX_MLX5_PORT_REG(qetc_reg, qetcr, port);
+
+	for (u8 tc = 0; tc < tcs; tc++) {
+		bool fine = mbps[tc] / 100 <= U8_MAX;
+		void *class = TC_IN(qetcr, tc);
+
+		MLX5_SET(ets_tcn_config_reg, class, r, 1);
+		MLX5_SET(ets_tcn_config_reg, class, max_bw_value, mbps[tc] / (fine ? 100 : 1000));
+		if (mbps[tc])
+			MLX5_SET(ets_tcn_config_reg, class, max_bw_units,
+				 fine ? MLX5_100_MBPS_UNIT : MLX5_GBPS_UNIT);
+	}
+	return cx_mlx5_write(mdev, QETCR, qetcr);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_limits_set);
+
 static int cx_mlx5_dscp_check(struct cx_mlx5_dev *mdev)
 {
 	u32 qcam[MLX5_ST_SZ_DW(qcam_reg)] = {};
@@ -170,3 +218,42 @@ int cx_mlx5_dscp_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, const
 	return cx_mlx5_write(mdev, QPTS, qpts);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_dscp_set);
+
+/**
+ * cx_mlx5_dcbx_query() - ask who negotiates DCB with the switch
+ * @mdev: the function, whose firmware has dcbx
+ * @port: the port
+ * @host: set unless firmware's own agent does; left alone on failure
+ */
+int cx_mlx5_dcbx_query(struct cx_mlx5_dev *mdev, const struct cx_port *port, bool *host)
+{
+	CX_MLX5_PORT_REG(dcbx_param, dcbx, port);
+	int err = cx_mlx5_read(mdev, DCBX_PARAM, dcbx);
+
+	if (!err)
+		*host = MLX5_GET(dcbx_param, dcbx, version_oper) == MLX5E_DCBX_PARAM_VER_OPER_HOST;
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_dcbx_query);
+
+/**
+ * cx_mlx5_dcbx_set() - stop firmware's agent, or have it take the switch's settings
+ * @mdev: the function, whose firmware has dcbx
+ * @port: the port
+ * @host: stop it
+ */
+int cx_mlx5_dcbx_set(struct cx_mlx5_dev *mdev, const struct cx_port *port, bool host)
+{
+	CX_MLX5_PORT_REG(dcbx_param, dcbx, port);
+	int err = cx_mlx5_read(mdev, DCBX_PARAM, dcbx);
+
+	if (err)
+		return err;
+	MLX5_SET(dcbx_param, dcbx, port_number, port->number);
+	MLX5_SET(dcbx_param, dcbx, version_admin,
+		 host ? MLX5E_DCBX_PARAM_VER_OPER_HOST : MLX5E_DCBX_PARAM_VER_OPER_AUTO);
+	if (!host)
+		MLX5_SET(dcbx_param, dcbx, willing_admin, 1);
+	return cx_mlx5_write(mdev, DCBX_PARAM, dcbx);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_dcbx_set);

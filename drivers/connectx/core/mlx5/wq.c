@@ -94,6 +94,7 @@ int cx_mlx5_rq_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_rq_attr *at
 	cx_mlx5_wq_write(MLX5_ADDR_OF(rqc, rqc, wq), wq);
 	MLX5_SET(rqc, rqc, wq.wq_type, MLX5_WQ_TYPE_CYCLIC);
 	MLX5_SET(rqc, rqc, wq.end_padding_mode, MLX5_WQ_END_PAD_MODE_ALIGN);
+	MLX5_SET(rqc, rqc, counter_set_id, attr->q_counter);
 	MLX5_SET(rqc, rqc, cqn, attr->cq);
 	MLX5_SET(rqc, rqc, vsd, 1);	/* VLAN tags stay in the frame */
 	MLX5_SET(rqc, rqc, ts_format, cx_mlx5_wq_ts_format(MLX5_CAP_GEN(mdev, rq_ts_format)));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An mlx4 Ethernet port's settings, its module, and the family's hooks. */
+/* An mlx4 Ethernet port's settings, and the family's hooks. */
 #include "priv.h"
 
 /* The port works whether or not firmware takes note of this, or of the MTU. */
@@ -75,7 +75,8 @@ static int cx_mlx4_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 #define ETS_GROUP	7
 #define WHOLE_SHARE	100
 
-static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets)
+static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_ets *ets,
+				    const u32 *mbps)
 {
 	struct cx_mlx4_tc_schedule classes[CX_MLX4_TCS];
 	u8 strict = 0;
@@ -90,7 +91,7 @@ static int cx_mlx4_eth_set_schedule(struct cx_eth_port *port, const struct ieee_
 			group = ETS_GROUP;
 			share = ets->tc_tx_bw[tc] ?: 1;
 		}
-		classes[tc] = (struct cx_mlx4_tc_schedule) { group, share };
+		classes[tc] = (struct cx_mlx4_tc_schedule) { group, share, mbps[tc] };
 	}
 	return cx_mlx4_schedule_set(cx_mlx4_of(port), port->hw->number, classes);
 }
@@ -119,7 +120,7 @@ static int cx_mlx4_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *
 	err = cx_mlx4_eth_set_classes(port, ets);
 	if (err)
 		return err;
-	err = cx_mlx4_eth_set_schedule(port, ets);
+	err = cx_mlx4_eth_set_schedule(port, ets, to_cx_mlx4_port(port)->limits);
 	if (err)
 		cx_mlx4_eth_set_classes(port, known);
 	else
@@ -127,20 +128,24 @@ static int cx_mlx4_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *
 	return err;
 }
 
-static int cx_mlx4_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
-				   u16 offset, u16 size, u8 *data)
+static int cx_mlx4_eth_get_limits(struct cx_eth_port *port, u32 *mbps)
 {
-	return cx_mlx4_module_read(cx_mlx4_of(port), port->hw->number, i2c_address, page, offset,
-				   size, data);
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+
+	memcpy(mbps, own->limits, sizeof(own->limits));
+	return cx_mlx4_of(port)->caps.ets ? 0 : -EOPNOTSUPP;
 }
 
-static int cx_mlx4_eth_set_link(struct cx_eth_port *port, bool up)
+static int cx_mlx4_eth_set_limits(struct cx_eth_port *port, const u32 *mbps)
 {
-	int err = cx_mlx4_link_set(cx_mlx4_of(port), port->hw->number, up);
+	struct cx_mlx4_eth_port *own = to_cx_mlx4_port(port);
+	int err;
 
-	/* Firmware is known to take filters only for a port that is open. */
-	if (!err && up)
-		cx_mlx4_filters_open(cx_mlx4_of(port), port->hw->number);
+	if (!cx_mlx4_of(port)->caps.ets)
+		return -EOPNOTSUPP;
+	err = cx_mlx4_eth_set_schedule(port, &own->ets, mbps);
+	if (!err)
+		memcpy(own->limits, mbps, sizeof(own->limits));
 	return err;
 }
 
@@ -154,7 +159,6 @@ static int cx_mlx4_eth_port_configure(struct cx_eth_port *port)
 	port->max_mtu = port->hw->eth_mtu;
 	port->max_unicast = clamp(caps->l2_entries[CX_MLX4_MACS] / 2, 1U, CX_MLX4_MAX_UNICAST);
 	port->max_multicast = CX_MLX4_MAX_MULTICAST;
-	port->num_counters = cx_mlx4_eth_num_counters(cx_mlx4_of(port));
 	port->traffic_classes = caps->traffic_classes ?: IEEE_8021QAZ_MAX_TCS;
 	port->checksums = true;
 	u64_to_ether_addr(port->hw->mac, to_cx_mlx4_port(port)->announced_mac);
@@ -230,13 +234,18 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.cqe_read = cx_mlx4_eth_cqe_read,
 	.cq_arm = cx_mlx4_eth_cq_arm,
 
+	.get_link_modes = cx_mlx4_eth_get_link_modes,
+	.set_link_modes = cx_mlx4_eth_set_link_modes,
+	.set_beacon = cx_mlx4_eth_set_beacon,
 	.get_pause = cx_mlx4_eth_get_pause,
 	.set_pause = cx_mlx4_eth_set_pause,
 	.read_module = cx_mlx4_eth_read_module,
-	.counters = cx_mlx4_eth_counters,
-	.read_counters = cx_mlx4_eth_read_counters,
+	.report_counters = cx_mlx4_eth_report_counters,
+	.fill_groups = cx_mlx4_eth_fill_groups,
 	.get_pfc = cx_mlx4_eth_get_pfc,
 	.set_pfc = cx_mlx4_eth_set_pfc,
 	.get_ets = cx_mlx4_eth_get_ets,
 	.set_ets = cx_mlx4_eth_set_ets,
+	.get_limits = cx_mlx4_eth_get_limits,
+	.set_limits = cx_mlx4_eth_set_limits,
 };

@@ -38,6 +38,7 @@ struct cx_mlx4_eth_port {
 
 	struct cx_mlx4_eth_settings settings;
 	struct ieee_ets ets;
+	u32 limits[CX_MLX4_TCS];
 	u8 announced_mac[ETH_ALEN];	/* the one that firmware takes for the host's */
 
 	bool catches[MLX4_NUM_STEERS];	/* whatever matches no rule */
@@ -50,14 +51,21 @@ struct cx_mlx4_eth_port {
 #define cx_mlx4_of(port)		to_cx_mlx4((port)->dev)
 
 /* counters.c */
-extern const char * const cx_mlx4_eth_counters[];
-u32 cx_mlx4_eth_num_counters(const struct cx_mlx4_dev *mdev);
-int cx_mlx4_eth_read_counters(struct cx_eth_port *port, u64 *values);
+int cx_mlx4_eth_report_counters(struct cx_eth_port *port, struct cx_eth_report *report);
+int cx_mlx4_eth_fill_groups(struct cx_eth_port *port, const struct cx_eth_groups *to);
 int cx_mlx4_eth_read_pauses(struct cx_eth_port *port, struct ieee_pfc *pfc);
 
 /* filter.c */
 void cx_mlx4_eth_close_filter(struct cx_eth_port *port);
 int cx_mlx4_eth_set_filter(struct cx_eth_port *port, const struct cx_eth_filter *filter);
+
+/* link.c */
+int cx_mlx4_eth_set_link(struct cx_eth_port *port, bool up);
+int cx_mlx4_eth_get_link_modes(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+int cx_mlx4_eth_set_link_modes(struct cx_eth_port *port, const struct cx_eth_modes *to);
+int cx_mlx4_eth_set_beacon(struct cx_eth_port *port, bool on);
+int cx_mlx4_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page, u16 offset,
+			    u16 size, u8 *data);
 
 /* port.c */
 void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac);

@@ -34,15 +34,16 @@ int cx_mlx5_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 	err = cx_mlx5_pause_query(mdev, port->hw, &now);
 	if (err || now.pfc == priorities)
 		return err;
-	err = cx_mlx5_pfc_set(mdev, port->hw, priorities);
+	err = cx_mlx5_eth_refit_buffers(port, port->netdev->mtu,
+					&(struct cx_mlx5_pause){ .pfc = priorities });
 	if (err)
 		return err;
-
-	/* The change takes effect when the link next comes up. */
-	cx_mlx5_link_set(mdev, port->hw, false);
-	cx_mlx5_link_set(mdev, port->hw, port->running);
-	cx_forget_link(port->dev, port->hw->number);
-	return 0;
+	err = cx_mlx5_pfc_set(mdev, port->hw, priorities);
+	if (err)
+		cx_mlx5_eth_refit_buffers(port, port->netdev->mtu, &now);
+	else
+		cx_mlx5_eth_retrain(port);
+	return err;
 }
 
 static bool cx_mlx5_eth_has_ets(const struct cx_eth_port *port)
@@ -130,4 +131,44 @@ int cx_mlx5_eth_set_dscp(struct cx_eth_port *port, const u8 *priorities)
 	if (!cx_mlx5_eth_owns_port(port))
 		return -EOPNOTSUPP;
 	return cx_mlx5_dscp_set(cx_mlx5_of(port), port->hw, priorities);
+}
+
+int cx_mlx5_eth_get_limits(struct cx_eth_port *port, u32 *mbps)
+{
+	if (!cx_mlx5_eth_has_ets(port))
+		return -EOPNOTSUPP;
+	return cx_mlx5_limits_query(cx_mlx5_of(port), port->traffic_classes, mbps);
+}
+
+int cx_mlx5_eth_set_limits(struct cx_eth_port *port, const u32 *mbps)
+{
+	if (!cx_mlx5_eth_has_ets(port))
+		return -EOPNOTSUPP;
+	return cx_mlx5_limits_set(cx_mlx5_of(port), port->hw, port->traffic_classes, mbps);
+}
+
+static bool cx_mlx5_eth_has_dcbx(const struct cx_eth_port *port)
+{
+	return cx_mlx5_eth_owns_port(port) && MLX5_CAP_GEN(cx_mlx5_of(port), dcbx);
+}
+
+bool cx_mlx5_eth_runs_dcbx(struct cx_eth_port *port)
+{
+	bool host = true;
+
+	if (cx_mlx5_eth_has_dcbx(port))
+		cx_mlx5_dcbx_query(cx_mlx5_of(port), port->hw, &host);
+	return !host;
+}
+
+int cx_mlx5_eth_set_dcbx(struct cx_eth_port *port, bool host)
+{
+	int err;
+
+	if (!cx_mlx5_eth_has_dcbx(port))
+		return -EOPNOTSUPP;
+	err = cx_mlx5_dcbx_set(cx_mlx5_of(port), port->hw, host);
+	if (!err)
+		port->firmware_dcbx = !host;
+	return err;
 }

@@ -85,7 +85,8 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 
 	base->checksums = MLX5_CAP_ETH(mdev, csum_cap);
 	base->max_mtu = cx_mlx5_eth_max_mtu(base);
-	base->num_counters = cx_mlx5_eth_num_counters(base);
+	base->firmware_dcbx = cx_mlx5_eth_runs_dcbx(base);
+	port->features = cx_mlx5_eth_owns_port(base) ? cx_mlx5_port_features(mdev) : 0;
 	base->traffic_classes = min_t(u8, MLX5_CAP_GEN(mdev, max_tc) ?: U8_MAX,
 				      IEEE_8021QAZ_MAX_TCS);
 	cx_mlx5_eth_filter_limits(base);
@@ -97,7 +98,12 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 	err = cx_mlx5_end_mkey_query(mdev, &base->end_lkey);
 	if (err)
 		return err;
-	return cx_mlx5_eth_create_objects(port);
+	err = cx_mlx5_eth_create_objects(port);
+	/* The port works without this counter. */
+	if (!err && MLX5_CAP_GEN(mdev, max_qp_cnt) &&
+	    cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, 0, &port->q_counter))
+		port->q_counter = 0;
+	return err;
 }
 
 static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
@@ -105,6 +111,8 @@ static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
 	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 
+	if (port->q_counter)
+		cx_mlx5_destroy(mdev, CX_MLX5_Q_COUNTER, 0, port->q_counter);
 	cx_mlx5_destroy(mdev, CX_MLX5_MKEY, 0, cx_mlx5_mkey_index(base->lkey));
 	cx_mlx5_destroy(mdev, CX_MLX5_TIS, 0, port->tis);
 	cx_mlx5_destroy(mdev, CX_MLX5_TRANSPORT_DOMAIN, 0, port->domain);
@@ -137,15 +145,24 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.cq_arm = cx_mlx5_eth_cq_arm,
 
 	.get_link_modes = cx_mlx5_eth_get_link_modes,
+	.set_link_modes = cx_mlx5_eth_set_link_modes,
+	.get_fec = cx_mlx5_eth_get_fec,
+	.set_fec = cx_mlx5_eth_set_fec,
+	.set_beacon = cx_mlx5_eth_set_beacon,
 	.get_pause = cx_mlx5_eth_get_pause,
 	.set_pause = cx_mlx5_eth_set_pause,
 	.read_module = cx_mlx5_eth_read_module,
-	.counters = cx_mlx5_eth_counters,
-	.read_counters = cx_mlx5_eth_read_counters,
+	.report_counters = cx_mlx5_eth_report_counters,
+	.fill_groups = cx_mlx5_eth_fill_groups,
 
 	.get_pfc = cx_mlx5_eth_get_pfc,
 	.set_pfc = cx_mlx5_eth_set_pfc,
 	.get_ets = cx_mlx5_eth_get_ets,
 	.set_ets = cx_mlx5_eth_set_ets,
 	.set_dscp = cx_mlx5_eth_set_dscp,
+	.get_limits = cx_mlx5_eth_get_limits,
+	.set_limits = cx_mlx5_eth_set_limits,
+	.get_buffers = cx_mlx5_eth_get_buffers,
+	.set_buffers = cx_mlx5_eth_set_buffers,
+	.set_dcbx = cx_mlx5_eth_set_dcbx,
 };

@@ -46,6 +46,11 @@ struct cx_mlx5_eth_port {
 	u16 register_offset;		/* of the next doorbell */
 	struct cx_mlx5_eth_filter filter;
 
+	u32 q_counter;			/* for the receive queues; 0 if there is none */
+	u32 features;			/* enum cx_mlx5_port_feature; none if the port is not ours */
+	bool sizes_buffers;		/* in firmware's place */
+	struct dcbnl_buffer buffers;
+
 	/* What firmware's settings cannot tell of how they came about. */
 	u8 selection[IEEE_8021QAZ_MAX_TCS];	/* IEEE_8021QAZ_TSA_* */
 	unsigned long shareless;		/* ETS classes with a share of 0 */
@@ -62,6 +67,11 @@ static inline struct cx_mlx5_dev *cx_mlx5_of(const struct cx_eth_port *port)
 static inline bool cx_mlx5_eth_owns_port(const struct cx_eth_port *port)
 {
 	return MLX5_CAP_GEN(cx_mlx5_of(port), vport_group_manager);
+}
+
+static inline bool cx_mlx5_eth_has(const struct cx_eth_port *port, enum cx_mlx5_port_feature feature)
+{
+	return to_cx_mlx5_port(port)->features & feature;
 }
 
 /* queues.c */
@@ -90,6 +100,11 @@ u32 cx_mlx5_eth_max_mtu(const struct cx_eth_port *port);
 int cx_mlx5_eth_set_mtu(struct cx_eth_port *port, u32 mtu);
 int cx_mlx5_eth_set_link(struct cx_eth_port *port, bool up);
 int cx_mlx5_eth_get_link_modes(struct cx_eth_port *port, struct ethtool_link_ksettings *out);
+int cx_mlx5_eth_set_link_modes(struct cx_eth_port *port, const struct cx_eth_modes *to);
+int cx_mlx5_eth_get_fec(struct cx_eth_port *port, struct ethtool_fecparam *out);
+int cx_mlx5_eth_set_fec(struct cx_eth_port *port, u32 fec);
+int cx_mlx5_eth_set_beacon(struct cx_eth_port *port, bool on);
+void cx_mlx5_eth_retrain(struct cx_eth_port *port);
 int cx_mlx5_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx);
 int cx_mlx5_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
 int cx_mlx5_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page,
@@ -101,11 +116,19 @@ int cx_mlx5_eth_set_pfc(struct cx_eth_port *port, u8 priorities);
 int cx_mlx5_eth_get_ets(struct cx_eth_port *port, struct ieee_ets *ets);
 int cx_mlx5_eth_set_ets(struct cx_eth_port *port, const struct ieee_ets *ets);
 int cx_mlx5_eth_set_dscp(struct cx_eth_port *port, const u8 *priorities);
+int cx_mlx5_eth_get_limits(struct cx_eth_port *port, u32 *mbps);
+int cx_mlx5_eth_set_limits(struct cx_eth_port *port, const u32 *mbps);
+bool cx_mlx5_eth_runs_dcbx(struct cx_eth_port *port);
+int cx_mlx5_eth_set_dcbx(struct cx_eth_port *port, bool host);
+
+/* buffer.c. Without @pause, a refit goes by how the port pauses now. */
+int cx_mlx5_eth_get_buffers(struct cx_eth_port *port, struct dcbnl_buffer *buffers);
+int cx_mlx5_eth_set_buffers(struct cx_eth_port *port, const struct dcbnl_buffer *buffers);
+int cx_mlx5_eth_refit_buffers(struct cx_eth_port *port, u32 mtu, const struct cx_mlx5_pause *pause);
 
 /* counters.c */
-extern const char * const cx_mlx5_eth_counters[];
-u32 cx_mlx5_eth_num_counters(const struct cx_eth_port *port);
-int cx_mlx5_eth_read_counters(struct cx_eth_port *port, u64 *values);
+int cx_mlx5_eth_report_counters(struct cx_eth_port *port, struct cx_eth_report *report);
+int cx_mlx5_eth_fill_groups(struct cx_eth_port *port, const struct cx_eth_groups *to);
 int cx_mlx5_eth_read_pauses(struct cx_eth_port *port, u8 priority, u64 *sent, u64 *received);
 
 #endif

@@ -44,7 +44,11 @@ int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue)
 		.entries = queue->entries,
 		.shift = queue->shift,
 	};
-	const struct cx_mlx5_rq_attr rq = { .wq = wq, .cq = queue->cq.obj.number };
+	const struct cx_mlx5_rq_attr rq = {
+		.wq = wq,
+		.cq = queue->cq.obj.number,
+		.q_counter = port->q_counter,
+	};
 	const struct cx_mlx5_sq_attr sq = {
 		.wq = wq,
 		.cq = queue->cq.obj.number,
