@@ -80,10 +80,11 @@ class Scene:
     def make_srq(self, number, **fields):
         self.srq_ring, mtt = self.hca.buffer()
         record = self.hca.allocate()
-        self.hca.put(self.srq_ring, 16 * (bytes(16) + self.data(PAGE)))
-        self.hca.put(record, struct.pack(">I", 0x7fff))
+        self.hca.put(self.srq_ring, 16 * (bytes(16) + pack("data", key=0x100)))
         self.hca.run("SW2HW_SRQ", number, self.hca.srq_context(
             srqn=number, mtt_offset=mtt, doorbell_record=record, **fields))
+        self.hca.put(self.srq_ring, 16 * (bytes(16) + self.data(PAGE)))
+        self.hca.put(record, struct.pack(">I", 0x7fff))
 
     def set_addresses(self):
         self.hca.run("CONFIG_DEV", data=pack("config_dev", update_flags=8,
@@ -225,7 +226,8 @@ def send_mads(scene, qp):
 
 
 MODIFIERS = {"CONFIG_DEV": [0, 1], "MODIFY_CQ": [0, 1], "WRITE_MCG": [0, 1],
-             "DIAG_RPRT": [2], "MOD_STAT_CFG": [2], "MAD_DEMUX": [0, 1, 2]}
+             "DIAG_RPRT": [2], "MOD_STAT_CFG": [2], "MAD_DEMUX": [0, 1, 2],
+             "GET_OP_REQ": [0, 1]}
 KINDS = {"EQ": EQ, "CQ": CQ, "SRQ": SRQ, "MPT": MPT, "QP": QP}
 
 
