@@ -72,7 +72,7 @@ class Scene(Bench):
         self.numbers = {
             "cqn": self.cq, "eq_number": self.eq, "mkey_index": self.key >> 8,
             "rmpn": self.rmp, "xrc_srqn": self.xrc_srq, "pd": self.pd,
-            "uar": self.uar}
+            "uar": self.uar, "counter_set_id": hca.create("ALLOC_Q_COUNTER")}
         if ethernet:
             self.make_nic()
 
