@@ -30,9 +30,9 @@ connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \
 	ucontext.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
-connectx_eth-y := $(addprefix eth/, channel.o ethtool.o main.o netdev.o queue.o rx.o \
-	settings.o tx.o)
-connectx_eth-y += eth/ethtool_link.o eth/ethtool_stats.o
+connectx_eth-y := $(addprefix eth/, channel.o config.o ethtool.o ethtool_link.o \
+	ethtool_queues.o ethtool_stats.o filter.o main.o moderation.o netdev.o queue.o \
+	rx.o settings.o stats.o tx.o)
 connectx_eth-$(CONFIG_DCB) += eth/dcb.o
 
 obj-$(CONFIG_CONNECTX_KUNIT_TEST) += tests/

@@ -10,7 +10,7 @@ from pathlib import Path
 from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
 
-from . import datapath, report, scale, startup, verbs
+from . import datapath, ethernet, report, scale, startup, verbs
 from .figures import Figure
 from .session import Session
 
@@ -27,6 +27,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "perftest": datapath.perftest,
     "scale": scale.scale,
     "throughput": datapath.throughput,
+    "tcp": ethernet.tcp,
+    "port": ethernet.port_memory,
 }
 DEFAULT_CARDS = ["cx5-ib", "cx3-ib"]
 MAX_ROUNDS = 100

@@ -46,8 +46,11 @@ class Cost:
 
 
 class Rig:
-    def __init__(self, cluster: Cluster, drivers: Sequence[str]):
-        self.guest, self.emulator = cluster.guests[0], cluster.emulator
+    def __init__(self, cluster: Cluster, drivers: Sequence[str],
+                 node: int = 0):
+        self.guest, self.emulator = cluster.guests[node], cluster.emulator
+        self._first_card = sum(len(guest.node.cards)
+                               for guest in cluster.guests[:node])
         self.family: str = self.status(0)["family"]
         self.guest.run("echo 0 >/sys/bus/pci/drivers_autoprobe")
         for driver in drivers:
@@ -56,7 +59,8 @@ class Rig:
         self._requests = 0
 
     def status(self, card: int) -> Any:
-        return self.emulator.control("status")["cards"][card]
+        cards = self.emulator.control("status")["cards"]
+        return cards[self._first_card + card]
 
     def ask(self, work: str, subject: str, card: int, count: int = 1,
             threads: int = 1, size: int = 4096) -> None:

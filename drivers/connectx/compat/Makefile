@@ -45,3 +45,18 @@ cx-ethtool = $(eval cx-ethtool := \
 	$(call cx-probe,linux/ethtool.h,\
 		struct ethtool_link_ext_stats stats = {};,CX_HAVE_LINK_EXT_STATS))$(cx-ethtool)
 CFLAGS_eth/ethtool.o += $(cx-ethtool)
+
+cx-rss = $(eval cx-rss := \
+	$(call cx-probe,linux/ethtool.h,struct ethtool_rxfh_param rxfh = {};,CX_HAVE_RXFH_PARAM) \
+	$(call cx-probe,linux/ethtool.h,\
+		struct ethtool_ops ops = { .get_rx_ring_count = 0 };,CX_HAVE_RX_RING_COUNT))$(cx-rss)
+CFLAGS_eth/ethtool.o += $(cx-rss)
+
+cx-stat-ops = $(eval cx-stat-ops := $(call cx-probe,linux/netdevice.h,\
+	struct net_device netdev = { .stat_ops = 0 };,CX_HAVE_STAT_OPS))$(cx-stat-ops)
+CFLAGS_eth/stats.o = $(cx-stat-ops)
+
+# In a variable, so that make does not split it at the comma.
+cx-dim-by-pointer := void net_dim(struct dim *, const struct dim_sample *);
+cx-dim = $(eval cx-dim := $(call cx-probe,linux/dim.h,$(cx-dim-by-pointer),CX_HAVE_DIM_SAMPLE_POINTER))$(cx-dim)
+CFLAGS_eth/moderation.o = $(cx-dim)

@@ -27,4 +27,35 @@ static inline void cx_compat_link_stats(struct net_device *netdev,
 #define CX_ETHTOOL_LINK_STATS
 #endif
 
+/* Newer kernels pass one structure. The core refuses its other members by itself. */
+#ifdef CX_HAVE_RXFH_PARAM
+static inline int cx_compat_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh)
+{
+	return cx_eth_get_rxfh(netdev, rxfh->indir, rxfh->key, &rxfh->hfunc);
+}
+
+static inline int cx_compat_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh,
+				     struct netlink_ext_ack *extack)
+{
+	return cx_eth_set_rxfh(netdev, rxfh->indir, rxfh->key, rxfh->hfunc);
+}
+#else
+#define cx_compat_get_rxfh	cx_eth_get_rxfh
+#define cx_compat_set_rxfh	cx_eth_set_rxfh
+#endif
+
+/* Older kernels ask for the number of receive rings among the flow rules. */
+#ifdef CX_HAVE_RX_RING_COUNT
+#define CX_ETHTOOL_RX_RING_COUNT	.get_rx_ring_count = cx_eth_get_rx_ring_count,
+#else
+static inline int cx_compat_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *nfc,
+				      u32 *rules)
+{
+	nfc->data = cx_eth_get_rx_ring_count(netdev);
+	return nfc->cmd == ETHTOOL_GRXRINGS ? 0 : -EOPNOTSUPP;
+}
+
+#define CX_ETHTOOL_RX_RING_COUNT	.get_rxnfc = cx_compat_get_rxnfc,
+#endif
+
 #endif

@@ -13,4 +13,15 @@
 #define CX_NDO_DEVLINK_PORT(getter)	.ndo_get_devlink_port = getter,
 #endif
 
+/* Older kernels share out a pool's pages only on request. */
+#ifndef PP_FLAG_PAGE_FRAG
+#define PP_FLAG_PAGE_FRAG	0
+#endif
+
+#ifdef CX_HAVE_DIM_SAMPLE_POINTER
+#define cx_net_dim(dim, sample)	net_dim(dim, sample)
+#else
+#define cx_net_dim(dim, sample)	net_dim(dim, *(sample))
+#endif
+
 #endif

@@ -80,7 +80,7 @@ static struct cx_eq *cx_comp_eq_open(struct cx_dev *dev, unsigned int comp_vecto
 	/* Later, the administrator may have chosen. */
 	if (eq->vector && !cx_vector_has_eq(dev, eq->vector)) {
 		cpu = cpumask_local_spread(comp_vector, dev_to_node(&dev->pdev->dev));
-		irq_set_affinity(pci_irq_vector(dev->pdev, eq->vector), cpumask_of(cpu));
+		irq_set_affinity_and_hint(pci_irq_vector(dev->pdev, eq->vector), cpumask_of(cpu));
 	}
 	list_add_tail(&eq->node, &cx_start(dev)->comp_eqs);
 	return eq;

@@ -171,10 +171,14 @@ static void cx_eq_detach(struct cx_eq *eq)
 	guard(mutex)(&cx_start(eq->dev)->eqs_lock);
 	list_del(&eq->open);
 	list_del_rcu(&eq->on_vector);
-	if (list_empty(&vector->eqs))
-		free_irq(irq, vector);
-	else
+	if (!list_empty(&vector->eqs)) {
 		synchronize_irq(irq);
+		return;
+	}
+	/* A shared pin never gets a hint of ours. */
+	if (eq->vector)
+		irq_update_affinity_hint(irq, NULL);
+	free_irq(irq, vector);
 }
 
 static void cx_eq_destroy(struct cx_eq *eq)

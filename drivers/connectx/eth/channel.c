@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A port's channel: a send queue, a receive queue, and one NAPI for both. */
+/* A port's channels, and the set of queues that they poll. */
 #include "eth/netdev.h"
 
 #define ARM_SN_SHIFT	28
+#define DRAIN_MS	200
 
-static void cx_eth_arm(struct cx_eth_port *port, struct cx_eth_cq *cq)
+static void cx_eth_arm(struct cx_eth_queue *queue)
 {
+	struct cx_eth_port *port = queue->port;
+	struct cx_eth_cq *cq = &queue->cq;
+
+	cx_eth_moderation_sample(queue);
 	port->family->cq_arm(port, cq, (READ_ONCE(cq->arm_sn) & 3) << ARM_SN_SHIFT,
 			     cq->head & CX_CQ_INDEX_MASK);
 }
 
-int cx_eth_poll(struct napi_struct *napi, int budget)
+static int cx_eth_poll(struct napi_struct *napi, int budget)
 {
-	struct cx_eth_port *port = container_of(napi, struct cx_eth_port, napi);
-	struct cx_eth_queue *sq = port->sq, *rq = port->rq;
+	struct cx_eth_channel *channel = container_of(napi, struct cx_eth_channel, napi);
+	struct cx_eth_queue *sq = channel->queue[CX_ETH_TX], *rq = channel->queue[CX_ETH_RX];
 	int received;
 
 	cx_eth_sq_poll(sq, budget);
@@ -27,85 +32,130 @@ int cx_eth_poll(struct napi_struct *napi, int budget)
 
 	/* The card raises an event at once for entries beyond the index. */
 	if (napi_complete_done(napi, received)) {
-		cx_eth_arm(port, &sq->cq);
-		cx_eth_arm(port, &rq->cq);
+		cx_eth_arm(sq);
+		cx_eth_arm(rq);
 	}
 	return received;
 }
 
-/* The first poll arms both CQs. */
-static void cx_eth_start_polling(struct cx_eth_port *port)
+/* Puts port->queues to work. The first poll arms the CQs. */
+void cx_eth_channels_start(struct cx_eth_port *port)
 {
-	napi_enable(&port->napi);
-	local_bh_disable();
-	napi_schedule(&port->napi);
-	local_bh_enable();
+	struct cx_eth_queues *set = port->queues;
+	struct cx_eth_channel *channel;
+
+	lockdep_assert_held(&port->lock);
+	WRITE_ONCE(set->sending, true);
+	cx_eth_for_each_channel(port, set, channel) {
+		struct cx_eth_queue *sq = set->queue[channel->index][CX_ETH_TX];
+
+		/* An earlier queue may have taken frames with it. */
+		if (sq->head == sq->tail)
+			netdev_tx_reset_queue(sq->tx.txq);
+		memcpy(channel->queue, set->queue[channel->index], sizeof(channel->queue));
+		napi_enable(&channel->napi);
+		local_bh_disable();
+		napi_schedule(&channel->napi);
+		local_bh_enable();
+	}
+	netif_tx_wake_all_queues(port->netdev);
 }
 
-static void cx_eth_stop_polling(struct cx_eth_port *port)
+static bool cx_eth_all_sent(const struct cx_eth_queues *set)
 {
-	napi_disable(&port->napi);
+	for (u32 i = 0; i < set->config.channels; i++)
+		if (READ_ONCE(set->queue[i][CX_ETH_TX]->tail) != set->queue[i][CX_ETH_TX]->head)
+			return false;
+	return true;
+}
+
+/* With @drain, frames that the card already has get a moment to leave. */
+void cx_eth_channels_stop(struct cx_eth_port *port, bool drain)
+{
+	struct cx_eth_queues *set = port->queues;
+	struct net_device *netdev = port->netdev;
+	struct cx_eth_channel *channel;
+
+	lockdep_assert_held(&port->lock);
+	/* In this order, so that a last poll cannot wake a queue again. */
+	WRITE_ONCE(set->sending, false);
+	synchronize_net();
+	/* To the watchdog, an idle queue that stops would look long stuck. */
+	for (unsigned int i = 0; i < netdev->num_tx_queues; i++)
+		txq_trans_cond_update(netdev_get_tx_queue(netdev, i));
+	netif_tx_disable(netdev);
+	if (drain)
+		cx_poll(port->dev, cx_eth_all_sent(set), 100, DRAIN_MS);
+
+	cx_eth_for_each_channel(port, set, channel)
+		napi_disable(&channel->napi);
 	/* A poll arms the CQs after it has let go of the NAPI. */
 	synchronize_net();
 }
 
-int cx_eth_channel_open(struct cx_eth_port *port, u32 mtu)
+/* Of a set that no channel polls and no steering leads to. It may be partly made. */
+void cx_eth_queues_close(struct cx_eth_queues *set)
 {
-	int err;
-
-	lockdep_assert_held(&port->lock);
-	port->sq = cx_eth_sq_open(port);
-	if (IS_ERR(port->sq))
-		return PTR_ERR(port->sq);
-	port->rq = cx_eth_rq_open(port, mtu);
-	err = PTR_ERR_OR_ZERO(port->rq);
-	if (err)
-		goto close_sq;
-	err = port->family->steering_open(port);
-	if (err)
-		goto close_rq;
-
-	WRITE_ONCE(port->running, true);
-	cx_eth_start_polling(port);
-	netif_tx_wake_all_queues(port->netdev);
-	return 0;
-
-close_rq:
-	cx_eth_rq_close(port->rq);
-close_sq:
-	cx_eth_sq_close(port->sq);
-	return err;
+	for (u32 i = set->config.channels; i--;) {
+		if (set->queue[i][CX_ETH_RX])
+			cx_eth_rq_close(set->queue[i][CX_ETH_RX]);
+		if (set->queue[i][CX_ETH_TX])
+			cx_eth_sq_close(set->queue[i][CX_ETH_TX]);
+	}
+	kfree(set);
 }
 
-void cx_eth_channel_close(struct cx_eth_port *port)
+struct cx_eth_queues *cx_eth_queues_open(struct cx_eth_port *port,
+					 const struct cx_eth_config *config)
 {
+	struct cx_eth_channel *channel;
+	struct cx_eth_queue *queue;
+	struct cx_eth_queues *set;
+
 	lockdep_assert_held(&port->lock);
-	if (!port->running)
+	set = kzalloc(struct_size(set, queue, config->channels), GFP_KERNEL);
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	set->config = *config;
+
+	cx_eth_for_each_channel(port, set, channel) {
+		queue = cx_eth_sq_open(set, channel);
+		if (IS_ERR(queue))
+			goto close;
+		set->queue[channel->index][CX_ETH_TX] = queue;
+		queue = cx_eth_rq_open(set, channel);
+		if (IS_ERR(queue))
+			goto close;
+		set->queue[channel->index][CX_ETH_RX] = queue;
+	}
+	return set;
+
+close:
+	cx_eth_queues_close(set);
+	return ERR_CAST(queue);
+}
+
+int cx_eth_channels_alloc(struct cx_eth_port *port)
+{
+	struct net_device *netdev = port->netdev;
+
+	port->channels = kvcalloc(netdev->num_tx_queues, sizeof(*port->channels), GFP_KERNEL);
+	if (!port->channels)
+		return -ENOMEM;
+	for (u32 i = 0; i < netdev->num_tx_queues; i++) {
+		port->channels[i].index = i;
+		netif_napi_add(netdev, &port->channels[i].napi, cx_eth_poll);
+	}
+	return 0;
+}
+
+void cx_eth_channels_free(struct cx_eth_port *port)
+{
+	if (!port->channels)
 		return;
-
-	/* In this order, so that a last poll cannot wake the queue again. */
-	WRITE_ONCE(port->running, false);
-	cx_eth_stop_polling(port);
-	/* To the watchdog, an idle queue that stops would look long stuck. */
-	netif_trans_update(port->netdev);
-	netif_tx_disable(port->netdev);
-
-	port->family->steering_close(port);
-	cx_eth_rq_close(port->rq);
-	cx_eth_sq_close(port->sq);
-}
-
-/* Exchanges the channel's receive queue with *@rq. The filter must then be set again. */
-int cx_eth_channel_swap_rq(struct cx_eth_port *port, struct cx_eth_queue **rq)
-{
-	int err;
-
-	lockdep_assert_held(&port->lock);
-	err = port->family->steering_move(port, *rq);
-	if (err)
-		return err;
-	cx_eth_stop_polling(port);
-	swap(port->rq, *rq);
-	cx_eth_start_polling(port);
-	return 0;
+	for (u32 i = 0; i < port->netdev->num_tx_queues; i++)
+		__netif_napi_del(&port->channels[i].napi);
+	/* One grace period serves for them all. */
+	synchronize_net();
+	kvfree(port->channels);
 }

@@ -3,6 +3,7 @@
 #ifndef CX_ETH_H
 #define CX_ETH_H
 
+#include <linux/dim.h>
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
 #include <linux/netdevice.h>
@@ -19,11 +20,15 @@
  * DOC: Ethernet
  *
  * RoCE needs a netdev on each port, for its addresses and to find its peers,
- * but its packets do not pass through that netdev's queues. So ``connectx_eth``
- * is plain: one queue each way, checksum offload, and VLAN tags left in the
- * frame. The common half owns the netdev, both rings and their buffers, NAPI,
- * the address lists, ethtool and DCB. A family supplies the commands, the send
- * WQE and the CQE, through ``struct cx_eth_family``.
+ * but its packets do not pass through that netdev's queues. The common half owns
+ * the netdev, the rings and their buffers, NAPI, the address lists, ethtool and
+ * DCB. A family supplies the queues' objects, steering, the send WQE and the CQE,
+ * through ``struct cx_eth_family``.
+ *
+ * A netdev has a channel for each CPU: one NAPI for a send and a receive queue.
+ * The queues exist only while the netdev is up, as one set that is made from a
+ * ``struct cx_eth_config``. A change of that makes a whole new set and steers
+ * frames to it before the old one goes, so a failure leaves the old one running.
  *
  * A netdev outlasts firmware. While the function is down it is detached and has
  * no carrier, and afterwards the card is given its settings again.
@@ -32,24 +37,52 @@
 #define CX_ETH_BLOCK		64	/* bytes in an entry of the send ring */
 #define CX_ETH_MAX_BLOCKS	8	/* that one frame may take */
 #define CX_ETH_MAX_SEGS		18	/* in a frame's gather list */
-#define CX_ETH_MAX_INLINE	128
+#define CX_ETH_MAX_INLINE	128	/* bytes of headers in a WQE, without a VLAN tag */
+#define CX_ETH_MAX_CHANNELS	128
+#define CX_ETH_RSS_KEY		40	/* bytes */
+#define CX_ETH_RSS_ENTRIES	256
 #define CX_ETH_DSCPS		64
+
+enum cx_eth_way { CX_ETH_RX, CX_ETH_TX, CX_ETH_WAYS };
+
+/* All that a set of queues is made from. */
+struct cx_eth_config {
+	u32 channels;
+	u32 mtu;
+	u32 entries[CX_ETH_WAYS];	/* of each ring; a power of 2 */
+	bool strip_vlan;
+	u8 rss_key[CX_ETH_RSS_KEY];	/* for a Toeplitz hash */
+	u8 rss_table[CX_ETH_RSS_ENTRIES];	/* the channel, by the hash's low bits */
+};
+
+struct cx_eth_moderation {
+	bool adaptive;			/* in place of the next two */
+	u16 usecs;
+	u16 frames;
+};
 
 struct cx_eth_cq {
 	struct cx_object obj;
 	struct cx_buf buf;		/* entries of caps.cqe_size */
 	struct cx_db db;		/* the consumer index, and the arming word */
-	u32 entries;
 	u32 head;
 	u32 arm_sn;			/* the events so far; starts at 0 */
 };
 
+/* A piece of a frame, mapped for the card to read. */
+struct cx_eth_mapping {
+	u64 dma;
+	u32 size;
+} __packed __aligned(4);
+
 /*
- * A send or receive queue, with its CQ. Each family's queue starts with this.
- * @head and @tail count entries, of which there are a power of two.
+ * A send or receive queue, with a CQ of as many entries. Each family's queue starts
+ * with this. @head and @tail count entries, of which there are a power of two.
  */
 struct cx_eth_queue {
 	struct cx_eth_port *port;
+	struct cx_eth_queues *set;
+	struct cx_eth_channel *channel;
 	struct cx_buf buf;
 	struct cx_db db;		/* receiving: rec[0] is kept at (u16)head */
 	struct cx_eth_cq cq;
@@ -64,26 +97,47 @@ struct cx_eth_queue {
 	/* The common half's own. */
 	union {
 		struct {
-			struct cx_eth_sent *sent;
-			u32 frames_posted;
-			u32 frames_done;
+			struct netdev_queue *txq;
+			struct cx_eth_sent *sent;	/* by a frame's first block */
+			struct cx_eth_mapping *mappings;
+			u32 mapped;
+			u32 unmapped;
 			u32 last_wqe;
 			bool doorbell_due;	/* for @last_wqe */
 		} tx;
 		struct {
 			struct page_pool *pool;
-			struct page **pages;
-			u32 frags;		/* pages for each entry */
+			struct cx_eth_buffer *buffers;
+			u32 buffer_size;
+			u32 frags;		/* buffers for each entry */
 		} rx;
 	};
+	struct dim dim;
 };
 
-struct cx_eth_stats {
-	u64 packets;
-	u64 bytes;
-	u64 errors;
-	u64 dropped;
+/* Queues are made in the order of their channels, and destroyed in reverse. */
+struct cx_eth_queues {
+	struct cx_eth_config config;
+	bool sending;			/* a completion may wake the stack's queue */
+	struct cx_eth_queue *queue[][CX_ETH_WAYS];
 };
+
+/* The driver is for 64-bit kernels, where these need no sequence count. */
+struct cx_eth_stats {
+	u64_stats_t packets;
+	u64_stats_t bytes;
+	u64_stats_t errors;
+	u64_stats_t dropped;
+	u64_stats_t tso_packets;	/* before they were cut */
+};
+
+/* It lasts as long as the netdev, and so do its counts. */
+struct cx_eth_channel {
+	struct napi_struct napi;
+	struct cx_eth_queue *queue[CX_ETH_WAYS];	/* while @napi is enabled */
+	struct cx_eth_stats stats[CX_ETH_WAYS];
+	u32 index;
+} ____cacheline_aligned_in_smp;
 
 /* What the link may be. Without @autoneg, they all have one speed. */
 struct cx_eth_modes {
@@ -117,9 +171,8 @@ struct cx_eth_port {
 	struct cx_dev *dev;
 	const struct cx_eth_family *family;
 	struct cx_port *hw;		/* NULL unless started; changes under RTNL too */
-	bool running;			/* it has the next two */
-	struct cx_eth_queue *sq;
-	struct cx_eth_queue *rq;
+	bool running;			/* it has @queues */
+	struct cx_eth_queues *queues;
 
 	/* The family's start() sets these. */
 	u32 lkey;			/* for all of bus address space */
@@ -130,14 +183,18 @@ struct cx_eth_port {
 	u8 traffic_classes;		/* for ETS */
 	bool firmware_dcbx;		/* its agent runs; set_dcbx() changes this too */
 	bool checksums;			/* of TCP and UDP over IPv4 and IPv6 */
+	bool segments;			/* TSO */
+	bool strips_vlan;
+	u32 max_channels;
+	u32 rss_entries;		/* the first so many of config.rss_table count */
 
 	/* The rest is the common half's own. */
 	struct mutex lock;		/* held around each hook that may sleep */
 	bool up;			/* the administrator wants it running */
 	struct cx_eth_settings settings;	/* under RTNL */
-	struct cx_eth_stats tx_stats;
-	struct cx_eth_stats rx_stats;
-	struct napi_struct napi;
+	struct cx_eth_config config;	/* these two change under RTNL too */
+	struct cx_eth_moderation moderation[CX_ETH_WAYS];
+	struct cx_eth_channel *channels;	/* netdev->num_tx_queues of them */
 	struct cx_listener listener;
 	struct delayed_work work;
 	unsigned long tasks;		/* enum cx_eth_task bits */
@@ -153,13 +210,16 @@ struct cx_eth_filter {
 	bool all_multicast;		/* also set if @promiscuous is */
 };
 
-/* A frame of at least ETH_ZLEN bytes: @inlined of skb->data, and then @segs. */
+/*
+ * A frame of at least ETH_ZLEN bytes: @inlined of skb->data, and then @num_segs
+ * pieces, which cx_eth_seg() gives. The card is to insert any tag that @skb has.
+ */
 struct cx_eth_frame {
 	struct sk_buff *skb;
 	u32 inlined;
 	u32 num_segs;
+	u16 mss;			/* for TSO, and then just the headers are inlined */
 	bool checksum;			/* the card is to fill in IP's and L4's */
-	struct cx_data_seg segs[CX_ETH_MAX_SEGS];
 };
 
 /* What a CQE says. It starts zeroed. */
@@ -167,7 +227,11 @@ struct cx_eth_done {
 	bool failed;			/* for @syndrome */
 	bool bad_frame;
 	bool checksum_ok;		/* both IP's and L4's */
+	bool tagged;
 	u8 syndrome;
+	u8 hash_type;			/* enum pkt_hash_types */
+	u16 tag;
+	u32 hash;
 	u32 length;			/* received, without the FCS */
 };
 
@@ -201,7 +265,9 @@ struct cx_eth_family {
 	size_t port_size;		/* starts with struct cx_eth_port */
 	size_t queue_size;		/* starts with struct cx_eth_queue */
 	u32 rx_offset;			/* 0 or CX_ETH_BLOCK: a receive queue's offset */
-	u32 tx_spare;			/* blocks that must stay unused: up to 1024 */
+	u32 tx_spare;			/* blocks that must stay unused: up to 48 */
+	const char *tso_counter;	/* Linux's name for it in ethtool -S */
+	bool rss_is_even;		/* over the first 2^n channels; it has no table */
 	u8 cqe_owner_mask;		/* in a CQE's last byte before caps.entry_pad */
 	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
 
@@ -212,24 +278,26 @@ struct cx_eth_family {
 	/*
 	 * cq_create() sets cq.obj.number, and may set cq.arm_sn. wq_create() finds
 	 * a receive ring full and its record set, and a send ring zeroed. It sets
-	 * the queue's number, and leaves it ready for work.
+	 * the queue's number, and leaves it ready for work. cq_moderate() may be
+	 * called without the port's lock.
 	 */
 	int (*cq_create)(struct cx_eth_queue *queue);
 	void (*cq_destroy)(struct cx_eth_queue *queue);
+	int (*cq_moderate)(struct cx_eth_queue *queue, u16 frames, u16 usecs);
 	int (*wq_create)(struct cx_eth_queue *queue);
 	void (*wq_destroy)(struct cx_eth_queue *queue);
 
 	/*
 	 * Bringing the netdev up sets the MTU, makes the queues, and then runs
 	 * steering_open(), set_filter() and set_link(). steering_move() leads frames
-	 * to @rq in place of port->rq, or changes nothing; set_filter() follows it.
+	 * to @to in place of port->queues, or changes nothing; set_filter() follows it.
 	 * A queue that has failed closes steering and opens it again, so
 	 * steering_close() must let RoCE's frames come in as before. Taking the
 	 * netdev down ends with an empty filter, the only one given without queues.
 	 */
 	int (*set_mtu)(struct cx_eth_port *port, u32 mtu);
 	int (*steering_open)(struct cx_eth_port *port);
-	int (*steering_move)(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+	int (*steering_move)(struct cx_eth_port *port, const struct cx_eth_queues *to);
 	void (*steering_close)(struct cx_eth_port *port);
 	/* Makes the card match @filter, from whatever the last call left. */
 	int (*set_filter)(struct cx_eth_port *port, const struct cx_eth_filter *filter);
@@ -237,10 +305,10 @@ struct cx_eth_family {
 
 	/*
 	 * The fast path; none may sleep. tx_inline() is optional, and says how
-	 * many bytes of @skb must go in the WQE. tx_write() writes a signalled WQE
-	 * at the head and returns its blocks; tx_ring() follows the last of a
-	 * batch, which starts at @last, once the head is past it. The optional
-	 * tx_done() hears of blocks that the card has finished with.
+	 * many bytes of @skb must go in the WQE, TSO apart. tx_write() writes a
+	 * signalled WQE at the head and returns its blocks; tx_ring() follows the
+	 * last of a batch, which starts at @last, once the head is past it. The
+	 * optional tx_done() hears of blocks that the card has finished with.
 	 */
 	u32 (*tx_inline)(struct cx_eth_port *port, const struct sk_buff *skb);
 	u32 (*tx_write)(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
@@ -306,6 +374,36 @@ static inline void *cx_eth_entry(const struct cx_eth_queue *queue, u32 index)
 static inline void *cx_eth_wqe_at(const struct cx_eth_queue *sq, u32 at)
 {
 	return cx_eth_entry(sq, sq->head + at / CX_ETH_BLOCK) + at % CX_ETH_BLOCK;
+}
+
+/* Copies into the WQE that is being written, from its byte @at. Returns the end. */
+static inline u32 cx_eth_wqe_put(const struct cx_eth_queue *sq, u32 at, const void *data, u32 size)
+{
+	for (u32 n; size; size -= n, data += n, at += n) {
+		n = min(size, CX_ETH_BLOCK - at % CX_ETH_BLOCK);
+		memcpy(cx_eth_wqe_at(sq, at), data, n);
+	}
+	return at;
+}
+
+/* No more than this many pieces fit a block. */
+#define CX_ETH_SEGS_PER_BLOCK	(CX_ETH_BLOCK / sizeof(struct cx_data_seg))
+
+static inline struct cx_eth_mapping *cx_eth_mapping(const struct cx_eth_queue *sq, u32 index)
+{
+	return &sq->tx.mappings[index & (sq->entries * CX_ETH_SEGS_PER_BLOCK - 1)];
+}
+
+/* Piece @i of the frame that is being written. */
+static inline struct cx_data_seg cx_eth_seg(const struct cx_eth_queue *sq, u32 i)
+{
+	const struct cx_eth_mapping *mapping = cx_eth_mapping(sq, sq->tx.mapped + i);
+
+	return (struct cx_data_seg) {
+		.byte_count = cpu_to_be32(mapping->size),
+		.lkey = cpu_to_be32(sq->port->lkey),
+		.addr = cpu_to_be64(mapping->dma),
+	};
 }
 
 #endif

@@ -61,6 +61,20 @@ static int cx_eth_get_module_page(struct net_device *netdev,
 }
 
 const struct ethtool_ops cx_eth_ethtool_ops = {
+	.supported_coalesce_params = ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES |
+				     ETHTOOL_COALESCE_USE_ADAPTIVE,
+	.get_channels = cx_eth_get_channels,
+	.set_channels = cx_eth_set_channels,
+	.get_ringparam = cx_eth_get_ringparam,
+	.set_ringparam = cx_eth_set_ringparam,
+	.get_coalesce = cx_eth_get_coalesce,
+	.set_coalesce = cx_eth_set_coalesce,
+	CX_ETHTOOL_RX_RING_COUNT
+	.get_rxfh_key_size = cx_eth_get_rxfh_key_size,
+	.get_rxfh_indir_size = cx_eth_get_rxfh_indir_size,
+	.get_rxfh = cx_compat_get_rxfh,
+	.set_rxfh = cx_compat_set_rxfh,
+
 	.cap_link_lanes_supported = true,
 	.get_drvinfo = cx_eth_get_drvinfo,
 	.get_link = ethtool_op_get_link,

@@ -12,6 +12,23 @@ int cx_eth_get_fecparam(struct net_device *netdev, struct ethtool_fecparam *fec)
 int cx_eth_set_fecparam(struct net_device *netdev, struct ethtool_fecparam *fec);
 int cx_eth_set_phys_id(struct net_device *netdev, enum ethtool_phys_id_state state);
 
+/* ethtool_queues.c */
+void cx_eth_get_channels(struct net_device *netdev, struct ethtool_channels *channels);
+int cx_eth_set_channels(struct net_device *netdev, struct ethtool_channels *channels);
+void cx_eth_get_ringparam(struct net_device *netdev, struct ethtool_ringparam *rings,
+			  struct kernel_ethtool_ringparam *more, struct netlink_ext_ack *extack);
+int cx_eth_set_ringparam(struct net_device *netdev, struct ethtool_ringparam *rings,
+			 struct kernel_ethtool_ringparam *more, struct netlink_ext_ack *extack);
+int cx_eth_get_coalesce(struct net_device *netdev, struct ethtool_coalesce *coalesce,
+			struct kernel_ethtool_coalesce *more, struct netlink_ext_ack *extack);
+int cx_eth_set_coalesce(struct net_device *netdev, struct ethtool_coalesce *coalesce,
+			struct kernel_ethtool_coalesce *more, struct netlink_ext_ack *extack);
+u32 cx_eth_get_rx_ring_count(struct net_device *netdev);
+u32 cx_eth_get_rxfh_key_size(struct net_device *netdev);
+u32 cx_eth_get_rxfh_indir_size(struct net_device *netdev);
+int cx_eth_get_rxfh(struct net_device *netdev, u32 *table, u8 *key, u8 *function);
+int cx_eth_set_rxfh(struct net_device *netdev, const u32 *table, const u8 *key, u8 function);
+
 /* ethtool_stats.c */
 int cx_eth_get_sset_count(struct net_device *netdev, int set);
 void cx_eth_get_strings(struct net_device *netdev, u32 set, u8 *out);

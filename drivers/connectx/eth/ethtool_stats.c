@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ethtool's counters: the card's own list, and the standard groups. They include RoCE. */
+/* ethtool's counters: one list, and the standard groups. The card's own include RoCE. */
 #include "eth/ethtool.h"
 
 void cx_eth_report(struct cx_eth_report *report, u64 value, const char *name, ...)
@@ -19,8 +19,10 @@ void cx_eth_report(struct cx_eth_report *report, u64 value, const char *name, ..
 static int cx_eth_report_all(struct net_device *netdev, struct cx_eth_report report)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
-	int err = cx_eth_call(port, report_counters, &report);
+	int err;
 
+	cx_eth_report_channels(port, &report);
+	err = cx_eth_call(port, report_counters, &report);
 	return err ?: report.count;
 }
 

@@ -7,7 +7,9 @@
 
 #include "eth/netdev.h"
 
-#define CHECKSUM_FEATURES	(NETIF_F_IP_CSUM | NETIF_F_IPV6_CSUM | NETIF_F_RXCSUM)
+/* Those that a card may lack. */
+#define CARD_FEATURES	(NETIF_F_IP_CSUM | NETIF_F_IPV6_CSUM | NETIF_F_RXCSUM | NETIF_F_TSO | \
+			 NETIF_F_TSO6 | NETIF_F_HW_VLAN_CTAG_RX)
 
 struct cx_eth_dev {
 	struct cx_eth_port *ports[CX_MAX_PORTS];
@@ -29,8 +31,13 @@ static int cx_eth_port_start(struct cx_eth_port *port, struct cx_port *hw)
 		return err;
 	}
 	port->max_unicast = max(port->max_unicast, 1U);
-	netdev->max_mtu = min_t(u32, port->max_mtu,
-				CX_ETH_MAX_RX_FRAGS * PAGE_SIZE - CX_ETH_OVERHEAD);
+	netdev->max_mtu = min_t(u32, port->max_mtu, CX_ETH_MAX_MTU);
+	err = cx_eth_config_fit(port);
+	if (err) {
+		port->family->stop(port);
+		port->hw = NULL;
+		return err;
+	}
 	cx_subscribe(port->dev, &port->listener);
 	return 0;
 }
@@ -51,7 +58,21 @@ static void cx_eth_port_stop(struct cx_eth_port *port)
 static void cx_eth_port_free(struct cx_eth_port *port)
 {
 	cancel_delayed_work_sync(&port->work);
+	cx_eth_channels_free(port);
 	free_netdev(port->netdev);
+}
+
+static netdev_features_t cx_eth_offloads(const struct cx_eth_port *port)
+{
+	netdev_features_t features = NETIF_F_SG | NETIF_F_RXHASH | NETIF_F_HW_VLAN_CTAG_TX;
+
+	if (port->checksums)
+		features |= NETIF_F_IP_CSUM | NETIF_F_IPV6_CSUM | NETIF_F_RXCSUM;
+	if (port->checksums && port->segments)
+		features |= NETIF_F_TSO | NETIF_F_TSO6;
+	if (port->strips_vlan)
+		features |= NETIF_F_HW_VLAN_CTAG_RX;
+	return features;
 }
 
 static void cx_eth_describe(struct cx_eth_port *port)
@@ -60,9 +81,10 @@ static void cx_eth_describe(struct cx_eth_port *port)
 	u8 mac[ETH_ALEN];
 
 	netdev->mtu = min(netdev->mtu, netdev->max_mtu);
-	netdev->hw_features = NETIF_F_SG | (port->checksums ? CHECKSUM_FEATURES : 0);
+	netdev->hw_features = cx_eth_offloads(port);
 	netdev->features = netdev->hw_features | NETIF_F_HIGHDMA;
-	netdev->vlan_features = netdev->features;
+	netdev->vlan_features = netdev->features & ~NETIF_F_VLAN_FEATURES;
+	port->config.strip_vlan = port->strips_vlan;
 
 	/* A virtual function may have been given no address. */
 	u64_to_ether_addr(port->hw->mac, mac);
@@ -75,7 +97,8 @@ static void cx_eth_describe(struct cx_eth_port *port)
 static struct cx_eth_port *cx_eth_port_add(struct cx_client *client, struct cx_port *hw)
 {
 	const struct cx_eth_family *family = client->family;
-	struct net_device *netdev = alloc_etherdev(family->port_size);
+	u32 channels = min_t(u32, client->dev->comp_vectors, CX_ETH_MAX_CHANNELS);
+	struct net_device *netdev = alloc_etherdev_mq(family->port_size, channels);
 	struct cx_eth_port *port;
 	int err;
 
@@ -87,6 +110,9 @@ static struct cx_eth_port *cx_eth_port_add(struct cx_client *client, struct cx_p
 	port->family = family;
 	cx_eth_netdev_init(port);
 
+	err = cx_eth_channels_alloc(port);
+	if (err)
+		goto free;
 	err = cx_eth_port_start(port, hw);
 	if (err)
 		goto free;
@@ -132,17 +158,20 @@ static void cx_eth_follow_new_address(struct cx_eth_port *port)
 static void cx_eth_follow_new_limits(struct cx_eth_port *port)
 {
 	struct net_device *netdev = port->netdev;
+	netdev_features_t lost = netdev->hw_features & CARD_FEATURES & ~cx_eth_offloads(port);
 
 	if (netdev->mtu > netdev->max_mtu) {
 		cx_warn(port->dev, "%s: its MTU falls from %u to %u, the most that the card now takes\n",
 			netdev_name(netdev), netdev->mtu, netdev->max_mtu);
 		dev_set_mtu(netdev, netdev->max_mtu);
 	}
-	if (!port->checksums && netdev->hw_features & CHECKSUM_FEATURES) {
-		cx_warn(port->dev, "%s: the card no longer does checksums\n", netdev_name(netdev));
-		netdev->wanted_features &= ~CHECKSUM_FEATURES;
+	if (lost) {
+		cx_warn(port->dev, "%s: the card no longer does%s%s%s\n", netdev_name(netdev),
+			lost & NETIF_F_RXCSUM ? " checksums" : "", lost & NETIF_F_TSO ? " TSO" : "",
+			lost & NETIF_F_HW_VLAN_CTAG_RX ? " VLAN-stripping" : "");
+		netdev->wanted_features &= ~lost;
 		netdev_update_features(netdev);
-		netdev->hw_features &= ~CHECKSUM_FEATURES;
+		netdev->hw_features &= ~lost;
 	}
 }
 
@@ -160,7 +189,7 @@ static int cx_eth_port_resume(struct cx_eth_port *port, struct cx_port *hw)
 	err = cx_eth_replay_settings(port);
 	if (!err && netif_running(netdev)) {
 		mutex_lock(&port->lock);
-		err = cx_eth_bring_up(port, min(netdev->mtu, netdev->max_mtu));
+		err = cx_eth_bring_up(port);
 		mutex_unlock(&port->lock);
 	}
 	if (err) {
@@ -265,5 +294,5 @@ static struct cx_client_driver cx_eth_driver = {
 };
 module_driver(cx_eth_driver, cx_client_register, cx_client_unregister);
 
-MODULE_DESCRIPTION("Mellanox ConnectX adapters: Ethernet ports, for RoCE");
+MODULE_DESCRIPTION("Mellanox ConnectX adapters: Ethernet ports");
 MODULE_LICENSE("GPL");

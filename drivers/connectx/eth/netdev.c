@@ -5,71 +5,52 @@
 #define TX_TIMEOUT	(15 * HZ)
 #define RESTART_PERIOD	HZ
 
-/* Copies as many of @list as there is @room for. False if that is not all. */
-static bool cx_eth_copy_addresses(const struct netdev_hw_addr_list *list, u8 (*out)[ETH_ALEN],
-				  u32 *count, u32 room, const u8 *except)
+static int cx_eth_open_queues(struct cx_eth_port *port)
 {
-	const struct netdev_hw_addr *entry;
-
-	netdev_hw_addr_list_for_each(entry, list) {
-		if (ether_addr_equal(entry->addr, except))
-			continue;
-		if (*count == room)
-			return false;
-		ether_addr_copy(out[(*count)++], entry->addr);
-	}
-	return true;
-}
-
-/* A list that does not fit is replaced by the mode that covers it. */
-static int cx_eth_apply_filter(struct cx_eth_port *port, const u8 *own)
-{
-	static const u8 broadcast[ETH_ALEN] __aligned(2) = { [0 ... ETH_ALEN - 1] = 0xff };
-	struct net_device *netdev = port->netdev;
-	struct cx_eth_filter filter = { .num_unicast = 1 };
-	u8 (*unicast)[ETH_ALEN], (*multicast)[ETH_ALEN];
+	struct cx_eth_queues *set = cx_eth_queues_open(port, &port->config);
 	int err;
 
-	unicast = kvmalloc_array(port->max_unicast + port->max_multicast, ETH_ALEN, GFP_KERNEL);
-	if (!unicast)
-		return -ENOMEM;
-	multicast = unicast + port->max_unicast;
-	memcpy(unicast[0], own, ETH_ALEN);
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+	port->queues = set;
+	err = port->family->steering_open(port);
+	if (err) {
+		cx_eth_queues_close(set);
+		return err;
+	}
+	WRITE_ONCE(port->running, true);
+	cx_eth_channels_start(port);
+	return 0;
+}
 
-	netif_addr_lock_bh(netdev);
-	filter.promiscuous = !cx_eth_copy_addresses(&netdev->uc, unicast, &filter.num_unicast,
-						    port->max_unicast, unicast[0]) ||
-			     netdev->flags & IFF_PROMISC;
-	filter.all_multicast = !cx_eth_copy_addresses(&netdev->mc, multicast, &filter.num_multicast,
-						      port->max_multicast, broadcast) ||
-			       netdev->flags & IFF_ALLMULTI || filter.promiscuous;
-	netif_addr_unlock_bh(netdev);
-
-	filter.unicast = unicast;
-	filter.multicast = multicast;
-	err = port->family->set_filter(port, &filter);
-	kvfree(unicast);
-	return err;
+static void cx_eth_close_queues(struct cx_eth_port *port)
+{
+	if (!port->running)
+		return;
+	WRITE_ONCE(port->running, false);
+	cx_eth_channels_stop(port, false);
+	port->family->steering_close(port);
+	cx_eth_queues_close(port->queues);
 }
 
 static void cx_eth_stop_traffic(struct cx_eth_port *port)
 {
 	static const struct cx_eth_filter nothing;
 
-	cx_eth_channel_close(port);
+	cx_eth_close_queues(port);
 	port->family->set_filter(port, &nothing);
 }
 
 /* Replaces any queues that are open. The addresses stay meanwhile, for RoCE's sake. */
-static int cx_eth_start_traffic(struct cx_eth_port *port, u32 mtu)
+static int cx_eth_start_traffic(struct cx_eth_port *port)
 {
 	int err;
 
-	cx_eth_channel_close(port);
+	cx_eth_close_queues(port);
 	clear_bit(CX_ETH_RESTART, &port->tasks);
-	err = port->family->set_mtu(port, mtu);
+	err = port->family->set_mtu(port, port->config.mtu);
 	if (!err)
-		err = cx_eth_channel_open(port, mtu);
+		err = cx_eth_open_queues(port);
 	if (!err)
 		err = cx_eth_apply_filter(port, port->netdev->dev_addr);
 	if (err)
@@ -96,7 +77,7 @@ static void cx_eth_update_carrier(struct cx_eth_port *port, bool wanted)
 /* What the queues need may be in a process's hands for now, so this never gives up. */
 static void cx_eth_restart_traffic(struct cx_eth_port *port)
 {
-	int err = cx_eth_start_traffic(port, port->netdev->mtu);
+	int err = cx_eth_start_traffic(port);
 
 	cx_eth_update_carrier(port, true);
 	if (!err || cx_dead(port->dev))
@@ -144,12 +125,12 @@ static int cx_eth_set_link(struct cx_eth_port *port, bool up)
 	return err;
 }
 
-int cx_eth_bring_up(struct cx_eth_port *port, u32 mtu)
+int cx_eth_bring_up(struct cx_eth_port *port)
 {
 	int err;
 
 	lockdep_assert_held(&port->lock);
-	err = cx_eth_start_traffic(port, mtu);
+	err = cx_eth_start_traffic(port);
 	if (err)
 		return err;
 	err = cx_eth_set_link(port, true);
@@ -179,7 +160,7 @@ static int cx_eth_open(struct net_device *netdev)
 	struct cx_eth_port *port = netdev_priv(netdev);
 
 	guard(mutex)(&port->lock);
-	return cx_eth_bring_up(port, netdev->mtu);
+	return cx_eth_bring_up(port);
 }
 
 /* Unlike the other ops, this one is also called for a netdev that is detached. */
@@ -192,52 +173,45 @@ static int cx_eth_stop(struct net_device *netdev)
 	return 0;
 }
 
-/* Afterwards *@rq is whichever of the two is not in use. */
-static int cx_eth_use_rq(struct cx_eth_port *port, struct cx_eth_queue **rq)
-{
-	const u8 *own = port->netdev->dev_addr;
-	int err = cx_eth_channel_swap_rq(port, rq);
-
-	if (err)
-		return err;
-	err = cx_eth_apply_filter(port, own);
-	if (err && (cx_eth_channel_swap_rq(port, rq) || cx_eth_apply_filter(port, own)))
-		cx_eth_schedule(port, CX_ETH_RESTART);
-	return err;
-}
-
-/* Gives up nothing before it has all that the new MTU needs. */
 static int cx_eth_change_running_mtu(struct cx_eth_port *port, u32 mtu)
 {
-	struct cx_eth_queue *rq = NULL;
+	struct cx_eth_config config = port->config;
 	int err;
 
-	if (cx_eth_rx_frags(mtu) != port->rq->rx.frags)
-		rq = cx_eth_rq_open(port, mtu);
-	if (IS_ERR(rq))
-		return PTR_ERR(rq);
-
+	config.mtu = mtu;
 	err = port->family->set_mtu(port, mtu);
-	if (!err && rq)
-		err = cx_eth_use_rq(port, &rq);
-	if (err && port->family->set_mtu(port, port->netdev->mtu))
+	if (!err && !cx_eth_same_buffers(mtu, port->config.mtu))
+		err = cx_eth_reconfigure(port, &config);
+	if (err && port->family->set_mtu(port, port->config.mtu))
 		cx_eth_schedule(port, CX_ETH_RESTART);
-	if (rq)
-		cx_eth_rq_close(rq);
 	return err;
 }
 
 static int cx_eth_change_mtu(struct net_device *netdev, int mtu)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
-	int err = 0;
+	int err;
 
 	guard(mutex)(&port->lock);
-	if (port->running)
-		err = cx_eth_change_running_mtu(port, mtu);
-	if (!err)
-		WRITE_ONCE(netdev->mtu, mtu);
-	return err;
+	err = port->running ? cx_eth_change_running_mtu(port, mtu) : 0;
+	if (err)
+		return err;
+	port->config.mtu = mtu;
+	WRITE_ONCE(netdev->mtu, mtu);
+	return 0;
+}
+
+/* The fast path reads the other features for each frame. */
+static int cx_eth_set_features(struct net_device *netdev, netdev_features_t features)
+{
+	struct cx_eth_port *port = netdev_priv(netdev);
+	struct cx_eth_config config = port->config;
+
+	config.strip_vlan = features & NETIF_F_HW_VLAN_CTAG_RX;
+	if (config.strip_vlan == port->config.strip_vlan)
+		return 0;
+	guard(mutex)(&port->lock);
+	return cx_eth_reconfigure(port, &config);
 }
 
 static int cx_eth_set_address(struct net_device *netdev, void *address)
@@ -271,20 +245,6 @@ static void cx_eth_tx_timeout(struct net_device *netdev, unsigned int queue)
 	cx_eth_schedule(netdev_priv(netdev), CX_ETH_RESTART);
 }
 
-static void cx_eth_get_stats(struct net_device *netdev, struct rtnl_link_stats64 *stats)
-{
-	const struct cx_eth_port *port = netdev_priv(netdev);
-
-	stats->rx_packets = READ_ONCE(port->rx_stats.packets);
-	stats->rx_bytes = READ_ONCE(port->rx_stats.bytes);
-	stats->rx_errors = READ_ONCE(port->rx_stats.errors);
-	stats->rx_dropped = READ_ONCE(port->rx_stats.dropped);
-	stats->tx_packets = READ_ONCE(port->tx_stats.packets);
-	stats->tx_bytes = READ_ONCE(port->tx_stats.bytes);
-	stats->tx_errors = READ_ONCE(port->tx_stats.errors);
-	stats->tx_dropped = READ_ONCE(port->tx_stats.dropped);
-}
-
 static __maybe_unused struct devlink_port *cx_eth_devlink_port(struct net_device *netdev)
 {
 	const struct cx_eth_port *port = netdev_priv(netdev);
@@ -297,6 +257,8 @@ static const struct net_device_ops cx_eth_ops = {
 	.ndo_open = cx_eth_open,
 	.ndo_stop = cx_eth_stop,
 	.ndo_start_xmit = cx_eth_xmit,
+	.ndo_features_check = cx_eth_features_check,
+	.ndo_set_features = cx_eth_set_features,
 	.ndo_tx_timeout = cx_eth_tx_timeout,
 	.ndo_change_mtu = cx_eth_change_mtu,
 	.ndo_set_mac_address = cx_eth_set_address,
@@ -314,7 +276,8 @@ void cx_eth_netdev_init(struct cx_eth_port *port)
 	INIT_DELAYED_WORK(&port->work, cx_eth_work);
 	port->listener.events = BIT(CX_EVENT_FATAL) | CX_LINK_EVENTS;
 	port->listener.event = cx_eth_listener;
-	netif_napi_add(netdev, &port->napi, cx_eth_poll);
+	cx_eth_config_init(port);
+	cx_eth_stats_init(netdev);
 
 	netdev->netdev_ops = &cx_eth_ops;
 	netdev->ethtool_ops = &cx_eth_ethtool_ops;

@@ -10,8 +10,13 @@
 
 /* The most that a frame has beyond the MTU: two VLAN tags, and perhaps its FCS. */
 #define CX_ETH_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
-/* So that an entry of the receive ring is at most one block. */
-#define CX_ETH_MAX_RX_FRAGS	4
+/* So that an entry of the receive ring is at most one block: four buffers. */
+#define CX_ETH_MAX_MTU		12288
+#define CX_ETH_MIN_ENTRIES	64
+#define CX_ETH_MAX_ENTRIES	8192
+
+#define cx_eth_for_each_channel(port, set, channel)	\
+	for (channel = (port)->channels; channel < (port)->channels + (set)->config.channels; channel++)
 
 /* What the port's work item is to do. */
 enum cx_eth_task {
@@ -39,35 +44,63 @@ static inline void cx_eth_schedule(struct cx_eth_port *port, enum cx_eth_task ta
 })
 
 /* netdev.c. The first two need the port's lock. */
-int cx_eth_bring_up(struct cx_eth_port *port, u32 mtu);
+int cx_eth_bring_up(struct cx_eth_port *port);
 void cx_eth_take_down(struct cx_eth_port *port);
 void cx_eth_netdev_init(struct cx_eth_port *port);
 
-/* channel.c. All but the last need the port's lock. */
-int cx_eth_channel_open(struct cx_eth_port *port, u32 mtu);
-void cx_eth_channel_close(struct cx_eth_port *port);
-int cx_eth_channel_swap_rq(struct cx_eth_port *port, struct cx_eth_queue **rq);
-int cx_eth_poll(struct napi_struct *napi, int budget);
+/* filter.c. Needs the port's lock. */
+int cx_eth_apply_filter(struct cx_eth_port *port, const u8 *own);
 
-/* queue.c. A queue is allocated, given its geometry and memory, and then created. */
-struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_port *port, u32 entries, u8 shift,
-					u32 offset);
+/* config.c. The last needs RTNL and the port's lock. */
+void cx_eth_config_init(struct cx_eth_port *port);
+int cx_eth_config_fit(struct cx_eth_port *port);
+u32 cx_eth_max_entries(const struct cx_eth_port *port);
+void cx_eth_spread_evenly(const struct cx_eth_port *port, struct cx_eth_config *config);
+int cx_eth_reconfigure(struct cx_eth_port *port, const struct cx_eth_config *config);
+
+/* channel.c */
+int cx_eth_channels_alloc(struct cx_eth_port *port);
+void cx_eth_channels_free(struct cx_eth_port *port);
+struct cx_eth_queues *cx_eth_queues_open(struct cx_eth_port *port,
+					 const struct cx_eth_config *config);
+void cx_eth_queues_close(struct cx_eth_queues *set);
+void cx_eth_channels_start(struct cx_eth_port *port);
+void cx_eth_channels_stop(struct cx_eth_port *port, bool drain);
+
+/* queue.c. A queue is allocated, given its buffers, and then created. */
+struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_queues *set, struct cx_eth_channel *channel,
+					enum cx_eth_way way, u8 shift);
 void cx_eth_queue_free(struct cx_eth_queue *queue);
-int cx_eth_queue_create(struct cx_eth_queue *queue, u32 requests);
+int cx_eth_queue_create(struct cx_eth_queue *queue);
 void cx_eth_queue_destroy(struct cx_eth_queue *queue);
 void cx_eth_queue_failed(struct cx_eth_queue *queue, u8 syndrome);
 
 /* tx.c */
-struct cx_eth_queue *cx_eth_sq_open(struct cx_eth_port *port);
+struct cx_eth_queue *cx_eth_sq_open(struct cx_eth_queues *set, struct cx_eth_channel *channel);
 void cx_eth_sq_close(struct cx_eth_queue *sq);
 void cx_eth_sq_poll(struct cx_eth_queue *sq, int budget);
 netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev);
+netdev_features_t cx_eth_features_check(struct sk_buff *skb, struct net_device *netdev,
+					netdev_features_t features);
 
 /* rx.c */
-struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_port *port, u32 mtu);
+bool cx_eth_same_buffers(u32 mtu, u32 other);
+struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_queues *set, struct cx_eth_channel *channel);
 void cx_eth_rq_close(struct cx_eth_queue *rq);
 int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget);
 bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp);
+
+/* moderation.c. The last needs RTNL. */
+void cx_eth_moderation_start(struct cx_eth_queue *queue);
+void cx_eth_moderation_stop(struct cx_eth_queue *queue);
+void cx_eth_moderation_sample(struct cx_eth_queue *queue);
+int cx_eth_set_moderation(struct cx_eth_port *port,
+			  const struct cx_eth_moderation to[CX_ETH_WAYS]);
+
+/* stats.c. The last three are the start of "ethtool -S". */
+void cx_eth_stats_init(struct net_device *netdev);
+void cx_eth_get_stats(struct net_device *netdev, struct rtnl_link_stats64 *stats);
+void cx_eth_report_channels(const struct cx_eth_port *port, struct cx_eth_report *report);
 
 /* settings.c. All need RTNL. */
 int cx_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx);
@@ -85,16 +118,9 @@ int cx_eth_replay_settings(struct cx_eth_port *port);
 extern const struct ethtool_ops cx_eth_ethtool_ops;
 extern const struct dcbnl_rtnl_ops cx_eth_dcb_ops;
 
-/* A frame lands in whole single pages, so a jumbo MTU needs no large ones. */
-static inline u32 cx_eth_rx_frags(u32 mtu)
+static inline struct cx_eth_stats *cx_eth_stats_of(const struct cx_eth_queue *queue)
 {
-	return DIV_ROUND_UP(mtu + CX_ETH_OVERHEAD, PAGE_SIZE);
-}
-
-/* Each counter has one writer, and a 64-bit store is whole. */
-static inline void cx_eth_count(u64 *counter, u64 amount)
-{
-	WRITE_ONCE(*counter, *counter + amount);
+	return &queue->channel->stats[queue->sends];
 }
 
 /* Reads the entry at the head of the queue's CQ, if the card has written it. */
@@ -103,10 +129,10 @@ static inline bool cx_eth_next_cqe(struct cx_eth_queue *queue, struct cx_eth_don
 	struct cx_eth_port *port = queue->port;
 	struct cx_eth_cq *cq = &queue->cq;
 	u32 size = port->dev->caps.cqe_size;
-	const u8 *cqe = cx_buf_at(&cq->buf, (cq->head & (cq->entries - 1)) * size);
+	const u8 *cqe = cx_buf_at(&cq->buf, (cq->head & (queue->entries - 1)) * size);
 
 	if (!cx_entry_ready(&cqe[size - port->dev->caps.entry_pad - 1],
-			    port->family->cqe_owner_mask, cq->head, cq->entries))
+			    port->family->cqe_owner_mask, cq->head, queue->entries))
 		return false;
 
 	*done = (struct cx_eth_done){};

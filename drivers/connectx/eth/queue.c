@@ -7,7 +7,7 @@ void cx_eth_queue_failed(struct cx_eth_queue *queue, u8 syndrome)
 {
 	struct cx_eth_port *port = queue->port;
 
-	cx_eth_count(queue->sends ? &port->tx_stats.errors : &port->rx_stats.errors, 1);
+	u64_stats_inc(&cx_eth_stats_of(queue)->errors);
 	if (test_bit(CX_ETH_RESTART, &port->tasks) || !READ_ONCE(port->running))
 		return;
 	cx_warn_limited(port->dev, "%s: its %s queue failed with syndrome %#x; restarting it\n",
@@ -24,7 +24,7 @@ static void cx_eth_cq_event(struct cx_object *obj, enum cx_object_event event)
 		return;
 	}
 	WRITE_ONCE(queue->cq.arm_sn, queue->cq.arm_sn + 1);
-	napi_schedule(&queue->port->napi);
+	napi_schedule(&queue->channel->napi);
 }
 
 static int cx_eth_memory_alloc(struct cx_dev *dev, struct cx_buf *buf, struct cx_db *db,
@@ -46,23 +46,21 @@ static void cx_eth_memory_free(struct cx_dev *dev, struct cx_buf *buf, struct cx
 	cx_buf_free(dev, buf);
 }
 
-static int cx_eth_cq_open(struct cx_eth_queue *queue, u32 requests)
+static int cx_eth_cq_open(struct cx_eth_queue *queue)
 {
 	struct cx_eth_port *port = queue->port;
 	struct cx_eth_cq *cq = &queue->cq;
 	struct cx_dev *dev = port->dev;
 	int err;
 
-	/* A CQ must always have one entry free. */
-	cq->entries = 2 * requests;
 	cq->obj.event = cx_eth_cq_event;
-	err = cx_eth_memory_alloc(dev, &cq->buf, &cq->db, cq->entries * dev->caps.cqe_size);
+	err = cx_eth_memory_alloc(dev, &cq->buf, &cq->db, queue->entries * dev->caps.cqe_size);
 	if (err)
 		return err;
 	for (size_t page = 0; page < cq->buf.pages.count; page++)
 		memset(cq->buf.page[page].cpu, port->family->cqe_fill, PAGE_SIZE);
 
-	cq->obj.eq = cx_comp_eq_get(dev, (port->hw->number - 1) % dev->comp_vectors, false);
+	cq->obj.eq = cx_comp_eq_get(dev, queue->channel->index, false);
 	err = PTR_ERR_OR_ZERO(cq->obj.eq);
 	if (err)
 		goto free;
@@ -91,38 +89,46 @@ static void cx_eth_cq_close(struct cx_eth_queue *queue)
 	cx_eth_memory_free(port->dev, &queue->cq.buf, &queue->cq.db);
 }
 
-/* @requests is the most that the queue holds at once. */
-int cx_eth_queue_create(struct cx_eth_queue *queue, u32 requests)
+/* A CQ must always have one entry free, so the ring must never be quite full. */
+int cx_eth_queue_create(struct cx_eth_queue *queue)
 {
-	int err = cx_eth_cq_open(queue, requests);
+	int err = cx_eth_cq_open(queue);
 
 	if (err)
 		return err;
 	err = queue->port->family->wq_create(queue);
 	if (err)
 		cx_eth_cq_close(queue);
+	else
+		cx_eth_moderation_start(queue);
 	return err;
 }
 
 /* Afterwards the card reaches neither the ring nor its buffers. */
 void cx_eth_queue_destroy(struct cx_eth_queue *queue)
 {
+	cx_eth_moderation_stop(queue);
 	queue->port->family->wq_destroy(queue);
 	cx_eth_cq_close(queue);
 }
 
-struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_port *port, u32 entries, u8 shift,
-					u32 offset)
+struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_queues *set, struct cx_eth_channel *channel,
+					enum cx_eth_way way, u8 shift)
 {
+	struct cx_eth_port *port = netdev_priv(channel->napi.dev);
 	struct cx_eth_queue *queue = kzalloc(port->family->queue_size, GFP_KERNEL);
 
 	if (!queue)
 		return NULL;
 	queue->port = port;
-	queue->entries = entries;
+	queue->set = set;
+	queue->channel = channel;
+	queue->sends = way == CX_ETH_TX;
+	queue->entries = set->config.entries[way];
 	queue->shift = shift;
-	queue->offset = offset;
-	if (!cx_eth_memory_alloc(port->dev, &queue->buf, &queue->db, offset + (entries << shift)))
+	queue->offset = queue->sends ? 0 : port->family->rx_offset;
+	if (!cx_eth_memory_alloc(port->dev, &queue->buf, &queue->db,
+				 queue->offset + (queue->entries << shift)))
 		return queue;
 	kfree(queue);
 	return NULL;

@@ -1,109 +1,133 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Receiving: a receive queue, its pages, and the frames that land in them. */
+/*
+ * Receiving: a receive queue, its buffers, and the frames that land in them. An
+ * entry's first buffer becomes the head of an skb, and a frame of the usual size
+ * takes half a page. No buffer is above 4 KiB, so jumbo frames need no large pages.
+ */
 #include "eth/netdev.h"
 
-#define RX_ENTRIES	256
-#define RX_COPY		256		/* bytes of a frame too small to take a page */
+#define HEADROOM	(NET_SKB_PAD + NET_IP_ALIGN)
+#define TAILROOM	SKB_DATA_ALIGN(sizeof(struct skb_shared_info))
 #define TOO_LONG	0x01		/* the syndrome, in both families */
 
-static struct page **cx_eth_pages_at(const struct cx_eth_queue *rq, u32 index)
+struct cx_eth_buffer {
+	struct page *page;
+	u32 offset;
+};
+
+static u32 cx_eth_entry_bytes(u32 mtu)
 {
-	return &rq->rx.pages[index % RX_ENTRIES * rq->rx.frags];
+	u32 bytes = HEADROOM + mtu + CX_ETH_OVERHEAD + TAILROOM;
+
+	return bytes <= SZ_2K ? SZ_2K : ALIGN(bytes, SZ_4K);
 }
 
-/* An entry keeps the pages that its last frame did not reach. */
+bool cx_eth_same_buffers(u32 mtu, u32 other)
+{
+	return cx_eth_entry_bytes(mtu) == cx_eth_entry_bytes(other);
+}
+
+/* Where the card writes in an entry's buffer @i, and how much. */
+static u32 cx_eth_room_offset(u32 i)
+{
+	return i ? 0 : HEADROOM;
+}
+
+static u32 cx_eth_room(const struct cx_eth_queue *rq, u32 i)
+{
+	return rq->rx.buffer_size - (i ? 0 : HEADROOM + TAILROOM);
+}
+
+static struct cx_eth_buffer *cx_eth_buffers_at(const struct cx_eth_queue *rq, u32 index)
+{
+	return &rq->rx.buffers[(index & (rq->entries - 1)) * rq->rx.frags];
+}
+
+/* An entry keeps the buffers that its last frame did not reach. */
 static bool cx_eth_fill_entry(struct cx_eth_queue *rq, u32 index, gfp_t gfp)
 {
+	struct cx_eth_buffer *buffer = cx_eth_buffers_at(rq, index);
 	struct cx_data_seg *seg = cx_eth_entry(rq, index);
-	struct page **pages = cx_eth_pages_at(rq, index);
-	u32 i;
 
-	for (i = 0; i < rq->rx.frags; i++) {
-		if (!pages[i])
-			pages[i] = page_pool_alloc_pages(rq->rx.pool, gfp);
-		if (!pages[i])
+	for (u32 i = 0; i < rq->rx.frags; i++, buffer++) {
+		if (buffer->page)
+			continue;
+		buffer->page = page_pool_alloc_frag(rq->rx.pool, &buffer->offset,
+						    rq->rx.buffer_size, gfp);
+		if (unlikely(!buffer->page))
 			return false;
-		seg[i] = (struct cx_data_seg){
-			.byte_count = cpu_to_be32(PAGE_SIZE),
-			.lkey = cpu_to_be32(rq->port->lkey),
-			.addr = cpu_to_be64(page_pool_get_dma_addr(pages[i])),
-		};
+		seg[i].addr = cpu_to_be64(page_pool_get_dma_addr(buffer->page) + buffer->offset +
+					  cx_eth_room_offset(i));
 	}
-	if (i * sizeof(*seg) < BIT(rq->shift))
-		seg[i] = (struct cx_data_seg){ .lkey = cpu_to_be32(rq->port->end_lkey) };
 	return true;
 }
 
 /* Returns false if memory ran short. */
 bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp)
 {
-	u32 first = rq->head;
+	u32 first = rq->head, full = rq->tail + rq->entries - 1;
 
-	while (rq->head - rq->tail < rq->entries && cx_eth_fill_entry(rq, rq->head, gfp))
+	while (rq->head != full && cx_eth_fill_entry(rq, rq->head, gfp))
 		rq->head++;
 	if (rq->head != first)
 		cx_publish(&rq->db.rec[0], (u16)rq->head);
-	return rq->head - rq->tail == rq->entries;
+	return rq->head == full;
 }
 
-/* A socket is charged for the whole page, so a small frame leaves it in the ring. */
-static struct sk_buff *cx_eth_copy_frame(struct cx_eth_port *port, struct page *page, u32 length)
+/* Takes the buffers that @length bytes have reached, or on failure none. */
+static struct sk_buff *cx_eth_take_frame(struct cx_eth_queue *rq, u32 length)
 {
-	struct sk_buff *skb = napi_alloc_skb(&port->napi, length);
-	struct device *device = &port->dev->pdev->dev;
-	dma_addr_t dma = page_pool_get_dma_addr(page);
+	struct cx_eth_buffer *buffer = cx_eth_buffers_at(rq, rq->tail);
+	struct device *device = &rq->port->dev->pdev->dev;
+	void *head = page_address(buffer->page) + buffer->offset;
+	struct sk_buff *skb = napi_build_skb(head, rq->rx.buffer_size);
 
 	if (unlikely(!skb))
 		return NULL;
-	dma_sync_single_for_cpu(device, dma, length, DMA_FROM_DEVICE);
-	skb_put_data(skb, page_address(page), length);
-	dma_sync_single_for_device(device, dma, length, DMA_FROM_DEVICE);
-	skb->protocol = eth_type_trans(skb, port->netdev);
-	return skb;
-}
-
-static struct sk_buff *cx_eth_take_frame(struct cx_eth_port *port, struct page **pages, u32 length)
-{
-	struct sk_buff *skb = napi_get_frags(&port->napi);
-	u32 size;
-	int i;
-
-	if (unlikely(!skb))
-		return NULL;
-	for (i = 0; length; i++, length -= size) {
-		size = min_t(u32, length, PAGE_SIZE);
-		dma_sync_single_for_cpu(&port->dev->pdev->dev, page_pool_get_dma_addr(pages[i]),
-					size, DMA_FROM_DEVICE);
-		skb_add_rx_frag(skb, i, pages[i], 0, size, PAGE_SIZE);
-		pages[i] = NULL;
-	}
 	skb_mark_for_recycle(skb);
+	skb_reserve(skb, HEADROOM);
+	for (u32 i = 0, size; length; i++, buffer++, length -= size) {
+		size = min(length, cx_eth_room(rq, i));
+		dma_sync_single_range_for_cpu(device, page_pool_get_dma_addr(buffer->page),
+					      buffer->offset + cx_eth_room_offset(i), size,
+					      DMA_FROM_DEVICE);
+		if (i)
+			skb_add_rx_frag(skb, i - 1, buffer->page, buffer->offset, size,
+					rq->rx.buffer_size);
+		else
+			__skb_put(skb, size);
+		buffer->page = NULL;
+	}
 	return skb;
 }
 
-static void cx_eth_deliver(struct cx_eth_port *port, struct page **pages,
-			   const struct cx_eth_done *done)
+static void cx_eth_deliver(struct cx_eth_queue *rq, const struct cx_eth_done *done)
 {
-	bool small = done->length <= RX_COPY;
-	struct sk_buff *skb = small ? cx_eth_copy_frame(port, pages[0], done->length) :
-				      cx_eth_take_frame(port, pages, done->length);
+	struct sk_buff *skb = cx_eth_take_frame(rq, done->length);
+	struct cx_eth_stats *stats = cx_eth_stats_of(rq);
+	struct net_device *netdev = rq->port->netdev;
 
 	if (unlikely(!skb)) {
-		cx_eth_count(&port->rx_stats.dropped, 1);
+		u64_stats_inc(&stats->dropped);
 		return;
 	}
-	skb->ip_summed = done->checksum_ok && port->netdev->features & NETIF_F_RXCSUM ?
-			 CHECKSUM_UNNECESSARY : CHECKSUM_NONE;
-	cx_eth_count(&port->rx_stats.packets, 1);
-	cx_eth_count(&port->rx_stats.bytes, done->length);
-	if (small)
-		napi_gro_receive(&port->napi, skb);
-	else
-		napi_gro_frags(&port->napi);
+	if (done->checksum_ok && netdev->features & NETIF_F_RXCSUM)
+		skb->ip_summed = CHECKSUM_UNNECESSARY;
+	if (done->hash_type && netdev->features & NETIF_F_RXHASH)
+		skb_set_hash(skb, done->hash, done->hash_type);
+	if (done->tagged && rq->set->config.strip_vlan)
+		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), done->tag);
+	skb_record_rx_queue(skb, rq->channel->index);
+	skb->protocol = eth_type_trans(skb, netdev);
+
+	u64_stats_inc(&stats->packets);
+	u64_stats_add(&stats->bytes, done->length);
+	napi_gro_receive(&rq->channel->napi, skb);
 }
 
 int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget)
 {
+	u32 room = rq->rx.frags * rq->rx.buffer_size - HEADROOM - TAILROOM;
 	struct cx_eth_done done;
 	int n;
 
@@ -112,10 +136,10 @@ int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget)
 		if (unlikely(done.failed && done.syndrome != TOO_LONG))
 			cx_eth_queue_failed(rq, done.syndrome);
 		else if (unlikely(done.failed || done.bad_frame || done.length < ETH_HLEN ||
-				  done.length > rq->rx.frags * PAGE_SIZE))
-			cx_eth_count(&rq->port->rx_stats.errors, 1);
+				  done.length > room))
+			u64_stats_inc(&cx_eth_stats_of(rq)->errors);
 		else
-			cx_eth_deliver(rq->port, cx_eth_pages_at(rq, rq->tail), &done);
+			cx_eth_deliver(rq, &done);
 		rq->tail++;
 		rq->cq.head++;
 	}
@@ -127,19 +151,35 @@ int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget)
 
 static void cx_eth_rq_free(struct cx_eth_queue *rq)
 {
-	for (u32 i = 0; rq->rx.pages && i < RX_ENTRIES * rq->rx.frags; i++)
-		if (rq->rx.pages[i])
-			page_pool_put_full_page(rq->rx.pool, rq->rx.pages[i], false);
-	kvfree(rq->rx.pages);
+	for (u32 i = 0; rq->rx.buffers && i < rq->entries * rq->rx.frags; i++)
+		if (rq->rx.buffers[i].page)
+			page_pool_put_full_page(rq->rx.pool, rq->rx.buffers[i].page, false);
+	kvfree(rq->rx.buffers);
 	page_pool_destroy(rq->rx.pool);
 	cx_eth_queue_free(rq);
 }
 
+/* All of an entry but its addresses, which alone change. */
+static void cx_eth_shape_entry(struct cx_eth_queue *rq, u32 index)
+{
+	struct cx_data_seg *seg = cx_eth_entry(rq, index);
+	u32 i;
+
+	for (i = 0; i < rq->rx.frags; i++) {
+		seg[i].byte_count = cpu_to_be32(cx_eth_room(rq, i));
+		seg[i].lkey = cpu_to_be32(rq->port->lkey);
+	}
+	if (i * sizeof(*seg) < BIT(rq->shift))
+		seg[i].lkey = cpu_to_be32(rq->port->end_lkey);
+}
+
 static int cx_eth_rq_fill(struct cx_eth_queue *rq)
 {
+	u32 buffers = rq->entries * rq->rx.frags;
 	struct page_pool_params params = {
-		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV,
-		.pool_size = RX_ENTRIES * rq->rx.frags,
+		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV | PP_FLAG_PAGE_FRAG,
+		.pool_size = min_t(u32, DIV_ROUND_UP(buffers * rq->rx.buffer_size, PAGE_SIZE),
+				   SZ_16K),
 		.nid = NUMA_NO_NODE,
 		.dev = &rq->port->dev->pdev->dev,
 		.dma_dir = DMA_FROM_DEVICE,
@@ -150,25 +190,30 @@ static int cx_eth_rq_fill(struct cx_eth_queue *rq)
 	if (IS_ERR(pool))
 		return PTR_ERR(pool);
 	rq->rx.pool = pool;
-	rq->rx.pages = kvcalloc(params.pool_size, sizeof(*rq->rx.pages), GFP_KERNEL);
-	return rq->rx.pages && cx_eth_rq_refill(rq, GFP_KERNEL) ? 0 : -ENOMEM;
+	rq->rx.buffers = kvcalloc(buffers, sizeof(*rq->rx.buffers), GFP_KERNEL);
+	if (!rq->rx.buffers)
+		return -ENOMEM;
+	for (u32 index = 0; index < rq->entries; index++)
+		cx_eth_shape_entry(rq, index);
+	return cx_eth_rq_refill(rq, GFP_KERNEL) ? 0 : -ENOMEM;
 }
 
-struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_port *port, u32 mtu)
+struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_queues *set, struct cx_eth_channel *channel)
 {
-	u32 frags = cx_eth_rx_frags(mtu);
+	u32 bytes = cx_eth_entry_bytes(set->config.mtu), frags = DIV_ROUND_UP(bytes, SZ_4K);
 	struct cx_eth_queue *rq;
 	int err;
 
-	rq = cx_eth_queue_alloc(port, RX_ENTRIES, order_base_2(frags * sizeof(struct cx_data_seg)),
-				port->family->rx_offset);
+	rq = cx_eth_queue_alloc(set, channel, CX_ETH_RX,
+				order_base_2(frags * sizeof(struct cx_data_seg)));
 	if (!rq)
 		return ERR_PTR(-ENOMEM);
 	rq->rx.frags = frags;
+	rq->rx.buffer_size = bytes / frags;
 
 	err = cx_eth_rq_fill(rq);
 	if (!err)
-		err = cx_eth_queue_create(rq, RX_ENTRIES);
+		err = cx_eth_queue_create(rq);
 	if (!err)
 		return rq;
 	cx_eth_rq_free(rq);

@@ -74,6 +74,9 @@ struct cx_mlx4_caps {
 	u8 pause_counters;
 	u8 link_modes;			/* it has the PTYS register */
 	u8 beacon;
+	u8 rss_toeplitz;
+	u8 rss_udp;
+	u32 rss_queues;			/* the most that one RSS QP spreads over */
 	u8 takes_user_mac;		/* firmware passes it on to a BMC */
 };
 
@@ -87,6 +90,8 @@ struct cx_mlx4_dev {
 #define to_cx_mlx4(p)	container_of(p, struct cx_mlx4_dev, dev)
 
 int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
+int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first);
+void cx_mlx4_qp_range_free(struct cx_mlx4_dev *mdev, u32 first, u32 count);
 void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
 
 /* How a context names the doorbell page @uar. */

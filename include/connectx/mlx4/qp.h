@@ -23,6 +23,13 @@ struct cx_mlx4_wq_size {
 	u8 shift;			/* of an entry's size */
 };
 
+/* An RSS QP hands each frame on to one of @queues QPs, by a Toeplitz hash. */
+struct cx_mlx4_rss_attr {
+	u32 first_qpn;			/* a multiple of @queues; it also takes what is not IP */
+	u32 queues;			/* a power of 2 */
+	const u8 *key;			/* 40 bytes */
+};
+
 /* A context. Firmware takes what the transition requires, and what @optional names. */
 struct cx_mlx4_qp_attr {
 	u32 optional;			/* MLX4_QP_OPTPAR_* */
@@ -66,6 +73,7 @@ struct cx_mlx4_qp_attr {
 	u16 udp_sport;
 	struct mlx4_qp_path primary;
 	struct mlx4_qp_path alternate;
+	const struct cx_mlx4_rss_attr *rss;	/* in place of the paths' addresses; or NULL */
 };
 
 int cx_mlx4_qp_modify(struct cx_mlx4_dev *mdev, u32 number, enum mlx4_qp_state from,

@@ -29,6 +29,7 @@ struct cx_mlx5_rq_attr {
 	struct cx_mlx5_wq_attr wq;
 	u32 cq;
 	u32 q_counter;			/* counts the frames that find it empty; or 0 */
+	bool strip_vlan;
 };
 
 /* An RQ table lists the queues that a TIR spreads frames over. */
@@ -42,6 +43,10 @@ struct cx_mlx5_tir_attr {
 	u16 uid;
 	u32 transport_domain;
 	u32 rqt;
+	/* What it hashes: the addresses of an IP version, and a protocol's ports. 0 for neither. */
+	u16 ethertype;
+	u8 ip_protocol;
+	const u8 *key;		/* 40 bytes, for Toeplitz */
 };
 
 int cx_mlx5_sq_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_sq_attr *attr, u32 *number);
@@ -50,6 +55,7 @@ int cx_mlx5_rqt_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_rqt_attr *
 int cx_mlx5_rqt_modify(struct cx_mlx5_dev *mdev, u32 number, const struct cx_mlx5_rqt_attr *attr);
 int cx_mlx5_tis_create(struct cx_mlx5_dev *mdev, u16 uid, u32 transport_domain, u32 *number);
 int cx_mlx5_tir_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_tir_attr *attr, u32 *number);
+int cx_mlx5_tir_refresh(struct cx_mlx5_dev *mdev, u32 number, const struct cx_mlx5_tir_attr *attr);
 
 /*
  * Hands the card a kernel send queue's blocks up to @head. The doorbell is the

@@ -1,140 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
 """The netdev of each Ethernet card, against a card in another guest."""
 import json
-import re
-from contextlib import contextmanager
-from dataclasses import dataclass
 
 import pytest
 
-from cxvmlib import Cluster, Guest
-from lib.guest import roce, verbs
+from lib.guest import ethernet, roce
 from lib.guest.capture import tshark
-from lib.guest.workloads import DRIVERS, on_each, until
+from lib.guest.ethernet import GUESTS, NETWORKS, fields
+from lib.guest.workloads import DRIVERS, until
 
-# Each card talks to the one beside it in the other guest.
-GUESTS = [["cx3pro-eth", "cx6dx-eth"], ["cx4lx-eth", "cx5-vf"]]
 PHYSICAL = [card for card in roce.CARDS if card != "cx5-vf"]
 # As the real cards reported them: the firmware, and the speed in Mb/s.
 REPORTED = {"cx3pro-eth": ("2.42.5000", 40000),
             "cx4lx-eth": ("14.27.1016", 10000),
             "cx6dx-eth": ("22.36.1010", 100000),
             "cx5-vf": ("16.31.1014", 10000)}
-NETWORKS = {"ipv4": "198.51.100.{}", "ipv6": "2001:db8::{:x}",
-            "vlan": "203.0.113.{}"}
-BURST = 30
-PATIENCE = 60
 
 each_card = pytest.mark.parametrize("card", roce.CARDS)
 each_physical_card = pytest.mark.parametrize("card", PHYSICAL)
 
 
-@dataclass
-class End:
-    """One end of a pair. Each pair has networks of four addresses."""
-    guest: Guest
-    netdev: str
-    device: str
-    card_number: int
-    host: int
-    peer: "End" = None
-
-    def run(self, command, **options):
-        """$dev is the netdev, $net its sysfs folder, $port the RDMA port's."""
-        return self.guest.run(
-            f"set -e; dev={self.netdev}; net=/sys/class/net/$dev; "
-            f"port=/sys/class/infiniband/{self.device}/ports/1; {command}",
-            timeout=PATIENCE, **options).stdout
-
-    def address(self, network="ipv4"):
-        return NETWORKS[network].format(self.host)
-
-    def bring_up(self):
-        vlan = f"vlan{self.host}"
-        self.run(f"""
-            sysctl -q net.ipv4.conf.$dev.arp_ignore=1
-            ip link set $dev up
-            ip link add link $dev name {vlan} up type vlan id {roce.VLAN_ID}
-            sysctl -q net.ipv4.conf.{vlan}.arp_ignore=1
-            ip address add {self.address()}/30 dev $dev
-            ip address add {self.address('ipv6')}/126 dev $dev nodad
-            ip address add {self.address('vlan')}/30 dev {vlan}
-            {until('grep -q 1 $net/carrier')}""")
-
-    def ping(self, network="ipv4", mtu=1500):
-        size = mtu - (48 if network == "ipv6" else 28)
-        output = self.run(f"ping -c 2 -i 0.05 -w 30 -M do -s {size} -p c0ffee "
-                          f"{self.peer.address(network)}")
-        assert "wrong data" not in output
-
-    def send_stream(self, network="ipv4", size=1 << 20):
-        version, address = ((6, f"[{self.peer.address(network)}]")
-                            if network == "ipv6"
-                            else (4, self.peer.address(network)))
-        sink = self.peer.guest.start(
-            f"socat -u TCP{version}-LISTEN:5001,reuseaddr - | cksum")
-        sent = self.run(
-            f"head -c {size} /dev/urandom >/tmp/stream; cksum </tmp/stream; "
-            f"socat -u -b 65536 /tmp/stream TCP:{address}:5001,"
-            "retry=100,interval=0.1")
-        assert sink.wait(PATIENCE).stdout == sent
-
-    def statistics(self):
-        [link] = json.loads(self.run("ip -j -s link show $dev"))
-        return link["stats64"]
-
-    def hears(self, mac):
-        """Whether the card lets in the peer's frames for this MAC."""
-        count = "cat $net/statistics/rx_packets"
-        # Filters reach the card a little after they are set.
-        before = int(self.run(f"sleep 0.3; {count}"))
-        # Nobody has this address, so nobody answers.
-        stranger = "198.18.0.1"
-        self.peer.run(f"""
-            ip neighbour replace {stranger} lladdr {mac} dev $dev
-            ping -q -I $dev -c {BURST} -i 0.002 -W 0.05 {stranger} ||
-                [ $? = 1 ]""")
-        return int(self.run(count)) - before >= BURST
-
-    @contextmanager
-    def changed(self, change, undo):
-        self.run(change)
-        try:
-            yield
-        finally:
-            self.run(undo)
-
-
-class Network(dict):
-    """{card name: its End}"""
-
-    def __init__(self, cluster, capture):
-        self.control, self.capture = cluster.emulator.control, capture
-        for node, guest in enumerate(cluster.guests):
-            ports = roce.ports(guest)
-            for pair, card in enumerate(GUESTS[node]):
-                self[card] = End(guest, ports[card].netdev, ports[card].device,
-                                 2 * node + pair, 4 * pair + node + 1)
-                self[card].bring_up()
-        for one, other in zip(*GUESTS):
-            self[one].peer, self[other].peer = self[other], self[one]
-
-
 @pytest.fixture(scope="module", params=DRIVERS)
 def network(request, tmp_path_factory):
     capture = tmp_path_factory.mktemp("ethernet") / "fabric.pcap"
-    # mlx4_en spreads frames over queues only if it has several CPUs.
-    cpus = (2 if request.param == "stock" else 1, 1)
-    nodes = [verbs.node(request.param, cards, cpus=count)
-             for cards, count in zip(GUESTS, cpus)]
-    with Cluster(nodes, capture=capture) as cluster:
-        yield Network(cluster, capture)
-        on_each(cluster.guests, "cxvm-driver none")
-
-
-def fields(text):
-    return dict(re.findall(r"^\s*([^:\n]+?)\s*:[ \t]+(.*)$", text,
-                           re.MULTILINE))
+    with ethernet.connected(request.param, capture) as network:
+        yield network
 
 
 @each_card
@@ -151,10 +41,8 @@ def test_checksums_are_offloaded(network, card):
     assert features["tx-checksumming"].startswith("on")
 
 
-@pytest.mark.parametrize("network", DRIVERS[:1], indirect=True)
 @pytest.mark.parametrize("card", GUESTS[0])
-def test_stock_segments_and_spreads_flows(network, card):
-    """Our netdev does neither, so only stock can judge the emulator's."""
+def test_the_card_segments_and_spreads_flows(network, card):
     end, flows = network[card], 64
     before = fields(end.run("ethtool -S $dev"))
     end.peer.run(f"for tcp in $(seq {flows}); do "

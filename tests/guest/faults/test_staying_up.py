@@ -120,8 +120,9 @@ def test_link_outlasts_a_process_that_holds_every_queue(function, netdev,
     hog.wait_for_output("holding", PATIENCE)
     path = f"/sys/class/net/{netdev}/mtu"
     assert not accepts(function.shell, path, 9000)
-    assert accepts(function.shell, path, 2000)
-    assert assert_carries_its_mtu(function, netdev) == 2000
+    # Such frames still fit the buffers that the ring has.
+    assert accepts(function.shell, path, 1600)
+    assert assert_carries_its_mtu(function, netdev) == 1600
     hog.kill()
     hog.wait(PATIENCE, check=False)
 

@@ -74,8 +74,9 @@ def _ethernet_steps(guest, card, programs):
     port = roce.ports(guest)[card]
     start = f"set -e; dev={port.netdev}; net=/sys/class/net/$dev; "
     steps = NETDEV_STEPS | (MLX5_STEPS if port.family == "mlx5" else {})
-    # Stock would otherwise tune its CQs at times of its own choosing.
-    guest.run(f"ethtool -C {port.netdev} adaptive-rx off", check=False)
+    # A driver would otherwise tune its CQs at times of its own choosing.
+    for way in "rx", "tx":
+        guest.run(f"ethtool -C {port.netdev} adaptive-{way} off", check=False)
     yield from ((step, start + line) for step, line in steps.items())
     guest.run(f"sysctl net.ipv6.conf.{port.netdev}.disable_ipv6=0")
     roce.bring_up(guest)

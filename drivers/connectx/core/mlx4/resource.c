@@ -45,6 +45,20 @@ static void cx_mlx4_res_release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kin
 	ida_free(&priv->numbers[kind], number);
 }
 
+/* Backs the entries of a @number that has just been taken, or frees it. */
+static int cx_mlx4_res_back(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
+{
+	for (unsigned int id = 0; id < CX_MLX4_TABLES; id++) {
+		int err = cx_mlx4_table_kind(id) == kind ? cx_mlx4_icm_get(priv, id, number, 1) : 0;
+
+		if (err) {
+			cx_mlx4_res_release(priv, kind, number, id);
+			return err;
+		}
+	}
+	return 0;
+}
+
 /**
  * cx_mlx4_res_alloc() - take a free number, with memory behind its context
  * @mdev: the function
@@ -57,23 +71,11 @@ int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *num
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	int picked = cx_mlx4_res_pick(priv, kind);
-	unsigned int id;
-	int err;
+	int err = picked < 0 ? picked : cx_mlx4_res_back(priv, kind, picked);
 
-	if (picked < 0)
-		return picked;
-
-	for (id = 0; id < CX_MLX4_TABLES; id++) {
-		if (cx_mlx4_table_kind(id) != kind)
-			continue;
-		err = cx_mlx4_icm_get(priv, id, picked, 1);
-		if (err) {
-			cx_mlx4_res_release(priv, kind, picked, id);
-			return err;
-		}
-	}
-	*number = picked;
-	return 0;
+	if (!err)
+		*number = picked;
+	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_res_alloc);
 
@@ -88,6 +90,57 @@ void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 numb
 	cx_mlx4_res_release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_res_free);
+
+/**
+ * cx_mlx4_qp_range_free() - give back the numbers of QPs that the card no longer has
+ * @mdev: the function
+ * @first: from cx_mlx4_qp_range_alloc()
+ * @count: as it was asked for
+ */
+void cx_mlx4_qp_range_free(struct cx_mlx4_dev *mdev, u32 first, u32 count)
+{
+	while (count--)
+		cx_mlx4_res_free(mdev, CX_MLX4_QP, first + count);
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_qp_range_free);
+
+/* Takes all of these numbers, or none. -ENOSPC if one is in use. */
+static int cx_mlx4_qp_range_take(struct cx_mlx4_priv *priv, u32 first, u32 count)
+{
+	for (u32 number = first; number < first + count; number++) {
+		int err = ida_alloc_range(&priv->numbers[CX_MLX4_QP], number, number, GFP_KERNEL);
+
+		if (err >= 0)
+			err = cx_mlx4_res_back(priv, CX_MLX4_QP, number);
+		if (err) {
+			cx_mlx4_qp_range_free(&priv->mdev, first, number - first);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/**
+ * cx_mlx4_qp_range_alloc() - take a run of QP numbers, as RSS needs
+ * @mdev: the function
+ * @count: how many
+ * @first: set to the first, a multiple of the largest power of 2 in @count
+ */
+int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first)
+{
+	const struct cx_mlx4_range *range = &mdev->caps.range[CX_MLX4_QP];
+	u32 align = rounddown_pow_of_two(count);
+
+	for (*first = ALIGN(range->first, align); *first + count <= range->end; *first += align) {
+		int err = cx_mlx4_qp_range_take(cx_mlx4_priv(mdev), *first, count);
+
+		if (err != -ENOSPC)
+			return err;
+		cond_resched();
+	}
+	return -ENOMEM;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_qp_range_alloc);
 
 int cx_mlx4_resources_start(struct cx_dev *dev)
 {

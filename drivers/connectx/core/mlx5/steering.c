@@ -7,7 +7,10 @@
 
 #include "priv.h"
 
-#define TO_TIR		2	/* a destination's type */
+/* A destination's types. */
+#define TO_TABLE	1
+#define TO_TIR		2
+
 #define GROUP_BYTES	MLX5_ST_SZ_BYTES(create_flow_group_in)
 #define ENTRY_BYTES	(MLX5_ST_SZ_BYTES(set_fte_in) + MLX5_ST_SZ_BYTES(dest_format_struct))
 
@@ -23,28 +26,97 @@ static void cx_mlx5_flow_match_write(void *param, const struct cx_mlx5_flow_matc
 	if (match->dmac)
 		memcpy(MLX5_ADDR_OF(fte_match_param, param, outer_headers.dmac_47_16),
 		       match->dmac, ETH_ALEN);
+	MLX5_SET(fte_match_param, param, outer_headers.ethertype, match->ethertype);
+	MLX5_SET(fte_match_param, param, outer_headers.ip_protocol, match->ip_protocol);
+}
+
+static int cx_mlx5_flow_group_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table,
+				     u8 which)
+{
+	void *in __free(kfree) = kzalloc(GROUP_BYTES, GFP_KERNEL);
+	const struct cx_mlx5_flow_group *group = &table->layout->groups[which];
+	const struct cx_mlx5_flow_match *mask = &group->mask;
+	u32 out[MLX5_ST_SZ_DW(create_flow_group_out)];
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	cx_mlx5_flow_header(in, MLX5_CMD_OP_CREATE_FLOW_GROUP, table);
+	MLX5_SET(create_flow_group_in, in, start_flow_index, which ? group[-1].end : 0);
+	MLX5_SET(create_flow_group_in, in, end_flow_index, group->end - 1);
+	if (mask->dmac || mask->ethertype || mask->ip_protocol)
+		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
+	cx_mlx5_flow_match_write(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria), mask);
+	err = cx_mlx5_run(mdev, in, GROUP_BYTES, out, sizeof(out));
+	table->groups[which] = MLX5_GET(create_flow_group_out, out, group_id);
+	return err;
+}
+
+static void cx_mlx5_flow_group_destroy(struct cx_mlx5_dev *mdev,
+				       const struct cx_mlx5_flow_table *table, u8 which)
+{
+	u32 in[MLX5_ST_SZ_DW(destroy_flow_group_in)] = {};
+
+	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_GROUP, table);
+	MLX5_SET(destroy_flow_group_in, in, group_id, table->groups[which]);
+	cx_mlx5_command(mdev, in, sizeof(in));
+}
+
+static void cx_mlx5_flow_table_undo(struct cx_mlx5_dev *mdev,
+				    const struct cx_mlx5_flow_table *table, u8 num_groups)
+{
+	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
+
+	while (num_groups--)
+		cx_mlx5_flow_group_destroy(mdev, table, num_groups);
+	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_TABLE, table);
+	cx_mlx5_command(mdev, in, sizeof(in));
 }
 
 /**
- * cx_mlx5_flow_table_create() - make a flow table, which no frame reaches yet
+ * cx_mlx5_flow_table_create() - make an empty flow table, which no frame reaches yet
  * @mdev: the function
- * @table: gives the uid, and takes the number
- * @entries: a power of 2
+ * @table: takes it
+ * @uid: the user context that owns it, or 0
+ * @layout: its level and groups; it must last as long as the table
  */
-int cx_mlx5_flow_table_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table,
-			      u32 entries)
+int cx_mlx5_flow_table_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table, u16 uid,
+			      const struct cx_mlx5_flow_layout *layout)
 {
 	u32 in[MLX5_ST_SZ_DW(create_flow_table_in)] = {};
 	u32 out[MLX5_ST_SZ_DW(create_flow_table_out)];
 	int err;
 
-	cx_mlx5_set_header(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0, table->uid);
-	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size, ilog2(entries));
+	cx_mlx5_set_header(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0, uid);
+	MLX5_SET(create_flow_table_in, in, flow_table_context.level, layout->level);
+	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size,
+		 order_base_2(layout->groups[layout->num_groups - 1].end));
 	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
-	table->number = MLX5_GET(create_flow_table_out, out, table_id);
+	if (err)
+		return err;
+
+	*table = (struct cx_mlx5_flow_table) {
+		layout, uid, MLX5_GET(create_flow_table_out, out, table_id),
+	};
+	for (u8 made = 0; made < layout->num_groups && !err; made++) {
+		err = cx_mlx5_flow_group_create(mdev, table, made);
+		if (err)
+			cx_mlx5_flow_table_undo(mdev, table, made);
+	}
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_create);
+
+/**
+ * cx_mlx5_flow_table_destroy() - destroy a flow table. A refusal only leaks it.
+ * @mdev: the function
+ * @table: the table, which has no entries left
+ */
+void cx_mlx5_flow_table_destroy(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table)
+{
+	cx_mlx5_flow_table_undo(mdev, table, table->layout->num_groups);
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_destroy);
 
 /**
  * cx_mlx5_flow_table_connect() - send the function's received frames to a table
@@ -61,70 +133,10 @@ int cx_mlx5_flow_table_connect(struct cx_mlx5_dev *mdev, const struct cx_mlx5_fl
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_connect);
 
 /**
- * cx_mlx5_flow_table_destroy() - destroy a flow table. A refusal only leaks it.
- * @mdev: the function
- * @table: the table, which has no groups left
- */
-void cx_mlx5_flow_table_destroy(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table)
-{
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_TABLE, table);
-	cx_mlx5_command(mdev, in, sizeof(in));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_destroy);
-
-/**
- * cx_mlx5_flow_group_create() - set aside entries that compare the same bits
- * @mdev: the function
- * @table: their table
- * @attr: what it is to be
- * @number: set to its number
- */
-int cx_mlx5_flow_group_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
-			      const struct cx_mlx5_flow_group_attr *attr, u32 *number)
-{
-	void *in __free(kfree) = kzalloc(GROUP_BYTES, GFP_KERNEL);
-	u32 out[MLX5_ST_SZ_DW(create_flow_group_out)];
-	int err;
-
-	if (!in)
-		return -ENOMEM;
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_CREATE_FLOW_GROUP, table);
-	MLX5_SET(create_flow_group_in, in, start_flow_index, attr->first);
-	MLX5_SET(create_flow_group_in, in, end_flow_index, attr->last);
-	if (attr->mask.dmac)
-		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
-	cx_mlx5_flow_match_write(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria),
-				 &attr->mask);
-	err = cx_mlx5_run(mdev, in, GROUP_BYTES, out, sizeof(out));
-	*number = MLX5_GET(create_flow_group_out, out, group_id);
-	return err;
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_flow_group_create);
-
-/**
- * cx_mlx5_flow_group_destroy() - destroy an empty flow group. A refusal only leaks it.
- * @mdev: the function
- * @table: its table
- * @number: its number
- */
-void cx_mlx5_flow_group_destroy(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
-				u32 number)
-{
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_group_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_GROUP, table);
-	MLX5_SET(destroy_flow_group_in, in, group_id, number);
-	cx_mlx5_command(mdev, in, sizeof(in));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_flow_group_destroy);
-
-/**
- * cx_mlx5_flow_entry_create() - lead the frames that match to a TIR
+ * cx_mlx5_flow_entry_create() - lead the frames that match to a TIR or to another table
  * @mdev: the function
  * @table: the table
- * @index: a free entry of the group
+ * @index: a free entry
  * @attr: what it is to be
  */
 int cx_mlx5_flow_entry_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
@@ -132,20 +144,23 @@ int cx_mlx5_flow_entry_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flo
 {
 	void *in __free(kfree) = kzalloc(ENTRY_BYTES, GFP_KERNEL);
 	void *flow, *to;
+	u8 group = 0;
 
 	if (!in)
 		return -ENOMEM;
 	flow = MLX5_ADDR_OF(set_fte_in, in, flow_context);
 	to = MLX5_ADDR_OF(flow_context, flow, destination);
+	while (index >= table->layout->groups[group].end)
+		group++;
 
 	cx_mlx5_flow_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, table);
 	MLX5_SET(set_fte_in, in, flow_index, index);
-	MLX5_SET(flow_context, flow, group_id, attr->group);
+	MLX5_SET(flow_context, flow, group_id, table->groups[group]);
 	cx_mlx5_flow_match_write(MLX5_ADDR_OF(flow_context, flow, match_value), &attr->value);
 	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
 	MLX5_SET(flow_context, flow, destination_list_size, 1);
-	MLX5_SET(dest_format_struct, to, destination_type, TO_TIR);
-	MLX5_SET(dest_format_struct, to, destination_id, attr->tir);
+	MLX5_SET(dest_format_struct, to, destination_type, attr->table ? TO_TABLE : TO_TIR);
+	MLX5_SET(dest_format_struct, to, destination_id, attr->table ? attr->table->number : attr->tir);
 	return cx_mlx5_command(mdev, in, ENTRY_BYTES);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_entry_create);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Send and receive queues outside a QP, and what joins them to an Ethernet port. */
+#include <linux/in.h>
 #include <linux/mlx5/vport.h>
 #include <linux/slab.h>
 
@@ -96,7 +97,7 @@ int cx_mlx5_rq_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_rq_attr *at
 	MLX5_SET(rqc, rqc, wq.end_padding_mode, MLX5_WQ_END_PAD_MODE_ALIGN);
 	MLX5_SET(rqc, rqc, counter_set_id, attr->q_counter);
 	MLX5_SET(rqc, rqc, cqn, attr->cq);
-	MLX5_SET(rqc, rqc, vsd, 1);	/* VLAN tags stay in the frame */
+	MLX5_SET(rqc, rqc, vsd, !attr->strip_vlan);
 	MLX5_SET(rqc, rqc, ts_format, cx_mlx5_wq_ts_format(MLX5_CAP_GEN(mdev, rq_ts_format)));
 
 	err = cx_mlx5_create(mdev, CX_MLX5_RQ, wq->uid, in, sizeof(in), wq->pages, number);
@@ -177,6 +178,27 @@ int cx_mlx5_tis_create(struct cx_mlx5_dev *mdev, u16 uid, u32 transport_domain, 
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_tis_create);
 
+#define HASH(field)	MLX5_RX_HASH_FIELD_SELECT_SELECTED_FIELDS_##field
+
+static void cx_mlx5_tir_write_hash(void *tirc, const struct cx_mlx5_tir_attr *attr)
+{
+	void *select = MLX5_ADDR_OF(tirc, tirc, rx_hash_field_selector_outer);
+	u32 fields = BIT(HASH(SRC_IP)) | BIT(HASH(DST_IP));
+
+	if (!attr->ethertype) {
+		MLX5_SET(tirc, tirc, rx_hash_fn, MLX5_RX_HASH_FN_INVERTED_XOR8);
+		return;
+	}
+	if (attr->ip_protocol)
+		fields |= BIT(HASH(L4_SPORT)) | BIT(HASH(L4_DPORT));
+	MLX5_SET(tirc, tirc, rx_hash_fn, MLX5_RX_HASH_FN_TOEPLITZ);
+	memcpy(MLX5_ADDR_OF(tirc, tirc, rx_hash_toeplitz_key), attr->key,
+	       MLX5_FLD_SZ_BYTES(tirc, rx_hash_toeplitz_key));
+	MLX5_SET(rx_hash_field_select, select, l3_prot_type, attr->ethertype == ETH_P_IPV6);
+	MLX5_SET(rx_hash_field_select, select, l4_prot_type, attr->ip_protocol == IPPROTO_UDP);
+	MLX5_SET(rx_hash_field_select, select, selected_fields, fields);
+}
+
 /**
  * cx_mlx5_tir_create() - make the object through which a flow table reaches receive queues
  * @mdev: the function
@@ -189,8 +211,31 @@ int cx_mlx5_tir_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_tir_attr *
 
 	MLX5_SET(create_tir_in, in, ctx.disp_type, MLX5_TIRC_DISP_TYPE_INDIRECT);
 	MLX5_SET(create_tir_in, in, ctx.indirect_table, attr->rqt);
-	MLX5_SET(create_tir_in, in, ctx.rx_hash_fn, MLX5_RX_HASH_FN_INVERTED_XOR8);
+	cx_mlx5_tir_write_hash(MLX5_ADDR_OF(create_tir_in, in, ctx), attr);
 	MLX5_SET(create_tir_in, in, ctx.transport_domain, attr->transport_domain);
 	return cx_mlx5_create(mdev, CX_MLX5_TIR, attr->uid, in, sizeof(in), NULL, number);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_tir_create);
+
+/**
+ * cx_mlx5_tir_refresh() - renew a TIR's hash, and its knowledge of its domain's send queues
+ * @mdev: the function
+ * @number: its number
+ * @attr: as it was made, but for the key; without one the hash stays
+ *
+ * A TIR keeps out the multicast only of those that are older than this call.
+ */
+int cx_mlx5_tir_refresh(struct cx_mlx5_dev *mdev, u32 number, const struct cx_mlx5_tir_attr *attr)
+{
+	u32 in[MLX5_ST_SZ_DW(modify_tir_in)] = {};
+
+	cx_mlx5_set_header(in, MLX5_CMD_OP_MODIFY_TIR, 0, attr->uid);
+	MLX5_SET(modify_tir_in, in, tirn, number);
+	MLX5_SET(modify_tir_in, in, bitmask.self_lb_en, 1);
+	if (attr->key) {
+		MLX5_SET(modify_tir_in, in, bitmask.hash, 1);
+		cx_mlx5_tir_write_hash(MLX5_ADDR_OF(modify_tir_in, in, ctx), attr);
+	}
+	return cx_mlx5_command(mdev, in, sizeof(in));
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_tir_refresh);

@@ -161,6 +161,11 @@ static int cx_mlx4_eth_port_configure(struct cx_eth_port *port)
 	port->max_multicast = CX_MLX4_MAX_MULTICAST;
 	port->traffic_classes = caps->traffic_classes ?: IEEE_8021QAZ_MAX_TCS;
 	port->checksums = true;
+	port->segments = true;
+	port->strips_vlan = true;
+	port->rss_entries = CX_ETH_RSS_ENTRIES;
+	port->max_channels = cx_mlx4_of(port)->caps.rss_toeplitz ?
+			     cx_mlx4_of(port)->caps.rss_queues : 1;
 	u64_to_ether_addr(port->hw->mac, to_cx_mlx4_port(port)->announced_mac);
 	/* Until it is set, the schedule is firmware's own. */
 	for (i = 0; i < IEEE_8021QAZ_MAX_TCS; i++) {
@@ -210,8 +215,10 @@ static void cx_mlx4_eth_port_stop(struct cx_eth_port *port)
 const struct cx_eth_family cx_eth_mlx4_family = {
 	.port_size = sizeof(struct cx_mlx4_eth_port),
 	.queue_size = sizeof(struct cx_mlx4_eth_queue),
+	.tso_counter = "tso_packets",
 	.rx_offset = CX_ETH_BLOCK,
 	.tx_spare = CX_MLX4_FETCH_AHEAD / CX_ETH_BLOCK + 1,
+	.rss_is_even = true,
 	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
 	.cqe_fill = CX_MLX4_CQ_FILL,
 
@@ -220,11 +227,12 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.set_mtu = cx_mlx4_eth_set_mtu,
 	.cq_create = cx_mlx4_eth_cq_create,
 	.cq_destroy = cx_mlx4_eth_cq_destroy,
+	.cq_moderate = cx_mlx4_eth_cq_moderate,
 	.wq_create = cx_mlx4_eth_wq_create,
 	.wq_destroy = cx_mlx4_eth_wq_destroy,
 	.steering_open = cx_mlx4_eth_steering_open,
 	.steering_move = cx_mlx4_eth_steering_move,
-	.steering_close = cx_mlx4_eth_close_filter,
+	.steering_close = cx_mlx4_eth_steering_close,
 	.set_filter = cx_mlx4_eth_set_filter,
 	.set_link = cx_mlx4_eth_set_link,
 

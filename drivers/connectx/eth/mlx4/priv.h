@@ -35,6 +35,7 @@ struct cx_mlx4_eth_port {
 	u32 pd;
 	struct cx_mlx4_mpt key;
 	u32 rx_qpn;			/* where the rules lead */
+	bool has_rss_qp;		/* that is one, and no receive queue */
 
 	struct cx_mlx4_eth_settings settings;
 	struct ieee_ets ets;
@@ -73,10 +74,12 @@ void cx_mlx4_eth_announce_mac(struct cx_eth_port *port, const u8 *mac);
 /* queues.c */
 int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue);
 void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue);
+int cx_mlx4_eth_cq_moderate(struct cx_eth_queue *queue, u16 frames, u16 usecs);
 int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue);
 void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue);
 int cx_mlx4_eth_steering_open(struct cx_eth_port *port);
-int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq);
+int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queues *to);
+void cx_mlx4_eth_steering_close(struct cx_eth_port *port);
 u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
 void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
 void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks);

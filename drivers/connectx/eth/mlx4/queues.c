@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The netdev's two QPs, and their WQEs and CQEs. Unlike those of the verbs, these
+ * The netdev's QPs, and their WQEs and CQEs. Unlike those of the verbs, these
  * WQEs differ in length, so any block may come to start one. A block that the
  * card has done with is therefore stamped in a way that also reads as "not
  * posted" in the next lap.
  */
-#include <linux/bitfield.h>
+#include <linux/if_vlan.h>
 
 #include "priv.h"
 
@@ -14,6 +14,9 @@
 #define ANY_LOG_MSG	31
 /* On this kind of QP, the bit says that a packet gets no ICRC. */
 #define CTRL_NO_ICRC	MLX4_WQE_CTRL_SOLICITED
+/* Beside the LSO opcode: the headers may run past the first block. */
+#define LSO_BIG_HEADER	BIT(6)
+#define LSO_HEADERS_AT	(sizeof(struct mlx4_wqe_ctrl_seg) + sizeof(struct mlx4_wqe_lso_seg))
 #define STAMP		(U32_MAX & ~CX_MLX4_WQE_OWNER)
 
 int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue)
@@ -23,7 +26,7 @@ int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue)
 	struct cx_eth_cq *cq = &queue->cq;
 	struct cx_mlx4_cq_attr attr = {
 		.pages = &cq->buf.pages,
-		.entries = cq->entries,
+		.entries = queue->entries,
 		.db = cq->db.dma,
 		.uar = mdev->kernel_uar,
 		.eq = cq->obj.eq,
@@ -41,25 +44,20 @@ void cx_mlx4_eth_cq_destroy(struct cx_eth_queue *queue)
 	cx_mlx4_cq_destroy(cx_mlx4_of(queue->port), &to_cx_mlx4_queue(queue)->cq);
 }
 
-static void cx_mlx4_eth_path_describe(struct cx_eth_port *port, struct mlx4_qp_path *path)
+int cx_mlx4_eth_cq_moderate(struct cx_eth_queue *queue, u16 frames, u16 usecs)
 {
-	struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
-
-	path->ackto = CX_MLX4_QP_ON_ETHERNET;
-	path->sched_queue = CX_MLX4_SCHEDULE_DATA |
-			    FIELD_PREP(CX_MLX4_SCHEDULE_PORT, port->hw->number - 1);
-	path->counter_index = cx_mlx4_port_counter(mdev, port->hw->number, false);
-	if (mdev->caps.checks_loopback && mdev->caps.counters > port->hw->number) {
-		path->fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
-		path->control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
-	}
+	return cx_mlx4_cq_moderate(cx_mlx4_of(queue->port), &to_cx_mlx4_queue(queue)->cq, frames,
+				   usecs);
 }
 
-static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
+/* The half of a QP that is not used has a single entry. This leaves both so. */
+static struct cx_mlx4_qp_attr cx_mlx4_eth_describe(struct cx_eth_queue *ring)
 {
 	struct cx_mlx4_eth_queue *queue = to_cx_mlx4_queue(ring);
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(ring->port);
-	struct cx_mlx4_qp_attr qpc = {
+	u32 port = ring->port->hw->number;
+
+	return (struct cx_mlx4_qp_attr) {
 		.service = MLX4_QP_ST_MLX,
 		.pd = to_cx_mlx4_port(ring->port)->pd,
 		.cqn_send = queue->cq.number,
@@ -67,29 +65,70 @@ static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
 		.uar = mdev->kernel_uar,
 		.mtt = &queue->mtt,
 		.db = ring->db.dma,
-		/* The half that is not used has a single entry. */
 		.sq = { 1, ilog2(CX_ETH_BLOCK) },
 		.rq = { 1, ilog2(CX_MLX4_SEG_SIZE) },
 		.mtu = ANY_MTU,
 		.log_msg_max = ANY_LOG_MSG,
-		.keep_vlan = true,
+		.keep_vlan = !ring->set->config.strip_vlan,
+		.primary = {
+			.ackto = CX_MLX4_QP_ON_ETHERNET,
+			.sched_queue = CX_MLX4_SCHEDULE_DATA |
+				       (port > 1 ? CX_MLX4_SCHEDULE_PORT : 0),
+			.counter_index = cx_mlx4_port_counter(mdev, port, false),
+		},
 	};
+}
+
+static void cx_mlx4_eth_qp_stop(struct cx_mlx4_dev *mdev, u32 number)
+{
+	cx_reset_on_error(&mdev->dev, cx_mlx4_qp_reset(mdev, number), "2RST_QP");
+}
+
+static int cx_mlx4_eth_qp_start(struct cx_mlx4_dev *mdev, u32 number, struct cx_mlx4_qp_attr *qpc)
+{
 	int err = 0;
 
-	*(ring->sends ? &qpc.sq : &qpc.rq) = (struct cx_mlx4_wq_size){ ring->entries, ring->shift };
-	cx_mlx4_eth_path_describe(ring->port, &qpc.primary);
-	for (qpc.state = MLX4_QP_STATE_INIT; qpc.state <= MLX4_QP_STATE_RTS && !err; qpc.state++)
-		err = cx_mlx4_qp_modify(mdev, ring->number, qpc.state - 1, &qpc);
+	for (qpc->state = MLX4_QP_STATE_INIT; qpc->state <= MLX4_QP_STATE_RTS && !err; qpc->state++)
+		err = cx_mlx4_qp_modify(mdev, number, qpc->state - 1, qpc);
+	if (err)
+		cx_mlx4_eth_qp_stop(mdev, number);
 	return err;
 }
 
-void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue)
+static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
+{
+	struct cx_mlx4_qp_attr qpc = cx_mlx4_eth_describe(ring);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(ring->port);
+
+	*(ring->sends ? &qpc.sq : &qpc.rq) = (struct cx_mlx4_wq_size){ ring->entries, ring->shift };
+	if (mdev->caps.checks_loopback && mdev->caps.counters > ring->port->hw->number) {
+		qpc.primary.fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
+		qpc.primary.control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
+	}
+	return cx_mlx4_eth_qp_start(mdev, ring->number, &qpc);
+}
+
+/* Receive queues have numbers in a run, which the first of them holds for all. */
+static int cx_mlx4_eth_take_number(struct cx_eth_queue *queue)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
 
-	cx_reset_on_error(&mdev->dev, cx_mlx4_qp_reset(mdev, queue->number), "2RST_QP");
-	cx_mlx4_res_free(mdev, CX_MLX4_QP, queue->number);
-	cx_mlx4_mtt_destroy(mdev, &to_cx_mlx4_queue(queue)->mtt);
+	if (queue->sends)
+		return cx_mlx4_res_alloc(mdev, CX_MLX4_QP, &queue->number);
+	if (!queue->channel->index)
+		return cx_mlx4_qp_range_alloc(mdev, queue->set->config.channels, &queue->number);
+	queue->number = queue->set->queue[0][CX_ETH_RX]->number + queue->channel->index;
+	return 0;
+}
+
+static void cx_mlx4_eth_free_number(struct cx_eth_queue *queue)
+{
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
+
+	if (queue->sends)
+		cx_mlx4_res_free(mdev, CX_MLX4_QP, queue->number);
+	else if (!queue->channel->index)
+		cx_mlx4_qp_range_free(mdev, queue->number, queue->set->config.channels);
 }
 
 int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue)
@@ -107,29 +146,85 @@ int cx_mlx4_eth_wq_create(struct cx_eth_queue *queue)
 	err = cx_mlx4_mtt_create(mdev, mtt, &queue->buf.pages);
 	if (err)
 		return err;
-	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, &queue->number);
-	if (err) {
-		cx_mlx4_mtt_destroy(mdev, mtt);
-		return err;
-	}
-	err = cx_mlx4_eth_make_ready(queue);
+	err = cx_mlx4_eth_take_number(queue);
 	if (err)
-		cx_mlx4_eth_wq_destroy(queue);
+		goto destroy_mtt;
+	err = cx_mlx4_eth_make_ready(queue);
+	if (!err)
+		return 0;
+
+	cx_mlx4_eth_free_number(queue);
+destroy_mtt:
+	cx_mlx4_mtt_destroy(mdev, mtt);
 	return err;
 }
 
-/* The filter's rules are all the steering there is. */
-int cx_mlx4_eth_steering_open(struct cx_eth_port *port)
+void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue)
 {
-	to_cx_mlx4_port(port)->rx_qpn = port->rq->number;
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(queue->port);
+
+	cx_mlx4_eth_qp_stop(mdev, queue->number);
+	cx_mlx4_eth_free_number(queue);
+	cx_mlx4_mtt_destroy(mdev, &to_cx_mlx4_queue(queue)->mtt);
+}
+
+/* It must name a ring and a CQ, though it uses neither, and borrows the @first queue's. */
+static int cx_mlx4_eth_rss_qp_create(struct cx_eth_queue *first, u32 queues, u32 *number)
+{
+	const struct cx_mlx4_rss_attr rss = { first->number, queues, first->set->config.rss_key };
+	struct cx_mlx4_qp_attr qpc = cx_mlx4_eth_describe(first);
+	struct cx_mlx4_dev *mdev = cx_mlx4_of(first->port);
+	int err;
+
+	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, number);
+	if (err)
+		return err;
+	qpc.rss = &rss;
+	err = cx_mlx4_eth_qp_start(mdev, *number, &qpc);
+	if (err)
+		cx_mlx4_res_free(mdev, CX_MLX4_QP, *number);
+	return err;
+}
+
+void cx_mlx4_eth_steering_close(struct cx_eth_port *base)
+{
+	struct cx_mlx4_eth_port *port = to_cx_mlx4_port(base);
+
+	cx_mlx4_eth_close_filter(base);
+	if (!port->has_rss_qp)
+		return;
+	cx_mlx4_eth_qp_stop(cx_mlx4_of(base), port->rx_qpn);
+	cx_mlx4_res_free(cx_mlx4_of(base), CX_MLX4_QP, port->rx_qpn);
+	port->has_rss_qp = false;
+}
+
+/* The filter's rules lead to one QP: the only receive queue that RSS uses, or an RSS QP. */
+static int cx_mlx4_eth_lead_to(struct cx_eth_port *base, const struct cx_eth_queues *set,
+			       bool was_open)
+{
+	u32 queues = set->config.rss_table[CX_ETH_RSS_ENTRIES - 1] + 1;
+	struct cx_eth_queue *first = set->queue[0][CX_ETH_RX];
+	u32 qpn = first->number;
+	int err;
+
+	err = queues > 1 ? cx_mlx4_eth_rss_qp_create(first, queues, &qpn) : 0;
+	if (err)
+		return err;
+	if (was_open)
+		cx_mlx4_eth_steering_close(base);
+	to_cx_mlx4_port(base)->rx_qpn = qpn;
+	to_cx_mlx4_port(base)->has_rss_qp = queues > 1;
 	return 0;
 }
 
-int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
+int cx_mlx4_eth_steering_open(struct cx_eth_port *port)
 {
-	cx_mlx4_eth_close_filter(port);
-	to_cx_mlx4_port(port)->rx_qpn = rq->number;
-	return 0;
+	return cx_mlx4_eth_lead_to(port, port->queues, false);
+}
+
+int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queues *to)
+{
+	return cx_mlx4_eth_lead_to(port, to, true);
 }
 
 static u32 cx_mlx4_eth_owner_bit(const struct cx_eth_queue *ring, u32 block)
@@ -137,29 +232,49 @@ static u32 cx_mlx4_eth_owner_bit(const struct cx_eth_queue *ring, u32 block)
 	return block & ring->entries ? CX_MLX4_WQE_OWNER : 0;
 }
 
+/* These headers are not split at the blocks' ends, as other inline data would be. */
+static void cx_mlx4_eth_put_lso(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
+{
+	struct mlx4_wqe_lso_seg *lso = cx_eth_wqe_at(sq, sizeof(struct mlx4_wqe_ctrl_seg));
+
+	/* Their copy takes the stamp from the block in which the gather list starts. */
+	dma_wmb();
+	lso->mss_hdr_size = cpu_to_be32(frame->mss << 16 | frame->inlined);
+	cx_eth_wqe_put(sq, LSO_HEADERS_AT, frame->skb->data, frame->inlined);
+}
+
 u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
 	struct mlx4_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(sq, 0);
+	u32 list = frame->mss ? ALIGN(LSO_HEADERS_AT + frame->inlined, CX_MLX4_SEG_SIZE) :
+				sizeof(*ctrl);
+	u32 opcode = frame->mss ? MLX4_OPCODE_LSO | LSO_BIG_HEADER : MLX4_OPCODE_SEND;
+	u32 size = list + frame->num_segs * CX_MLX4_SEG_SIZE;
 	u32 flags = MLX4_WQE_CTRL_CQ_UPDATE | CTRL_NO_ICRC;
-	u32 segs = frame->num_segs + 1, i;
 
 	/* Back to front, so that no block looks ready before it is. */
-	for (i = frame->num_segs; i; i--) {
-		struct cx_data_seg *seg = cx_eth_wqe_at(sq, i * CX_MLX4_SEG_SIZE);
+	for (u32 i = frame->num_segs; i--;) {
+		struct cx_data_seg *to = cx_eth_wqe_at(sq, list + i * CX_MLX4_SEG_SIZE);
+		struct cx_data_seg seg = cx_eth_seg(sq, i);
 
-		seg->lkey = frame->segs[i - 1].lkey;
-		seg->addr = frame->segs[i - 1].addr;
-		cx_mlx4_finish_segment(&seg->byte_count,
-				       be32_to_cpu(frame->segs[i - 1].byte_count));
+		to->lkey = seg.lkey;
+		to->addr = seg.addr;
+		cx_mlx4_finish_segment(&to->byte_count, be32_to_cpu(seg.byte_count));
 	}
+	if (frame->mss)
+		cx_mlx4_eth_put_lso(sq, frame);
 
 	if (frame->checksum)
 		flags |= MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM;
-	ctrl->qpn_vlan = (union mlx4_wqe_qpn_vlan){ .fence_size = segs };
+	ctrl->qpn_vlan = (union mlx4_wqe_qpn_vlan){ .fence_size = size / CX_MLX4_SEG_SIZE };
+	if (skb_vlan_tag_present(frame->skb)) {
+		ctrl->qpn_vlan.vlan_tag = cpu_to_be16(skb_vlan_tag_get(frame->skb));
+		ctrl->qpn_vlan.ins_vlan = MLX4_WQE_CTRL_INS_CVLAN;
+	}
 	ctrl->srcrb_flags = cpu_to_be32(flags);
 	ctrl->imm = 0;
-	cx_publish(&ctrl->owner_opcode, cx_mlx4_eth_owner_bit(sq, sq->head) | MLX4_OPCODE_SEND);
-	return DIV_ROUND_UP(segs * CX_MLX4_SEG_SIZE, CX_ETH_BLOCK);
+	cx_publish(&ctrl->owner_opcode, cx_mlx4_eth_owner_bit(sq, sq->head) | opcode);
+	return DIV_ROUND_UP(size, CX_ETH_BLOCK);
 }
 
 void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
@@ -186,6 +301,12 @@ void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 		done->length = be32_to_cpu(cqe->byte_cnt);
 		done->bad_frame = cqe->badfcs_enc & MLX4_CQE_BAD_FCS;
 		done->checksum_ok = cx_mlx4_checksums_ok(cqe);
+		done->tagged = cqe->vlan_my_qpn & cpu_to_be32(MLX4_CQE_CVLAN_PRESENT_MASK);
+		done->tag = be16_to_cpu(cqe->sl_vid);
+		done->hash = be32_to_cpu(cqe->immed_rss_invalid);
+		/* A frame that has passed no RSS QP has none. */
+		if (done->hash)
+			done->hash_type = done->checksum_ok ? PKT_HASH_TYPE_L4 : PKT_HASH_TYPE_L3;
 	}
 }
 

@@ -6,8 +6,8 @@
  * the card's switch enters its unicast addresses in the L2 table; any other
  * lists them in its vport context, for that manager to grant. RoCE
  * packets need no more. The second is the function's flow table, whose entries
- * all lead to the one receive queue: an entry for each address, then one for
- * all multicast, then one for everything.
+ * all lead on to RSS: an entry for each address, then one for all multicast,
+ * then one for everything.
  */
 #include "priv.h"
 
@@ -15,11 +15,13 @@ static const u8 all_ones[ETH_ALEN] __aligned(2) = { 0xff, 0xff, 0xff, 0xff, 0xff
 static const u8 multicast_bit[ETH_ALEN] __aligned(2) = { 0x01 };
 static const u8 no_bits[ETH_ALEN] __aligned(2);
 
-/* The entries of a group look at the same bits of the destination address. */
-static const struct cx_mlx5_flow_group_attr groups[CX_MLX5_GROUPS] = {
-	{ CX_MLX5_FIRST_UNICAST, CX_MLX5_BROADCAST, { .dmac = all_ones } },
-	{ CX_MLX5_ALL_MULTICAST, CX_MLX5_ALL_MULTICAST, { .dmac = multicast_bit } },
-	{ CX_MLX5_EVERYTHING, CX_MLX5_EVERYTHING },
+static const struct cx_mlx5_flow_layout cx_mlx5_eth_addresses = {
+	.num_groups = 3,
+	.groups = {
+		{ CX_MLX5_ALL_MULTICAST, { .dmac = all_ones } },
+		{ CX_MLX5_EVERYTHING, { .dmac = multicast_bit } },
+		{ CX_MLX5_ENTRIES },
+	},
 };
 
 static bool cx_mlx5_eth_has_l2_table(const struct cx_mlx5_dev *mdev)
@@ -40,37 +42,18 @@ void cx_mlx5_eth_filter_limits(struct cx_eth_port *port)
 				    CX_MLX5_BROADCAST - CX_MLX5_FIRST_MULTICAST);
 }
 
-static void cx_mlx5_eth_destroy_table(struct cx_mlx5_eth_port *port, unsigned int num_groups)
-{
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
-	struct cx_mlx5_eth_filter *filter = &port->filter;
-
-	while (num_groups--)
-		cx_mlx5_flow_group_destroy(mdev, &filter->table, filter->groups[num_groups]);
-	cx_mlx5_flow_table_destroy(mdev, &filter->table);
-}
-
 int cx_mlx5_eth_open_filter(struct cx_mlx5_eth_port *port)
 {
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
-	struct cx_mlx5_eth_filter *filter = &port->filter;
-	unsigned int made;
+	struct cx_mlx5_flow_table *table = &port->filter.table;
 	int err;
 
-	err = cx_mlx5_flow_table_create(mdev, &filter->table, CX_MLX5_ENTRIES);
+	err = cx_mlx5_flow_table_create(mdev, table, 0, &cx_mlx5_eth_addresses);
 	if (err)
 		return err;
-	for (made = 0; made < CX_MLX5_GROUPS; made++) {
-		err = cx_mlx5_flow_group_create(mdev, &filter->table, &groups[made],
-						&filter->groups[made]);
-		if (err)
-			goto destroy;
-	}
-	err = cx_mlx5_flow_table_connect(mdev, &filter->table);
-	if (!err)
-		return 0;
-destroy:
-	cx_mlx5_eth_destroy_table(port, made);
+	err = cx_mlx5_flow_table_connect(mdev, table);
+	if (err)
+		cx_mlx5_flow_table_destroy(mdev, table);
 	return err;
 }
 
@@ -85,7 +68,7 @@ void cx_mlx5_eth_close_filter(struct cx_mlx5_eth_port *port)
 {
 	for (u32 index = 0; index < CX_MLX5_ENTRIES; index++)
 		cx_mlx5_eth_stop_steering(port, index);
-	cx_mlx5_eth_destroy_table(port, CX_MLX5_GROUPS);
+	cx_mlx5_flow_table_destroy(cx_mlx5_of(&port->base), &port->filter.table);
 }
 
 /* A unicast address has the same index in both tables. NULL deletes it. */
@@ -102,14 +85,10 @@ static int cx_mlx5_eth_filter_steer(struct cx_mlx5_eth_port *port, u32 index)
 {
 	struct cx_mlx5_flow_entry_attr attr = {
 		.value.dmac = port->filter.address[index],
-		.tir = port->tir,
+		.table = &port->kinds,
 	};
-	unsigned int group = 0;
 	int err;
 
-	while (index > groups[group].last)
-		group++;
-	attr.group = port->filter.groups[group];
 	err = cx_mlx5_flow_entry_create(cx_mlx5_of(&port->base), &port->filter.table, index, &attr);
 	__assign_bit(index, port->filter.steered, !err);
 	return err;

@@ -84,6 +84,11 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 	}
 
 	base->checksums = MLX5_CAP_ETH(mdev, csum_cap);
+	base->segments = MLX5_CAP_ETH(mdev, max_lso_cap) >= ilog2(GSO_LEGACY_MAX_SIZE);
+	base->strips_vlan = MLX5_CAP_ETH(mdev, vlan_cap);
+	base->rss_entries = BIT(min_t(u32, MLX5_CAP_GEN(mdev, log_max_rqt_size),
+				      ilog2(CX_ETH_RSS_ENTRIES)));
+	base->max_channels = base->rss_entries;
 	base->max_mtu = cx_mlx5_eth_max_mtu(base);
 	base->firmware_dcbx = cx_mlx5_eth_runs_dcbx(base);
 	port->features = cx_mlx5_eth_owns_port(base) ? cx_mlx5_port_features(mdev) : 0;
@@ -121,7 +126,8 @@ static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
 
 const struct cx_eth_family cx_eth_mlx5_family = {
 	.port_size = sizeof(struct cx_mlx5_eth_port),
-	.queue_size = sizeof(struct cx_eth_queue),
+	.queue_size = sizeof(struct cx_mlx5_eth_queue),
+	.tso_counter = "tx_tso_packets",
 	.cqe_owner_mask = MLX5_CQE_OWNER_MASK,
 	.cqe_fill = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
 
@@ -130,6 +136,7 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.set_mtu = cx_mlx5_eth_set_mtu,
 	.cq_create = cx_mlx5_eth_cq_create,
 	.cq_destroy = cx_mlx5_eth_cq_destroy,
+	.cq_moderate = cx_mlx5_eth_cq_moderate,
 	.wq_create = cx_mlx5_eth_wq_create,
 	.wq_destroy = cx_mlx5_eth_wq_destroy,
 	.steering_open = cx_mlx5_eth_steering_open,

@@ -21,11 +21,11 @@ enum {
 	CX_MLX5_ENTRIES
 };
 
-#define CX_MLX5_GROUPS	3
+/* The kinds of frame that are hashed differently. See rss.c. */
+#define CX_MLX5_TIRS	7
 
 struct cx_mlx5_eth_filter {
 	struct cx_mlx5_flow_table table;
-	u32 groups[CX_MLX5_GROUPS];
 	DECLARE_BITMAP(in_use, CX_MLX5_ENTRIES);
 	DECLARE_BITMAP(steered, CX_MLX5_ENTRIES);	/* also in the flow table */
 	DECLARE_BITMAP(l2_missing, CX_MLX5_ENTRIES);	/* firmware refused its L2 table entry */
@@ -35,15 +35,15 @@ struct cx_mlx5_eth_filter {
 struct cx_mlx5_eth_port {
 	struct cx_eth_port base;
 
-	/* Firmware's numbers. A TIS and a TIR join the queues to the port. */
+	/* Firmware's numbers. A TIS and the TIRs join the queues to the port. */
 	u32 pd;
 	u32 domain;
 	u32 tis;
 	u32 rqt;
-	u32 tir;
+	u32 tirs[CX_MLX5_TIRS];
+	struct cx_mlx5_flow_table kinds;	/* leads each kind to its TIR */
 
 	u8 inline_mode;			/* enum mlx5_inline_modes */
-	u16 register_offset;		/* of the next doorbell */
 	struct cx_mlx5_eth_filter filter;
 
 	u32 q_counter;			/* for the receive queues; 0 if there is none */
@@ -56,6 +56,12 @@ struct cx_mlx5_eth_port {
 	unsigned long shareless;		/* ETS classes with a share of 0 */
 };
 
+struct cx_mlx5_eth_queue {
+	struct cx_eth_queue base;
+	u16 register_offset;		/* of the next doorbell */
+};
+
+#define to_cx_mlx5_queue(p)	container_of(p, struct cx_mlx5_eth_queue, base)
 #define to_cx_mlx5_port(p)	container_of(p, struct cx_mlx5_eth_port, base)
 
 static inline struct cx_mlx5_dev *cx_mlx5_of(const struct cx_eth_port *port)
@@ -77,17 +83,20 @@ static inline bool cx_mlx5_eth_has(const struct cx_eth_port *port, enum cx_mlx5_
 /* queues.c */
 int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue);
 void cx_mlx5_eth_cq_destroy(struct cx_eth_queue *queue);
+int cx_mlx5_eth_cq_moderate(struct cx_eth_queue *queue, u16 frames, u16 usecs);
 int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue);
 void cx_mlx5_eth_wq_destroy(struct cx_eth_queue *queue);
-int cx_mlx5_eth_steering_open(struct cx_eth_port *port);
-int cx_mlx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq);
-void cx_mlx5_eth_steering_close(struct cx_eth_port *port);
 u32 cx_mlx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb);
 u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
 void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
 void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 			  struct cx_eth_done *done);
 void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
+
+/* rss.c */
+int cx_mlx5_eth_steering_open(struct cx_eth_port *port);
+int cx_mlx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queues *to);
+void cx_mlx5_eth_steering_close(struct cx_eth_port *port);
 
 /* filter.c */
 void cx_mlx5_eth_filter_limits(struct cx_eth_port *port);

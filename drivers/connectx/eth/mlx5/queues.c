@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The netdev's send and receive queues: their contexts, WQEs and completions. */
+#include <linux/if_vlan.h>
+
 #include <connectx/mlx5/cq.h>
 #include <connectx/mlx5/wq.h>
 
@@ -8,8 +10,9 @@
 /* The inline bytes start in the last two of the Ethernet segment. */
 #define INLINE_AT	(sizeof(struct mlx5_wqe_ctrl_seg) + \
 			 offsetof(struct mlx5_wqe_eth_seg, inline_hdr.start))
+#define CQE_HAS_VLAN	BIT(0)
 
-static_assert(ALIGN(INLINE_AT + CX_ETH_MAX_INLINE, MLX5_SEND_WQE_DS) +
+static_assert(ALIGN(INLINE_AT + CX_ETH_MAX_INLINE + VLAN_HLEN, MLX5_SEND_WQE_DS) +
 	      CX_ETH_MAX_SEGS * MLX5_SEND_WQE_DS <= CX_ETH_MAX_BLOCKS * CX_ETH_BLOCK);
 
 int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue)
@@ -19,7 +22,7 @@ int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue)
 	const struct cx_mlx5_cq_attr attr = {
 		.pages = &cq->buf.pages,
 		.db = &cq->db,
-		.entries = cq->entries,
+		.entries = queue->entries,
 		.cqe_size = mdev->dev.caps.cqe_size,
 		.uar = mdev->uar.number,
 		.eq = cq->obj.eq,
@@ -31,6 +34,11 @@ int cx_mlx5_eth_cq_create(struct cx_eth_queue *queue)
 void cx_mlx5_eth_cq_destroy(struct cx_eth_queue *queue)
 {
 	cx_mlx5_destroy(cx_mlx5_of(queue->port), CX_MLX5_CQ, 0, queue->cq.obj.number);
+}
+
+int cx_mlx5_eth_cq_moderate(struct cx_eth_queue *queue, u16 frames, u16 usecs)
+{
+	return cx_mlx5_cq_moderate(cx_mlx5_of(queue->port), 0, queue->cq.obj.number, frames, usecs);
 }
 
 int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue)
@@ -48,6 +56,7 @@ int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue)
 		.wq = wq,
 		.cq = queue->cq.obj.number,
 		.q_counter = port->q_counter,
+		.strip_vlan = queue->set->config.strip_vlan,
 	};
 	const struct cx_mlx5_sq_attr sq = {
 		.wq = wq,
@@ -68,89 +77,50 @@ void cx_mlx5_eth_wq_destroy(struct cx_eth_queue *queue)
 			queue->number);
 }
 
-/* A TIR cannot change its queue, but the table that it names can. */
-int cx_mlx5_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queue *rq)
-{
-	const struct cx_mlx5_rqt_attr rqt = { .rqs = &rq->number, .count = 1 };
-
-	return cx_mlx5_rqt_modify(cx_mlx5_of(port), to_cx_mlx5_port(port)->rqt, &rqt);
-}
-
-int cx_mlx5_eth_steering_open(struct cx_eth_port *base)
-{
-	const struct cx_mlx5_rqt_attr rqt = { .rqs = &base->rq->number, .count = 1 };
-	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
-	/*
-	 * Sharing the TIS's domain keeps our own multicast from coming back, but
-	 * only that of send queues which are older than the TIR.
-	 */
-	struct cx_mlx5_tir_attr tir = { .transport_domain = port->domain };
-	int err;
-
-	err = cx_mlx5_rqt_create(mdev, &rqt, &port->rqt);
-	if (err)
-		return err;
-	tir.rqt = port->rqt;
-	err = cx_mlx5_tir_create(mdev, &tir, &port->tir);
-	if (err)
-		goto destroy_rqt;
-	err = cx_mlx5_eth_open_filter(port);
-	if (!err)
-		return 0;
-
-	cx_mlx5_destroy(mdev, CX_MLX5_TIR, 0, port->tir);
-destroy_rqt:
-	cx_mlx5_destroy(mdev, CX_MLX5_RQT, 0, port->rqt);
-	return err;
-}
-
-void cx_mlx5_eth_steering_close(struct cx_eth_port *base)
-{
-	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
-
-	cx_mlx5_eth_close_filter(port);
-	cx_mlx5_destroy(mdev, CX_MLX5_TIR, 0, port->tir);
-	cx_mlx5_destroy(mdev, CX_MLX5_RQT, 0, port->rqt);
-}
-
 /* To copy enough for any headers is cheaper than to find where they end. */
 u32 cx_mlx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb)
 {
-	if (to_cx_mlx5_port(port)->inline_mode == MLX5_INLINE_MODE_NONE)
+	if (to_cx_mlx5_port(port)->inline_mode == MLX5_INLINE_MODE_NONE &&
+	    !skb_vlan_tag_present(skb))
 		return 0;
 	return clamp_t(u32, skb_headlen(skb), ETH_ZLEN, CX_ETH_MAX_INLINE);
 }
 
-/* Returns where the gather list starts. */
-static u32 cx_mlx5_eth_put_inline(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
+/* A tag goes into the inline headers, which works on every card. Returns where they end. */
+static u32 cx_mlx5_eth_put_headers(struct cx_eth_queue *sq, struct mlx5_wqe_eth_seg *eth,
+				   const struct cx_eth_frame *frame)
 {
-	u32 at = INLINE_AT, n;
+	const struct sk_buff *skb = frame->skb;
+	const __be16 tag[] = { skb->vlan_proto, htons(skb_vlan_tag_get(skb)) };
+	u32 at = INLINE_AT, done = 0;
 
-	for (u32 done = 0; done < frame->inlined; done += n, at += n) {
-		n = min(frame->inlined - done, CX_ETH_BLOCK - at % CX_ETH_BLOCK);
-		memcpy(cx_eth_wqe_at(sq, at), frame->skb->data + done, n);
+	if (skb_vlan_tag_present(skb)) {
+		done = 2 * ETH_ALEN;
+		at = cx_eth_wqe_put(sq, at, skb->data, done);
+		at = cx_eth_wqe_put(sq, at, tag, sizeof(tag));
 	}
-	return ALIGN(at, MLX5_SEND_WQE_DS);
+	at = cx_eth_wqe_put(sq, at, skb->data + done, frame->inlined - done);
+	eth->inline_hdr.sz = cpu_to_be16(at - INLINE_AT);
+	return at;
 }
 
 u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame)
 {
 	struct mlx5_wqe_ctrl_seg *ctrl = cx_eth_wqe_at(sq, 0);
 	struct mlx5_wqe_eth_seg *eth = cx_eth_wqe_at(sq, sizeof(*ctrl));
+	u8 opcode = frame->mss ? MLX5_OPCODE_LSO : MLX5_OPCODE_SEND;
 	u32 at;
 
 	*eth = (struct mlx5_wqe_eth_seg) {
 		.cs_flags = frame->checksum ? MLX5_ETH_WQE_L3_CSUM | MLX5_ETH_WQE_L4_CSUM : 0,
-		.inline_hdr.sz = cpu_to_be16(frame->inlined),
+		.mss = cpu_to_be16(frame->mss),
 	};
-	at = cx_mlx5_eth_put_inline(sq, frame);
+	at = ALIGN(cx_mlx5_eth_put_headers(sq, eth, frame), MLX5_SEND_WQE_DS);
 	for (u32 i = 0; i < frame->num_segs; i++, at += sizeof(struct cx_data_seg))
-		*(struct cx_data_seg *)cx_eth_wqe_at(sq, at) = frame->segs[i];
+		*(struct cx_data_seg *)cx_eth_wqe_at(sq, at) = cx_eth_seg(sq, i);
 
 	*ctrl = (struct mlx5_wqe_ctrl_seg) {
-		.opmod_idx_opcode = cpu_to_be32((u16)sq->head << 8 | MLX5_OPCODE_SEND),
+		.opmod_idx_opcode = cpu_to_be32((u16)sq->head << 8 | opcode),
 		.qpn_ds = cpu_to_be32(sq->number << 8 | at / MLX5_SEND_WQE_DS),
 		.fm_ce_se = MLX5_WQE_CTRL_CQ_UPDATE,
 	};
@@ -160,7 +130,7 @@ u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *fra
 void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last)
 {
 	cx_mlx5_ring_send(cx_mlx5_of(sq->port), &sq->db, sq->head, cx_eth_entry(sq, last),
-			  &to_cx_mlx5_port(sq->port)->register_offset);
+			  &to_cx_mlx5_queue(sq)->register_offset);
 }
 
 void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
@@ -174,8 +144,17 @@ void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 		done->syndrome = ((const struct mlx5_err_cqe *)cqe)->syndrome;
 		return;
 	}
+	if (kind == MLX5_CQE_REQ)
+		return;
+
 	done->length = be32_to_cpu(cqe->byte_cnt);
 	done->checksum_ok = (cqe->hds_ip_ext & both) == both;
+	done->tagged = cqe->l4_l3_hdr_type & CQE_HAS_VLAN;
+	done->tag = be16_to_cpu(cqe->vlan_info);
+	done->hash = be32_to_cpu(cqe->rss_hash_result);
+	if (cqe->rss_hash_type & CQE_RSS_HTYPE_IP)
+		done->hash_type = cqe->rss_hash_type & CQE_RSS_HTYPE_L4 ? PKT_HASH_TYPE_L4 :
+									  PKT_HASH_TYPE_L3;
 }
 
 void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
