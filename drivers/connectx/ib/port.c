@@ -82,8 +82,6 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 	struct cx_ib_port *port = cx_ib_infiniband_port(ibdev, number);
 	u32 clear = modify->clr_port_cap_mask;
 	u32 set = modify->set_port_cap_mask;
-	struct ib_port_attr attr = {};
-	int err;
 
 	/* No subnet manager reads a RoCE port's mask. Consumers set bits in it regardless. */
 	if (cx_ib_roce_port(ibdev, number))
@@ -92,12 +90,17 @@ int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 		return cx_ib_refuse(ib, -EOPNOTSUPP, "port %u cannot change attributes %#x", number,
 				    mask);
 
-	mutex_lock(&port->lock);
-	err = ibdev->family->port->query(port, &attr);
-	if (!err)
-		err = ibdev->family->port->set_caps(port, (attr.port_cap_flags | set) & ~clear,
-						    set | clear, mask);
-	mutex_unlock(&port->lock);
+	guard(mutex)(&port->lock);
+	return ibdev->family->port->set_caps(port, set & ~clear, set | clear, mask);
+}
+
+/* For firmware that takes only a whole mask: fills in the bits that are not @changed. */
+int cx_ib_complete_port_caps(struct cx_ib_port *port, u32 *cap_mask, u32 changed)
+{
+	struct ib_port_attr attr = {};
+	int err = port->ibdev->family->port->query(port, &attr);
+
+	*cap_mask |= attr.port_cap_flags & ~changed;
 	return err;
 }
 

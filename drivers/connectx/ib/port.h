@@ -47,7 +47,7 @@ struct cx_ib_node_ops {
  * @query: reads the state of an InfiniBand port
  * @read_gids: reads the port->hw->gids entries of an InfiniBand port
  * @read_pkeys: reads the port->hw->pkeys entries of an InfiniBand port
- * @set_caps: sets an InfiniBand port's capability mask
+ * @set_caps: gives the @changed bits of an InfiniBand port's capability mask new values
  * @set_gid: sets or clears entry attr->index of a RoCE port. Called once at a
  *	time for a port, and also on a dead card.
  */
@@ -116,6 +116,7 @@ void cx_ib_port_dispatch(struct cx_ib_port *port);
 int cx_ib_query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr);
 int cx_ib_modify_port(struct ib_device *ib, u32 number, int mask,
 		      struct ib_port_modify *modify);
+int cx_ib_complete_port_caps(struct cx_ib_port *port, u32 *cap_mask, u32 changed);
 int cx_ib_port_immutable(struct ib_device *ib, u32 number,
 			 struct ib_port_immutable *immutable);
 enum rdma_link_layer cx_ib_link_layer(struct ib_device *ib, u32 number);

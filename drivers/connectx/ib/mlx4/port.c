@@ -15,6 +15,10 @@ int cx_mlx4_mad_ifc(struct cx_ib_dev *ibdev, u32 port, int flags,
 int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 			  bool reset_qkey_violations)
 {
+	int err = cx_ib_complete_port_caps(port, &cap_mask, changed);
+
+	if (err)
+		return err;
 	return cx_mlx4_port_caps_set(to_cx_mlx4(port->ibdev->dev), port->hw->number, cap_mask,
 				     reset_qkey_violations);
 }

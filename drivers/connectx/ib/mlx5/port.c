@@ -156,9 +156,10 @@ int cx_mlx5_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 	if (reset_qkey_violations)
 		return cx_ib_refuse(&port->ibdev->ib, -EOPNOTSUPP,
 				    "only the subnet manager can reset Q_Key violations");
-	if (cx_mlx5_by_mad(mdev))
-		return cx_mlx5_port_caps_set(mdev, port->hw, cap_mask);
-	return cx_mlx5_vport_caps_set(mdev, port->hw, cap_mask, changed);
+	if (!cx_mlx5_by_mad(mdev))
+		return cx_mlx5_vport_caps_set(mdev, port->hw, cap_mask, changed);
+	return cx_ib_complete_port_caps(port, &cap_mask, changed) ?:
+	       cx_mlx5_port_caps_set(mdev, port->hw, cap_mask);
 }
 
 int cx_mlx5_ib_ports_start(struct cx_ib_dev *ibdev)
