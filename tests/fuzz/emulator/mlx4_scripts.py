@@ -259,6 +259,7 @@ def commands(script, ethernet):
     if ethernet:
         moves += [[("SET_PORT", kind << 8 | 1, b"", {"modifier": 1})]
                   for kind in range(16)]
+        moves += [[("SET_PORT", 1, b"", {"modifier": 4})]]
     else:
         moves += [[("MAD_IFC", 1, mad[:128], {"modifier": 3})] for mad in
                   payloads.mads(payloads.SUBNET, payloads.PERFORMANCE)]
