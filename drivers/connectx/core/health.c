@@ -13,7 +13,8 @@
  * firmware will not give back memory. If mlx5's health counter stands still for
  * six seconds, firmware gets six more to answer a NOP. With a syndrome that asks
  * for no reset, it is asked at once. mlx4 has no counter, so firmware that stops
- * without a report is noticed by the next command.
+ * without a report is noticed by the next command; it is sent a NOP while another
+ * function's removal drags.
  */
 
 /* A card keeps failing if it fails this often for one reason, each time soon after a start. */

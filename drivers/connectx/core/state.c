@@ -129,6 +129,14 @@ void cx_reset_on_error(struct cx_dev *dev, int err, const char *what)
 }
 EXPORT_SYMBOL_GPL(cx_reset_on_error);
 
+static atomic_t all_removals;
+
+/* Whether another function is being removed, and this one is not. */
+bool cx_other_is_leaving(const struct cx_dev *dev)
+{
+	return atomic_read(&all_removals) && !atomic_read(&cx_core(dev)->removals);
+}
+
 /**
  * cx_begin_removal() - shorten the waits for firmware that shows no life
  * @dev: the function
@@ -140,6 +148,7 @@ void cx_begin_removal(struct cx_dev *dev)
 {
 	if (atomic_inc_return(&cx_core(dev)->removals) == 1)
 		WRITE_ONCE(cx_core(dev)->answered, false);
+	atomic_inc(&all_removals);
 }
 EXPORT_SYMBOL_GPL(cx_begin_removal);
 
@@ -149,6 +158,7 @@ EXPORT_SYMBOL_GPL(cx_begin_removal);
  */
 void cx_end_removal(struct cx_dev *dev)
 {
+	atomic_dec(&all_removals);
 	atomic_dec(&cx_core(dev)->removals);
 }
 EXPORT_SYMBOL_GPL(cx_end_removal);

@@ -133,6 +133,8 @@ static inline void cx_unlock(struct cx_dev *dev)
 /* How long a removal waits for firmware that shows no life. */
 #define CX_REMOVAL_MS	5000
 
+bool cx_other_is_leaving(const struct cx_dev *dev);
+
 /* Firmware's health counter has moved. That shows life for CX_REMOVAL_MS. */
 static inline void cx_note_pulse(struct cx_dev *dev)
 {

@@ -60,7 +60,7 @@ class Scene:
                    "echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore")
 
     def connect(self, slot):
-        """Returns the disk. Recovery makes a new netdev, with no address.
+        """Returns the disk. Binding makes a new netdev, with no address.
 
         If NVMe lets go of a dead device before that is removed, it holds its
         writes and tries to reconnect, unless ctrl_loss_tmo forbids it."""

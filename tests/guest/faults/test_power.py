@@ -11,7 +11,7 @@ from cxvmlib.cache import BUILD
 from lib.guest import faults
 from lib.guest.debug import assert_no_leak
 from lib.guest.faults import KERNELS
-from lib.guest.function import Function
+from lib.guest.function import TIMEOUT, Function
 from lib.guest.shell import Shell, until
 
 CARDS = ["cx3-ib", "cx5-ib", "cx3-ib", "cx5-ib"]
@@ -65,6 +65,22 @@ def test_shutdown_stops_dma_without_waiting_for_users(programs, debug):
         for function in functions:
             card = function.status()
             assert not card["bus_master"] and not card["pages"], card
+
+
+def test_frozen_mlx4_card_holds_up_no_other_for_ever(programs):
+    """The RDMA core asks a new subnet manager for its class, from work that
+    every device's removal waits for. Here nobody answers."""
+    with Cluster([faults.node(CARDS[:2], False)]) as cluster:
+        shell = Shell(cluster.guests[0])
+        mlx4, other = (Function(cluster, slot, programs, shell)
+                       for slot in range(2))
+        shell(f"echo 4000 >{TIMEOUT}")
+        mlx4.start_user()
+        mlx4.fault("freeze")
+        # Long enough for a MAD to be sent again, and never to complete.
+        shell("sleep 5")
+        other.unbind()
+        assert "NOP" in mlx4.failures()[0]
 
 
 def test_reboot_does_not_wait_for_late_firmware():

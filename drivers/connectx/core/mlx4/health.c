@@ -1,6 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The buffer in which firmware describes an error that has stopped it. */
+/* Whether firmware has stopped, and the buffer in which it describes the error. */
 #include "priv.h"
+
+#define DRAGGING_SECONDS	3
+#define NOP_AT_ONCE		0x1f
+
+/*
+ * Removing any RDMA device waits for work that the RDMA core shares among them all,
+ * which may wait for a MAD on this card. Only a command tells that this one froze.
+ */
+static void cx_mlx4_ask_if_holding_up(struct cx_dev *dev)
+{
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+
+	priv->others_leaving = cx_other_is_leaving(dev) ? priv->others_leaving + 1 : 0;
+	if (priv->others_leaving > DRAGGING_SECONDS && READ_ONCE(cx_core(dev)->state) == CX_UP)
+		cx_mlx4_run(to_cx_mlx4(dev), NOP, NOP_AT_ONCE);
+}
 
 void cx_mlx4_check_health(struct cx_dev *dev)
 {
@@ -12,6 +28,8 @@ void cx_mlx4_check_health(struct cx_dev *dev)
 	} else if (word) {
 		cx_health_keep_report(dev, priv->error_buffer, priv->fw.error_words);
 		cx_fail_and_reset(dev, "firmware reports an internal error (%#x)", word);
+	} else {
+		cx_mlx4_ask_if_holding_up(dev);
 	}
 }
 

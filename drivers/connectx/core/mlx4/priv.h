@@ -127,6 +127,7 @@ struct cx_mlx4_priv {
 
 	void __iomem *regs;		/* BAR 0 */
 	void __iomem *error_buffer;
+	u32 others_leaving;		/* health checks in a row; see health.c */
 	void __iomem *intx_clear;	/* NULL with MSI-X */
 	void __iomem *eq_doorbells;
 	struct cx_mlx4_hcr hcr;
