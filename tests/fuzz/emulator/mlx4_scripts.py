@@ -227,7 +227,7 @@ def send_mads(scene, qp):
 
 MODIFIERS = {"CONFIG_DEV": [0, 1], "MODIFY_CQ": [0, 1], "WRITE_MCG": [0, 1],
              "DIAG_RPRT": [2], "MOD_STAT_CFG": [2], "MAD_DEMUX": [0, 1, 2],
-             "GET_OP_REQ": [0, 1]}
+             "GET_OP_REQ": [0, 1], "SET_PORT": [0, 4]}
 KINDS = {"EQ": EQ, "CQ": CQ, "SRQ": SRQ, "MPT": MPT, "QP": QP}
 
 
@@ -259,7 +259,6 @@ def commands(script, ethernet):
     if ethernet:
         moves += [[("SET_PORT", kind << 8 | 1, b"", {"modifier": 1})]
                   for kind in range(16)]
-        moves += [[("SET_PORT", 1, b"", {"modifier": 4})]]
     else:
         moves += [[("MAD_IFC", 1, mad[:128], {"modifier": 3})] for mad in
                   payloads.mads(payloads.SUBNET, payloads.PERFORMANCE)]
