@@ -13,6 +13,7 @@ from .tree import bubblewrap
 
 FRESH = {Path("/dev"): "--dev", Path("/proc"): "--proc",
          Path("/tmp"): "--tmpfs"}
+NAMESPACES = ["--unshare-pid", "--unshare-net"]
 # As in a guest, but for a home that can be written.
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/tmp",
                "LANG": "C.UTF-8"}
@@ -41,8 +42,8 @@ def run(node: Node, argv: Sequence[str], env: Mapping[str, str],
     shared |= {path: path for path in node.resolved_shares()}
     tree = distro(node.distro)
     root = (node.layer or tree).root
-    command = [*bubblewrap(tree.root), *_show(root, root, [*shared]),
-               "--unshare-pid", "--unshare-net", "--die-with-parent",
+    command = [*bubblewrap(tree.root, *NAMESPACES),
+               *_show(root, root, [*shared]), *NAMESPACES, "--die-with-parent",
                "--clearenv"]
     # Root, as in a guest. A real one would lose its right to others' files.
     command += AS_ROOT if os.geteuid() else []

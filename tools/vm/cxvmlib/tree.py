@@ -94,14 +94,13 @@ def _native(root: Path, program: Path) -> list[str | Path]:
 
 
 @cache
-def bubblewrap(root: Path) -> tuple[str | Path, ...]:
-    """The command that makes sandboxes, once it is known to work here."""
+def bubblewrap(root: Path, *namespaces: str) -> tuple[str | Path, ...]:
+    """The command that makes sandboxes, once it is known to work here with
+    these options. A container may allow some namespaces and not others."""
     command = _native(root, root / "usr/bin/bwrap")
     try:
-        # A container's root may be allowed either kind without the other.
-        for kind in ([], ["--unshare-all"]):
-            run([*command, *kind, "--ro-bind", root, "/", "--proc", "/proc",
-                 "/usr/bin/true"], "making a sandbox")
+        run([*command, *namespaces, "--ro-bind", root, "/", "--proc", "/proc",
+             "/usr/bin/true"], "making a sandbox")
     except CxvmError as error:
         raise CxvmError(f"{error}\n{NAMESPACES}") from None
     return tuple(command)
@@ -110,8 +109,10 @@ def bubblewrap(root: Path) -> tuple[str | Path, ...]:
 def sandbox(root: Path, bind_root: str, argv: Argv, binds: dict[str, Path],
             cwd: str, options: Argv = ()) -> list[str | Path]:
     (CACHE / "ccache").mkdir(exist_ok=True)
+    namespaces = [word for word in map(str, options)
+                  if word.startswith("--unshare-")]
     command = [
-        *bubblewrap(root), bind_root, root, "/", "--dev", "/dev",
+        *bubblewrap(root, *namespaces), bind_root, root, "/", "--dev", "/dev",
         "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/mnt",
         "--die-with-parent",
         "--clearenv", "--setenv", "PATH", "/usr/bin:/usr/sbin",
