@@ -2,6 +2,7 @@
 """A netdev's channels, rings, RSS, moderation and offloads."""
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -158,6 +159,29 @@ def test_each_cpu_sends_on_its_own_channel(end):
         before = int(end.shown("-S")[f"tx{cpu}_packets"])
         end.run(f"taskset -c {cpu} ping -q -f -c 50 {end.peer.address()}")
         assert int(end.shown("-S")[f"tx{cpu}_packets"]) - before >= 50
+
+
+@only_ours
+@each_card
+def test_interrupts_are_hinted_to_each_cpu(end):
+    hints = end.run("for irq in $(ls $net/device/msi_irqs); do "
+                    "cat /proc/irq/$irq/affinity_hint; done").split()
+    assert [hint for hint in hints if hint != "0"] == ["1", "2"]
+
+
+@only_ours
+@each_card
+def test_netlink_has_each_queues_packets(end):
+    def shown():
+        counts = end.shown("-S")
+        return [int(counts[f"rx{queue}_packets"]) for queue in range(2)]
+
+    assert channels_reached(end) == [0, 1]
+    before = shown()
+    script = Path(__file__).with_name("queue_stats.py").read_text()
+    told = end.run(f"python3 - $dev <<'END'\n{script}END").split()
+    for least, count, most in zip(before, told, shown(), strict=True):
+        assert least <= int(count) <= most
 
 
 @only_ours
