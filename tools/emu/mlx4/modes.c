@@ -3,7 +3,7 @@
 #include "ether.h"
 
 #define REGISTER_PTYS		0x5004
-#define PROTOCOL_ETHERNET	BIT(2)
+#define PTYS_ETHERNET		BIT(2)
 #define OPERATION_HEADER	0x0804
 #define REGISTER_HEADER		(0x3000 | ((ptys_SIZE - ptys_flags_BIT / 8) / 4 + 1))
 #define CAN_FORCE		BIT(5)
@@ -75,7 +75,7 @@ bool mlx4_access_register(struct call *call)
 	    !require_value(call, "the class", GET(ptys, call->in, class), 1) ||
 	    !require_value(call, "the register", GET(ptys, call->in, id), REGISTER_PTYS) ||
 	    !require_value(call, "the second header", GET(ptys, call->in, length), REGISTER_HEADER) ||
-	    !require_value(call, "the protocol", GET(ptys, call->in, protocol), PROTOCOL_ETHERNET) ||
+	    !require_value(call, "the protocol", GET(ptys, call->in, protocol), PTYS_ETHERNET) ||
 	    !require_range(call, "the method", GET(ptys, call->in, method), METHOD_QUERY, METHOD_WRITE))
 		return false;
 	if (GET(ptys, call->in, method) == METHOD_WRITE) {
