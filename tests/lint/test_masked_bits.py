@@ -62,9 +62,10 @@ def mlx5_uses(files):
         for use in re.finditer(reads, text):
             if not only_displayed(files, use[0]):
                 yield f"mlx5 {use[1]} in {path}"
-        # The mask clears this whole page.
-        if "MLX5_CAP_QOS" in text:
-            yield f"mlx5 the QoS page in {path}"
+        # The mask clears this page, but for the embedded switch's scheduling.
+        if re.search(r"MLX5_CAP_QOS\((?![^;,]*,\s*(esw_|max_tsar_bw_share))",
+                     text):
+            yield f"mlx5 qos_cap in {path}"
 
 
 def mlx4_masked_bits(files):
@@ -121,6 +122,8 @@ def test_the_driver_acts_on_no_masked_bit():
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
      "sf"),
+    (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_QOS(mdev, packet_pacing);",
+     "qos_cap"),
     (DRIVER + "ib/mlx5/mr.c", "\n", "cx_has(dev, CX_F_SIGNATURE);", "sho"),
     (MLX5_FEATURES, ".features = ", "F(SIGNATURE) | ", "sho"),
     (MLX5_MASK, "unmodelled[] = {", "CAP_FIELD(pg),", "pg"),

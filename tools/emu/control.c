@@ -52,6 +52,11 @@ static struct port *named_port(const struct invocation *call, GError **error)
 
 	if (!card)
 		return NULL;
+	if (card->physical) {
+		fail(error, "card %u is a virtual function; its cable is card %u's", card->index,
+		     card->physical->index);
+		return NULL;
+	}
 	if (g_ascii_string_to_unsigned(call->arguments[1], 10, 0, UINT8_MAX, &number, NULL) &&
 	    node_port(card->node, number))
 		return node_port(card->node, number);

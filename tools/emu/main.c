@@ -31,6 +31,7 @@ enum exit_status { EXIT_CLEAN, EXIT_VIOLATIONS, EXIT_UNUSABLE };
 struct emulator {
 	struct options options;
 	GPtrArray *cards;
+	GPtrArray *functions;	/* the cards, and then their virtual functions */
 	GPtrArray *servers;
 	GPtrArray *nics;
 	FILE *trace;
@@ -80,7 +81,8 @@ static bool check_logs(const struct emulator *emulator, GError **error)
 	return !path || fail(error, "%s: could not be written in full", path);
 }
 
-static struct card *make_card(const struct options *options, unsigned int index, GError **error)
+static struct profile *load_profile(const struct options *options, unsigned int index,
+				    GError **error)
 {
 	const struct card_options *card = &options->cards[index];
 	struct profile *profile = profile_load(card->profile, options->library, error);
@@ -88,7 +90,28 @@ static struct card *make_card(const struct options *options, unsigned int index,
 	for (unsigned int i = 0; profile && i < card->overrides->len; i++)
 		if (!profile_override(profile, card->overrides->pdata[i], error))
 			g_clear_pointer(&profile, profile_free);
-	return profile ? card_new(index, profile, error) : NULL;
+	return profile;
+}
+
+static bool add_virtuals(struct emulator *emulator, struct card *card, GError **error)
+{
+	const struct card_options *given = &emulator->options.cards[card->index];
+	unsigned int count = given->vf_sockets->len;
+
+	if (count && !card_check_virtuals(card, count, error))
+		return false;
+
+	while (count--) {
+		struct profile *profile = load_profile(&emulator->options, card->index, error);
+		struct card *virtual = NULL;
+
+		if (profile)
+			virtual = card_add_virtual(card, emulator->functions->len, profile, error);
+		if (!virtual)
+			return false;
+		g_ptr_array_add(emulator->functions, virtual);
+	}
+	return true;
 }
 
 static bool build_fabric(struct emulator *emulator, GError **error)
@@ -96,14 +119,23 @@ static bool build_fabric(struct emulator *emulator, GError **error)
 	const struct options *options = &emulator->options;
 
 	for (unsigned int i = 0; i < options->card_count; i++) {
-		struct card *card = make_card(options, i, error);
+		struct profile *profile = load_profile(options, i, error);
+		struct card *card = profile ? card_new(i, profile, error) : NULL;
 
 		if (!card)
 			return false;
 		g_ptr_array_add(emulator->cards, card);
+		g_ptr_array_add(emulator->functions, card);
 		if (options->cards[i].second_function &&
 		    !card_share_chip(emulator->cards->pdata[i - 1], card, error))
 			return false;
+	}
+
+	for (unsigned int i = 0; i < options->card_count; i++) {
+		if (!add_virtuals(emulator, emulator->cards->pdata[i], error)) {
+			g_prefix_error(error, "%s: ", options->cards[i].profile);
+			return false;
+		}
 	}
 
 	for (char **spec = options->faults; spec && *spec; spec++)
@@ -112,11 +144,18 @@ static bool build_fabric(struct emulator *emulator, GError **error)
 	return true;
 }
 
+static const char *socket_of(const struct options *options, const struct card *card)
+{
+	if (card->physical)
+		return options->cards[card->physical->index].vf_sockets->pdata[card->function - 1];
+	return options->cards[card->index].socket;
+}
+
 static bool open_sockets(struct emulator *emulator, GError **error)
 {
-	for (unsigned int i = 0; i < emulator->cards->len; i++) {
-		struct server *server = server_new(emulator->cards->pdata[i],
-						   emulator->options.cards[i].socket, error);
+	for (unsigned int i = 0; i < emulator->functions->len; i++) {
+		struct card *card = emulator->functions->pdata[i];
+		struct server *server = server_new(card, socket_of(&emulator->options, card), error);
 
 		if (!server)
 			return false;
@@ -147,7 +186,7 @@ static void end_line(struct emulator *emulator)
 
 	if (line[strspn(line, " \t\r")]) {
 		catch_up(emulator);
-		json_print_line(stdout, control_run(emulator->cards, line));
+		json_print_line(stdout, control_run(emulator->functions, line));
 	}
 	g_string_truncate(emulator->line, 0);
 }
@@ -223,6 +262,7 @@ static bool run(struct emulator *emulator, GError **error)
 	bool good;
 
 	emulator->cards = g_ptr_array_new_with_free_func((GDestroyNotify)card_free);
+	emulator->functions = g_ptr_array_new();
 	emulator->servers = g_ptr_array_new_with_free_func((GDestroyNotify)server_free);
 	emulator->nics = g_ptr_array_new_with_free_func((GDestroyNotify)nic_free);
 	emulator->line = g_string_new(NULL);
@@ -234,6 +274,7 @@ static bool run(struct emulator *emulator, GError **error)
 
 	g_ptr_array_unref(emulator->nics);
 	g_ptr_array_unref(emulator->servers);
+	g_ptr_array_unref(emulator->functions);
 	g_ptr_array_unref(emulator->cards);
 	g_string_free(emulator->line, true);
 	fabric_stop();

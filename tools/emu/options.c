@@ -14,6 +14,7 @@ static gboolean add_card(const char *name, const char *value, void *data, GError
 	options->cards[options->card_count++] = (struct card_options){
 		.profile = g_strdup(value),
 		.overrides = g_ptr_array_new_with_free_func(g_free),
+		.vf_sockets = g_ptr_array_new_with_free_func(g_free),
 	};
 	return true;
 }
@@ -47,6 +48,15 @@ static gboolean set_socket(const char *name, const char *value, void *options, G
 
 	card->socket = g_strdup(value);
 	return true;
+}
+
+static gboolean add_vf_socket(const char *name, const char *value, void *options, GError **error)
+{
+	struct card_options *card = last_card(options, name, error);
+
+	if (card)
+		g_ptr_array_add(card->vf_sockets, g_strdup(value));
+	return !!card;
 }
 
 static gboolean set_second_function(const char *name, const char *value, void *data,
@@ -87,6 +97,8 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 		  "Override a value of that profile", "KEY=VALUE" },
 		{ "socket", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_socket,
 		  "Offer that card to QEMU here", "PATH" },
+		{ "vf-socket", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_vf_socket,
+		  "Give that card a further virtual function, offered here", "PATH" },
 		{ "second-function", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
 		  set_second_function, "That card shares the chip of the one before it" },
 		{ "nic-socket", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->nic_sockets,
@@ -130,6 +142,7 @@ void options_clear(struct options *options)
 		g_free(options->cards[i].profile);
 		g_ptr_array_unref(options->cards[i].overrides);
 		g_free(options->cards[i].socket);
+		g_ptr_array_unref(options->cards[i].vf_sockets);
 	}
 	g_free(options->trace);
 	g_free(options->fields);

@@ -9,6 +9,7 @@ struct card_options {
 	char *profile;
 	GPtrArray *overrides;
 	char *socket;
+	GPtrArray *vf_sockets;
 	bool second_function;
 };
 

@@ -80,15 +80,20 @@ static void free_hardware(struct card *card)
 	dma_free(card->dma);
 	profile_free(card->profile);
 	g_ptr_array_unref(card->flashed);
+	g_ptr_array_unref(card->virtuals);
 	g_free(card);
 }
 
-struct card *card_new(unsigned int index, struct profile *profile, GError **error)
+static struct card *new_function(struct card *physical, unsigned int index,
+				 struct profile *profile, GError **error)
 {
 	struct card *card = g_new0(struct card, 1);
 
 	card->index = index;
 	card->profile = profile;
+	card->physical = physical;
+	card->function = physical ? physical->virtuals->len + 1 : 0;
+	card->virtuals = g_ptr_array_new();
 	card->flashed = g_ptr_array_new_with_free_func(g_free);
 	card->dma = dma_new();
 	card->pending = pending_queue_new(card);
@@ -102,8 +107,45 @@ struct card *card_new(unsigned int index, struct profile *profile, GError **erro
 	return card;
 }
 
+struct card *card_new(unsigned int index, struct profile *profile, GError **error)
+{
+	return new_function(NULL, index, profile, error);
+}
+
+bool card_check_virtuals(const struct card *card, unsigned int count, GError **error)
+{
+	if (!card->family->describe_virtual)
+		return fail(error, "%s's virtual functions are not emulated", card->family->name);
+	if (card->sibling)
+		return fail(error, "virtual functions are not emulated on a chip with two functions");
+	return pci_check_virtuals(card, count, error);
+}
+
+struct card *card_add_virtual(struct card *card, unsigned int index, struct profile *profile,
+			      GError **error)
+{
+	struct card *virtual;
+
+	if (!card->family->describe_virtual(card, profile, error)) {
+		profile_free(profile);
+		return NULL;
+	}
+	virtual = new_function(card, index, profile, error);
+	if (virtual) {
+		g_ptr_array_add(card->virtuals, virtual);
+		pci_offer_virtual(card, virtual);
+	}
+	return virtual;
+}
+
 void card_free(struct card *card)
 {
+	/* After a reset, nothing in its firmware refers to them. */
+	if (card->virtuals->len)
+		card_reset(card);
+	while (card->virtuals->len)
+		card_free(g_ptr_array_steal_index(card->virtuals, card->virtuals->len - 1));
+
 	card->family->destroy(card);
 	free_hardware(card);
 }
@@ -136,6 +178,14 @@ static void add_health(const struct card *card, struct json_object *status)
 			       json_object_new_boolean(pci_is_bus_master(card)));
 }
 
+static void add_place(const struct card *card, struct json_object *status)
+{
+	json_add_number(status, "physical", card->physical->index);
+	json_add_number(status, "function", card->function);
+	json_add_number(status, "devfn", pci_virtual_devfn(card));
+	json_object_object_add(status, "vf_enable", json_object_new_boolean(pci_vf_enabled(card)));
+}
+
 struct json_object *card_status(struct card *card)
 {
 	const struct pci_counters *counters = pci_counters(card);
@@ -151,6 +201,8 @@ struct json_object *card_status(struct card *card)
 	json_add_number(status, "dma_bytes", dma_bytes_moved(card));
 	json_object_object_add(status, "ports", node_status(card->node));
 	add_health(card, status);
+	if (card->physical)
+		add_place(card, status);
 	card->family->status(card, status);
 	return status;
 }

@@ -63,6 +63,8 @@ struct stray_event {
  * @flashed_keys: patterns of the keys that new firmware can change; NULL ends them
  * @check_flashed: optional. Checks those values that their declarations do not.
  * @run_flashed: reads those keys again, just after a reset
+ * @describe_virtual: optional. Turns a copy of the card's @profile into that of its
+ *	next virtual function, or says why it can have none.
  */
 struct family {
 	const char *name;
@@ -86,6 +88,7 @@ struct family {
 	const char *const *flashed_keys;
 	bool (*check_flashed)(const struct card *card, GError **error);
 	void (*run_flashed)(struct card *card);
+	bool (*describe_virtual)(const struct card *card, struct profile *profile, GError **error);
 	bool function_is_chip;
 };
 
@@ -107,6 +110,9 @@ extern const struct family mlx4_family, mlx5_family;
  * @commands: how many firmware commands it has answered
  * @tally: the same by name, with the time that they took
  * @sibling: the other function of its chip, or NULL
+ * @physical: the card whose virtual function it is, or NULL
+ * @function: its number there, from 1; otherwise 0
+ * @virtuals: its own virtual functions, enabled or not, which it frees
  * @pending: the commands that it has yet to run
  * @faults: those set on it
  * @condition: what they make of it; unless healthy it runs no command and no queue
@@ -133,6 +139,9 @@ struct card {
 	u64 commands;
 	struct tally *tally;
 	struct card *sibling;
+	struct card *physical;
+	unsigned int function;
+	GPtrArray *virtuals;
 	struct pending_queue *pending;
 	struct fault *faults;
 	enum card_condition condition;
@@ -145,6 +154,11 @@ struct card {
 
 /* Takes @profile, also when it fails. */
 struct card *card_new(unsigned int index, struct profile *profile, GError **error);
+/* Whether @card can have so many virtual functions. */
+bool card_check_virtuals(const struct card *card, unsigned int count, GError **error);
+/* Adds the next of them, from a second copy of its @profile, which it takes. */
+struct card *card_add_virtual(struct card *card, unsigned int index, struct profile *profile,
+			      GError **error);
 void card_free(struct card *card);
 bool card_share_chip(struct card *first, struct card *second, GError **error);
 struct json_object *card_status(struct card *card);
@@ -157,6 +171,8 @@ void card_run_flashed(struct card *card);
 /* reset.c. The first is a reset of the bus or a loss of power, which reaches each function. */
 void card_reset(struct card *card);
 void card_reset_function(struct card *card);
+/* A virtual function's VF Enable is gone, and with it all that the function held. */
+void card_disable_virtual(struct card *card);
 /* Resets both functions. Unless @card's driver has @asked for it, nobody expects that. */
 void card_restart_chip(struct card *card, bool asked);
 void card_set_condition(struct card *card, enum card_condition condition);

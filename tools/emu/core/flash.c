@@ -34,6 +34,8 @@ bool card_flash(struct card *card, const char *assignment, GError **error)
 {
 	bool good;
 
+	if (card->physical || card->virtuals->len)
+		return fail(error, "a card with virtual functions cannot be flashed");
 	if (!profile_override(card->profile, assignment, error))
 		return false;
 	good = check_newest(card, error);

@@ -40,6 +40,18 @@ void card_reset_function(struct card *card)
 		fault_card_reset(card, RESET_CHIP);
 }
 
+void card_disable_virtual(struct card *card)
+{
+	bool in_use = pci_is_bus_master(card);
+
+	power_on(card);
+	card->family->restart(card);
+	fault_card_reset(card, RESET_CHIP);
+	/* A driver that is still there does not know that it has lost bus mastering. */
+	card_set_fenced(card, in_use);
+	card->excusing |= in_use;
+}
+
 void card_restart_chip(struct card *card, bool asked)
 {
 	struct card *sibling = card->sibling;
@@ -51,6 +63,8 @@ void card_restart_chip(struct card *card, bool asked)
 	note_reset(card, RESET_CHIP, asked);
 	if (sibling)
 		note_reset(sibling, RESET_CHIP, false);
+	for (unsigned int i = 0; i < card->virtuals->len; i++)
+		note_reset(card->virtuals->pdata[i], RESET_CHIP, false);
 }
 
 void card_set_condition(struct card *card, enum card_condition condition)

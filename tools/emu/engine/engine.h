@@ -109,6 +109,7 @@ struct engine {
 	bool atomic_reply_big_endian;		/* else the requester gets it little-endian */
 	bool grh_required;			/* its ports are virtual: known by GID alone */
 	uint16_t roce_udp_port;			/* at first ROCE_UDP_PORT; 0 turns v2 off */
+	bool paused;				/* QPs get no turns, until engine_thaw() */
 
 	/* Families may count and walk these, and ask them for free numbers. */
 	struct table qps, cqs, srqs;

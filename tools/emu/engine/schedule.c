@@ -79,7 +79,7 @@ static unsigned int give_next_turn(void)
 	struct transport *transport = scheduler.waiting.head->data;
 
 	schedule_cancel(transport->qp);
-	if (transport->qp->engine->card->condition != CARD_HEALTHY)
+	if (transport->qp->engine->card->condition != CARD_HEALTHY || transport->qp->engine->paused)
 		return 0;
 	return qp_take_turn(transport->qp, PACKETS_PER_TURN);
 }

@@ -5,7 +5,7 @@
 #include "fabric/internal.h"
 #include "fault/fault.h"
 
-static void count(struct port_traffic *traffic, const struct frame *frame)
+void ethernet_link_count(struct port_traffic *traffic, const struct frame *frame)
 {
 	u64 destination = get_mac(frame->data);
 
@@ -58,10 +58,13 @@ static void arrive(struct station *station, const struct frame *frame)
 	if (!ethernet_wire_passes(port, priority % PRIORITIES))
 		return;
 
-	count(&port->counters.received, frame);
+	ethernet_link_count(&port->counters.received, frame);
 	count_priority(&port->ethernet.counters.received, priority, frame);
 	count_size(&port->ethernet.counters, frame);
-	link_deliver(port, frame_copy(frame));
+	if (port->virtuals)
+		shared_port_receive(port, frame_copy(frame));
+	else
+		link_deliver(port, frame_copy(frame));
 }
 
 void ethernet_link_set(struct port *port, bool up)
@@ -90,7 +93,7 @@ void ethernet_link_send(struct port *port, struct frame *frame)
 		port->counters.send_discards++;
 	} else {
 		ethernet_link_pad(frame);
-		count(&port->counters.sent, frame);
+		ethernet_link_count(&port->counters.sent, frame);
 		count_priority(&port->ethernet.counters.sent, priority_of(port, frame), frame);
 		capture_ethernet(frame);
 		if (!fault_drops_packet(port->node->card))

@@ -18,6 +18,7 @@ enum {
 	IS_SM			= BIT(1),
 	CAN_TRAP		= BIT(3),
 	CAN_MAP_SL		= BIT(6),
+	IS_SM_DISABLED		= BIT(10),
 	CAN_SYSTEM_GUID		= BIT(11),
 	CAN_EXTENDED_SPEEDS	= BIT(14),
 	CAN_MASK2		= BIT(15),
@@ -94,11 +95,14 @@ static inline u16 frame_dlid(const struct frame *frame)
 	return get_be16(frame->data + 2);
 }
 
+static inline bool frame_has_grh(const struct frame *frame)
+{
+	return frame->data[1] & 1;
+}
+
 static inline size_t frame_bth_offset(const struct frame *frame)
 {
-	bool has_grh = frame->data[1] & 1;
-
-	return LRH_BYTES + (has_grh ? GRH_BYTES : 0);
+	return LRH_BYTES + (frame_has_grh(frame) ? GRH_BYTES : 0);
 }
 
 static inline u16 frame_pkey(const struct frame *frame)
@@ -138,6 +142,14 @@ void links_stop(void);
 void link_transmit(struct port *port, struct frame *frame);
 /* Queues @frame for @port's own node, as if it had arrived there. */
 void link_deliver(struct port *port, struct frame *frame);
+void link_count(struct port_traffic *traffic, const struct frame *frame);
+
+/* virtual_port.c. The third and the fourth take @frame, and a port that shares its cable. */
+void virtual_port_attach(struct port *port, struct port *physical);
+/* Takes on the physical port's attributes, and the state that follows from them. */
+void virtual_port_update(struct port *port);
+void shared_port_send(struct port *port, struct frame *frame);
+void shared_port_receive(struct port *physical, struct frame *frame);
 
 /* ethernet_wire.c. The first picks the link's mode, and is false if the two ends share none. */
 bool ethernet_link_train(struct port *port);
@@ -146,6 +158,7 @@ bool ethernet_wire_passes(struct port *port, unsigned int priority);
 /* ethernet_link.c */
 void ethernet_link_set(struct port *port, bool up);
 void ethernet_link_pad(struct frame *frame);
+void ethernet_link_count(struct port_traffic *traffic, const struct frame *frame);
 /* Takes @frame. */
 void ethernet_link_send(struct port *port, struct frame *frame);
 

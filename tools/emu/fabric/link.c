@@ -117,7 +117,7 @@ void links_stop(void)
 		g_free(frame_new());
 }
 
-static void count(struct port_traffic *traffic, const struct frame *frame)
+void link_count(struct port_traffic *traffic, const struct frame *frame)
 {
 	traffic_count(traffic, lid_is_multicast(frame_dlid(frame)), frame->length - VCRC_BYTES);
 }
@@ -137,14 +137,16 @@ static void arrive(struct port *port, struct frame *frame)
 		return;
 	}
 
-	count(&port->counters.received, frame);
+	link_count(&port->counters.received, frame);
 	if (node_is_switch(port->node)) {
 		switch_forward(port, frame);
-	} else if (dlid >= LID_MULTICAST_BASE || port_has_lid(port, dlid)) {
-		link_deliver(port, frame);
-	} else {
+	} else if (dlid < LID_MULTICAST_BASE && !port_has_lid(port, dlid)) {
 		port->counters.receive_errors++;
 		frame_free(frame);
+	} else if (port->virtuals) {
+		shared_port_receive(port, frame);
+	} else {
+		link_deliver(port, frame);
 	}
 }
 
@@ -158,7 +160,7 @@ void link_transmit(struct port *port, struct frame *frame)
 		return;
 	}
 
-	count(&port->counters.sent, frame);
+	link_count(&port->counters.sent, frame);
 	if (from_card)
 		capture_frame(frame);
 
@@ -188,11 +190,13 @@ void port_loop_back(struct port *port, struct frame *frame)
 
 void port_send(struct port *port, struct frame *frame)
 {
-	if (port->link_layer == LINK_ETHERNET) {
-		ethernet_link_send(port, frame);
-	} else if (!is_well_formed(frame)) {
+	if (port->link_layer == LINK_INFINIBAND && !is_well_formed(frame)) {
 		port->counters.send_discards++;
 		frame_free(frame);
+	} else if (port->physical || port->virtuals) {
+		shared_port_send(port, frame);
+	} else if (port->link_layer == LINK_ETHERNET) {
+		ethernet_link_send(port, frame);
 	} else if (port_has_lid(port, frame_dlid(frame))) {
 		port_loop_back(port, frame);
 	} else {

@@ -161,7 +161,10 @@ struct node *node_new(struct card *card, const struct node_config *config)
 
 		port_init(port, node, number);
 		read_port(port, card);
-		switch_connect(port);
+		if (card->physical)
+			virtual_port_attach(port, node_port(card->physical->node, number));
+		else
+			switch_connect(port);
 	}
 	node_reset(node);
 	return node;
@@ -172,6 +175,8 @@ void node_free(struct node *node)
 	for (unsigned int number = 1; number <= node->config.port_count; number++) {
 		struct port *port = node_port(node, number);
 
+		if (port->physical)
+			port->physical->virtuals = g_slist_remove(port->physical->virtuals, port);
 		switch_disconnect(port);
 		ethernet_link_set(port, false);
 		g_free(port->management);

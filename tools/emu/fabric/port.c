@@ -20,8 +20,17 @@ void port_init(struct port *port, struct node *node, unsigned int number)
 
 void port_announce(struct port *port, enum port_change change, unsigned int block)
 {
+	const GSList *link;
+
 	if (port->node->config.changed)
 		port->node->config.changed(port, change, block);
+
+	/* A virtual port announces its own state, and has its own GUID. */
+	for (link = port->virtuals; link; link = link->next) {
+		virtual_port_update(link->data);
+		if (change > PORT_WENT_ACTIVE && change != PORT_GUIDS_CHANGED)
+			port_announce(link->data, change, block);
+	}
 }
 
 void port_set_state(struct port *port, enum port_state state)
@@ -73,7 +82,7 @@ static void set_link_end(struct port *port, bool up)
 }
 
 /* Brings both ends of the link up if they and @allowed permit it, and else down. */
-static void set_link(struct port *port, bool allowed)
+static void set_cabled_link(struct port *port, bool allowed)
 {
 	struct port *near = node_is_switch(port->node) ? port->peer : port;
 	struct port *far = node_is_switch(port->node) ? port : port->peer;
@@ -86,6 +95,14 @@ static void set_link(struct port *port, bool allowed)
 		set_link_end(near, up);
 	if (far)
 		set_link_end(far, up && !ethernet);
+}
+
+static void set_link(struct port *port, bool allowed)
+{
+	if (port->physical)
+		virtual_port_update(port);
+	else
+		set_cabled_link(port, allowed);
 }
 
 void port_retrain(struct port *port)

@@ -65,6 +65,13 @@ enum link_layer {
 	LINK_ETHERNET,
 };
 
+/* What the physical function makes of a virtual port's link, as mlx5 numbers it. */
+enum port_policy {
+	POLICY_DOWN,
+	POLICY_UP,
+	POLICY_FOLLOW,
+};
+
 enum port_change {
 	PORT_WENT_DOWN,
 	PORT_WENT_INIT,
@@ -108,6 +115,8 @@ struct port_counters {
 	u64 receive_constraint_errors;
 	u64 vl15_dropped;
 	u64 received_too_long;
+	u64 sent_while_down;		/* these two on a virtual port */
+	u64 received_while_down;
 };
 
 /*
@@ -162,6 +171,11 @@ struct port {
 	struct port_counters counters;
 	struct ethernet_link ethernet;	/* firmware writes its settings itself */
 
+	/* A virtual function's port has no cable, and shares that of a physical one. */
+	struct port *physical;
+	enum port_policy policy;
+	GSList *virtuals;		/* of a physical port */
+
 	/* The fabric's own. */
 	struct port *peer;
 	struct port_management *management;
@@ -189,6 +203,10 @@ struct port {
  * @driver_sends_traps: traps go to the port's own QP0, with a source LID of 0,
  *	for the driver to forward; otherwise straight to the subnet manager
  * @changed: optional. @block is the table block, for GUIDs and P_Keys.
+ * @embedded_switch: gets every Ethernet frame of a port that has virtual ones,
+ *	from one of them, from itself, or with NULL from the wire. It passes copies
+ *	to port_deliver(), may change @frame, and returns whether that goes on to
+ *	the wire.
  */
 struct node_config {
 	unsigned int port_count;
@@ -199,6 +217,7 @@ struct node_config {
 	bool answers_performance;
 	bool driver_sends_traps;
 	void (*changed)(struct port *port, enum port_change change, unsigned int block);
+	bool (*embedded_switch)(struct port *port, struct port *from, struct frame *frame);
 };
 
 /* The chip's, in degrees Celsius. */
@@ -240,6 +259,11 @@ void port_set_limits(struct port *port, u8 max_mtu, u8 max_vls);
 void port_set_longest_frame(struct port *port, size_t bytes);
 void port_set_table_sizes(struct port *port, unsigned int guid_count, unsigned int pkey_count);
 void port_clear_qkey_violations(struct port *port);
+/* For a virtual port. On InfiniBand it stays down until it has a GUID. */
+void port_set_policy(struct port *port, enum port_policy policy);
+void port_set_guid(struct port *port, u64 guid);
+/* For an embedded switch. Takes @frame, and queues it for the port's function. */
+void port_deliver(struct port *port, struct frame *frame);
 
 /*
  * MAD_IFC: the subnet management and performance agents. @response is always

@@ -4,11 +4,16 @@
 
 #define EVENT_PAGE_REQUEST 0x0b
 
-/* What only a reset of the chip can cure is the chip's, and its other function has it too. */
+/*
+ * What only a reset of the chip can cure is the chip's, and its other function
+ * has it too. A virtual function has whatever its physical one has.
+ */
 static const struct fault *holding(const struct card *card, enum fault_kind kind)
 {
 	const struct fault *other = card->sibling ? &card->sibling->faults[kind] : NULL;
 
+	if (card->physical && holding(card->physical, kind))
+		return holding(card->physical, kind);
 	if (other && other->since && other->spec.options[OPTION_CURE] != RESET_FUNCTION)
 		return other;
 	return card->faults[kind].since ? &card->faults[kind] : NULL;
@@ -28,6 +33,8 @@ static void update_conditions(struct card *card)
 	card_set_condition(card, condition_of(card));
 	if (card->sibling)
 		card_set_condition(card->sibling, condition_of(card->sibling));
+	for (unsigned int i = 0; i < card->virtuals->len; i++)
+		update_conditions(card->virtuals->pdata[i]);
 }
 
 void fault_end(struct fault *fault)

@@ -50,10 +50,7 @@ static const struct page_type {
 	[PAGE_QOS] = { "qos", "qos_cap", 0x0c, CAP_FIELD(qos) },
 };
 
-/* The embedded switch's two pages, which are empty: it can do nothing but pass traffic. */
-#define TYPE_ESWITCH_FLOW_TABLE	0x08
-#define TYPE_ESWITCH		0x09
-/* So is this one: keys can state their pages' rights, but no transport raises a page fault. */
+/* This page is empty: keys can state their pages' rights, but no transport raises a page fault. */
 #define TYPE_ON_DEMAND_PAGING	0x02
 
 static char *key_name(enum cap_page page, const struct field *field)
@@ -216,9 +213,9 @@ void mlx5_caps_list_hidden(struct card *card, struct hidden *hidden)
 }
 
 /* The page that @command names, or CAP_PAGES if the card does not announce it. */
-static enum cap_page named_page(const struct command *command)
+static enum cap_page named_page(const struct command *command, const struct hca *hca)
 {
-	const u8 *general = command->hca->caps.shown.max[PAGE_GENERAL];
+	const u8 *general = hca->caps.shown.max[PAGE_GENERAL];
 	enum cap_page page;
 
 	for (page = 0; page < CAP_PAGES; page++) {
@@ -240,22 +237,25 @@ static bool asks_about_host(const struct command *command)
 
 static bool query_hca_cap(struct command *command)
 {
-	const struct cap_values *shown = &command->hca->caps.shown;
-	enum cap_page page = named_page(command);
+	const struct hca *hca = asks_about_host(command) ? command->hca : mlx5_named_function(command);
+	u8 *out = IFC_AT(query_hca_cap_out, command->out, capability);
 	unsigned int type = command->op_mod >> 1;
+	const struct cap_values *shown;
+	enum cap_page page;
 
-	if (!asks_about_host(command) && !mlx5_own_function(command))
+	if (!hca)
 		return false;
-	if ((type == TYPE_ESWITCH_FLOW_TABLE || type == TYPE_ESWITCH) &&
-	    CAP(command->hca, eswitch_manager))
+	if (mlx5_eswitch_describe_page(hca, type, out) ||
+	    (type == TYPE_ON_DEMAND_PAGING && CAP(hca, pg)))
 		return true;
-	if (type == TYPE_ON_DEMAND_PAGING && CAP(command->hca, pg))
-		return true;
+	page = named_page(command, hca);
 	if (page == CAP_PAGES)
 		return mlx5_refuse(command, BAD_PARAMETER, "the card announces no page %#x", type);
 
-	memcpy(IFC_AT(query_hca_cap_out, command->out, capability),
-	       command->op_mod & 1 ? shown->current[page] : shown->max[page], CAP_PAGE_SIZE);
+	shown = &hca->caps.shown;
+	memcpy(out, command->op_mod & 1 ? shown->current[page] : shown->max[page], CAP_PAGE_SIZE);
+	if (page == PAGE_QOS)
+		mlx5_scheduling_describe(hca, out);
 	return true;
 }
 
@@ -278,7 +278,7 @@ static bool set_hca_cap(struct command *command)
 {
 	const u8 *wanted = IFC_AT(set_hca_cap_in, command->in, capability);
 	struct cap_values *shown = &command->hca->caps.shown;
-	enum cap_page page = named_page(command);
+	enum cap_page page = named_page(command, command->hca);
 	const struct field *field;
 
 	if (!mlx5_own_function(command))
@@ -301,7 +301,7 @@ static bool set_hca_cap(struct command *command)
 
 static void log_set_hca_cap(const struct command *command, struct record *record)
 {
-	const struct page_type *type = &page_types[named_page(command)];
+	const struct page_type *type = &page_types[named_page(command, command->hca)];
 	size_t header = IFC_BIT(set_hca_cap_in, capability) / 8;
 
 	record_layout(record, NULL, mlx5_layout("query_hca_cap_in"), command->in, header);

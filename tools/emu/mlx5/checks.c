@@ -70,6 +70,30 @@ bool mlx5_own_function(struct command *command)
 	return mlx5_refuse(command, BAD_PARAMETER, "it names a function other than its own");
 }
 
+struct hca *mlx5_function(struct command *command, unsigned int number)
+{
+	struct hca *function = hca_function(command->hca, number);
+
+	if (!function)
+		mlx5_refuse(command, BAD_PARAMETER, "there is no function or vport %u", number);
+	return function;
+}
+
+struct hca *mlx5_named_function(struct command *command)
+{
+	if (command->hca->card->virtuals->len && IFC_GET(query_hca_cap_in, command->in, other_function))
+		return mlx5_function(command, IFC_GET(query_hca_cap_in, command->in, function_id));
+	return mlx5_own_function(command) ? command->hca : NULL;
+}
+
+struct hca *mlx5_itself_or_virtual(struct command *command)
+{
+	if (command->hca->card->virtuals->len &&
+	    !IFC_GET(enable_hca_in, command->in, embedded_cpu_function))
+		return mlx5_function(command, IFC_GET(enable_hca_in, command->in, function_id));
+	return mlx5_names_itself(command) ? command->hca : NULL;
+}
+
 struct port *mlx5_port(struct command *command, unsigned int number)
 {
 	struct port *port = node_port(command->hca->card->node, number);
@@ -82,7 +106,9 @@ struct port *mlx5_port(struct command *command, unsigned int number)
 
 struct port *mlx5_vport(struct command *command, unsigned int number)
 {
-	if (!mlx5_own_function(command))
-		return NULL;
-	return mlx5_port(command, !number && CAP(command->hca, num_ports) == 1 ? 1 : number);
+	const struct hca *owner = mlx5_named_function(command);
+
+	if (!number && CAP(command->hca, num_ports) == 1)
+		number = 1;
+	return owner && mlx5_port(command, number) ? node_port(owner->card->node, number) : NULL;
 }

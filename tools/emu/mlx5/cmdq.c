@@ -203,10 +203,12 @@ static void drop_commands(struct hca *hca)
 		free_slot(hca, slot);
 }
 
-static void retry_with_pages(struct hca *hca)
+void mlx5_cmdq_retry(struct hca *hca)
 {
+	hca->pages.answered = false;
 	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++) {
-		if (hca->queue.slots[slot] && hca->queue.slots[slot]->lacks_pages)
+		if (hca->queue.slots[slot] && hca->queue.slots[slot]->lacks_pages &&
+		    hca->card->condition == CARD_HEALTHY)
 			execute(hca, slot);
 	}
 	if (!hca->pages.refused)
@@ -225,7 +227,12 @@ static void run(struct pending *pending)
 	if (was_enabled && !hca->enabled)
 		drop_commands(hca);
 	else
-		retry_with_pages(hca);
+		mlx5_cmdq_retry(hca);
+
+	for_each_virtual(vf, hca) {
+		if (vf->pages.answered)
+			mlx5_cmdq_retry(vf);
+	}
 }
 
 static bool may_start(struct hca *hca, unsigned int slot)

@@ -114,7 +114,9 @@ extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_mcast_commands[], mlx5_mkey_commands[], mlx5_page_commands[], mlx5_qp_commands[],
 	mlx5_qp_state_commands[], mlx5_register_commands[], mlx5_wq_commands[],
 	mlx5_srq_commands[], mlx5_uar_commands[], mlx5_vport_commands[], mlx5_nic_commands[],
-	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[];
+	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[],
+	mlx5_flow_entry_commands[], mlx5_flow_counter_commands[], mlx5_eswitch_commands[],
+	mlx5_scheduling_commands[];
 
 /* Finds the type of @command, and returns its name. */
 const char *mlx5_identify(struct command *command);
@@ -140,12 +142,18 @@ bool mlx5_input_holds(struct command *command, u64 size);
 bool mlx5_output_holds(struct command *command, u64 size);
 /* For inputs whose third dword would name another function or virtual port. */
 bool mlx5_own_function(struct command *command);
-/* Likewise where that dword has embedded_cpu_function, which a BlueField's Arm side sets. */
+/* The function that it names: a PF's driver may name its VFs. Otherwise refuses, with NULL. */
+struct hca *mlx5_named_function(struct command *command);
+/* The same for a function or vport @number that stands elsewhere. */
+struct hca *mlx5_function(struct command *command, unsigned int number);
+/* As mlx5_own_function(), where that dword has embedded_cpu_function, for a BlueField. */
 bool mlx5_names_itself(struct command *command);
+/* As mlx5_named_function(), for the same commands. */
+struct hca *mlx5_itself_or_virtual(struct command *command);
 bool mlx5_in_phase(struct command *command, unsigned int phases);
 /* Refuses, and returns NULL, if there is no such port. */
 struct port *mlx5_port(struct command *command, unsigned int number);
-/* Likewise for a vport command, in which a card with one port accepts 0. */
+/* Likewise of the function that a vport command names. A card with one port accepts 0. */
 struct port *mlx5_vport(struct command *command, unsigned int number);
 
 /* Handlers and loggers that many commands share. */

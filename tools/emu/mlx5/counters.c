@@ -126,10 +126,23 @@ static bool query_vport_counter(struct command *command)
 				     IFC_GET(query_vport_counter_in, command->in, clear), false))
 		return false;
 
-	if (hca_is_ethernet(command->hca))
-		put_ethernet_traffic(command->out, command->hca);
-	else
+	if (!hca_is_ethernet(command->hca))
 		put_rdma_traffic(command->out, &port->counters.sent, &port->counters.received);
+	else if (hca_of_port(port)->running)
+		put_ethernet_traffic(command->out, hca_of_port(port));
+	return true;
+}
+
+static bool query_vnic_env(struct command *command)
+{
+	const struct port *port = mlx5_vport(command, 1);
+
+	if (!port)
+		return false;
+	IFC_SET(query_vnic_env_out, command->out, vport_env.receive_discard_vport_down,
+		port->counters.received_while_down);
+	IFC_SET(query_vnic_env_out, command->out, vport_env.transmit_discard_vport_down,
+		port->counters.sent_while_down);
 	return true;
 }
 
@@ -161,6 +174,8 @@ const struct command_type mlx5_counter_commands[] = {
 	{ COMMAND(QUERY_Q_COUNTER, query_q_counter, query_counter_set) },
 	{ COMMAND(QUERY_VPORT_COUNTER, query_vport_counter, query_vport_counter),
 	  .needs = CAP_FIELD(vport_counters) },
+	{ COMMAND(QUERY_VNIC_ENV, query_vnic_env, query_vnic_env),
+	  .needs = CAP_FIELD(receive_discard_vport_down) },
 	{ COMMAND(QUERY_CONG_STATISTICS, query_cong_statistics, query_congestion),
 	  .needs = CAP_FIELD(cc_query_allowed) },
 	{ }

@@ -13,6 +13,8 @@ static const struct command_type *const tables[] = {
 	mlx5_uar_commands, mlx5_mcast_commands, mlx5_counter_commands, mlx5_vport_commands,
 	mlx5_register_commands, mlx5_page_commands, mlx5_caps_commands, mlx5_lifecycle_commands,
 	mlx5_nic_commands, mlx5_flow_commands, mlx5_tir_commands, mlx5_roce_commands,
+	mlx5_flow_entry_commands, mlx5_flow_counter_commands, mlx5_eswitch_commands,
+	mlx5_scheduling_commands,
 };
 
 static const struct command_type *find_type(u16 opcode)
@@ -124,8 +126,14 @@ static bool run_creation(struct command *command)
 static bool lacks_pages(const struct command *command)
 {
 	const struct object_type *creates = command->type->creates;
+	const struct hca *hca = command->hca;
 
-	return creates && creates->context_size && mlx5_pages_short(command->hca);
+	/* Any other function's driver must have given these pages beforehand. */
+	if (hca->card->physical && command->type->opcode == MLX5_CMD_OP_ENABLE_HCA)
+		return !mlx5_pages_booted(hca);
+	if (hca->card->physical && command->type->opcode == MLX5_CMD_OP_INIT_HCA)
+		return mlx5_pages_missing(hca) > 0;
+	return creates && creates->context_size && mlx5_pages_short(hca);
 }
 
 /* A command waits for pages for as long as the driver may yet bring some. */
@@ -135,7 +143,7 @@ static bool may_wait(struct command *command)
 
 	if (hca->pages.refused)
 		return mlx5_decline(command, NO_RESOURCES);
-	if (!hca->event_queues[HCA_EVENT_PAGE_REQUEST])
+	if (!hca->card->physical && !hca->event_queues[HCA_EVENT_PAGE_REQUEST])
 		return mlx5_refuse(command, NO_RESOURCES,
 				   "firmware needs pages, and no EQ takes its requests");
 	mlx5_pages_balance(hca);

@@ -13,6 +13,7 @@ enum hca_event {
 	HCA_EVENT_PORT_CHANGE	= 0x09,
 	HCA_EVENT_COMMAND	= 0x0a,
 	HCA_EVENT_PAGE_REQUEST	= 0x0b,
+	HCA_EVENT_VPORT_CHANGE	= 0x0d,
 	HCA_EVENT_MODULE	= 0x16,
 	HCA_EVENT_TEMPERATURE	= 0x17,
 };
@@ -39,7 +40,10 @@ void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm);
 /* events.c */
 bool mlx5_post_stray_event(struct card *card, const struct stray_event *event);
 void mlx5_command_event(struct hca *hca, unsigned int slot);
+/* These three go to the physical function of a virtual @hca, and name that. */
 void mlx5_page_request_event(struct hca *hca, int32_t count);
+void mlx5_pages_released_event(struct hca *hca);
+void mlx5_vport_change_event(struct hca *hca);
 void mlx5_port_event(struct port *port, enum port_change change, unsigned int block);
 void mlx5_qp_event(struct qp *qp, enum engine_event event);
 void mlx5_cq_event(struct cq *cq, enum engine_event event);

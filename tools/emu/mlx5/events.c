@@ -8,6 +8,7 @@ enum {
 	EQE_SUBTYPE		= 3,
 	EQE_DATA		= 32,
 	EQE_MODULE		= 33,
+	EQE_FUNCTION		= 34,	/* or the vport */
 	EQE_MODULE_STATUS	= 35,
 	EQE_PAGE_COUNT		= 36,
 	EQE_MODULE_ERROR	= 38,
@@ -19,6 +20,7 @@ enum {
 
 #define CQ_SYNDROME_OVERRUN	1
 #define PAGES_FOR_EMBEDDED_CPU	0x80
+#define PAGES_ALL_RELEASED	0x40
 
 static void raise_event(struct hca *hca, u8 *eqe)
 {
@@ -41,6 +43,12 @@ void mlx5_command_event(struct hca *hca, unsigned int slot)
 	raise_with_dword(hca, HCA_EVENT_COMMAND, EQE_DATA, BIT(slot));
 }
 
+static void raise_about(struct hca *hca, u8 *eqe)
+{
+	put_be16(eqe + EQE_FUNCTION, hca->card->function);
+	raise_event(hca_physical(hca), eqe);
+}
+
 void mlx5_page_request_event(struct hca *hca, int32_t count)
 {
 	u8 eqe[EQE_SIZE] = {
@@ -49,7 +57,21 @@ void mlx5_page_request_event(struct hca *hca, int32_t count)
 	};
 
 	put_be32(eqe + EQE_PAGE_COUNT, count);
-	raise_event(hca, eqe);
+	raise_about(hca, eqe);
+}
+
+void mlx5_pages_released_event(struct hca *hca)
+{
+	u8 eqe[EQE_SIZE] = { [EQE_TYPE] = HCA_EVENT_PAGE_REQUEST, [EQE_DATA] = PAGES_ALL_RELEASED };
+
+	raise_about(hca, eqe);
+}
+
+void mlx5_vport_change_event(struct hca *hca)
+{
+	u8 eqe[EQE_SIZE] = { [EQE_TYPE] = HCA_EVENT_VPORT_CHANGE };
+
+	raise_about(hca, eqe);
 }
 
 void mlx5_port_event(struct port *port, enum port_change change, unsigned int block)
@@ -65,7 +87,7 @@ void mlx5_port_event(struct port *port, enum port_change change, unsigned int bl
 		[PORT_PREFIX_CHANGED] = 8,
 		[PORT_REREGISTER] = 9,
 	};
-	struct hca *hca = port->node->card->firmware;
+	struct hca *hca = hca_of_port(port);
 	unsigned int first = hca_setting(hca, "firmware.first_event_port");
 	u8 eqe[EQE_SIZE] = {
 		[EQE_TYPE] = HCA_EVENT_PORT_CHANGE,
@@ -150,13 +172,16 @@ static void describe_stray(const struct stray_event *event, u8 *eqe)
 bool mlx5_post_stray_event(struct card *card, const struct stray_event *event)
 {
 	struct hca *hca = card->firmware;
-	struct hca_eq *eq = stray_destination(hca, event->type);
+	bool for_pages = event->type == HCA_EVENT_PAGE_REQUEST;
+	struct hca_eq *eq = stray_destination(for_pages ? hca_physical(hca) : hca, event->type);
 	u8 eqe[EQE_SIZE] = { };
 
 	if (!eq || !mlx5_eq_has_room(eq))
 		return false;
-	if (event->type == HCA_EVENT_PAGE_REQUEST)
+	if (for_pages) {
 		hca->pages.asked_in_error = MAX((int32_t)event->number, 0);
+		put_be16(eqe + EQE_FUNCTION, card->function);
+	}
 	describe_stray(event, eqe);
 	if (event->overflows)
 		mlx5_eq_flood(eq, eqe);

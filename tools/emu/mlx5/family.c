@@ -71,6 +71,9 @@ static void thaw(struct card *card)
 	struct hca *hca = card->firmware;
 
 	engine_thaw(&hca->engine);
+	/* Its pages may have come meanwhile. */
+	if (card->physical)
+		mlx5_cmdq_retry(hca);
 }
 
 static void set_link_layers(struct hca *hca)
@@ -107,6 +110,7 @@ static void add_node(struct hca *hca)
 		.answers_smps = pci_is_virtual(hca->card),
 		.answers_performance = true,
 		.changed = mlx5_port_event,
+		.embedded_switch = mlx5_eswitch_forward,
 	};
 
 	hca->card->node = node_new(hca->card, &config);
@@ -173,6 +177,8 @@ static void status(struct card *card, struct json_object *status)
 	json_add_number(status, "host_enabled", hca->host_enabled);
 	json_add_number(status, "local_loopback",
 			!hca->nic.no_unicast_loopback && !hca->nic.no_multicast_loopback);
+	if (card->physical)
+		mlx5_virtual_status(hca, status);
 }
 
 static void add_port_page(struct json_object *pages, const struct port *port, const char *name,
@@ -261,4 +267,5 @@ const struct family mlx5_family = {
 	.flashed_keys = flashed_keys,
 	.check_flashed = check_flashed,
 	.run_flashed = run_flashed,
+	.describe_virtual = mlx5_describe_virtual,
 };

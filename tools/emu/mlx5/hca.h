@@ -17,6 +17,7 @@
 #include "fabric/port.h"
 #include "nic.h"
 #include "object.h"
+#include "sriov.h"
 
 #define HCA_PAGE_SHIFT		12
 #define HCA_PAGE_SIZE		BIT(HCA_PAGE_SHIFT)
@@ -65,11 +66,12 @@ struct command_queue {
 struct page_pool {
 	GArray *held;			/* of addresses */
 	int64_t asked;			/* the open request: to give, or below 0 to take */
-	u32 asked_in_error;		/* what a fault has asked for, and may be given too */
+	u32 asked_in_error;		/* withdrawn, or a fault's; it may be given too */
 	u64 used;			/* bytes that objects occupy */
 	bool grown;			/* an object has needed memory since INIT_HCA */
 	bool refused;			/* the driver has just said that it has none */
 	bool settling;			/* just torn down, and not yet able to return any */
+	bool answered;			/* a VF's: its PF's driver has just moved some */
 };
 
 struct gateway {
@@ -89,6 +91,9 @@ struct hca {
 	struct page_pool pages;
 	struct gateway gateway;
 	struct nic nic;
+	struct managed managed;
+	struct shaper shaper;
+	struct object *fdb;		/* the root of the embedded switch's tables */
 
 	u32 reset_semaphore;		/* the chip's: both functions hold the same value */
 	bool enabled;
@@ -108,6 +113,30 @@ static inline u64 hca_setting(const struct hca *hca, const char *name)
 {
 	return profile_number(hca->card->profile, name);
 }
+
+/* The physical function of a virtual one, and otherwise @hca itself. */
+static inline struct hca *hca_physical(const struct hca *hca)
+{
+	return (hca->card->physical ?: hca->card)->firmware;
+}
+
+static inline struct hca *hca_of_port(const struct port *port)
+{
+	return port->node->card->firmware;
+}
+
+/* Function 0 is the physical one itself. NULL past its last virtual one. */
+static inline struct hca *hca_function(const struct hca *hca, unsigned int number)
+{
+	const GPtrArray *virtuals = hca->card->virtuals;
+
+	if (number > virtuals->len)
+		return NULL;
+	return (number ? (struct card *)virtuals->pdata[number - 1] : hca->card)->firmware;
+}
+
+#define for_each_virtual(vf, hca) \
+	for (struct hca *vf = hca_function(hca, 1); vf; vf = hca_function(hca, vf->card->function + 1))
 
 static inline bool hca_is_ethernet(const struct hca *hca)
 {
@@ -170,6 +199,8 @@ void mlx5_gateway_write(struct card *card, unsigned int offset, u32 value);
 void mlx5_cmdq_doorbell(struct hca *hca, u32 slots);
 /* Forgets the queue, and the commands that it has not answered. */
 void mlx5_cmdq_reset(struct hca *hca);
+/* Runs again the commands that wait for pages, and asks for what is then due. */
+void mlx5_cmdq_retry(struct hca *hca);
 
 /* pages.c */
 bool mlx5_pages_booted(const struct hca *hca);
@@ -179,7 +210,9 @@ int64_t mlx5_pages_missing(const struct hca *hca);
 bool mlx5_pages_short(const struct hca *hca);
 /* Asks the driver to give or take pages, if either is due. */
 void mlx5_pages_balance(struct hca *hca);
+/* A virtual function's stay with firmware, which offers them back. */
 void mlx5_pages_drop(struct hca *hca);
+void mlx5_pages_report_leaks(struct hca *hca);
 
 /* vport.c */
 void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *context);

@@ -32,6 +32,8 @@ HANDLES = {
     "tisn": "tis", "tis_num_0": "tis", "tirn": "tir",
     "rqtn": "rqt", "indirect_table": "rqt", "group_id": "flow_group",
     "table_id": "flow_table", "table_miss_id": "flow_table",
+    "scheduling_element_id": "scheduling_element",
+    "parent_element_id": "scheduling_element",
 }
 
 Structs = dict[str, str]

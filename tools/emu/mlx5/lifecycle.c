@@ -66,6 +66,8 @@ static void stop(struct hca *hca)
 		return;
 
 	mlx5_objects_drop(hca);
+	mlx5_virtuals_drop(hca);
+	engine_timer_stop(&hca->shaper.timer);
 	mlx5_remove_special_keys(hca);
 	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
 		port_enable(port, false);
@@ -121,13 +123,16 @@ static bool names_host(const struct command *command)
 
 static bool enable_hca(struct command *command)
 {
-	struct hca *hca = command->hca;
+	struct hca *hca = command->hca, *named;
 
 	if (names_host(command)) {
 		hca->host_enabled = true;
 		return true;
 	}
-	if (!mlx5_in_phase(command, PHASE_DISABLED) || !mlx5_names_itself(command))
+	named = mlx5_itself_or_virtual(command);
+	if (named != hca)
+		return named && mlx5_enable_virtual(command, named);
+	if (!mlx5_in_phase(command, PHASE_DISABLED))
 		return false;
 	hca->enabled = true;
 	return true;
@@ -135,15 +140,18 @@ static bool enable_hca(struct command *command)
 
 static bool disable_hca(struct command *command)
 {
-	struct hca *hca = command->hca;
+	struct hca *hca = command->hca, *named;
 
 	if (names_host(command)) {
 		hca->host_enabled = false;
 		return true;
 	}
-	if (!mlx5_in_phase(command, BEFORE_INIT) || !mlx5_names_itself(command))
+	named = mlx5_itself_or_virtual(command);
+	if (named != hca)
+		return named && mlx5_disable_virtual(command, named);
+	if (!mlx5_in_phase(command, BEFORE_INIT))
 		return false;
-	card_leak(hca->card, "firmware pages", hca->pages.held->len);
+	mlx5_pages_report_leaks(hca);
 	mlx5_halt(hca);
 	return true;
 }
@@ -191,6 +199,7 @@ static bool teardown_hca(struct command *command)
 	switch (profile) {
 	case MLX5_TEARDOWN_HCA_IN_PROFILE_GRACEFUL_CLOSE:
 		mlx5_objects_report_leaks(hca);
+		mlx5_virtuals_report_leaks(hca);
 		stop(hca);
 		hca->pages.settling = true;
 		return true;

@@ -26,7 +26,7 @@ static const struct field unmodelled[] = {
 	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop),
 	/* Tuning of congestion control. */
 	CAP_FIELD(cc_modify_allowed),
-	/* Bonding, and the management of other functions. */
+	/* Bonding, subfunctions, and ports that another function takes over. */
 	CAP_FIELD(lag_master), CAP_FIELD(num_lag_ports), CAP_FIELD(port_selection_cap),
 	CAP_FIELD(affiliate_nic_vport_criteria), CAP_FIELD(sf), CAP_FIELD(vhca_state),
 	/* Diagnostics, time synchronisation and live firmware update. */
@@ -79,7 +79,7 @@ void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 	if (IFC_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH)
 		clear_fields(general, unmodelled_on_infiniband);
 	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);
-	/* Rate limits and scheduling trees. */
+	/* Rate limits and scheduling trees; scheduling.c announces those of vports itself. */
 	memset(pages[PAGE_QOS], 0, CAP_PAGE_SIZE);
 	if (!issi)
 		clear_fields(general, needing_issi_1);

@@ -4,7 +4,8 @@
  *
  * The functions of a card share its port. One that manages the embedded switch
  * claims each unicast address in the port's L2 table, and gets all multicast.
- * Any other lists its addresses in its vport, for the manager to act on.
+ * Any other lists its addresses in its vport, for the manager to act on. Where
+ * that manager is emulated too, its embedded switch decides instead (eswitch.c).
  */
 #include "command.h"
 #include "pci/pci.h"
@@ -23,6 +24,7 @@ void mlx5_nic_reset(struct hca *hca)
 	*nic = (struct nic){ .vport_mtu = DEFAULT_MTU, .port_mtu = DEFAULT_MTU };
 	mlx5_qos_reset(hca);
 	mlx5_buffers_reset(&nic->buffers);
+	mlx5_vport_changed(hca, CHANGED_UNICAST | CHANGED_MULTICAST | CHANGED_PROMISCUITY);
 }
 
 void mlx5_nic_apply_mtu(struct hca *hca)
@@ -58,8 +60,10 @@ static bool is_manager(const struct hca *hca)
 	return CAP(hca, eswitch_manager) && CAP(hca, log_max_l2_table);
 }
 
-static bool in_l2_table(const struct nic *nic, u64 mac)
+bool mlx5_nic_claims(const struct hca *hca, u64 mac)
 {
+	const struct nic *nic = &hca->nic;
+
 	return nic->l2_table &&
 	       g_hash_table_find(nic->l2_table, is_entry_for, GSIZE_TO_POINTER(mac));
 }
@@ -74,13 +78,13 @@ bool mlx5_nic_admits(const struct hca *hca, u64 mac)
 	bool manager = is_manager(hca);
 	const struct nic *nic = &hca->nic;
 
-	if (nic->promiscuous || mac == MAC_BROADCAST)
+	if (hca->card->physical || hca->fdb || nic->promiscuous || mac == MAC_BROADCAST)
 		return true;
 	if (mac_is_multicast(mac))
 		return manager || nic->promiscuous_multicast || is_listed(nic, LIST_MULTICAST, mac);
 	if (nic->promiscuous_unicast)
 		return true;
-	return manager ? in_l2_table(nic, mac) : in_vport(hca, mac);
+	return manager ? mlx5_nic_claims(hca, mac) : in_vport(hca, mac);
 }
 
 /*
@@ -92,7 +96,7 @@ bool mlx5_loops_back(struct engine *engine, struct port *port, u64 mac)
 {
 	const struct hca *hca = container_of(engine, struct hca, engine);
 
-	return in_vport(hca, mac) && (!is_manager(hca) || in_l2_table(&hca->nic, mac));
+	return in_vport(hca, mac) && (!is_manager(hca) || mlx5_nic_claims(hca, mac));
 }
 
 static bool set_l2_entry(struct command *command)
@@ -158,19 +162,36 @@ void mlx5_describe_nic_vport(const struct hca *hca, const struct port *port, u8 
 	PUT(context, permanent_address, port->mac);
 }
 
+/* As many entries as the output has room for. */
+static void put_list(struct command *command, u8 *context, GBytes *list)
+{
+	gsize size, room = command->out_length - command->type->out_size;
+	const u8 *entries = g_bytes_get_data(list, &size);
+	size_t count = MIN(size, room) / LIST_ENTRY_SIZE;
+
+	PUT(context, allowed_list_size, count);
+	if (count)
+		memcpy(command->out + command->type->out_size, entries, count * LIST_ENTRY_SIZE);
+}
+
 /* These commands name no port: an Ethernet function has one. */
 static bool query_vport(struct command *command)
 {
+	unsigned int list = IFC_GET(query_nic_vport_context_in, command->in, allowed_list_type);
 	u8 *context = IFC_AT(query_nic_vport_context_out, command->out, nic_vport_context);
 	const struct port *port = mlx5_vport(command, 1);
+	const struct hca *owner;
 
-	if (port)
-		mlx5_describe_nic_vport(command->hca, port, context);
-	return port;
+	if (!port || !mlx5_at_most(command, "allowed_list_type", list, LIST_VLAN))
+		return false;
+
+	owner = hca_of_port(port);
+	mlx5_describe_nic_vport(owner, port, context);
+	PUT(context, allowed_list_type, list);
+	if (owner->nic.lists[list])
+		put_list(command, context, owner->nic.lists[list]);
+	return true;
 }
-
-#define SELECTS(in, name)	IFC_GET(modify_nic_vport_context_in, in, field_select.name)
-#define GIVEN(in, name)		IFC_GET(modify_nic_vport_context_in, in, nic_vport_context.name)
 
 static bool check_list(struct command *command)
 {
@@ -205,13 +226,25 @@ static bool check_changes(struct command *command)
 	       (!SELECTS(in, addresses_list) || check_list(command));
 }
 
-static bool modify_vport(struct command *command)
+static unsigned int changes_in(const u8 *in)
+{
+	static const u8 of_lists[ADDRESS_LISTS] = {
+		[LIST_UNICAST] = CHANGED_UNICAST,
+		[LIST_MULTICAST] = CHANGED_MULTICAST,
+		[LIST_VLAN] = CHANGED_VLANS,
+	};
+
+	return (SELECTS(in, addresses_list) ? of_lists[GIVEN(in, allowed_list_type)] : 0) |
+	       (SELECTS(in, promisc) ? CHANGED_PROMISCUITY : 0) | (SELECTS(in, mtu) ? CHANGED_MTU : 0);
+}
+
+static bool modify_own_vport(struct command *command)
 {
 	struct hca *hca = command->hca;
 	struct nic *nic = &hca->nic;
 	const u8 *in = command->in;
 
-	if (!mlx5_vport(command, 1) || !check_changes(command))
+	if (!check_changes(command))
 		return false;
 
 	/* After a second INIT_HCA in one enabling, a real card says yes and does nothing. */
@@ -236,7 +269,20 @@ static bool modify_vport(struct command *command)
 				    GIVEN(in, allowed_list_size) * LIST_ENTRY_SIZE);
 	}
 	mlx5_nic_apply_mtu(hca);
+	mlx5_vport_changed(hca, changes_in(in));
 	return true;
+}
+
+static bool modify_vport(struct command *command)
+{
+	struct port *port = mlx5_vport(command, 1);
+
+	if (!port)
+		return false;
+	if (hca_of_port(port) != command->hca ||
+	    (mlx5_has_eswitch(command->hca) && SELECTS(command->in, change_event)))
+		return mlx5_manage_nic_vport(command, port);
+	return modify_own_vport(command);
 }
 
 static bool query_state(struct command *command)
@@ -245,7 +291,8 @@ static bool query_state(struct command *command)
 
 	if (!port)
 		return false;
-	IFC_SET(query_vport_state_out, command->out, admin_state, port->enabled);
+	IFC_SET(query_vport_state_out, command->out, admin_state,
+		port->physical ? port->policy : port->enabled);
 	IFC_SET(query_vport_state_out, command->out, state, port->state == PORT_ACTIVE);
 	return true;
 }
@@ -254,7 +301,8 @@ const struct command_type mlx5_nic_commands[] = {
 	{ COMMAND(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, query_vport) },
 	{ COMMAND(MODIFY_NIC_VPORT_CONTEXT, modify_nic_vport_context, modify_vport),
 	  .log = mlx5_log_fixed_input },
-	{ COMMAND(QUERY_VPORT_STATE, query_vport_state, query_state) },
+	{ COMMAND(QUERY_VPORT_STATE, query_vport_state, query_state),
+	  .max_op_mod = MLX5_VPORT_STATE_OP_MOD_ESW_VPORT },
 	{ COMMAND(SET_L2_TABLE_ENTRY, set_l2_table_entry, set_l2_entry),
 	  .needs = CAP_FIELD(eswitch_manager), .log = mlx5_log_input },
 	{ COMMAND(DELETE_L2_TABLE_ENTRY, delete_l2_table_entry, delete_l2_entry),

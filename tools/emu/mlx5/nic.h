@@ -3,7 +3,7 @@
  * The Ethernet side of a function.
  *
  * A frame from the wire must first be the function's (nic.c). RoCE then goes to
- * the engine. Anything else walks the flow tables (flow.c) to a TIR (tir.c),
+ * the engine. Anything else walks the flow tables (steer.c) to a TIR (tir.c),
  * which picks a receive queue (frames.c).
  */
 #ifndef CXEMU_MLX5_NIC_H
@@ -20,6 +20,10 @@
 #define FEC_SLOTS		16
 #define PORT_BUFFERS		10
 #define SHARED_POOLS		2
+
+/* Of the input of MODIFY_NIC_VPORT_CONTEXT. */
+#define SELECTS(in, name)	IFC_GET(modify_nic_vport_context_in, in, field_select.name)
+#define GIVEN(in, name)		IFC_GET(modify_nic_vport_context_in, in, nic_vport_context.name)
 
 struct hca_qp;
 
@@ -110,6 +114,8 @@ void mlx5_nic_reset(struct hca *hca);
 void mlx5_nic_apply_mtu(struct hca *hca);
 /* Whether frames for @mac come to this function. */
 bool mlx5_nic_admits(const struct hca *hca, u64 mac);
+/* Whether the port's L2 table has @mac. */
+bool mlx5_nic_claims(const struct hca *hca, u64 mac);
 bool mlx5_loops_back(struct engine *engine, struct port *port, u64 mac);
 /* What every send WQE must hold inline. */
 enum inline_mode mlx5_min_inline_mode(const struct hca *hca);
@@ -122,7 +128,7 @@ void mlx5_qos_reset(struct hca *hca);
 void mlx5_buffers_reset(struct port_buffers *buffers);
 struct json_object *mlx5_buffers_status(const struct port_buffers *buffers);
 
-/* flow.c */
+/* steer.c */
 void mlx5_steer(struct hca *hca, struct arrival *arrival);
 
 /* tir.c */

@@ -6,6 +6,8 @@
 static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_FLOW_GROUP] = &mlx5_flow_group_type,
 	[OBJECT_FLOW_TABLE] = &mlx5_flow_table_type,
+	[OBJECT_FLOW_COUNTER] = &mlx5_flow_counter_type,
+	[OBJECT_SCHEDULING_ELEMENT] = &mlx5_scheduling_element_type,
 	[OBJECT_TIR] = &mlx5_tir_type,
 	[OBJECT_RQT] = &mlx5_rqt_type,
 	[OBJECT_QP] = &mlx5_qp_type,
@@ -35,6 +37,7 @@ static const enum object_kind role_kinds[OBJECT_ROLES] = {
 	[ROLE_RQ] = OBJECT_QP,
 	[ROLE_RQT] = OBJECT_RQT,
 	[ROLE_FLOW_TABLE] = OBJECT_FLOW_TABLE,
+	[ROLE_PARENT] = OBJECT_SCHEDULING_ELEMENT,
 };
 
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type)

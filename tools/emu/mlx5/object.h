@@ -15,6 +15,8 @@ struct hca;
 enum object_kind {
 	OBJECT_FLOW_GROUP,
 	OBJECT_FLOW_TABLE,
+	OBJECT_FLOW_COUNTER,
+	OBJECT_SCHEDULING_ELEMENT,
 	OBJECT_TIR,
 	OBJECT_RQT,
 	OBJECT_QP,
@@ -45,6 +47,7 @@ enum object_role {
 	ROLE_RQ,
 	ROLE_RQT,
 	ROLE_FLOW_TABLE,
+	ROLE_PARENT,
 	OBJECT_ROLES,
 };
 
@@ -85,7 +88,7 @@ struct object_type {
 extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx5_cq_type,
 	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
 	mlx5_pd_type, mlx5_uar_type, mlx5_flow_group_type, mlx5_flow_table_type, mlx5_tir_type,
-	mlx5_rqt_type, mlx5_tis_type;
+	mlx5_rqt_type, mlx5_tis_type, mlx5_flow_counter_type, mlx5_scheduling_element_type;
 
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);

@@ -5,6 +5,9 @@
  * It needs a few pages to boot and thousands for INIT_HCA. After that it asks
  * by event: for a first batch when the first queue or key is made, for more as
  * objects fill that, and to have them taken back as objects go.
+ *
+ * A virtual function's pages are all asked of its physical function's driver,
+ * by event, and lie in that function's view of memory.
  */
 #include "command.h"
 #include "eq.h"
@@ -68,20 +71,105 @@ static int64_t shortfall(const struct hca *hca)
 	return change;
 }
 
+static bool awaits_init_pages(const struct hca *hca)
+{
+	for (unsigned int slot = 0; slot < HCA_MAX_COMMANDS; slot++) {
+		const struct command *command = hca->queue.slots[slot];
+
+		if (command && command->lacks_pages && command->type->opcode == MLX5_CMD_OP_INIT_HCA)
+			return true;
+	}
+	return false;
+}
+
+/* The same for firmware in any phase, but for what a driver learns from QUERY_PAGES. */
+static int64_t change_due(const struct hca *hca)
+{
+	int64_t held = hca->pages.held->len;
+
+	if (!hca->card->physical)
+		return hca->running ? shortfall(hca) : -held;
+	if (!hca->managed.enabled)
+		return -held;
+	if (hca->pages.grown)
+		return shortfall(hca);
+	if (hca->running || awaits_init_pages(hca))
+		return mlx5_pages_missing(hca);
+	return MAX(boot_need(hca), 0) - held;
+}
+
+static void release_last(struct hca *hca, u32 count, u8 *list)
+{
+	GArray *held = hca->pages.held;
+
+	for (u32 i = 0; i < count; i++) {
+		u64 address = g_array_index(held, u64, held->len - 1 - i);
+
+		dma_release(hca_physical(hca)->card, address, HCA_PAGE_SIZE, "a firmware page");
+		if (list)
+			put_be64(list + i * sizeof(u64), address);
+	}
+	g_array_set_size(held, held->len - count);
+}
+
+/* Not while pages may be on their way, which the driver would free with the rest. */
+static bool may_release_all(const struct hca *hca)
+{
+	return hca->card->physical && !hca->managed.enabled && hca->pages.held->len &&
+	       !hca->pages.asked_in_error && CAP(hca_physical(hca), release_all_pages);
+}
+
 void mlx5_pages_balance(struct hca *hca)
 {
-	if (!hca->running || hca->pages.asked || !hca->event_queues[HCA_EVENT_PAGE_REQUEST])
+	if (hca->pages.asked || !hca_physical(hca)->event_queues[HCA_EVENT_PAGE_REQUEST])
 		return;
+	if (may_release_all(hca)) {
+		release_last(hca, hca->pages.held->len, NULL);
+		mlx5_pages_released_event(hca);
+		return;
+	}
 
-	hca->pages.asked = CLAMP(shortfall(hca), INT32_MIN, INT32_MAX);
+	hca->pages.asked = CLAMP(change_due(hca), INT32_MIN, INT32_MAX);
 	if (hca->pages.asked)
 		mlx5_page_request_event(hca, hca->pages.asked);
 }
 
+static void forget_pages(struct hca *hca)
+{
+	hca->pages = (struct page_pool){ .held = g_array_set_size(hca->pages.held, 0) };
+}
+
 void mlx5_pages_drop(struct hca *hca)
 {
-	dma_release_all(hca->card);
-	hca->pages = (struct page_pool){ .held = g_array_set_size(hca->pages.held, 0) };
+	struct page_pool *pages = &hca->pages;
+
+	if (!hca->card->physical) {
+		dma_release_all(hca->card);
+		forget_pages(hca);
+		for_each_virtual(vf, hca)
+			forget_pages(vf);
+		return;
+	}
+
+	if (!hca->managed.enabled) {
+		pages->asked_in_error += MAX(pages->asked, 0);
+		pages->asked = 0;
+	}
+	mlx5_pages_balance(hca);
+}
+
+void mlx5_pages_report_leaks(struct hca *hca)
+{
+	if (hca->card->physical)
+		return;
+
+	card_leak(hca->card, "firmware pages", hca->pages.held->len);
+	for_each_virtual(vf, hca) {
+		g_autofree char *what = g_strdup_printf("firmware pages of function %u",
+							vf->card->function);
+
+		card_leak(hca->card, what, vf->pages.held->len);
+	}
 }
 
 static bool query_pages(struct command *command)
@@ -91,6 +179,8 @@ static bool query_pages(struct command *command)
 
 	if (!mlx5_names_itself(command) || !mlx5_within(command, "op_mod", command->op_mod, 1, 3))
 		return false;
+	if (hca->card->physical)
+		return true;
 
 	if (command->op_mod == MLX5_QUERY_PAGES_IN_OP_MOD_REGULAR_PAGES)
 		count = shortfall(hca);
@@ -110,24 +200,9 @@ static bool query_pages(struct command *command)
 	return true;
 }
 
-static void release_last(struct hca *hca, u32 count, u8 *list)
-{
-	GArray *held = hca->pages.held;
-
-	for (u32 i = 0; i < count; i++) {
-		u64 address = g_array_index(held, u64, held->len - 1 - i);
-
-		dma_release(hca->card, address, HCA_PAGE_SIZE, "a firmware page");
-		if (list)
-			put_be64(list + i * sizeof(u64), address);
-	}
-	g_array_set_size(held, held->len - count);
-}
-
-static bool accept_pages(struct command *command, u32 count)
+static bool accept_pages(struct command *command, struct hca *hca, u32 count)
 {
 	const u8 *list = IFC_AT(manage_pages_in, command->in, pas);
-	struct hca *hca = command->hca;
 	u64 due = MAX(hca->pages.asked, 0);
 
 	if (!mlx5_input_holds(command, IFC_SIZE(manage_pages_in) + (u64)count * sizeof(u64)) ||
@@ -138,7 +213,7 @@ static bool accept_pages(struct command *command, u32 count)
 	for (u32 i = 0; i < count; i++) {
 		u64 address = get_be64(list + i * sizeof(u64));
 
-		if (!dma_claim(hca->card, address, HCA_PAGE_SIZE, "a firmware page")) {
+		if (!dma_claim(command->hca->card, address, HCA_PAGE_SIZE, "a firmware page")) {
 			release_last(hca, i, NULL);
 			return mlx5_decline(command, BAD_PARAMETER);
 		}
@@ -154,7 +229,7 @@ static u32 list_returned(struct hca *hca, u32 count, u8 *list)
 {
 	u8 *last = list + (count - 1) * sizeof(u64);
 
-	switch (fault_page_return(hca->card)) {
+	switch (fault_page_return(hca_physical(hca)->card)) {
 	case RETURN_NONE:
 		return 0;
 	case RETURN_FEW:
@@ -177,10 +252,9 @@ static u32 list_returned(struct hca *hca, u32 count, u8 *list)
 	}
 }
 
-static bool return_pages(struct command *command, u32 most)
+static bool return_pages(struct command *command, struct hca *hca, u32 most)
 {
-	struct hca *hca = command->hca;
-	u32 count = hca->running ? MAX(-shortfall(hca), 0) : hca->pages.held->len;
+	u32 count = MAX(-change_due(hca), 0);
 
 	if (!mlx5_output_holds(command, IFC_SIZE(manage_pages_out) + (u64)most * sizeof(u64)))
 		return false;
@@ -199,19 +273,23 @@ static bool return_pages(struct command *command, u32 most)
 static bool manage_pages(struct command *command)
 {
 	u32 count = IFC_GET(manage_pages_in, command->in, input_num_entries);
-	struct page_pool *pages = &command->hca->pages;
+	struct hca *hca = mlx5_itself_or_virtual(command);
 
-	if (!mlx5_names_itself(command))
+	if (!hca)
 		return false;
+	if (command->hca->card->physical)
+		return mlx5_refuse(command, BAD_PARAMETER,
+				   "a virtual function's pages are its physical one's to manage");
 
+	hca->pages.answered = true;
 	switch (command->op_mod) {
 	case MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS:
-		return accept_pages(command, count);
+		return accept_pages(command, hca, count);
 	case MLX5_MANAGE_PAGES_IN_OP_MOD_HCA_RETURN_PAGES:
-		return return_pages(command, count);
+		return return_pages(command, hca, count);
 	default:
-		pages->asked = 0;
-		pages->refused = true;
+		hca->pages.asked = 0;
+		hca->pages.refused = true;
 		return true;
 	}
 }

@@ -45,15 +45,17 @@ void mlx5_segment_reset(struct hca *hca)
 static bool is_initializing(struct hca *hca)
 {
 	return (!hca->enabled && fault_is_initializing(hca->card)) ||
+	       (hca->card->physical && !hca->managed.enabled) ||
 	       g_get_monotonic_time() < hca->segment.ready_at;
 }
 
 static u32 read_initializing(struct hca *hca)
 {
+	const struct card *physical = hca->card->physical;
 	u32 offers = NIC_INTERFACE_SUPPORTED | (hca_is_embedded(hca) ? EMBEDDED_CPU : 0) |
 		     (pci_is_virtual(hca->card) ? 0 : CHIP_RESET_SUPPORTED);
 
-	if (is_initializing(hca))
+	if (is_initializing(hca) || (physical && physical->condition > CARD_FENCED))
 		return STILL_INITIALIZING | offers;
 	hca->queue.seen_ready = true;
 	return offers;

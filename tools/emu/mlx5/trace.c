@@ -26,6 +26,19 @@ static const struct selector {
 	SELECTOR(QUERY_Q_COUNTER, query_q_counter, clear),
 	SELECTOR(QUERY_VPORT_COUNTER, query_vport_counter, clear),
 	SELECTOR(TEARDOWN_HCA, teardown_hca, profile),
+	SELECTOR(ENABLE_HCA, enable_hca, function_id),
+	SELECTOR(DISABLE_HCA, disable_hca, function_id),
+	SELECTOR(MANAGE_PAGES, manage_pages, function_id),
+	SELECTOR(QUERY_HCA_CAP, query_hca_cap, function_id),
+	SELECTOR(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, vport_number),
+	SELECTOR(MODIFY_HCA_VPORT_CONTEXT, modify_hca_vport_context, vport_number),
+	SELECTOR(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, vport_number),
+	SELECTOR(MODIFY_NIC_VPORT_CONTEXT, modify_nic_vport_context, vport_number),
+	SELECTOR(MODIFY_ESW_VPORT_CONTEXT, modify_esw_vport_context, vport_number),
+	SELECTOR(MODIFY_VPORT_STATE, modify_vport_state, vport_number),
+	SELECTOR(QUERY_VPORT_COUNTER, query_vport_counter, vport_number),
+	SELECTOR(QUERY_VNIC_ENV, query_vnic_env, vport_number),
+	SELECTOR(CREATE_FLOW_TABLE, create_flow_table, table_type),
 };
 
 static bool applies(const struct selector *selector, const struct command *command)

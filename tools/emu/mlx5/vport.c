@@ -7,8 +7,12 @@
 #include "pci/pci.h"
 
 #define WHOLE_TABLE		0xffff
-#define VPORT_POLICY_FOLLOW	2
 #define IGNORE_MKEY		BIT(0)
+
+/* What field_select can name. */
+#define SELECT_PORT_GUID	BIT(0)
+#define SELECT_NODE_GUID	BIT(1)
+#define SELECT_POLICY		BIT(2)
 
 #define MAD_CLASS		1
 #define CLASS_LID_ROUTED	0x01
@@ -73,8 +77,9 @@ void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *
 	IFC_SET(hca_vport_context, context, has_smi, !virtual);
 	IFC_SET(hca_vport_context, context, grh_required, virtual);
 	IFC_SET(hca_vport_context, context, port_physical_state, port->physical_state);
-	IFC_SET(hca_vport_context, context, vport_state_policy, VPORT_POLICY_FOLLOW);
-	IFC_SET(hca_vport_context, context, port_state, port->state);
+	IFC_SET(hca_vport_context, context, vport_state_policy,
+		port->physical ? port->policy : POLICY_FOLLOW);
+	IFC_SET(hca_vport_context, context, port_state, (port->physical ?: port)->state);
 	IFC_SET(hca_vport_context, context, vport_state, port->state);
 	IFC_SET(hca_vport_context, context, system_image_guid, port->node->system_guid);
 	IFC_SET(hca_vport_context, context, port_guid, port->guid);
@@ -99,10 +104,32 @@ static bool query_ib_vport(struct command *command)
 	const struct port *port = ib_vport(command);
 
 	if (port)
-		mlx5_describe_ib_vport(command->hca, port,
+		mlx5_describe_ib_vport(hca_of_port(port), port,
 				       IFC_AT(query_hca_vport_context_out, command->out,
 					      hca_vport_context));
 	return port;
+}
+
+static bool modify_virtual_port(struct command *command, struct port *port, const u8 *context)
+{
+	u32 select = IFC_GET(hca_vport_context, context, field_select);
+	unsigned int policy = IFC_GET(hca_vport_context, context, vport_state_policy);
+
+	if (!mlx5_at_most(command, "field_select", select,
+			  SELECT_PORT_GUID | SELECT_NODE_GUID | SELECT_POLICY) ||
+	    !mlx5_at_most(command, "another vport's cap_mask1_field_select",
+			  IFC_GET(hca_vport_context, context, cap_mask1_field_select), 0) ||
+	    (select & SELECT_POLICY &&
+	     !mlx5_at_most(command, "vport_state_policy", policy, POLICY_FOLLOW)))
+		return false;
+
+	if (select & SELECT_NODE_GUID)
+		port->node->guid = IFC_GET(hca_vport_context, context, node_guid);
+	if (select & SELECT_PORT_GUID)
+		port_set_guid(port, IFC_GET(hca_vport_context, context, port_guid));
+	if (select & SELECT_POLICY)
+		port_set_policy(port, policy);
+	return true;
 }
 
 static bool modify_ib_vport(struct command *command)
@@ -112,6 +139,8 @@ static bool modify_ib_vport(struct command *command)
 	u32 fixed = select & ~software_capabilities(command->hca);
 	struct port *port = ib_vport(command);
 
+	if (port && hca_of_port(port) != command->hca)
+		return modify_virtual_port(command, port, context);
 	if (!port || !mlx5_at_most(command, "field_select",
 				   IFC_GET(hca_vport_context, context, field_select), 0))
 		return false;

@@ -8,34 +8,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/card.h"
 #include "fault/fault.h"
-#include "pci/config.h"
 #include "pci/dma.h"
-
-struct interrupt {
-	int eventfd;
-	bool pending;
-};
-
-struct pci_function {
-	struct pci_layout layout;
-	u8 config[PCI_CONFIG_SIZE];
-	struct interrupt *vectors;
-	struct interrupt intx;
-	bool intx_masked;
-	struct pci_counters counters;
-};
-
-static u16 config_word(const struct card *card, unsigned int offset)
-{
-	return get_le(card->pci->config + offset, 2);
-}
-
-static unsigned int capability(const struct card *card, enum pci_capability kind)
-{
-	return card->pci->layout.capabilities[kind];
-}
+#include "pci/function.h"
 
 u16 pci_device_id(const struct card *card)
 {
@@ -167,6 +142,9 @@ static u32 read_dword(struct card *card, unsigned int offset)
 {
 	if (card->condition == CARD_OFF_BUS)
 		return UINT32_MAX;
+	/* A virtual function has no IDs, so that no scan of the bus finds it. */
+	if (card->physical && offset == PCI_VENDOR_ID)
+		return UINT32_MAX;
 	if (card->pci->layout.defined[offset / 4])
 		return get_le(card->pci->config + offset, 4);
 	return card->family->config_read ? card->family->config_read(card, offset) : 0;
@@ -183,6 +161,8 @@ void pci_config_read(struct card *card, unsigned int offset, void *data, size_t 
 	 */
 	if (size > sizeof(dword)) {
 		memcpy(data, card->pci->config + offset, size);
+		if (!offset)
+			sriov_relabel(card, data, size);
 		return;
 	}
 
@@ -246,6 +226,7 @@ void pci_config_write(struct card *card, unsigned int offset, const void *data, 
 	} else if (was_master && resets == card->resets[RESET_FUNCTION]) {
 		card_set_fenced(card, true);
 	}
+	sriov_update(card);
 	update_intx(card);
 }
 
@@ -266,7 +247,8 @@ static bool read_pending_bits(const struct card *card, u64 offset, u8 *bytes, si
 static bool answers_memory_cycles(struct card *card)
 {
 	fault_card_touched(card);
-	return card->condition != CARD_OFF_BUS && is_in_d0(card);
+	return card->condition != CARD_OFF_BUS && is_in_d0(card) &&
+	       (!card->physical || sriov_decodes(card));
 }
 
 void pci_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size)
@@ -298,6 +280,7 @@ void pci_reset(struct card *card)
 	pci->intx.pending = false;
 	for (unsigned int i = 0; i < pci->layout.msix_vectors; i++)
 		pci->vectors[i].pending = false;
+	sriov_update(card);
 }
 
 struct pci_function *pci_new(const struct card *card, GError **error)

@@ -7,6 +7,8 @@
 
 #define PCI_CONFIG_SIZE	4096
 #define PCI_BAR_COUNT	6
+/* Of one card. Their BARs must fit the window that cxvm's root ports reserve. */
+#define PCI_MAX_VFS	64
 
 struct card;
 struct profile;
@@ -41,6 +43,12 @@ void pci_bar_write(struct card *card, unsigned int bar, u64 offset, const void *
 void pci_connect_msix(struct card *card, unsigned int vector, int eventfd);
 void pci_connect_intx(struct card *card, int eventfd);
 void pci_mask_intx(struct card *card, bool masked);
+
+/* SR-IOV. The first two take the physical function, and the others a virtual one. */
+bool pci_check_virtuals(const struct card *card, unsigned int count, GError **error);
+void pci_offer_virtual(struct card *card, const struct card *virtual);
+unsigned int pci_virtual_devfn(const struct card *card);
+bool pci_vf_enabled(const struct card *card);
 
 struct pci_counters {
 	u64 reads;
