@@ -105,6 +105,15 @@ def built_modules(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*.ko") if path.stem in names)
 
 
+def modules(folder: str, kernel: Kernel) -> list[Path]:
+    """Builds and returns the modules of a folder that needs no other."""
+    def build(directory: Path) -> None:
+        _run_make(kbuild(kernel, directory, folder), folder)
+
+    return built_modules(from_sources(f"{Path(folder).name}-{kernel.name}",
+                                      [folder], kernel.key, build) / folder)
+
+
 def driver(kernel: Kernel) -> Path:
     """Returns the folder that holds the driver's modules for `kernel`."""
     # With counters always in, measuring coverage needs no build of its own.

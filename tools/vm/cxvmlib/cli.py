@@ -41,7 +41,8 @@ def _node(options: argparse.Namespace, number: int) -> Node:
                         f"there are {', '.join(DRIVERS)}")
     if driver == "stock" and options.debug_kernel:
         raise CxvmError("the debug kernel has no stock driver")
-    cards = [Card(name, options.set, options.functions) for name in names]
+    cards = [Card(name, options.set, options.functions, options.vfs)
+             for name in names]
     packages = options.package + (["opensm"] if options.rdma_net else [])
     return Node(cards, driver, options.distro, options.debug_kernel,
                 options.iommu, options.fabric_nic,

@@ -21,6 +21,8 @@ MEETING_DIR = "/run/cxvm"
 
 def _module_disk(node: Node) -> Path:
     modules = [*node.extra_modules]
+    if node.has_vfs:
+        modules += build.modules("tools/vm/vf_bars", node.kernel)
     if node.install_driver:
         modules += build.built_modules(build.driver(node.kernel))
     return images.module_disk(node.kernel, modules)

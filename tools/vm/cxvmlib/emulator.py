@@ -23,12 +23,18 @@ def command() -> list[str | Path]:
     return HOST.native(build.emulator())
 
 
+def _vf_socket(card_socket: Path, number: int) -> Path:
+    return Path(f"{card_socket}.vf{number}")
+
+
 def _card_options(card: Card, sockets: list[Path]) -> list[str | Path]:
     options: list[str | Path] = []
     for function, socket in enumerate(sockets):
         options += ["--card", card.profile, "--socket", socket]
         options += [f"--set={setting}" for setting in card.settings]
         options += ["--second-function"] if function else []
+        options += [f"--vf-socket={_vf_socket(socket, number)}"
+                    for number in range(1, card.vfs + 1)]
     return options
 
 
@@ -85,6 +91,13 @@ class Emulator:
     def number_of(self, socket: Path) -> int:
         """The emulator's number for the function that listens there."""
         return [one for card in self.sockets for one in card].index(socket)
+
+    def virtual_functions(self, socket: Path) -> dict[int, Path]:
+        """Those of the function that listens there: {devfn: socket}."""
+        number = self.number_of(socket)
+        return {card["devfn"]: _vf_socket(socket, card["function"])
+                for card in self.control("status")["cards"]
+                if card.get("physical") == number}
 
     def fault(self, spec: str) -> None:
         """Takes the spacing that --fault takes; a control line cannot."""

@@ -38,6 +38,8 @@ class Guest:
         if self.node.debug_kernel:
             self._set_up("busybox", "sh", "-c", f"echo {DMA_WARNINGS} "
                          ">/sys/kernel/debug/dma-api/num_errors")
+        if self.node.has_vfs:
+            self._set_up("modprobe", "cxvm_vf_bars")
         self._card_sockets = card_sockets
         for slot, sockets in enumerate(card_sockets):
             self._plug_card(slot, sockets)
@@ -51,26 +53,38 @@ class Guest:
         self.machine.agent.start(argv, " ".join(argv)).wait(600)
 
     def _plug_card(self, slot: int, sockets: list[Path]) -> None:
-        self._plug(slot, *({"driver": "vfio-user-pci", "x-msg-timeout": 120000,
-                            "socket": {"type": "unix", "path": str(socket)}}
-                           for socket in sockets))
+        """Virtual functions are there from now on, but no scan finds them."""
+        assert self._emulator
+        functions = dict(enumerate(sockets))
+        vfs = self.node.resolved_cards()[slot].vfs
+        if vfs:
+            functions |= self._emulator.virtual_functions(sockets[0])
+        self._plug(slot, {
+            devfn: {"driver": "vfio-user-pci", "x-msg-timeout": 120000,
+                    "socket": {"type": "unix", "path": str(socket)}}
+            for devfn, socket in functions.items()})
+        total = f"/sys/bus/pci/devices/0000:{slot + 1:02x}:00.0/sriov_totalvfs"
+        if vfs and self.run(["test", "-e", total], check=False).status:
+            raise CxvmError(f"{self.name}'s kernel finds no SR-IOV capability;"
+                            " virtual functions need CONFIG_PCI_IOV")
 
     def _plug_nic(self, slot: int, socket: Path) -> None:
         self.machine.monitor("netdev_add", {
             "type": "stream", "id": "fabric", "server": False,
             "addr": {"type": "unix", "path": str(socket)}})
-        self._plug(slot, {"driver": "virtio-net-pci", "netdev": "fabric",
-                          "mac": f"52:54:00:00:01:{self.number:02x}",
-                          "romfile": ""})
+        self._plug(slot, {0: {"driver": "virtio-net-pci", "netdev": "fabric",
+                              "mac": f"52:54:00:00:01:{self.number:02x}",
+                              "romfile": ""}})
         self._set_up("busybox", "ip", "link", "set", "eth0", "name", "fabric0")
 
-    def _plug(self, slot: int, *functions: dict[str, object]) -> None:
+    def _plug(self, slot: int,
+              functions: Mapping[int, dict[str, object]]) -> None:
         """One device at a time, so that they are always found in order."""
         # QEMU shows the guest a device once it has function 0.
-        for number, function in reversed([*enumerate(functions)]):
-            self.machine.monitor("device_add", function | {
-                "id": f"card{slot}" + (f".{number}" if number else ""),
-                "bus": f"slot{slot}", "addr": f"0.{number}",
+        for devfn in sorted(functions, reverse=True):
+            self.machine.monitor("device_add", functions[devfn] | {
+                "id": f"card{slot}" + (f".{devfn}" if devfn else ""),
+                "bus": f"slot{slot}", "addr": f"{devfn >> 3:x}.{devfn & 7}",
                 "multifunction": len(functions) > 1})
         self._rescan(slot)
 
@@ -83,6 +97,9 @@ class Guest:
         assert self._emulator, "the guest has no card"
         if slot not in range(len(self._card_sockets)):
             raise CxvmError(f"{self.name} has no card in slot {slot}")
+        if function not in range(len(self._card_sockets[slot])):
+            raise CxvmError(f"{self.name}'s card in slot {slot} has no "
+                            f"physical function {function}")
         return self._emulator.number_of(self._card_sockets[slot][function])
 
     def _fault_card(self, slot: int, spec: str) -> None:

@@ -14,6 +14,7 @@ PROFILES = SOURCE / "tools/emu/cards"
 DRIVERS = ("connectx", "stock", "none")
 MAX_NODES = 16
 MAX_CARDS_PER_NODE = 16
+MAX_VFS = 64
 # Each takes a place on the guest's first PCI bus.
 MAX_SHARES = 6
 # Sharing one of these at the same path would hide the guest's own.
@@ -35,10 +36,13 @@ def card_names() -> list[str]:
 class Card:
     """A profile's name or file, and KEY=VALUE overrides of its values.
 
-    Each of its functions has a number of its own in the emulator."""
+    Each of its functions has a number of its own in the emulator. Virtual
+    ones are numbered after the physical ones of all cards."""
     name: str | Path
     settings: Sequence[str] = ()
     functions: int = 1
+    # How many virtual functions its driver can enable.
+    vfs: int = 0
 
     @property
     def profile(self) -> Path:
@@ -91,6 +95,10 @@ class Node:
         tree = distro(self.distro)
         added = frozenset(self.packages).difference(tree.packages)
         return Layer(tree, added) if added else None
+
+    @property
+    def has_vfs(self) -> bool:
+        return any(card.vfs for card in self.resolved_cards())
 
     def resolved_shares(self) -> list[Path]:
         """Their real paths, each folder before those in it."""
