@@ -38,13 +38,17 @@ TARGETS = {
         (mlx4, "cx3-ib", mlx4.first_commands, 1),
         (mlx5, "cx5-ib", mlx5.first_commands, 1)],
         [handlers("mlx4", r"COMMAND\(\w+, (\w+), "),
-         handlers("mlx5", r"COMMAND\(\w+, \w+, (\w+)")]),
+         handlers("mlx5", r"COMMAND\(\w+, \w+, (\w+)"),
+         r"mlx5/(eswitch_vport|flow_entry)\.c",
+         r"mlx5/sriov\.c:mlx5_(en|dis)able", r"scheduling\.c:release_element",
+         r"virtual_port\.c:port_set_"]),
     "wqes": (on_each_card("work"),
              [r"mlx4/(send|receive|wqe|wqe_raw)\.c",
               r"mlx5/(send|receive|umr)\.c"]),
     "packets": (on_each_card("work", packets=True),
                 [r"engine/(packet|roce_packet|responder|acknowledge)\.c",
-                 r"ethernet/parse\.c", r"fabric/(mad|sma)\.c"]),
+                 r"ethernet/parse\.c", r"fabric/(mad|sma)\.c",
+                 r":(mlx5_eswitch_forward|mlx5_flow_count|port_deliver)$"]),
 }
 
 
@@ -54,8 +58,9 @@ def built():
 
 
 def write_script(cxemu, family, profile, write):
-    with Standalone(cxemu, card(profile, *family.SETTINGS)) as emulator:
-        script = Script(emulator, family.SETTINGS)
+    with Standalone(cxemu, card(profile, *family.SETTINGS),
+                    vfs=family.VFS) as emulator:
+        script = Script(emulator, family.SETTINGS, family.VFS)
         write(script)
     return script
 

@@ -97,7 +97,7 @@ static void play(const struct move *move, struct patches patches)
 	}
 }
 
-static struct card *make_card(const struct move *set_up)
+static struct profile *load_profile(const struct move *set_up)
 {
 	struct profile *profile = profile_load(getenv("FUZZ_PROFILE"), NULL, NULL);
 
@@ -107,7 +107,19 @@ static struct card *make_card(const struct move *set_up)
 		if (step->is.kind == STEP_SETTING)
 			g_assert_true(profile_override(profile, (const char *)step->bytes, NULL));
 	}
-	return card_new(0, profile, NULL);
+	return profile;
+}
+
+static struct card *make_card(const struct move *set_up)
+{
+	struct card *made = card_new(0, load_profile(set_up), NULL);
+
+	for (unsigned int i = 0; i < set_up->steps->len; i++) {
+		if (g_array_index(set_up->steps, struct step, i).is.kind == STEP_VIRTUAL)
+			g_assert_nonnull(card_add_virtual(made, made->virtuals->len + 1,
+							  load_profile(set_up), NULL));
+	}
+	return made;
 }
 
 static void replace_card(const struct move *set_up)

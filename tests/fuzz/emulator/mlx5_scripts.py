@@ -4,7 +4,7 @@ import re
 import struct
 
 from cxvmlib.cache import SOURCE
-from lib.bare import mlx5
+from lib.bare import mlx5, mlx5_eswitch as eswitch
 from lib.bare.mlx5 import PAGE, Fields, Request, addresses
 from lib.bare.mlx5_bench import (LSO, NOP, REGISTER, RESERVED_KEY, SEND,
                                  STRONG_FENCE, UMR, Bench)
@@ -15,6 +15,7 @@ from .script import RUN, Recorded
 
 SETTINGS = ["firmware.init_pages=8", "firmware.runtime_pages=80",
             "firmware.boot_pages=1"]
+VFS = 2
 FIRMWARE = "".join(path.read_text() for path in
                    sorted((SOURCE / "tools/emu/mlx5").glob("*.c")))
 RC, UC, UD, XRC, QP0, QP1 = 0, 1, 2, 3, 7, 8
@@ -73,8 +74,39 @@ class Scene(Bench):
             "cqn": self.cq, "eq_number": self.eq, "mkey_index": self.key >> 8,
             "rmpn": self.rmp, "xrc_srqn": self.xrc_srq, "pd": self.pd,
             "uar": self.uar, "counter_set_id": hca.create("ALLOC_Q_COUNTER")}
+        self.start_virtual()
         if ethernet:
             self.make_nic()
+            self.make_switch()
+
+    def start_virtual(self):
+        hca = self.hca
+        hca.run("ENABLE_HCA", function_id=1)
+        hca.give_pages(1, function_id=1)
+        hca.run("QUERY_HCA_CAP", other_function=1, function_id=1)
+        hca.run("QUERY_VPORT_COUNTER", **eswitch.vport(1))
+        if not self.ethernet:
+            hca.run("MODIFY_HCA_VPORT_CONTEXT", **eswitch.vport(1),
+                    field_select=7, port_guid=1, vport_state_policy=2)
+
+    def make_switch(self):
+        """Every frame passes ACLs, on its way to a vport and to the wire."""
+        hca, first = self.hca, eswitch.vport(1)
+        counter = hca.create("ALLOC_FLOW_COUNTER")
+        hca.run("QUERY_FLOW_COUNTER", flow_counter_id=counter, room=16)
+        hca.run("MODIFY_VPORT_STATE", **first, op_mod=1, admin_state=2)
+        hca.run("MODIFY_ESW_VPORT_CONTEXT", **first, field_select=0xa,
+                esw_vport_context__vport_cvlan_strip=1)
+        hca.run("MODIFY_NIC_VPORT_CONTEXT", **first, change_event=1,
+                field_select__permanent_address=1, arm_change_event=1)
+        hca.run("QUERY_NIC_VPORT_CONTEXT", **first, room=64)
+        for kind, number in (eswitch.INGRESS, 0), (eswitch.EGRESS, 1):
+            eswitch.Table(hca, kind, number).add(eswitch.ALLOW,
+                                                 counter=counter)
+        eswitch.Table(hca, eswitch.FDB).add(eswitch.FORWARD, 1, eswitch.UPLINK)
+        element = eswitch.add_element(hca, 1, eswitch.add_root(hca))
+        self.numbers |= {"flow_counter_id": counter, "scheduling_hierarchy": 2,
+                         "scheduling_element_id": element, "modify_bitmask": 3}
 
     def data(self, length, offset=0):
         return struct.pack(">IIQ", length, self.key, self.region + offset)
@@ -273,7 +305,10 @@ def commands(script, ethernet):
     hca, qp = scene.hca, scene.connect(RC)
     moves = [*hca.history, *bare_commands({**scene.numbers, "qpn": qp})]
     steps = [("2RST_QP", {"qpn": qp}), *hca.history[-3:]]
-    moves += [("MODIFY_CQ", scene.cq_fields(cqn=scene.cq, op_mod=1))]
+    moves += [("DISABLE_HCA", {"function_id": 1}),
+              ("MANAGE_PAGES", {"function_id": 1, "op_mod": 2, "room": 8,
+                                "input_num_entries": 1}),
+              ("MODIFY_CQ", scene.cq_fields(cqn=scene.cq, op_mod=1))]
     for register in re.findall(r'{ (0x\w{4}), "\w+", ', FIRMWARE):
         moves += [("ACCESS_REG", {
             "register_id": int(register, 0), "op_mod": reads, "room": 256,

@@ -14,6 +14,7 @@ enum step_kind {
 	STEP_CONFIG,
 	STEP_RUN,		/* the main loop gets up to @address passes */
 	STEP_RESTART,		/* QP @address starts afresh, in RTS */
+	STEP_VIRTUAL,		/* the card has a further virtual function */
 };
 
 /* In the file, its bytes follow each. */

@@ -6,20 +6,22 @@ moves that follow are only written down.
 """
 import struct
 
-MOVE, SETTING, MEMORY, WRITE, READ, CONFIG, RUN, RESTART = range(8)
+MOVE, SETTING, MEMORY, WRITE, READ, CONFIG, RUN, RESTART, VIRTUAL = range(9)
 PASSES = 10
 
 
 class Script:
     """Stands in for a Standalone, and for the connection to its card."""
 
-    def __init__(self, emulator, settings):
+    def __init__(self, emulator, settings, vfs):
         self.stop, self.control = emulator.stop, emulator.control
         self._card = emulator.connect()
         self.call = self._card.call
         self.data, self.moves = bytearray(), 0
         for setting in settings:
             self.add(SETTING, data=f"{setting}\0".encode())
+        for _ in range(vfs):
+            self.add(VIRTUAL)
 
     def connect(self, number):
         return self

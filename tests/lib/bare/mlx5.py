@@ -164,14 +164,14 @@ class Function(BareDriver):
         assert self.attempt(name, **values)["status"] == status
         self.objects_to(reason)
 
-    def give_pages(self, count, slot=0):
+    def give_pages(self, count, **fields):
         first = self.allocate(count * PAGE)
-        self.run("MANAGE_PAGES", slot=slot, op_mod=1, input_num_entries=count,
+        self.run("MANAGE_PAGES", op_mod=1, input_num_entries=count, **fields,
                  tail=addresses(range(first, first + count * PAGE, PAGE)))
 
-    def take_pages(self, most):
+    def take_pages(self, most, **fields):
         return self.run("MANAGE_PAGES", op_mod=2, input_num_entries=most,
-                        room=8 * most)["output_num_entries"]
+                        room=8 * most, **fields)["output_num_entries"]
 
     def boot(self, issi=1):
         self.run("ENABLE_HCA")
@@ -205,9 +205,9 @@ class Function(BareDriver):
 def function_fixture(cxemu):
     """Makes a Function from settings of a card that needs few pages."""
     with contextlib.ExitStack() as stack:
-        def make(*settings, name="cx5-ib", options=()):
+        def make(*settings, name="cx5-ib", options=(), vfs=0):
             small = card(name, "firmware.init_pages=8",
                          "firmware.runtime_pages=16", *settings)
             return Function(stack.enter_context(
-                Standalone(cxemu, small, options=options)))
+                Standalone(cxemu, small, options=options, vfs=vfs)))
         yield make

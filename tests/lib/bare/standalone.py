@@ -84,15 +84,19 @@ class Connection:
 
 
 class Standalone:
-    """A running emulator. `cards` are lists of options, as from card()."""
+    """A running emulator. `cards` are lists of options, as from card().
 
-    def __init__(self, cxemu, *cards, options=()):
+    The last has `vfs` virtual functions, which are numbered after it."""
+
+    def __init__(self, cxemu, *cards, options=(), vfs=0):
         # Not under tmp_path, which may be too long a path for a socket.
         self._scratch = tempfile.TemporaryDirectory(prefix="cxemu-")
         self.sockets = [Path(self._scratch.name, f"card{number}")
-                        for number in range(len(cards))]
+                        for number in range(len(cards) + vfs)]
         arguments = [word for words, path in zip(cards, self.sockets)
                      for word in (*words, "--socket", path)]
+        arguments += [f"--vf-socket={path}"
+                      for path in self.sockets[len(cards):]]
         self._connections = []
         self.process = subprocess.Popen(
             [*cxemu, *options, *arguments], stdin=subprocess.PIPE,
