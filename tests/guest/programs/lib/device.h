@@ -20,6 +20,7 @@ struct device_choice {
 	uint8_t port;
 	int gid_index;		/* below 0 until device_open() has chosen */
 	uint8_t least_timeout;	/* a floor for every QP's ACK timeout */
+	bool global;		/* the peer's port wants a GRH, though this one may not */
 };
 
 extern struct device_choice chosen;

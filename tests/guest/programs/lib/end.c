@@ -14,7 +14,7 @@ struct end_config end_defaults(struct device *dev, enum transport transport)
 		},
 		.buffer_bytes = 4 * PAGE,
 		.mtu = IBV_MTU_1024,
-		.global = is_roce(dev) || dev->port.flags & IBV_QPF_GRH_REQUIRED,
+		.global = chosen.global || is_roce(dev) || dev->port.flags & IBV_QPF_GRH_REQUIRED,
 		.access = ACCESS_REMOTE,
 		/* So that every connection soon wraps its sequence numbers. */
 		.psn = 0xfffff9,

@@ -45,6 +45,7 @@ static const struct argp_option option_table[] = {
 	{ "device", 'd', "NAME", 0, "Use this device, not the first" },
 	{ "port", 'i', "N", 0, "Use this port of it, not port 1" },
 	{ "gid-index", 'g', "N", 0, "Use this GID, not the first (on RoCE, v2's IPv4 one)" },
+	{ "grh", 'G', NULL, 0, "Send a GRH, as a peer that is a virtual function needs" },
 	{ "ack-timeout", 't', "N", 0, "Wait at least 4 us * 2^N for a slow peer's ACKs" },
 	{ "seed", 's', "N", 0, "Seed the payloads and sizes (default 1)" },
 	{ "peer-device", 'D', "NAME", 0, "Respond from this other local device" },
@@ -78,6 +79,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case 'g':
 		chosen.gid_index = bounded(state, text, UINT8_MAX);
+		return 0;
+	case 'G':
+		chosen.global = true;
 		return 0;
 	case 't':
 		chosen.least_timeout = bounded(state, text, 31);
