@@ -19,7 +19,7 @@ endif
 ccflags-y += -I$(src) -idirafter $(src)/compat/include
 
 obj-$(CONFIG_CONNECTX) += connectx_core.o
-connectx_core-y := $(addprefix core/, caps.o changes.o clients.o \
+connectx_core-y := $(addprefix core/, caps.o changes.o clients.o clock.o \
 	command.o comp_eq.o debugfs.o decode.o device.o devlink.o devlink_port.o \
 	dma.o eq.o event.o function.o health.o identity.o link.o listener.o \
 	pci.o port_type.o reporter.o service.o state.o unload.o)
@@ -32,7 +32,7 @@ connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, channel.o config.o ethtool.o ethtool_link.o \
 	ethtool_queues.o ethtool_stats.o filter.o main.o moderation.o netdev.o queue.o \
-	rx.o settings.o stats.o tx.o)
+	rx.o settings.o stamps.o stats.o tx.o)
 connectx_eth-$(CONFIG_DCB) += eth/dcb.o
 
 obj-$(CONFIG_CONNECTX_KUNIT_TEST) += tests/

@@ -86,6 +86,7 @@ struct cx_caps {
 	u32 max_fast_reg_pages;
 	u32 reserved_lkey;
 	u32 ack_delay;
+	u32 clock_khz;		/* of the cycles that stamp completions; 0 without stamps */
 };
 
 /* Also used as a mask. The values are those of mlx4 firmware. */

@@ -60,3 +60,15 @@ CFLAGS_eth/stats.o = $(cx-stat-ops)
 cx-dim-by-pointer := void net_dim(struct dim *, const struct dim_sample *);
 cx-dim = $(eval cx-dim := $(call cx-probe,linux/dim.h,$(cx-dim-by-pointer),CX_HAVE_DIM_SAMPLE_POINTER))$(cx-dim)
 CFLAGS_eth/moderation.o = $(cx-dim)
+
+cx-mm = $(eval cx-mm := $(call cx-probe,linux/mm.h,\
+	void *clear = vm_flags_clear;,CX_HAVE_VM_FLAGS_CLEAR))$(cx-mm)
+CFLAGS_ib/ucontext.o = $(cx-mm)
+
+cx-ts-info = $(eval cx-ts-info := $(call cx-probe,linux/ethtool.h,\
+	struct kernel_ethtool_ts_info info = {};,CX_HAVE_KERNEL_TS_INFO))$(cx-ts-info)
+CFLAGS_eth/ethtool.o += $(cx-ts-info)
+
+cx-hwtstamp = $(eval cx-hwtstamp := $(call cx-probe,linux/netdevice.h,\
+	struct net_device_ops ops = { .ndo_hwtstamp_set = 0 };,CX_HAVE_NDO_HWTSTAMP))$(cx-hwtstamp)
+CFLAGS_eth/netdev.o = $(cx-hwtstamp)

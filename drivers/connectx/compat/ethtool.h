@@ -5,6 +5,10 @@
 
 /* Include it after the operations that it wraps are declared. */
 
+#ifndef CX_HAVE_KERNEL_TS_INFO
+#define kernel_ethtool_ts_info	ethtool_ts_info
+#endif
+
 #ifdef CX_HAVE_FEC_HIST
 static inline void cx_compat_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats,
 				       struct ethtool_fec_hist *hist)

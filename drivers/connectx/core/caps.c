@@ -45,6 +45,7 @@ const struct cx_member cx_caps_members[] = {
 	CAP(max_fast_reg_pages),
 	CAP(reserved_lkey),
 	CAP(ack_delay, 0, 31),
+	CAP(clock_khz),
 	{}
 };
 

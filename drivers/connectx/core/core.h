@@ -119,6 +119,11 @@ bool cx_health_note_start(struct cx_dev *dev);
 bool cx_health_keeps_failing(struct cx_dev *dev);
 void cx_health_read(struct cx_dev *dev, struct cx_health_record *record);
 
+/* clock.c. A family whose card has a clock sets cx_start(dev)->timer in one of its steps. */
+int cx_clock_start(struct cx_dev *dev);
+void cx_clock_stop(struct cx_dev *dev);
+void cx_clock_destroy(struct cx_dev *dev);
+
 /* debugfs.c */
 extern const char * const cx_feature_names[CX_F_COUNT];
 

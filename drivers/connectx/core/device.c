@@ -37,6 +37,7 @@ static const struct cx_step last_steps[] = {
 	{ "finish bring-up", cx_go_up },
 	{ "compare with the last start", cx_report_changes },
 	{ "fill debugfs", cx_debugfs_start, cx_debugfs_stop },
+	{ "start the clock", cx_clock_start, cx_clock_stop },
 	{ "follow the links", cx_links_start, cx_links_stop },
 	{ "describe the ports to devlink", cx_devlink_ports_start, cx_devlink_ports_stop },
 	{ "attach the clients", cx_clients_resume, cx_clients_suspend },

@@ -3,6 +3,8 @@
 #ifndef CX_CORE_FAMILY_H
 #define CX_CORE_FAMILY_H
 
+#include <linux/timecounter.h>
+
 #include <connectx/device.h>
 #include <connectx/event.h>
 #include <connectx/link.h>
@@ -45,6 +47,9 @@ struct cx_step {
  * @irq_name: names the interrupt of an MSI-X entry
  * @clear_intx: optional; lowers the INTx pin. Without it, the family needs MSI-X.
  * @check_health: called once a second from cx_health_start() on
+ * @clock_name: of its PTP clock
+ * @clock_bits: of a timestamp, as far as they are known to count
+ * @clock_changed: optional; hears each new account of the time, with interrupts off
  * @query_link: of an Ethernet port; fills up, mbps and lanes. The core keeps the answer.
  * @port_label: optional; the N of a physical function's netdev name, "...npN"
  * @plan_ports: optional, with the next two, for ports that can be either type.
@@ -75,6 +80,10 @@ struct cx_family {
 	void (*clear_intx)(struct cx_dev *dev);
 
 	void (*check_health)(struct cx_dev *dev);
+
+	const char *clock_name;
+	u8 clock_bits;
+	void (*clock_changed)(struct cx_dev *dev, const struct timecounter *time);
 
 	int (*query_link)(struct cx_dev *dev, const struct cx_port *port,
 			  struct cx_link *link);

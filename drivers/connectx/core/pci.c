@@ -62,6 +62,7 @@ static const struct cx_identity *cx_pci_identify(const struct pci_dev *pdev)
 /* What lasts from bind to unbind. device.c has what lasts for one start of firmware. */
 static const struct cx_step bind_steps[] = {
 	{ "record its health", cx_health_create, cx_health_destroy },
+	{ "keep its clock", NULL, cx_clock_destroy },
 	{ "keep it in service", cx_service_create, cx_service_destroy },
 	{ "make its devlink instance", cx_devlink_create, cx_devlink_destroy },
 	{ "keep its port types", cx_port_types_create, cx_port_types_destroy },

@@ -44,6 +44,7 @@ struct cx_start {
 	struct xarray objects[CX_OBJECT_KINDS];
 
 	struct cx_links *links;
+	const __be32 __iomem *timer;	/* the high and the low word of its cycles */
 	struct devlink_port *devlink_ports[CX_MAX_PORTS];
 	bool described;			/* devlink may show the capabilities */
 };
@@ -82,6 +83,7 @@ struct cx_core {
 	struct pci_saved_state *config;
 	struct cx_service *service;
 	struct cx_health *health;
+	struct cx_clock *clock;		/* from the first start that finds one */
 	struct devlink *devlink;
 	struct devlink_health_reporter *reporter;
 	struct cx_port_types *port_types;

@@ -2,6 +2,8 @@
 /* What a netdev's queues are made from, and changing that while they run. */
 #include <linux/rtnetlink.h>
 
+#include <connectx/clock.h>
+
 #include "eth/netdev.h"
 
 #define DEFAULT_ENTRIES		1024
@@ -85,8 +87,10 @@ int cx_eth_config_fit(struct cx_eth_port *port)
 		config.channels = port->max_channels;
 		cx_eth_spread_evenly(port, &config);
 	}
-	for (int way = 0; way < CX_ETH_WAYS; way++)
+	for (int way = 0; way < CX_ETH_WAYS; way++) {
 		config.entries[way] = min(config.entries[way], cx_eth_max_entries(port));
+		config.stamps[way] &= cx_clock_index(port->dev) >= 0;
+	}
 	config.mtu = min(netdev->mtu, netdev->max_mtu);
 	config.strip_vlan &= port->strips_vlan;
 	return cx_eth_adopt(port, &config);

@@ -51,6 +51,7 @@ struct cx_eth_config {
 	u32 mtu;
 	u32 entries[CX_ETH_WAYS];	/* of each ring; a power of 2 */
 	bool strip_vlan;
+	bool stamps[CX_ETH_WAYS];	/* frames get the card's time */
 	u8 rss_key[CX_ETH_RSS_KEY];	/* for a Toeplitz hash */
 	u8 rss_table[CX_ETH_RSS_ENTRIES];	/* the channel, by the hash's low bits */
 };
@@ -233,6 +234,7 @@ struct cx_eth_done {
 	u16 tag;
 	u32 hash;
 	u32 length;			/* received, without the FCS */
+	const void *cqe;
 };
 
 /* The list of "ethtool -S" as it is being counted, named or read. */
@@ -268,6 +270,7 @@ struct cx_eth_family {
 	u32 tx_spare;			/* blocks that must stay unused: up to 48 */
 	const char *tso_counter;	/* Linux's name for it in ethtool -S */
 	bool rss_is_even;		/* over the first 2^n channels; it has no table */
+	bool cq_stamps_on_request;	/* from its creation, and in place of the VLAN tag */
 	u8 cqe_owner_mask;		/* in a CQE's last byte before caps.entry_pad */
 	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
 
@@ -317,6 +320,7 @@ struct cx_eth_family {
 	/* @cqe is the start of an entry of either CQ. */
 	void (*cqe_read)(struct cx_eth_port *port, const void *cqe,
 			 struct cx_eth_done *done);
+	u64 (*cqe_stamp)(struct cx_eth_port *port, const void *cqe);
 	/* @sn is the sequence number in its place, @index the consumer index. */
 	void (*cq_arm)(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ethtool asks of the driver, pause frames and the module, and the table of it all. */
+/* What ethtool asks of the driver, pause frames, the module and the clock; and its table. */
+#include <linux/net_tstamp.h>
+
+#include <connectx/clock.h>
+
 #include "eth/ethtool.h"
 
 #include "compat/ethtool.h"
@@ -60,6 +64,21 @@ static int cx_eth_get_module_page(struct net_device *netdev,
 	return page->length;
 }
 
+static int cx_eth_get_ts_info(struct net_device *netdev, struct kernel_ethtool_ts_info *info)
+{
+	const struct cx_eth_port *port = netdev_priv(netdev);
+	int err = ethtool_op_get_ts_info(netdev, info);
+
+	info->phc_index = cx_clock_index(port->dev);
+	if (info->phc_index < 0)
+		return err;
+	info->so_timestamping |= SOF_TIMESTAMPING_TX_HARDWARE | SOF_TIMESTAMPING_RX_HARDWARE |
+				 SOF_TIMESTAMPING_RAW_HARDWARE;
+	info->tx_types = BIT(HWTSTAMP_TX_OFF) | BIT(HWTSTAMP_TX_ON);
+	info->rx_filters = BIT(HWTSTAMP_FILTER_NONE) | BIT(HWTSTAMP_FILTER_ALL);
+	return err;
+}
+
 const struct ethtool_ops cx_eth_ethtool_ops = {
 	.supported_coalesce_params = ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES |
 				     ETHTOOL_COALESCE_USE_ADAPTIVE,
@@ -96,5 +115,5 @@ const struct ethtool_ops cx_eth_ethtool_ops = {
 	.get_rmon_stats = cx_eth_get_rmon_stats,
 	.get_fec_stats = cx_compat_fec_stats,
 	CX_ETHTOOL_LINK_STATS
-	.get_ts_info = ethtool_op_get_ts_info,
+	.get_ts_info = cx_eth_get_ts_info,
 };

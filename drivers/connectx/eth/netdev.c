@@ -2,6 +2,8 @@
 /* What the network stack asks of a port: up and down, its MTU, addresses and carrier. */
 #include "eth/netdev.h"
 
+#include "compat/hwtstamp.h"
+
 #define TX_TIMEOUT	(15 * HZ)
 #define RESTART_PERIOD	HZ
 
@@ -201,6 +203,15 @@ static int cx_eth_change_mtu(struct net_device *netdev, int mtu)
 	return 0;
 }
 
+static netdev_features_t cx_eth_fix_features(struct net_device *netdev, netdev_features_t features)
+{
+	const struct cx_eth_port *port = netdev_priv(netdev);
+
+	if (port->family->cq_stamps_on_request && port->config.stamps[CX_ETH_RX])
+		features &= ~NETIF_F_HW_VLAN_CTAG_RX;
+	return features;
+}
+
 /* The fast path reads the other features for each frame. */
 static int cx_eth_set_features(struct net_device *netdev, netdev_features_t features)
 {
@@ -254,10 +265,12 @@ static __maybe_unused struct devlink_port *cx_eth_devlink_port(struct net_device
 
 static const struct net_device_ops cx_eth_ops = {
 	CX_NDO_DEVLINK_PORT(cx_eth_devlink_port)
+	CX_NDO_HWTSTAMP
 	.ndo_open = cx_eth_open,
 	.ndo_stop = cx_eth_stop,
 	.ndo_start_xmit = cx_eth_xmit,
 	.ndo_features_check = cx_eth_features_check,
+	.ndo_fix_features = cx_eth_fix_features,
 	.ndo_set_features = cx_eth_set_features,
 	.ndo_tx_timeout = cx_eth_tx_timeout,
 	.ndo_change_mtu = cx_eth_change_mtu,

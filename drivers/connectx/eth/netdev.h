@@ -97,6 +97,12 @@ void cx_eth_moderation_sample(struct cx_eth_queue *queue);
 int cx_eth_set_moderation(struct cx_eth_port *port,
 			  const struct cx_eth_moderation to[CX_ETH_WAYS]);
 
+/* stamps.c */
+void cx_eth_get_stamping(struct net_device *netdev, int *tx_type, int *rx_filter);
+int cx_eth_set_stamping(struct net_device *netdev, int tx_type, int *rx_filter);
+void cx_eth_stamp_received(struct cx_eth_port *port, struct sk_buff *skb, const void *cqe);
+void cx_eth_stamp_sent(struct cx_eth_port *port, struct sk_buff *skb, const void *cqe);
+
 /* stats.c. The last three are the start of "ethtool -S". */
 void cx_eth_stats_init(struct net_device *netdev);
 void cx_eth_get_stats(struct net_device *netdev, struct rtnl_link_stats64 *stats);
@@ -135,7 +141,7 @@ static inline bool cx_eth_next_cqe(struct cx_eth_queue *queue, struct cx_eth_don
 			    port->family->cqe_owner_mask, cq->head, queue->entries))
 		return false;
 
-	*done = (struct cx_eth_done){};
+	*done = (struct cx_eth_done){ .cqe = cqe };
 	port->family->cqe_read(port, cqe, done);
 	return true;
 }

@@ -117,6 +117,8 @@ static void cx_eth_deliver(struct cx_eth_queue *rq, const struct cx_eth_done *do
 		skb_set_hash(skb, done->hash, done->hash_type);
 	if (done->tagged && rq->set->config.strip_vlan)
 		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), done->tag);
+	if (unlikely(READ_ONCE(rq->port->config.stamps[CX_ETH_RX])))
+		cx_eth_stamp_received(rq->port, skb, done->cqe);
 	skb_record_rx_queue(skb, rq->channel->index);
 	skb->protocol = eth_type_trans(skb, netdev);
 

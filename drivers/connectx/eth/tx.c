@@ -139,6 +139,12 @@ static void cx_eth_drop_frame(struct cx_eth_queue *sq, struct sk_buff *skb)
 	sq->tx.doorbell_due = false;
 }
 
+static bool cx_eth_wants_stamp(const struct cx_eth_port *port, const struct sk_buff *skb)
+{
+	return unlikely(READ_ONCE(port->config.stamps[CX_ETH_TX])) &&
+	       skb_shinfo(skb)->tx_flags & SKBTX_HW_TSTAMP;
+}
+
 netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
 	struct cx_eth_port *port = netdev_priv(netdev);
@@ -154,6 +160,8 @@ netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev)
 		return NETDEV_TX_OK;
 	}
 
+	if (cx_eth_wants_stamp(port, skb))
+		skb_shinfo(skb)->tx_flags |= SKBTX_IN_PROGRESS;
 	/* The card may send it as soon as it is written, but no one reaps it yet. */
 	skb_tx_timestamp(skb);
 	cx_eth_note_frame(sq, &frame, sent);
@@ -210,8 +218,11 @@ void cx_eth_sq_poll(struct cx_eth_queue *sq, int budget)
 	struct cx_eth_done done;
 
 	for (; tail != head && cx_eth_next_cqe(sq, &done); frames++, sq->cq.head++) {
-		const struct cx_eth_sent *sent = cx_eth_release_sent(sq, tail, budget);
+		const struct cx_eth_sent *sent = cx_eth_sent_at(sq, tail);
 
+		if (cx_eth_wants_stamp(sq->port, sent->skb) && !done.failed)
+			cx_eth_stamp_sent(sq->port, sent->skb, done.cqe);
+		cx_eth_release_sent(sq, tail, budget);
 		tail += sent->blocks;
 		bytes += sent->bytes;
 		if (unlikely(done.failed)) {

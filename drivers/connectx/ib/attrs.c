@@ -64,6 +64,7 @@ static void cx_ib_required_attrs(const struct cx_dev *dev, struct ib_device_attr
 	attr->max_qp_rd_atom = min(caps->max_reads_in, CX_MAX_READS);
 	attr->max_res_rd_atom = cx_ib_attrs_product(attr->max_qp_rd_atom, caps->max_qps);
 	attr->local_ca_ack_delay = caps->ack_delay;
+	attr->hca_core_clock = caps->clock_khz;
 
 	cx_for_each_active_port(dev, port)
 		attr->max_pkeys = max_t(u16, attr->max_pkeys, port->pkeys);

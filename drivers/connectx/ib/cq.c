@@ -34,6 +34,8 @@ int cx_ib_cq_init(struct cx_ib_cq *cq, const struct ib_cq_init_attr *init, u32 k
 {
 	struct cx_ib_dev *ibdev = cx_ibdev_of(cq);
 
+	if (!ibdev->dev->caps.clock_khz)
+		known_flags &= ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	if (init->flags & ~known_flags)
 		return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "CQ flags %#x are not supported",
 				    init->flags);

@@ -3,6 +3,7 @@
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
+#include "compat/mm.h"
 #include "ib/ucontext.h"
 
 int cx_ib_request(struct ib_udata *udata, void *req, size_t size, size_t least)
@@ -66,45 +67,55 @@ void cx_ib_dealloc_ucontext(struct ib_ucontext *ibctx)
 
 /*
  * Having this op lets removal go ahead under live processes. The RDMA core
- * itself revokes what rdma_user_mmap_io() has mapped, and there is nothing else.
+ * itself revokes what rdma_user_mmap_io() has mapped. Any other page is
+ * memory, which its mapping holds.
  */
 void cx_ib_disassociate_ucontext(struct ib_ucontext *ibctx)
 {
 }
 
 static int cx_ib_map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
-			  phys_addr_t address, bool write_combine,
-			  struct rdma_user_mmap_entry *entry)
+			  const struct cx_ib_page *page, struct rdma_user_mmap_entry *entry)
 {
-	pgprot_t prot = write_combine ? pgprot_writecombine(vma->vm_page_prot) :
-					pgprot_noncached(vma->vm_page_prot);
+	pgprot_t prot = page->write_combine ? pgprot_writecombine(vma->vm_page_prot) :
+					      pgprot_noncached(vma->vm_page_prot);
 
 	if (cx_dead(to_cx_ibdev(ibctx->device)->dev))
 		return -EIO;
-	return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(address), PAGE_SIZE, prot, entry);
+	if (page->read_only) {
+		if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+			return cx_ib_refuse(ibctx->device, -EPERM, "that page can only be read");
+		vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	}
+	if (!page->memory)
+		return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(page->address), PAGE_SIZE, prot,
+					 entry);
+	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
+		return cx_ib_refuse(ibctx->device, -EINVAL, "that is one page, and shared");
+	return vm_insert_page(vma, vma->vm_start, page->memory);
 }
 
 int cx_ib_mmap(struct ib_ucontext *ibctx, struct vm_area_struct *vma)
 {
 	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(ibctx, vma);
 	struct cx_ib_ucontext *ctx = to_cx_ucontext(ibctx);
-	bool write_combine = false;
-	phys_addr_t address;
+	struct cx_ib_page page = {};
 	int err;
 
 	if (entry) {
 		struct cx_ib_mmap *map = container_of(entry, struct cx_ib_mmap, entry);
 
-		err = cx_ib_map_page(ibctx, vma, map->address, map->write_combine, entry);
+		page.address = map->address;
+		page.write_combine = map->write_combine;
+		err = cx_ib_map_page(ibctx, vma, &page, entry);
 		rdma_user_mmap_entry_put(entry);
 		return err;
 	}
 
-	err = cx_ibdev_of(ctx)->family->ucontext->mmap_page(ctx, vma->vm_pgoff, &address,
-							    &write_combine);
+	err = cx_ibdev_of(ctx)->family->ucontext->mmap_page(ctx, vma->vm_pgoff, &page);
 	if (err)
 		return err;
-	return cx_ib_map_page(ibctx, vma, address, write_combine, NULL);
+	return cx_ib_map_page(ibctx, vma, &page, NULL);
 }
 
 void cx_ib_mmap_free(struct rdma_user_mmap_entry *entry)

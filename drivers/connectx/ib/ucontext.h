@@ -22,6 +22,14 @@ struct cx_ib_mmap {
 	void (*release)(struct cx_ib_mmap *map);
 };
 
+/* What a process may map: a page of the card's at @address, or else the kernel's @memory. */
+struct cx_ib_page {
+	phys_addr_t address;
+	struct page *memory;
+	bool write_combine;
+	bool read_only;
+};
+
 /**
  * struct cx_ib_ucontext_ops - what a family's library opens
  * @reply: fills what of the response depends on the card alone. Pure, for unit tests.
@@ -33,8 +41,7 @@ struct cx_ib_ucontext_ops {
 	void (*reply)(const struct cx_dev *dev, void *resp);
 	int (*create)(struct cx_ib_ucontext *ctx, struct ib_udata *udata);
 	void (*destroy)(struct cx_ib_ucontext *ctx);
-	int (*mmap_page)(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-			 phys_addr_t *address, bool *write_combine);
+	int (*mmap_page)(struct cx_ib_ucontext *ctx, unsigned long pgoff, struct cx_ib_page *page);
 };
 
 /* Whether a request is absent or all zeros. */

@@ -9,6 +9,7 @@
 #define CX_MLX4_CQ_FILL	0xcc
 /* The card takes an arming with number 0 for one that it has seen. */
 #define CX_MLX4_FIRST_ARM_SN	1
+#define CX_MLX4_STAMP_BITS	48
 
 struct cx_mlx4_cq_attr {
 	struct cx_pages *pages;
@@ -17,6 +18,7 @@ struct cx_mlx4_cq_attr {
 	u32 uar;
 	struct cx_eq *eq;
 	bool filled;			/* only if caps.host_fills_cq */
+	bool stamps;			/* a CQE has the time in place of its SL, VLAN and LID */
 };
 
 struct cx_mlx4_cq {
@@ -35,6 +37,15 @@ int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 static inline const struct mlx4_cqe *cx_mlx4_cqe(const void *entry, u32 size)
 {
 	return entry + cx_mlx4_entry_offset(size);
+}
+
+static inline u64 cx_mlx4_cqe_stamp(const struct mlx4_cqe *cqe)
+{
+	const struct mlx4_ts_cqe *stamped = (const void *)cqe;
+	u64 high = be32_to_cpu(stamped->timestamp_hi), low = be16_to_cpu(stamped->timestamp_lo);
+
+	/* The card carries into the high part one cycle late. */
+	return (high + !low) << 16 | low;
 }
 
 static inline bool cx_mlx4_checksums_ok(const struct mlx4_cqe *cqe)

@@ -85,6 +85,7 @@ struct cx_mlx4_dev {
 	struct cx_mlx4_caps caps;
 	u32 kernel_uar;
 	void __iomem *kernel_doorbells;
+	phys_addr_t timer_address;	/* 0 unless processes may map its page */
 };
 
 #define to_cx_mlx4(p)	container_of(p, struct cx_mlx4_dev, dev)

@@ -59,6 +59,7 @@ struct cx_mlx5_dev {
 	u8 issi;			/* interface step: 0 or 1 */
 	struct cx_mlx5_uar uar;		/* the kernel's own */
 	void __iomem *doorbells;	/* its mapping */
+	struct page *clock_info;	/* a struct mlx5_ib_clock_info, if caps.clock_khz */
 };
 
 static inline struct cx_mlx5_dev *to_cx_mlx5(struct cx_dev *dev)

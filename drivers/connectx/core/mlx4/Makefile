@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 # Bring-up, firmware's requests and health.
-connectx_core-y += $(addprefix core/mlx4/, area.o cmd.o decode.o eq.o event.o \
+connectx_core-y += $(addprefix core/mlx4/, area.o clock.o cmd.o decode.o eq.o event.o \
 	hca.o health.o icm.o intx.o layout.o main.o op_req.o port_pages.o reset.o)
 # Typed commands.
 connectx_core-y += $(addprefix core/mlx4/, counters.o cq.o l2.o link.o mcg.o \

@@ -3,7 +3,8 @@
 #include "priv.h"
 
 struct cq_context {
-	u8 reserved0[12];
+	__be32 flags;
+	u8 reserved0[8];
 	__be32 size_and_uar;
 	__be16 period;
 	__be16 count;
@@ -14,6 +15,7 @@ struct cq_context {
 };
 
 #define SIZE_SHIFT	24
+#define TIMESTAMPS	BIT(19)
 
 /* The op_modifiers of SW2HW_CQ and MODIFY_CQ. */
 #define ALREADY_FILLED	1
@@ -36,6 +38,7 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 		      const struct cx_mlx4_cq_attr *attr)
 {
 	struct cq_context context = {
+		.flags = cpu_to_be32(attr->stamps ? TIMESTAMPS : 0),
 		.size_and_uar = cpu_to_be32(ilog2(attr->entries) << SIZE_SHIFT |
 					    cx_mlx4_uar_id(attr->uar)),
 		.eq = cpu_to_be32(attr->eq->number),

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What QUERY_FW, QUERY_DEV_CAP, QUERY_FUNC and QUERY_ADAPTER answer, as checked
- * numbers. No I/O. Where a row clamps a count, the upper bound is the size of
- * table that the driver asks for.
+ * What QUERY_FW, QUERY_DEV_CAP, QUERY_FUNC, QUERY_ADAPTER and QUERY_HCA answer, as
+ * checked numbers. No I/O. Where a row clamps a count, the upper bound is the size
+ * of table that the driver asks for.
  */
 #include <linux/log2.h>
 #include <linux/string.h>
+#include <linux/units.h>
 
 #include "priv.h"
 #include "uar.h"
@@ -47,6 +48,8 @@ static const struct cx_field fw_rows[] = {
 	{ CX_BYTES("error_buffer_size", 0x38, 32), CX_VALUE(P, fw.error_words),
 	  CX_CLAMP(0, CX_REPORT_WORDS) },
 	{ CX_AT("error_buffer_bar", 0x3c, 7, 6), CX_VALUE(P, fw.error_bar) },
+	{ CX_BYTES("clock_offset", 0x50, 64), CX_VALUE(P, fw.timer_offset) },
+	{ CX_AT("clock_bar", 0x58, 7, 6), CX_VALUE(P, fw.timer_bar) },
 	{}
 };
 
@@ -88,6 +91,7 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("log_max_msg", 0x38, 4, 0), CX_POW2(P, COMMON(max_msg_size)),
 	  CX_RANGE(13, 31) },
 	{ CX_BYTES("stat_rate_support", 0x3c, 16), CX_VALUE(P, OWN(static_rates)) },
+	{ CX_AT("timestamps", 0x3e, 7, 7), CX_VALUE(P, fw.timestamps) },
 	{ CX_BYTES("flags", 0x40, 64), CX_VALUE(P, fw.flags) },
 	{ CX_AT("rss_udp", 0x42, 0, 0), CX_VALUE(P, OWN(rss_udp)) },
 	{ CX_AT("reserved_uars", 0x48, 7, 4), CX_VALUE(P, fw.reserved_uars) },
@@ -127,6 +131,7 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("recoverable_error_event", 0x9f, 7, 7), CX_VALUE(P, fw.cable_events) },
 	{ CX_BYTES("max_icm_size", 0xa0, 64), CX_VALUE(P, fw.max_icm) },
 	{ CX_AT("mad_demux", 0xb3, 0, 0), CX_VALUE(P, fw.mad_demux) },
+	{ CX_AT("map_clock_to_user", 0xc1, 7, 7), CX_VALUE(P, fw.shares_timer) },
 
 	FLAG("rc", RC, RC),
 	FLAG("uc", UC, UC),
@@ -172,6 +177,11 @@ static const struct cx_field blueflame_rows[] = {
 static const struct cx_field function_rows[] = {
 	{ CX_BYTES("reserved_eqs", 0x04, 16), CX_VALUE(P, FIRST(EQ)) },
 	{ CX_BYTES("max_eq", 0x06, 16), CX_VALUE(P, END(EQ)), CX_CLAMP(0, CX_MLX4_MAX_EQS) },
+	{}
+};
+
+static const struct cx_field hca_rows[] = {
+	{ CX_BYTES("core_clock_mhz", 0x0c, 16), CX_VALUE(P, COMMON(clock_khz)) },
 	{}
 };
 
@@ -236,6 +246,17 @@ static int cx_mlx4_decode_eqs(struct cx_dev *dev)
 	if (cx_page_find(dev, "query_func"))
 		err = cx_decode(dev, "query_func", function_rows, dev);
 	eqs->end = min(eqs->end, fw->system_eqs);
+	return err;
+}
+
+static int cx_mlx4_decode_clock(struct cx_dev *dev)
+{
+	int err;
+
+	if (!cx_page_find(dev, "query_hca"))
+		return 0;
+	err = cx_decode(dev, "query_hca", hca_rows, dev);
+	dev->caps.clock_khz *= KHZ_PER_MHZ;
 	return err;
 }
 
@@ -408,6 +429,9 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	if (err)
 		return err;
 	err = cx_mlx4_decode_eqs(dev);
+	if (err)
+		return err;
+	err = cx_mlx4_decode_clock(dev);
 	if (err)
 		return err;
 

@@ -84,6 +84,9 @@ static int cx_mlx4_read_adapter(struct cx_dev *dev)
 	err = cx_mlx4_query(dev, "query_adapter", MLX4_CMD_QUERY_ADAPTER);
 	if (err)
 		return err;
+	err = cx_mlx4_read_clock_rate(dev);
+	if (err)
+		return err;
 	return cx_decode_caps(dev);
 }
 
@@ -194,6 +197,7 @@ static const struct cx_step steps[] = {
 	{ "complete commands by event", cx_mlx4_cmd_use_events, cx_mlx4_cmd_use_polling },
 	{ "serve firmware's requests", cx_mlx4_requests_start, cx_mlx4_requests_stop },
 	{ "reserve the special QPs", cx_mlx4_special_qps_start, cx_mlx4_special_qps_stop },
+	{ "use the timer", cx_mlx4_timer_start, cx_mlx4_timer_stop },
 	{ "configure the ports", cx_mlx4_ports_configure },
 };
 
@@ -213,6 +217,8 @@ const struct cx_family cx_mlx4_family = {
 	.irq_name = cx_mlx4_irq_name,
 	.clear_intx = cx_mlx4_intx_clear,
 	.check_health = cx_mlx4_check_health,
+	.clock_name = "mlx4 ptp",
+	.clock_bits = CX_MLX4_STAMP_BITS,
 	.query_link = cx_mlx4_query_link,
 	.plan_ports = cx_mlx4_ports_plan,
 	.apply_ports = cx_mlx4_ports_configure,

@@ -55,6 +55,8 @@ struct cx_mlx4_fw {
 	u64 intx_clear_offset;
 	u32 intx_clear_bar;
 	u32 inta_pin;
+	u64 timer_offset;
+	u32 timer_bar;
 	u32 system_eqs;			/* 0 on firmware without QUERY_FUNC */
 	u32 reserved_uars;
 	u32 reserved_mtts;
@@ -63,6 +65,8 @@ struct cx_mlx4_fw {
 	u16 entry_size[CX_MLX4_TABLES];
 	u8 mad_demux;
 	u8 cable_events;
+	u8 timestamps;
+	u8 shares_timer;		/* its page holds nothing that a process must not see */
 	u8 takes_driver_version;
 	u8 entry_strides;		/* a bit each for CQEs and EQEs */
 };
@@ -130,6 +134,7 @@ struct cx_mlx4_priv {
 	u32 others_leaving;		/* health checks in a row; see health.c */
 	void __iomem *intx_clear;	/* NULL with MSI-X */
 	void __iomem *eq_doorbells;
+	void __iomem *timer;		/* or NULL */
 	struct cx_mlx4_hcr hcr;
 	struct cx_eq control_eq;
 	struct cx_mlx4_requests requests;
@@ -236,6 +241,11 @@ void cx_mlx4_intx_clear(struct cx_dev *dev);
 int cx_mlx4_requests_start(struct cx_dev *dev);
 void cx_mlx4_requests_stop(struct cx_dev *dev);
 void cx_mlx4_request_event(struct cx_mlx4_priv *priv);
+
+/* clock.c */
+int cx_mlx4_read_clock_rate(struct cx_dev *dev);
+int cx_mlx4_timer_start(struct cx_dev *dev);
+void cx_mlx4_timer_stop(struct cx_dev *dev);
 
 /* health.c */
 int cx_mlx4_health_start(struct cx_dev *dev);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 # Bring-up, firmware's requests and health.
-connectx_core-y += $(addprefix core/mlx5/, caps.o cmd.o decode.o eq.o event.o \
+connectx_core-y += $(addprefix core/mlx5/, caps.o clock.o cmd.o decode.o eq.o event.o \
 	health.o hwmon.o main.o pages.o port_pages.o reset.o vsc.o)
 # Typed commands.
 connectx_core-y += $(addprefix core/mlx5/, buffer.o counters.o cq.o fec.o link.o \

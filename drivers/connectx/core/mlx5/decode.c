@@ -66,6 +66,7 @@ static const struct cx_field general_rows[] = {
 	{ GEN(log_pg_sz), COUNT(min_page_size), CX_RANGE(9, PAGE_SHIFT) },
 	{ GEN(log_max_klm_list_size), COUNT(max_fast_reg_pages), CX_CLAMP(0, 16) },
 	{ GEN(local_ca_ack_delay), CAP(ack_delay) },
+	{ GEN(device_frequency_khz), CAP(clock_khz) },
 
 	{ GEN(rc), CX_FEATURE(CX_F_RC) },
 	{ GEN(uc), CX_FEATURE(CX_F_UC) },
@@ -260,6 +261,14 @@ static bool cx_mlx5_has_verbs_atomics(struct cx_mlx5_dev *mdev)
 	       MLX5_CAP_ATOMIC(mdev, atomic_req_8B_endianness_mode);
 }
 
+/* Firmware can be set to stamp with the time of day, and may then offer nothing else. */
+static bool cx_mlx5_stamps_cycles(struct cx_mlx5_dev *mdev)
+{
+	return MLX5_CAP_GEN(mdev, sq_ts_format) != MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME &&
+	       MLX5_CAP_GEN(mdev, rq_ts_format) != MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME &&
+	       MLX5_CAP_ROCE(mdev, qp_ts_format) != MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME;
+}
+
 static void cx_mlx5_derive_limits(struct cx_mlx5_dev *mdev)
 {
 	struct cx_caps *caps = &mdev->dev.caps;
@@ -277,6 +286,8 @@ static void cx_mlx5_derive_limits(struct cx_mlx5_dev *mdev)
 	caps->max_rq_sge = caps->max_rq_desc / MLX5_SEND_WQE_DS;
 	caps->cqe_size = cache_line_size() == 128 ? 128 : 64;
 	caps->eqe_size = sizeof(struct mlx5_eqe);
+	if (!cx_mlx5_stamps_cycles(mdev))
+		caps->clock_khz = 0;
 
 	caps->features |= BIT_ULL(CX_F_SRQ) | BIT_ULL(CX_F_PORT_EVENTS);
 	if (cx_mlx5_has_verbs_atomics(mdev))

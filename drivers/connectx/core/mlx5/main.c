@@ -216,6 +216,7 @@ static const struct cx_step steps[] = {
 	  cx_mlx5_async_events_start, cx_mlx5_async_events_stop },
 	{ "open the page request queue",
 	  cx_mlx5_page_events_start, cx_mlx5_page_events_stop },
+	{ "share the timer", cx_mlx5_timer_start, cx_mlx5_timer_stop },
 	{ "show the temperatures", cx_mlx5_hwmon_start, cx_mlx5_hwmon_stop },
 };
 
@@ -235,6 +236,9 @@ const struct cx_family cx_mlx5_family = {
 	.eq_event = cx_mlx5_eq_event,
 	.irq_name = cx_mlx5_irq_name,
 	.check_health = cx_mlx5_check_health,
+	.clock_name = "mlx5_ptp",
+	.clock_bits = 41,
+	.clock_changed = cx_mlx5_clock_changed,
 	.query_link = cx_mlx5_query_link,
 	.port_label = cx_mlx5_port_label,
 };

@@ -149,6 +149,11 @@ int cx_mlx5_read_nic_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 /* port.c */
 int cx_mlx5_module_number(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 *module);
 
+/* clock.c */
+int cx_mlx5_timer_start(struct cx_dev *dev);
+void cx_mlx5_timer_stop(struct cx_dev *dev);
+void cx_mlx5_clock_changed(struct cx_dev *dev, const struct timecounter *time);
+
 /* hwmon.c */
 int cx_mlx5_hwmon_start(struct cx_dev *dev);
 void cx_mlx5_hwmon_stop(struct cx_dev *dev);

@@ -17,11 +17,11 @@ void cx_mlx5_wq_write(void *wq, const struct cx_mlx5_wq_attr *attr)
 	MLX5_SET64(wq, wq, dbr_addr, attr->db->dma);
 }
 
-/* Nobody reads time stamps, but a queue must name a clock that the card has. */
+/* Stamps count cycles, but a queue must name a clock that the card has. */
 static u8 cx_mlx5_wq_ts_format(u8 offer)
 {
-	return offer == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING ?
-	       MLX5_TIMESTAMP_FORMAT_FREE_RUNNING : MLX5_TIMESTAMP_FORMAT_REAL_TIME;
+	return offer == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
+	       MLX5_TIMESTAMP_FORMAT_REAL_TIME : MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
 }
 
 CX_MLX5_SAME_FIELD(modify_sq_in, sqn, modify_rq_in, rqn);

@@ -219,6 +219,7 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.rx_offset = CX_ETH_BLOCK,
 	.tx_spare = CX_MLX4_FETCH_AHEAD / CX_ETH_BLOCK + 1,
 	.rss_is_even = true,
+	.cq_stamps_on_request = true,
 	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
 	.cqe_fill = CX_MLX4_CQ_FILL,
 
@@ -240,6 +241,7 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.tx_ring = cx_mlx4_eth_tx_ring,
 	.tx_done = cx_mlx4_eth_tx_done,
 	.cqe_read = cx_mlx4_eth_cqe_read,
+	.cqe_stamp = cx_mlx4_eth_cqe_stamp,
 	.cq_arm = cx_mlx4_eth_cq_arm,
 
 	.get_link_modes = cx_mlx4_eth_get_link_modes,

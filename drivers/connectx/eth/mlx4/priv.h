@@ -85,6 +85,7 @@ void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
 void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks);
 void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 			  struct cx_eth_done *done);
+u64 cx_mlx4_eth_cqe_stamp(struct cx_eth_port *port, const void *entry);
 void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 
 #endif

@@ -31,6 +31,7 @@ int cx_mlx4_eth_cq_create(struct cx_eth_queue *queue)
 		.uar = mdev->kernel_uar,
 		.eq = cq->obj.eq,
 		.filled = mdev->caps.host_fills_cq,
+		.stamps = queue->set->config.stamps[queue->sends],
 	};
 	int err = cx_mlx4_cq_create(mdev, hw, &attr);
 
@@ -308,6 +309,11 @@ void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 		if (done->hash)
 			done->hash_type = done->checksum_ok ? PKT_HASH_TYPE_L4 : PKT_HASH_TYPE_L3;
 	}
+}
+
+u64 cx_mlx4_eth_cqe_stamp(struct cx_eth_port *port, const void *entry)
+{
+	return cx_mlx4_cqe_stamp(cx_mlx4_cqe(entry, port->dev->caps.cqe_size));
 }
 
 void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)

@@ -149,6 +149,7 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.tx_write = cx_mlx5_eth_tx_write,
 	.tx_ring = cx_mlx5_eth_tx_ring,
 	.cqe_read = cx_mlx5_eth_cqe_read,
+	.cqe_stamp = cx_mlx5_eth_cqe_stamp,
 	.cq_arm = cx_mlx5_eth_cq_arm,
 
 	.get_link_modes = cx_mlx5_eth_get_link_modes,

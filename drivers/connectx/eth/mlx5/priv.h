@@ -91,6 +91,7 @@ u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *fra
 void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
 void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 			  struct cx_eth_done *done);
+u64 cx_mlx5_eth_cqe_stamp(struct cx_eth_port *port, const void *entry);
 void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 
 /* rss.c */

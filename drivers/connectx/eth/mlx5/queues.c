@@ -157,6 +157,13 @@ void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
 									  PKT_HASH_TYPE_L3;
 }
 
+u64 cx_mlx5_eth_cqe_stamp(struct cx_eth_port *port, const void *entry)
+{
+	const struct mlx5_cqe64 *cqe = cx_mlx5_cqe(entry, port->dev->caps.cqe_size);
+
+	return (u64)be32_to_cpu(cqe->timestamp_h) << 32 | be32_to_cpu(cqe->timestamp_l);
+}
+
 void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index)
 {
 	u32 word = sn | MLX5_CQ_DB_REQ_NOT | index;

@@ -46,6 +46,7 @@ static int cx_mlx4_ib_cq_create(struct cx_ib_cq *cq)
 		.uar = cx_mlx4_uar_of(mdev, &cq->mem),
 		.eq = cq->eq,
 		.filled = to_cx_mlx4_cq(cq)->filled,
+		.stamps = cq->create_flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
 	};
 	size_t page;
 	int err;
@@ -74,7 +75,7 @@ int cx_mlx4_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
 	int err;
 
-	err = cx_ib_cq_init(cq, init, 0);
+	err = cx_ib_cq_init(cq, init, udata ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0);
 	if (err)
 		return err;
 	err = cx_mlx4_ib_cq_layout(cq, udata);

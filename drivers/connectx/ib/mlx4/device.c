@@ -8,10 +8,11 @@
 /* libmlx4 spreads QP numbers over a table of this many lists. */
 #define LEAST_QP_TABLE	256U
 
-/* The offsets, in pages, at which libmlx4 maps its doorbells. */
+/* The offsets, in pages, at which libmlx4 maps the card's pages. */
 enum {
 	MAP_DOORBELLS,
 	MAP_BLUEFLAME,
+	MAP_TIMER = 3,
 };
 
 static void cx_mlx4_ucontext_reply(const struct cx_dev *dev, void *out)
@@ -55,16 +56,20 @@ static int cx_mlx4_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *
 }
 
 static int cx_mlx4_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-			     phys_addr_t *address, bool *write_combine)
+			     struct cx_ib_page *page)
 {
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(ctx);
 
-	*address = cx_mlx4_uar_address(mdev, to_cx_mlx4_ucontext(ctx)->uar);
-	*write_combine = pgoff == MAP_BLUEFLAME;
-	if (pgoff == MAP_BLUEFLAME && cx_has(&mdev->dev, CX_F_BLUEFLAME))
-		*address += mdev->caps.uar_bytes;
-	else if (pgoff != MAP_DOORBELLS)
+	page->address = cx_mlx4_uar_address(mdev, to_cx_mlx4_ucontext(ctx)->uar);
+	if (pgoff == MAP_BLUEFLAME && cx_has(&mdev->dev, CX_F_BLUEFLAME)) {
+		page->address += mdev->caps.uar_bytes;
+		page->write_combine = true;
+	} else if (pgoff == MAP_TIMER && mdev->timer_address) {
+		page->address = mdev->timer_address;
+		page->read_only = true;
+	} else if (pgoff != MAP_DOORBELLS) {
 		return -EINVAL;
+	}
 	return 0;
 }
 
@@ -110,13 +115,19 @@ static int cx_mlx4_xrcd_create(struct cx_ib_xrcd *base)
 static int cx_mlx4_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 				   struct ib_udata *udata)
 {
+	struct cx_mlx4_dev *mdev = to_cx_mlx4(to_cx_ibdev(ib)->dev);
+	struct mlx4_uverbs_ex_query_device_resp reply = {};
 	int err;
 
 	err = cx_ib_query_device(ib, attr, udata);
 	if (err || !udata || !udata->outlen)
 		return err;
-	/* The response lists offloads, and all zeros says "none". */
-	return cx_ib_respond(udata, NULL, 0);
+
+	reply.response_length = min(sizeof(reply), udata->outlen);
+	if (mdev->timer_address)
+		reply.comp_mask = MLX4_IB_QUERY_DEV_RESP_MASK_CORE_CLOCK_OFFSET;
+	reply.hca_core_clock_offset = offset_in_page(mdev->timer_address);
+	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
 
 static const struct ib_device_ops cx_mlx4_fast_reg_verbs = {

@@ -62,6 +62,7 @@ void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 	attr->max_srq_sge = scatter - 1;
 	attr->max_qp_wr = caps->max_qp_entries - cx_mlx4_spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
 	attr->masked_atomic_cap = attr->atomic_cap;
+	attr->timestamp_mask = caps->clock_khz ? GENMASK_ULL(CX_MLX4_STAMP_BITS - 1, 0) : 0;
 	if (!cx_mlx4_has_infiniband(dev))
 		attr->device_cap_flags &= ~IB_DEVICE_AUTO_PATH_MIG;
 }

@@ -2,6 +2,8 @@
 /* Completion queue contexts. Their entries are read in poll.c. */
 #include "priv.h"
 
+/* Every CQE has a stamp, whether it is asked for or not. */
+#define VERBS_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 #define USER_FLAGS	(MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX | \
 			 MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD)
 
@@ -75,7 +77,7 @@ int cx_mlx5_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
 	int err;
 
-	err = cx_ib_cq_init(cq, init, udata ? IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN : 0);
+	err = cx_ib_cq_init(cq, init, udata ? VERBS_FLAGS : 0);
 	if (err)
 		return err;
 	err = cx_mlx5_ib_cq_layout(cq, udata);

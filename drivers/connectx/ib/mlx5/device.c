@@ -20,6 +20,7 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 				   MLX5_SEND_WQE_DS);
 	attr->max_sge_rd = attr->max_send_sge;
 	attr->max_sgl_rd = MLX5_CAP_GEN(mdev, max_sgl_for_optimized_performance);
+	attr->timestamp_mask = dev->caps.clock_khz ? S64_MAX : 0;
 }
 
 static int cx_mlx5_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,

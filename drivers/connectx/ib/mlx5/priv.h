@@ -203,8 +203,7 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata);
 void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *ctx);
 int cx_mlx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs);
 int cx_mlx5_user_index(struct ib_udata *udata, u32 requested, u32 *index);
-int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-		      phys_addr_t *address, bool *write_combine);
+int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff, struct cx_ib_page *page);
 /* Checks that a UAR that was named is the process's own, or else picks one. */
 int cx_mlx5_doorbell_get(struct cx_mlx5_dev *mdev, struct cx_ib_ucontext *ctx,
 			 struct cx_mlx5_doorbell *doorbell);

@@ -254,7 +254,7 @@ static void cx_mlx5_describe_user_options(struct cx_ib_qp *qp, struct cx_mlx5_qp
 		qpc->cs_req = cx_mlx5_scatter_code(qp->ib.send_cq, SCATTER_RESPONSES);
 }
 
-/* Nobody reads time stamps, but a card with a choice of clocks must be told. */
+/* A process's stamps count cycles. The kernel reads none, but must name a clock too. */
 static u8 cx_mlx5_ts_format(struct cx_mlx5_dev *mdev, bool for_process)
 {
 	u8 offer = MLX5_CAP_ROCE(mdev, qp_ts_format);

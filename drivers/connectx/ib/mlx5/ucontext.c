@@ -23,7 +23,8 @@
 
 /* Above every offset to which the ABI gives a fixed meaning. */
 #define FIRST_UAR_PGOFF		0x1000
-#define FIXED_PGOFF(command)	(MLX5_IB_MMAP_##command##_PAGE << 8)
+#define FIXED_PGOFF(command)	(MLX5_IB_MMAP_##command << 8)
+#define TIMER_OFFSET		offsetof(struct mlx5_init_seg, internal_timer_h)
 
 static u32 cx_mlx5_uar_pgoff(const struct cx_mlx5_dev *mdev, u32 number)
 {
@@ -79,14 +80,28 @@ void cx_mlx5_doorbell_put(struct cx_mlx5_doorbell *doorbell)
 		rdma_user_mmap_entry_put(doorbell->hold);
 }
 
-int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff,
-		      phys_addr_t *address, bool *write_combine)
+/* A larger page would also show the command interface. */
+static bool cx_mlx5_shares_timer(const struct cx_dev *dev)
+{
+	return dev->caps.clock_khz && PAGE_SIZE == MLX5_ADAPTER_PAGE_SIZE;
+}
+
+int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff, struct cx_ib_page *page)
 {
 	const struct cx_mlx5_ib_uar *fixed = to_cx_mlx5_ucontext(ctx)->fixed_uar;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(ctx);
 
-	if (!fixed || (pgoff != FIXED_PGOFF(REGULAR) && pgoff != FIXED_PGOFF(NC)))
+	if (fixed && (pgoff == FIXED_PGOFF(REGULAR_PAGE) || pgoff == FIXED_PGOFF(NC_PAGE))) {
+		page->address = fixed->uar.address;
+		return 0;
+	}
+	page->read_only = true;
+	if (pgoff == FIXED_PGOFF(CORE_CLOCK) && cx_mlx5_shares_timer(&mdev->dev))
+		page->address = pci_resource_start(mdev->dev.pdev, 0) + TIMER_OFFSET;
+	else if (pgoff == FIXED_PGOFF(CLOCK_INFO) && mdev->clock_info)
+		page->memory = mdev->clock_info;
+	else
 		return -EINVAL;
-	*address = fixed->uar.address;
 	return 0;
 }
 
@@ -261,6 +276,10 @@ void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 		.cqe_version = mdev->caps.cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
 				 (ethernet ? MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
+		.clock_info_versions = dev->caps.clock_khz ? BIT(MLX5_IB_CLOCK_INFO_V1) : 0,
+		.comp_mask = cx_mlx5_shares_timer(dev) ?
+			     MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET : 0,
+		.hca_core_clock_offset = offset_in_page(TIMER_OFFSET),
 	};
 }
 
