@@ -27,7 +27,7 @@ connectx_core-y := $(addprefix core/, caps.o changes.o clients.o clock.o \
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \
 	mem.o mr.o multicast.o pd.o port.o qp.o quiesce.o recv.o srq.o sysfs.o \
-	ucontext.o)
+	ucontext.o wq.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, channel.o config.o ethtool.o ethtool_link.o \

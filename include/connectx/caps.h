@@ -39,6 +39,7 @@ enum cx_feature {
 	CX_F_IPOIB_CSUM,
 	CX_F_ROCE,
 	CX_F_PORT_EVENTS,	/* firmware reports LID, P_Key and GID changes */
+	CX_F_RAW_PACKET,	/* QPs that carry plain Ethernet frames */
 	CX_F_COUNT
 };
 

@@ -72,3 +72,8 @@ CFLAGS_eth/ethtool.o += $(cx-ts-info)
 cx-hwtstamp = $(eval cx-hwtstamp := $(call cx-probe,linux/netdevice.h,\
 	struct net_device_ops ops = { .ndo_hwtstamp_set = 0 };,CX_HAVE_NDO_HWTSTAMP))$(cx-hwtstamp)
 CFLAGS_eth/netdev.o = $(cx-hwtstamp)
+
+cx-raw-cap = $(eval cx-raw-cap := $(call cx-probe,rdma/ib_verbs.h,\
+	void *has = rdma_dev_has_raw_cap;,CX_HAVE_RAW_CAP))$(cx-raw-cap)
+CFLAGS_ib/wq.o = $(cx-raw-cap)
+CFLAGS_ib/mlx5/matcher.o = $(cx-raw-cap)

@@ -47,6 +47,7 @@ const char * const cx_feature_names[CX_F_COUNT] = {
 	[CX_F_IPOIB_CSUM] = "ipoib_csum",
 	[CX_F_ROCE] = "roce",
 	[CX_F_PORT_EVENTS] = "port_events",
+	[CX_F_RAW_PACKET] = "raw_packet",
 };
 
 static void cx_debugfs_show_members(struct seq_file *s, const struct cx_member *m,

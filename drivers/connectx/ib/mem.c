@@ -118,8 +118,26 @@ static void cx_ib_db_unpin(struct cx_ib_mem *mem)
 	mutex_unlock(&mem->ctx->db_lock);
 }
 
-static int cx_ib_user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
-			      size_t db_size, struct ib_udata *udata)
+/* Pins a ring of mem->ctx, and if @db_size says so its doorbell record. */
+int cx_ib_mem_pin(struct cx_ib_mem *mem, u64 ring, size_t size, u64 db, size_t db_size)
+{
+	int err;
+
+	err = cx_ib_ring_pin(mem->ctx->ib.device, &mem->user, ring, size, mem->align ?: PAGE_SIZE);
+	if (err)
+		return err;
+	err = db_size ? cx_ib_db_pin(mem, db, db_size) : 0;
+	if (err) {
+		ib_umem_release(mem->user.umem);
+		return err;
+	}
+	mem->offset = offset_in_page(ring);
+	mem->pages = &mem->user.pages;
+	return 0;
+}
+
+static int cx_ib_user_mem_get(struct cx_ib_mem *mem, size_t size, size_t db_size,
+			      struct ib_udata *udata)
 {
 	struct cx_ib_queue_request req;
 	int err;
@@ -129,14 +147,7 @@ static int cx_ib_user_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, si
 	err = ib_copy_from_udata(&req, udata, sizeof(req));
 	if (err)
 		return err;
-
-	err = cx_ib_ring_pin(&ibdev->ib, &mem->user, req.buf_addr, size,
-			     mem->align ?: PAGE_SIZE);
-	if (err)
-		return err;
-	mem->offset = offset_in_page(req.buf_addr);
-	mem->pages = &mem->user.pages;
-	return db_size ? cx_ib_db_pin(mem, req.db_addr, db_size) : 0;
+	return cx_ib_mem_pin(mem, req.buf_addr, size, req.db_addr, db_size);
 }
 
 static int cx_ib_kernel_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size)
@@ -162,7 +173,7 @@ int cx_ib_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
 	if (!size)
 		return 0;
 
-	err = udata ? cx_ib_user_mem_get(ibdev, mem, size, db_size, udata) :
+	err = udata ? cx_ib_user_mem_get(mem, size, db_size, udata) :
 		      cx_ib_kernel_mem_get(ibdev, mem, size);
 	if (err)
 		cx_ib_mem_put(ibdev, mem);

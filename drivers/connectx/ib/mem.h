@@ -40,6 +40,7 @@ void cx_ib_umem_init(struct cx_ib_umem *user, struct ib_umem *umem,
 		     unsigned long page_size);
 int cx_ib_ring_pin(struct ib_device *ib, struct cx_ib_umem *user, u64 address,
 		   size_t size, u32 align);
+int cx_ib_mem_pin(struct cx_ib_mem *mem, u64 ring, size_t size, u64 db, size_t db_size);
 int cx_ib_mem_get(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem, size_t size,
 		  size_t db_size, struct ib_udata *udata);
 void cx_ib_mem_put(struct cx_ib_dev *ibdev, struct cx_ib_mem *mem);

@@ -54,6 +54,9 @@ int cx_ib_port_immutable(struct ib_device *ib, u32 number,
 	const struct cx_ib_port *port = cx_ib_rdma_port(to_cx_ibdev(ib), number);
 
 	immutable->pkey_tbl_len = 1;
+	if (cx_ib_link_layer(ib, number) == IB_LINK_LAYER_ETHERNET &&
+	    cx_ib_has(to_cx_ibdev(ib), CX_F_RAW_PACKET))
+		immutable->core_cap_flags = RDMA_CORE_PORT_RAW_PACKET;
 	if (!port)
 		return 0;
 

@@ -12,7 +12,7 @@
 #define CX_REMOTE_ACCESS \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-static void cx_ib_qp_event(struct cx_object *obj, enum cx_object_event type)
+void cx_ib_qp_event(struct cx_object *obj, enum cx_object_event type)
 {
 	/* Zero is IB_EVENT_CQ_ERR, which no QP has. */
 	static const u8 events[] = {
@@ -57,6 +57,8 @@ static bool cx_ib_type_supported(struct cx_ib_dev *ibdev, const struct ib_qp_ini
 		return user && cx_ib_has(ibdev, CX_F_XRC);
 	case IB_QPT_XRC_TGT:
 		return cx_ib_has(ibdev, CX_F_XRC);
+	case IB_QPT_RAW_PACKET:
+		return user && cx_ib_has(ibdev, CX_F_RAW_PACKET);
 	case IB_QPT_SMI:
 		return !user && port && port->hw->type == CX_PORT_IB && !port->no_smi;
 	case IB_QPT_GSI:
@@ -104,7 +106,7 @@ int cx_ib_qp_check_type(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init,
 	if (!cx_ib_has(ibdev, CX_F_BLOCK_LOOPBACK))
 		known_flags &= ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	if (cx_ib_type_supported(ibdev, init, user) && !(init->create_flags & ~known_flags) &&
-	    !init->rwq_ind_tbl)
+	    (!init->rwq_ind_tbl || init->qp_type == IB_QPT_RAW_PACKET))
 		return 0;
 	return cx_ib_refuse(&ibdev->ib, -EOPNOTSUPP, "QP type %d with flags %#x is not supported",
 			    init->qp_type, init->create_flags);
@@ -119,6 +121,9 @@ static int cx_ib_qp_check_queues(struct cx_ib_qp *qp, const struct ib_qp_init_at
 
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return init->xrcd ? 0 : -EINVAL;
+	/* An RSS QP only hands frames on, to the queues of its table. */
+	if (init->rwq_ind_tbl)
+		return init->srq || init->cap.max_send_wr ? -EINVAL : 0;
 	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI) ||
 	    (init->srq && init->srq->srq_type != IB_SRQT_BASIC))
 		return cx_ib_refuse(&ibdev->ib, -EINVAL, "a QP lacks a CQ, or names an XRC SRQ");
@@ -280,6 +285,16 @@ void cx_ib_qp_unpublish(struct cx_ib_qp *qp)
 	cx_object_unpublish(cx_dev_of(qp), CX_OBJECT_QP, &qp->obj);
 }
 
+/* What the RDMA core does for a QP that it knows of. */
+void cx_ib_qp_name_objects(struct cx_ib_qp *qp, struct ib_pd *pd, const struct ib_qp_init_attr *init)
+{
+	qp->ib.device = pd->device;
+	qp->ib.pd = pd;
+	qp->ib.qp_type = init->qp_type;
+	qp->ib.send_cq = init->send_cq;
+	qp->ib.recv_cq = init->recv_cq;
+}
+
 /**
  * cx_ib_qp_create_internal() - make a QP that the RDMA core does not know of
  * @qp: zeroed, but for the family's own fields
@@ -296,11 +311,7 @@ int cx_ib_qp_create_internal(struct cx_ib_qp *qp, struct ib_pd *pd, struct ib_qp
 {
 	int err;
 
-	qp->ib.device = pd->device;
-	qp->ib.pd = pd;
-	qp->ib.qp_type = init->qp_type;
-	qp->ib.send_cq = init->send_cq;
-	qp->ib.recv_cq = init->recv_cq;
+	cx_ib_qp_name_objects(qp, pd, init);
 	qp->sq.consumer = consumer;
 	qp->rq.consumer = consumer;
 
@@ -396,12 +407,22 @@ static bool cx_ib_pkey_index_ok(struct cx_ib_dev *ibdev, u32 number, u16 index)
 	return port && index < (port->hw->type == CX_PORT_IB ? port->hw->pkeys : 1);
 }
 
+/* Frames need an Ethernet port, and no RoCE on it. */
+static bool cx_ib_port_serves(struct cx_ib_qp *qp, u32 number)
+{
+	const struct cx_port *port = cx_port(cx_dev_of(qp), number);
+
+	if (qp->ib.qp_type == IB_QPT_RAW_PACKET)
+		return port && port->type == CX_PORT_ETH;
+	return cx_ib_rdma_port(cx_ibdev_of(qp), number);
+}
+
 static bool cx_ib_paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	u32 port = mask & IB_QP_PORT ? attr->port_num : READ_ONCE(qp->port);
 	struct cx_ib_dev *ibdev = cx_ibdev_of(qp);
 
-	if (mask & IB_QP_PORT && !cx_ib_rdma_port(ibdev, port))
+	if (mask & IB_QP_PORT && !cx_ib_port_serves(qp, port))
 		return false;
 	if (mask & IB_QP_PORT && !cx_ib_groups_allow_port(qp, port))
 		return false;

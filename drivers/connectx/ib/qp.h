@@ -124,6 +124,8 @@ int cx_ib_qp_publish(struct cx_ib_qp *qp, struct ib_qp_cap *granted);
 void cx_ib_qp_unpublish(struct cx_ib_qp *qp);
 void cx_ib_qp_put_rings(struct cx_ib_qp *qp);
 
+void cx_ib_qp_event(struct cx_object *obj, enum cx_object_event type);
+void cx_ib_qp_name_objects(struct cx_ib_qp *qp, struct ib_pd *pd, const struct ib_qp_init_attr *init);
 int cx_ib_qp_create_internal(struct cx_ib_qp *qp, struct ib_pd *pd, struct ib_qp_init_attr *init,
 			     struct ib_qp *consumer);
 int cx_ib_qp_modify(struct cx_ib_qp *qp, struct cx_ib_qp_change *change,

@@ -93,6 +93,7 @@ struct cx_mlx4_dev {
 int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number);
 int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first);
 void cx_mlx4_qp_range_free(struct cx_mlx4_dev *mdev, u32 first, u32 count);
+int cx_mlx4_raw_qp_alloc(struct cx_mlx4_dev *mdev, u32 *number);
 void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
 
 /* How a context names the doorbell page @uar. */

@@ -8,6 +8,9 @@
 #include <connectx/mlx4/mkey.h>
 
 #define CX_MLX4_QP_ON_ETHERNET	BIT(0)		/* in a path's ackto */
+/* All ones, in place of the MTU and the message size of a QP that carries frames. */
+#define CX_MLX4_ANY_MTU		7
+#define CX_MLX4_ANY_LOG_MSG	31
 /* The schedule queue says which port a path sends on, and with what priority. */
 #define CX_MLX4_SCHEDULE_DATA	0x83
 #define CX_MLX4_SCHEDULE_PORT	BIT(6)
@@ -23,11 +26,14 @@ struct cx_mlx4_wq_size {
 	u8 shift;			/* of an entry's size */
 };
 
+#define CX_MLX4_RSS_UDP	(MLX4_RSS_UDP_IPV4 | MLX4_RSS_UDP_IPV6)
+
 /* An RSS QP hands each frame on to one of @queues QPs, by a Toeplitz hash. */
 struct cx_mlx4_rss_attr {
 	u32 first_qpn;			/* a multiple of @queues; it also takes what is not IP */
 	u32 queues;			/* a power of 2 */
 	const u8 *key;			/* 40 bytes */
+	u8 hashed;			/* MLX4_RSS_*; UDP only with caps.rss_udp */
 };
 
 /* A context. Firmware takes what the transition requires, and what @optional names. */

@@ -43,6 +43,8 @@ struct cx_mlx5_caps {
 	u8 has_end_key;		/* firmware names the key that ends a scatter list */
 	u8 relaxed_reads;
 	u8 relaxed_reads_if_pci;
+	u8 chains_tables;	/* the flow tables of processes can precede the netdev's */
+	u8 log_flow_table_size;
 	struct cx_mlx5_port port[CX_MAX_PORTS];
 };
 

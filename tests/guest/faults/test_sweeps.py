@@ -19,7 +19,7 @@ from lib.guest.shell import Shell
 # Between them, each family has a port of each type.
 CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
 STARVE = "tests/guest/starve"
-STARVED = re.findall(r"^FAILS_WITH\(.*, (\w+)\);",
+STARVED = re.findall(r"^FAILS_\w+\(.*, (\w+)\);",
                      (SOURCE / STARVE / "starve.c").read_text(), re.M)
 PARAMETERS = "/sys/module/starve/parameters"
 # Looking up a card's unused interrupt pin would take a fifth of a sweep.

@@ -62,20 +62,23 @@ static bool starves(const char *name, void *caller)
 /* On x86-64, this passes on any arguments of any of these functions. */
 typedef long any_fn(long a, long b, long c, long d, long e, long f, long g, long h);
 
-#define FAILS_WITH(result, name)						\
+#define FAILS_UNLESS(spared, result, name)					\
 	any_fn real_##name asm(#name), starve_##name;				\
 	long starve_##name(long a, long b, long c, long d, long e, long f,	\
 			   long g, long h)					\
 	{									\
-		if (starves(#name, __builtin_return_address(0)))		\
+		if (!(spared) && starves(#name, __builtin_return_address(0)))	\
 			return result;						\
 		return real_##name(a, b, c, d, e, f, g, h);			\
 	}									\
 	EXPORT_SYMBOL_GPL(starve_##name)
+#define FAILS_WITH(result, name) FAILS_UNLESS(false, result, name)
+
+/* The kernel never fails these calls, so their callers need not check. */
+FAILS_UNLESS(b & __GFP_NOFAIL, 0, __kmalloc_cache_noprof);
+FAILS_UNLESS(b & __GFP_NOFAIL, 0, __kmalloc_noprof);
 
 FAILS_WITH(0, __alloc_pages_noprof);
-FAILS_WITH(0, __kmalloc_cache_noprof);
-FAILS_WITH(0, __kmalloc_noprof);
 FAILS_WITH(0, __kvmalloc_node_noprof);
 FAILS_WITH(0, _ib_alloc_device);
 FAILS_WITH(0, alloc_etherdev_mqs);

@@ -14,9 +14,10 @@ SOLO = ("multicast", "memory", "window", "cq", "qp", "srq", "event", "guard",
         "null")
 # test_traffic.py runs these between guests, and this file in loopback.
 PAIRED = ("data", "atomic", "error", "path")
-# Other files here, test_roce_*.py and debug_kernel/ run these.
+# Other files here, in ethernet/ and in debug_kernel/ run these.
 ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
-             "malformed", "sizes", "dead-key")
+             "malformed", "sizes", "dead-key", "raw", "wq-rights", "mac-flow",
+             "steering", "clock")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

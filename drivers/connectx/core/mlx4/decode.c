@@ -295,7 +295,7 @@ static void cx_mlx4_derive_features(struct cx_caps *caps, const struct cx_mlx4_f
 		       MLX4_BMME_FLAG_REMOTE_INV;
 
 	caps->features |= BIT_ULL(CX_F_BLOCK_LOOPBACK) | BIT_ULL(CX_F_CQ_RESIZE) |
-			  BIT_ULL(CX_F_CQ_MODERATION);
+			  BIT_ULL(CX_F_CQ_MODERATION) | BIT_ULL(CX_F_RAW_PACKET);
 	if ((fw->bmme & fast_reg) == fast_reg)
 		caps->features |= BIT_ULL(CX_F_FAST_REG);
 	if (fw->bmme & MLX4_BMME_FLAG_RESERVED_LKEY)

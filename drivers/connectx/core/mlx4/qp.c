@@ -113,8 +113,7 @@ static void cx_mlx4_qp_write_transport(struct mlx4_qp_context *c,
 	c->alt_path = attr->alternate;
 }
 
-static void cx_mlx4_qp_write_rss(struct cx_mlx4_dev *mdev, struct mlx4_qp_context *c,
-				 const struct cx_mlx4_rss_attr *attr)
+static void cx_mlx4_qp_write_rss(struct mlx4_qp_context *c, const struct cx_mlx4_rss_attr *attr)
 {
 	struct mlx4_rss_context *rss = (void *)c + offsetof(struct mlx4_qp_context, pri_path) +
 				       MLX4_RSS_OFFSET_IN_QPC_PRI_PATH;
@@ -123,12 +122,10 @@ static void cx_mlx4_qp_write_rss(struct cx_mlx4_dev *mdev, struct mlx4_qp_contex
 	rss->base_qpn = cpu_to_be32(ilog2(attr->queues) << 24 | attr->first_qpn);
 	rss->default_qpn = cpu_to_be32(attr->first_qpn);
 	rss->hash_fn = MLX4_RSS_HASH_TOP;
-	rss->flags = MLX4_RSS_IPV4 | MLX4_RSS_TCP_IPV4 | MLX4_RSS_IPV6 | MLX4_RSS_TCP_IPV6;
+	rss->flags = attr->hashed;
 	memcpy(rss->rss_key, attr->key, sizeof(rss->rss_key));
-	if (mdev->caps.rss_udp) {
-		rss->flags |= MLX4_RSS_UDP_IPV4 | MLX4_RSS_UDP_IPV6;
+	if (attr->hashed & CX_MLX4_RSS_UDP)
 		rss->base_qpn_udp = rss->default_qpn;
-	}
 }
 
 /**
@@ -154,7 +151,7 @@ int cx_mlx4_qp_modify(struct cx_mlx4_dev *mdev, u32 number, enum mlx4_qp_state f
 	cx_mlx4_qp_write_objects(&box.context, attr);
 	cx_mlx4_qp_write_transport(&box.context, attr);
 	if (attr->rss)
-		cx_mlx4_qp_write_rss(mdev, &box.context, attr->rss);
+		cx_mlx4_qp_write_rss(&box.context, attr->rss);
 	return cx_mlx4_exec(mdev, &cmd);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_qp_modify);

@@ -142,6 +142,30 @@ int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first)
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_qp_range_alloc);
 
+/**
+ * cx_mlx4_raw_qp_alloc() - take a number for a process's QP that sends plain frames
+ * @mdev: the function
+ * @number: set to it
+ *
+ * BlueFlame writes the number where a WQE has the bits that ask for a VLAN tag.
+ */
+int cx_mlx4_raw_qp_alloc(struct cx_mlx4_dev *mdev, u32 *number)
+{
+	const struct cx_mlx4_range *range = &mdev->caps.range[CX_MLX4_QP];
+	u32 tag_bits = MLX4_WQE_CTRL_INS_CVLAN | MLX4_WQE_CTRL_INS_SVLAN;
+
+	for (*number = range->first; *number < range->end; ++*number) {
+		int err = *number & tag_bits ? -ENOSPC :
+			  cx_mlx4_qp_range_take(cx_mlx4_priv(mdev), *number, 1);
+
+		if (err != -ENOSPC)
+			return err;
+		cond_resched();
+	}
+	return -ENOMEM;
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_raw_qp_alloc);
+
 int cx_mlx4_resources_start(struct cx_dev *dev)
 {
 	unsigned int kind;

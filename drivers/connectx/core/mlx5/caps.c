@@ -24,6 +24,7 @@ static const char * const page_names[][2] = {
 	[MLX5_CAP_ETHERNET_OFFLOADS] = { "ethernet_max", "ethernet" },
 	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
 	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
+	[MLX5_CAP_FLOW_TABLE] = { "flow_table_max", "flow_table" },
 	[MLX5_CAP_GENERAL_2] = { "general_2_max", "general_2" },
 };
 
@@ -169,12 +170,15 @@ static int cx_mlx5_fetch_adapter(struct cx_dev *dev)
 static int cx_mlx5_fetch_ethernet(struct cx_dev *dev)
 {
 	const void *general = cx_page_find(dev, "general")->data;
+	const void *page;
 
 	if (MLX5_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH ||
 	    !MLX5_GET(cmd_hca_cap, general, eth_net_offloads))
 		return 0;
-	return PTR_ERR_OR_ZERO(
-		cx_mlx5_caps_fetch(dev, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR));
+	page = cx_mlx5_caps_fetch(dev, MLX5_CAP_ETHERNET_OFFLOADS, HCA_CAP_OPMOD_GET_CUR);
+	if (!IS_ERR(page) && MLX5_GET(cmd_hca_cap, general, nic_flow_table))
+		page = cx_mlx5_caps_fetch(dev, MLX5_CAP_FLOW_TABLE, HCA_CAP_OPMOD_GET_CUR);
+	return PTR_ERR_OR_ZERO(page);
 }
 
 /* Only InfiniBand needs it, to learn whether a port's planes are real. */

@@ -105,6 +105,31 @@ static const struct cx_field general_2_rows[] = {
 	{}
 };
 
+/* What it takes to put a flow table in front of another, at any time. */
+struct cx_mlx5_flow_caps {
+	u8 changes_entries;
+	u8 changes_root;
+	u8 misses_to_table;
+	u8 changes_tables;
+	u8 last_level;
+	u8 log_size;
+};
+
+#define FLOW(field, member)								\
+	{ CX_BITS(#field, __mlx5_bit_off(flow_table_nic_cap, flow_table_properties_nic_receive.field), \
+		  __mlx5_bit_sz(flow_table_prop_layout, field)),				\
+	  CX_VALUE(struct cx_mlx5_flow_caps, member) }
+
+static const struct cx_field flow_table_rows[] = {
+	FLOW(flow_modify_en, changes_entries),
+	FLOW(modify_root, changes_root),
+	FLOW(identified_miss_table_mode, misses_to_table),
+	FLOW(flow_table_modify, changes_tables),
+	FLOW(max_ft_level, last_level),
+	FLOW(log_max_ft_size, log_size),
+	{}
+};
+
 static const struct cx_field adapter_rows[] = {
 	{ IFC(query_adapter_param_block, ieee_vendor_id), OWN(vendor_id) },
 	{}
@@ -292,6 +317,9 @@ static void cx_mlx5_derive_limits(struct cx_mlx5_dev *mdev)
 	caps->features |= BIT_ULL(CX_F_SRQ) | BIT_ULL(CX_F_PORT_EVENTS);
 	if (cx_mlx5_has_verbs_atomics(mdev))
 		caps->features |= BIT_ULL(CX_F_ATOMIC);
+	if (MLX5_CAP_GEN(mdev, port_type) == MLX5_CAP_PORT_TYPE_ETH &&
+	    MLX5_CAP_GEN(mdev, eth_net_offloads))
+		caps->features |= BIT_ULL(CX_F_RAW_PACKET);
 	/* Fast registration sets a key's page size each time. */
 	if (!MLX5_CAP_GEN(mdev, umr_modify_entity_size_disabled))
 		caps->features |= BIT_ULL(CX_F_FAST_REG);
@@ -319,6 +347,21 @@ static int cx_mlx5_decode_general_2(struct cx_mlx5_dev *mdev)
 	if (!MLX5_CAP_GEN(mdev, hca_cap_2) || !cx_page_find(&mdev->dev, "general_2"))
 		return 0;
 	return cx_decode(&mdev->dev, "general_2", general_2_rows, &mdev->caps);
+}
+
+static int cx_mlx5_decode_flow_tables(struct cx_mlx5_dev *mdev)
+{
+	struct cx_mlx5_flow_caps flow = {};
+	int err;
+
+	if (!cx_page_find(&mdev->dev, "flow_table"))
+		return 0;
+	err = cx_decode(&mdev->dev, "flow_table", flow_table_rows, &flow);
+	mdev->caps.log_flow_table_size = flow.log_size;
+	mdev->caps.chains_tables = flow.changes_entries && flow.changes_root &&
+				   flow.misses_to_table && flow.changes_tables &&
+				   flow.last_level >= CX_MLX5_STAGES - 1;
+	return err;
 }
 
 /* Ports are asked for their pages once the first decoding has counted them. */
@@ -450,6 +493,9 @@ int cx_mlx5_decode(struct cx_dev *dev)
 	if (err)
 		return err;
 	err = cx_mlx5_decode_general_2(mdev);
+	if (err)
+		return err;
+	err = cx_mlx5_decode_flow_tables(mdev);
 	if (err)
 		return err;
 

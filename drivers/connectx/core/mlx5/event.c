@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the entries of an mlx5 event queue mean. No I/O. */
+#include <connectx/mlx5/wq.h>
+
 #include "priv.h"
 
 /* In a module event. */
@@ -83,6 +85,14 @@ static void cx_mlx5_object_event(struct cx_dev *dev, enum cx_object_kind kind,
 	cx_object_event(dev, kind, be32_to_cpu(number) & CX_MLX5_NUMBER_MASK, type);
 }
 
+static void cx_mlx5_queue_event(struct cx_dev *dev, const struct mlx5_eqe_qp_srq *event, u8 type)
+{
+	u32 number = be32_to_cpu(event->qp_srq_n) & CX_MLX5_NUMBER_MASK;
+
+	static_assert(MLX5_EVENT_QUEUE_TYPE_QP == 0);
+	cx_object_event(dev, CX_OBJECT_QP, CX_MLX5_QUEUE_NAME((u32)event->type, number), type);
+}
+
 void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 {
 	const struct mlx5_eqe *eqe = entry;
@@ -113,6 +123,6 @@ void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 		cx_mlx5_object_event(dev, CX_OBJECT_CQ, data->cq_err.cqn, type);
 	else if (BIT_ULL(type) & CX_MLX5_SRQ_EVENTS)
 		cx_mlx5_object_event(dev, CX_OBJECT_SRQ, data->qp_srq.qp_srq_n, type);
-	else if (data->qp_srq.type == MLX5_EVENT_QUEUE_TYPE_QP)
-		cx_mlx5_object_event(dev, CX_OBJECT_QP, data->qp_srq.qp_srq_n, type);
+	else
+		cx_mlx5_queue_event(dev, &data->qp_srq, type);
 }

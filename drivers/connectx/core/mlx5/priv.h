@@ -10,6 +10,7 @@
 
 #include "cmd.h"
 #include "core/core.h"
+#include "flow.h"
 
 /* The initialization segment's fixed words, as kept in a page. */
 #define CX_MLX5_SEGMENT_HEAD	32
@@ -89,6 +90,7 @@ struct cx_mlx5_priv {
 	struct cx_mlx5_hwmon *hwmon;	/* or NULL */
 	struct cx_mlx5_cmdq cmdq;
 	struct cx_mlx5_fw_pages memory;
+	struct cx_mlx5_chain chain;
 	struct cx_eq command_eq;
 	struct cx_eq async_eq;
 	struct cx_eq page_eq;

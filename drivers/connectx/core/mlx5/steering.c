@@ -1,25 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The flow tables of the NIC's receive side, which is table type 0, and the L2 table. */
+/* Flow tables whose groups are known beforehand, as the netdev's are, and the L2 table. */
 #include <linux/if_ether.h>
 #include <linux/slab.h>
 
-#include <connectx/mlx5/steering.h>
-
 #include "priv.h"
-
-/* A destination's types. */
-#define TO_TABLE	1
-#define TO_TIR		2
-
-#define GROUP_BYTES	MLX5_ST_SZ_BYTES(create_flow_group_in)
-#define ENTRY_BYTES	(MLX5_ST_SZ_BYTES(set_fte_in) + MLX5_ST_SZ_BYTES(dest_format_struct))
-
-/* Every command on a table has its number in one place. */
-static void cx_mlx5_flow_header(void *in, u16 opcode, const struct cx_mlx5_flow_table *table)
-{
-	cx_mlx5_set_header(in, opcode, 0, table->uid);
-	MLX5_SET(destroy_flow_table_in, in, table_id, table->number);
-}
 
 static void cx_mlx5_flow_match_write(void *param, const struct cx_mlx5_flow_match *match)
 {
@@ -33,71 +17,43 @@ static void cx_mlx5_flow_match_write(void *param, const struct cx_mlx5_flow_matc
 static int cx_mlx5_flow_group_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table,
 				     u8 which)
 {
-	void *in __free(kfree) = kzalloc(GROUP_BYTES, GFP_KERNEL);
+	void *in __free(kfree) = kzalloc(CX_MLX5_GROUP_BYTES, GFP_KERNEL);
 	const struct cx_mlx5_flow_group *group = &table->layout->groups[which];
 	const struct cx_mlx5_flow_match *mask = &group->mask;
-	u32 out[MLX5_ST_SZ_DW(create_flow_group_out)];
-	int err;
+	u32 first = which ? group[-1].end : 0;
 
 	if (!in)
 		return -ENOMEM;
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_CREATE_FLOW_GROUP, table);
-	MLX5_SET(create_flow_group_in, in, start_flow_index, which ? group[-1].end : 0);
-	MLX5_SET(create_flow_group_in, in, end_flow_index, group->end - 1);
 	if (mask->dmac || mask->ethertype || mask->ip_protocol)
 		MLX5_SET(create_flow_group_in, in, match_criteria_enable, MLX5_MATCH_OUTER_HEADERS);
 	cx_mlx5_flow_match_write(MLX5_ADDR_OF(create_flow_group_in, in, match_criteria), mask);
-	err = cx_mlx5_run(mdev, in, GROUP_BYTES, out, sizeof(out));
-	table->groups[which] = MLX5_GET(create_flow_group_out, out, group_id);
-	return err;
-}
-
-static void cx_mlx5_flow_group_destroy(struct cx_mlx5_dev *mdev,
-				       const struct cx_mlx5_flow_table *table, u8 which)
-{
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_group_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_GROUP, table);
-	MLX5_SET(destroy_flow_group_in, in, group_id, table->groups[which]);
-	cx_mlx5_command(mdev, in, sizeof(in));
+	return cx_mlx5_group_create(mdev, in, table->number, first, group->end - first,
+				    &table->groups[which]);
 }
 
 static void cx_mlx5_flow_table_undo(struct cx_mlx5_dev *mdev,
 				    const struct cx_mlx5_flow_table *table, u8 num_groups)
 {
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
-
 	while (num_groups--)
-		cx_mlx5_flow_group_destroy(mdev, table, num_groups);
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_TABLE, table);
-	cx_mlx5_command(mdev, in, sizeof(in));
+		cx_mlx5_group_destroy(mdev, table->number, table->groups[num_groups]);
+	cx_mlx5_stage_close(mdev, table->layout->stage);
 }
 
 /**
- * cx_mlx5_flow_table_create() - make an empty flow table, which no frame reaches yet
+ * cx_mlx5_flow_table_create() - give a stage its flow table, with no entries yet
  * @mdev: the function
  * @table: takes it
- * @uid: the user context that owns it, or 0
- * @layout: its level and groups; it must last as long as the table
+ * @layout: its stage and groups; it must last as long as the table
  */
-int cx_mlx5_flow_table_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table, u16 uid,
+int cx_mlx5_flow_table_create(struct cx_mlx5_dev *mdev, struct cx_mlx5_flow_table *table,
 			      const struct cx_mlx5_flow_layout *layout)
 {
-	u32 in[MLX5_ST_SZ_DW(create_flow_table_in)] = {};
-	u32 out[MLX5_ST_SZ_DW(create_flow_table_out)];
 	int err;
 
-	cx_mlx5_set_header(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0, uid);
-	MLX5_SET(create_flow_table_in, in, flow_table_context.level, layout->level);
-	MLX5_SET(create_flow_table_in, in, flow_table_context.log_size,
-		 order_base_2(layout->groups[layout->num_groups - 1].end));
-	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
-	if (err)
-		return err;
-
-	*table = (struct cx_mlx5_flow_table) {
-		layout, uid, MLX5_GET(create_flow_table_out, out, table_id),
-	};
+	guard(mutex)(&cx_mlx5_priv_of(&mdev->dev)->chain.lock);
+	table->layout = layout;
+	err = cx_mlx5_stage_open(mdev, layout->stage, layout->groups[layout->num_groups - 1].end,
+				 &table->number);
 	for (u8 made = 0; made < layout->num_groups && !err; made++) {
 		err = cx_mlx5_flow_group_create(mdev, table, made);
 		if (err)
@@ -114,23 +70,10 @@ EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_create);
  */
 void cx_mlx5_flow_table_destroy(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table)
 {
+	guard(mutex)(&cx_mlx5_priv_of(&mdev->dev)->chain.lock);
 	cx_mlx5_flow_table_undo(mdev, table, table->layout->num_groups);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_destroy);
-
-/**
- * cx_mlx5_flow_table_connect() - send the function's received frames to a table
- * @mdev: the function
- * @table: the table, which becomes the root
- */
-int cx_mlx5_flow_table_connect(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table)
-{
-	u32 in[MLX5_ST_SZ_DW(set_flow_table_root_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, table);
-	return cx_mlx5_command(mdev, in, sizeof(in));
-}
-EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_connect);
 
 /**
  * cx_mlx5_flow_entry_create() - lead the frames that match to a TIR or to another table
@@ -142,26 +85,20 @@ EXPORT_SYMBOL_GPL(cx_mlx5_flow_table_connect);
 int cx_mlx5_flow_entry_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
 			      u32 index, const struct cx_mlx5_flow_entry_attr *attr)
 {
-	void *in __free(kfree) = kzalloc(ENTRY_BYTES, GFP_KERNEL);
-	void *flow, *to;
+	void *in __free(kfree) = kzalloc(CX_MLX5_ENTRY_BYTES(1), GFP_KERNEL);
 	u8 group = 0;
 
 	if (!in)
 		return -ENOMEM;
-	flow = MLX5_ADDR_OF(set_fte_in, in, flow_context);
-	to = MLX5_ADDR_OF(flow_context, flow, destination);
 	while (index >= table->layout->groups[group].end)
 		group++;
 
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ENTRY, table);
-	MLX5_SET(set_fte_in, in, flow_index, index);
-	MLX5_SET(flow_context, flow, group_id, table->groups[group]);
-	cx_mlx5_flow_match_write(MLX5_ADDR_OF(flow_context, flow, match_value), &attr->value);
-	MLX5_SET(flow_context, flow, action, MLX5_FLOW_CONTEXT_ACTION_FWD_DEST);
-	MLX5_SET(flow_context, flow, destination_list_size, 1);
-	MLX5_SET(dest_format_struct, to, destination_type, attr->table ? TO_TABLE : TO_TIR);
-	MLX5_SET(dest_format_struct, to, destination_id, attr->table ? attr->table->number : attr->tir);
-	return cx_mlx5_command(mdev, in, ENTRY_BYTES);
+	cx_mlx5_flow_match_write(MLX5_ADDR_OF(set_fte_in, in, flow_context.match_value), &attr->value);
+	if (attr->table)
+		cx_mlx5_entry_lead(in, CX_MLX5_TO_TABLE, attr->table->number);
+	else
+		cx_mlx5_entry_lead(in, CX_MLX5_TO_TIR, attr->tir);
+	return cx_mlx5_entry_set(mdev, in, table->number, table->groups[group], index, false);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_entry_create);
 
@@ -174,11 +111,7 @@ EXPORT_SYMBOL_GPL(cx_mlx5_flow_entry_create);
 void cx_mlx5_flow_entry_destroy(struct cx_mlx5_dev *mdev, const struct cx_mlx5_flow_table *table,
 				u32 index)
 {
-	u32 in[MLX5_ST_SZ_DW(delete_fte_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DELETE_FLOW_TABLE_ENTRY, table);
-	MLX5_SET(delete_fte_in, in, flow_index, index);
-	cx_mlx5_command(mdev, in, sizeof(in));
+	cx_mlx5_entry_delete(mdev, table->number, index);
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_flow_entry_destroy);
 

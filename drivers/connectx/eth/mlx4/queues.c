@@ -9,9 +9,6 @@
 
 #include "priv.h"
 
-/* All ones, in place of an MTU and a message size. */
-#define ANY_MTU		7
-#define ANY_LOG_MSG	31
 /* On this kind of QP, the bit says that a packet gets no ICRC. */
 #define CTRL_NO_ICRC	MLX4_WQE_CTRL_SOLICITED
 /* Beside the LSO opcode: the headers may run past the first block. */
@@ -68,8 +65,8 @@ static struct cx_mlx4_qp_attr cx_mlx4_eth_describe(struct cx_eth_queue *ring)
 		.db = ring->db.dma,
 		.sq = { 1, ilog2(CX_ETH_BLOCK) },
 		.rq = { 1, ilog2(CX_MLX4_SEG_SIZE) },
-		.mtu = ANY_MTU,
-		.log_msg_max = ANY_LOG_MSG,
+		.mtu = CX_MLX4_ANY_MTU,
+		.log_msg_max = CX_MLX4_ANY_LOG_MSG,
 		.keep_vlan = !ring->set->config.strip_vlan,
 		.primary = {
 			.ackto = CX_MLX4_QP_ON_ETHERNET,
@@ -172,9 +169,13 @@ void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue)
 /* It must name a ring and a CQ, though it uses neither, and borrows the @first queue's. */
 static int cx_mlx4_eth_rss_qp_create(struct cx_eth_queue *first, u32 queues, u32 *number)
 {
-	const struct cx_mlx4_rss_attr rss = { first->number, queues, first->set->config.rss_key };
 	struct cx_mlx4_qp_attr qpc = cx_mlx4_eth_describe(first);
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(first->port);
+	const struct cx_mlx4_rss_attr rss = {
+		first->number, queues, first->set->config.rss_key,
+		MLX4_RSS_IPV4 | MLX4_RSS_TCP_IPV4 | MLX4_RSS_IPV6 | MLX4_RSS_TCP_IPV6 |
+		(mdev->caps.rss_udp ? CX_MLX4_RSS_UDP : 0),
+	};
 	int err;
 
 	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, number);

@@ -16,6 +16,7 @@ static const u8 multicast_bit[ETH_ALEN] __aligned(2) = { 0x01 };
 static const u8 no_bits[ETH_ALEN] __aligned(2);
 
 static const struct cx_mlx5_flow_layout cx_mlx5_eth_addresses = {
+	.stage = CX_MLX5_STAGE_NETDEV,
 	.num_groups = 3,
 	.groups = {
 		{ CX_MLX5_ALL_MULTICAST, { .dmac = all_ones } },
@@ -44,17 +45,8 @@ void cx_mlx5_eth_filter_limits(struct cx_eth_port *port)
 
 int cx_mlx5_eth_open_filter(struct cx_mlx5_eth_port *port)
 {
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
-	struct cx_mlx5_flow_table *table = &port->filter.table;
-	int err;
-
-	err = cx_mlx5_flow_table_create(mdev, table, 0, &cx_mlx5_eth_addresses);
-	if (err)
-		return err;
-	err = cx_mlx5_flow_table_connect(mdev, table);
-	if (err)
-		cx_mlx5_flow_table_destroy(mdev, table);
-	return err;
+	return cx_mlx5_flow_table_create(cx_mlx5_of(&port->base), &port->filter.table,
+					 &cx_mlx5_eth_addresses);
 }
 
 static void cx_mlx5_eth_stop_steering(struct cx_mlx5_eth_port *port, u32 index)

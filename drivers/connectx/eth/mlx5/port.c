@@ -23,13 +23,8 @@ static const char *cx_mlx5_eth_what_is_missing(const struct cx_mlx5_dev *mdev)
  */
 static u8 cx_mlx5_eth_inline_mode(const struct cx_eth_port *port)
 {
-	const struct cx_mlx5_dev *mdev = cx_mlx5_of(port);
-	u8 mode = MLX5_INLINE_MODE_L2;
+	u8 mode = cx_mlx5_inline_mode(cx_mlx5_of(port));
 
-	if (MLX5_CAP_ETH(mdev, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_NOT_REQUIRED)
-		mode = MLX5_INLINE_MODE_NONE;
-	if (MLX5_CAP_ETH(mdev, wqe_inline_mode) == MLX5_CAP_INLINE_MODE_VPORT_CONTEXT)
-		mode = cx_mlx5_port(mdev, port->hw)->inline_mode;
 	return mode == MLX5_INLINE_MODE_L2 ? MLX5_INLINE_MODE_IP : mode;
 }
 

@@ -57,6 +57,7 @@ int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue)
 		.cq = queue->cq.obj.number,
 		.q_counter = port->q_counter,
 		.strip_vlan = queue->set->config.strip_vlan,
+		.pads_end = true,
 	};
 	const struct cx_mlx5_sq_attr sq = {
 		.wq = wq,

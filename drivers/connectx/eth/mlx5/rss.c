@@ -21,7 +21,7 @@ static const struct cx_mlx5_flow_match cx_mlx5_eth_kinds[CX_MLX5_TIRS] = {
 };
 
 static const struct cx_mlx5_flow_layout cx_mlx5_eth_kinds_layout = {
-	.level = 1,
+	.stage = CX_MLX5_STAGE_NETDEV_RSS,
 	.num_groups = 3,
 	.groups = {
 		{ 4, { .ethertype = U16_MAX, .ip_protocol = U8_MAX } },
@@ -51,11 +51,15 @@ static int cx_mlx5_eth_set_rqt(struct cx_mlx5_eth_port *port, const struct cx_et
 static struct cx_mlx5_tir_attr cx_mlx5_eth_tir(const struct cx_mlx5_eth_port *port, u32 kind,
 					       const u8 *key)
 {
+	const struct cx_mlx5_flow_match *match = &cx_mlx5_eth_kinds[kind];
+
 	return (struct cx_mlx5_tir_attr) {
 		.transport_domain = port->domain,
-		.rqt = port->rqt,
-		.ethertype = cx_mlx5_eth_kinds[kind].ethertype,
-		.ip_protocol = cx_mlx5_eth_kinds[kind].ip_protocol,
+		.queues = port->rqt,
+		.hashed = (match->ethertype ? CX_MLX5_HASH_ADDRESSES : 0) |
+			  (match->ip_protocol ? CX_MLX5_HASH_PORTS : 0),
+		.ipv6 = match->ethertype == ETH_P_IPV6,
+		.udp = match->ip_protocol == IPPROTO_UDP,
 		.key = key,
 	};
 }
@@ -93,7 +97,7 @@ static int cx_mlx5_eth_kinds_open(struct cx_mlx5_eth_port *port)
 {
 	int err;
 
-	err = cx_mlx5_flow_table_create(cx_mlx5_of(&port->base), &port->kinds, 0,
+	err = cx_mlx5_flow_table_create(cx_mlx5_of(&port->base), &port->kinds,
 					&cx_mlx5_eth_kinds_layout);
 	for (u32 kind = 0; kind < CX_MLX5_TIRS && !err; kind++) {
 		err = cx_mlx5_eth_kind_open(port, kind);

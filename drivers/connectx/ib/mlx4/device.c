@@ -30,6 +30,7 @@ static void cx_mlx4_ucontext_reply(const struct cx_dev *dev, void *out)
 
 static void cx_mlx4_ucontext_destroy(struct cx_ib_ucontext *ctx)
 {
+	cx_mlx4_wq_numbers_free(ctx);
 	cx_mlx4_res_free(cx_mlx4_of(ctx), CX_MLX4_UAR, to_cx_mlx4_ucontext(ctx)->uar);
 }
 
@@ -40,6 +41,7 @@ static int cx_mlx4_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *
 	const struct cx_mlx4_range *uars = &mdev->caps.range[CX_MLX4_UAR];
 	int err;
 
+	mutex_init(&to_cx_mlx4_ucontext(ctx)->wq_lock);
 	err = cx_mlx4_res_alloc(mdev, CX_MLX4_UAR, &to_cx_mlx4_ucontext(ctx)->uar);
 	if (err) {
 		cx_warn_limited(&mdev->dev,
@@ -127,6 +129,10 @@ static int cx_mlx4_ib_query_device(struct ib_device *ib, struct ib_device_attr *
 	if (mdev->timer_address)
 		reply.comp_mask = MLX4_IB_QUERY_DEV_RESP_MASK_CORE_CLOCK_OFFSET;
 	reply.hca_core_clock_offset = offset_in_page(mdev->timer_address);
+	if (attr->rss_caps.supported_qpts) {
+		reply.rss_caps.rx_hash_function = MLX4_IB_RX_HASH_FUNC_TOEPLITZ;
+		reply.rss_caps.rx_hash_fields_mask = cx_mlx4_rss_fields(mdev);
+	}
 	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
 
@@ -139,6 +145,10 @@ static int cx_mlx4_ib_start(struct cx_ib_dev *ibdev)
 {
 	if (cx_ib_has(ibdev, CX_F_FAST_REG))
 		ib_set_device_ops(&ibdev->ib, &cx_mlx4_fast_reg_verbs);
+	if (to_cx_mlx4(ibdev->dev)->caps.steers_by_group)
+		ib_set_device_ops(&ibdev->ib, &cx_mlx4_flow_verbs);
+	if (ibdev->ib.attrs.rss_caps.supported_qpts)
+		ib_set_device_ops(&ibdev->ib, &cx_mlx4_wq_verbs);
 	return cx_mlx4_ib_ports_start(ibdev);
 }
 
@@ -250,7 +260,7 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 		    F(AV_PORT_CHECK) | F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2A) | F(MEM_WINDOW_2B) | F(FAST_REG) | F(RESERVED_LKEY) |
 		    F(CQ_RESIZE) | F(CQ_MODERATION) | F(BLUEFLAME) | F(IPOIB_CSUM) |
-		    F(PORT_EVENTS) | F(ROCE),
+		    F(PORT_EVENTS) | F(ROCE) | F(RAW_PACKET),
 	.ops = &cx_mlx4_verbs,
 
 	.limits = cx_mlx4_limits,

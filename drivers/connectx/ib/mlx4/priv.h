@@ -35,6 +35,10 @@ struct cx_mlx4_ib_dev {
 struct cx_mlx4_ib_ucontext {
 	struct cx_ib_ucontext base;
 	u32 uar;
+	/* The rest of a run of numbers that was taken for its WQs. */
+	struct mutex wq_lock;
+	u32 next_wq;
+	u32 wqs_left;
 };
 
 /* A target QP's context must name a PD and a CQ, though it uses neither. */
@@ -91,6 +95,9 @@ struct cx_mlx4_ib_qp {
 	/* A QP speaks one version of RoCE, so QP1 has a twin that sends v2. */
 	struct cx_mlx4_ib_qp *twin;
 	bool is_twin;
+
+	struct cx_mlx4_ib_rss *rss;	/* of an RSS QP */
+	struct list_head flows;	/* under the QP's lock */
 };
 
 #define to_cx_mlx4_ibdev(p)	container_of(p, struct cx_mlx4_ib_dev, base)
@@ -143,6 +150,9 @@ int cx_mlx4_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 			 struct ib_udata *udata);
 int cx_mlx4_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs);
 
+/* flow.c */
+extern const struct ib_device_ops cx_mlx4_flow_verbs;
+
 /* headers.c */
 int cx_mlx4_build_headers(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
 			  struct cx_mlx4_packet *packet);
@@ -176,6 +186,7 @@ int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 /* qp.c */
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr);
 int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
+void cx_mlx4_qp_place_rings(struct cx_ib_qp *qp);
 int cx_mlx4_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int cx_mlx4_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 int cx_mlx4_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
@@ -201,12 +212,24 @@ int cx_mlx4_twin_create(struct cx_ib_qp *qp);
 void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);
 int cx_mlx4_twin_modify(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask);
 
+/* rss.c */
+u64 cx_mlx4_rss_fields(const struct cx_mlx4_dev *mdev);
+int cx_mlx4_rss_take_request(struct cx_ib_qp *qp, struct ib_udata *udata);
+int cx_mlx4_rss_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			const struct cx_ib_qp_change *change);
+
 /* trap.c */
 int cx_mlx4_traps_start(struct cx_ib_dev *ibdev);
 void cx_mlx4_traps_stop(struct cx_ib_dev *ibdev);
 int cx_mlx4_ib_process_mad(struct ib_device *ib, int flags, u32 number, const struct ib_wc *wc,
 			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 			   size_t *out_size, u16 *out_pkey_index);
+
+/* wq.c */
+extern const struct ib_device_ops cx_mlx4_wq_verbs;
+const struct cx_mlx4_mtt *cx_mlx4_wq_mtt(struct ib_wq *ibwq);
+int cx_mlx4_wq_bind(struct ib_wq *ibwq, u8 port);
+void cx_mlx4_wq_numbers_free(struct cx_ib_ucontext *ctx);
 
 /* wr.c */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp);

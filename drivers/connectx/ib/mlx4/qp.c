@@ -36,14 +36,29 @@ static u32 cx_mlx4_spare_entries(unsigned int shift)
 	return (CX_MLX4_FETCH_AHEAD >> shift) + 1;
 }
 
-static bool cx_mlx4_has_infiniband(const struct cx_dev *dev)
+static bool cx_mlx4_has_port(const struct cx_dev *dev, enum cx_port_type type)
 {
 	const struct cx_port *port;
 
 	cx_for_each_active_port(dev, port)
-		if (port->type == CX_PORT_IB)
+		if (port->type == type)
 			return true;
 	return false;
+}
+
+static void cx_mlx4_raw_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
+{
+	const struct cx_mlx4_caps *own = &container_of(dev, const struct cx_mlx4_dev, dev)->caps;
+
+	attr->device_cap_flags |= IB_DEVICE_RAW_IP_CSUM;
+	if (!own->rss_toeplitz || own->rss_queues < 2)
+		return;
+	attr->max_wq_type_rq = attr->max_qp;
+	attr->rss_caps = (struct ib_rss_caps) {
+		.supported_qpts = BIT(IB_QPT_RAW_PACKET),
+		.max_rwq_indirection_tables = attr->max_qp,
+		.max_rwq_indirection_table_size = own->rss_queues,
+	};
 }
 
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
@@ -63,8 +78,10 @@ void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 	attr->max_qp_wr = caps->max_qp_entries - cx_mlx4_spare_entries(ilog2(CX_MLX4_FETCH_SIZE));
 	attr->masked_atomic_cap = attr->atomic_cap;
 	attr->timestamp_mask = caps->clock_khz ? GENMASK_ULL(CX_MLX4_STAMP_BITS - 1, 0) : 0;
-	if (!cx_mlx4_has_infiniband(dev))
+	if (!cx_mlx4_has_port(dev, CX_PORT_IB))
 		attr->device_cap_flags &= ~IB_DEVICE_AUTO_PATH_MIG;
+	if (cx_mlx4_has_port(dev, CX_PORT_ETH))
+		cx_mlx4_raw_limits(dev, attr);
 }
 
 /* libmlx4 has sized the queue, and keeps its own spare entries. */
@@ -137,24 +154,30 @@ static int cx_mlx4_require_receive_queue(struct cx_ib_qp *qp, bool user)
 	return 0;
 }
 
-int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+/* The card expects the larger entries first, which keeps both aligned. */
+void cx_mlx4_qp_place_rings(struct cx_ib_qp *qp)
 {
 	struct cx_ib_wq *first = &qp->sq, *second = &qp->rq;
-	int err;
 
-	err = cx_mlx4_require_receive_queue(qp, udata);
-	if (err)
-		return err;
-	err = udata ? cx_mlx4_lay_out_for_process(qp, udata) : cx_mlx4_lay_out_for_kernel(qp);
-	if (err)
-		return err;
-
-	/* The card expects the larger entries first, which keeps both aligned. */
 	if (qp->rq.entries && qp->rq.shift > qp->sq.shift)
 		swap(first, second);
 	first->offset = 0;
 	second->offset = first->entries << first->shift;
-	return 0;
+}
+
+int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+{
+	int err;
+
+	if (qp->ib.rwq_ind_tbl)
+		return 0;
+	err = cx_mlx4_require_receive_queue(qp, udata);
+	if (err)
+		return err;
+	err = udata ? cx_mlx4_lay_out_for_process(qp, udata) : cx_mlx4_lay_out_for_kernel(qp);
+	if (!err)
+		cx_mlx4_qp_place_rings(qp);
+	return err;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_qp_layout);
 
@@ -174,6 +197,8 @@ static int cx_mlx4_take_number(struct cx_ib_qp *qp)
 				 (qp->ib.qp_type == IB_QPT_GSI ? MLX4_MAX_PORTS : 0);
 		return 0;
 	}
+	if (qp->ib.qp_type == IB_QPT_RAW_PACKET && qp->sq.entries)
+		return cx_mlx4_raw_qp_alloc(mdev, &qp->obj.number);
 	err = cx_mlx4_res_alloc(mdev, CX_MLX4_QP, &qp->obj.number);
 	if (qp->ib.qp_type == IB_QPT_XRC_TGT)
 		qp->obj.number |= CX_MLX4_QPN_XRC;
@@ -187,14 +212,16 @@ static void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
 	if (!cx_mlx4_has_fixed_number(qp))
 		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
 	cx_mlx4_mtt_destroy(cx_mlx4_of(qp), &to_cx_mlx4_qp(qp)->mtt);
+	kfree(to_cx_mlx4_qp(qp)->rss);
 }
 
-static int cx_mlx4_qp_create(struct cx_ib_qp *qp)
+static int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
 	struct cx_mlx4_mtt *mtt = &to_cx_mlx4_qp(qp)->mtt;
 	int err;
 
-	err = cx_mlx4_mtt_create(cx_mlx4_of(qp), mtt, qp->mem.pages);
+	INIT_LIST_HEAD(&to_cx_mlx4_qp(qp)->flows);
+	err = qp->mem.pages ? cx_mlx4_mtt_create(cx_mlx4_of(qp), mtt, qp->mem.pages) : 0;
 	if (err)
 		return err;
 	err = cx_mlx4_take_number(qp);
@@ -202,7 +229,7 @@ static int cx_mlx4_qp_create(struct cx_ib_qp *qp)
 		cx_mlx4_mtt_destroy(cx_mlx4_of(qp), mtt);
 		return err;
 	}
-	err = cx_mlx4_twin_create(qp);
+	err = qp->ib.rwq_ind_tbl ? cx_mlx4_rss_take_request(qp, udata) : cx_mlx4_twin_create(qp);
 	if (err)
 		cx_mlx4_qp_destroy(qp);
 	return err;
@@ -225,7 +252,7 @@ int cx_mlx4_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	err = cx_ib_qp_get_rings(qp, init, qp->rq.entries ? CX_DB_ONE : 0, udata);
 	if (err)
 		return err;
-	err = cx_mlx4_qp_create(qp);
+	err = cx_mlx4_qp_create(qp, udata);
 	if (err)
 		goto put_rings;
 	err = cx_ib_qp_publish(qp, &init->cap);

@@ -94,7 +94,9 @@ static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *
 		pd = to_cx_mlx4_xrcd(to_cx_xrcd(qp->ib.xrcd))->pd;
 		send_cq = to_cx_mlx4_xrcd(to_cx_xrcd(qp->ib.xrcd))->cq;
 	}
-	if (cx_mlx4_service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC)
+	if (qp->ib.rwq_ind_tbl)
+		send_cq = qp->ib.rwq_ind_tbl->ind_tbl[0]->cq;
+	if (cx_mlx4_service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC || qp->ib.rwq_ind_tbl)
 		recv_cq = send_cq;
 
 	qpc->service = cx_mlx4_service_type(qp->ib.qp_type);
@@ -190,7 +192,7 @@ static void cx_mlx4_write_port(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 	if (change->to != IB_QPS_RTR)
 		return;
 
-	if (cx_ib_is_datagram(qp))
+	if (cx_ib_is_datagram(qp) || qp->ib.qp_type == IB_QPT_RAW_PACKET)
 		path->sched_queue = cx_mlx4_path_schedule(qp->ib.qp_type, qp->port);
 	path->counter_index = cx_mlx4_port_counter(mdev, qp->port, to_cx_mlx4_qp(qp)->on_ethernet);
 	if (mdev->caps.counters)
@@ -366,7 +368,7 @@ int cx_mlx4_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 	attr->qkey = qpc.qkey;
 	attr->sq_psn = qpc.next_send_psn;
 	attr->rq_psn = qpc.next_recv_psn;
-	if (!cx_ib_is_datagram(qp))
+	if (!cx_ib_is_datagram(qp) && qp->ib.qp_type != IB_QPT_RAW_PACKET)
 		cx_mlx4_read_connection(qp, &qpc, attr);
 	return 0;
 }

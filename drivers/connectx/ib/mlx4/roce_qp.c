@@ -127,12 +127,27 @@ static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *q
 	return cx_mlx4_block_loopback(qp, path);
 }
 
+/* Whatever is in a frame is the process's own business, its VLAN tag included. */
+static int cx_mlx4_raw_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
+			       const struct cx_ib_qp_change *change)
+{
+	qpc->mtu = CX_MLX4_ANY_MTU;
+	qpc->log_msg_max = CX_MLX4_ANY_LOG_MSG;
+	qpc->primary.ackto = CX_MLX4_QP_ON_ETHERNET;
+	qpc->keep_vlan = change->from == IB_QPS_RESET;
+	if (qp->ib.rwq_ind_tbl)
+		return cx_mlx4_rss_context(qp, qpc, change);
+	return change->to == IB_QPS_RTR ? cx_mlx4_block_loopback(qp, &qpc->primary) : 0;
+}
+
 /* Completes the context. The caller puts @source, or keeps it, even on failure. */
 int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 			 const struct cx_ib_qp_change *change, struct cx_mlx4_source *source)
 {
 	struct cx_mlx4_ib_qp *own = to_cx_mlx4_qp(qp);
 
+	if (qp->ib.qp_type == IB_QPT_RAW_PACKET)
+		return cx_mlx4_raw_context(qp, qpc, change);
 	if (change->mask & IB_QP_ALT_PATH)
 		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP, "RoCE has no alternate path");
 	if (change->from == IB_QPS_RTR && change->to == IB_QPS_RTS && cx_mlx4_of(qp)->caps.roce_v2)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
 connectx_ib-y += $(addprefix ib/mlx5/, ah.o blueflame.o counters.o cq.o \
-	device.o gsi.o internal_qp.o mkey_cache.o mr.o poll.o port.o qp.o \
-	qp_context.o qp_counters.o roce.o spare.o srq.o sysfs.o ucontext.o umr.o wr.o)
+	device.o flow.o gsi.o internal_qp.o matcher.o mkey_cache.o mr.o poll.o port.o \
+	qp.o qp_context.o qp_counters.o raw_qp.o raw_queue.o roce.o spare.o srq.o \
+	sysfs.o ucontext.o umr.o wq.o wr.o)

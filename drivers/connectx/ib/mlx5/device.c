@@ -10,6 +10,29 @@
 #define USER_WQE_HEADER		224
 #define BLOCKS_PER_REQUEST	4
 
+static u32 cx_mlx5_power(u32 log)
+{
+	return BIT(min(log, 24U));
+}
+
+static void cx_mlx5_raw_limits(const struct cx_mlx5_dev *mdev, struct ib_device_attr *attr)
+{
+	if (MLX5_CAP_ETH(mdev, csum_cap)) {
+		attr->device_cap_flags |= IB_DEVICE_RAW_IP_CSUM;
+		attr->raw_packet_caps |= IB_RAW_PACKET_CAP_IP_CSUM;
+	}
+	if (MLX5_CAP_ETH(mdev, vlan_cap))
+		attr->raw_packet_caps |= IB_RAW_PACKET_CAP_CVLAN_STRIPPING;
+	if (mdev->caps.chains_tables)
+		attr->device_cap_flags |= IB_DEVICE_MANAGED_FLOW_STEERING;
+	attr->max_wq_type_rq = cx_mlx5_power(MLX5_CAP_GEN(mdev, log_max_rq));
+	attr->rss_caps = (struct ib_rss_caps) {
+		.supported_qpts = BIT(IB_QPT_RAW_PACKET),
+		.max_rwq_indirection_tables = cx_mlx5_power(MLX5_CAP_GEN(mdev, log_max_rqt)),
+		.max_rwq_indirection_table_size = cx_mlx5_power(MLX5_CAP_GEN(mdev, log_max_rqt_size)),
+	};
+}
+
 static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 {
 	const struct cx_mlx5_dev *mdev = container_of(dev, struct cx_mlx5_dev, dev);
@@ -21,6 +44,20 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 	attr->max_sge_rd = attr->max_send_sge;
 	attr->max_sgl_rd = MLX5_CAP_GEN(mdev, max_sgl_for_optimized_performance);
 	attr->timestamp_mask = dev->caps.clock_khz ? S64_MAX : 0;
+	if (MLX5_CAP_GEN(mdev, end_pad))
+		attr->device_cap_flags |= IB_DEVICE_PCI_WRITE_END_PADDING;
+	if (cx_has(dev, CX_F_RAW_PACKET))
+		cx_mlx5_raw_limits(mdev, attr);
+}
+
+static void cx_mlx5_raw_reply(const struct cx_mlx5_dev *mdev, struct mlx5_ib_query_device_resp *reply)
+{
+	u32 log_tso = MLX5_CAP_ETH(mdev, max_lso_cap);
+
+	if (log_tso)
+		reply->tso_caps = (struct mlx5_ib_tso_caps){ BIT(log_tso), BIT(IB_QPT_RAW_PACKET) };
+	reply->rss_caps.rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ;
+	reply->rss_caps.rx_hash_fields_mask = CX_MLX5_RAW_HASH_FIELDS;
 }
 
 static int cx_mlx5_ib_query_device(struct ib_device *ib, struct ib_device_attr *attr,
@@ -37,6 +74,8 @@ static int cx_mlx5_ib_query_device(struct ib_device *ib, struct ib_device_attr *
 	reply.response_length = min(sizeof(reply), udata->outlen);
 	if (MLX5_CAP_GEN(mdev, cqe_128_always))
 		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
+	if (cx_has(&mdev->dev, CX_F_RAW_PACKET))
+		cx_mlx5_raw_reply(mdev, &reply);
 	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
 
@@ -53,6 +92,10 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	ibdev->ib.driver_def = cx_mlx5_uapi;
 	if (cx_ib_has(ibdev, CX_F_FAST_REG))
 		ib_set_device_ops(&ibdev->ib, &cx_mlx5_fast_reg_verbs);
+	if (cx_ib_has(ibdev, CX_F_RAW_PACKET))
+		ib_set_device_ops(&ibdev->ib, &cx_mlx5_wq_verbs);
+	if (ibdev->ib.attrs.device_cap_flags & IB_DEVICE_MANAGED_FLOW_STEERING)
+		ib_set_device_ops(&ibdev->ib, &cx_mlx5_flow_verbs);
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
@@ -209,7 +252,8 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(PATH_MIGRATION) | F(PKEY_VIOLATIONS) | F(QKEY_VIOLATIONS) |
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
-		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE),
+		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE) |
+		    F(RAW_PACKET),
 	.ops = &cx_mlx5_verbs,
 
 	.limits = cx_mlx5_ib_limits,

@@ -9,6 +9,7 @@
 #include <connectx/mlx5/mkey.h>
 #include <connectx/mlx5/qp.h>
 #include <connectx/mlx5/srq.h>
+#include <connectx/mlx5/wq.h>
 
 #include "ib/ah.h"
 #include "ib/datapath.h"
@@ -21,6 +22,8 @@
 #define CX_MLX5_PAGE_LIST_ALIGN	SZ_2K
 #define CX_MLX5_COUNTERS		31
 #define CX_MLX5_COUNTER_SETS	256
+/* Addresses of either IP version, and ports of TCP or UDP. */
+#define CX_MLX5_RAW_HASH_FIELDS	(2 * MLX5_RX_HASH_DST_PORT_UDP - 1)
 
 /* What an InfiniBand port's registers said, and the port's state when they did. */
 struct cx_mlx5_link {
@@ -118,6 +121,9 @@ struct cx_mlx5_ib_ucontext {
 	struct cx_mlx5_ib_uar *first_uar;	/* until the process asks for it */
 	struct cx_mlx5_ib_uar *fixed_uar;	/* for a library that cannot ask */
 	u32 fixed_registers;
+	struct mutex domain_lock;		/* protects the next two */
+	u32 transport_domain;
+	bool has_domain;
 	u8 cqe_version;
 	bool blueflame;
 };
@@ -151,6 +157,7 @@ struct cx_mlx5_ib_qp {
 	struct cx_mlx5_doorbell doorbell;
 	u32 user_index;
 	u32 user_flags;			/* MLX5_QP_FLAG_* */
+	struct cx_mlx5_raw_qp *raw;	/* of a raw-packet QP */
 
 	/* Kernel QPs only; the send queue's lock protects them. */
 	u16 register_offset;
@@ -203,6 +210,7 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *ctx, struct ib_udata *udata);
 void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *ctx);
 int cx_mlx5_ucontext_query(struct ib_ucontext *ib, struct uverbs_attr_bundle *attrs);
 int cx_mlx5_user_index(struct ib_udata *udata, u32 requested, u32 *index);
+int cx_mlx5_transport_domain(struct cx_ib_ucontext *ctx, u32 *number);
 int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff, struct cx_ib_page *page);
 /* Checks that a UAR that was named is the process's own, or else picks one. */
 int cx_mlx5_doorbell_get(struct cx_mlx5_dev *mdev, struct cx_ib_ucontext *ctx,
@@ -303,6 +311,9 @@ void cx_mlx5_path_read(struct cx_ib_dev *ibdev, const struct cx_mlx5_path *path,
 		       struct rdma_ah_attr *ah);
 
 /* qp.c */
+bool cx_mlx5_rq_stride_fits(const struct cx_dev *dev, u32 shift);
+int cx_mlx5_qp_take_request(struct cx_ib_qp *qp, struct ib_udata *udata,
+			    struct mlx5_ib_create_qp *req, u32 known_flags);
 int cx_mlx5_qp_identify(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc);
 int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
@@ -314,6 +325,17 @@ int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
 int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* raw_qp.c */
+int cx_mlx5_raw_qp_create(struct cx_ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata);
+void cx_mlx5_raw_qp_destroy(struct cx_ib_qp *qp);
+int cx_mlx5_raw_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change);
+int cx_mlx5_raw_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* wq.c, flow.c and matcher.c */
+extern const struct ib_device_ops cx_mlx5_wq_verbs;
+extern const struct ib_device_ops cx_mlx5_flow_verbs;
+extern const struct uapi_definition cx_mlx5_matcher_uapi[];
 
 /* qp_counters.c */
 void cx_mlx5_qp_counters_offer(struct cx_ib_dev *ibdev);

@@ -15,7 +15,6 @@
 				 sizeof(struct mlx5_wqe_data_seg))
 #define INLINE_HEADER		sizeof(struct mlx5_wqe_inline_seg)
 #define LARGEST_WQE		(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
-#define PAGE_OFFSET_UNIT	(PAGE_SIZE / 64)
 
 #define USER_FLAGS		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
 				 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
@@ -82,6 +81,11 @@ static bool cx_mlx5_ring_fits(const struct cx_caps *caps, u32 entries)
 	return is_power_of_2(entries) && entries <= caps->max_qp_entries;
 }
 
+bool cx_mlx5_rq_stride_fits(const struct cx_dev *dev, u32 shift)
+{
+	return shift >= ilog2(MLX5_SEND_WQE_DS) && shift <= ilog2(dev->caps.max_rq_desc);
+}
+
 static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req)
 {
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
@@ -94,8 +98,8 @@ static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_cre
 
 	if (!qp->rq.entries)
 		return req->rq_wqe_count ? -EINVAL : 0;
-	if (!cx_mlx5_ring_fits(caps, req->rq_wqe_count) || shift < ilog2(MLX5_SEND_WQE_DS) ||
-	    shift > ilog2(caps->max_rq_desc) ||
+	if (!cx_mlx5_ring_fits(caps, req->rq_wqe_count) ||
+	    !cx_mlx5_rq_stride_fits(cx_dev_of(qp), shift) ||
 	    req->rq_wqe_count << shift < MLX5_SEND_WQE_BB)
 		return cx_ib_refuse(qp->ib.device, -EINVAL,
 				    "no receive ring has %u entries of 2^%u bytes",
@@ -107,37 +111,40 @@ static int cx_mlx5_take_user_rings(struct cx_ib_qp *qp, const struct mlx5_ib_cre
 	return 0;
 }
 
-static int cx_mlx5_layout_user(struct cx_ib_qp *qp, struct ib_udata *udata)
+/* Reads a process's request, and takes its options and the sizes of its rings. */
+int cx_mlx5_qp_take_request(struct cx_ib_qp *qp, struct ib_udata *udata,
+			    struct mlx5_ib_create_qp *req, u32 known_flags)
 {
 	struct cx_mlx5_ib_qp *own = to_cx_mlx5_qp(qp);
-	struct mlx5_ib_create_qp req;
 	int err;
 
-	err = cx_ib_request(udata, &req, sizeof(req), offsetofend(typeof(req), flags));
+	err = cx_ib_request(udata, req, sizeof(*req), offsetofend(typeof(*req), flags));
 	if (err)
 		return err;
-	if (req.flags & ~USER_FLAGS || req.ece_options || req.reserved)
+	if (req->flags & ~known_flags || req->ece_options || req->reserved)
 		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
-				    "QP flags %#x or ECE options %#x are not supported", req.flags,
-				    req.ece_options);
+				    "QP flags %#x or ECE options %#x are not supported", req->flags,
+				    req->ece_options);
 
-	own->user_flags = req.flags;
-	own->doorbell.named = req.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX;
-	own->doorbell.uar = req.bfreg_index;
-	err = cx_mlx5_user_index(udata, req.uidx, &own->user_index);
+	own->user_flags = req->flags;
+	own->doorbell.named = req->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX;
+	own->doorbell.uar = req->bfreg_index;
+	err = cx_mlx5_user_index(udata, req->uidx, &own->user_index);
 	if (err)
 		return err;
-	return cx_mlx5_take_user_rings(qp, &req);
+	return cx_mlx5_take_user_rings(qp, req);
 }
 
 static int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 {
-	int err = udata ? cx_mlx5_layout_user(qp, udata) : cx_mlx5_layout_kernel(qp);
+	struct mlx5_ib_create_qp req;
+	int err = udata ? cx_mlx5_qp_take_request(qp, udata, &req, USER_FLAGS) :
+			  cx_mlx5_layout_kernel(qp);
 
 	qp->sq.shift = ilog2(MLX5_SEND_WQE_BB);
 	qp->sq.offset = qp->rq.entries << qp->rq.shift;
 	/* The buffer may start inside a page, but no entry may straddle two. */
-	qp->mem.align = max_t(u32, PAGE_OFFSET_UNIT, BIT(qp->rq.shift));
+	qp->mem.align = max_t(u32, CX_MLX5_RING_ALIGN, BIT(qp->rq.shift));
 	return err;
 }
 
@@ -228,7 +235,7 @@ static void cx_mlx5_describe_rings(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *
 		qpc->log_sq_size = ilog2(qp->sq.entries);
 	qpc->no_sq = !qp->sq.entries;
 	qpc->pages = qp->mem.pages;
-	qpc->page_offset = qp->mem.offset / PAGE_OFFSET_UNIT;
+	qpc->page_offset = qp->mem.offset / CX_MLX5_RING_ALIGN;
 	qpc->dbr_addr = qp->mem.db.dma;
 }
 
@@ -274,6 +281,8 @@ static void cx_mlx5_describe_options(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr
 
 	qpc->ts_format = cx_mlx5_ts_format(mdev, qp->mem.ctx);
 	qpc->block_lb_mc = !!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK);
+	if (qp->create_flags & IB_QP_CREATE_PCI_WRITE_END_PADDING)
+		qpc->end_padding_mode = MLX5_WQ_END_PAD_MODE_ALIGN;
 	if (mdev->caps.cqe_version)
 		qpc->user_index = own->user_index;
 	if (qp->ib.qp_type != IB_QPT_XRC_TGT) {
@@ -335,17 +344,32 @@ static void cx_mlx5_ib_qp_destroy(struct cx_ib_qp *qp)
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
 
+static u32 cx_mlx5_qp_flags(const struct ib_qp *ibqp)
+{
+	const struct ib_device_attr *offer = &ibqp->device->attrs;
+	u32 flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+
+	if (offer->device_cap_flags & IB_DEVICE_PCI_WRITE_END_PADDING)
+		flags |= IB_QP_CREATE_PCI_WRITE_END_PADDING;
+	if (offer->raw_packet_caps & IB_RAW_PACKET_CAP_CVLAN_STRIPPING &&
+	    ibqp->qp_type == IB_QPT_RAW_PACKET)
+		flags |= IB_QP_CREATE_CVLAN_STRIPPING;
+	return flags;
+}
+
 int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 	int err;
 
-	err = cx_ib_qp_check_type(qp, init, IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK, udata);
+	err = cx_ib_qp_check_type(qp, init, cx_mlx5_qp_flags(ibqp), udata);
 	if (err)
 		return err;
 	err = cx_ib_qp_init(qp, init, udata);
 	if (err)
 		return err;
+	if (init->qp_type == IB_QPT_RAW_PACKET)
+		return cx_mlx5_raw_qp_create(qp, init, udata);
 	err = cx_mlx5_qp_layout(qp, udata);
 	if (err)
 		return err;
@@ -371,6 +395,10 @@ int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 
+	if (to_cx_mlx5_qp(qp)->raw) {
+		cx_mlx5_raw_qp_destroy(qp);
+		return 0;
+	}
 	cx_ib_qp_unpublish(qp);
 	cx_mlx5_ib_qp_destroy(qp);
 	cx_ib_qp_put_rings(qp);

@@ -214,6 +214,8 @@ int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	if (!cx_ib_request_is_empty(udata))
 		return cx_ib_refuse(ibqp->device, -EOPNOTSUPP, "modify_qp has an unknown request");
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_raw_qp_change);
 	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_qp_change);
 }
 
@@ -257,6 +259,8 @@ int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 	struct cx_mlx5_qp_attr qpc;
 	int err;
 
+	if (to_cx_mlx5_qp(qp)->raw)
+		return cx_mlx5_raw_qp_query(qp, attr);
 	err = cx_mlx5_qp_query(cx_mlx5_of(qp), 0, qp->obj.number, &qpc);
 	if (err)
 		return err;

@@ -92,6 +92,7 @@ static noinline_for_stack bool cx_mlx5_qp_has_left_rts(struct cx_ib_qp *qp)
 
 static int cx_mlx5_qp_bind_set(struct cx_ib_qp *qp, struct rdma_counter *counter)
 {
+	bool raw = to_cx_mlx5_qp(qp)->raw;
 	u8 set = counter ? counter->id : 0;
 	int err;
 
@@ -102,8 +103,11 @@ static int cx_mlx5_qp_bind_set(struct cx_ib_qp *qp, struct rdma_counter *counter
 	if (qp->state != IB_QPS_RESET && !MLX5_CAP_GEN(cx_mlx5_of(qp), rts2rts_qp_counters_set_id))
 		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
 				    "this firmware changes a QP's counters only in RESET");
+	if (raw && counter && qp->state != IB_QPS_RESET)
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
+				    "a raw QP takes its counters only in RESET");
 
-	if (qp->state == IB_QPS_RTS && !cx_mlx5_qp_has_left_rts(qp)) {
+	if (qp->state == IB_QPS_RTS && !raw && !cx_mlx5_qp_has_left_rts(qp)) {
 		err = cx_mlx5_qp_change_set(qp, set);
 		if (err)
 			return err;

@@ -251,6 +251,7 @@ const struct uapi_definition cx_mlx5_uapi[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_number),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_reply),
+	UAPI_DEF_CHAIN(cx_mlx5_matcher_uapi),
 	{}
 };
 
@@ -274,6 +275,7 @@ void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 		.num_uars_per_page = mdev->caps.uars_per_page,
 		.cache_line_size = cache_line_size(),
 		.cqe_version = mdev->caps.cqe_version,
+		.eth_min_inline = ethernet ? MLX5_USER_INLINE_MODE_NONE + cx_mlx5_inline_mode(mdev) : 0,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
 				 (ethernet ? MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
 		.clock_info_versions = dev->caps.clock_khz ? BIT(MLX5_IB_CLOCK_INFO_V1) : 0,
@@ -331,6 +333,7 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 	if (!(req.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		ctx->fixed_registers = MLX5_NON_FP_BFREGS_PER_UAR *
 			(req.lib_caps & MLX5_LIB_CAP_4K_UAR ? mdev->caps.uars_per_page : 1);
+	mutex_init(&ctx->domain_lock);
 	ctx->cqe_version = min(mdev->caps.cqe_version, req.max_cqe_version);
 	cx_mlx5_learn_dump_fill_mkey(cx_mlx5_ibdev_of(base));
 	ctx->blueflame = cx_mlx5_blueflame_works(cx_mlx5_ibdev_of(base));
@@ -357,10 +360,27 @@ void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *base)
 	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(base);
 	struct cx_mlx5_ib_uar *uar = ctx->fixed_uar ?: ctx->first_uar;
 
+	if (ctx->has_domain)
+		cx_mlx5_destroy(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, 0, ctx->transport_domain);
 	if (uar)
 		cx_mlx5_uar_release(&uar->map);
 	if (atomic_dec_and_test(&cx_mlx5_ibdev_of(base)->processes))
 		cx_mlx5_mkey_cache_empty(cx_mlx5_ibdev_of(base));
+}
+
+/* It keeps a process's frames from its own queues, and comes with its first raw QP. */
+int cx_mlx5_transport_domain(struct cx_ib_ucontext *base, u32 *number)
+{
+	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(base);
+	int err = 0;
+
+	guard(mutex)(&ctx->domain_lock);
+	if (!ctx->has_domain)
+		err = cx_mlx5_alloc(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, 0,
+				    &ctx->transport_domain);
+	ctx->has_domain = !err;
+	*number = ctx->transport_domain;
+	return err;
 }
 
 /* Serves ibv_import_device(). */

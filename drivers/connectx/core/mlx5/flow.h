@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands on flow tables, from which the netdev's tables and the rules are built. */
+#ifndef CX_CORE_MLX5_FLOW_H
+#define CX_CORE_MLX5_FLOW_H
+
+#include <connectx/mlx5/steering.h>
+
+#define CX_MLX5_GROUP_BYTES	MLX5_ST_SZ_BYTES(create_flow_group_in)
+#define CX_MLX5_ENTRY_BYTES(destinations) \
+	(MLX5_ST_SZ_BYTES(set_fte_in) + (destinations) * MLX5_ST_SZ_BYTES(dest_format_struct))
+
+enum cx_mlx5_destination {
+	CX_MLX5_TO_TABLE = 1,
+	CX_MLX5_TO_TIR = 2,
+};
+
+struct cx_mlx5_chain {
+	struct mutex lock;		/* protects the rest, and all rules */
+	DECLARE_BITMAP(linked, CX_MLX5_STAGES);
+	u32 tables[CX_MLX5_STAGES];
+	struct cx_mlx5_rule_table *rules[CX_MLX5_STAGES];
+};
+
+/* flow.c. The caller has written the mask, or the value, into @in. */
+void cx_mlx5_flow_header(void *in, u16 opcode, u32 table);
+int cx_mlx5_group_create(struct cx_mlx5_dev *mdev, void *in, u32 table, u32 first, u32 count,
+			 u32 *number);
+void cx_mlx5_group_destroy(struct cx_mlx5_dev *mdev, u32 table, u32 number);
+void cx_mlx5_entry_lead(void *in, enum cx_mlx5_destination type, u32 number);
+int cx_mlx5_entry_set(struct cx_mlx5_dev *mdev, void *in, u32 table, u32 group, u32 index,
+		      bool exists);
+void cx_mlx5_entry_delete(struct cx_mlx5_dev *mdev, u32 table, u32 index);
+
+/* chain.c. The last two need the chain's lock. */
+int cx_mlx5_chain_start(struct cx_dev *dev);
+int cx_mlx5_stage_open(struct cx_mlx5_dev *mdev, u8 stage, u32 entries, u32 *table);
+void cx_mlx5_stage_close(struct cx_mlx5_dev *mdev, u8 stage);
+
+#endif
