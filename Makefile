@@ -92,7 +92,8 @@ mutants:
 	@tests/mutants/run
 
 bench:
-	@tests/bench/run $(if $(ROUNDS),--rounds '$(ROUNDS)') $(CARDS:%=--card %) $(ROWS)
+	@tests/bench/run $(if $(BASELINE),--distro '$(BASELINE)') \
+		$(if $(ROUNDS),--rounds '$(ROUNDS)') $(CARDS:%=--card %) $(ROWS)
 
 help:
 	@echo 'make [KDIR=dir]           modules for the running kernel, or another'

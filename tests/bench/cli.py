@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
+from cxvmlib.tree import DISTROS
 
 from . import datapath, ethernet, report, scale, startup, verbs
 from .figures import Figure
@@ -28,6 +29,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "scale": scale.scale,
     "throughput": datapath.throughput,
     "tcp": ethernet.tcp,
+    "frames": ethernet.frames,
     "port": ethernet.port_memory,
 }
 DEFAULT_CARDS = ["cx5-ib", "cx3-ib"]
@@ -44,6 +46,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
         "--card", action="append", dest="cards", metavar="NAME",
         choices=[name for name in card_names() if name.endswith("-ib")],
         help=f"an InfiniBand card; repeatable [{', '.join(DEFAULT_CARDS)}]")
+    parser.add_argument("--distro", choices=DISTROS, default="testing",
+                        help="whose kernel, and so whose stock driver "
+                             "[%(default)s]")
     parser.add_argument("--rounds", type=int, default=5, metavar="N",
                         help="how often times are taken [%(default)s]")
     parser.add_argument("--json", type=Path, default=BUILD / "bench.json",
@@ -60,7 +65,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 def _measure(options: argparse.Namespace, results: report.Results) -> None:
     for card in dict.fromkeys(options.cards or DEFAULT_CARDS):
-        with Session(card, options.rounds) as session:
+        with Session(card, options.rounds, options.distro) as session:
             for row in dict.fromkeys(options.rows or ROWS):
                 began = time.monotonic()
                 results.setdefault(card, []).extend(ROWS[row](session))
@@ -70,7 +75,7 @@ def _measure(options: argparse.Namespace, results: report.Results) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     """A run that fails or is interrupted still reports what it has."""
-    release = kernel.find(kernel.DEFAULT_DISTRO).release
+    release = kernel.find(options.distro).release
     results: report.Results = {}
     BUILD.mkdir(exist_ok=True)
     with open(options.json, "w") as file:

@@ -120,7 +120,7 @@ def perftest(session: Session) -> Iterator[Figure]:
 
 
 def throughput(session: Session) -> Iterator[Figure]:
-    with Cluster([Node([session.card])] * 2) as cluster:
+    with Cluster([Node([session.card], distro=session.distro)] * 2) as cluster:
         client, server = cluster.guests
         family = cluster.emulator.control("status")["cards"][0]["family"]
         for guest in cluster.guests:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cxvmlib import Cluster, Node
 from lib.guest.workloads import until
 
-from . import memory
+from . import instructions, memory
 from .figures import Figure, times
 from .rig import DRIVERS, Cost, Rig, rig
 from .session import MEMORY_MIB, Pair, Session, interleave, values
@@ -19,6 +19,8 @@ CARDS = {"mlx4": "cx3pro-eth", "mlx5": "cx6dx-eth"}
 MTUS, STREAMS, CPUS = (1500, 9000), (1, 4), (2, 16)
 SECONDS = 2
 RING = 1024
+FRAMES = 50000
+DRIVER_MODULES = r"connectx_\w+|mlx[45]_\w+"
 
 
 class Run(NamedTuple):
@@ -30,6 +32,7 @@ class Run(NamedTuple):
 
 def _node(session: Session, cards: int, cpus: int, memory_mib: int) -> Node:
     return Node([CARDS[session.pair.family]] * cards, "none", cpus=cpus,
+                distro=session.distro, packages=["iperf3"],
                 memory_mib=memory_mib)
 
 
@@ -44,9 +47,11 @@ def _ip(side: int, host: int) -> str:
 
 
 @contextmanager
-def _ends(session: Session) -> Iterator[list[Rig]]:
+def _ends(session: Session, counted: bool = False) -> Iterator[list[Rig]]:
     """Two guests, in which card 0 has our driver and card 1 the stock one."""
-    with Cluster([_node(session, 2, 1, MEMORY_MIB // 4)] * 2) as cluster:
+    node = _node(session, 2, 1, MEMORY_MIB // 4)
+    with Cluster([instructions.counted(node) if counted else node,
+                  node]) as cluster:
         ends = [Rig(cluster, DRIVERS, node) for node in range(2)]
         for (host, end), side in product(enumerate(ends), range(2)):
             end.bind(side, DRIVERS[side])
@@ -99,6 +104,50 @@ def tcp(session: Session) -> Iterator[Figure]:
                              "interrupts",
                              values(runs, lambda run: run.interrupts),
                              times("<=", 1))
+
+
+def _flood(sender: Rig, receiver: Rig, side: int) -> tuple[int, float]:
+    """Sends the shortest frames to an IP address that nobody has; returns how
+    many the receiver's netdev got, and the seconds that it took."""
+    there = f"/sys/class/net/{_netdev(receiver, side)}"
+    mac = receiver.guest.run(f"cat {there}/address").stdout.strip()
+    count = f"sleep 0.5; cat {there}/statistics/rx_packets"
+    before = int(receiver.guest.run(count).stdout)
+    netdev = _netdev(sender, side)
+    result = sender.guest.run(f"""
+        set -e; modprobe pktgen; cd /proc/net/pktgen
+        echo rem_device_all >kpktgend_0; echo add_device {netdev} >kpktgend_0
+        for setting in 'count {FRAMES}' 'pkt_size 60' 'dst 198.19.0.1' \\
+            'dst_mac {mac}'; do echo $setting >{netdev}; done
+        echo start >pgctrl; cat {netdev}""").stdout
+    return (int(receiver.guest.run(count).stdout) - before,
+            int(re.findall(r"Result: OK: (\d+)", result)[0]) / 1e6)
+
+
+def _frame_instructions(ends: list[Rig], meter: instructions.Meter, side: int,
+                        sent: bool) -> float:
+    with meter.counting() as spent:
+        received, _ = _flood(ends[not sent], ends[sent], side)
+    return spent.total() / (FRAMES if sent else received)
+
+
+def frames(session: Session) -> Iterator[Figure]:
+    with _ends(session) as ends:
+        _set_mtu(ends, MTUS[0])
+        runs = interleave(session.rounds,
+                          lambda side: _flood(ends[0], ends[1], side))
+    yield Figure("frames.rate", "Frames of 60 bytes received", "a second",
+                 values(runs, lambda run: run[0] / run[1]), times(">=", 1))
+    target = times("<=", 0.5 if session.pair.family == "mlx5" else 1)
+    with _ends(session, counted=True) as ends:
+        _set_mtu(ends, MTUS[0])
+        meter = instructions.Meter(ends[0].guest, DRIVER_MODULES)
+        for way in "sent", "received":
+            yield Figure(
+                f"frames.{way}", f"In the driver, for a frame {way}",
+                "instructions", interleave(
+                    session.rounds, lambda side: _frame_instructions(
+                        ends, meter, side, way == "sent")), target)
 
 
 def _port_kilobytes(node: Node) -> Pair[float]:

@@ -55,16 +55,17 @@ def side_by_side(node: Node,
 
 
 class Session(ExitStack):
-    def __init__(self, card: str, rounds: int):
+    def __init__(self, card: str, rounds: int, distro: str):
         super().__init__()
-        self.card, self.rounds = card, rounds
+        self.card, self.rounds, self.distro = card, rounds, distro
         # For the rows in which a round takes a minute.
         self.slow_rounds = max(rounds // 3, 1)
 
     def node(self, cards: int, cpus: int = 2, **options: Any) -> Node:
         return Node([self.card] * cards, "none", cpus=cpus,
-                    memory_mib=MEMORY_MIB,
-                    extra_modules=build_modules(KERNEL_BENCH), **options)
+                    distro=self.distro, memory_mib=MEMORY_MIB,
+                    extra_modules=build_modules(KERNEL_BENCH, self.distro),
+                    **options)
 
     @cached_property
     def _shared(self) -> tuple[Rig, Pair[Cost]]:

@@ -44,6 +44,7 @@ struct cx_mlx5_caps {
 	u8 relaxed_reads;
 	u8 relaxed_reads_if_pci;
 	u8 chains_tables;	/* the flow tables of processes can precede the netdev's */
+	u8 passes_frames_on;	/* a rule may lead to a TIR and to another table */
 	u8 log_flow_table_size;
 	struct cx_mlx5_port port[CX_MAX_PORTS];
 };

@@ -17,7 +17,7 @@ PAIRED = ("data", "atomic", "error", "path")
 # Other files here, in ethernet/ and in debug_kernel/ run these.
 ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
              "malformed", "sizes", "dead-key", "raw", "wq-rights", "mac-flow",
-             "steering", "clock")
+             "steering", "group-flow", "pass-on", "leftovers", "clock")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

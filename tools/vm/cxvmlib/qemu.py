@@ -56,6 +56,8 @@ def _board(node: Node) -> list[str]:
         # The emulator maps the guest's memory to do its DMA.
         "-object",
         f"memory-backend-memfd,id=ram,size={node.memory_mib}M,share=on"]
+    for plugin in node.plugins:
+        options += ["-plugin", plugin]
     if node.iommu:
         options += ["-device", "intel-iommu,caching-mode=on,intremap=off"]
     if node.hotplug:

@@ -71,6 +71,8 @@ class Node:
     memory_mib: int = 1024
     # While the guest runs, its clocks advance 1 ns for each instruction.
     instruction_clock: bool = False
+    # Each is an argument for QEMU's -plugin.
+    plugins: Sequence[str] = ()
     # Added to the kernel's command line.
     kernel_options: Sequence[str] = ()
     # Installed for modprobe, beside the driver's.

@@ -111,6 +111,7 @@ struct cx_mlx5_flow_caps {
 	u8 changes_root;
 	u8 misses_to_table;
 	u8 changes_tables;
+	u8 passes_on;
 	u8 last_level;
 	u8 log_size;
 };
@@ -127,6 +128,7 @@ static const struct cx_field flow_table_rows[] = {
 	FLOW(flow_table_modify, changes_tables),
 	FLOW(max_ft_level, last_level),
 	FLOW(log_max_ft_size, log_size),
+	{ IFC(flow_table_nic_cap, nic_rx_multi_path_tirs), CX_VALUE(struct cx_mlx5_flow_caps, passes_on) },
 	{}
 };
 
@@ -358,6 +360,7 @@ static int cx_mlx5_decode_flow_tables(struct cx_mlx5_dev *mdev)
 		return 0;
 	err = cx_decode(&mdev->dev, "flow_table", flow_table_rows, &flow);
 	mdev->caps.log_flow_table_size = flow.log_size;
+	mdev->caps.passes_frames_on = flow.passes_on;
 	mdev->caps.chains_tables = flow.changes_entries && flow.changes_root &&
 				   flow.misses_to_table && flow.changes_tables &&
 				   flow.last_level >= CX_MLX5_STAGES - 1;

@@ -184,6 +184,8 @@ struct ib_flow *cx_mlx5_flow_open(struct ib_device *ib, struct cx_mlx5_rule_attr
 		return ERR_PTR(cx_ib_refuse(ib, -ENOMEM, "there is no flow priority %u", priority));
 	if (rule->tag > CX_MLX5_NUMBER_MASK)
 		return ERR_PTR(cx_ib_refuse(ib, -EINVAL, "a flow tag has 24 bits"));
+	if (passes_on && !to_cx_mlx5(to_cx_ibdev(ib)->dev)->caps.passes_frames_on)
+		return ERR_PTR(cx_ib_refuse(ib, -EOPNOTSUPP, "firmware cannot pass a frame on"));
 
 	rule->stage = CX_MLX5_STAGE_RULES + 2 * priority + !passes_on;
 	if (passes_on && rule->tir)

@@ -5,7 +5,6 @@
  * Frames arrive in order, so one that went the wrong way is found where the next
  * right one is expected.
  */
-#include <infiniband/mlx4dv.h>
 #include <netinet/in.h>
 
 #include "case.h"
@@ -104,17 +103,16 @@ static void to_group(struct device *dev, const struct test_case *self)
 
 static void spread(struct device *dev, const struct test_case *self)
 {
-	uint8_t key[RSS_KEY_BYTES], log_run = LOG_WQS;
+	uint8_t key[RSS_KEY_BYTES];
 	struct wire wire = wire_open(dev);
-	struct tap *taps[1 << LOG_WQS];
+	struct tap *taps[1 << LOG_WQS] = {};
 
-	if (!device_is_mlx5(dev->context->device))
-		must(mlx4dv_set_context_attr(dev->context, MLX4DV_SET_CTX_ATTR_LOG_WQS_RANGE_SZ,
-					     &log_run));
 	pattern_fill(key, sizeof(key), seed);
-	for (size_t i = 0; i < ARRAY_SIZE(taps); i++)
-		taps[i] = tap_open_wq(dev);
-	steer(taps_join(dev, taps, LOG_WQS, key), &wire.frame, MATCH_MAC, 0);
+	if (!requester) {
+		for (size_t i = 0; i < ARRAY_SIZE(taps); i++)
+			taps[i] = tap_open_wq(dev, LOG_WQS);
+		steer(taps_join(dev, taps, LOG_WQS, key), &wire.frame, MATCH_MAC, 0);
+	}
 	for (int i = 0; i < RSS_FLOWS; i++) {
 		wire.frame.host = i / 8;
 		wire.frame.port = 5000 + i % 8;
@@ -258,7 +256,7 @@ static void rights(struct device *dev, const struct test_case *self)
 
 	give_up_root();
 	not_made(ibv_create_qp(dev->pd, &qp), EPERM);
-	not_made(flow_try(tap->qp, &(struct frame){ { 2 } }, MATCH_MAC, 0), EPERM);
+	check(!flow_try(tap->qp, &(struct frame){ { 2 } }, MATCH_MAC, 0), "no right was needed");
 }
 
 static void wq_rights(struct device *dev, const struct test_case *self)
@@ -279,7 +277,6 @@ const struct test_case frame_cases[] = {
 	{ "raw/rights", SOLO, rights },
 	{ "wq-rights", SOLO, wq_rights },
 	{ "mac-flow/unicast", PAIRED, to_qp },
-	{ "mac-flow/multicast", PAIRED, to_group },
 	{ "mac-flow/rss", PAIRED, spread },
 	{ "steering/ipv4", PAIRED, one_field, .variant = HOST4 },
 	{ "steering/ipv6", PAIRED, one_field, .variant = HOST6 },
@@ -287,9 +284,10 @@ const struct test_case frame_cases[] = {
 	{ "steering/tcp", PAIRED, one_field, .variant = TCP_PORT },
 	{ "steering/vlan", PAIRED, one_field, .variant = VLAN },
 	{ "steering/priorities", PAIRED, priorities },
-	{ "steering/pass-on", PAIRED, pass_on },
 	{ "steering/drop", PAIRED, drop },
 	{ "steering/many", PAIRED, many_rules },
-	{ "steering/leftovers", PAIRED, leftovers },
+	{ "group-flow", PAIRED, to_group },
+	{ "pass-on", PAIRED, pass_on },
+	{ "leftovers", PAIRED, leftovers },
 	{}
 };

@@ -46,7 +46,8 @@ void netdev_expect(int fd, const struct frame *frame);
 
 /* tap.c */
 struct tap *tap_open(struct device *dev, uint32_t create_flags);
-struct tap *tap_open_wq(struct device *dev);
+/* mlx4 must be told how many WQs one table is to have. */
+struct tap *tap_open_wq(struct device *dev, uint8_t log_run);
 void tap_close(struct tap *tap);
 void tap_send(struct tap *tap, const struct frame *frame);
 /* Fails unless this is the next of our frames that the tap gets. */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Raw-packet QPs, WQs and flows. */
 #include <arpa/inet.h>
-#include <netinet/ip.h>
-#include <netinet/ip6.h>
+#include <infiniband/mlx4dv.h>
 
 #include "frame.h"
 
@@ -64,7 +63,7 @@ struct tap *tap_open(struct device *dev, uint32_t create_flags)
 	return tap;
 }
 
-struct tap *tap_open_wq(struct device *dev)
+struct tap *tap_open_wq(struct device *dev, uint8_t log_run)
 {
 	struct tap *tap = tap_alloc(dev);
 	struct ibv_wq_init_attr init = {
@@ -72,6 +71,9 @@ struct tap *tap_open_wq(struct device *dev)
 	};
 	struct ibv_wq_attr ready = { .attr_mask = IBV_WQ_ATTR_STATE, .wq_state = IBV_WQS_RDY };
 
+	if (!device_is_mlx5(dev->context->device))
+		must(mlx4dv_set_context_attr(dev->context, MLX4DV_SET_CTX_ATTR_LOG_WQS_RANGE_SZ,
+					     &log_run));
 	tap->wq = made(ibv_create_wq(dev->context, &init));
 	must(ibv_modify_wq(tap->wq, &ready));
 	tap_fill(tap);
