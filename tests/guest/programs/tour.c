@@ -4,10 +4,11 @@
  * that what two drivers tell the card about it can be compared. A step that the
  * device cannot do exits with status 77.
  */
+#include <netinet/in.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "work.h"
+#include "frame.h"
 
 struct step {
 	const char *name;
@@ -266,6 +267,52 @@ static void multicast(struct device *dev, const struct step *self)
 	end_destroy(end);
 }
 
+static void stamped_cq(struct device *dev, const struct step *self)
+{
+	struct ibv_cq_init_attr_ex init = { .cqe = 15, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
+
+	must(ibv_destroy_cq(ibv_cq_ex_to_cq(made(ibv_create_cq_ex(dev->context, &init)))));
+}
+
+static const struct frame toured_frame = {
+	.to = { 2, 0, 0, 0, 0, 2 }, .from = { 2, 0, 0, 0, 0, 1 }, .vlan = 100,
+	.protocol = IPPROTO_UDP, .host = 7, .port = 5000, .length = 100,
+};
+
+static void raw_send(struct device *dev, const struct step *self)
+{
+	struct tap *tap;
+
+	require(!self->variant || device_is_mlx5(dev->context->device), "no such flags");
+	tap = tap_open(dev, self->variant);
+	tap_send(tap, &toured_frame);
+	qp_move(tap->qp, IBV_QPS_ERR);
+	qp_move(tap->qp, IBV_QPS_RESET);
+	tap_close(tap);
+}
+
+/* Stock mlx4 has neither flows nor, on these cards, WQs. */
+static void flow(struct device *dev, const struct step *self)
+{
+	struct tap *tap;
+
+	require(device_is_mlx5(dev->context->device), "no flows");
+	tap = tap_open(dev, 0);
+	must(ibv_destroy_flow(made(flow_try(tap->qp, &toured_frame, self->variant, 2))));
+	tap_close(tap);
+}
+
+static void rss(struct device *dev, const struct step *self)
+{
+	static const uint8_t key[RSS_KEY_BYTES] = "any forty bytes will do for a key here.";
+	struct tap *taps[2];
+
+	require(device_is_mlx5(dev->context->device), "no WQs");
+	for (size_t i = 0; i < ARRAY_SIZE(taps); i++)
+		taps[i] = tap_open_wq(dev, 1);
+	must(ibv_destroy_qp(taps_join(dev, taps, 1, key)));
+}
+
 static const struct step steps[] = {
 	{ "open", nothing },
 	{ "mr-read-only", region, .variant = 0 },
@@ -282,6 +329,7 @@ static const struct step steps[] = {
 	{ "cq", cq, .variant = CQ_PLAIN },
 	{ "cq-resize", cq, .variant = CQ_RESIZE },
 	{ "cq-moderate", cq, .variant = CQ_MODERATE },
+	{ "cq-stamps", stamped_cq },
 	{ "srq-limit", srq_limit, RC_SRQ },
 	{ "srq-send", post, RC_SRQ, IBV_WR_SEND },
 	{ "srq-ud-send", post, UD_SRQ, IBV_WR_SEND },
@@ -315,6 +363,12 @@ static const struct step steps[] = {
 	{ "roce-ipv6-ud", roce_send, UD, GID_IPV6 },
 	{ "roce-vlan-rc", roce_attributes, RC, GID_VLAN },
 	{ "roce-vlan-ud", roce_send, UD, GID_VLAN },
+	{ "raw-send", raw_send },
+	{ "raw-flags", raw_send,
+	  .variant = IBV_QP_CREATE_CVLAN_STRIPPING | IBV_QP_CREATE_PCI_WRITE_END_PADDING },
+	{ "raw-flow", flow, .variant = MATCH_MAC | MATCH_VLAN | MATCH_HOST | MATCH_PORT },
+	{ "raw-drop", flow, .variant = MATCH_PORT | THEN_DROP },
+	{ "raw-rss", rss },
 };
 
 static const struct step *find_step(const char *name)

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "work.h"
+#include "frame.h"
 
 static struct end_config small(struct device *dev, enum transport transport)
 {
@@ -86,6 +86,24 @@ static void use_datagrams(struct device *dev)
 	end_destroy(end);
 }
 
+/* The second flow makes a table that goes before the first's. */
+static void use_frames(struct device *dev)
+{
+	static const struct frame like = { .to = { 2, 0, 0, 0, 0, 2 } };
+	struct tap *tap = tap_open(dev, 0), *wq = tap_open_wq(dev, 0);
+	struct ibv_qp *rss = taps_join(dev, &wq, 0, (uint8_t [RSS_KEY_BYTES]){ 1 });
+	struct ibv_flow *flows[] = {
+		made(flow_try(tap->qp, &like, MATCH_MAC, 1)), made(flow_try(rss, &like, MATCH_MAC, 0)),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flows); i++)
+		must(ibv_destroy_flow(flows[i]));
+	must(ibv_destroy_qp(rss));
+	must(ibv_destroy_rwq_ind_table(wq->table));
+	tap_close(wq);
+	tap_close(tap);
+}
+
 static void use_every_verb(void)
 {
 	struct device *dev = device_open();
@@ -95,6 +113,8 @@ static void use_every_verb(void)
 	use_connection(dev);
 	use_datagrams(dev);
 	end_destroy(talk_to_self(dev, XRC));
+	if (is_roce(dev))
+		use_frames(dev);
 	device_close(dev);
 }
 

@@ -31,7 +31,7 @@ NETDEV_STEPS = {
     "netdev-up": "ip link set $dev up; " + CARRIER,
     "netdev-send": r"printf '\2\0\0\0\0\2\2\0\0\0\0\1\x88\xb5%086d' | "
                    "socat -u - INTERFACE:$dev",
-    "netdev-queries": "for what in '' -i -a -m -S; do ethtool $what $dev; "
+    "netdev-queries": "for what in '' -i -a -m -S -T; do ethtool $what $dev; "
                       "done; dcb pfc show dev $dev; dcb ets show dev $dev",
     "netdev-multicast": "ip maddress add 01:00:5e:01:02:03 dev $dev",
     "netdev-allmulti": "ip link set $dev allmulticast on",

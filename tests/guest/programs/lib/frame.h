@@ -27,6 +27,7 @@ struct frame {
 struct tap {
 	struct ibv_qp *qp;
 	struct ibv_wq *wq;
+	struct ibv_rwq_ind_table *table;	/* that starts with @wq */
 	struct ibv_cq *cq;
 	struct ibv_cq *send_cq;
 	struct ibv_mr *mr;

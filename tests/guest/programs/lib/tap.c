@@ -137,7 +137,8 @@ struct ibv_qp *taps_join(struct device *dev, struct tap **taps, int log_count,
 
 	for (size_t i = 0; i < ARRAY_SIZE(wqs); i++)
 		wqs[i] = taps[i]->wq;
-	init.rwq_ind_tbl = made(ibv_create_rwq_ind_table(dev->context, &table));
+	taps[0]->table = made(ibv_create_rwq_ind_table(dev->context, &table));
+	init.rwq_ind_tbl = taps[0]->table;
 	qp = made(ibv_create_qp_ex(dev->context, &init));
 	if (!device_is_mlx5(dev->context->device))
 		raise_to_rtr(qp);
