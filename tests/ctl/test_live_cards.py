@@ -152,7 +152,7 @@ def test_caps_gives_both_values_and_the_reason(seen):
     assert mlx4["max_cq"][:2] == (1 << 24, (1 << 16) - 32)
     assert (mlx4["completion_timestamps"] == mlx5["completion_timestamps"]
             == caps(seen, "mlx5_1")["raw_packet_queues"]
-            == (True, False, "the card has it, the driver does not"))
+            == (True, True, None))
     assert "byte order" in caps(seen, "mlx5_2")["atomics"][2]
     assert {"capability": "max_cq", "port": "-", "field": "log_max_cq",
             "firmware": "1048576", "advertised": "1048576",

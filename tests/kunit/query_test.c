@@ -139,7 +139,7 @@ static void what_the_driver_lacks_is_not_advertised(struct kunit *test)
 				 (IBK_ON_DEMAND_PAGING | IBK_INTEGRITY_HANDOVER));
 	KUNIT_EXPECT_EQ(test, attr.odp_caps.general_caps, 0);
 	KUNIT_EXPECT_EQ(test, attr.sig_prot_cap, 0);
-	KUNIT_EXPECT_EQ(test, attr.raw_packet_caps, 0);
+	KUNIT_EXPECT_FALSE(test, attr.raw_packet_caps & IB_RAW_PACKET_CAP_SCATTER_FCS);
 }
 
 static void expect_mlx4_reply(struct kunit *test, const struct cx_dev *dev)

@@ -72,8 +72,11 @@ def test_a_wq_needs_the_right_too(programs, ports, card):
     verbs.run_alone(programs, ports[0][card], ["wq-rights"])
 
 
-@pytest.mark.parametrize("card", ["cx3pro-eth", "cx6dx-eth"])
+@pytest.mark.parametrize("ports, card", [
+    ("stock", "cx6dx-eth"), ("connectx", "cx6dx-eth"), ("connectx", MLX4)],
+    indirect=["ports"])
 def test_perftest_sends(ports, card):
+    """It will not run on a device without flows, as stock mlx4's is."""
     near, far = ports[0][card], ports[1][card]
     before = received(far)
     near.guest.run(["raw_ethernet_bw", "--client", "-F", "-d", near.device,

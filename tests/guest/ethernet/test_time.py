@@ -46,6 +46,7 @@ def readings(text):
 
 @each_card
 def test_completions_are_stamped(programs, ports, card):
+    phc(ports[0][card], "set")
     verbs.run_alone(programs, ports[0][card],
                     ["clock" if card == MLX5 else "clock/stamps"])
 
@@ -83,7 +84,6 @@ def test_ethtool_names_the_clock(ports, card):
 def test_the_clock_is_set_and_stepped(ports, card):
     first, second = readings(phc(ports[0][card], "set 1000 get adj 500 get"))
     assert 1000 <= first < 1100 and 1500 <= second < 1600
-    phc(ports[0][card], "set")
 
 
 @each_card

@@ -14,7 +14,7 @@ from lib.guest import faults
 from lib.guest.debug import assert_no_leak
 from lib.guest.function import DOWN, PROMISCUOUS, UP, Function
 from lib.guest.modules import build_modules
-from lib.guest.shell import Shell
+from lib.guest.shell import Shell, until
 
 # Between them, each family has a port of each type.
 CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
@@ -28,6 +28,8 @@ NO_ACPI_ROUTING = ["acpi=noirq"]
 NO_MEMORY = "probe with driver connectx.* failed with error -12"
 # The port is then shown with its link, but with no GID.
 NO_ROCE = "the port has no RoCE"
+# A run of refusals that each cost a reset, for one reason, earns it.
+REST = "five minutes' rest"
 
 
 def starved_driver():
@@ -83,6 +85,7 @@ class Life:
     def __init__(self, slot, verbs):
         self.slot, self.verbs = slot, verbs
         self.whole = self.clients()
+        self.rests = 0
 
     def clients(self):
         return [len(self.slot.children(kind))
@@ -92,9 +95,19 @@ class Life:
         return (self.clients() == self.whole
                 and NO_ROCE not in "".join(self.slot.log()))
 
+    def is_up_or_woken(self):
+        rests = self.slot.guest.console().count(REST)
+        if rests > self.rests:
+            self.rests = rests
+            self.slot.devlink_health("recover")
+        return not self.slot.is_shown() or self.slot.state() == "up"
+
     def start(self):
-        assert self.slot.bound() or self.slot.bind()
-        self.slot.await_up_if_shown()
+        if self.slot.bound():
+            until(self.is_up_or_woken)
+        else:
+            assert self.slot.bind()
+            self.slot.await_up_if_shown()
         assert self.clients() == self.whole
 
     def stop(self):

@@ -286,6 +286,7 @@ static void raw_send(struct device *dev, const struct step *self)
 	require(!self->variant || device_is_mlx5(dev->context->device), "no such flags");
 	tap = tap_open(dev, self->variant);
 	tap_send(tap, &toured_frame);
+	qp_query(tap->qp);
 	qp_move(tap->qp, IBV_QPS_ERR);
 	qp_move(tap->qp, IBV_QPS_RESET);
 	tap_close(tap);

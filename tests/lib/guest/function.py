@@ -131,9 +131,12 @@ class Function:
     def await_up(self):
         until(lambda: self.state() == "up")
 
+    def is_shown(self):
+        return glob(self.shell, f"{self.debugfs}/stat[e]")
+
     def await_up_if_shown(self):
         """It must come up even if it got no folder in debugfs to say so."""
-        if glob(self.shell, f"{self.debugfs}/stat[e]"):
+        if self.is_shown():
             self.await_up()
 
     @contextmanager

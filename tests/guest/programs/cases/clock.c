@@ -71,7 +71,7 @@ static void stamps(struct device *dev, const struct test_case *self)
 	}
 }
 
-/* A new clock starts from the system's time. Others have moved it by less than a minute. */
+/* The clock has been set to the system's time. */
 static void wall_clock(struct device *dev, const struct test_case *self)
 {
 	struct ibv_cq_ex *cq = stamped_cq(dev, IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK);

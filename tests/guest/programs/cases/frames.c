@@ -110,7 +110,7 @@ static void spread(struct device *dev, const struct test_case *self)
 	pattern_fill(key, sizeof(key), seed);
 	if (!requester) {
 		for (size_t i = 0; i < ARRAY_SIZE(taps); i++)
-			taps[i] = tap_open_wq(dev, LOG_WQS);
+			taps[i] = tap_open_wq(dev, i ? 0 : LOG_WQS);
 		steer(taps_join(dev, taps, LOG_WQS, key), &wire.frame, MATCH_MAC, 0);
 	}
 	for (int i = 0; i < RSS_FLOWS; i++) {

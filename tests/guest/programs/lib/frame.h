@@ -47,7 +47,7 @@ void netdev_expect(int fd, const struct frame *frame);
 
 /* tap.c */
 struct tap *tap_open(struct device *dev, uint32_t create_flags);
-/* mlx4 must be told how many WQs one table is to have. */
+/* On mlx4, a table's first WQ says how many there are to be. */
 struct tap *tap_open_wq(struct device *dev, uint8_t log_run);
 void tap_close(struct tap *tap);
 void tap_send(struct tap *tap, const struct frame *frame);
