@@ -20,7 +20,7 @@ LONGEST_FUNCTION = 1 << 14
 def counted(node: Node) -> Node:
     """Only one such guest may run at a time."""
     folder = build.guest_programs("tests/bench/counter", DEFAULT_DISTRO)
-    return replace(node, plugins=[f"{folder}/counter.so,file={COUNTS}"])
+    return replace(node, plugins=[f"{folder}/counter.so,counts={COUNTS}"])
 
 
 class Meter:

@@ -42,10 +42,10 @@ static void block_translated(void *block, void *unused)
 		qemu_plugin_register_vcpu_tb_exec_cb(block, block_runs, 0, (void *)place);
 }
 
-/* Its one argument is file=PATH. */
+/* Its one argument is counts=PATH. */
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
-	int fd = argc == 1 ? open(argv[0] + sizeof("file"), O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
+	int fd = argc == 1 ? open(argv[0] + sizeof("counts"), O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
 
 	if (fd < 0 || ftruncate(fd, FILE_BYTES))
 		return -1;
