@@ -133,12 +133,16 @@ static inline void cx_ring32(void __iomem *doorbell, u32 value)
 }
 
 /* Rings with two words in one store, so CPUs can share a doorbell unlocked. */
-static inline void cx_ring64(void __iomem *doorbell, u32 first, u32 second)
+static inline void cx_ring_with(void __iomem *doorbell, __be64 words)
 {
 	/* Descriptors and records must be in memory before the card looks. */
 	wmb();
-	__raw_writeq((__force u64)cpu_to_be64((u64)first << 32 | second),
-		     doorbell);
+	__raw_writeq((__force u64)words, doorbell);
+}
+
+static inline void cx_ring64(void __iomem *doorbell, u32 first, u32 second)
+{
+	cx_ring_with(doorbell, cpu_to_be64((u64)first << 32 | second));
 }
 
 #endif

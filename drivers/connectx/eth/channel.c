@@ -19,13 +19,14 @@ static int cx_eth_poll(struct napi_struct *napi, int budget)
 {
 	struct cx_eth_channel *channel = container_of(napi, struct cx_eth_channel, napi);
 	struct cx_eth_queue *sq = channel->queue[CX_ETH_TX], *rq = channel->queue[CX_ETH_RX];
+	const struct cx_eth_family *family = sq->port->family;
 	int received;
 
-	cx_eth_sq_poll(sq, budget);
+	family->sq_poll(sq, budget);
 	if (!budget)
 		return 0;
 
-	received = cx_eth_rq_poll(rq, budget);
+	received = family->rq_poll(rq, budget);
 	/* With no buffers there would be no interrupt to try again on. */
 	if (!cx_eth_rq_refill(rq, GFP_ATOMIC | __GFP_NOWARN) || received == budget)
 		return budget;

@@ -23,7 +23,8 @@
  * but its packets do not pass through that netdev's queues. The common half owns
  * the netdev, the rings and their buffers, NAPI, the address lists, ethtool and
  * DCB. A family supplies the queues' objects, steering, the send WQE and the CQE,
- * through ``struct cx_eth_family``.
+ * through ``struct cx_eth_family``. The work for each frame is written once, in
+ * ``eth/datapath.h``, and compiled into each family with that family's formats.
  *
  * A netdev has a channel for each CPU: one NAPI for a send and a receive queue.
  * The queues exist only while the netdev is up, as one set that is made from a
@@ -67,6 +68,9 @@ struct cx_eth_cq {
 	struct cx_buf buf;		/* entries of caps.cqe_size */
 	struct cx_db db;		/* the consumer index, and the arming word */
 	u32 head;
+	const u8 *next;			/* the end of that entry's fields, and of its owner byte */
+	u32 size;			/* of an entry */
+	u32 run_mask;			/* so many entries, and one more, lie in a row */
 	u32 arm_sn;			/* the events so far; starts at 0 */
 };
 
@@ -76,6 +80,24 @@ struct cx_eth_mapping {
 	u32 size;
 } __packed __aligned(4);
 
+/* No more than this many pieces fit a block. */
+#define CX_ETH_SEGS_PER_BLOCK	(CX_ETH_BLOCK / sizeof(struct cx_data_seg))
+
+/* What the driver keeps for a block of the send ring. All but @pieces are for a frame's first. */
+struct cx_eth_slot {
+	struct sk_buff *skb;
+	u32 bytes;			/* on the wire, where TSO repeats the headers */
+	u16 packets;
+	u8 blocks;
+	u8 num_segs;
+	struct cx_eth_mapping pieces[CX_ETH_SEGS_PER_BLOCK];
+};
+
+struct cx_eth_buffer {
+	struct page *page;
+	u32 offset;
+};
+
 /*
  * A send or receive queue, with a CQ of as many entries. Each family's queue starts
  * with this. @head and @tail count entries, of which there are a power of two.
@@ -84,11 +106,13 @@ struct cx_eth_queue {
 	struct cx_eth_port *port;
 	struct cx_eth_queues *set;
 	struct cx_eth_channel *channel;
+	struct device *device;		/* for DMA */
 	struct cx_buf buf;
 	struct cx_db db;		/* receiving: rec[0] is kept at (u16)head */
 	struct cx_eth_cq cq;
 	u32 number;			/* the card's SQN, RQN or QPN */
 	u32 entries;
+	u32 mask;			/* one less */
 	u32 offset;			/* of the first entry in @buf */
 	u32 head;
 	u32 tail;
@@ -99,18 +123,18 @@ struct cx_eth_queue {
 	union {
 		struct {
 			struct netdev_queue *txq;
-			struct cx_eth_sent *sent;	/* by a frame's first block */
-			struct cx_eth_mapping *mappings;
-			u32 mapped;
-			u32 unmapped;
-			u32 last_wqe;
-			bool doorbell_due;	/* for @last_wqe */
+			struct cx_eth_slot *slots;
+			const void *unrung;	/* the last WQE, while it awaits a doorbell */
+			u32 limit;		/* with more blocks in use, a frame may not fit */
+			__be32 lkey;
 		} tx;
 		struct {
 			struct page_pool *pool;
 			struct cx_eth_buffer *buffers;
 			u32 buffer_size;
 			u32 frags;		/* buffers for each entry */
+			u32 first_room;		/* bytes of a frame in the first of them */
+			u32 room;		/* and in all */
 		} rx;
 	};
 	struct dim dim;
@@ -217,24 +241,44 @@ struct cx_eth_filter {
  */
 struct cx_eth_frame {
 	struct sk_buff *skb;
+	struct cx_eth_slot *slot;	/* these two are of its first block */
+	void *wqe;
+	bool one_block;			/* known beforehand, and to the compiler */
 	u32 inlined;
 	u32 num_segs;
 	u16 mss;			/* for TSO, and then just the headers are inlined */
 	bool checksum;			/* the card is to fill in IP's and L4's */
 };
 
-/* What a CQE says. It starts zeroed. */
+/* What a good CQE says of a frame that came in. It starts zeroed. */
 struct cx_eth_done {
-	bool failed;			/* for @syndrome */
 	bool bad_frame;
 	bool checksum_ok;		/* both IP's and L4's */
 	bool tagged;
-	u8 syndrome;
 	u8 hash_type;			/* enum pkt_hash_types */
 	u16 tag;
 	u32 hash;
 	u32 length;			/* received, without the FCS */
-	const void *cqe;
+};
+
+/*
+ * A family's WQEs and CQEs; none may sleep. A CQE is given by the end of its fields.
+ * Each family has one constant table, whose hooks are inlined into its datapath.
+ */
+struct cx_eth_formats {
+	u8 cqe_owner_mask;
+	/* Optional: how many bytes of @skb must go in the WQE, TSO apart. */
+	u32 (*tx_inline)(struct cx_eth_port *port, const struct sk_buff *skb);
+	/* Writes a signalled WQE at the head, and returns its blocks. */
+	u32 (*tx_write)(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
+	/* Follows the @last WQE of a batch, once the head is past it. */
+	void (*tx_ring)(struct cx_eth_queue *sq, const void *last);
+	/* Optional: hears of blocks that the card has finished with. */
+	void (*tx_done)(struct cx_eth_queue *sq, u32 first, u32 blocks);
+	/* Returns a failure's syndrome, or else a negative number. */
+	int (*cqe_failure)(const void *cqe, enum cx_eth_way way);
+	void (*cqe_read)(const void *cqe, struct cx_eth_done *done);
+	u64 (*cqe_stamp)(const void *cqe);
 };
 
 /* The list of "ethtool -S" as it is being counted, named or read. */
@@ -271,7 +315,6 @@ struct cx_eth_family {
 	const char *tso_counter;	/* Linux's name for it in ethtool -S */
 	bool rss_is_even;		/* over the first 2^n channels; it has no table */
 	bool cq_stamps_on_request;	/* from its creation, and in place of the VLAN tag */
-	u8 cqe_owner_mask;		/* in a CQE's last byte before caps.entry_pad */
 	u8 cqe_fill;			/* every byte of a new CQ: owner bit set */
 
 	/* Around each start of firmware. */
@@ -306,21 +349,11 @@ struct cx_eth_family {
 	int (*set_filter)(struct cx_eth_port *port, const struct cx_eth_filter *filter);
 	int (*set_link)(struct cx_eth_port *port, bool up);
 
-	/*
-	 * The fast path; none may sleep. tx_inline() is optional, and says how
-	 * many bytes of @skb must go in the WQE, TSO apart. tx_write() writes a
-	 * signalled WQE at the head and returns its blocks; tx_ring() follows the
-	 * last of a batch, which starts at @last, once the head is past it. The
-	 * optional tx_done() hears of blocks that the card has finished with.
-	 */
-	u32 (*tx_inline)(struct cx_eth_port *port, const struct sk_buff *skb);
-	u32 (*tx_write)(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
-	void (*tx_ring)(struct cx_eth_queue *sq, u32 last);
-	void (*tx_done)(struct cx_eth_queue *sq, u32 first, u32 blocks);
-	/* @cqe is the start of an entry of either CQ. */
-	void (*cqe_read)(struct cx_eth_port *port, const void *cqe,
-			 struct cx_eth_done *done);
-	u64 (*cqe_stamp)(struct cx_eth_port *port, const void *cqe);
+	/* The fast path. The first three are those of datapath.h, with @formats. */
+	netdev_tx_t (*xmit)(struct cx_eth_queue *sq, struct sk_buff *skb);
+	void (*sq_poll)(struct cx_eth_queue *sq, int budget);
+	int (*rq_poll)(struct cx_eth_queue *rq, int budget);
+	const struct cx_eth_formats *formats;
 	/* @sn is the sequence number in its place, @index the consumer index. */
 	void (*cq_arm)(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 
@@ -370,44 +403,7 @@ static inline void cx_eth_describe_autoneg(struct ethtool_link_ksettings *out, b
 /* The pointer is good to the end of the entry. */
 static inline void *cx_eth_entry(const struct cx_eth_queue *queue, u32 index)
 {
-	return cx_buf_at(&queue->buf,
-			 queue->offset + ((index & (queue->entries - 1)) << queue->shift));
-}
-
-/* Byte @at of the WQE that is being written. Good to the end of its block. */
-static inline void *cx_eth_wqe_at(const struct cx_eth_queue *sq, u32 at)
-{
-	return cx_eth_entry(sq, sq->head + at / CX_ETH_BLOCK) + at % CX_ETH_BLOCK;
-}
-
-/* Copies into the WQE that is being written, from its byte @at. Returns the end. */
-static inline u32 cx_eth_wqe_put(const struct cx_eth_queue *sq, u32 at, const void *data, u32 size)
-{
-	for (u32 n; size; size -= n, data += n, at += n) {
-		n = min(size, CX_ETH_BLOCK - at % CX_ETH_BLOCK);
-		memcpy(cx_eth_wqe_at(sq, at), data, n);
-	}
-	return at;
-}
-
-/* No more than this many pieces fit a block. */
-#define CX_ETH_SEGS_PER_BLOCK	(CX_ETH_BLOCK / sizeof(struct cx_data_seg))
-
-static inline struct cx_eth_mapping *cx_eth_mapping(const struct cx_eth_queue *sq, u32 index)
-{
-	return &sq->tx.mappings[index & (sq->entries * CX_ETH_SEGS_PER_BLOCK - 1)];
-}
-
-/* Piece @i of the frame that is being written. */
-static inline struct cx_data_seg cx_eth_seg(const struct cx_eth_queue *sq, u32 i)
-{
-	const struct cx_eth_mapping *mapping = cx_eth_mapping(sq, sq->tx.mapped + i);
-
-	return (struct cx_data_seg) {
-		.byte_count = cpu_to_be32(mapping->size),
-		.lkey = cpu_to_be32(sq->port->lkey),
-		.addr = cpu_to_be64(mapping->dma),
-	};
+	return cx_buf_at(&queue->buf, queue->offset + ((index & queue->mask) << queue->shift));
 }
 
 #endif

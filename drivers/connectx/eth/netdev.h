@@ -73,13 +73,18 @@ struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_queues *set, struct cx_eth
 void cx_eth_queue_free(struct cx_eth_queue *queue);
 int cx_eth_queue_create(struct cx_eth_queue *queue);
 void cx_eth_queue_destroy(struct cx_eth_queue *queue);
+void cx_eth_cq_seek(struct cx_eth_queue *queue);
 void cx_eth_queue_failed(struct cx_eth_queue *queue, u8 syndrome);
 
 /* tx.c */
 struct cx_eth_queue *cx_eth_sq_open(struct cx_eth_queues *set, struct cx_eth_channel *channel);
 void cx_eth_sq_close(struct cx_eth_queue *sq);
-void cx_eth_sq_poll(struct cx_eth_queue *sq, int budget);
 netdev_tx_t cx_eth_xmit(struct sk_buff *skb, struct net_device *netdev);
+netdev_tx_t cx_eth_xmit_any(struct cx_eth_queue *sq, struct sk_buff *skb);
+netdev_tx_t cx_eth_drop_frame(struct cx_eth_queue *sq, struct sk_buff *skb);
+void cx_eth_unmap(struct cx_eth_queue *sq, u32 block, u32 count);
+void cx_eth_sq_stop(struct cx_eth_queue *sq);
+void cx_eth_sq_advance(struct cx_eth_queue *sq, u32 tail, u32 frames, u32 bytes);
 netdev_features_t cx_eth_features_check(struct sk_buff *skb, struct net_device *netdev,
 					netdev_features_t features);
 
@@ -87,8 +92,9 @@ netdev_features_t cx_eth_features_check(struct sk_buff *skb, struct net_device *
 bool cx_eth_same_buffers(u32 mtu, u32 other);
 struct cx_eth_queue *cx_eth_rq_open(struct cx_eth_queues *set, struct cx_eth_channel *channel);
 void cx_eth_rq_close(struct cx_eth_queue *rq);
-int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget);
 bool cx_eth_rq_refill(struct cx_eth_queue *rq, gfp_t gfp);
+void cx_eth_take_rest(struct cx_eth_queue *rq, struct sk_buff *skb, u32 length);
+void cx_eth_rq_failed(struct cx_eth_queue *rq, u8 syndrome);
 
 /* moderation.c. The last needs RTNL. */
 void cx_eth_moderation_start(struct cx_eth_queue *queue);
@@ -102,6 +108,16 @@ void cx_eth_get_stamping(struct net_device *netdev, int *tx_type, int *rx_filter
 int cx_eth_set_stamping(struct net_device *netdev, int tx_type, int *rx_filter);
 void cx_eth_stamp_received(struct cx_eth_port *port, struct sk_buff *skb, const void *cqe);
 void cx_eth_stamp_sent(struct cx_eth_port *port, struct sk_buff *skb, const void *cqe);
+
+/* vf.c */
+int cx_eth_get_vf_config(struct net_device *netdev, int vf, struct ifla_vf_info *info);
+int cx_eth_get_vf_stats(struct net_device *netdev, int vf, struct ifla_vf_stats *stats);
+int cx_eth_set_vf_mac(struct net_device *netdev, int vf, u8 *mac);
+int cx_eth_set_vf_vlan(struct net_device *netdev, int vf, u16 vlan, u8 priority, __be16 protocol);
+int cx_eth_set_vf_rate(struct net_device *netdev, int vf, int min_mbps, int max_mbps);
+int cx_eth_set_vf_spoofchk(struct net_device *netdev, int vf, bool on);
+int cx_eth_set_vf_trust(struct net_device *netdev, int vf, bool on);
+int cx_eth_set_vf_link_state(struct net_device *netdev, int vf, int state);
 
 /* stats.c. The last three are the start of "ethtool -S". */
 void cx_eth_stats_init(struct net_device *netdev);
@@ -127,23 +143,6 @@ extern const struct dcbnl_rtnl_ops cx_eth_dcb_ops;
 static inline struct cx_eth_stats *cx_eth_stats_of(const struct cx_eth_queue *queue)
 {
 	return &queue->channel->stats[queue->sends];
-}
-
-/* Reads the entry at the head of the queue's CQ, if the card has written it. */
-static inline bool cx_eth_next_cqe(struct cx_eth_queue *queue, struct cx_eth_done *done)
-{
-	struct cx_eth_port *port = queue->port;
-	struct cx_eth_cq *cq = &queue->cq;
-	u32 size = port->dev->caps.cqe_size;
-	const u8 *cqe = cx_buf_at(&cq->buf, (cq->head & (queue->entries - 1)) * size);
-
-	if (!cx_entry_ready(&cqe[size - port->dev->caps.entry_pad - 1],
-			    port->family->cqe_owner_mask, cq->head, queue->entries))
-		return false;
-
-	*done = (struct cx_eth_done){ .cqe = cqe };
-	port->family->cqe_read(port, cqe, done);
-	return true;
 }
 
 #endif

@@ -46,6 +46,14 @@ static void cx_eth_memory_free(struct cx_dev *dev, struct cx_buf *buf, struct cx
 	cx_buf_free(dev, buf);
 }
 
+void cx_eth_cq_seek(struct cx_eth_queue *queue)
+{
+	struct cx_eth_cq *cq = &queue->cq;
+
+	cq->next = cx_buf_at(&cq->buf, (cq->head & queue->mask) * cq->size) + cq->size -
+		   queue->port->dev->caps.entry_pad;
+}
+
 static int cx_eth_cq_open(struct cx_eth_queue *queue)
 {
 	struct cx_eth_port *port = queue->port;
@@ -54,11 +62,14 @@ static int cx_eth_cq_open(struct cx_eth_queue *queue)
 	int err;
 
 	cq->obj.event = cx_eth_cq_event;
-	err = cx_eth_memory_alloc(dev, &cq->buf, &cq->db, queue->entries * dev->caps.cqe_size);
+	cq->size = dev->caps.cqe_size;
+	cq->run_mask = min_t(u32, queue->entries, PAGE_SIZE / cq->size) - 1;
+	err = cx_eth_memory_alloc(dev, &cq->buf, &cq->db, queue->entries * cq->size);
 	if (err)
 		return err;
 	for (size_t page = 0; page < cq->buf.pages.count; page++)
 		memset(cq->buf.page[page].cpu, port->family->cqe_fill, PAGE_SIZE);
+	cx_eth_cq_seek(queue);
 
 	cq->obj.eq = cx_comp_eq_get(dev, queue->channel->index, false);
 	err = PTR_ERR_OR_ZERO(cq->obj.eq);
@@ -123,8 +134,10 @@ struct cx_eth_queue *cx_eth_queue_alloc(struct cx_eth_queues *set, struct cx_eth
 	queue->port = port;
 	queue->set = set;
 	queue->channel = channel;
+	queue->device = &port->dev->pdev->dev;
 	queue->sends = way == CX_ETH_TX;
 	queue->entries = set->config.entries[way];
+	queue->mask = queue->entries - 1;
 	queue->shift = shift;
 	queue->offset = queue->sends ? 0 : port->family->rx_offset;
 	if (!cx_eth_memory_alloc(port->dev, &queue->buf, &queue->db,

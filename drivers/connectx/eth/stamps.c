@@ -8,7 +8,7 @@
 
 static ktime_t cx_eth_cqe_time(struct cx_eth_port *port, const void *cqe)
 {
-	return cx_clock_time(port->dev, port->family->cqe_stamp(port, cqe));
+	return cx_clock_time(port->dev, port->family->formats->cqe_stamp(cqe));
 }
 
 void cx_eth_stamp_received(struct cx_eth_port *port, struct sk_buff *skb, const void *cqe)

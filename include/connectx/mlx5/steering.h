@@ -6,6 +6,8 @@
 #include <connectx/mlx5/cmd.h>
 
 #define CX_MLX5_MOST_FLOW_GROUPS	4
+/* The L2 table starts with the netdev's entries. The rest are for virtual functions. */
+#define CX_MLX5_NETDEV_L2_ENTRIES	32
 
 #define CX_MLX5_FLOW_PRIORITIES		16
 

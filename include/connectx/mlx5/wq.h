@@ -114,8 +114,7 @@ static inline void cx_mlx5_ring_send(struct cx_mlx5_dev *mdev, const struct cx_d
 				     const struct mlx5_wqe_ctrl_seg *last, u16 *register_offset)
 {
 	cx_publish(&db->rec[MLX5_SND_DBR], head);
-	cx_ring64(mdev->doorbells + MLX5_BF_OFFSET + *register_offset,
-		  be32_to_cpu(last->opmod_idx_opcode), be32_to_cpu(last->qpn_ds));
+	cx_ring_with(mdev->doorbells + MLX5_BF_OFFSET + *register_offset, *(const __be64 *)last);
 	*register_offset ^= mdev->dev.caps.bf_reg_size / 2;
 }
 

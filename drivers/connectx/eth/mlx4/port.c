@@ -220,7 +220,6 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.tx_spare = CX_MLX4_FETCH_AHEAD / CX_ETH_BLOCK + 1,
 	.rss_is_even = true,
 	.cq_stamps_on_request = true,
-	.cqe_owner_mask = MLX4_CQE_OWNER_MASK,
 	.cqe_fill = CX_MLX4_CQ_FILL,
 
 	.start = cx_mlx4_eth_port_start,
@@ -237,11 +236,10 @@ const struct cx_eth_family cx_eth_mlx4_family = {
 	.set_filter = cx_mlx4_eth_set_filter,
 	.set_link = cx_mlx4_eth_set_link,
 
-	.tx_write = cx_mlx4_eth_tx_write,
-	.tx_ring = cx_mlx4_eth_tx_ring,
-	.tx_done = cx_mlx4_eth_tx_done,
-	.cqe_read = cx_mlx4_eth_cqe_read,
-	.cqe_stamp = cx_mlx4_eth_cqe_stamp,
+	.xmit = cx_mlx4_eth_xmit,
+	.sq_poll = cx_mlx4_eth_sq_poll,
+	.rq_poll = cx_mlx4_eth_rq_poll,
+	.formats = &cx_mlx4_eth_formats,
 	.cq_arm = cx_mlx4_eth_cq_arm,
 
 	.get_link_modes = cx_mlx4_eth_get_link_modes,

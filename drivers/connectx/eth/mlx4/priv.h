@@ -80,12 +80,12 @@ void cx_mlx4_eth_wq_destroy(struct cx_eth_queue *queue);
 int cx_mlx4_eth_steering_open(struct cx_eth_port *port);
 int cx_mlx4_eth_steering_move(struct cx_eth_port *port, const struct cx_eth_queues *to);
 void cx_mlx4_eth_steering_close(struct cx_eth_port *port);
-u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
-void cx_mlx4_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
-void cx_mlx4_eth_tx_done(struct cx_eth_queue *sq, u32 first, u32 blocks);
-void cx_mlx4_eth_cqe_read(struct cx_eth_port *port, const void *entry,
-			  struct cx_eth_done *done);
-u64 cx_mlx4_eth_cqe_stamp(struct cx_eth_port *port, const void *entry);
+
+/* datapath.c */
+extern const struct cx_eth_formats cx_mlx4_eth_formats;
+netdev_tx_t cx_mlx4_eth_xmit(struct cx_eth_queue *sq, struct sk_buff *skb);
+void cx_mlx4_eth_sq_poll(struct cx_eth_queue *sq, int budget);
+int cx_mlx4_eth_rq_poll(struct cx_eth_queue *rq, int budget);
 void cx_mlx4_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 
 #endif

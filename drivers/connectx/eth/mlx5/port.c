@@ -123,7 +123,6 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.port_size = sizeof(struct cx_mlx5_eth_port),
 	.queue_size = sizeof(struct cx_mlx5_eth_queue),
 	.tso_counter = "tx_tso_packets",
-	.cqe_owner_mask = MLX5_CQE_OWNER_MASK,
 	.cqe_fill = MLX5_CQE_INVALID << 4 | MLX5_CQE_OWNER_MASK,
 
 	.start = cx_mlx5_eth_port_start,
@@ -140,11 +139,10 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 	.set_filter = cx_mlx5_eth_set_filter,
 	.set_link = cx_mlx5_eth_set_link,
 
-	.tx_inline = cx_mlx5_eth_tx_inline,
-	.tx_write = cx_mlx5_eth_tx_write,
-	.tx_ring = cx_mlx5_eth_tx_ring,
-	.cqe_read = cx_mlx5_eth_cqe_read,
-	.cqe_stamp = cx_mlx5_eth_cqe_stamp,
+	.xmit = cx_mlx5_eth_xmit,
+	.sq_poll = cx_mlx5_eth_sq_poll,
+	.rq_poll = cx_mlx5_eth_rq_poll,
+	.formats = &cx_mlx5_eth_formats,
 	.cq_arm = cx_mlx5_eth_cq_arm,
 
 	.get_link_modes = cx_mlx5_eth_get_link_modes,

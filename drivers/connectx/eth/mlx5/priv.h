@@ -14,7 +14,7 @@
 /* The flow table's entries, in their order. See filter.c. */
 enum {
 	CX_MLX5_FIRST_UNICAST = 0,
-	CX_MLX5_FIRST_MULTICAST = 32,
+	CX_MLX5_FIRST_MULTICAST = CX_MLX5_NETDEV_L2_ENTRIES,
 	CX_MLX5_BROADCAST = 125,
 	CX_MLX5_ALL_MULTICAST,
 	CX_MLX5_EVERYTHING,
@@ -86,12 +86,12 @@ void cx_mlx5_eth_cq_destroy(struct cx_eth_queue *queue);
 int cx_mlx5_eth_cq_moderate(struct cx_eth_queue *queue, u16 frames, u16 usecs);
 int cx_mlx5_eth_wq_create(struct cx_eth_queue *queue);
 void cx_mlx5_eth_wq_destroy(struct cx_eth_queue *queue);
-u32 cx_mlx5_eth_tx_inline(struct cx_eth_port *port, const struct sk_buff *skb);
-u32 cx_mlx5_eth_tx_write(struct cx_eth_queue *sq, const struct cx_eth_frame *frame);
-void cx_mlx5_eth_tx_ring(struct cx_eth_queue *sq, u32 last);
-void cx_mlx5_eth_cqe_read(struct cx_eth_port *port, const void *entry,
-			  struct cx_eth_done *done);
-u64 cx_mlx5_eth_cqe_stamp(struct cx_eth_port *port, const void *entry);
+
+/* datapath.c */
+extern const struct cx_eth_formats cx_mlx5_eth_formats;
+netdev_tx_t cx_mlx5_eth_xmit(struct cx_eth_queue *sq, struct sk_buff *skb);
+void cx_mlx5_eth_sq_poll(struct cx_eth_queue *sq, int budget);
+int cx_mlx5_eth_rq_poll(struct cx_eth_queue *rq, int budget);
 void cx_mlx5_eth_cq_arm(struct cx_eth_port *port, struct cx_eth_cq *cq, u32 sn, u32 index);
 
 /* rss.c */
