@@ -58,6 +58,8 @@ def _ends(session: Session, counted: bool = False) -> Iterator[list[Rig]]:
             end.guest.run("sysctl -q net.ipv4.conf.all.arp_ignore=1 && "
                           f"ip address add {_ip(side, host)}/24 "
                           f"dev {_netdev(end, side)}")
+        for end in ends:
+            end.guest.run("modprobe pktgen")
         ends[1].guest.start(["iperf3", "-s"])
         ends[1].guest.wait_listening(5201)
         yield ends
@@ -115,7 +117,7 @@ def _flood(sender: Rig, receiver: Rig, side: int) -> tuple[int, float]:
     before = int(receiver.guest.run(count).stdout)
     netdev = _netdev(sender, side)
     result = sender.guest.run(f"""
-        set -e; modprobe pktgen; cd /proc/net/pktgen
+        set -e; cd /proc/net/pktgen
         echo rem_device_all >kpktgend_0; echo add_device {netdev} >kpktgend_0
         for setting in 'count {FRAMES}' 'pkt_size 60' 'dst 198.19.0.1' \\
             'dst_mac {mac}'; do echo $setting >{netdev}; done

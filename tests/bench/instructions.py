@@ -25,7 +25,8 @@ def counted(node: Node) -> Node:
 
 class Meter:
     def __init__(self, guest: Guest, modules: str):
-        """`modules` is a pattern for the names of those that count."""
+        """`modules` is a pattern for the names of those that count. No other
+        may be loaded afterwards."""
         found = sorted(
             (int(address, 16), name, module) for address, name, module in
             re.findall(r"^(\w+) [tT] (\S+)\s+\[(\w+)\]$", guest.run(

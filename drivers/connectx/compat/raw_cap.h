@@ -6,7 +6,10 @@
 #include <rdma/ib_verbs.h>
 
 #ifndef CX_HAVE_RAW_CAP
-#define rdma_dev_has_raw_cap(ib)	capable(CAP_NET_RAW)
+static inline bool rdma_dev_has_raw_cap(const struct ib_device *ib)
+{
+	return capable(CAP_NET_RAW);
+}
 #endif
 
 #endif

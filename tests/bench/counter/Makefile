@@ -2,5 +2,5 @@
 # The plugin that counts instructions: make O=DIR
 O ?= build
 
-$(O)/counter.so: counter.c Makefile
+$(O)/counter.so: counter.c plugin.h Makefile
 	$(CC) -O2 -Wall -Wextra -Werror -Wno-unused-parameter -shared -fPIC -o $@ $<

@@ -5,24 +5,17 @@
  * bits for each 16 bytes from MODULES on, which is how functions are aligned.
  */
 #include <fcntl.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "plugin.h"
 
 #define MODULES		0xffffffffc0000000
 #define GRAIN		16
 #define FILE_BYTES	(-MODULES / GRAIN * sizeof(uint64_t))
 #define LENGTH_BITS	16
 
-/* Debian ships no header for the interface. This is its version 7. */
-int qemu_plugin_version = 7;
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*call)(void *, void *), void *data);
-void qemu_plugin_register_vcpu_tb_exec_cb(void *block, void (*call)(unsigned int, void *),
-					  int registers, void *data);
-uint64_t qemu_plugin_tb_vaddr(const void *block);
-size_t qemu_plugin_tb_n_insns(const void *block);
+int qemu_plugin_version = PLUGIN_INTERFACE;
 
 static uint64_t *counts;
 

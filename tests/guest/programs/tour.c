@@ -393,6 +393,7 @@ int main(int argc, char **argv)
 	}
 	step = find_step(argv[1]);
 	chosen.name = argv[2];
+	tap_buffers = 1;
 	step->run(device_open(), step);
 	return 0;
 }

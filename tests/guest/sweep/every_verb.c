@@ -90,8 +90,9 @@ static void use_datagrams(struct device *dev)
 static void use_frames(struct device *dev)
 {
 	static const struct frame like = { .to = { 2, 0, 0, 0, 0, 2 } };
+	static const uint8_t key[RSS_KEY_BYTES] = { 1 };
 	struct tap *tap = tap_open(dev, 0), *wq = tap_open_wq(dev, 0);
-	struct ibv_qp *rss = taps_join(dev, &wq, 0, (uint8_t [RSS_KEY_BYTES]){ 1 });
+	struct ibv_qp *rss = taps_join(dev, &wq, 0, key);
 	struct ibv_flow *flows[] = {
 		made(flow_try(tap->qp, &like, MATCH_MAC, 1)), made(flow_try(rss, &like, MATCH_MAC, 0)),
 	};

@@ -52,7 +52,7 @@ struct cx_mlx5_rule_entry {
 	u32 value[MLX5_ST_SZ_DW(fte_match_param)];
 };
 
-static_assert(CX_MLX5_GROUP_BYTES <= sizeof_field(struct cx_mlx5_rule_table, command));
+static_assert(sizeof_field(struct cx_mlx5_rule_table, command) >= CX_MLX5_GROUP_BYTES);
 
 static struct cx_mlx5_rule_table *cx_mlx5_rule_table_get(struct cx_mlx5_dev *mdev, u8 stage)
 {

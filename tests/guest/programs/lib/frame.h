@@ -46,6 +46,8 @@ int netdev_listen(struct device *dev, uint8_t mac[ETH_ALEN]);
 void netdev_expect(int fd, const struct frame *frame);
 
 /* tap.c */
+/* With fewer than TAP_DEPTH, receives share their buffers. */
+extern uint32_t tap_buffers;
 struct tap *tap_open(struct device *dev, uint32_t create_flags);
 /* On mlx4, a table's first WQ says how many there are to be. */
 struct tap *tap_open_wq(struct device *dev, uint8_t log_run);

@@ -5,27 +5,34 @@
 
 #include "frame.h"
 
+uint32_t tap_buffers = TAP_DEPTH;
+
+/* The slot after the last is for sending. */
+static size_t offset_of(uint32_t slot)
+{
+	return (slot < TAP_DEPTH ? slot % tap_buffers : tap_buffers) * FRAME_SLOT;
+}
+
 static void *slot_of(const struct tap *tap, uint32_t slot)
 {
-	return tap->mr->addr + slot * FRAME_SLOT;
+	return tap->mr->addr + offset_of(slot);
 }
 
 static void post_slot(struct tap *tap, uint32_t slot)
 {
-	struct ibv_sge sge = sge_of(tap->mr, slot * FRAME_SLOT, FRAME_SLOT);
+	struct ibv_sge sge = sge_of(tap->mr, offset_of(slot), FRAME_SLOT);
 	struct ibv_recv_wr wr = { .wr_id = slot, .sg_list = &sge, .num_sge = 1 }, *bad;
 
 	must(tap->wq ? ibv_post_wq_recv(tap->wq, &wr, &bad) : ibv_post_recv(tap->qp, &wr, &bad));
 }
 
-/* The slot after the last is for sending. */
 static struct tap *tap_alloc(struct device *dev)
 {
 	struct tap *tap = made(calloc(1, sizeof(*tap)));
 
 	require(is_roce(dev), "not an Ethernet port");
 	tap->cq = cq_create(dev, TAP_DEPTH, 0);
-	tap->mr = region_create(dev->pd, (TAP_DEPTH + 1) * FRAME_SLOT, IBV_ACCESS_LOCAL_WRITE);
+	tap->mr = region_create(dev->pd, (tap_buffers + 1) * FRAME_SLOT, IBV_ACCESS_LOCAL_WRITE);
 	return tap;
 }
 
@@ -92,7 +99,7 @@ void tap_close(struct tap *tap)
 
 void tap_send(struct tap *tap, const struct frame *frame)
 {
-	struct ibv_sge sge = sge_of(tap->mr, TAP_DEPTH * FRAME_SLOT, frame->length);
+	struct ibv_sge sge = sge_of(tap->mr, offset_of(TAP_DEPTH), frame->length);
 	struct ibv_send_wr *bad, wr = {
 		.opcode = IBV_WR_SEND, .send_flags = IBV_SEND_SIGNALED, .sg_list = &sge, .num_sge = 1,
 	};
