@@ -22,17 +22,17 @@ obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o changes.o clients.o clock.o \
 	command.o comp_eq.o debugfs.o decode.o device.o devlink.o devlink_port.o \
 	dma.o eq.o event.o function.o health.o identity.o link.o listener.o \
-	pci.o port_type.o reporter.o service.o state.o unload.o)
+	pci.o port_type.o reporter.o service.o sriov.o state.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \
 	mem.o mr.o multicast.o pd.o port.o qp.o quiesce.o recv.o srq.o sysfs.o \
-	ucontext.o wq.o)
+	ucontext.o vf.o wq.o)
 
 obj-$(CONFIG_CONNECTX_ETHERNET) += connectx_eth.o
 connectx_eth-y := $(addprefix eth/, channel.o config.o ethtool.o ethtool_link.o \
 	ethtool_queues.o ethtool_stats.o filter.o main.o moderation.o netdev.o queue.o \
-	rx.o settings.o stamps.o stats.o tx.o)
+	rx.o settings.o stamps.o stats.o tx.o vf.o)
 connectx_eth-$(CONFIG_DCB) += eth/dcb.o
 
 obj-$(CONFIG_CONNECTX_KUNIT_TEST) += tests/

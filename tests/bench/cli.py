@@ -11,7 +11,7 @@ from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
 from cxvmlib.tree import DISTROS
 
-from . import datapath, ethernet, report, scale, startup, verbs
+from . import datapath, ethernet, report, scale, sriov, startup, verbs
 from .figures import Figure
 from .session import Session
 
@@ -31,6 +31,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "tcp": ethernet.tcp,
     "frames": ethernet.frames,
     "port": ethernet.port_memory,
+    "vfs": sriov.enable,
 }
 DEFAULT_CARDS = ["cx5-ib", "cx3-ib"]
 MAX_ROUNDS = 100

@@ -145,6 +145,12 @@ int cx_links_start(struct cx_dev *dev);
 void cx_links_stop(struct cx_dev *dev);
 void cx_devlink_show_types(struct cx_dev *dev, bool show);
 
+/* sriov.c */
+int cx_vfs_start(struct cx_dev *dev);
+void cx_vfs_stop(struct cx_dev *dev);
+void cx_vfs_destroy(struct cx_dev *dev);
+int cx_vfs_configure(struct pci_dev *pdev, int count);
+
 /* clients.c */
 int cx_clients_resume(struct cx_dev *dev);
 void cx_clients_suspend(struct cx_dev *dev);

@@ -131,6 +131,16 @@ static int cx_debugfs_health_show(struct seq_file *s, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(cx_debugfs_health);
 
+static int cx_debugfs_vf_pages_show(struct seq_file *s, void *unused)
+{
+	struct cx_dev *dev = s->private;
+
+	for (int vf = 0; vf < pci_sriov_get_totalvfs(dev->pdev); vf++)
+		seq_printf(s, "%d: %u\n", vf, dev->id->family->sriov->pages(dev, vf));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(cx_debugfs_vf_pages);
+
 static void cx_debugfs_create_page_files(struct dentry *parent, struct list_head *pages)
 {
 	struct dentry *dir = debugfs_create_dir("pages", parent);
@@ -192,6 +202,8 @@ int cx_debugfs_start(struct cx_dev *dev)
 
 	debugfs_create_file("caps", 0400, dir, dev, &cx_debugfs_caps_fops);
 	debugfs_create_file("fields", 0400, dir, dev, &cx_debugfs_fields_fops);
+	if (dev->pdev->is_physfn && dev->id->family->sriov)
+		debugfs_create_file("vf_pages", 0400, dir, dev, &cx_debugfs_vf_pages_fops);
 	for (number = 1; (port = cx_port(dev, number)); number++) {
 		snprintf(name, sizeof(name), "port%u", number);
 		debugfs_create_file(name, 0400, dir, port, &cx_debugfs_port_fops);
@@ -206,6 +218,7 @@ void cx_debugfs_stop(struct cx_dev *dev)
 
 	debugfs_lookup_and_remove("caps", cx_core(dev)->debugfs);
 	debugfs_lookup_and_remove("fields", cx_core(dev)->debugfs);
+	debugfs_lookup_and_remove("vf_pages", cx_core(dev)->debugfs);
 	debugfs_lookup_and_remove("pages", cx_core(dev)->debugfs);
 	for (u32 number = 1; cx_port(dev, number); number++) {
 		snprintf(name, sizeof(name), "port%u", number);

@@ -40,6 +40,7 @@ static const struct cx_step last_steps[] = {
 	{ "start the clock", cx_clock_start, cx_clock_stop },
 	{ "follow the links", cx_links_start, cx_links_stop },
 	{ "describe the ports to devlink", cx_devlink_ports_start, cx_devlink_ports_stop },
+	{ "bring back its virtual functions", cx_vfs_start, cx_vfs_stop },
 	{ "attach the clients", cx_clients_resume, cx_clients_suspend },
 };
 
@@ -158,6 +159,7 @@ struct cx_dev *cx_dev_alloc(const struct cx_identity *id)
 	core->dev.id = id;
 	spin_lock_init(&core->state_lock);
 	spin_lock_init(&core->listeners_lock);
+	mutex_init(&core->vfs.lock);
 	INIT_LIST_HEAD(&core->listeners);
 	INIT_LIST_HEAD(&core->pages);
 	cx_forget_start(&core->dev);
@@ -170,6 +172,7 @@ void cx_dev_free(struct cx_dev *dev)
 	struct cx_core *core = cx_core(dev);
 
 	cx_pages_free(&core->pages);
+	kvfree(core->vfs.settings);
 	kfree(core->last_start);
 	kfree(core->config);
 	kfree(core->steps);

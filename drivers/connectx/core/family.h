@@ -8,6 +8,7 @@
 #include <connectx/device.h>
 #include <connectx/event.h>
 #include <connectx/link.h>
+#include <connectx/sriov.h>
 
 /**
  * DOC: Bring-up
@@ -28,11 +29,28 @@ struct cx_step {
 };
 
 /**
+ * struct cx_sriov_ops - a physical function's duties. All but @pages have vfs.lock.
+ * @start: makes firmware ready for @count virtual functions, with their settings
+ * @stop: takes them away, and their memory back
+ * @apply: makes the card match @to, from whatever the last call left
+ * @read_stats: adds to @stats
+ * @pages: the host memory that firmware holds for one, in units of 4 KiB
+ */
+struct cx_sriov_ops {
+	int (*start)(struct cx_dev *dev, u16 count, const struct cx_vf_settings *settings);
+	void (*stop)(struct cx_dev *dev);
+	int (*apply)(struct cx_dev *dev, u16 vf, const struct cx_vf_settings *to);
+	int (*read_stats)(struct cx_dev *dev, u16 vf, struct ifla_vf_stats *stats);
+	u32 (*pages)(struct cx_dev *dev, u16 vf);
+};
+
+/**
  * struct cx_family - one kind of firmware
  * @name: "mlx4" or "mlx5"
  * @dev_size: of its device, which starts with &struct cx_dev. The rest is zeroed
  *	for each start.
  * @drives_vfs: virtual functions can be bound
+ * @sriov: optional; they can be made
  * @bar_size: the least that BAR N needs, or 0
  * @steps: they start with the BARs claimed and the DMA masks set
  * @num_steps: of @steps
@@ -63,6 +81,7 @@ struct cx_family {
 	const char *name;
 	size_t dev_size;
 	bool drives_vfs;
+	const struct cx_sriov_ops *sriov;
 	resource_size_t bar_size[3];
 
 	const struct cx_step *steps;

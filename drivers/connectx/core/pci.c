@@ -12,7 +12,7 @@
  * The card may be the host's only network, so the driver never competes for it.
  * The module exports no PCI alias, and is loaded only on request. It then takes
  * the cards that have no driver; after that, only those whose
- * ``driver_override`` names it.
+ * ``driver_override`` names it, and the virtual functions of its own cards.
  *
  * At load the cards come up side by side, and get their names in PCI order.
  * ``modprobe`` and a write to ``bind`` return when they are up or refused, and
@@ -59,6 +59,12 @@ static const struct cx_identity *cx_pci_identify(const struct pci_dev *pdev)
 	return cx_identify(pdev->device, pdev->revision);
 }
 
+/* During its probe, a device already names the driver. */
+static bool cx_is_our_vf(struct pci_dev *pdev)
+{
+	return pdev->is_virtfn && pci_physfn(pdev)->dev.driver == pdev->dev.driver;
+}
+
 /* What lasts from bind to unbind. device.c has what lasts for one start of firmware. */
 static const struct cx_step bind_steps[] = {
 	{ "record its health", cx_health_create, cx_health_destroy },
@@ -70,6 +76,7 @@ static const struct cx_step bind_steps[] = {
 	{ "make its debugfs folder", cx_debugfs_create, cx_debugfs_destroy },
 	{ "register with devlink", cx_devlink_register, cx_devlink_unregister },
 	{ "start it", NULL, cx_service_end },
+	{ "make virtual functions", NULL, cx_vfs_destroy },
 };
 
 static void cx_pci_remove(struct pci_dev *pdev)
@@ -88,7 +95,7 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 	struct cx_dev *dev;
 	int err;
 
-	if (!asked && !loading) {
+	if (!asked && !loading && !cx_is_our_vf(pdev)) {
 		if (id)
 			pci_info(pdev, "not taken unasked; first write " KBUILD_MODNAME " to its driver_override, or use cxctl bind\n");
 		return -ENODEV;
@@ -179,6 +186,7 @@ static struct pci_driver cx_pci_driver = {
 	.probe = cx_pci_probe,
 	.remove = cx_pci_remove,
 	.shutdown = cx_pci_shutdown,
+	.sriov_configure = cx_vfs_configure,
 	.err_handler = &cx_pci_error_handlers,
 	.driver.pm = pm_sleep_ptr(&cx_pci_pm_ops),
 	/* The free cards must be probed before registration returns. */
@@ -243,7 +251,8 @@ static void __exit cx_hold_if_ours(void *data, async_cookie_t cookie)
 	struct device *device = data;
 
 	device_lock(device);
-	if (device->driver == &cx_pci_driver.driver)
+	/* One that has virtual functions must outlast them. */
+	if (device->driver == &cx_pci_driver.driver && !dev_num_vf(device))
 		cx_service_hold(dev_get_drvdata(device), CX_HOLD_REMOVAL);
 	device_unlock(device);
 	put_device(device);

@@ -7,6 +7,7 @@
 
 #include <connectx/device.h>
 #include <connectx/event.h>
+#include <connectx/sriov.h>
 
 /**
  * DOC: Device states
@@ -49,6 +50,13 @@ struct cx_start {
 	bool described;			/* devlink may show the capabilities */
 };
 
+struct cx_vfs {
+	struct mutex lock;		/* protects the rest, and the family's part; inside RTNL */
+	struct cx_vf_settings *settings;	/* for as many as there can be */
+	u16 count;			/* changes under the device's lock too */
+	bool running;			/* this start of firmware has them */
+};
+
 /* What lasts from bind to unbind. */
 struct cx_core {
 	unsigned int bind_steps_done;
@@ -87,6 +95,7 @@ struct cx_core {
 	struct devlink *devlink;
 	struct devlink_health_reporter *reporter;
 	struct cx_port_types *port_types;
+	struct cx_vfs vfs;
 	struct dentry *debugfs;
 	struct cx_adev *eth;
 	struct cx_adev *ib;

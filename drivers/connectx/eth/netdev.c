@@ -278,6 +278,14 @@ static const struct net_device_ops cx_eth_ops = {
 	.ndo_validate_addr = eth_validate_addr,
 	.ndo_set_rx_mode = cx_eth_set_rx_mode,
 	.ndo_get_stats64 = cx_eth_get_stats,
+	.ndo_get_vf_config = cx_eth_get_vf_config,
+	.ndo_get_vf_stats = cx_eth_get_vf_stats,
+	.ndo_set_vf_mac = cx_eth_set_vf_mac,
+	.ndo_set_vf_vlan = cx_eth_set_vf_vlan,
+	.ndo_set_vf_rate = cx_eth_set_vf_rate,
+	.ndo_set_vf_spoofchk = cx_eth_set_vf_spoofchk,
+	.ndo_set_vf_trust = cx_eth_set_vf_trust,
+	.ndo_set_vf_link_state = cx_eth_set_vf_link_state,
 };
 
 /* Whatever does not depend on the card. */

@@ -145,6 +145,7 @@ static void cx_ib_add_optional_verbs(struct cx_ib_dev *ibdev)
 		{ cx_ib_has(ibdev, CX_F_MULTICAST), &cx_ib_multicast_verbs },
 		{ ibdev->num_counters, &cx_ib_port_stats_verbs },
 		{ ibdev->device_counters, &cx_ib_device_stats_verbs },
+		{ ibdev->dev->pdev->is_physfn, &cx_ib_vf_verbs },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)

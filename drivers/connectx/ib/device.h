@@ -94,6 +94,9 @@ extern const struct attribute_group cx_ib_sysfs_group;
 /* A family with files of its own gives a device_group that has these too. */
 extern struct device_attribute cx_ib_attr_board_id, cx_ib_attr_hca_type, cx_ib_attr_hw_rev;
 
+/* vf.c */
+extern const struct ib_device_ops cx_ib_vf_verbs;
+
 /* flush.c */
 int cx_ib_flusher_start(void);
 void cx_ib_flusher_stop(void);

@@ -76,6 +76,15 @@ void cx_mlx5_pages_event(struct cx_mlx5_priv *fn, const struct mlx5_eqe_page_req
 	require(fn == &mlx5);
 }
 
+struct workqueue_struct *system_long_wq;
+
+bool mod_delayed_work_on(int cpu, struct workqueue_struct *queue, struct delayed_work *work,
+			 unsigned long delay)
+{
+	require(work == &mlx5.sriov.work);
+	return true;
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	for (int kind = 0; kind < CX_MLX4_KINDS; kind++)
@@ -105,7 +114,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		if (queue == MLX5_OTHERS)
 			eq.events = CX_MLX5_ASYNC_EVENTS | CX_MLX5_EVENT(CMD) |
 				    CX_MLX5_EVENT(PAGE_REQUEST) | CX_MLX5_EVENT(PORT_MODULE_EVENT) |
-				    CX_MLX5_EVENT(TEMP_WARN_EVENT);
+				    CX_MLX5_EVENT(TEMP_WARN_EVENT) | CX_MLX5_EVENT(NIC_VPORT_CHANGE);
 		cx_mlx5_eq_event(&eq, entry);
 	}
 	free(entry);

@@ -20,7 +20,8 @@ from lib import planted
 from lib.compare import asks, contexts, reasons, tour
 
 CARDS = {"cx3-ib": "mlx4", "cx3pro-eth": "mlx4",
-         "cx5-ib": "mlx5", "cx7-ib": "mlx5", "cx6dx-eth": "mlx5"}
+         "cx5-ib": "mlx5", "cx7-ib": "mlx5", "cx6dx-eth": "mlx5",
+         "cx5-ib+vfs": "mlx5", "cx6dx-eth+vfs": "mlx5"}
 REASONS = Path(__file__).with_name("compare")
 ONLY_OURS = REASONS / "only-ours.txt"
 PLANTED = planted.read(planted.FOR_COMPARISON)

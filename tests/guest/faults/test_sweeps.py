@@ -5,6 +5,7 @@ import itertools
 import random
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -14,7 +15,7 @@ from lib.guest import faults
 from lib.guest.debug import assert_no_leak
 from lib.guest.function import DOWN, PROMISCUOUS, UP, Function
 from lib.guest.modules import build_modules
-from lib.guest.shell import Shell, until
+from lib.guest.shell import Shell, accepts, until
 
 # Between them, each family has a port of each type.
 CARDS = ["cx3-vpi", "cx5-ib", "cx6dx-eth"]
@@ -30,6 +31,7 @@ NO_MEMORY = "probe with driver connectx.* failed with error -12"
 NO_ROCE = "the port has no RoCE"
 # A run of refusals that each cost a reset, for one reason, earns it.
 REST = "five minutes' rest"
+VF_SETTINGS = "mac 02:00:00:00:00:01 vlan 7 max_tx_rate 100 spoofchk on"
 
 
 def starved_driver():
@@ -159,6 +161,27 @@ class Life:
         assert self.slot.failures() or not re.search(
             r"byte \d|completion|ended in", reason), reason
 
+    def vfs(self, fault):
+        """No driver takes them: theirs is a probe like any other."""
+        self.start()
+        self.slot.raise_ports()
+        count, shell = f"{self.slot.path}/sriov_numvfs", self.slot.shell
+        shell(f"echo 0 >{self.slot.path}/sriov_drivers_autoprobe")
+        objects = self.slot.status()["objects"]
+        with fault:
+            enabled = accepts(shell, count, 2)
+            for netdev in self.slot.children("net"):
+                shell.attempt(f"ip link set {netdev} vf 1 {VF_SETTINGS}")
+            shell(f"echo 0 >{count}")
+        assert enabled or self.slot.log(), "no reason given"
+        # What firmware would not destroy must go at teardown.
+        vfs = [card for card in self.slot.emulator.control("status")["cards"]
+               if card.get("physical") == self.slot.number]
+        if (self.slot.status()["objects"] != objects
+                or any(vf["enabled"] or vf["pages"] for vf in vfs)):
+            assert enabled
+            self.stop()
+
     def teardown(self, fault):
         self.assert_works()
         with fault:
@@ -170,13 +193,16 @@ SWEEPS = [(card, phase, way) for card in CARDS for phase, ways in [
     (Life.probe, [Commands, Allocations]),
     (Life.netdev, [] if card == "cx5-ib" else [Commands, Allocations]),
     (Life.verb, [Commands, Allocations]),
+    (Life.vfs, [] if card == "cx3-vpi" else [Commands, Allocations]),
     (Life.teardown, [Commands, Stalls, Allocations])] for way in ways]
 
 
 @pytest.fixture
 def lives():
     """A sweep takes minutes, so each is judged and recorded by itself."""
-    node = Node([*map(faults.small, CARDS)], debug_kernel=True,
+    cards = [replace(faults.small(name), vfs=0 if name == "cx3-vpi" else 2)
+             for name in CARDS]
+    node = Node(cards, debug_kernel=True,
                 kernel_options=NO_ACPI_ROUTING, install_driver=False,
                 extra_modules=[
                     *starved_driver(), *build_modules(STARVE, kernel.DEBUG)])
@@ -226,7 +252,8 @@ def test_each_in_turn(lives, record_property, card, phase, way):
 @pytest.mark.parametrize("card", CARDS)
 def test_a_sample(lives, card):
     """Every phase has at least so many, which saves a run to count them."""
-    least = {Life.probe: 25, Life.netdev: 5, Life.verb: 25, Life.teardown: 8}
+    least = {Life.probe: 25, Life.netdev: 5, Life.verb: 25, Life.vfs: 2,
+             Life.teardown: 8}
     life, dice = lives[card], random.Random(card)
     for name, phase, way in SWEEPS:
         if name == card and (phase != Life.teardown or way == Commands):

@@ -10,7 +10,7 @@ LDLIBS = -libverbs -lmlx4 -lmlx5
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
 PROGRAMS = $(addprefix $(O)/,verbs-answers \
 	verbs-test verbs-tour verbs-hold verbs-open \
-	verbs-hoard verbs-misuse verbs-obey verbs-outlive verbs-stress)
+	verbs-hoard verbs-misuse verbs-obey verbs-outlive verbs-stress vfio-open)
 
 all: $(PROGRAMS)
 
@@ -23,6 +23,7 @@ $(O)/verbs-hoard: $(O)/hoard.o
 $(O)/verbs-misuse: $(O)/misuse.o
 $(O)/verbs-obey: $(O)/obey.o
 $(O)/verbs-outlive: $(O)/outlive.o
+$(O)/vfio-open: $(O)/vfio_open.o
 $(O)/verbs-stress: $(call objects,stress/*.c)
 
 $(PROGRAMS): $(call objects,lib/*.c)

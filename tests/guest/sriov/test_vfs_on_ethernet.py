@@ -1,109 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Virtual functions behind the embedded switch, each in a container."""
-import re
 import time
 from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
 
 import pytest
 
 from cxvmlib import Card
-from lib.guest import sriov, verbs
-from lib.guest.shell import PATIENCE, Shell, glob, until
+from lib.guest import sriov
+from lib.guest.shell import Shell, until
+from lib.guest.station import Station
 
 CARD = "cx6dx-eth"
-FRAMES = Path(__file__).with_name("frames.py")
 BROADCAST, GROUP = "ff:ff:ff:ff:ff:ff", "01:00:5e:01:02:03"
 FORGED, UNKNOWN = "02:00:00:00:0b:ad", "02:00:00:00:0b:ae"
 VLAN, PRIORITY = 100, 5
-_texts = count()
-
-
-class Station:
-    """A netdev with an address, that can send and watch for raw frames."""
-
-    def __init__(self, shell, function, host):
-        """`function` is its path in sysfs, or a sriov.Virtual."""
-        self.shell, self.address = shell, f"198.51.100.{host}"
-        self.vf = function if isinstance(function, sriov.Virtual) else None
-        self.path = self.vf.path if self.vf else function
-        self.pod, self.under = f"pod{host}", []
-        if self.vf:
-            shell(f"ip netns add {self.pod} && "
-                  f"ip -n {self.pod} link set lo up")
-            self.under = ["nsenter", f"--net=/run/netns/{self.pod}"]
-        self.take_netdev()
-
-    def _child(self, kind):
-        return "".join(Path(path).name
-                       for path in glob(self.shell, f"{self.path}/{kind}/*"))
-
-    def take_netdev(self):
-        """Also after a recovery, which may have replaced it."""
-        until(lambda: self._child("infiniband_verbs"))
-        self.end = verbs.End(self.shell.guest, self._child("infiniband"))
-        if outside := self._child("net"):
-            self.netdev = outside
-        if outside and self.vf:
-            self.shell(f"ip link set {self.netdev} netns {self.pod}")
-        self.run(f"ip address replace {self.address}/24 dev {self.netdev}")
-        self.set("up")
-        self.mac = re.search(r"ether (\S+)", self.link())[1]
-        self.await_carrier(True)
-        self._frames = self.shell.guest.start(
-            [*self.under, "python3", "-IS", FRAMES, self.netdev])
-        self._frames.wait_for_output("ready", PATIENCE)
-
-    def run(self, command):
-        return self.shell(" ".join([*self.under, command]))
-
-    def set(self, setting):
-        self.run(f"ip link set {self.netdev} {setting}")
-
-    def link(self):
-        return self.run(f"ip link show {self.netdev}")
-
-    def await_carrier(self, wanted):
-        until(lambda: ("LOWER_UP" in self.link()) == wanted)
-
-    def send(self, to, source=None, tag=None):
-        """Returns the frame's text."""
-        text = f"frame{next(_texts)}"
-        header = (to + (source or self.mac)).replace(":", "") + (
-            "" if tag is None else f"8100{tag:04x}")
-        payload = text.encode().ljust(50, bytes(1)).hex()
-        self._frames.write(f"{header}88b5{payload}\n".encode())
-        return text
-
-    def heard(self, text, seconds=0):
-        """How the frame came: "untagged", with its tag, or None."""
-        def line():
-            return re.search(rf"^{text} (\w+)\n", self._frames.stdout, re.M)
-
-        self.shell.guest.machine.agent.wait(line, seconds)
-        return line() and line()[1]
-
-    def reaches(self, other, to=None, **how):
-        """Tries until the switch's tables have caught up."""
-        return until(lambda: other.heard(self.send(to or other.mac, **how), 1))
-
-    def is_kept_from(self, other, to=None, good_tag=None, **how):
-        """Whether a frame is lost while a good one after it gets through."""
-        self.reaches(other, tag=good_tag)
-        text = self.send(to or other.mac, **how)
-        self.reaches(other, tag=good_tag)
-        return not other.heard(text)
-
-    def stream_to(self, other, size=200000):
-        sink = other.shell.guest.start(
-            " ".join(other.under)
-            + " socat -u TCP4-LISTEN:5001,reuseaddr - | cksum")
-        sent = self.shell(f"head -c {size} /dev/urandom >/tmp/stream; "
-                          "cksum </tmp/stream")
-        self.run(f"socat -u /tmp/stream TCP:{other.address}:5001,"
-                 "retry=300,interval=0.2")
-        assert sink.wait(PATIENCE).stdout == sent
 
 
 def mac_of(vf):
@@ -209,6 +119,31 @@ def test_a_forged_source_is_dropped(one, peer):
         assert one.vf.counters()["tx_dropped"] == dropped + 1
 
 
+def test_an_untrusted_one_cannot_listen_to_others(pf, stations, one, other,
+                                                  remote):
+    """That is our rule. Stock's switch grants any address."""
+    guarded = pf.guest.node.driver == "connectx"
+    for owner in other, stations["physical"]:
+        one.run(f"bridge fdb add {owner.mac} dev {one.netdev}")
+        one.run(f"bridge fdb add {UNKNOWN} dev {one.netdev}")
+        remote.reaches(one, UNKNOWN)
+        assert remote.is_kept_from(one, owner.mac) == guarded
+        with setting(one, "trust on", "trust off"):
+            remote.reaches(one, owner.mac)
+        assert remote.is_kept_from(one, owner.mac) == guarded
+        remote.reaches(owner)
+        for address in owner.mac, UNKNOWN:
+            one.run(f"bridge fdb del {address} dev {one.netdev}")
+
+
+@pytest.mark.parametrize("change", [
+    "vlan 4096", "vlan 1 qos 8", "vlan 1 proto 802.1ad", f"mac {GROUP}"])
+def test_a_bad_setting_changes_nothing(pf, one, change):
+    before = one.vf.shown() | {"stats": 0}
+    assert pf.shell.attempt(f"ip link set {pf.netdev} vf 0 {change}")[0]
+    assert one.vf.shown() | {"stats": 0} == before
+
+
 def test_a_vlan_is_added_removed_and_enforced(one, other, remote):
     with setting(one, f"vlan {VLAN} qos {PRIORITY}", "vlan 0"):
         assert one.vf.shown()["vlan_list"] == [{"vlan": VLAN, "qos": PRIORITY}]
@@ -275,8 +210,11 @@ def test_a_rate_holds_it_back(one, other):
 
 def test_settings_outlast_a_reset_of_the_physical_function(pf, stations, one,
                                                            other, remote):
+    """Ours also brings them back after its own function-level reset."""
+    fault = "fatal" if pf.guest.node.driver == "connectx" else "reset"
     with setting(one, f"vlan {VLAN} spoofchk on", "vlan 0 spoofchk off"):
-        pf.reset_chip(one.vf, other.vf)
+        with pf.restarting(one.vf, other.vf):
+            pf.fault(fault)
         for station in stations["physical"], one, other:
             station.take_netdev()
         assert one.mac == mac_of(one.vf)

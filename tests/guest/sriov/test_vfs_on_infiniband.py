@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Virtual functions of InfiniBand cards, set up as an administrator would."""
+import json
+
 import pytest
 
-from cxvmlib import Card
+from cxvmlib import Card, build
+from cxvmlib.spec import PROFILES
 from lib.guest import sriov, verbs
 from lib.guest.shell import until
 from lib.guest.sriov import await_state, end_of
@@ -64,6 +67,14 @@ def test_linux_finds_them(pf):
         link = pf.shell(f"readlink {pf.path}/virtfn{vf.index}")
         assert link.strip() == f"../{vf.address}"
         assert pf.shell.read(f"{vf.path}/device") == VF_DEVICES[pf.card_name]
+
+
+def test_cxctl_names_their_physical_function(pf, one):
+    program = build.cxctl(pf.guest.node.distro, str(PROFILES))
+    listed = json.loads(pf.shell(f"{program} list --json"))["devices"]
+    owners = {row["pci"]: row["physical_function"] for row in listed}
+    assert (owners[one.address], owners[pf.address]) == (pf.address, None)
+    assert "PHYSICAL_FUNCTION" in pf.shell(f"{program} list")
 
 
 def test_their_pages_come_through_the_physical_function(pf, one):
@@ -128,7 +139,8 @@ def test_a_reset_of_one_spares_the_rest(programs, pf, one, other):
 
 def test_they_fail_and_return_with_the_physical_function(programs, pf, one,
                                                          other):
-    pf.reset_chip(one, other)
+    with pf.restarting(one, other):
+        pf.fault("reset")
     for vf in one, other:
         await_state(vf, "ACTIVE")
     assert one.status()["vport"]["node_guid"] == guid(one, "node")

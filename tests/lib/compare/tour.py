@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from cxvmlib import Cluster, Node
+from cxvmlib import Card, Cluster, Node
 from lib.guest import roce
 from lib.guest.modules import build_modules
 
@@ -54,6 +54,16 @@ MLX5_STEPS = {
                      "dcb buffer set dev $dev prio-buffer 3:1",
     "netdev-fec": "ethtool --set-fec $dev encoding rs; " + CARRIER,
 }
+# "CARD+vfs" takes these steps alone. No driver has the virtual functions.
+WITH_VFS = "+vfs"
+VF_SETTINGS = {
+    "cx5-ib": ["node_guid 02:00:00:00:00:00:00:01",
+               "port_guid 02:00:00:00:00:00:00:02", "state auto",
+               "state enable"],
+    "cx6dx-eth": ["mac 02:00:00:00:00:01", "spoofchk on", "vlan 100 qos 5",
+                  "trust on", "state disable", "max_tx_rate 100",
+                  "min_tx_rate 50"],
+}
 
 
 def _user_steps(guest, programs):
@@ -91,11 +101,29 @@ def _ethernet_steps(guest, card, programs):
     yield "netdev-speed", f"{start} ethtool -s $dev speed 1000 autoneg off"
 
 
+def _vf_steps(guest, card):
+    guest.run("modprobe ib_ipoib")
+    start = ("cd /sys/bus/pci/devices/0000:01:00.0; "
+             "until dev=$(ls net); do sleep 0.1; done; ")
+    if card in roce.CARDS:
+        guest.run(start + "net=net/$dev; ethtool -C $dev adaptive-rx off "
+                  f"adaptive-tx off; ip link set $dev up; {CARRIER}")
+    yield "before-vfs", start + "echo 0 >sriov_drivers_autoprobe"
+    yield "vfs-on", start + "echo 2 >sriov_numvfs"
+    for setting in VF_SETTINGS[card]:
+        yield ("vf-" + "-".join(re.findall("[a-z]+", setting)),
+               f"{start} ip link set $dev vf 1 {setting}")
+    yield "vf-stats", start + "ip -s link show $dev"
+    yield "vfs-off", start + "echo 0 >sriov_numvfs"
+
+
 def _steps(guest, card, driver, programs):
     """Yields each step's name and its command."""
     guest.run(SILENCE)
     yield "bring-up", ["cxvm-driver", driver]
-    if card in roce.CARDS:
+    if card.endswith(WITH_VFS):
+        yield from _vf_steps(guest, card.removesuffix(WITH_VFS))
+    elif card in roce.CARDS:
         yield from _ethernet_steps(guest, card, programs)
     else:
         yield from (_user_steps(guest, programs) | _kernel_steps() | MAD_STEPS
@@ -119,7 +147,9 @@ def _distinct_records(lines):
 
 def node(card, modules=()):
     """`modules` are a build of our driver; stock needs none."""
-    return Node([card], "none", install_driver=False,
+    name, with_vfs, _ = card.partition(WITH_VFS)
+    return Node([Card(name, vfs=2 if with_vfs else 0)], "none",
+                install_driver=False,
                 extra_modules=[*build_modules(KERNEL_TOUR), *modules])
 
 
@@ -142,6 +172,10 @@ def record(card, programs, modules=(), last=None):
                 "fields": _distinct_records(fields)}
             if step == last:
                 break
+    if card.endswith(WITH_VFS):
+        # The card's own tour compares these. What bring-up asks still counts.
+        recorded["bring-up"]["ran"] = False
+        del recorded["before-vfs"], recorded["teardown"]
     return recorded
 
 

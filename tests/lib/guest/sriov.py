@@ -2,6 +2,7 @@
 """A physical function and its virtual ones, each under either driver."""
 import json
 from contextlib import contextmanager
+from itertools import product
 
 from cxvmlib import Cluster, Node
 
@@ -10,7 +11,7 @@ from .function import PCI, Function
 from .shell import PATIENCE, Shell, until
 
 # The drivers of the physical function and of the virtual ones.
-PAIRINGS = [("stock", "stock")]
+PAIRINGS = [*product(verbs.DRIVERS, repeat=2)]
 MODULES = {"stock": "mlx5_core", "connectx": "connectx_core"}
 CASES = ["data/rc/send", "data/rc/write", "data/rc/read", "data/ud/send"]
 
@@ -39,6 +40,15 @@ class Virtual(Function):
         for setting in settings:
             self.shell(f"ip link set {self.physical.netdev} vf {self.index} "
                        + setting)
+
+    def identify(self, ethernet):
+        """Gives it all that it needs to carry data."""
+        ending = f"00:00:00:{self.number:02x}"
+        if ethernet:
+            self.set(f"mac 02:00:{ending} spoofchk on")
+        else:
+            self.set(f"node_guid 02:00:00:01:{ending}",
+                     f"port_guid 02:00:00:02:{ending}", "state auto")
 
     def shown(self):
         """What `ip -s link` says of it."""
@@ -73,13 +83,14 @@ class Physical(Function):
     def disable(self):
         self.enable(0)
 
-    def reset_chip(self, *running):
-        """Returns once these virtual functions' drivers have started anew."""
+    @contextmanager
+    def restarting(self, *running):
+        """Ends once these virtual functions' drivers have started anew."""
         def starts(vf):
             return vf.status()["command_counts"]["INIT_HCA"]
 
         before = [starts(vf) for vf in running]
-        self.fault("reset")
+        yield
         for vf, count in zip(running, before):
             until(lambda: starts(vf) > count)
 

@@ -10,6 +10,8 @@
 
 #define COLUMNS \
 	"pci chip hardware_id firmware driver rdma_device port link_layer state rate interface"
+/* Only on a host that has virtual functions. */
+#define VF_COLUMNS	COLUMNS " physical_function"
 
 static void add_ports(struct json_object *rows, const struct function *function)
 {
@@ -40,6 +42,7 @@ static void add_function(struct json_object *rows, const struct function *functi
 	g_autofree char *hardware_id = hardware_id_text(function);
 	g_autofree char *driver = function_driver(function);
 	g_autofree char *rdma = function_rdma_device(function);
+	g_autofree char *physical = read_link_name("%s/physfn", function->path);
 	g_autofree char *firmware = read_attribute("%s/infiniband/%s/fw_ver", function->path,
 						   rdma ?: "");
 	struct json_object *row = add_row(rows);
@@ -51,6 +54,7 @@ static void add_function(struct json_object *rows, const struct function *functi
 	put_text(row, "firmware", firmware);
 	put_text(row, "driver", driver);
 	put_text(row, "rdma_device", rdma);
+	put_text(row, "physical_function", physical);
 	add_ports(put_rows(row, "ports"), function);
 }
 
@@ -67,10 +71,12 @@ static void print_devices(struct json_object *devices)
 {
 	g_autoptr(json_object) lines = json_object_new_array();
 	struct json_object *device, *port;
+	bool has_vfs = false;
 
 	for_each_row(device, devices) {
 		struct json_object *ports = json_object_object_get(device, "ports");
 
+		has_vfs |= !!json_object_object_get(device, "physical_function");
 		if (!row_count(ports))
 			copy_members(add_row(lines), device);
 		for_each_row(port, ports) {
@@ -80,7 +86,7 @@ static void print_devices(struct json_object *devices)
 			copy_members(line, port);
 		}
 	}
-	print_table(lines, COLUMNS);
+	print_table(lines, has_vfs ? VF_COLUMNS : COLUMNS);
 }
 
 enum status run_list(const struct request *request, GError **error)

@@ -28,23 +28,34 @@ static const char * const page_names[][2] = {
 	[MLX5_CAP_GENERAL_2] = { "general_2_max", "general_2" },
 };
 
+/* Returns a query_hca_cap_out for the caller to kvfree(), or an ERR_PTR. */
+void *cx_mlx5_caps_query(struct cx_mlx5_dev *mdev, enum mlx5_cap_type type, enum mlx5_cap_mode mode)
+{
+	u32 in[MLX5_ST_SZ_DW(query_hca_cap_in)] = {};
+	void *out = kvmalloc(MESSAGE_BYTES, GFP_KERNEL);
+	int err;
+
+	if (!out)
+		return ERR_PTR(-ENOMEM);
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
+	err = cx_mlx5_run(mdev, in, sizeof(in), out, MESSAGE_BYTES);
+	if (!err)
+		return out;
+	kvfree(out);
+	return ERR_PTR(err);
+}
+
 /* Stores a page, and returns that copy or an ERR_PTR. */
 static void *cx_mlx5_caps_fetch(struct cx_dev *dev, enum mlx5_cap_type type,
 				enum mlx5_cap_mode mode)
 {
-	u32 in[MLX5_ST_SZ_DW(query_hca_cap_in)] = {};
+	void *out = cx_mlx5_caps_query(to_cx_mlx5(dev), type, mode);
 	const char *name = page_names[type][mode];
-	void *out;
 	int err;
 
-	out = kvmalloc(MESSAGE_BYTES, GFP_KERNEL);
-	if (!out)
-		return ERR_PTR(-ENOMEM);
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_HCA_CAP, type << 1 | mode);
-	err = cx_mlx5_run(to_cx_mlx5(dev), in, sizeof(in), out, MESSAGE_BYTES);
-	if (!err)
-		err = cx_page_store(dev, name, MLX5_ADDR_OF(query_hca_cap_out, out, capability),
-				    PAGE_BYTES);
+	if (IS_ERR(out))
+		return out;
+	err = cx_page_store(dev, name, MLX5_ADDR_OF(query_hca_cap_out, out, capability), PAGE_BYTES);
 	kvfree(out);
 	return err ? ERR_PTR(err) : cx_page_find(dev, name)->data;
 }

@@ -37,12 +37,8 @@ static int cx_mlx5_set_root(struct cx_mlx5_dev *mdev)
 {
 	const struct cx_mlx5_chain *chain = cx_mlx5_chain_of(mdev);
 	u32 first = find_first_bit(chain->linked, CX_MLX5_STAGES);
-	u32 in[MLX5_ST_SZ_DW(set_flow_table_root_in)] = {};
 
-	if (first == CX_MLX5_STAGES)
-		return 0;
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_SET_FLOW_TABLE_ROOT, chain->tables[first]);
-	return cx_mlx5_command(mdev, in, sizeof(in));
+	return first < CX_MLX5_STAGES ? cx_mlx5_table_make_root(mdev, chain->tables[first]) : 0;
 }
 
 /* Puts a stage into the chain or takes it out, by changing whatever comes before it. */
@@ -59,14 +55,6 @@ static int cx_mlx5_link(struct cx_mlx5_dev *mdev, u8 stage, bool linked)
 	if (err)
 		__clear_bit(stage, chain->linked);
 	return err;
-}
-
-static void cx_mlx5_table_destroy(struct cx_mlx5_dev *mdev, u32 table)
-{
-	u32 in[MLX5_ST_SZ_DW(destroy_flow_table_in)] = {};
-
-	cx_mlx5_flow_header(in, MLX5_CMD_OP_DESTROY_FLOW_TABLE, table);
-	cx_mlx5_command(mdev, in, sizeof(in));
 }
 
 /* Gives the stage an empty table. Where firmware has no chain, the netdev's is at level 0. */

@@ -55,6 +55,14 @@ static inline void cx_mlx5_set_header(void *in, u16 opcode, u16 op_mod, u16 uid)
 	MLX5_SET(general_obj_in_cmd_hdr, in, uid, uid);
 }
 
+/* Every command that can name a vport does so in one place. Our own is 0. */
+static inline void cx_mlx5_vport_header(void *in, u16 opcode, u16 op_mod, u16 vport)
+{
+	cx_mlx5_set_opcode(in, opcode, op_mod);
+	MLX5_SET(query_vport_state_in, in, other_vport, !!vport);
+	MLX5_SET(query_vport_state_in, in, vport_number, vport);
+}
+
 /* For a command that takes no input. */
 static inline int cx_mlx5_query(struct cx_mlx5_dev *mdev, u16 opcode, void *out, size_t out_size)
 {

@@ -11,21 +11,15 @@
 	COUNT(received_##kind.packets), COUNT(received_##kind.octets),		\
 	COUNT(transmitted_##kind.packets), COUNT(transmitted_##kind.octets) })
 
-/**
- * cx_mlx5_traffic_query() - read what the function has sent and received on a port
- * @mdev: the function
- * @port: the port
- * @traffic: takes the counts of each kind
- */
-int cx_mlx5_traffic_query(struct cx_mlx5_dev *mdev, const struct cx_port *port,
-			  struct cx_mlx5_traffic traffic[CX_MLX5_TRAFFIC_KINDS])
+static int cx_mlx5_vport_traffic(struct cx_mlx5_dev *mdev, u16 vport, u8 port,
+				 struct cx_mlx5_traffic traffic[CX_MLX5_TRAFFIC_KINDS])
 {
 	u32 in[MLX5_ST_SZ_DW(query_vport_counter_in)] = {};
 	u64 out[MLX5_ST_SZ_QW(query_vport_counter_out)];
 	int err;
 
-	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_VPORT_COUNTER, 0);
-	MLX5_SET(query_vport_counter_in, in, port_num, cx_mlx5_port_field(mdev, port->number));
+	cx_mlx5_vport_header(in, MLX5_CMD_OP_QUERY_VPORT_COUNTER, 0, vport);
+	MLX5_SET(query_vport_counter_in, in, port_num, cx_mlx5_port_field(mdev, port));
 	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
 	if (err)
 		return err;
@@ -37,7 +31,59 @@ int cx_mlx5_traffic_query(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 	traffic[CX_MLX5_RDMA_MULTICAST] = TRAFFIC(ib_multicast);
 	return 0;
 }
+
+/**
+ * cx_mlx5_traffic_query() - read what the function has sent and received on a port
+ * @mdev: the function
+ * @port: the port
+ * @traffic: takes the counts of each kind
+ */
+int cx_mlx5_traffic_query(struct cx_mlx5_dev *mdev, const struct cx_port *port,
+			  struct cx_mlx5_traffic traffic[CX_MLX5_TRAFFIC_KINDS])
+{
+	return cx_mlx5_vport_traffic(mdev, 0, port->number, traffic);
+}
 EXPORT_SYMBOL_GPL(cx_mlx5_traffic_query);
+
+/* What was lost because the vport's link was down. The other counts can do without it. */
+static void cx_mlx5_vport_add_discards(struct cx_mlx5_dev *mdev, u16 vport, struct ifla_vf_stats *stats)
+{
+	bool received = MLX5_CAP_GEN(mdev, receive_discard_vport_down);
+	bool sent = MLX5_CAP_GEN(mdev, transmit_discard_vport_down);
+	u32 in[MLX5_ST_SZ_DW(query_vnic_env_in)] = {};
+	u64 out[MLX5_ST_SZ_QW(query_vnic_env_out)];
+
+	cx_mlx5_vport_header(in, MLX5_CMD_OP_QUERY_VNIC_ENV, 0, vport);
+	if (!cx_mlx5_manages_eswitch(mdev) || (!received && !sent) ||
+	    cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out)))
+		return;
+	if (received)
+		stats->rx_dropped += MLX5_GET64(query_vnic_env_out, out,
+						vport_env.receive_discard_vport_down);
+	if (sent)
+		stats->tx_dropped += MLX5_GET64(query_vnic_env_out, out,
+						vport_env.transmit_discard_vport_down);
+}
+
+int cx_mlx5_vport_add_stats(struct cx_mlx5_dev *mdev, u16 vport, struct ifla_vf_stats *stats)
+{
+	struct cx_mlx5_traffic traffic[CX_MLX5_TRAFFIC_KINDS];
+	int err = cx_mlx5_vport_traffic(mdev, vport, 1, traffic);
+
+	if (err)
+		return err;
+	for (int kind = 0; kind < CX_MLX5_TRAFFIC_KINDS; kind++) {
+		stats->rx_packets += traffic[kind].rx_packets;
+		stats->rx_bytes += traffic[kind].rx_bytes;
+		stats->tx_packets += traffic[kind].tx_packets;
+		stats->tx_bytes += traffic[kind].tx_bytes;
+	}
+	stats->multicast += traffic[CX_MLX5_ETH_MULTICAST].rx_packets +
+			    traffic[CX_MLX5_RDMA_MULTICAST].rx_packets;
+	stats->broadcast += traffic[CX_MLX5_ETH_BROADCAST].rx_packets;
+	cx_mlx5_vport_add_discards(mdev, vport, stats);
+	return 0;
+}
 
 /**
  * cx_mlx5_port_counters_query() - read one group of a physical port's counters

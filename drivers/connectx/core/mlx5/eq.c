@@ -120,12 +120,16 @@ int cx_mlx5_async_events_start(struct cx_dev *dev)
 		events |= CX_MLX5_EVENT(PORT_MODULE_EVENT);
 	if (MLX5_CAP_GEN(mdev, temp_warn_event))
 		events |= CX_MLX5_EVENT(TEMP_WARN_EVENT);
+	if (cx_mlx5_manages_eswitch(mdev))
+		events |= CX_MLX5_EVENT(NIC_VPORT_CHANGE);
+	INIT_DELAYED_WORK(&priv->sriov.work, cx_mlx5_eswitch_work);
 	return cx_eq_open(dev, &priv->async_eq, ASYNC_ENTRIES, events);
 }
 
 void cx_mlx5_async_events_stop(struct cx_dev *dev)
 {
 	cx_eq_close(&cx_mlx5_priv_of(dev)->async_eq);
+	cancel_delayed_work_sync(&cx_mlx5_priv_of(dev)->sriov.work);
 }
 
 int cx_mlx5_page_events_start(struct cx_dev *dev)

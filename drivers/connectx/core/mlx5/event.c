@@ -79,6 +79,16 @@ static void cx_mlx5_temperature_event(struct cx_dev *dev, const struct mlx5_eqe_
 			be64_to_cpu(event->sensor_warning_lsb));
 }
 
+static void cx_mlx5_vport_event(struct cx_mlx5_sriov *sriov, const struct mlx5_eqe_vport_change *event)
+{
+	u16 vport = be16_to_cpu(READ_ONCE(event->vport_num));
+
+	if (vport >= CX_MLX5_MOST_VPORTS)
+		return;
+	set_bit(vport, sriov->changed);
+	mod_delayed_work(system_long_wq, &sriov->work, 0);
+}
+
 static void cx_mlx5_object_event(struct cx_dev *dev, enum cx_object_kind kind,
 				 __be32 number, u8 type)
 {
@@ -115,6 +125,8 @@ void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 		cx_mlx5_pages_event(cx_mlx5_priv_of(dev), &data->req_pages);
 	else if (type == MLX5_EVENT_TYPE_PORT_CHANGE)
 		cx_mlx5_port_change_event(dev, eqe);
+	else if (type == MLX5_EVENT_TYPE_NIC_VPORT_CHANGE)
+		cx_mlx5_vport_event(&cx_mlx5_priv_of(dev)->sriov, &data->vport_change);
 	else if (type == MLX5_EVENT_TYPE_PORT_MODULE_EVENT)
 		cx_mlx5_module_event(dev, &data->port_module);
 	else if (type == MLX5_EVENT_TYPE_TEMP_WARN_EVENT)

@@ -30,6 +30,8 @@ static const struct {
 					  dealloc_transport_domain_in, transport_domain, LEAK),
 	[CX_MLX5_Q_COUNTER] = TYPE(ALLOC_Q_COUNTER, DEALLOC_Q_COUNTER, dealloc_q_counter_in,
 				   counter_set_id, LEAK),
+	[CX_MLX5_FLOW_COUNTER] = TYPE(ALLOC_FLOW_COUNTER, DEALLOC_FLOW_COUNTER,
+				      dealloc_flow_counter_in, flow_counter_id, LEAK),
 	[CX_MLX5_UAR] = TYPE(ALLOC_UAR, DEALLOC_UAR, dealloc_uar_in, uar, LEAK),
 	[CX_MLX5_EQ] = TYPE(CREATE_EQ, DESTROY_EQ, destroy_eq_in, eq_number, RESET),
 	[CX_MLX5_CQ] = TYPE(CREATE_CQ, DESTROY_CQ, destroy_cq_in, cqn, RESET),

@@ -11,6 +11,7 @@
 #include "cmd.h"
 #include "core/core.h"
 #include "flow.h"
+#include "sriov.h"
 
 /* The initialization segment's fixed words, as kept in a page. */
 #define CX_MLX5_SEGMENT_HEAD	32
@@ -63,13 +64,21 @@ struct cx_mlx5_cmdq {
 struct cx_mlx5_page_request {
 	u16 function;
 	bool embedded;
+	bool all_released;	/* firmware has let go of all the function's pages */
 	s32 count;		/* negative if firmware has pages to spare */
 };
 
-struct cx_mlx5_fw_pages {
+/* What is lent for one function. */
+struct cx_mlx5_ledger {
 	struct xarray pages;	/* struct page, by bus page number */
-	u16 function;		/* firmware's name for us */
-	DECLARE_KFIFO(requests, struct cx_mlx5_page_request, 16);
+	u32 lent;		/* pieces of 4 KiB */
+	u16 function;		/* firmware's name for it */
+};
+
+struct cx_mlx5_fw_pages {
+	struct cx_mlx5_ledger *ledgers;	/* our own, then each virtual function's */
+	u32 functions;
+	DECLARE_KFIFO_PTR(requests, struct cx_mlx5_page_request);
 	struct work_struct work;
 	struct workqueue_struct *queue;
 };
@@ -91,6 +100,7 @@ struct cx_mlx5_priv {
 	struct cx_mlx5_cmdq cmdq;
 	struct cx_mlx5_fw_pages memory;
 	struct cx_mlx5_chain chain;
+	struct cx_mlx5_sriov sriov;
 	struct cx_eq command_eq;
 	struct cx_eq async_eq;
 	struct cx_eq page_eq;
@@ -102,6 +112,12 @@ struct cx_mlx5_priv {
 static inline struct cx_mlx5_priv *cx_mlx5_priv_of(struct cx_dev *dev)
 {
 	return container_of(dev, struct cx_mlx5_priv, mdev.dev);
+}
+
+static inline struct cx_mlx5_sriov *cx_mlx5_sriov_of(struct cx_mlx5_dev *mdev)
+{
+	lockdep_assert_held(&cx_core(&mdev->dev)->vfs.lock);
+	return &cx_mlx5_priv_of(&mdev->dev)->sriov;
 }
 
 static inline bool cx_mlx5_firmware_ready(struct cx_mlx5_priv *priv)
@@ -127,8 +143,11 @@ int cx_mlx5_init_pages_start(struct cx_dev *dev);
 void cx_mlx5_pages_stop(struct cx_dev *dev);
 void cx_mlx5_pages_event(struct cx_mlx5_priv *priv,
 			 const struct mlx5_eqe_page_req *event);
+u32 cx_mlx5_vf_pages(struct cx_dev *dev, u16 vf);
+void cx_mlx5_await_vf_pages(struct cx_mlx5_priv *priv);
 
 /* caps.c */
+void *cx_mlx5_caps_query(struct cx_mlx5_dev *mdev, enum mlx5_cap_type type, enum mlx5_cap_mode mode);
 int cx_mlx5_caps_choose(struct cx_dev *dev);
 int cx_mlx5_caps_read(struct cx_dev *dev);
 
@@ -162,6 +181,9 @@ void cx_mlx5_hwmon_stop(struct cx_dev *dev);
 
 /* vport.c */
 int cx_mlx5_loopback_start(struct cx_dev *dev);
+
+/* counters.c */
+int cx_mlx5_vport_add_stats(struct cx_mlx5_dev *mdev, u16 vport, struct ifla_vf_stats *stats);
 
 /* wq.c */
 struct cx_mlx5_wq_attr;
