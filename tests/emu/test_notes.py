@@ -18,7 +18,8 @@ def notes(cxemu, *cards):
 
 
 @pytest.mark.parametrize("name, settings, hidden", [
-    ("cx5-ib", "caps.pg=1 caps.xrc=1 caps.dct=1", "caps.dct, caps.pg"),
+    ("cx5-ib", "caps.pg=1 caps.xrc=1 caps.dct=1", "caps.dct"),
+    ("cx5-ib", "caps.odp.sig=1 caps.odp.uc_odp_caps.send=1", "caps.odp.sig"),
     ("cx5-ib", "caps.dct=0/1", "caps.dct"),
     ("cx5-ib", "caps.dct=1 caps.dct=0", None),
     ("cx5-ib", "caps.num_vhca_ports=2", "caps.num_vhca_ports"),

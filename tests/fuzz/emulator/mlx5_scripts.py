@@ -21,6 +21,7 @@ FIRMWARE = "".join(path.read_text() for path in
 RC, UC, UD, XRC, QP0, QP1 = 0, 1, 2, 3, 7, 8
 SEND_INV, WRITE, WRITE_IMM, SEND_IMM, READ, SWAP, ADD = (
     0x01, 0x08, 0x09, 0x0b, 0x10, 0x11, 0x12)
+PAGE_FAULT, NULL_KEY = 0x0c, 0x600
 QKEY, GSI_QKEY, MGID = 0x11, 0x80010000, 0xff << 120
 
 
@@ -67,6 +68,11 @@ class Scene(Bench):
             tail=addresses([self.region, 0]))) << 8
         self.free_key = hca.create("CREATE_MKEY",
                                    **self.key_fields(free=1)) << 8
+        hca.create_eq(self.kernel_uar, PAGE_FAULT)
+        self.holes = hca.create("CREATE_MKEY", **self.key_fields(
+            access_mode_1_0=3, rr=1, rw=1, a=1, start_addr=self.region,
+            len=PAGE, translations_octword_actual_size=1,
+            tail=struct.pack(">4xI8x", NULL_KEY))) << 8
         self.xrcd = hca.create("ALLOC_XRCD")
         self.make_srqs()
         # By the name of the field that takes each.
@@ -191,8 +197,9 @@ class Scene(Bench):
             self.hca.run(name, **values | common)
         return self.qp
 
-    def work_move(self, qp, *wqes, payload=b""):
-        """Each WQE is an opcode, what follows its control segment, a key."""
+    def work_move(self, qp, *wqes, payload=b"", then=None):
+        """Each WQE is an opcode, what follows its control segment, a key.
+        `then` is a command to run before the work is ended."""
         hca = self.hca
         self.qp, self.posted = qp, 0
         self.buffer, self.record, self.receive_ring = self.rings[qp]
@@ -209,6 +216,10 @@ class Scene(Bench):
             hca.expose(*((self.buffer, 16) if self.receive_ring else
                          (self.srq_ring, 32)))
         self.ring(wqe[:8].ljust(64 if opcode == NOP else 0, b"\0"))
+        if then:
+            request = Request(hca, then[0], **then[1])
+            hca.expose(request.place + 24, 8)
+            request.ring()
         hca.card.finish_work(qp)
 
     def datagram(self, qpn, qkey=QKEY, lid=1, gid=None):
@@ -267,10 +278,23 @@ def work(script, ethernet, packets=False):
     if not packets:
         for wqes in [[(NOP, b"")], *scene.key_changes()] * 4:
             scene.work_move(own[0], *wqes)
+        page_faults(scene, own[0])
     if ethernet:
         send_frames(scene)
     elif packets:
         send_mads(scene, *special)
+
+
+def page_faults(scene, qp):
+    """Each kind of work meets an absent page, and is told to go on or fail."""
+    present, holes = scene.key, scene.holes
+    for error, (opcode, body, *key) in enumerate(scene.transfers()):
+        for count in 1, 2:
+            scene.work_move(qp, (opcode, body.replace(
+                present.to_bytes(4, "big"), holes.to_bytes(4, "big"), count),
+                *key), then=("PAGE_FAULT_RESUME", {
+                    "fault_token": 1, "page_fault_type": 1, "wq_number": qp,
+                    "error": error % 2}))
 
 
 def send_frames(scene):

@@ -8,7 +8,7 @@ from cxvmlib.cache import SOURCE
 
 
 @pytest.mark.parametrize("key, status, line", [
-    ("pg", 0, "note: --set: not emulated, so hidden from drivers: caps.pg"),
+    ("cd", 0, "note: --set: not emulated, so hidden from drivers: caps.cd"),
     ("odp", 125, "unknown key caps.odp; did you mean caps.pg?")])
 def test_the_emulators_line_is_passed_on(key, status, line):
     result = subprocess.run(

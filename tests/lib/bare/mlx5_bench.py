@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """Queues, keys and work requests for the bare mlx5 driver."""
+import copy
 import struct
 
 from .mlx5 import PAGE, PAGE_EVENT, Fields, addresses
 
 NOP, SEND, LSO, UMR = 0x00, 0x0a, 0x0e, 0x25
+WRITE, READ, FETCH_ADD = 0x08, 0x10, 0x12
 SMALL_FENCE, STRONG_FENCE = 1, 3
 BIND_ERROR, QP_OPERATION_ERROR = 0x06, 0x02
+PROTECTION_ERROR = 0x04
 RESERVED_KEY = 0x500
 # Length, page size, start, key, local rights and "free".
 REGISTER = 1 << 0 | 1 << 1 | 1 << 6 | 1 << 13 | 1 << 17 | 1 << 18 | 1 << 29
+
+
+def data_segment(length, key, address):
+    return struct.pack(">IIQ", length, key, address)
+
+
+def remote_segment(key, address):
+    return struct.pack(">QI4x", address, key)
 
 
 class Bench:
@@ -59,6 +70,23 @@ class Bench:
         for name, fields in self.steps()[:steps]:
             self.hca.run(name, **fields)
         return self
+
+    def another_qp(self, **changes):
+        """This bench with a further QP, a kernel's, which allows all access
+        and waits for ever. It shares the CQ."""
+        other = copy.copy(self)
+        other.buffer, other.record = self.hca.allocate(), self.hca.allocate()
+        other.posted = 0
+        other.make_qp(0, rlky=1, fre=1, **changes)
+        for name, fields in other.steps():
+            self.hca.run(name, **fields, rre=1, rwe=1, rae=1, atomic_mode=3,
+                         rnr_retry=7, min_rnr_nak=1)
+        return other
+
+    def post_receive(self, segment):
+        """The QP's first."""
+        self.hca.put(self.buffer, segment)
+        self.hca.put(self.record, struct.pack(">I", 1))
 
     def write_wqe(self, opcode, body=b"", fence=0, key=0, signaled=True):
         wqe = struct.pack(">II3xBI", self.posted << 8 | opcode,

@@ -8,6 +8,7 @@ from lib.guest import roce
 
 from . import recordings
 
+PACKAGE = "python3-pyverbs"
 RUNNER = SOURCE / "tests/guest/conformance/run_pyverbs.py"
 # This test expects six sends to have completed as soon as they are posted. If
 # the host is busy they have not, and stock mlx4 gives another errno.
@@ -19,9 +20,19 @@ def _node(card, driver):
     return Node([card], driver, install_driver=driver != "stock")
 
 
-def run(card, driver, *arguments):
+def run_in(guest, *arguments):
     """Returns {test: (outcome, detail)}."""
-    command = ["python3", RUNNER, *arguments]
+    lines = guest.run(["python3", RUNNER, *arguments], timeout=1800).stdout
+    results = {}
+    for name, outcome, detail in map(json.loads, lines.splitlines()):
+        # A subtest may be reported beside its test.
+        if results.get(name, ("",))[0] != "failed":
+            results[name] = outcome, detail
+    return results
+
+
+def run(card, driver, *arguments):
+    """Likewise, in a guest of its own."""
     with Cluster([_node(card, driver)]) as cluster:
         guest = cluster.guests[0]
         guest.run("sysctl vm.nr_hugepages=4")
@@ -30,14 +41,9 @@ def run(card, driver, *arguments):
             if card == "cx5-vf":
                 # The raw-packet tests send to a group that they never join.
                 guest.run(f"ip link set {port.netdev} allmulticast on")
-            command += ["--dev", port.device, "--gid", port.gid_index()]
-        lines = guest.run(command, timeout=1800).stdout.splitlines()
+            arguments += ("--dev", port.device, "--gid", port.gid_index())
+        results = run_in(guest, *arguments)
         guest.unload()
-    results = {}
-    for name, outcome, detail in map(json.loads, lines):
-        # A subtest may be reported beside its test.
-        if results.get(name, ("",))[0] != "failed":
-            results[name] = outcome, detail
     return results
 
 
@@ -50,6 +56,12 @@ def assert_none_failed(results):
     failed = having("failed", results)
     assert not failed, "\n".join(f"{name}\n{detail}"
                                  for name, detail in failed.items())
+
+
+def assert_all_pass(guest, *arguments):
+    results = run_in(guest, *arguments)
+    assert_none_failed(results)
+    assert results and having("skipped", results) == {}
 
 
 def of_stock(card):

@@ -33,8 +33,8 @@ def _converse(client, server, command, gid_option):
     return result.stdout, job.wait().stdout
 
 
-def pingpong(client, server, transport, mode):
-    command = [f"ibv_{transport}_pingpong"]
+def pingpong(client, server, transport, mode, *options):
+    command = [f"ibv_{transport}_pingpong", *options]
     command += ["--events"] if mode == "events" else []
     command += [] if transport == "xsrq" else ["--chk"]
     near, far = _converse(client, server, command, "-g")
@@ -49,10 +49,11 @@ def _packets_sent(end):
         "/counters/port_xmit_packets").stdout)
 
 
-def perftest(client, server, verb, form):
+def perftest(client, server, verb, form, *options):
     """The port's counter is the judge. On a busy host perftest may fail to
     calibrate its clock, and then prints 0 for every rate."""
     before = _packets_sent(client)
-    text, _ = _converse(client, server, [f"ib_{verb}_{form}", "-F"], "-x")
+    text, _ = _converse(client, server,
+                        [f"ib_{verb}_{form}", "-F", *options], "-x")
     assert re.search(rf"^ *\d+ +{ITERATIONS} ", text, re.MULTILINE), text
     assert _packets_sent(client) - before >= ITERATIONS

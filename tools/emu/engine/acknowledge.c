@@ -78,7 +78,7 @@ void acknowledge_restart_timer(struct qp *qp)
 	unsigned int exponent = qp->attr.path.ack_timeout & 0x1f;
 	int64_t timeout = (ACK_TIMEOUT_UNIT_NS << exponent) / 1000;
 
-	if (exponent && requester->unacked_psn != requester->send_psn)
+	if (exponent && !requester->stalled && requester->unacked_psn != requester->send_psn)
 		engine_timer_start(&requester->timer, patient_wait(timeout, requester->retries),
 				   timed_out);
 	else
@@ -198,12 +198,26 @@ static enum wc_status store_response(struct qp *qp, const struct packet *packet,
 			      packet->payload_length);
 }
 
+static void receive_data(struct qp *qp, const struct packet *packet, uint64_t psn)
+{
+	enum wc_status status = store_response(qp, packet, psn);
+	struct request *request = requester_oldest(qp);
+
+	if (!status)
+		progress_to(qp, psn + 1);
+	else if (status != WC_PAGE_ABSENT)
+		requester_fail(qp, status);
+	else if (stall_requester(qp, request, (psn - request->first_psn) * qp_mtu(qp)))
+		go_back(qp);
+	else
+		requester_fail(qp, WC_LOCAL_PROTECTION_ERROR);
+}
+
 void acknowledge_receive(struct qp *qp, const struct packet *packet)
 {
 	const struct requester *requester = &qp->transport->requester;
 	uint64_t psn = requester->unacked_psn + ((packet->psn - requester->unacked_psn) & PSN_MASK);
 	uint8_t kind = packet->syndrome & AETH_KIND_MASK;
-	enum wc_status status;
 
 	/* A duplicate, or a response to nothing that was sent. */
 	if (psn >= requester->fresh_psn)
@@ -216,15 +230,10 @@ void acknowledge_receive(struct qp *qp, const struct packet *packet)
 	if (!acknowledge_before(qp, psn))
 		return;
 
-	if (kind == AETH_RNR_NAK) {
+	if (kind == AETH_RNR_NAK)
 		receive_rnr_nak(qp, packet->syndrome & AETH_VALUE_MASK);
-	} else if (kind != AETH_ACK) {
+	else if (kind != AETH_ACK)
 		receive_nak(qp, packet->syndrome);
-	} else {
-		status = store_response(qp, packet, psn);
-		if (status)
-			requester_fail(qp, status);
-		else
-			progress_to(qp, psn + 1);
-	}
+	else
+		receive_data(qp, packet, psn);
 }

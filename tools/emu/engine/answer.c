@@ -63,6 +63,12 @@ void answer_acknowledge(struct qp *qp, uint8_t syndrome, uint32_t psn)
 	schedule_turn(qp);
 }
 
+void answer_not_ready(struct qp *qp, uint32_t psn)
+{
+	qp->transport->responder.nak_outstanding = true;
+	answer_acknowledge(qp, AETH_RNR_NAK | (qp->attr.min_rnr_timer & AETH_VALUE_MASK), psn);
+}
+
 void answer_refuse(struct qp *qp, uint8_t syndrome, uint32_t psn, enum engine_event event)
 {
 	qp_count_by(qp, resp_remote_access_errors, syndrome == NAK_REMOTE_ACCESS);
@@ -156,19 +162,21 @@ static void send_acknowledgment(struct qp *qp)
 }
 
 /* The key is checked again for each packet: it may have gone since the request. */
-static bool send_read_data(struct qp *qp, struct answer *answer, struct packet *packet)
+static enum wc_status send_read_data(struct qp *qp, struct answer *answer, struct packet *packet)
 {
 	const struct accessor who = { qp, answer->pd, ACCESS_REMOTE_READ };
 	struct sge part = answer->unread;
 	struct outgoing outgoing;
+	enum wc_status status;
 
 	part.length = MIN(part.length, qp_mtu(qp));
 	packet->operation = read_responses[!answer->begun][part.length == answer->unread.length];
 	packet->payload_length = part.length;
 	outgoing = network_begin(qp, &qp->attr.path, packet);
-	if (!memory_read(&who, &part, outgoing.payload)) {
+	status = memory_read(&who, &part, outgoing.payload);
+	if (status) {
 		network_abandon(&outgoing);
-		return false;
+		return status;
 	}
 	network_send(qp, &outgoing);
 
@@ -176,7 +184,19 @@ static bool send_read_data(struct qp *qp, struct answer *answer, struct packet *
 	answer->psn++;
 	answer->unread.address += part.length;
 	answer->unread.length -= part.length;
-	return true;
+	return WC_SUCCESS;
+}
+
+/* A peer that is told to wait repeats this read and all after it, so no answer is kept. */
+static void interrupt_read(struct qp *qp, const struct answer *answer, enum wc_status status)
+{
+	const struct page_fault fault = { .opcode = WR_READ, .target = answer->unread };
+
+	if (status == WC_PAGE_ABSENT && stall_responder(qp, &fault, answer->psn))
+		answer_not_ready(qp, answer->psn);
+	else
+		answer_refuse(qp, NAK_REMOTE_ACCESS, answer->psn, EVENT_ACCESS_ERROR);
+	g_array_set_size(qp->transport->responder.answers, 0);
 }
 
 static void send_answer(struct qp *qp)
@@ -190,15 +210,16 @@ static void send_answer(struct qp *qp)
 		.msn = answer->msn,
 		.original = answer->original,
 	};
+	enum wc_status status = WC_SUCCESS;
 
-	if (answer->atomic) {
+	if (answer->atomic)
 		send_bare(qp, &packet);
-	} else if (!send_read_data(qp, answer, &packet)) {
-		answer_refuse(qp, NAK_REMOTE_ACCESS, answer->psn, EVENT_ACCESS_ERROR);
-		g_array_set_size(answers, 0);
-		return;
-	}
-	if (!answer->unread.length)
+	else
+		status = send_read_data(qp, answer, &packet);
+
+	if (status)
+		interrupt_read(qp, answer, status);
+	else if (!answer->unread.length)
 		g_array_remove_index(answers, 0);
 }
 

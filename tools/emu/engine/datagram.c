@@ -45,6 +45,8 @@ void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_
 {
 	enum wc_status status;
 
+	if (qp->transport->responder.stall_token)
+		return;
 	if (!receive_take(qp, qp->transport->srq)) {
 		qp_count(qp, out_of_buffer);
 		qp_port(qp)->port->counters.vl15_dropped += qp->attr.type == QP_SMI;
@@ -54,6 +56,8 @@ void datagram_receive(struct qp *qp, const struct packet *packet, uint16_t pkey_
 	status = receive_store(qp, GRH_BYTES, packet->payload, packet->payload_length);
 	if (!status && packet->has_grh)
 		status = store_network_header(qp, packet);
+	if (status == WC_PAGE_ABSENT && stall_receive(qp, packet, 0))
+		return;
 	if (status) {
 		receive_fail(qp, status);
 		qp_doom(qp, NO_EVENT);

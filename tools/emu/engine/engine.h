@@ -63,10 +63,15 @@ struct engine_ops {
 
 	/*
 	 * The run that begins @offset bytes after mkey->start, which is within
-	 * bounds: at least one byte, usually to the page's end.  False if absent.
+	 * bounds: at least one byte, usually to the page's end.  False if there is none.
 	 */
 	bool (*translate)(struct engine *engine, struct mkey *mkey, uint64_t offset,
 			  struct extent *extent);
+	/*
+	 * Optional.  Tells software, and returns a token for qp_resume(), or 0 if the card
+	 * cannot wait for a page in this kind of work.
+	 */
+	uint32_t (*page_fault)(struct qp *qp, const struct page_fault *fault);
 
 	void (*qp_event)(struct qp *qp, enum engine_event event);
 	void (*cq_event)(struct cq *cq, enum engine_event event);

@@ -148,7 +148,7 @@ bool key_read(struct qp *qp, uint32_t key, uint64_t address, void *to, uint32_t 
 {
 	const struct accessor who = { qp, qp->attr.pd, ACCESS_LOCAL_READ };
 
-	return memory_read(&who, &(struct sge){ address, length, key }, to);
+	return !memory_read(&who, &(struct sge){ address, length, key }, to);
 }
 
 bool key_allows(struct qp *qp, const struct sge *range, unsigned int access)

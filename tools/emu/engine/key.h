@@ -24,6 +24,7 @@ enum mkey_kind {
 	MKEY_PHYSICAL,		/* addresses are bus addresses */
 	MKEY_WINDOW,		/* onto the region that key_bind_window() gave it */
 	MKEY_NULL,		/* reads zeros and swallows writes */
+	MKEY_HOLE,		/* behind another key, it stands for absent pages */
 };
 
 struct mkey {
@@ -55,6 +56,8 @@ struct extent {
 	uint64_t length;
 	bool indirect;
 	uint32_t key;
+	bool unreadable;		/* for now: the access is a page fault */
+	bool unwritable;
 };
 
 /* False if the key's index is taken. */

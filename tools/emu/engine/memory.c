@@ -10,10 +10,12 @@
 struct copy {
 	uint8_t *bytes;
 	bool to_guest;
+	bool atomic;		/* even its read needs a page that can be written */
 	unsigned int depth;
 };
 
-static bool copy_range(const struct accessor *who, const struct sge *range, struct copy *copy);
+static enum wc_status copy_range(const struct accessor *who, const struct sge *range,
+				 struct copy *copy);
 
 static bool within(const struct mkey *mkey, const struct sge *range)
 {
@@ -41,72 +43,87 @@ struct mkey *memory_check(const struct accessor *who, const struct sge *range)
 	return mkey;
 }
 
-static bool copy_bus(struct engine *engine, uint64_t address, uint32_t length, struct copy *copy)
+static enum wc_status copy_bus(struct engine *engine, uint64_t address, uint32_t length,
+			       struct copy *copy)
 {
 	uint8_t *bytes = copy->bytes;
+	bool copied;
 
 	copy->bytes += length;
 	if (copy->to_guest)
-		return dma_write(engine->card, address, bytes, length, "message data");
-	return dma_read(engine->card, address, bytes, length, "message data");
+		copied = dma_write(engine->card, address, bytes, length, "message data");
+	else
+		copied = dma_read(engine->card, address, bytes, length, "message data");
+	return copied ? WC_SUCCESS : WC_LOCAL_PROTECTION_ERROR;
 }
 
 /* The outer key grants the remote rights; the one behind it needs only the local ones. */
-static bool copy_behind(const struct accessor *who, const struct sge *range, struct copy *copy)
+static enum wc_status copy_behind(const struct accessor *who, const struct sge *range,
+				  struct copy *copy)
 {
 	struct accessor inner = *who;
-	bool copied;
+	enum wc_status status;
 
 	if (copy->depth == MAX_INDIRECTION)
-		return false;
+		return WC_LOCAL_PROTECTION_ERROR;
 	inner.access = copy->to_guest ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ;
 	copy->depth++;
-	copied = copy_range(&inner, range, copy);
+	status = copy_range(&inner, range, copy);
 	copy->depth--;
-	return copied;
+	return status;
 }
 
-static bool copy_translated(const struct accessor *who, struct mkey *mkey, const struct sge *range,
-			    struct copy *copy)
+static enum wc_status copy_extent(const struct accessor *who, const struct extent *extent,
+				  struct copy *copy)
+{
+	const struct sge run = { extent->address, extent->length, extent->key };
+
+	if (copy->to_guest || copy->atomic ? extent->unwritable : extent->unreadable)
+		return WC_PAGE_ABSENT;
+	if (extent->indirect)
+		return copy_behind(who, &run, copy);
+	return copy_bus(who->qp->engine, run.address, run.length, copy);
+}
+
+static enum wc_status copy_translated(const struct accessor *who, struct mkey *mkey,
+				      uint64_t offset, uint32_t length, struct copy *copy)
 {
 	struct engine *engine = who->qp->engine;
-	uint64_t offset = range->address - mkey->start;
-	uint64_t end = offset + range->length;
+	enum wc_status status = WC_SUCCESS;
 
-	while (offset != end) {
+	while (length && !status) {
 		struct extent extent = {};
-		struct sge run;
 
 		if (!engine->ops->translate(engine, mkey, offset, &extent) || !extent.length)
-			return false;
-		run = (struct sge){ extent.address, MIN(extent.length, end - offset), extent.key };
-		if (extent.indirect ? !copy_behind(who, &run, copy) :
-				      !copy_bus(engine, run.address, run.length, copy))
-			return false;
-		offset += run.length;
+			return WC_LOCAL_PROTECTION_ERROR;
+		extent.length = MIN(extent.length, length);
+		status = copy_extent(who, &extent, copy);
+		offset += extent.length;
+		length -= extent.length;
 	}
-	return true;
+	return status;
 }
 
-static bool copy_range(const struct accessor *who, const struct sge *range, struct copy *copy)
+static enum wc_status copy_range(const struct accessor *who, const struct sge *range,
+				 struct copy *copy)
 {
 	struct sge behind = *range;
 	struct mkey *mkey;
 
 	if (!range->length)
-		return true;
+		return WC_SUCCESS;
 	mkey = memory_check(who, range);
 	if (!mkey)
-		return false;
+		return WC_LOCAL_PROTECTION_ERROR;
 
 	switch (mkey->kind) {
 	case MKEY_TRANSLATED:
-		return copy_translated(who, mkey, range, copy);
+		return copy_translated(who, mkey, range->address - mkey->start, range->length, copy);
 	case MKEY_PHYSICAL:
 		return copy_bus(who->qp->engine, range->address, range->length, copy);
 	case MKEY_WINDOW:
 		if (!mkey->region)
-			return false;
+			break;
 		behind.key = mkey->region->key;
 		behind.address += mkey->region_address - mkey->start;
 		return copy_behind(who, &behind, copy);
@@ -114,17 +131,21 @@ static bool copy_range(const struct accessor *who, const struct sge *range, stru
 		if (!copy->to_guest)
 			memset(copy->bytes, 0, range->length);
 		copy->bytes += range->length;
-		return true;
+		return WC_SUCCESS;
+	case MKEY_HOLE:
+		if (copy->depth)
+			return WC_PAGE_ABSENT;
 	}
-	return false;
+	return WC_LOCAL_PROTECTION_ERROR;
 }
 
-bool memory_read(const struct accessor *who, const struct sge *range, void *to)
+enum wc_status memory_read(const struct accessor *who, const struct sge *range, void *to)
 {
-	return copy_range(who, range, &(struct copy){ .bytes = to });
+	return copy_range(who, range,
+			  &(struct copy){ .bytes = to, .atomic = who->access == ACCESS_ATOMIC });
 }
 
-bool memory_write(const struct accessor *who, const struct sge *range, const void *from)
+enum wc_status memory_write(const struct accessor *who, const struct sge *range, const void *from)
 {
 	return copy_range(who, range, &(struct copy){ .bytes = (uint8_t *)from, .to_guest = true });
 }
@@ -143,6 +164,7 @@ static enum wc_status copy_list(const struct accessor *who, const struct sge *sg
 {
 	for (const struct sge *sge = sges; length && sge < sges + count; sge++) {
 		struct sge part = *sge;
+		enum wc_status status;
 
 		if (offset >= sge->length) {
 			offset -= sge->length;
@@ -150,8 +172,9 @@ static enum wc_status copy_list(const struct accessor *who, const struct sge *sg
 		}
 		part.address += offset;
 		part.length = MIN(sge->length - offset, length);
-		if (!copy_range(who, &part, copy))
-			return WC_LOCAL_PROTECTION_ERROR;
+		status = copy_range(who, &part, copy);
+		if (status)
+			return status;
 		length -= part.length;
 		offset = 0;
 	}

@@ -16,8 +16,8 @@ struct accessor {
 struct mkey *memory_check(const struct accessor *who, const struct sge *range);
 
 /* These check first.  An empty range needs no key. */
-bool memory_read(const struct accessor *who, const struct sge *range, void *to);
-bool memory_write(const struct accessor *who, const struct sge *range, const void *from);
+enum wc_status memory_read(const struct accessor *who, const struct sge *range, void *to);
+enum wc_status memory_write(const struct accessor *who, const struct sge *range, const void *from);
 
 uint64_t sges_length(const struct sge *sges, uint32_t count);
 

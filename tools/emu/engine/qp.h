@@ -118,6 +118,9 @@ void qp_doorbell(struct qp *qp);
  */
 bool qp_receive_frame(struct qp *qp, const void *bytes, uint32_t length, const void *details);
 
+/* Lets the work that waits for a page try again, or fail.  It may have ended meanwhile. */
+void qp_resume(struct qp *qp, uint32_t token, bool failed);
+
 /* For queries. */
 bool qp_is_draining(const struct qp *qp);
 uint32_t qp_next_send_psn(const struct qp *qp);

@@ -108,6 +108,8 @@ void receive_complete_frame(struct qp *qp, uint32_t length, const void *details)
 
 void receive_fail(struct qp *qp, enum wc_status status)
 {
+	if (status == WC_PAGE_ABSENT)
+		status = WC_LOCAL_PROTECTION_ERROR;
 	qp_count_by(qp, resp_local_length_error, status == WC_LOCAL_LENGTH_ERROR);
 	complete(qp, &(struct completion){ .status = status, .opcode = WR_SEND });
 }

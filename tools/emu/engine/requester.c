@@ -111,6 +111,8 @@ static void retire_oldest(struct requester *requester)
 
 	if (requester->cursor == link)
 		requester->cursor = link->next;
+	if (requester->stalled == request)
+		requester->stalled = NULL;
 	if (request->started && wr_fetches(&request->wr))
 		requester->reads_out--;
 	g_queue_unlink(&requester->requests, link);
@@ -236,6 +238,7 @@ static void transmit_next(struct qp *qp, struct request *request)
 {
 	struct requester *requester = &qp->transport->requester;
 	uint64_t end = request->first_psn + request->packets;
+	uint32_t index = requester->send_psn - request->first_psn;
 	struct send_wr *wr = &request->wr;
 
 	if (qp->attr.type == QP_ETHERNET)
@@ -243,7 +246,12 @@ static void transmit_next(struct qp *qp, struct request *request)
 	else if (qp_is_datagram(qp))
 		wr->status = datagram_send(qp, request);
 	else
-		wr->status = send_packet(qp, request, requester->send_psn - request->first_psn);
+		wr->status = send_packet(qp, request, index);
+	if (wr->status == WC_PAGE_ABSENT) {
+		wr->status = stall_requester(qp, request, index * qp_mtu(qp)) ?
+			     WC_SUCCESS : WC_LOCAL_PROTECTION_ERROR;
+		return;
+	}
 	if (wr->status)
 		return;
 
@@ -272,7 +280,7 @@ static bool step(struct qp *qp)
 	struct requester *requester = &qp->transport->requester;
 	struct request *request;
 
-	if (qp->transport->doomed || !window_is_open(qp))
+	if (qp->transport->doomed || requester->stalled || !window_is_open(qp))
 		return false;
 	if (requester->cursor)
 		request = requester->cursor->data;

@@ -7,6 +7,7 @@
 enum verdict {
 	ACCEPTED,
 	NOT_READY,		/* no receive is posted */
+	STALLED,		/* until a page is present */
 	INVALID_REQUEST,
 	ACCESS_DENIED,
 	RECEIVE_FAILED,		/* the held receive cannot take it; see the status */
@@ -82,6 +83,8 @@ static enum verdict execute_send(struct execution *run)
 
 	run->status = receive_store(run->qp, responder->received, packet->payload,
 				    packet->payload_length);
+	if (run->status == WC_PAGE_ABSENT && stall_receive(run->qp, packet, responder->received))
+		return STALLED;
 	if (!run->status && packet->traits & PKT_IETH)
 		run->status = key_invalidate_for_peer(run->qp, run->pd, packet->immediate);
 	if (run->status)
@@ -91,6 +94,23 @@ static enum verdict execute_send(struct execution *run)
 	if (packet->traits & PKT_LAST)
 		complete_receive(run);
 	return ACCEPTED;
+}
+
+/* Only a message's first packet tells its length. */
+static enum verdict target_failed(const struct execution *run, enum wr_opcode opcode,
+				  const struct sge *rest)
+{
+	uint32_t done = run->responder->received;
+	const struct page_fault fault = {
+		.opcode = opcode,
+		.committed = done,
+		.packet_length = run->packet->payload_length,
+		.target = { rest->address - done, done ? 0 : rest->length, rest->key },
+	};
+
+	if (run->status == WC_PAGE_ABSENT && stall_responder(run->qp, &fault, run->packet->psn))
+		return STALLED;
+	return ACCESS_DENIED;
 }
 
 static enum verdict execute_write(struct execution *run)
@@ -112,9 +132,10 @@ static enum verdict execute_write(struct execution *run)
 		return INVALID_REQUEST;
 	if (packet->traits & PKT_IMMDT && !receive_take(run->qp, run->srq))
 		return NOT_READY;
-	if (!memory_write(&who, &(struct sge){ target->address, length, target->key },
-			  packet->payload))
-		return ACCESS_DENIED;
+	run->status = memory_write(&who, &(struct sge){ target->address, length, target->key },
+				   packet->payload);
+	if (run->status)
+		return target_failed(run, WR_WRITE, target);
 
 	target->address += length;
 	target->length -= length;
@@ -148,11 +169,12 @@ static enum verdict execute_atomic(struct execution *run, uint64_t *original)
 		return INVALID_REQUEST;
 	if (verdict)
 		return verdict;
-	if (!memory_read(&who, &range, &value))
-		return ACCESS_DENIED;
+	run->status = memory_read(&who, &range, &value);
+	if (run->status)
+		return target_failed(run, WR_FETCH_ADD, &range);
 	*original = GUINT64_FROM_LE(value);
 	value = GUINT64_TO_LE(packet->swap_add + (adds ? *original : 0));
-	if ((adds || *original == packet->compare) && !memory_write(&who, &range, &value))
+	if ((adds || *original == packet->compare) && memory_write(&who, &range, &value))
 		return ACCESS_DENIED;
 	qp_count(run->qp, rx_atomic_requests);
 	return ACCEPTED;
@@ -236,7 +258,6 @@ static uint8_t nak_for_receive(enum wc_status status)
 
 static void execute_reliably(struct execution *run)
 {
-	uint8_t rnr_timer = run->qp->attr.min_rnr_timer & AETH_VALUE_MASK;
 	uint32_t psn = run->packet->psn;
 	struct qp *qp = run->qp;
 
@@ -245,8 +266,10 @@ static void execute_reliably(struct execution *run)
 		break;
 	case NOT_READY:
 		qp_count(qp, out_of_buffer);
-		run->responder->nak_outstanding = true;
-		answer_acknowledge(qp, AETH_RNR_NAK | rnr_timer, psn);
+		answer_not_ready(qp, psn);
+		break;
+	case STALLED:
+		answer_not_ready(qp, psn);
 		break;
 	case INVALID_REQUEST:
 		answer_refuse(qp, NAK_INVALID_REQUEST, psn, EVENT_INVALID_REQUEST);
@@ -266,7 +289,10 @@ static void receive_reliably(struct execution *run)
 	struct responder *responder = run->responder;
 	int32_t ahead = psn_diff(run->packet->psn, responder->expected_psn);
 
-	if (ahead < 0) {
+	if (responder->stall_token && psn_diff(run->packet->psn, responder->stall_psn) >= 0) {
+		if (run->packet->psn == (responder->stall_psn & PSN_MASK))
+			answer_not_ready(run->qp, responder->stall_psn);
+	} else if (ahead < 0) {
 		repeat(run);
 	} else if (!ahead) {
 		responder->nak_outstanding = false;
@@ -289,7 +315,7 @@ static void receive_unreliably(struct execution *run)
 	if (!in_sequence || run->packet->traits & PKT_FIRST)
 		responder->message = 0;
 
-	verdict = execute(run);
+	verdict = responder->stall_token ? STALLED : execute(run);
 	if (verdict == ACCEPTED)
 		return;
 	responder->message = 0;

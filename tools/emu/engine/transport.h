@@ -11,6 +11,7 @@
  * Datagrams take the short way through datagram.c.  Packets are only ever sent
  * in a QP's turn (schedule.c), and network.c hides what lies below the BTH: InfiniBand
  * or RoCE.  Plain Ethernet frames need no transport, and pass through frame.c.
+ * Either half can wait for a page while the other goes on: see stall.c.
  */
 #ifndef CXEMU_ENGINE_TRANSPORT_H
 #define CXEMU_ENGINE_TRANSPORT_H
@@ -59,6 +60,8 @@ struct requester {
 	unsigned int rnr_retries;
 	bool recovering;		/* has gone back, and seen no progress since */
 	bool rnr_waiting;
+	struct request *stalled;	/* waits for a page, and nothing is sent meanwhile */
+	uint32_t stall_token;
 	struct engine_timer timer;
 };
 
@@ -82,6 +85,10 @@ struct responder {
 	bool ack_due;			/* once those are answered */
 	uint8_t ack_syndrome;
 	uint32_t ack_psn;
+
+	uint32_t stall_token;		/* not 0 while it waits for a page */
+	uint32_t stall_psn;		/* of the packet that needs it */
+	bool stalled_in_receive;	/* the held WQE names the page */
 };
 
 struct transport {
@@ -185,12 +192,18 @@ void requester_reset(struct qp *qp);
 void acknowledge_restart_timer(struct qp *qp);
 void acknowledge_receive(struct qp *qp, const struct packet *packet);
 
+/* stall.c.  Each is false if the card cannot wait for the page, so that the work must fail. */
+bool stall_requester(struct qp *qp, struct request *request, uint32_t offset);
+bool stall_responder(struct qp *qp, const struct page_fault *fault, uint32_t psn);
+bool stall_receive(struct qp *qp, const struct packet *packet, uint32_t offset);
+
 /* responder.c */
 void responder_receive(struct qp *qp, const struct packet *packet);
 void responder_reset(struct qp *qp);
 
 /* answer.c */
 void answer_acknowledge(struct qp *qp, uint8_t syndrome, uint32_t psn);
+void answer_not_ready(struct qp *qp, uint32_t psn);
 /* Sends a NAK once earlier requests are answered, and dooms the QP. */
 void answer_refuse(struct qp *qp, uint8_t syndrome, uint32_t psn, enum engine_event event);
 bool answer_has_room(const struct qp *qp);

@@ -26,6 +26,8 @@ enum wc_status {
 	WC_RETRY_EXCEEDED		= 0x15,
 	WC_RNR_RETRY_EXCEEDED		= 0x16,
 	WC_REMOTE_ABORTED		= 0x22,
+	/* In no completion: the work stalls, or ends in a protection error. */
+	WC_PAGE_ABSENT			= 0x100,
 };
 
 enum wr_opcode {
@@ -116,6 +118,18 @@ struct recv_wr {
 	enum wc_status status;		/* a WQE that cannot be parsed fails with this */
 	uint32_t sge_count;
 	struct sge sges[WR_MAX_SGES];
+};
+
+/* Work that has met an absent page. */
+struct page_fault {
+	bool requester;
+	/* For a responder: WR_SEND, WR_WRITE, WR_READ, or WR_FETCH_ADD for either atomic. */
+	enum wr_opcode opcode;
+	uint32_t committed;		/* the message's bytes before the packet that met it */
+	uint32_t packet_length;
+	uint32_t index;			/* of the work request, if there is one */
+	struct srq *srq;		/* where a receive came from, or NULL */
+	struct sge target;		/* otherwise what the peer named; a length of 0 is unknown */
 };
 
 struct completion {

@@ -33,6 +33,14 @@ static const struct field roce_settings[] = {
 	{ }
 };
 
+static const struct field odp_settings[] = {
+	ODP_FIELD(rc_odp_caps.srq_receive), ODP_FIELD(ud_odp_caps.srq_receive),
+	ODP_FIELD(xrc_odp_caps.send), ODP_FIELD(xrc_odp_caps.receive),
+	ODP_FIELD(xrc_odp_caps.write), ODP_FIELD(xrc_odp_caps.read),
+	ODP_FIELD(xrc_odp_caps.atomic), ODP_FIELD(xrc_odp_caps.srq_receive),
+	{ }
+};
+
 static const struct page_type {
 	const char *name;
 	const char *layout;
@@ -48,10 +56,9 @@ static const struct page_type {
 			    CAP_FIELD(eth_net_offloads) },
 	[PAGE_FLOW_TABLE] = { "flow_table", "flow_table_nic_cap", 0x07, CAP_FIELD(nic_flow_table) },
 	[PAGE_QOS] = { "qos", "qos_cap", 0x0c, CAP_FIELD(qos) },
+	/* The page begins with the transport scheme, which alone is modelled. */
+	[PAGE_ODP] = { "odp", "odp_scheme_cap", 0x02, CAP_FIELD(pg), odp_settings },
 };
-
-/* This page is empty: keys can state their pages' rights, but no transport raises a page fault. */
-#define TYPE_ON_DEMAND_PAGING	0x02
 
 static char *key_name(enum cap_page page, const struct field *field)
 {
@@ -171,8 +178,6 @@ static void keep_usable(u8 pages[CAP_PAGES][CAP_PAGE_SIZE])
 
 	memcpy(announced, pages[PAGE_GENERAL], CAP_PAGE_SIZE);
 	mlx5_mask(pages, 1);
-	/* The bit is shown, but its page is empty. */
-	IFC_SET(cmd_hca_cap, pages[PAGE_GENERAL], pg, 0);
 	for (enum cap_page page = PAGE_GENERAL + 1; page < CAP_PAGES; page++) {
 		const struct field *bit = &page_types[page].announced_by;
 
@@ -245,8 +250,7 @@ static bool query_hca_cap(struct command *command)
 
 	if (!hca)
 		return false;
-	if (mlx5_eswitch_describe_page(hca, type, out) ||
-	    (type == TYPE_ON_DEMAND_PAGING && CAP(hca, pg)))
+	if (mlx5_eswitch_describe_page(hca, type, out))
 		return true;
 	page = named_page(command, hca);
 	if (page == CAP_PAGES)
@@ -259,14 +263,14 @@ static bool query_hca_cap(struct command *command)
 	return true;
 }
 
-/* Linux fills the rest of the atomic page with zeros, so only the general one is compared. */
-static bool keeps_fixed_fields(struct command *command, const u8 *wanted)
+static bool keeps_fixed_fields(struct command *command, enum cap_page page, const u8 *wanted)
 {
-	const u8 *current = command->hca->caps.shown.current[PAGE_GENERAL];
+	const u8 *current = command->hca->caps.shown.current[page];
+	const struct page_type *type = &page_types[page];
 
-	for (const struct field *field = mlx5_layout("cmd_hca_cap"); field->name; field++) {
+	for (const struct field *field = mlx5_layout(type->layout); field->name; field++) {
 		if (field_get(wanted, field) != field_get(current, field) &&
-		    !field_find(general_settings, field->name))
+		    !field_find(type->settings, field->name))
 			return mlx5_refuse(command, BAD_PARAMETER,
 					   "%s cannot be changed from %lu to %lu", field->name,
 					   field_get(current, field), field_get(wanted, field));
@@ -286,7 +290,11 @@ static bool set_hca_cap(struct command *command)
 	if (page == CAP_PAGES || !page_types[page].settings || command->op_mod & 1)
 		return mlx5_refuse(command, BAD_PARAMETER, "op_mod %#x names no page to set",
 				   command->op_mod);
-	if (page == PAGE_GENERAL && !keeps_fixed_fields(command, wanted))
+	/* Linux fills the rest of the atomic page with zeros, so not every page is compared. */
+	if ((page == PAGE_GENERAL || page == PAGE_ODP) && !keeps_fixed_fields(command, page, wanted))
+		return false;
+	if (page == PAGE_ODP && !mlx5_supported(command, "mem_page_fault",
+						IFC_GET(odp_cap, wanted, mem_page_fault), false))
 		return false;
 
 	for (field = page_types[page].settings; field->name; field++) {

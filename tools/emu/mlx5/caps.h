@@ -18,6 +18,7 @@ enum cap_page {
 	PAGE_ETHERNET,
 	PAGE_FLOW_TABLE,
 	PAGE_QOS,
+	PAGE_ODP,
 	CAP_PAGES,
 };
 
@@ -41,6 +42,7 @@ struct hca_caps {
 #define FLOW_CAP(hca, name)							\
 	IFC_GET(flow_table_nic_cap, (hca)->caps.shown.current[PAGE_FLOW_TABLE],	\
 		flow_table_properties_nic_receive.name)
+#define ODP_FIELD(name) { IFC_PLACE(odp_scheme_cap, name) }
 #define CAP_FIELD(name) { IFC_PLACE(cmd_hca_cap, name) }
 
 void mlx5_caps_declare_keys(struct profile *profile);

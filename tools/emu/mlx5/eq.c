@@ -156,6 +156,8 @@ static const char *eq_variant(const struct object *object)
 		return "commands";
 	if (events == BIT(HCA_EVENT_PAGE_REQUEST))
 		return "pages";
+	if (events == BIT(HCA_EVENT_PAGE_FAULT))
+		return "page-faults";
 	return events ? "async" : "completions";
 }
 

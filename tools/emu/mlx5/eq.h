@@ -7,12 +7,14 @@
 
 #define EQE_SIZE 64
 #define EQE_TYPE 1	/* its byte */
+#define EQE_SUBTYPE 3
 
 /* The types that enum engine_event lacks. */
 enum hca_event {
 	HCA_EVENT_PORT_CHANGE	= 0x09,
 	HCA_EVENT_COMMAND	= 0x0a,
 	HCA_EVENT_PAGE_REQUEST	= 0x0b,
+	HCA_EVENT_PAGE_FAULT	= 0x0c,
 	HCA_EVENT_VPORT_CHANGE	= 0x0d,
 	HCA_EVENT_MODULE	= 0x16,
 	HCA_EVENT_TEMPERATURE	= 0x17,

@@ -5,7 +5,6 @@
 
 /* Byte offsets. What follows EQE_DATA depends on the type. */
 enum {
-	EQE_SUBTYPE		= 3,
 	EQE_DATA		= 32,
 	EQE_MODULE		= 33,
 	EQE_FUNCTION		= 34,	/* or the vport */
@@ -182,6 +181,7 @@ bool mlx5_post_stray_event(struct card *card, const struct stray_event *event)
 		hca->pages.asked_in_error = MAX((int32_t)event->number, 0);
 		put_be16(eqe + EQE_FUNCTION, card->function);
 	}
+	hca->paging.strays |= event->type == HCA_EVENT_PAGE_FAULT;
 	describe_stray(event, eqe);
 	if (event->overflows)
 		mlx5_eq_flood(eq, eqe);

@@ -172,6 +172,7 @@ static void status(struct card *card, struct json_object *status)
 
 	json_object_object_add(status, "objects", mlx5_objects_status(hca));
 	json_add_number(status, "pages", hca->pages.held->len);
+	json_add_number(status, "page_faults", hca->paging.raised);
 	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
 	json_object_object_add(status, "lossless_buffers", mlx5_buffers_status(&hca->nic.buffers));
 	json_add_number(status, "host_enabled", hca->host_enabled);

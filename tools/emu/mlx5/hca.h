@@ -74,6 +74,12 @@ struct page_pool {
 	bool answered;			/* a VF's: its PF's driver has just moved some */
 };
 
+struct paging {
+	GHashTable *open;		/* the faults not yet answered, by token */
+	u64 raised;
+	bool strays;			/* a fault has posted events that nothing caused */
+};
+
 struct gateway {
 	u32 space;
 	u32 counter;
@@ -89,6 +95,7 @@ struct hca {
 	struct init_segment segment;
 	struct command_queue queue;
 	struct page_pool pages;
+	struct paging paging;
 	struct gateway gateway;
 	struct nic nic;
 	struct managed managed;
@@ -213,6 +220,11 @@ void mlx5_pages_balance(struct hca *hca);
 /* A virtual function's stay with firmware, which offers them back. */
 void mlx5_pages_drop(struct hca *hca);
 void mlx5_pages_report_leaks(struct hca *hca);
+
+/* page_fault.c */
+u32 mlx5_page_fault(struct qp *qp, const struct page_fault *fault);
+void mlx5_paging_start(struct hca *hca);
+void mlx5_paging_stop(struct hca *hca);
 
 /* vport.c */
 void mlx5_describe_ib_vport(const struct hca *hca, const struct port *port, u8 *context);

@@ -11,7 +11,8 @@ from pathlib import Path
 
 WANTED = re.compile(
     r"\w+_in|mkc|cmd_hca_cap(_2)?|atomic_caps|roce_cap"
-    r"|per_protocol_networking_offload_caps|flow_table_nic_cap|qos_cap")
+    r"|per_protocol_networking_offload_caps|flow_table_nic_cap|qos_cap"
+    r"|odp_scheme_cap")
 STRUCT = re.compile(
     r"^struct mlx5_ifc_(\w+)_bits\s*\{(.*?)^\};", re.S | re.M)
 MEMBER = re.compile(

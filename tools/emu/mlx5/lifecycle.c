@@ -19,6 +19,7 @@ static const struct engine_ops engine_ops = {
 	.write_cqe = mlx5_write_cqe,
 	.cq_consumer = mlx5_cq_consumer,
 	.translate = mlx5_translate,
+	.page_fault = mlx5_page_fault,
 	.qp_event = mlx5_qp_event,
 	.cq_event = mlx5_cq_event,
 	.srq_event = mlx5_srq_event,
@@ -47,6 +48,7 @@ static void start(struct hca *hca)
 		!IFC_GET(atomic_caps, atomic, atomic_req_8B_endianness_mode);
 	hca->engine.grh_required = pci_is_virtual(hca->card) && !hca_is_ethernet(hca);
 	mlx5_add_special_keys(hca);
+	mlx5_paging_start(hca);
 	mlx5_nic_apply_mtu(hca);
 	hca->nic.no_unicast_loopback = !hca_setting(hca, "firmware.local_loopback");
 	hca->nic.no_multicast_loopback = hca->nic.no_unicast_loopback;
@@ -69,6 +71,7 @@ static void stop(struct hca *hca)
 	mlx5_virtuals_drop(hca);
 	engine_timer_stop(&hca->shaper.timer);
 	mlx5_remove_special_keys(hca);
+	mlx5_paging_stop(hca);
 	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
 		port_enable(port, false);
 	engine_destroy(&hca->engine);

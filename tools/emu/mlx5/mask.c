@@ -13,7 +13,7 @@ static const struct field unmodelled[] = {
 	/* Transports and offloads beyond RC, UC, UD and XRC. */
 	CAP_FIELD(dct), CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc),
 	CAP_FIELD(log_max_xrq), CAP_FIELD(sho), CAP_FIELD(cd), CAP_FIELD(vector_calc),
-	CAP_FIELD(ece_support), CAP_FIELD(qp_packet_based), CAP_FIELD(fixed_buffer_size),
+	CAP_FIELD(ece_support), CAP_FIELD(qp_packet_based),
 	CAP_FIELD(device_memory), CAP_FIELD(ipoib_basic_offloads),
 	CAP_FIELD(ipoib_enhanced_offloads),
 	/* Compressed completions. */
@@ -54,6 +54,12 @@ static const struct field unmodelled_offloads[] = {
 	{ }
 };
 
+/* Page faults behind signatures and on DC, and the card's own prefetching. */
+static const struct field unmodelled_paging[] = {
+	ODP_FIELD(sig), ODP_FIELD(page_prefetch), ODP_FIELD(dc_odp_caps),
+	{ }
+};
+
 /* Not part of the mask: real firmware hides these until SET_ISSI(1). */
 static const struct field needing_issi_1[] = {
 	CAP_FIELD(eth_net_offloads), CAP_FIELD(nic_flow_table), CAP_FIELD(cqe_version),
@@ -79,6 +85,9 @@ void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 	if (IFC_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH)
 		clear_fields(general, unmodelled_on_infiniband);
 	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);
+	clear_fields(pages[PAGE_ODP], unmodelled_paging);
+	/* The memory scheme of page faults. */
+	memset(pages[PAGE_ODP] + IFC_SIZE(odp_scheme_cap), 0, CAP_PAGE_SIZE - IFC_SIZE(odp_scheme_cap));
 	/* Rate limits and scheduling trees; scheduling.c announces those of vports itself. */
 	memset(pages[PAGE_QOS], 0, CAP_PAGE_SIZE);
 	if (!issi)

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Memory keys, which translate by bus address (PA), through a list of pages
- * (MTT), or through a list of ranges of other keys (KLM).
+ * (MTT), or through a list of ranges of other keys, of any sizes (KLM) or of one (KSM).
  */
 #include "command.h"
 #include "mkey.h"
 
 #define LARGEST_PAGE_SHIFT 31
+
+static const enum mkey_kind special_key_kinds[SPECIAL_KEYS] = {
+	[KEY_RESERVED] = MKEY_PHYSICAL,
+	[KEY_NULL] = MKEY_HOLE,
+	[KEY_DUMP_FILL] = MKEY_NULL,
+};
 
 static const u32 special_key_values[SPECIAL_KEYS] = {
 	[KEY_RESERVED] = 0x500,
@@ -19,7 +25,7 @@ void mlx5_add_special_keys(struct hca *hca)
 	for (enum special_key which = 0; which < SPECIAL_KEYS; which++) {
 		hca->special_keys[which] = (struct mkey){
 			.key = special_key_values[which],
-			.kind = which == KEY_RESERVED ? MKEY_PHYSICAL : MKEY_NULL,
+			.kind = special_key_kinds[which],
 			.access = ACCESS_LOCAL_READ | ACCESS_LOCAL_WRITE,
 			.whole_space = true,
 			.any_pd = true,
@@ -52,61 +58,13 @@ static bool query_special_contexts(struct command *command)
 	return true;
 }
 
-static bool translate_page(const struct hca_mkey *key, u64 offset, struct extent *extent)
-{
-	unsigned int shift = MKC(key, log_page_size);
-	u64 in_page = BIT_ULL(shift) - 1;
-	u64 position = (key->mkey.start & in_page) + offset, entry;
-
-	if (position >> shift >= key->capacity / sizeof(entry))
-		return false;
-
-	entry = get_be64(key->translations + (position >> shift) * sizeof(entry));
-	*extent = (struct extent){
-		.address = (entry & ~in_page) + (position & in_page),
-		.length = in_page + 1 - (position & in_page),
-	};
-	return (entry & MTT_PRESENT) == MTT_PRESENT;
-}
-
-/* A KLM has the layout of a data segment, but its count takes all 32 bits. */
-static bool translate_range(const struct hca_mkey *key, u64 offset, struct extent *extent)
-{
-	for (u64 place = 0; place < key->capacity; place += IFC_SIZE(data_segment)) {
-		const u8 *klm = key->translations + place;
-		u32 length = get_be32(klm);
-
-		if (offset < length) {
-			*extent = (struct extent){
-				.address = IFC_GET(data_segment, klm, address) + offset,
-				.length = length - offset,
-				.indirect = true,
-				.key = IFC_GET(data_segment, klm, lkey),
-			};
-			return true;
-		}
-		offset -= length;
-	}
-	return false;
-}
-
-bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent)
-{
-	const struct hca_mkey *key = container_of(mkey, struct hca_mkey, mkey);
-
-	if (!key->translations)
-		return false;
-	if (mkc_access_mode(key->context) == MLX5_MKC_ACCESS_MODE_MTT)
-		return translate_page(key, offset, extent);
-	return translate_range(key, offset, extent);
-}
-
 static const char *mkey_variant(const struct object *object)
 {
 	static const char *const names[][2] = {
 		[MLX5_MKC_ACCESS_MODE_PA] = { "pa", "free-pa" },
 		[MLX5_MKC_ACCESS_MODE_MTT] = { "mtt", "free-mtt" },
 		[MLX5_MKC_ACCESS_MODE_KLMS] = { "klm", "free-klm" },
+		[MLX5_MKC_ACCESS_MODE_KSM] = { "ksm", "free-ksm" },
 	};
 	const struct hca_mkey *key = container_of(object, struct hca_mkey, object);
 
@@ -161,23 +119,32 @@ void mlx5_mkey_apply_context(struct hca_mkey *key)
 
 u8 *mlx5_mkey_translations(struct hca_mkey *key)
 {
-	if (!key->translations)
-		key->translations = g_malloc0(key->capacity);
+	if (key->translations || !key->capacity)
+		return key->translations;
+
+	key->translations = g_malloc0(key->capacity);
+	if (mkc_access_mode(key->context) != MLX5_MKC_ACCESS_MODE_KLMS)
+		memset(key->translations, (u8)NEVER_LOADED, key->capacity);
 	return key->translations;
 }
 
-bool mlx5_pages_cover(const struct hca *hca, const u8 *context, u64 size)
+bool mlx5_translations_cover(const struct hca *hca, const u8 *context, u64 size)
 {
+	bool pages = mkc_access_mode(context) == MLX5_MKC_ACCESS_MODE_MTT;
+	u64 entries = size / (pages ? sizeof(u64) : IFC_SIZE(data_segment));
 	unsigned int shift = IFC_GET(mkc, context, log_page_size);
 	u64 length = IFC_GET(mkc, context, len), first;
 
-	if (shift < MAX(CAP(hca, log_pg_sz), HCA_PAGE_SHIFT) || shift > LARGEST_PAGE_SHIFT ||
-	    IFC_GET(mkc, context, length64))
+	if (!pages && mkc_access_mode(context) != MLX5_MKC_ACCESS_MODE_KSM)
+		return true;
+	if (shift < MAX(CAP(hca, log_pg_sz), HCA_PAGE_SHIFT) || (pages && shift > LARGEST_PAGE_SHIFT))
 		return false;
+	/* Linux gives the keys of an implicit region no length: they end with their lists. */
+	if (IFC_GET(mkc, context, length64))
+		return CAP(hca, pg) && CAP(hca, fixed_buffer_size) && entries;
 
 	first = IFC_GET(mkc, context, start_addr) & bits_max(shift);
-	return !length || (length <= UINT64_MAX - first &&
-			   (first + length - 1) >> shift < size / sizeof(u64));
+	return !length || (length <= UINT64_MAX - first && (first + length - 1) >> shift < entries);
 }
 
 static bool check_options(struct command *command, const u8 *context)
@@ -185,7 +152,9 @@ static bool check_options(struct command *command, const u8 *context)
 	unsigned int mode = mkc_access_mode(context);
 	const struct hca *hca = command->hca;
 
-	return mlx5_at_most(command, "access_mode", mode, MLX5_MKC_ACCESS_MODE_KLMS) &&
+	return mlx5_at_most(command, "access_mode", mode, MLX5_MKC_ACCESS_MODE_KSM) &&
+	       mlx5_supported(command, "fixed_buffer_size", mode == MLX5_MKC_ACCESS_MODE_KSM,
+			      CAP(hca, fixed_buffer_size)) &&
 	       mlx5_supported(command, "pg", IFC_GET(create_mkey_in, command->in, pg_access),
 			      CAP(hca, pg)) &&
 	       mlx5_supported(command, "sho", IFC_GET(mkc, context, bsf_en), CAP(hca, sho)) &&
@@ -228,11 +197,11 @@ static bool load_translations(struct command *command, struct hca_mkey *key)
 	if (!mlx5_at_most(command, "translations_octword_actual_size", given, allocated) ||
 	    !mlx5_input_holds(command, IFC_SIZE(create_mkey_in) + size))
 		return false;
-	if (pages && !MKC(key, free) && !mlx5_pages_cover(command->hca, key->context, size))
+	if (!MKC(key, free) && !mlx5_translations_cover(command->hca, key->context, size))
 		return mlx5_refuse(command, BAD_PARAMETER,
 				   "%lu pages of 2^%lu bytes cannot hold %lu bytes at %#lx",
-				   size / sizeof(u64), MKC(key, log_page_size), MKC(key, len),
-				   MKC(key, start_addr));
+				   pages ? 2 * given : given, MKC(key, log_page_size),
+				   MKC(key, len), MKC(key, start_addr));
 
 	key->capacity = (allocated * OCTOWORD + TRANSLATION_UNIT - 1) & -TRANSLATION_UNIT;
 	if (key->capacity > LONGEST_MESSAGE)
@@ -263,9 +232,14 @@ static bool query_mkey(struct command *command)
 {
 	const struct hca_mkey *key = container_of(command->object, struct hca_mkey, object);
 	u8 *context = IFC_AT(query_mkey_out, command->out, memory_key_mkey_entry);
+	u8 *list = IFC_AT(query_mkey_out, command->out, bsf0_klm0_pas_mtt0_1);
 
 	memcpy(context, key->context, sizeof(key->context));
 	IFC_SET(mkc, context, free, key->mkey.free);
+	/* By these a driver follows a page fault through a window. */
+	if (key->translations)
+		memcpy(list, key->translations,
+		       MIN(key->capacity, command->out + command->out_length - list));
 	return true;
 }
 

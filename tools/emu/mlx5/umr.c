@@ -104,11 +104,9 @@ static const char *forbidden_by_card(const struct umr *umr)
 
 static const char *forbidden_to_qp(const struct umr *umr)
 {
-	bool indirect = mkc_access_mode(umr->key->context) == MLX5_MKC_ACCESS_MODE_KLMS;
-
 	if (changes(umr->wqe, UMR_PD) && QPC(umr->qp, st) != MLX5_QPC_ST_REG_UMR)
 		return "only a UMR QP may change a key's PD";
-	if (!indirect && !QPC(umr->qp, fre))
+	if (!mkc_is_indirect(umr->key->context) && !QPC(umr->qp, fre))
 		return "only a QP with fre set may change a key of bus addresses";
 	return NULL;
 }
@@ -130,9 +128,8 @@ static const char *build_context(struct umr *umr)
 		return "its mask has unknown bits";
 	if (!mlx5_object_find(hca, &mlx5_pd_type, IFC_GET(mkc, umr->context, pd)))
 		return "the new PD does not exist";
-	if (mkc_access_mode(umr->context) == MLX5_MKC_ACCESS_MODE_MTT &&
-	    !IFC_GET(mkc, umr->context, free) &&
-	    !mlx5_pages_cover(hca, umr->context, umr->key->capacity))
+	if (!IFC_GET(mkc, umr->context, free) &&
+	    !mlx5_translations_cover(hca, umr->context, umr->key->capacity))
 		return "the page size is impossible, or the key has too few translations";
 	return NULL;
 }
