@@ -21,7 +21,7 @@ FIRMWARE = "".join(path.read_text() for path in
 RC, UC, UD, XRC, QP0, QP1 = 0, 1, 2, 3, 7, 8
 SEND_INV, WRITE, WRITE_IMM, SEND_IMM, READ, SWAP, ADD = (
     0x01, 0x08, 0x09, 0x0b, 0x10, 0x11, 0x12)
-PAGE_FAULT, NULL_KEY = 0x0c, 0x600
+PAGE_FAULT, NULL_KEY, MEMIC_WINDOW = 0x0c, 0x600, 0x1f00000
 QKEY, GSI_QKEY, MGID = 0x11, 0x80010000, 0xff << 120
 
 
@@ -80,10 +80,21 @@ class Scene(Bench):
             "cqn": self.cq, "eq_number": self.eq, "mkey_index": self.key >> 8,
             "rmpn": self.rmp, "xrc_srqn": self.xrc_srq, "pd": self.pd,
             "uar": self.uar, "counter_set_id": hca.create("ALLOC_Q_COUNTER")}
+        self.make_device_memory()
         self.start_virtual()
         if ethernet:
             self.make_nic()
             self.make_switch()
+
+    def make_device_memory(self):
+        request = {"range_start_addr": MEMIC_WINDOW, "range_size": 2 * PAGE}
+        start = self.hca.run("ALLOC_MEMIC", memic_size=PAGE,
+                             **request)["memic_start_addr"]
+        self.memic_key = self.hca.create("CREATE_MKEY", **self.key_fields(
+            access_mode_4_2=1, start_addr=start, len=PAGE)) << 8
+        spare = self.hca.run("ALLOC_MEMIC", memic_size=64, **request)
+        self.numbers |= {"memic_start_addr": spare["memic_start_addr"],
+                         "memic_size": 64}
 
     def start_virtual(self):
         hca = self.hca
@@ -251,6 +262,7 @@ class Scene(Bench):
         yield WRITE, remote + self.data(600)
         yield WRITE_IMM, remote + self.data(8)
         yield READ, remote + self.data(600)
+        yield READ, remote + struct.pack(">II8x", 600, self.memic_key)
         yield SWAP, remote + bytes(16) + self.data(8)
         yield ADD, remote + bytes(16) + self.data(8)
 

@@ -50,12 +50,13 @@ struct mkey {
 	uint32_t windows;		/* bound to this region; firmware refuses to destroy it */
 };
 
-/* A run of a key's bytes: bus addresses, or addresses under another key. */
+/* A run of a key's bytes: bus addresses, addresses under another key, or the card's memory. */
 struct extent {
 	uint64_t address;
 	uint64_t length;
 	bool indirect;
 	uint32_t key;
+	uint8_t *on_card;
 	bool unreadable;		/* for now: the access is a page fault */
 	bool unwritable;
 };

@@ -82,7 +82,15 @@ static enum wc_status copy_extent(const struct accessor *who, const struct exten
 		return WC_PAGE_ABSENT;
 	if (extent->indirect)
 		return copy_behind(who, &run, copy);
-	return copy_bus(who->qp->engine, run.address, run.length, copy);
+	if (!extent->on_card)
+		return copy_bus(who->qp->engine, run.address, run.length, copy);
+
+	if (copy->to_guest)
+		memcpy(extent->on_card, copy->bytes, run.length);
+	else
+		memcpy(copy->bytes, extent->on_card, run.length);
+	copy->bytes += run.length;
+	return WC_SUCCESS;
 }
 
 static enum wc_status copy_translated(const struct accessor *who, struct mkey *mkey,

@@ -58,6 +58,7 @@ static const struct page_type {
 	[PAGE_QOS] = { "qos", "qos_cap", 0x0c, CAP_FIELD(qos) },
 	/* The page begins with the transport scheme, which alone is modelled. */
 	[PAGE_ODP] = { "odp", "odp_scheme_cap", 0x02, CAP_FIELD(pg), odp_settings },
+	[PAGE_DEVICE_MEMORY] = { "device_memory", "device_mem_cap", 0x0f, CAP_FIELD(device_memory) },
 };
 
 static char *key_name(enum cap_page page, const struct field *field)

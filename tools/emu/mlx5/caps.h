@@ -19,6 +19,7 @@ enum cap_page {
 	PAGE_FLOW_TABLE,
 	PAGE_QOS,
 	PAGE_ODP,
+	PAGE_DEVICE_MEMORY,
 	CAP_PAGES,
 };
 

@@ -148,7 +148,7 @@ static void bar_read(struct card *card, unsigned int bar, u64 offset, void *data
 	u8 dwords[12];
 
 	/* Doorbell pages read as zeros. */
-	if (bar || offset >= INIT_SEGMENT_SIZE)
+	if (bar || mlx5_memic_read(card->firmware, offset, data, size) || offset >= INIT_SEGMENT_SIZE)
 		return;
 	for (u64 place = first; place < offset + size; place += 4)
 		put_be32(&dwords[place - first], mlx5_segment_read(card->firmware, place));
@@ -162,7 +162,7 @@ static void bar_write(struct card *card, unsigned int bar, u64 offset, const voi
 		card_violation(card, "write of %zu bytes at %#lx of BAR %u", size, offset, bar);
 	else if (offset < INIT_SEGMENT_SIZE)
 		mlx5_segment_write(card->firmware, offset, get_be32(data));
-	else
+	else if (!mlx5_memic_write(card->firmware, offset, data, size))
 		mlx5_uar_write(card->firmware, offset, data, size);
 }
 

@@ -15,6 +15,7 @@
 #include "core/card.h"
 #include "engine/engine.h"
 #include "fabric/port.h"
+#include "memic.h"
 #include "nic.h"
 #include "object.h"
 #include "sriov.h"
@@ -96,6 +97,7 @@ struct hca {
 	struct command_queue queue;
 	struct page_pool pages;
 	struct paging paging;
+	struct memic memic;
 	struct gateway gateway;
 	struct nic nic;
 	struct managed managed;

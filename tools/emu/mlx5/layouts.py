@@ -12,7 +12,7 @@ from pathlib import Path
 WANTED = re.compile(
     r"\w+_in|mkc|cmd_hca_cap(_2)?|atomic_caps|roce_cap"
     r"|per_protocol_networking_offload_caps|flow_table_nic_cap|qos_cap"
-    r"|odp_scheme_cap")
+    r"|odp_scheme_cap|device_mem_cap")
 STRUCT = re.compile(
     r"^struct mlx5_ifc_(\w+)_bits\s*\{(.*?)^\};", re.S | re.M)
 MEMBER = re.compile(
@@ -22,7 +22,7 @@ MEMBER = re.compile(
 ADDRESSES = re.compile(
     r"dbr_addr|db_record_addr_[hl]|start_addr|page_offset|log_page_size"
     r"|log_wq_pg_sz|translations_octword(_actual)?_size|mkey_7_0|sw_owner_id"
-    r"|driver_version|rx_hash_toeplitz_key")
+    r"|driver_version|rx_hash_toeplitz_key|range_start_addr")
 HANDLES = {
     "pd": "pd", "uar_page": "uar", "xrcd": "xrcd", "intr": "vector",
     "c_eqn_or_apu_element": "eq", "counter_set_id": "counter_set",

@@ -49,6 +49,7 @@ static void start(struct hca *hca)
 	hca->engine.grh_required = pci_is_virtual(hca->card) && !hca_is_ethernet(hca);
 	mlx5_add_special_keys(hca);
 	mlx5_paging_start(hca);
+	mlx5_memic_start(hca);
 	mlx5_nic_apply_mtu(hca);
 	hca->nic.no_unicast_loopback = !hca_setting(hca, "firmware.local_loopback");
 	hca->nic.no_multicast_loopback = hca->nic.no_unicast_loopback;
@@ -72,6 +73,7 @@ static void stop(struct hca *hca)
 	engine_timer_stop(&hca->shaper.timer);
 	mlx5_remove_special_keys(hca);
 	mlx5_paging_stop(hca);
+	mlx5_memic_stop(hca);
 	for (unsigned int number = 1; (port = node_port(hca->card->node, number)); number++)
 		port_enable(port, false);
 	engine_destroy(&hca->engine);

@@ -14,8 +14,7 @@ static const struct field unmodelled[] = {
 	CAP_FIELD(dct), CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc),
 	CAP_FIELD(log_max_xrq), CAP_FIELD(sho), CAP_FIELD(cd), CAP_FIELD(vector_calc),
 	CAP_FIELD(ece_support), CAP_FIELD(qp_packet_based),
-	CAP_FIELD(device_memory), CAP_FIELD(ipoib_basic_offloads),
-	CAP_FIELD(ipoib_enhanced_offloads),
+	CAP_FIELD(ipoib_basic_offloads), CAP_FIELD(ipoib_enhanced_offloads),
 	/* Compressed completions. */
 	CAP_FIELD(cqe_compression), CAP_FIELD(cqe_compression_128),
 	CAP_FIELD(mini_cqe_resp_stride_index),
@@ -74,6 +73,11 @@ static void clear_fields(u8 *page, const struct field *field)
 		field_put(page, field, 0);
 }
 
+static void clear_from(u8 *page, size_t bit)
+{
+	memset(page + bit / 8, 0, CAP_PAGE_SIZE - bit / 8);
+}
+
 void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 {
 	u8 *general = pages[PAGE_GENERAL];
@@ -87,7 +91,9 @@ void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);
 	clear_fields(pages[PAGE_ODP], unmodelled_paging);
 	/* The memory scheme of page faults. */
-	memset(pages[PAGE_ODP] + IFC_SIZE(odp_scheme_cap), 0, CAP_PAGE_SIZE - IFC_SIZE(odp_scheme_cap));
+	clear_from(pages[PAGE_ODP], IFC_BIT(odp_cap, memory_page_fault_scheme_cap));
+	/* Memory for software steering, and atomic operations on device memory. */
+	clear_from(pages[PAGE_DEVICE_MEMORY], IFC_BIT(device_mem_cap, steering_sw_icm_start_address));
 	/* Rate limits and scheduling trees; scheduling.c announces those of vports itself. */
 	memset(pages[PAGE_QOS], 0, CAP_PAGE_SIZE);
 	if (!issi)

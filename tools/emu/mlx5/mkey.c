@@ -2,6 +2,7 @@
 /*
  * Memory keys, which translate by bus address (PA), through a list of pages
  * (MTT), or through a list of ranges of other keys, of any sizes (KLM) or of one (KSM).
+ * A key of device memory (MEMIC) is based at zero: its start is its place in BAR0.
  */
 #include "command.h"
 #include "mkey.h"
@@ -65,6 +66,7 @@ static const char *mkey_variant(const struct object *object)
 		[MLX5_MKC_ACCESS_MODE_MTT] = { "mtt", "free-mtt" },
 		[MLX5_MKC_ACCESS_MODE_KLMS] = { "klm", "free-klm" },
 		[MLX5_MKC_ACCESS_MODE_KSM] = { "ksm", "free-ksm" },
+		[MLX5_MKC_ACCESS_MODE_MEMIC] = { "memic", "free-memic" },
 	};
 	const struct hca_mkey *key = container_of(object, struct hca_mkey, object);
 
@@ -106,7 +108,7 @@ void mlx5_mkey_apply_context(struct hca_mkey *key)
 	mkey->access = MKC(key, lr) * ACCESS_LOCAL_READ | MKC(key, lw) * ACCESS_LOCAL_WRITE |
 		       MKC(key, rr) * ACCESS_REMOTE_READ | MKC(key, rw) * ACCESS_REMOTE_WRITE |
 		       MKC(key, a) * ACCESS_ATOMIC;
-	mkey->start = MKC(key, start_addr);
+	mkey->start = key->object.uses[ROLE_MEMIC] ? 0 : MKC(key, start_addr);
 	mkey->length = MKC(key, len);
 	mkey->whole_space = MKC(key, length64);
 	mkey->free = MKC(key, free);
@@ -152,7 +154,8 @@ static bool check_options(struct command *command, const u8 *context)
 	unsigned int mode = mkc_access_mode(context);
 	const struct hca *hca = command->hca;
 
-	return mlx5_at_most(command, "access_mode", mode, MLX5_MKC_ACCESS_MODE_KSM) &&
+	return (mode == MLX5_MKC_ACCESS_MODE_MEMIC ||
+		mlx5_at_most(command, "access_mode", mode, MLX5_MKC_ACCESS_MODE_KSM)) &&
 	       mlx5_supported(command, "fixed_buffer_size", mode == MLX5_MKC_ACCESS_MODE_KSM,
 			      CAP(hca, fixed_buffer_size)) &&
 	       mlx5_supported(command, "pg", IFC_GET(create_mkey_in, command->in, pg_access),
@@ -222,6 +225,9 @@ static bool create_mkey(struct command *command)
 	memcpy(key->context, context, sizeof(key->context));
 	if (!check_options(command, context) || !mlx5_use(command, ROLE_PD, MKC(key, pd)) ||
 	    !load_translations(command, key))
+		return false;
+	if (mkc_access_mode(context) == MLX5_MKC_ACCESS_MODE_MEMIC &&
+	    !mlx5_memic_use(command, MKC(key, start_addr), MKC(key, len)))
 		return false;
 
 	mlx5_mkey_apply_context(key);

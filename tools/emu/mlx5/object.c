@@ -14,6 +14,7 @@ static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_TIS] = &mlx5_tis_type,
 	[OBJECT_SRQ] = &mlx5_srq_type,
 	[OBJECT_MKEY] = &mlx5_mkey_type,
+	[OBJECT_MEMIC] = &mlx5_memic_type,
 	[OBJECT_CQ] = &mlx5_cq_type,
 	[OBJECT_EQ] = &mlx5_eq_type,
 	[OBJECT_COUNTER_SET] = &mlx5_counter_set_type,
@@ -38,6 +39,7 @@ static const enum object_kind role_kinds[OBJECT_ROLES] = {
 	[ROLE_RQT] = OBJECT_RQT,
 	[ROLE_FLOW_TABLE] = OBJECT_FLOW_TABLE,
 	[ROLE_PARENT] = OBJECT_SCHEDULING_ELEMENT,
+	[ROLE_MEMIC] = OBJECT_MEMIC,
 };
 
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type)

@@ -23,6 +23,7 @@ enum object_kind {
 	OBJECT_TIS,
 	OBJECT_SRQ,
 	OBJECT_MKEY,
+	OBJECT_MEMIC,
 	OBJECT_CQ,
 	OBJECT_EQ,
 	OBJECT_COUNTER_SET,
@@ -48,6 +49,7 @@ enum object_role {
 	ROLE_RQT,
 	ROLE_FLOW_TABLE,
 	ROLE_PARENT,
+	ROLE_MEMIC,
 	OBJECT_ROLES,
 };
 
@@ -69,6 +71,7 @@ struct object {
  * @context_size: the bytes of firmware's pages that one takes; an assumed figure
  * @first: the lowest number; those below are firmware's own
  * @end: above the highest number that the interface can carry
+ * @unnumbered: commands name one by other means, so its number is not in the answer
  * @limit: how many the card allows
  * @release: optional. Also called for an object whose creation failed halfway.
  * @variant: optional. Names its sort, so that --fields records of one sort can be compared.
@@ -80,6 +83,7 @@ struct object_type {
 	u32 context_size;
 	u32 first;
 	u32 end;
+	bool unnumbered;
 	u64 (*limit)(const struct hca *hca);
 	void (*release)(struct object *object);
 	const char *(*variant)(const struct object *object);
@@ -88,7 +92,8 @@ struct object_type {
 extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx5_cq_type,
 	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
 	mlx5_pd_type, mlx5_uar_type, mlx5_flow_group_type, mlx5_flow_table_type, mlx5_tir_type,
-	mlx5_rqt_type, mlx5_tis_type, mlx5_flow_counter_type, mlx5_scheduling_element_type;
+	mlx5_rqt_type, mlx5_tis_type, mlx5_flow_counter_type, mlx5_scheduling_element_type,
+	mlx5_memic_type;
 
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);

@@ -12,6 +12,7 @@ static const char *const vf_settings[] = {
 	"pci.bar0_size=2M", "pci.bar2_size=0", "pci.flr=yes",
 	"pci.msix_vectors=12", "pci.msix_table=0x2000", "pci.msix_pba=0x3000",
 	"caps.uar_sz=1", "caps.log_max_eq=6",
+	"caps.device_memory.memic_bar_start_addr=0x1c0000", "caps.device_memory.memic_bar_size=256K",
 	/* It manages no other function. */
 	"caps.vport_group_manager=0", "caps.vhca_group_manager=0", "caps.vhca_resource_manager=0",
 	"caps.eswitch_manager=0", "caps.log_max_l2_table=0", "caps.release_all_pages=0",

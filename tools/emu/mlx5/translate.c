@@ -74,6 +74,11 @@ bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct
 {
 	struct hca_mkey *key = container_of(mkey, struct hca_mkey, mkey);
 
+	if (key->object.uses[ROLE_MEMIC]) {
+		extent->on_card = mlx5_memic_bytes(key->object.uses[ROLE_MEMIC],
+						   MKC(key, start_addr) + offset, &extent->length);
+		return extent->on_card;
+	}
 	if (!mlx5_mkey_translations(key))
 		return false;
 

@@ -191,6 +191,8 @@ static u64 uar_limit(const struct hca *hca)
 {
 	u64 area = MIN(CAP_POWER(hca, uar_sz) << 20, pci_bar_size(hca->card, 0));
 
+	if (hca->memic.size)
+		area = MIN(area, hca->memic.start);
 	return MAX(area >> uar_shift(hca), FIRST_UAR) - FIRST_UAR;
 }
 
