@@ -25,9 +25,9 @@ def frame(destination, tag=None):
 class Nic(Bench):
     """A function with one RQ that gets every frame, and the wire's far end."""
 
-    def __init__(self, function, wire, name):
+    def __init__(self, function, wire, name, *settings):
         with tempfile.TemporaryDirectory(prefix="cxemu-") as folder:
-            super().__init__(function, name=name,
+            super().__init__(function, *settings, name=name,
                              options=["--nic-socket", f"{folder}/wire"])
             wire.connect(f"{folder}/wire")
         self.wire, self.receive_ring = wire, 0
@@ -90,7 +90,8 @@ class Nic(Bench):
 def nic(function):
     with socket.socket(socket.AF_UNIX) as wire:
         wire.settimeout(30)
-        yield lambda name="cx4lx-eth": Nic(function, wire, name)
+        yield lambda name="cx4lx-eth", *settings: Nic(function, wire, name,
+                                                      *settings)
 
 
 @pytest.mark.parametrize("name, destination, arrives", [
@@ -170,6 +171,20 @@ def test_bad_flow_entry(nic, changes, status, reason):
     card = nic()
     card.hca.refuses("SET_FLOW_TABLE_ENTRY", status, reason,
                      **card.entry_fields(**changes))
+
+
+@pytest.mark.parametrize("offered", [0, 1])
+def test_an_entry_with_both_a_tir_and_a_table(nic, offered):
+    card = nic("cx6dx-eth",
+               f"caps.flow_table.nic_rx_multi_path_tirs={offered}")
+    later = card.hca.create("CREATE_FLOW_TABLE", level=6, log_size=4)
+    fields = card.entry_fields(flow_index=1, destination_list_size=2)
+    fields["tail"] += card.entry_fields((TO_TABLE, later))["tail"]
+    if offered:
+        card.hca.run("SET_FLOW_TABLE_ENTRY", **fields)
+    else:
+        card.hca.refuses("SET_FLOW_TABLE_ENTRY", 0x03,
+                         "does not offer nic_rx_multi_path_tirs", **fields)
 
 
 @pytest.mark.parametrize("name, field, kind", [

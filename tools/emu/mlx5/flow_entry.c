@@ -95,6 +95,18 @@ static bool check_action(struct command *command, const struct flow_table *table
 				IFC_SIZE(set_fte_in) + ((u64)count + counts) * DESTINATION_SIZE);
 }
 
+static bool check_paths(struct command *command, const struct flow_entry *entry)
+{
+	const u8 *caps = command->hca->caps.shown.current[PAGE_FLOW_TABLE];
+	unsigned int tirs = 0;
+
+	for (unsigned int i = 0; i < entry->destinations->len; i++)
+		tirs += ((struct object *)entry->destinations->pdata[i])->type == &mlx5_tir_type;
+	return mlx5_supported(command, "nic_rx_multi_path_tirs",
+			      tirs && tirs < entry->destinations->len,
+			      IFC_GET(flow_table_nic_cap, caps, nic_rx_multi_path_tirs));
+}
+
 static bool load_action(struct command *command, const struct flow_table *table,
 			struct flow_entry *entry)
 {
@@ -106,7 +118,8 @@ static bool load_action(struct command *command, const struct flow_table *table,
 		if (!add_destination(command, table, entry, item))
 			return false;
 	}
-	return !CONTEXT(command, flow_counter_list_size) || add_counter(command, entry, item);
+	return check_paths(command, entry) &&
+	       (!CONTEXT(command, flow_counter_list_size) || add_counter(command, entry, item));
 }
 
 static bool check_entry(struct command *command, const struct flow_table *table,
