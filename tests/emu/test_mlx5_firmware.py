@@ -65,7 +65,7 @@ def test_negative_page_count_is_reported_as_given(function):
 
 def test_mask_hides_features_and_keeps_duties(function):
     caps = function(name="cx6dx-eth").boot().caps()
-    assert (caps["pg"], caps["dct"], caps["sho"]) == (1, 0, 0)
+    assert (caps["pg"], caps["dct"], caps["lag_master"]) == (1, 0, 0)
     assert (caps["umr_fence"], caps["eswitch_manager"]) == (1, 1)
 
 

@@ -45,15 +45,15 @@ def test_shipped_profiles_get_no_note(cxemu):
 
 
 def test_like_cards_get_one_note(cxemu):
-    assert notes(cxemu, *2 * [card("cx5-ib", "caps.sho=1")]) == NOTE.format(
-        "--set", "caps.sho")
+    assert notes(cxemu, *2 * [card("cx5-ib", "caps.cd=1")]) == NOTE.format(
+        "--set", "caps.cd")
 
 
 def test_ones_own_profile_is_noted_without_its_base(cxemu, tmp_path):
     path = tmp_path / "my.card"
     path.write_text("[profile]\nformat = 1\nbase = cx6dx-eth\n"
-                    "[caps]\ndct = 1\nsho = 1\nxrc = 1\n")
-    assert notes(cxemu, card(path, "caps.sho=0", "caps.cd=1")) == (
+                    "[caps]\ndct = 1\nsf = 1\nxrc = 1\n")
+    assert notes(cxemu, card(path, "caps.sf=0", "caps.cd=1")) == (
         NOTE.format("--set", "caps.cd") + NOTE.format(path, "caps.dct"))
 
 

@@ -8,6 +8,7 @@ from lib.bare import mlx5, mlx5_eswitch as eswitch
 from lib.bare.mlx5 import PAGE, Fields, Request, addresses
 from lib.bare.mlx5_bench import (LSO, NOP, REGISTER, RESERVED_KEY, SEND,
                                  STRONG_FENCE, UMR, Bench)
+from lib.bare.mlx5_signature import BLOCK, CRC, IP, SignatureKey
 
 from . import payloads
 from .payloads import IPV4_GID, IPV6_GID, MAC
@@ -81,6 +82,8 @@ class Scene(Bench):
             "rmpn": self.rmp, "xrc_srqn": self.xrc_srq, "pd": self.pd,
             "uar": self.uar, "counter_set_id": hca.create("ALLOC_Q_COUNTER")}
         self.make_device_memory()
+        self.signed = SignatureKey(self)
+        self.numbers["psvn"] = self.signed.psvs[0]
         self.start_virtual()
         if ethernet:
             self.make_nic()
@@ -208,8 +211,9 @@ class Scene(Bench):
             self.hca.run(name, **values | common)
         return self.qp
 
-    def work_move(self, qp, *wqes, payload=b"", then=None):
+    def work_move(self, qp, *wqes, payload=b"", then=None, spoilt=-1):
         """Each WQE is an opcode, what follows its control segment, a key.
+        The one numbered `spoilt` is open to patches.
         `then` is a command to run before the work is ended."""
         hca = self.hca
         self.qp, self.posted = qp, 0
@@ -218,10 +222,12 @@ class Scene(Bench):
         hca.put(self.region, payload)
         hca.put(self.buffer, self.data(PAGE))
         hca.put(self.srq_ring, bytes(16) + self.data(PAGE))
+        places = []
         for opcode, body, *key in wqes:
             start = self.buffer + self.receive_ring + 64 * self.posted
             wqe = self.write_wqe(opcode, body, STRONG_FENCE, *key)
-        hca.expose(start, len(wqe))
+            places.append((start, len(wqe)))
+        hca.expose(*places[spoilt])
         hca.expose(self.record + 7, 1)
         if opcode in (SEND, SEND_IMM):
             hca.expose(*((self.buffer, 16) if self.receive_ring else
@@ -291,6 +297,7 @@ def work(script, ethernet, packets=False):
         for wqes in [[(NOP, b"")], *scene.key_changes()] * 4:
             scene.work_move(own[0], *wqes)
         page_faults(scene, own[0])
+        signatures(scene, own[0])
     if ethernet:
         send_frames(scene)
     elif packets:
@@ -307,6 +314,19 @@ def page_faults(scene, qp):
                 *key), then=("PAGE_FAULT_RESUME", {
                     "fault_token": 1, "page_fault_type": 1, "wq_number": qp,
                     "error": error % 2}))
+
+
+def signatures(scene, qp):
+    """Each WQE of a registration, and a transfer each way after it."""
+    signed, size = scene.signed, 2 * (BLOCK + 8)
+    apart = signed.interleaved(2, scene.key, scene.region, scene.region + 1024)
+    remote = struct.pack(">QI4x", 0, signed.key) + scene.data(size, 2048)
+    for entries, memory in (apart, IP), (scene.data(size), 0):
+        umr, *psvs = signed.registration(entries, size, memory, CRC)
+        scene.work_move(qp, *psvs)
+        for opcode in READ, WRITE:
+            scene.work_move(qp, umr, *psvs, (opcode, remote))
+            scene.work_move(qp, umr, *psvs, (opcode, remote), spoilt=0)
 
 
 def send_frames(scene):

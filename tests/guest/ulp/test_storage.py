@@ -5,32 +5,23 @@ from itertools import product
 
 import pytest
 
-from lib.guest import protocols
-from lib.guest.workloads import BOTH_WAYS, DRIVERS, ip, until
+from lib.guest import protocols, storage
+from lib.guest.storage import (FIND_DISK, MOVED, TARGET, checksum, copy, fill,
+                               run)
+from lib.guest.workloads import BOTH_WAYS, DRIVERS, ip
 
 SIZE = 2 << 20
-# Small blocks travel with the command, and larger ones are registered.
-BLOCKS = [(4 << 10, 16), (68 << 10, 14), (1 << 20, 1)]
-MOVED = sum(size * count for size, count in BLOCKS)
 FILE = "/srv/export/file"
-TARGET = "/sys/kernel/config/target"
-IQN = "iqn.2014-08.org.example:disk"
 SRP_PORT = 5555
 
 MAKE_FILE = f"""mkdir -p /srv/export && mount -t tmpfs none /srv/export
 truncate -s {SIZE} {FILE}
 modprobe -a target_core_file sd_mod
-mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+{storage.MOUNT_CONFIGFS}
 disk={TARGET}/core/fileio_0/disk
 mkdir -p $disk
 echo fd_dev_name={FILE},fd_dev_size={SIZE} >$disk/control
 echo 1 >$disk/enable"""
-# The target may scan for a moment after the disk's node appears.
-FIND_DISK = until("[ -b /dev/sd? ] && head -c 0 /dev/sd?") + "; echo /dev/sd?"
-
-
-def run(guest, script):
-    return guest.run(f"set -e\n{script}").stdout.strip()
 
 
 @pytest.fixture(scope="module", params=product(DRIVERS, protocols.CARDS),
@@ -58,25 +49,8 @@ def nfs(client, server):
     run(server, "rpc.nfsd 0")
 
 
-@contextmanager
 def iser(client, server):
-    group = f"{TARGET}/iscsi/{IQN}/tpgt_1"
-    portal = f"{ip(server)}:3260"
-    run(server, f"""modprobe ib_isert
-        mkdir -p {group}/lun/lun_0 {group}/np/{portal}; cd {group}
-        ln -s {TARGET}/core/fileio_0/disk lun/lun_0/disk
-        echo 1 >np/{portal}/iser
-        echo 0 >attrib/authentication
-        echo 0 >attrib/demo_mode_write_protect
-        echo 1 >attrib/generate_node_acls
-        echo 1 >enable""")
-    node = f"iscsiadm -m node -T {IQN} -p {portal} -I iser"
-    run(client, f"""modprobe ib_iser; mkdir -p /run/lock
-        echo InitiatorName={IQN}.user >/etc/iscsi/initiatorname.iscsi
-        iscsid; {node} -o new; {node} --login""")
-    yield run(client, FIND_DISK)
-    run(client, f"{node} --logout")
-    run(server, f"rmdir {group}/np/{portal}")
+    return storage.iser(client, server, f"{TARGET}/core/fileio_0/disk")
 
 
 @contextmanager
@@ -97,26 +71,6 @@ def srp(client, server):
 ch_count=1,queue_size=16 >add_target""")
     yield run(client, FIND_DISK)
     run(client, "rmmod ib_srp")
-
-
-def copy(source, target, flag):
-    """One dd for each size of block, past the page cache."""
-    lines, offset = [], 0
-    for size, count in BLOCKS:
-        lines.append(f"dd if={source} of={target} {flag}=direct conv=notrunc "
-                     f"bs={size} count={count} skip={offset}B seek={offset}B")
-        offset += size * count
-    return "\n".join(lines)
-
-
-def fill(path):
-    """Prints the sum of what it wrote."""
-    return (f"head -c {MOVED} /dev/urandom | dd of={path} bs=1M conv=notrunc\n"
-            + checksum(path))
-
-
-def checksum(path):
-    return f"head -c {MOVED} {path} | cksum"
 
 
 @pytest.mark.parametrize("way", BOTH_WAYS)

@@ -77,7 +77,7 @@ class Bench:
         other = copy.copy(self)
         other.buffer, other.record = self.hca.allocate(), self.hca.allocate()
         other.posted = 0
-        other.make_qp(0, rlky=1, fre=1, **changes)
+        other.make_qp(0, rlky=1, fre=1, log_sq_size=5, **changes)
         for name, fields in other.steps():
             self.hca.run(name, **fields, rre=1, rwe=1, rae=1, atomic_mode=3,
                          rnr_retry=7, min_rnr_nak=1)

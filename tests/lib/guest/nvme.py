@@ -14,35 +14,48 @@ CONTROLLER = "/sys/class/nvme/nvme0"
 IMAGE = "/dev/shm/disk"
 DISK = "/dev/nvme0n1"
 
-EXPORT = f"""set -e
+_EXPORT = f"""set -e
 modprobe nvmet-rdma
 mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
-truncate -s {{mib}}M {IMAGE}
 mkdir -p {SUBSYSTEM}/namespaces/1 {NVMET}/ports/1
 echo 1 >{SUBSYSTEM}/attr_allow_any_host
 cd {SUBSYSTEM}/namespaces/1
-echo -n {IMAGE} >device_path
-echo 1 >buffered_io
+{{store}}
 echo 1 >enable
 cd {NVMET}/ports/1
 echo rdma >addr_trtype
 echo ipv4 >addr_adrfam
-echo {{address}} >addr_traddr
+echo {{{{address}}}} >addr_traddr
 echo 4420 >addr_trsvcid
 ln -s {SUBSYSTEM} subsystems/
 """
+EXPORT = _EXPORT.format(store=f"""truncate -s {{mib}}M {IMAGE}
+echo -n {IMAGE} >device_path
+echo 1 >buffered_io""")
+EXPORT_PROTECTED = _EXPORT.format(store=f"""echo -n {{device}} >device_path
+echo 1 >{SUBSYSTEM}/attr_pi_enable
+echo 1 >{NVMET}/ports/1/param_pi_enable""")
 
 WITHDRAW = f"""set -e
 rm {NVMET}/ports/1/subsystems/{NAME}
 rmdir {NVMET}/ports/1 {SUBSYSTEM}/namespaces/1 {SUBSYSTEM}
-rm {IMAGE}
+rm -f {IMAGE}
 rmmod nvmet-rdma
 """
 
 
-@contextmanager
 def remote_disk(host, target, mib):
-    target.run(EXPORT.format(mib=mib, address=ip(target)))
+    return _connected(host, target, EXPORT, mib=mib)
+
+
+def protected_disk(host, target, device):
+    """Exports a block device with its protection information."""
+    return _connected(host, target, EXPORT_PROTECTED, device=device)
+
+
+@contextmanager
+def _connected(host, target, export, **store):
+    target.run(export.format(address=ip(target), **store))
     host.run(f"modprobe nvme-rdma && nvme connect -t rdma -a {ip(target)} "
              f"-n {NAME} --hostid {HOST_ID} "
              f"--hostnqn nqn.2014-08.org.nvmexpress:uuid:{HOST_ID} "

@@ -112,3 +112,11 @@ void cq_complete(struct cq *cq, const struct completion *completion)
 		cq->solicited_end = cq->producer;
 	notify_if_due(cq);
 }
+
+void qp_notify(struct qp *qp, const void *notice)
+{
+	struct cq *cq = qp->transport->send_cq ?: qp->transport->recv_cq;
+
+	if (cq)
+		cq_complete(cq, &(struct completion){ .qp = qp, .notice = notice, .solicited = true });
+}

@@ -19,7 +19,9 @@
 #define ROCE_MAX_GIDS		256
 #define ROCE_UDP_PORT		4791
 
+struct accessor;
 struct card;
+struct copy;
 struct ethernet_headers;
 struct frame;
 struct json_object;
@@ -67,6 +69,9 @@ struct engine_ops {
 	 */
 	bool (*translate)(struct engine *engine, struct mkey *mkey, uint64_t offset,
 			  struct extent *extent);
+	/* Makes a copy through an MKEY_TRANSFORMED, by way of memory_copy_translated(). */
+	enum wc_status (*transform)(const struct accessor *who, struct mkey *mkey, uint64_t offset,
+				    uint32_t length, struct copy *copy);
 	/*
 	 * Optional.  Tells software, and returns a token for qp_resume(), or 0 if the card
 	 * cannot wait for a page in this kind of work.

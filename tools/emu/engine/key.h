@@ -21,6 +21,7 @@ enum access {
 
 enum mkey_kind {
 	MKEY_TRANSLATED,	/* by ops->translate: page tables, or lists of other keys */
+	MKEY_TRANSFORMED,	/* by ops->transform: its bytes are not those in memory */
 	MKEY_PHYSICAL,		/* addresses are bus addresses */
 	MKEY_WINDOW,		/* onto the region that key_bind_window() gave it */
 	MKEY_NULL,		/* reads zeros and swallows writes */

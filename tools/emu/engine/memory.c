@@ -6,14 +6,6 @@
 /* How many keys may stand behind the one that was named. */
 #define MAX_INDIRECTION 4
 
-/* A copy in progress.  @bytes moves on as it goes, and is only read if @to_guest. */
-struct copy {
-	uint8_t *bytes;
-	bool to_guest;
-	bool atomic;		/* even its read needs a page that can be written */
-	unsigned int depth;
-};
-
 static enum wc_status copy_range(const struct accessor *who, const struct sge *range,
 				 struct copy *copy);
 
@@ -93,7 +85,7 @@ static enum wc_status copy_extent(const struct accessor *who, const struct exten
 	return WC_SUCCESS;
 }
 
-static enum wc_status copy_translated(const struct accessor *who, struct mkey *mkey,
+enum wc_status memory_copy_translated(const struct accessor *who, struct mkey *mkey,
 				      uint64_t offset, uint32_t length, struct copy *copy)
 {
 	struct engine *engine = who->qp->engine;
@@ -126,7 +118,11 @@ static enum wc_status copy_range(const struct accessor *who, const struct sge *r
 
 	switch (mkey->kind) {
 	case MKEY_TRANSLATED:
-		return copy_translated(who, mkey, range->address - mkey->start, range->length, copy);
+		return memory_copy_translated(who, mkey, range->address - mkey->start, range->length,
+					      copy);
+	case MKEY_TRANSFORMED:
+		return who->qp->engine->ops->transform(who, mkey, range->address - mkey->start,
+						       range->length, copy);
 	case MKEY_PHYSICAL:
 		return copy_bus(who->qp->engine, range->address, range->length, copy);
 	case MKEY_WINDOW:

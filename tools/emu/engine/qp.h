@@ -118,6 +118,9 @@ void qp_doorbell(struct qp *qp);
  */
 bool qp_receive_frame(struct qp *qp, const void *bytes, uint32_t length, const void *details);
 
+/* Adds an entry of the family's own to the QP's send CQ, or else to its other.  Ops may call this. */
+void qp_notify(struct qp *qp, const void *notice);
+
 /* Lets the work that waits for a page try again, or fail.  It may have ended meanwhile. */
 void qp_resume(struct qp *qp, uint32_t token, bool failed);
 

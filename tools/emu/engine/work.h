@@ -141,6 +141,7 @@ struct completion {
 	uint32_t tag;			/* sends only */
 	/* For a receive: WR_SEND, WR_SEND_IMM, WR_SEND_INV or WR_WRITE_IMM. */
 	enum wr_opcode opcode;
+	const void *notice;		/* what the family gave qp_notify(): no work is complete */
 	uint32_t byte_count;		/* a datagram's includes the 40 bytes for a GRH */
 
 	/* Successful receives only. */

@@ -37,6 +37,8 @@ void fault_decide_command(struct pending *command);
 /* For firmware. */
 void fault_corrupt_reply(const struct pending *command, u8 *reply, size_t size);
 void fault_corrupt_event(struct card *card, u8 type, u8 *entry, size_t size);
+/* For the bytes that leave a key with a signature, from @offset in that key. */
+void fault_flip(struct card *card, u64 offset, u8 *bytes, size_t size);
 /* Its clock starts with the first call after each reset. */
 bool fault_is_initializing(struct card *card);
 /* The monotonic time, which stands still while the health counter is to. */

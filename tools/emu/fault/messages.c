@@ -116,3 +116,12 @@ enum page_return fault_page_return(struct card *card)
 	card_excuse(card);
 	return fault->spec.value;
 }
+
+void fault_flip(struct card *card, u64 offset, u8 *bytes, size_t size)
+{
+	struct fault *fault = &card->faults[FAULT_FLIP];
+	u64 place = fault->spec.value - offset;
+
+	if (place < size && fault_selects(fault))
+		bytes[place] ^= 1;
+}

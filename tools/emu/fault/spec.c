@@ -103,6 +103,7 @@ static const struct kind {
 	[FAULT_CORRUPT_EVENT]	= { "corrupt-event", NUMBER, SPOILING, { 0, UINT8_MAX, any } },
 	[FAULT_RETURN_PAGES]	= { "return-pages", NUMBER, COUNTED, { .words = page_returns },
 				    &mlx5_family },
+	[FAULT_FLIP]		= { "flip", NUMBER, COUNTED, { 0, UINT32_MAX }, &mlx5_family },
 	[FAULT_DROP]		= { "drop", PERCENT, TAKES(SEED) },
 	[FAULT_CLEAR]		= { "clear", OPTIONAL_KIND, 0, { .preset = FAULT_ANY } },
 };

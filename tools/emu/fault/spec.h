@@ -35,6 +35,7 @@ enum fault_kind {
 	FAULT_INITIALIZING,
 	FAULT_CORRUPT_EVENT,
 	FAULT_RETURN_PAGES,
+	FAULT_FLIP,
 	CARD_FAULT_KINDS,
 	/* These are not kept with a card. */
 	FAULT_DROP = CARD_FAULT_KINDS,

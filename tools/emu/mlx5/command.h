@@ -116,7 +116,8 @@ extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_srq_commands[], mlx5_uar_commands[], mlx5_vport_commands[], mlx5_nic_commands[],
 	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[],
 	mlx5_flow_entry_commands[], mlx5_flow_counter_commands[], mlx5_eswitch_commands[],
-	mlx5_scheduling_commands[], mlx5_page_fault_commands[], mlx5_memic_commands[];
+	mlx5_scheduling_commands[], mlx5_page_fault_commands[], mlx5_memic_commands[],
+	mlx5_psv_commands[];
 
 /* Finds the type of @command, and returns its name. */
 const char *mlx5_identify(struct command *command);

@@ -4,6 +4,7 @@
 
 #include "pci/dma.h"
 #include "qp.h"
+#include "signature.h"
 
 /* In the manner of mlx5_ifc.h. Scattered data covers the first 32 bytes. */
 struct mlx5_ifc_completion_bits {
@@ -26,6 +27,7 @@ enum cqe_opcode {
 	CQE_SEND_IMM		= 0x3,
 	CQE_SEND_INV		= 0x4,
 	CQE_RESIZE		= 0x5,
+	CQE_SIGNATURE_ERROR	= 0xc,
 	CQE_REQUESTER_ERROR	= 0xd,
 	CQE_RESPONDER_ERROR	= 0xe,
 };
@@ -195,6 +197,12 @@ void mlx5_write_cqe(struct cq *engine_cq, const struct completion *completion)
 	IFC_SET(completion, cqe, qpn, completion->qp->qpn);
 	IFC_SET(completion, cqe, wqe_counter, completion->index);
 
+	if (completion->notice) {
+		IFC_SET(completion, cqe, opcode, CQE_SIGNATURE_ERROR);
+		mlx5_describe_signature_error(completion->notice, cqe);
+		publish(cq, cqe);
+		return;
+	}
 	if (completion->status) {
 		IFC_SET(completion, cqe, opcode,
 			completion->is_send ? CQE_REQUESTER_ERROR : CQE_RESPONDER_ERROR);

@@ -14,7 +14,7 @@ static const struct command_type *const tables[] = {
 	mlx5_register_commands, mlx5_page_commands, mlx5_caps_commands, mlx5_lifecycle_commands,
 	mlx5_nic_commands, mlx5_flow_commands, mlx5_tir_commands, mlx5_roce_commands,
 	mlx5_flow_entry_commands, mlx5_flow_counter_commands, mlx5_eswitch_commands,
-	mlx5_scheduling_commands, mlx5_page_fault_commands, mlx5_memic_commands,
+	mlx5_scheduling_commands, mlx5_page_fault_commands, mlx5_memic_commands, mlx5_psv_commands,
 };
 
 static const struct command_type *find_type(u16 opcode)

@@ -12,13 +12,14 @@
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx5_fetch_send,
-	.run_local = mlx5_run_umr,
+	.run_local = mlx5_run_local,
 	.fetch_recv = mlx5_fetch_recv,
 	.srq_available = mlx5_srq_available,
 	.fetch_srq = mlx5_fetch_srq,
 	.write_cqe = mlx5_write_cqe,
 	.cq_consumer = mlx5_cq_consumer,
 	.translate = mlx5_translate,
+	.transform = mlx5_transform,
 	.page_fault = mlx5_page_fault,
 	.qp_event = mlx5_qp_event,
 	.cq_event = mlx5_cq_event,

@@ -12,7 +12,7 @@
 static const struct field unmodelled[] = {
 	/* Transports and offloads beyond RC, UC, UD and XRC. */
 	CAP_FIELD(dct), CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc),
-	CAP_FIELD(log_max_xrq), CAP_FIELD(sho), CAP_FIELD(cd), CAP_FIELD(vector_calc),
+	CAP_FIELD(log_max_xrq), CAP_FIELD(cd), CAP_FIELD(vector_calc),
 	CAP_FIELD(ece_support), CAP_FIELD(qp_packet_based),
 	CAP_FIELD(ipoib_basic_offloads), CAP_FIELD(ipoib_enhanced_offloads),
 	/* Compressed completions. */

@@ -70,6 +70,8 @@ static const char *mkey_variant(const struct object *object)
 	};
 	const struct hca_mkey *key = container_of(object, struct hca_mkey, object);
 
+	if (key->signer)
+		return key->mkey.free ? "free-signature" : "signature";
 	return names[mkc_access_mode(key->context)][key->mkey.free];
 }
 
@@ -115,6 +117,10 @@ void mlx5_mkey_apply_context(struct hca_mkey *key)
 	mkey->remote_invalidate = MKC(key, en_rinval);
 	mkey->qpn = MKC(key, qpn);
 	mkey->tied_to_qp = mkey->qpn != ANY_QP;
+	if (MKC(key, bsf_en) && key->signer->signature.block_size) {
+		mkey->kind = MKEY_TRANSFORMED;
+		mkey->length = mlx5_wire_length(&key->signer->signature, mkey->length);
+	}
 	if (!mkey->free)
 		log_valid_key(key);
 }
@@ -160,7 +166,6 @@ static bool check_options(struct command *command, const u8 *context)
 			      CAP(hca, fixed_buffer_size)) &&
 	       mlx5_supported(command, "pg", IFC_GET(create_mkey_in, command->in, pg_access),
 			      CAP(hca, pg)) &&
-	       mlx5_supported(command, "sho", IFC_GET(mkc, context, bsf_en), CAP(hca, sho)) &&
 	       mlx5_supported(command, "relaxed_ordering_write",
 			      IFC_GET(mkc, context, relaxed_ordering_write),
 			      CAP(hca, relaxed_ordering_write)) &&
@@ -217,6 +222,23 @@ static bool load_translations(struct command *command, struct hca_mkey *key)
 	return !pages || mark_pages_present(command, key, size);
 }
 
+static bool make_room_for_bsf(struct command *command, struct hca_mkey *key)
+{
+	const unsigned int octowords = IFC_SIZE(bsf) / OCTOWORD;
+
+	if (!MKC(key, bsf_en) && !MKC(key, bsf_octword_size))
+		return true;
+	if (!mlx5_supported(command, "sho", true, CAP(command->hca, sho)) ||
+	    !mlx5_within(command, "bsf_octword_size", MKC(key, bsf_octword_size), octowords, octowords))
+		return false;
+	if (!MKC(key, free) || mkc_access_mode(key->context) != MLX5_MKC_ACCESS_MODE_KLMS)
+		return mlx5_refuse(command, BAD_PARAMETER, "only a free key of KLMs can take a BSF");
+
+	key->signer = g_new0(struct signer, 1);
+	key->object.footprint += IFC_SIZE(bsf);
+	return true;
+}
+
 static bool create_mkey(struct command *command)
 {
 	const u8 *context = IFC_AT(create_mkey_in, command->in, memory_key_mkey_entry);
@@ -224,7 +246,7 @@ static bool create_mkey(struct command *command)
 
 	memcpy(key->context, context, sizeof(key->context));
 	if (!check_options(command, context) || !mlx5_use(command, ROLE_PD, MKC(key, pd)) ||
-	    !load_translations(command, key))
+	    !make_room_for_bsf(command, key) || !load_translations(command, key))
 		return false;
 	if (mkc_access_mode(context) == MLX5_MKC_ACCESS_MODE_MEMIC &&
 	    !mlx5_memic_use(command, MKC(key, start_addr), MKC(key, len)))
@@ -261,6 +283,7 @@ static void release_mkey(struct object *object)
 	if (object->published)
 		key_remove(&object->hca->engine, &key->mkey);
 	g_free(key->translations);
+	g_free(key->signer);
 }
 
 const struct object_type mlx5_mkey_type = {

@@ -4,7 +4,7 @@
 #define CXEMU_MLX5_MKEY_H
 
 #include "hca.h"
-#include "wqe.h"
+#include "signature.h"
 
 /* In a receive, this L_Key ends the scatter list. */
 #define TERMINATOR_KEY	0x100
@@ -23,6 +23,7 @@ struct hca_mkey {
 	u8 context[IFC_SIZE(mkc)];	/* but "free", which the engine may set in @mkey */
 	u8 *translations;		/* MTTs, KLMs or KSMs; NULL until the first are loaded */
 	u64 capacity;			/* of @translations, in bytes */
+	struct signer *signer;		/* NULL if it has no room for a BSF */
 };
 
 #define MKC(key, name) IFC_GET(mkc, (key)->context, name)

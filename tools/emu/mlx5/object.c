@@ -15,6 +15,7 @@ static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_SRQ] = &mlx5_srq_type,
 	[OBJECT_MKEY] = &mlx5_mkey_type,
 	[OBJECT_MEMIC] = &mlx5_memic_type,
+	[OBJECT_PSV] = &mlx5_psv_type,
 	[OBJECT_CQ] = &mlx5_cq_type,
 	[OBJECT_EQ] = &mlx5_eq_type,
 	[OBJECT_COUNTER_SET] = &mlx5_counter_set_type,

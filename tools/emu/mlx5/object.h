@@ -24,6 +24,7 @@ enum object_kind {
 	OBJECT_SRQ,
 	OBJECT_MKEY,
 	OBJECT_MEMIC,
+	OBJECT_PSV,
 	OBJECT_CQ,
 	OBJECT_EQ,
 	OBJECT_COUNTER_SET,
@@ -93,7 +94,7 @@ extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx
 	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
 	mlx5_pd_type, mlx5_uar_type, mlx5_flow_group_type, mlx5_flow_table_type, mlx5_tir_type,
 	mlx5_rqt_type, mlx5_tis_type, mlx5_flow_counter_type, mlx5_scheduling_element_type,
-	mlx5_memic_type;
+	mlx5_memic_type, mlx5_psv_type;
 
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);

@@ -62,7 +62,7 @@ struct hca_qp {
 	u8 log_rq_stride;
 	u32 sq_entries;			/* likewise, in WQEBBs */
 	u32 groups;			/* the multicast groups that it has joined */
-	bool key_changing;		/* its last WQE was a registration */
+	bool key_changing;		/* its last WQE was a registration, or SET_PSV */
 	const u8 *blueflame;		/* a WQEBB that has just come through the UAR */
 };
 
@@ -105,6 +105,7 @@ u8 mlx5_qp_migration_state(const struct hca_qp *qp);
 
 /* send.c */
 bool mlx5_fetch_send(struct qp *qp, struct send_wr *wr);
+enum wc_status mlx5_run_local(struct qp *qp, const struct send_wr *wr);
 /* Copies WQEBBs out of the send ring, round its end. */
 bool mlx5_read_wqebbs(struct hca_qp *qp, u32 index, u32 count, u8 *wqe);
 /*
@@ -125,6 +126,8 @@ enum segment {
 	SEGMENT_INLINE,
 	SEGMENT_UMR,
 	SEGMENT_MKC,
+	SEGMENT_BSF,
+	SEGMENT_PSV,
 };
 
 /* Returns NULL without --fields. */

@@ -32,6 +32,7 @@ static const struct operation {
 	[OPCODE_READ] = { "READ", WR_READ, RELIABLE, true, true },
 	[OPCODE_COMPARE_SWAP] = { "COMPARE_SWAP", WR_COMPARE_SWAP, RELIABLE, true, true },
 	[OPCODE_FETCH_ADD] = { "FETCH_ADD", WR_FETCH_ADD, RELIABLE, true, true },
+	[OPCODE_SET_PSV] = { "SET_PSV", WR_LOCAL, CONNECTED },
 	[OPCODE_UMR] = { "UMR", WR_LOCAL, CONNECTED | UMR_ONLY },
 };
 
@@ -248,12 +249,30 @@ static const char *parse_data(struct parser *parser)
 static const char *parse_umr(struct parser *parser)
 {
 	const u8 *umr = take(parser, SEGMENT_UMR, IFC_SIZE(umr_segment));
+	size_t list;
 
 	if (!umr || !take(parser, SEGMENT_MKC, IFC_SIZE(mkc)))
 		return too_short;
-	if (!IFC_GET(umr_segment, umr, is_inline))
+	list = IFC_GET(umr_segment, umr, octowords) * OCTOWORD;
+	if (!IFC_GET(umr_segment, umr, is_inline)) {
 		take(parser, SEGMENT_DATA, IFC_SIZE(data_segment));
+	} else if (umr_bsf_size(umr) && list <= parser->size - parser->parsed) {
+		parser->parsed += list;
+		take(parser, SEGMENT_BSF, IFC_SIZE(bsf));
+	}
 	return NULL;
+}
+
+static const char *parse_psv(struct parser *parser)
+{
+	if (!take(parser, SEGMENT_PSV, IFC_SIZE(psv_segment)))
+		return too_short;
+	return CAP(parser->qp->object.hca, sho) ? NULL : "the card does not offer sho";
+}
+
+enum wc_status mlx5_run_local(struct qp *qp, const struct send_wr *wr)
+{
+	return wr->tag == OPCODE_SET_PSV ? mlx5_set_psv(qp, wr) : mlx5_run_umr(qp, wr);
 }
 
 static bool waits_for_keys(enum wqe_fence fence)
@@ -267,12 +286,12 @@ static bool waits_for_keys(enum wqe_fence fence)
  */
 static const char *check_key_fence(struct parser *parser, enum wqe_fence fence)
 {
-	bool registers = parser->wr->opcode == WR_LOCAL && mlx5_umr_registers(parser->wqe);
+	bool registers = parser->wr->tag == OPCODE_UMR && mlx5_umr_registers(parser->wqe);
 	struct hca_qp *qp = parser->qp;
 	unsigned int needed = CAP(qp->object.hca, umr_fence);
 	bool follows_registration = qp->key_changing;
 
-	qp->key_changing = registers;
+	qp->key_changing = registers || parser->wr->tag == OPCODE_SET_PSV;
 	if (!QPC(qp, fre))
 		return NULL;
 
@@ -340,7 +359,9 @@ static const char *parse(struct parser *parser)
 
 	if (wr->opcode == WR_NOP)
 		return NULL;
-	if (wr->opcode == WR_LOCAL)
+	if (wr->tag == OPCODE_SET_PSV)
+		return parse_psv(parser) ?: check_key_fence(parser, fence);
+	if (wr->tag == OPCODE_UMR)
 		return parse_umr(parser) ?: check_key_fence(parser, fence);
 	return parse_xrc(parser) ?: parse_datagram(parser) ?: parse_ethernet(parser) ?:
 	       parse_remote(parser) ?: parse_data(parser) ?: check_key_fence(parser, fence);

@@ -36,7 +36,7 @@ static bool translate_mtt(const struct hca_mkey *key, u64 offset, struct extent 
 	return true;
 }
 
-/* KLMs and KSMs have the layout of a data segment. */
+/* Each kind of indirect entry has its key and address where a data segment does. */
 static void point_behind(const u8 *entry, struct extent *extent)
 {
 	extent->address += IFC_GET(data_segment, entry, address);
@@ -70,6 +70,32 @@ static bool translate_klm(const struct hca_mkey *key, u64 offset, struct extent 
 	return false;
 }
 
+static bool translate_repeated(const struct hca_mkey *key, u64 offset, struct extent *extent)
+{
+	const u8 *block = key->translations, *entry = block + IFC_SIZE(repeat_block);
+	u64 cycle_bytes = IFC_GET(repeat_block, block, cycle_bytes), cycle;
+	u64 entries = IFC_GET(repeat_block, block, entries);
+
+	if (!cycle_bytes || entries >= key->capacity / IFC_SIZE(repeat_entry))
+		return false;
+	cycle = offset / cycle_bytes;
+	if (cycle >= IFC_GET(repeat_block, block, repeat_count))
+		return false;
+
+	for (offset %= cycle_bytes; entries--; entry += IFC_SIZE(repeat_entry)) {
+		u64 length = IFC_GET(repeat_entry, entry, byte_count);
+
+		if (offset < length) {
+			extent->address = cycle * IFC_GET(repeat_entry, entry, stride) + offset;
+			extent->length = length - offset;
+			point_behind(entry, extent);
+			return true;
+		}
+		offset -= length;
+	}
+	return false;
+}
+
 bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent)
 {
 	struct hca_mkey *key = container_of(mkey, struct hca_mkey, mkey);
@@ -88,6 +114,8 @@ bool mlx5_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct
 	case MLX5_MKC_ACCESS_MODE_KSM:
 		return translate_ksm(key, offset, extent);
 	default:
+		if (IFC_GET(repeat_block, key->translations, op) == REPEAT_BLOCK_OP)
+			return translate_repeated(key, offset, extent);
 		return translate_klm(key, offset, extent);
 	}
 }

@@ -2,7 +2,7 @@
 /*
  * The UMR, a send WQE that changes a key: it registers memory, binds a window
  * or invalidates either. It carries a context, a mask of the fields to take
- * from it, and translations, inline or by pointer.
+ * from it, translations, inline or by pointer, and for a signature a BSF.
  */
 #include "mkey.h"
 #include "qp.h"
@@ -33,6 +33,8 @@ static const struct {
 	{ 6, { IFC_PLACE(mkc, start_addr) } },
 	{ UMR_PD, { IFC_PLACE(mkc, pd) } },
 	{ 8, { IFC_PLACE(mkc, en_rinval) } },
+	{ 9, { IFC_PLACE(mkc, expected_sigerr_count) } },
+	{ 12, { IFC_PLACE(mkc, bsf_en) } },
 	{ 13, { IFC_PLACE(mkc, mkey_7_0) } },
 	{ 14, { IFC_PLACE(mkc, qpn) } },
 	{ 17, { IFC_PLACE(mkc, lr) } },
@@ -53,6 +55,8 @@ struct umr {
 	u8 context[IFC_SIZE(mkc)];	/* the key's, as it will be */
 	u64 offset;			/* of the translations, in bytes */
 	u64 size;
+	u64 bsf_size;
+	struct signature signature;
 };
 
 #define UMR_GET(wqe, name) IFC_GET(umr_segment, (wqe) + IFC_SIZE(control_segment), name)
@@ -154,6 +158,22 @@ static const char *check_list(const struct umr *umr)
 	return NULL;
 }
 
+static const char *check_bsf(struct umr *umr)
+{
+	const struct signer *signer = umr->key->signer;
+	bool enabled = IFC_GET(mkc, umr->context, bsf_en);
+
+	if (!signer)
+		return umr->bsf_size || enabled ? "the key was created with no room for a BSF" : NULL;
+	if (!umr->bsf_size)
+		return enabled && !signer->loaded && !IFC_GET(mkc, umr->context, free) ?
+		       "the key has no BSF yet" : NULL;
+	if (umr->bsf_size != IFC_SIZE(bsf) || !UMR_GET(umr->wqe, is_inline) ||
+	    wqe_size(umr->wqe) < UMR_TRANSLATIONS + umr->size + umr->bsf_size)
+		return "it does not hold a BSF of 64 bytes inline";
+	return mlx5_parse_bsf(&umr->signature, umr->wqe + UMR_TRANSLATIONS + umr->size);
+}
+
 static bool load_list(struct umr *umr)
 {
 	const u8 *list = umr->wqe + UMR_TRANSLATIONS;
@@ -189,14 +209,19 @@ enum wc_status mlx5_run_umr(struct qp *qp, const struct send_wr *wr)
 	if (UMR_GET(umr.wqe, offset_given))
 		umr.offset = (UMR_GET(umr.wqe, offset_high) << 16 | UMR_GET(umr.wqe, offset)) *
 			     OCTOWORD;
+	umr.bsf_size = umr_bsf_size(umr.wqe + IFC_SIZE(control_segment));
 	fault = forbidden_by_card(&umr) ?: forbidden_to_qp(&umr) ?: build_context(&umr) ?:
-		check_list(&umr);
+		check_list(&umr) ?: check_bsf(&umr);
 	if (fault)
 		return mlx5_bad_wqe(umr.qp, WC_WINDOW_BIND_ERROR, "UMR of key %#x: %s",
 				    wr->immediate, fault);
 	if (!load_list(&umr))
 		return WC_LOCAL_PROTECTION_ERROR;
 
+	if (umr.bsf_size) {
+		umr.key->signer->signature = umr.signature;
+		umr.key->signer->loaded = true;
+	}
 	memcpy(umr.key->context, umr.context, sizeof(umr.context));
 	mlx5_object_depend(&umr.key->object, ROLE_PD,
 			   mlx5_object_find(hca, &mlx5_pd_type, MKC(umr.key, pd)));

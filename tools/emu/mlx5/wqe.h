@@ -20,6 +20,7 @@ enum wqe_opcode {
 	OPCODE_READ		= 0x10,
 	OPCODE_COMPARE_SWAP	= 0x11,
 	OPCODE_FETCH_ADD	= 0x12,
+	OPCODE_SET_PSV		= 0x20,
 	OPCODE_UMR		= 0x25,
 };
 
@@ -76,11 +77,42 @@ struct mlx5_ifc_data_segment_bits {
 	u8 is_inline[1], byte_count[31], lkey[32], address[64];
 };
 
+/* Without "offset_given", "offset" counts the octowords of a BSF after the translations. */
 struct mlx5_ifc_umr_segment_bits {
 	u8 is_inline[1], check_free[2], offset_given[1], check_qpn[1], reserved_at_5[27];
 	u8 octowords[16], offset[16];
 	u8 mask[64];
 	u8 offset_high[32], reserved_at_a0[224];
+};
+
+/* In place of KLMs: entries that are gone through again and again. */
+struct mlx5_ifc_repeat_block_bits {
+	u8 cycle_bytes[32], op[32], repeat_count[32], reserved_at_60[16], entries[16];
+};
+
+struct mlx5_ifc_repeat_entry_bits {
+	u8 stride[16], byte_count[16], lkey[32], address[64];
+};
+
+/* It stands where a KLM has its key. */
+#define REPEAT_BLOCK_OP 0x400
+
+struct mlx5_ifc_bsf_domain_bits {
+	u8 valid[1], refresh[1], reserved_at_2[14], app_tag[16], ref_tag[32];
+	u8 guard_type[8], repeat[1], reserved_at_49[3], seed[1], reserved_at_4d[27];
+	u8 reserved_at_68[1], increment[1], reserved_at_6a[4], escape[2], app_mask[16];
+};
+
+/* With "same_blocks", "wire_selector" has a bit for each byte of a field that is copied. */
+struct mlx5_ifc_bsf_bits {
+	u8 size[2], reserved_at_2[1], same_blocks[1], reserved_at_4[4], check_mask[8];
+	u8 wire_selector[8], memory_selector[8], raw_data_size[32];
+	u8 wire_format[8], wire_psv[24], memory_format[8], memory_psv[24], reserved_at_80[128];
+	struct mlx5_ifc_bsf_domain_bits wire, memory;
+};
+
+struct mlx5_ifc_psv_segment_bits {
+	u8 reserved_at_0[8], psv[24], reserved_at_20[32], guard[16], app_tag[16], ref_tag[32];
 };
 
 /* A UMR is the control segment, the UMR segment, a key's context and its translations. */
@@ -100,6 +132,12 @@ static inline u32 wqe_qpn(const u8 *wqe)
 static inline size_t wqe_size(const u8 *wqe)
 {
 	return IFC_GET(control_segment, wqe, octowords) * OCTOWORD;
+}
+
+static inline size_t umr_bsf_size(const u8 *umr)
+{
+	return IFC_GET(umr_segment, umr, offset_given) ? 0 :
+	       IFC_GET(umr_segment, umr, offset) * OCTOWORD;
 }
 
 /* A byte count of 0 does not mean an empty segment. */

@@ -6,6 +6,8 @@
 #define CONTROL(name)	IFC_PLACE(control_segment, name)
 #define DATAGRAM(name)	IFC_PLACE(datagram_segment, name)
 #define UMR(name)	IFC_PLACE(umr_segment, name)
+#define BSF(name)	IFC_PLACE(bsf, name)
+#define DOMAIN(name)	IFC_PLACE(bsf_domain, name)
 
 static const struct field control_fields[] = {
 	{ CONTROL(modifier) }, { CONTROL(index), .address = true }, { CONTROL(opcode) },
@@ -63,6 +65,26 @@ static const struct field umr_fields[] = {
 	{ }
 };
 
+static const struct field bsf_fields[] = {
+	{ BSF(size) }, { BSF(same_blocks) }, { BSF(check_mask) }, { BSF(wire_selector) },
+	{ BSF(memory_selector) }, { BSF(raw_data_size) }, { BSF(wire_psv), .handle = "psv" },
+	{ BSF(memory_psv), .handle = "psv" },
+	{ }
+};
+
+static const struct field domain_fields[] = {
+	{ DOMAIN(valid) }, { DOMAIN(refresh) }, { DOMAIN(app_tag) }, { DOMAIN(ref_tag) },
+	{ DOMAIN(guard_type) }, { DOMAIN(repeat) }, { DOMAIN(seed) }, { DOMAIN(increment) },
+	{ DOMAIN(escape) }, { DOMAIN(app_mask) },
+	{ }
+};
+
+static const struct field psv_fields[] = {
+	{ IFC_PLACE(psv_segment, psv), .handle = "psv" }, { IFC_PLACE(psv_segment, guard) },
+	{ IFC_PLACE(psv_segment, app_tag) }, { IFC_PLACE(psv_segment, ref_tag) },
+	{ }
+};
+
 struct record *mlx5_log_wqe(struct hca_qp *qp, const char *opcode, const u8 *control)
 {
 	bool keyed = wqe_opcode(control) == OPCODE_UMR || wqe_opcode(control) == OPCODE_SEND_INV;
@@ -95,6 +117,14 @@ static void log_datagram(struct record *record, const u8 *bytes, size_t size)
 	record_layout(record, "datagram", datagram_fields, whole, sizeof(whole));
 }
 
+static void log_bsf(struct record *record, const u8 *bsf)
+{
+	record_layout(record, "bsf", bsf_fields, bsf, IFC_BIT(bsf, wire) / 8);
+	record_layout(record, "bsf.wire", domain_fields, IFC_AT(bsf, bsf, wire), IFC_SIZE(bsf_domain));
+	record_layout(record, "bsf.memory", domain_fields, IFC_AT(bsf, bsf, memory),
+		      IFC_SIZE(bsf_domain));
+}
+
 void mlx5_log_segment(struct record *record, enum segment segment, unsigned int number,
 		      const u8 *bytes, size_t size)
 {
@@ -120,5 +150,9 @@ void mlx5_log_segment(struct record *record, enum segment segment, unsigned int 
 		return record_layout(record, "umr", umr_fields, bytes, size);
 	case SEGMENT_MKC:
 		return mlx5_log_mkc(record, bytes);
+	case SEGMENT_BSF:
+		return log_bsf(record, bytes);
+	case SEGMENT_PSV:
+		return record_layout(record, "psv", psv_fields, bytes, size);
 	}
 }
