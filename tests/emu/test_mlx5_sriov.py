@@ -104,6 +104,11 @@ def test_impossible_counts_and_cards(cxemu, tmp_path, words, count, reason):
     assert reason in refusal(cxemu, *words, "--socket=b", *sockets)
 
 
+def test_a_virtual_function_may_give_no_pages(host):
+    host.enable().vf.give_pages(0)
+    assert host.pf.violations() == []
+
+
 def test_only_qemus_copy_hides_the_capability(host, function):
     def identities(connection):
         return connection.read(CONFIG, 0, 4096)[SRIOV], connection.config(

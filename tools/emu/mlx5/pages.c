@@ -277,8 +277,10 @@ static bool manage_pages(struct command *command)
 
 	if (!hca)
 		return false;
+	/* Linux 6.1 gives a virtual function the pages that it asks for, even if none. */
 	if (command->hca->card->physical)
-		return mlx5_refuse(command, BAD_PARAMETER,
+		return (command->op_mod == MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS && !count) ||
+		       mlx5_refuse(command, BAD_PARAMETER,
 				   "a virtual function's pages are its physical one's to manage");
 
 	hca->pages.answered = true;
