@@ -45,6 +45,8 @@ int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 		      struct cx_object *object);
 void cx_object_unpublish(struct cx_dev *dev, enum cx_object_kind kind,
 			 struct cx_object *object);
+struct cx_object *cx_object_get(struct cx_dev *dev, enum cx_object_kind kind, u32 number);
+void cx_object_put(struct cx_object *object);
 
 enum cx_event {
 	CX_EVENT_FATAL,
@@ -96,6 +98,7 @@ struct cx_eq {
 	struct list_head open;		/* in dev->eqs */
 	struct list_head on_vector;
 	bool for_users;			/* holds the CQs of processes, and no others */
+	bool held;			/* by its handler, until cx_eq_release() */
 	bool overflowed;
 	bool reported;			/* the overflow; under dev->eqs_lock */
 };

@@ -153,6 +153,7 @@ def test_caps_gives_both_values_and_the_reason(seen):
     assert (mlx4["completion_timestamps"] == mlx5["completion_timestamps"]
             == caps(seen, "mlx5_1")["raw_packet_queues"]
             == (True, True, None))
+    assert mlx5["on_demand_paging"] == (True, True, None)
     assert "byte order" in caps(seen, "mlx5_2")["atomics"][2]
     assert {"capability": "max_cq", "port": "-", "field": "log_max_cq",
             "firmware": "1048576", "advertised": "1048576",
@@ -208,11 +209,10 @@ def test_a_clone_replays_its_card_with_new_identities(seen, tmp_path):
     assert "CXEMU" not in digits and digits.count("[pages]") == len(CARDS)
 
 
-def test_a_clone_notes_what_only_the_pages_show(seen):
-    """An emulated card has no hidden bit but this one."""
+def test_a_clone_of_an_emulated_card_lacks_nothing(seen):
     clones = dict(zip(CARDS, seen["clones"]))
-    assert "features of the card: on-demand paging.\n" in clones["mlx5_0"]
-    assert "hides" not in clones["mlx4_0"]
+    assert "hides" not in clones["mlx5_0"] + clones["mlx4_0"]
+    assert "odp_max.size" in clones["mlx5_0"]
 
 
 def test_a_clone_of_text_replays_it(seen, tmp_path):

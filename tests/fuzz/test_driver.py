@@ -46,3 +46,12 @@ def test_events(built, tmp_path, inputs):
     result = Result()
     result.fuzz(built / "events", tmp_path, seeds, inputs, 1 + 64)
     result.judge(inputs, ["mlx4/event.c", "mlx5/event.c"], "control_events")
+
+
+@pytest.mark.parametrize("inputs", LENGTHS)
+def test_wqes_of_page_faults(built, tmp_path, inputs):
+    seeds = [bytes([kind, 0, 0, 0, 0, 0, 0, 0, opcode, 0, 0, 0, 9])
+             for kind in range(4) for opcode in range(0x13)]
+    result = Result()
+    result.fuzz(built / "wqes", tmp_path, seeds, inputs, 5 + 1024)
+    result.judge(inputs, ["mlx5/odp_wqe.c"])

@@ -77,3 +77,7 @@ cx-raw-cap = $(eval cx-raw-cap := $(call cx-probe,rdma/ib_verbs.h,\
 	void *has = rdma_dev_has_raw_cap;,CX_HAVE_RAW_CAP))$(cx-raw-cap)
 CFLAGS_ib/wq.o = $(cx-raw-cap)
 CFLAGS_ib/mlx5/matcher.o = $(cx-raw-cap)
+
+cx-dma-buf = $(eval cx-dma-buf := $(call cx-probe,linux/dma-buf.h,\
+	struct dma_buf_attach_ops ops = { .invalidate_mappings = 0 };,CX_HAVE_INVALIDATE_MAPPINGS))$(cx-dma-buf)
+CFLAGS_ib/mlx5/odp_dmabuf.o = $(cx-dma-buf)

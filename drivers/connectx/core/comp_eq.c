@@ -172,3 +172,27 @@ void cx_comp_eqs_stop(struct cx_dev *dev)
 	list_for_each_entry_safe(eq, next, &cx_start(dev)->comp_eqs, node)
 		cx_comp_eq_close(eq);
 }
+
+int cx_extra_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events)
+{
+	bool users_wait;
+	int err;
+
+	guard(mutex)(&cx_start(dev)->comp_lock);
+	users_wait = !cx_comp_eq_survey(dev, 0, true).users_have_one;
+	if (cx_start(dev)->extra_eqs <= users_wait) {
+		cx_warn_limited(dev, "all %u event queues are taken\n", dev->caps.max_eqs);
+		return -ENOMEM;
+	}
+	err = cx_eq_open(dev, eq, entries, events);
+	if (!err)
+		cx_start(dev)->extra_eqs--;
+	return err;
+}
+
+void cx_extra_eq_close(struct cx_eq *eq)
+{
+	guard(mutex)(&cx_start(eq->dev)->comp_lock);
+	cx_eq_close(eq);
+	cx_start(eq->dev)->extra_eqs++;
+}

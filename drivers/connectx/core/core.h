@@ -90,11 +90,15 @@ void cx_eq_close(struct cx_eq *eq);
 /* Does what the interrupt does, from a task. Returns the entries seen. */
 unsigned int cx_eq_poll(struct cx_eq *eq);
 void cx_eqs_poll(struct cx_dev *dev);
+void cx_eq_release(struct cx_eq *eq);
 /* For a family that hears of an overflow, in any context. */
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn);
 
 /* comp_eq.c */
 void cx_comp_eqs_stop(struct cx_dev *dev);
+/* For a control queue that few users need, and that so takes the place of one for completions. */
+int cx_extra_eq_open(struct cx_dev *dev, struct cx_eq *eq, u32 entries, u64 events);
+void cx_extra_eq_close(struct cx_eq *eq);
 
 /* health.c. A family lists cx_health_start() as soon as firmware can be watched. */
 #define CX_REASON_LEN	128

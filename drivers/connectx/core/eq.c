@@ -70,7 +70,7 @@ static unsigned int cx_eq_drain(struct cx_eq *eq, unsigned int budget, bool fire
 	unsigned int seen;
 
 	spin_lock_irqsave(&eq->lock, flags);
-	for (seen = 0; seen < budget && cx_eq_entry_ready(eq, eq->head); seen++) {
+	for (seen = 0; seen < budget && !eq->held && cx_eq_entry_ready(eq, eq->head); seen++) {
 		family->eq_event(eq, cx_entry_at(eq, eq->head));
 		eq->head++;
 		if (seen % CX_EQ_BATCH == CX_EQ_BATCH - 1)
@@ -78,7 +78,7 @@ static unsigned int cx_eq_drain(struct cx_eq *eq, unsigned int budget, bool fire
 	}
 	/* If entries remain, arming raises the next interrupt at once. */
 	if (seen || fired)
-		family->eq_ring(eq, true);
+		family->eq_ring(eq, !eq->held);
 	spin_unlock_irqrestore(&eq->lock, flags);
 	return seen;
 }
@@ -108,6 +108,15 @@ unsigned int cx_eq_poll(struct cx_eq *eq)
 	seen = cx_eq_drain(eq, eq->entries, false);
 	local_bh_enable();
 	return seen;
+}
+
+/* Goes on with the entries that have waited while the handler could take no more. */
+void cx_eq_release(struct cx_eq *eq)
+{
+	spin_lock_irq(&eq->lock);
+	eq->held = false;
+	spin_unlock_irq(&eq->lock);
+	cx_eq_drain(eq, 0, true);
 }
 
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)

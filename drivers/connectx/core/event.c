@@ -27,7 +27,7 @@ int cx_object_publish(struct cx_dev *dev, enum cx_object_kind kind,
 EXPORT_SYMBOL_GPL(cx_object_publish);
 
 /**
- * cx_object_unpublish() - stop an object's events, and wait for its running handlers
+ * cx_object_unpublish() - stop an object's events, and wait for those who hold it
  * @dev: the function
  * @kind: its table
  * @object: as it was published
@@ -36,14 +36,13 @@ void cx_object_unpublish(struct cx_dev *dev, enum cx_object_kind kind,
 			 struct cx_object *object)
 {
 	xa_erase_irq(&cx_start(dev)->objects[kind], object->number);
-	/* Only handlers hold references, and they do not sleep. */
 	if (!refcount_dec_and_test(&object->users))
 		wait_for_completion(&object->unused);
 }
 EXPORT_SYMBOL_GPL(cx_object_unpublish);
 
-void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
-		     enum cx_object_event event)
+static __always_inline struct cx_object *cx_object_hold(struct cx_dev *dev, enum cx_object_kind kind,
+							u32 number)
 {
 	struct xarray *table = &cx_start(dev)->objects[kind];
 	struct cx_object *object;
@@ -54,13 +53,45 @@ void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 	if (object)
 		refcount_inc(&object->users);
 	xa_unlock_irqrestore(table, flags);
+	return object;
+}
+
+/**
+ * cx_object_get() - find an object, and keep it from being unpublished
+ * @dev: the function
+ * @kind: its table
+ * @number: its number
+ *
+ * Return: the object, or NULL.
+ */
+struct cx_object *cx_object_get(struct cx_dev *dev, enum cx_object_kind kind, u32 number)
+{
+	return cx_object_hold(dev, kind, number);
+}
+EXPORT_SYMBOL_GPL(cx_object_get);
+
+/**
+ * cx_object_put() - undo cx_object_get()
+ * @object: what that returned
+ */
+void cx_object_put(struct cx_object *object)
+{
+	if (refcount_dec_and_test(&object->users))
+		complete(&object->unused);
+}
+EXPORT_SYMBOL_GPL(cx_object_put);
+
+void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
+		     enum cx_object_event event)
+{
+	struct cx_object *object = cx_object_hold(dev, kind, number);
+
 	/* An event may well be on its way when its object is destroyed. */
 	if (!object)
 		return;
 
 	object->event(object, event);
-	if (refcount_dec_and_test(&object->users))
-		complete(&object->unused);
+	cx_object_put(object);
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_object_event);
 

@@ -43,6 +43,11 @@ struct cx_mlx5_caps {
 	u8 has_end_key;		/* firmware names the key that ends a scatter list */
 	u8 relaxed_reads;
 	u8 relaxed_reads_if_pci;
+	/* What may fault. From bit 5 down: send, receive, write, read, atomic, SRQ receive. */
+	struct {
+		u8 rc, uc, ud, xrc;
+	} paged;
+	u8 faults_by_memory;	/* in the newer scheme, which the driver does not serve */
 	u8 chains_tables;	/* the flow tables of processes can precede the netdev's */
 	u8 passes_frames_on;	/* a rule may lead to a TIR and to another table */
 	u8 log_flow_table_size;

@@ -3,12 +3,15 @@
 #ifndef CONNECTX_MLX5_MKEY_H
 #define CONNECTX_MLX5_MKEY_H
 
+#include <linux/mlx5/qp.h>
+
 #include <connectx/mlx5/cmd.h>
 
 /* In a key that is not tied to one QP. */
 #define CX_MLX5_ANY_QP		CX_MLX5_NUMBER_MASK
 /* Translation tables are sized in octwords, of 16 bytes. */
 #define CX_MLX5_PAGES_PER_OCTWORD	2
+#define CX_MLX5_OCTWORD_ALIGN		4	/* of a table that requests will fill */
 
 struct cx_mlx5_mkey_attr {
 	u16 uid;
@@ -37,5 +40,8 @@ int cx_mlx5_mkey_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_mkey_attr
 void cx_mlx5_mkey_set_access(struct cx_mlx5_dev *mdev, void *mkc, int access);
 int cx_mlx5_end_mkey_query(struct cx_mlx5_dev *mdev, u32 *key);
 int cx_mlx5_dump_fill_mkey_query(struct cx_mlx5_dev *mdev, u32 *key);
+int cx_mlx5_null_mkey_query(struct cx_mlx5_dev *mdev, u32 *key);
+int cx_mlx5_mkey_read_list(struct cx_mlx5_dev *mdev, u32 key, u64 *start, struct mlx5_klm *list,
+			   u32 entries);
 
 #endif

@@ -21,15 +21,20 @@ CFLAGS := -std=gnu11 -nostdinc $(INCLUDES:%=-I%) -idirafter $(DRIVER)/compat/inc
 DECODERS := caps decode identity mlx4/decode mlx4/layout mlx4/port_pages mlx5/decode
 EVENTS := mlx4/event mlx5/event
 
-all: $(O)/caps $(O)/events
+all: $(O)/caps $(O)/events $(O)/wqes
 
 $(O)/caps: $(DECODERS:%=$(O)/core/%.o)
 $(O)/events: $(EVENTS:%=$(O)/core/%.o)
+$(O)/wqes: $(O)/ib/mlx5/odp_wqe.o
 
-$(O)/caps $(O)/events: $(O)/%: $(O)/%.o $(O)/kernel.o
+$(O)/caps $(O)/events $(O)/wqes: $(O)/%: $(O)/%.o $(O)/kernel.o
 	$(CC) $(SANITIZERS) -fsanitize=fuzzer -no-pie -Wl,--gc-sections,-z,start-stop-gc -o $@ $^
 
 $(O)/core/%.o: $(DRIVER)/core/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(COVERAGE) -MMD -MP -c -o $@ $<
+
+$(O)/ib/%.o: $(DRIVER)/ib/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(COVERAGE) -MMD -MP -c -o $@ $<
 
@@ -37,4 +42,4 @@ $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(wildcard $(O)/*.d $(O)/core/*.d $(O)/core/*/*.d)
+-include $(wildcard $(O)/*.d $(O)/core/*.d $(O)/*/*/*.d)

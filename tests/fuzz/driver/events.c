@@ -85,6 +85,12 @@ bool mod_delayed_work_on(int cpu, struct workqueue_struct *queue, struct delayed
 	return true;
 }
 
+/* Firmware gets these back, in fields of just these widths. */
+void cx_mlx5_fault_event(struct cx_eq *eq, const struct cx_mlx5_fault *fault)
+{
+	require(fault->type < 8 && fault->queue < SZ_16M && fault->token < SZ_16M);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	for (int kind = 0; kind < CX_MLX4_KINDS; kind++)
@@ -114,7 +120,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		if (queue == MLX5_OTHERS)
 			eq.events = CX_MLX5_ASYNC_EVENTS | CX_MLX5_EVENT(CMD) |
 				    CX_MLX5_EVENT(PAGE_REQUEST) | CX_MLX5_EVENT(PORT_MODULE_EVENT) |
-				    CX_MLX5_EVENT(TEMP_WARN_EVENT) | CX_MLX5_EVENT(NIC_VPORT_CHANGE);
+				    CX_MLX5_EVENT(TEMP_WARN_EVENT) | CX_MLX5_EVENT(NIC_VPORT_CHANGE) |
+				    CX_MLX5_EVENT(PAGE_FAULT);
 		cx_mlx5_eq_event(&eq, entry);
 	}
 	free(entry);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "frame.h"
+#include "paged.h"
 
 struct step {
 	const char *name;
@@ -77,6 +78,22 @@ static void window(struct device *dev, const struct step *self)
 	window_bind(loop.a, mw, range);
 	expect_ok(loop.a->send_cq);
 	must(ibv_dealloc_mw(mw));
+	must(ibv_dereg_mr(mr));
+	loop_destroy(loop);
+}
+
+/* A fault of the requester, one of the responder, and an invalidation. */
+static void paged(struct device *dev, const struct step *self)
+{
+	struct ibv_mr *mr = self->variant ? implicit_create(dev) : paged_create(dev, 2 * PAGE);
+	/* An implicit region's tables are indexed by the address itself. */
+	uint8_t *pages = self->variant ? (uint8_t *)(64UL << 30) : mr->addr;
+	struct loop loop = small_loop(dev, RC);
+
+	pages_replace(pages, 2 * PAGE);
+	check_equal(run_on(loop, IBV_WR_RDMA_WRITE, sge_at(mr, pages, 100),
+			   sge_at(mr, pages + PAGE, 100)), IBV_WC_SUCCESS);
+	pages_replace(pages, PAGE);
 	must(ibv_dereg_mr(mr));
 	loop_destroy(loop);
 }
@@ -327,6 +344,8 @@ static const struct step steps[] = {
 	{ "rereg-pages", reregister, .variant = IBV_REREG_MR_CHANGE_TRANSLATION },
 	{ "mw-type1", window, .variant = IBV_MW_TYPE_1 },
 	{ "mw-type2", window, .variant = IBV_MW_TYPE_2 },
+	{ "mr-paged", paged },
+	{ "mr-implicit", paged, .variant = true },
 	{ "cq", cq, .variant = CQ_PLAIN },
 	{ "cq-resize", cq, .variant = CQ_RESIZE },
 	{ "cq-moderate", cq, .variant = CQ_MODERATE },

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "frame.h"
+#include "paged.h"
 
 static struct end_config small(struct device *dev, enum transport transport)
 {
@@ -59,6 +60,21 @@ static void use_memory(struct end *end)
 	must(ibv_dereg_mr(mr));
 }
 
+/* By advice, since a fault whose answer firmware refuses would leave its request undone. */
+static void use_paging(struct end *end)
+{
+	struct ibv_mr *mrs[] = { paged_create(end->dev, 32 * PAGE), implicit_create(end->dev) };
+	void *pages = mrs[0]->addr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(mrs); i++) {
+		must(prefetch(end->dev->pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+			      sge_at(mrs[i], pages, 32 * PAGE)));
+		check_reachable((struct loop){ end, end }, pages, (uintptr_t)pages, mrs[i]->rkey, 64);
+		pages_replace(pages, 32 * PAGE);
+		must(ibv_dereg_mr(mrs[i]));
+	}
+}
+
 static void use_connection(struct device *dev)
 {
 	struct ibv_modify_cq_attr moderation = { IBV_CQ_ATTR_MODERATE, { 1, 1 } };
@@ -67,6 +83,8 @@ static void use_connection(struct device *dev)
 	must(ibv_resize_cq(end->send_cq, 200));
 	must(ibv_modify_cq(end->recv_cq, &moderation));
 	use_memory(end);
+	if (device_is_mlx5(dev->context->device))
+		use_paging(end);
 	check_equal(qp_query(end->qp).qp_state, IBV_QPS_RTS);
 	qp_move(end->qp, IBV_QPS_ERR);
 	qp_move(end->qp, IBV_QPS_RESET);

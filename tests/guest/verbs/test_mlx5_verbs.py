@@ -46,6 +46,11 @@ def blueflame_size(programs, end):
     return int.from_bytes(bytes.fromhex(reply)[4:8], "little")
 
 
+def test_paging(programs, ends):
+    """test_paging_cases.py has the other cases, and the other kernels."""
+    verbs.run_alone(programs, ends["cx5-ib"], ["odp"])
+
+
 def test_blueflame_only_where_writes_combine(programs, ends):
     assert blueflame_size(programs, ends["cx5-ib"]) == 512
     end = ends["cx4-ib"]

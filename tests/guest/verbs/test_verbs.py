@@ -17,7 +17,9 @@ PAIRED = ("data", "atomic", "error", "path")
 # Other files here, in ethernet/ and in debug_kernel/ run these.
 ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
              "malformed", "sizes", "dead-key", "raw", "wq-rights", "mac-flow",
-             "steering", "group-flow", "pass-on", "leftovers", "clock")
+             "steering", "group-flow", "pass-on", "leftovers", "clock",
+             "odp", "odp-own", "odp-dmabuf", "odp-idle", "odp-swap",
+             "odp-death", "odp-stress")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

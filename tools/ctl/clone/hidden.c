@@ -9,7 +9,6 @@
 /* Bits of device_cap_flags that verbs.h does not name. Kernels before 5.19 show them. */
 #define UD_TSO			BIT_ULL(19)
 #define SIGNATURE_HANDOVER	BIT_ULL(30)
-#define ON_DEMAND_PAGING	BIT_ULL(31)
 
 /* A card has one if its pages set @key, or verbs show @attribute or @flag. */
 static const struct feature {
@@ -25,7 +24,6 @@ static const struct feature {
 	{ MLX4, "stacked VLANs", "caps.stacked_vlans" },
 	{ MLX4, "bonding", "caps.port_remap" },
 	{ MLX4, "wake on LAN", "caps.wake_on_lan" },
-	{ MLX5, "on-demand paging", "caps.pg", ODP_CAPS, ON_DEMAND_PAGING },
 	{ MLX5, "DC", "caps.dct", MAX_DCT },
 	{ MLX5, "DEVX", "caps.log_max_uctx" },
 	{ MLX5, "tag matching", "caps.tag_matching", MAX_NUM_TAGS },

@@ -97,9 +97,9 @@ static bool refuse(const struct setting *setting, enum family family, GError **e
 			g_ptr_array_add(keys, g_strdup(declared[i].key));
 	for (const struct page_field *field = family_fields[family]; field->key; field++)
 		g_ptr_array_add(keys, replace_all("^port\\d", field->key, "port"));
-	/* The words of flow_table are not keys until they are joined. */
+	/* The words of these two pages are not keys until they are joined. */
 	for (size_t i = 0; family == MLX5 && i < ARRAY_SIZE(mlx5_pages); i++)
-		if (strcmp(mlx5_pages[i].page, "flow_table"))
+		if (strcmp(mlx5_pages[i].page, "flow_table") && strcmp(mlx5_pages[i].page, "odp"))
 			add_mlx5_keys(keys, mlx5_pages[i].page, mlx5_pages[i].words);
 	g_ptr_array_add(keys, NULL);
 	return fail_unknown_key(setting, (const char *const *)keys->pdata, error);

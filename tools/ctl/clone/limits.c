@@ -19,6 +19,9 @@
 #define LOG_MOST_BLOCKS		15
 #define MOST_READ_SEGMENTS	30
 
+/* Bits of device_cap_flags that verbs.h does not name. Kernels before 5.19 show them. */
+#define ON_DEMAND_PAGING	BIT_ULL(31)
+
 /* A limit that is a power of two, less @spare. */
 struct power {
 	enum attribute attribute;
@@ -275,6 +278,13 @@ static bool set_mlx5_gids(struct draft *draft, const struct report *report, GErr
 	return true;
 }
 
+/* A driver may have been built without one, so its absence says nothing of the card. */
+static void set_mlx5_features(struct draft *draft, const u64 *value)
+{
+	if (value[ODP_CAPS] || value[DEVICE_CAP_FLAGS] & ON_DEMAND_PAGING)
+		observe_number(draft, "caps.pg", 1);
+}
+
 static bool set_mlx5(struct draft *draft, const struct report *report, GError **error)
 {
 	const u64 *value = report->value[0];
@@ -282,6 +292,7 @@ static bool set_mlx5(struct draft *draft, const struct report *report, GError **
 	observe_number(draft, "caps.port_type", report_is_ethernet(report, 1));
 	set_as_shown(draft, report, MAX_MCAST_QP_ATTACH, "caps.max_qp_mcg");
 	set_flags(draft, report, mlx5_flags);
+	set_mlx5_features(draft, value);
 	if (report->line[0][DEVICE_CAP_FLAGS])
 		observe_number(draft, "caps.umr_modify_entity_size_disabled",
 			       !(value[DEVICE_CAP_FLAGS] & IBV_DEVICE_MEM_MGT_EXTENSIONS));

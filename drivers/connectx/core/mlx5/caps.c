@@ -16,12 +16,16 @@
 #define LOG_QPS_WANTED	18
 /* In byte 1 of roce_cap. Linux 6.1 has no name for it. */
 #define QP_OOO_TRANSMIT_DEFAULT	BIT(7)
+/* In a transport's first byte of the paging page. */
+#define ODP_OPERATIONS		GENMASK(7, 2)
+#define ODP_SRQ_RECEIVE		BIT(2)
 
 static_assert(MLX5_ST_SZ_BYTES(set_hca_cap_in) == MESSAGE_BYTES);
 
 static const char * const page_names[][2] = {
 	[MLX5_CAP_GENERAL] = { "general_max", "general" },
 	[MLX5_CAP_ETHERNET_OFFLOADS] = { "ethernet_max", "ethernet" },
+	[MLX5_CAP_ODP] = { "odp_max", "odp" },
 	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
 	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
 	[MLX5_CAP_FLOW_TABLE] = { "flow_table_max", "flow_table" },
@@ -107,6 +111,18 @@ static void cx_mlx5_choose_roce(void *page, const void *max)
 	((u8 *)page)[1] |= ((const u8 *)max)[1] & QP_OOO_TRANSMIT_DEFAULT;
 }
 
+/* Firmware serves faults of SRQs and of XRC only for a driver that says it can. */
+static void cx_mlx5_choose_paging(void *page, const void *max)
+{
+	const u8 *offer = max;
+	u8 *choice = page;
+
+	choice[CX_MLX5_ODP_RC] |= offer[CX_MLX5_ODP_RC] & ODP_SRQ_RECEIVE;
+	choice[CX_MLX5_ODP_UD] |= offer[CX_MLX5_ODP_UD] & ODP_SRQ_RECEIVE;
+	choice[CX_MLX5_ODP_XRC] |= offer[CX_MLX5_ODP_XRC] & ODP_OPERATIONS;
+	choice[CX_MLX5_ODP_BY_MEMORY / 8] &= ~BIT(7);
+}
+
 /* Returns 1 if firmware took a new page, 0 if it has the old one, or an errno. */
 static int cx_mlx5_caps_negotiate(struct cx_dev *dev, enum mlx5_cap_type type, const void *max,
 				  void (*choose)(void *page, const void *max))
@@ -162,6 +178,12 @@ int cx_mlx5_caps_choose(struct cx_dev *dev)
 					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ROCE,
 							     HCA_CAP_OPMOD_GET_MAX),
 					  cx_mlx5_choose_roce);
+	if (!ret && IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING) &&
+	    MLX5_GET(cmd_hca_cap, general, pg))
+		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ODP,
+					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ODP,
+							     HCA_CAP_OPMOD_GET_MAX),
+					  cx_mlx5_choose_paging);
 	return ret;
 }
 

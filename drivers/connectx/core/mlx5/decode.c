@@ -132,6 +132,17 @@ static const struct cx_field flow_table_rows[] = {
 	{}
 };
 
+#define PAGED(label, byte, member)	{ CX_AT(label, byte, 7, 2), OWN(paged.member) }
+
+static const struct cx_field paging_rows[] = {
+	PAGED("rc_odp_caps", CX_MLX5_ODP_RC, rc),
+	PAGED("uc_odp_caps", CX_MLX5_ODP_UC, uc),
+	PAGED("ud_odp_caps", CX_MLX5_ODP_UD, ud),
+	PAGED("xrc_odp_caps", CX_MLX5_ODP_XRC, xrc),
+	{ CX_BITS("mem_page_fault", CX_MLX5_ODP_BY_MEMORY, 1), OWN(faults_by_memory) },
+	{}
+};
+
 static const struct cx_field adapter_rows[] = {
 	{ IFC(query_adapter_param_block, ieee_vendor_id), OWN(vendor_id) },
 	{}
@@ -351,6 +362,13 @@ static int cx_mlx5_decode_general_2(struct cx_mlx5_dev *mdev)
 	return cx_decode(&mdev->dev, "general_2", general_2_rows, &mdev->caps);
 }
 
+static int cx_mlx5_decode_paging(struct cx_mlx5_dev *mdev)
+{
+	if (!cx_has(&mdev->dev, CX_F_ON_DEMAND_PAGING) || !cx_page_find(&mdev->dev, "odp"))
+		return 0;
+	return cx_decode(&mdev->dev, "odp", paging_rows, &mdev->caps);
+}
+
 static int cx_mlx5_decode_flow_tables(struct cx_mlx5_dev *mdev)
 {
 	struct cx_mlx5_flow_caps flow = {};
@@ -493,6 +511,9 @@ int cx_mlx5_decode(struct cx_dev *dev)
 	if (err)
 		return err;
 	err = cx_ports_alloc(dev, MLX5_CAP_GEN(mdev, num_ports));
+	if (err)
+		return err;
+	err = cx_mlx5_decode_paging(mdev);
 	if (err)
 		return err;
 	err = cx_mlx5_decode_general_2(mdev);

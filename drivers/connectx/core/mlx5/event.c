@@ -2,11 +2,15 @@
 /* What the entries of an mlx5 event queue mean. No I/O. */
 #include <connectx/mlx5/wq.h>
 
+#include "compat/compat.h"
 #include "priv.h"
 
 /* In a module event. */
 #define MODULE_STATUS		GENMASK(3, 0)
 #define MODULE_ERROR		GENMASK(3, 0)
+
+/* In a page fault, above the number of its queue. */
+#define FAULT_TYPE		GENMASK(26, 24)
 
 enum { MODULE_PLUGGED = 1, MODULE_UNPLUGGED, MODULE_FAULTY, MODULE_DISABLED };
 
@@ -103,6 +107,36 @@ static void cx_mlx5_queue_event(struct cx_dev *dev, const struct mlx5_eqe_qp_srq
 	cx_object_event(dev, CX_OBJECT_QP, CX_MLX5_QUEUE_NAME((u32)event->type, number), type);
 }
 
+static void cx_mlx5_page_fault_event(struct cx_eq *eq, const struct mlx5_eqe *eqe)
+{
+	const struct mlx5_eqe_page_fault *event = &eqe->data.page_fault;
+	/* Both kinds start with it, but kernels put it in different members. */
+	struct cx_mlx5_fault fault = { .committed = get_unaligned_be32(event) };
+	u8 subtype = READ_ONCE(eqe->sub_type);
+	u32 name;
+
+	if (subtype == MLX5_PFAULT_SUBTYPE_WQE) {
+		name = be32_to_cpu(event->wqe.pftype_wq);
+		fault.in_wqe = true;
+		fault.token = be32_to_cpu(event->wqe.token) & CX_MLX5_NUMBER_MASK;
+		fault.wqe_index = be16_to_cpu(event->wqe.wqe_index);
+		fault.packet_length = be16_to_cpu(event->wqe.packet_length);
+	} else if (subtype == MLX5_PFAULT_SUBTYPE_RDMA) {
+		name = be32_to_cpu(event->rdma.pftype_token);
+		fault.token = name & CX_MLX5_NUMBER_MASK;
+		fault.packet_length = be16_to_cpu(event->rdma.packet_length);
+		fault.key = be32_to_cpu(event->rdma.r_key);
+		fault.length = be32_to_cpu(event->rdma.rdma_op_len);
+		fault.address = be64_to_cpu(event->rdma.rdma_va);
+	} else {
+		cx_warn_limited(eq->dev, "dropped a page fault of the unknown kind %u\n", subtype);
+		return;
+	}
+	fault.type = FIELD_GET(FAULT_TYPE, name);
+	fault.queue = name & CX_MLX5_NUMBER_MASK;
+	cx_mlx5_fault_event(eq, &fault);
+}
+
 void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 {
 	const struct mlx5_eqe *eqe = entry;
@@ -131,6 +165,8 @@ void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 		cx_mlx5_module_event(dev, &data->port_module);
 	else if (type == MLX5_EVENT_TYPE_TEMP_WARN_EVENT)
 		cx_mlx5_temperature_event(dev, &data->temp_warning);
+	else if (type == MLX5_EVENT_TYPE_PAGE_FAULT)
+		cx_mlx5_page_fault_event(eq, eqe);
 	else if (type == MLX5_EVENT_TYPE_CQ_ERROR)
 		cx_mlx5_object_event(dev, CX_OBJECT_CQ, data->cq_err.cqn, type);
 	else if (BIT_ULL(type) & CX_MLX5_SRQ_EVENTS)

@@ -6,7 +6,6 @@
 
 #include "priv.h"
 
-#define OCTWORD_ALIGN		4	/* of a table that requests will fill */
 /* In the answer to QUERY_SPECIAL_CONTEXTS. Linux 6.1 has no name for it. */
 #define END_MKEY_WORD		5
 
@@ -50,7 +49,7 @@ static void cx_mlx5_mkey_write(struct cx_mlx5_dev *mdev, void *mkc,
 	MLX5_SET64(mkc, mkc, len, attr->length);
 	MLX5_SET(mkc, mkc, log_page_size, attr->page_shift);
 	MLX5_SET(mkc, mkc, translations_octword_size,
-		 attr->free ? ALIGN(attr->octwords, OCTWORD_ALIGN) : attr->octwords);
+		 attr->free ? ALIGN(attr->octwords, CX_MLX5_OCTWORD_ALIGN) : attr->octwords);
 }
 
 /**
@@ -119,3 +118,54 @@ int cx_mlx5_dump_fill_mkey_query(struct cx_mlx5_dev *mdev, u32 *key)
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_dump_fill_mkey_query);
+
+/**
+ * cx_mlx5_null_mkey_query() - learn the key at which every access is a page fault
+ * @mdev: the function
+ * @key: set to it
+ */
+int cx_mlx5_null_mkey_query(struct cx_mlx5_dev *mdev, u32 *key)
+{
+	u32 out[MLX5_ST_SZ_DW(query_special_contexts_out)];
+	int err;
+
+	err = cx_mlx5_query(mdev, MLX5_CMD_OP_QUERY_SPECIAL_CONTEXTS, out, sizeof(out));
+	if (!err)
+		*key = MLX5_GET(query_special_contexts_out, out, null_mkey);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_null_mkey_query);
+
+/**
+ * cx_mlx5_mkey_read_list() - learn which keys an indirect one leads to
+ * @mdev: the function
+ * @key: the indirect key, which may have gone
+ * @start: set to its first address
+ * @list: set to its table
+ * @entries: the size of that table, at least 2
+ */
+int cx_mlx5_mkey_read_list(struct cx_mlx5_dev *mdev, u32 key, u64 *start, struct mlx5_klm *list,
+			   u32 entries)
+{
+	size_t head = MLX5_BYTE_OFF(query_mkey_out, bsf0_klm0_pas_mtt0_1);
+	u32 in[MLX5_ST_SZ_DW(query_mkey_in)] = {};
+	struct cx_mlx5_cmd cmd = {
+		.in = in, .in_size = sizeof(in), .out_size = head + entries * sizeof(*list),
+		.quiet = true,
+	};
+	int err;
+
+	cmd.out = kmalloc(cmd.out_size, GFP_KERNEL);
+	if (!cmd.out)
+		return -ENOMEM;
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_MKEY, 0);
+	MLX5_SET(query_mkey_in, in, mkey_index, cx_mlx5_mkey_index(key));
+	err = cx_mlx5_exec(mdev, &cmd);
+	if (!err) {
+		*start = MLX5_GET64(query_mkey_out, cmd.out, memory_key_mkey_entry.start_addr);
+		memcpy(list, cmd.out + head, entries * sizeof(*list));
+	}
+	kfree(cmd.out);
+	return err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_mkey_read_list);

@@ -8,6 +8,8 @@
 #include <linux/semaphore.h>
 #include <linux/workqueue.h>
 
+#include <connectx/mlx5/paging.h>
+
 #include "cmd.h"
 #include "core/core.h"
 #include "flow.h"
@@ -32,6 +34,9 @@
 #define CX_MLX5_SRQ_EVENTS		(CX_MLX5_EVENT(SRQ_RQ_LIMIT) | CX_MLX5_EVENT(SRQ_CATAS_ERROR))
 #define CX_MLX5_ASYNC_EVENTS	(CX_MLX5_QP_EVENTS | CX_MLX5_SRQ_EVENTS | CX_MLX5_EVENT(CQ_ERROR) | \
 				 CX_MLX5_EVENT(PORT_CHANGE))
+/* In the paging page, whose names differ between kernels: bytes of a transport, and a bit. */
+enum { CX_MLX5_ODP_RC = 16, CX_MLX5_ODP_UC = 20, CX_MLX5_ODP_UD = 24, CX_MLX5_ODP_XRC = 28 };
+#define CX_MLX5_ODP_BY_MEMORY		0x600
 #define CX_MLX5_MOST_EQS		256	/* an event queue's number has eight bits */
 
 struct cx_mlx5_slot {
@@ -169,6 +174,9 @@ int cx_mlx5_read_nic_vport(struct cx_mlx5_dev *mdev, const struct cx_port *port,
 
 /* port.c */
 int cx_mlx5_module_number(struct cx_mlx5_dev *mdev, const struct cx_port *port, u8 *module);
+
+/* paging.c */
+void cx_mlx5_fault_event(struct cx_eq *eq, const struct cx_mlx5_fault *fault);
 
 /* clock.c */
 int cx_mlx5_timer_start(struct cx_dev *dev);

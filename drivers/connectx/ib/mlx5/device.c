@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mlx5 half of the verbs, as the common half sees it. */
+#include <linux/bitrev.h>
+
 #include "compat/ib_device.h"
-#include "priv.h"
+#include "odp.h"
 
 /*
  * libmlx5 gives every connected request the room to bind a window, ahead of its
@@ -33,6 +35,29 @@ static void cx_mlx5_raw_limits(const struct cx_mlx5_dev *mdev, struct ib_device_
 	};
 }
 
+/* The verbs have the card's six bits in the opposite order. */
+static u32 cx_mlx5_paged_operations(u8 bits)
+{
+	static_assert(IB_ODP_SUPPORT_SEND == BIT(0) && IB_ODP_SUPPORT_SRQ_RECV == BIT(5));
+	return bitrev8(bits) >> 2;
+}
+
+static void cx_mlx5_paging_limits(const struct cx_mlx5_dev *mdev, struct ib_device_attr *attr)
+{
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	attr->odp_caps = (struct ib_odp_caps) {
+		.general_caps = IB_ODP_SUPPORT,
+		.per_transport_caps = {
+			.rc_odp_caps = cx_mlx5_paged_operations(mdev->caps.paged.rc),
+			.uc_odp_caps = cx_mlx5_paged_operations(mdev->caps.paged.uc),
+			.ud_odp_caps = cx_mlx5_paged_operations(mdev->caps.paged.ud),
+			.xrc_odp_caps = cx_mlx5_paged_operations(mdev->caps.paged.xrc),
+		},
+	};
+	if (cx_mlx5_can_page_implicitly(mdev))
+		attr->odp_caps.general_caps |= IB_ODP_SUPPORT_IMPLICIT;
+}
+
 static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 {
 	const struct cx_mlx5_dev *mdev = container_of(dev, struct cx_mlx5_dev, dev);
@@ -48,6 +73,8 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 		attr->device_cap_flags |= IB_DEVICE_PCI_WRITE_END_PADDING;
 	if (cx_has(dev, CX_F_RAW_PACKET))
 		cx_mlx5_raw_limits(mdev, attr);
+	if (cx_mlx5_can_page(mdev))
+		cx_mlx5_paging_limits(mdev, attr);
 }
 
 static void cx_mlx5_raw_reply(const struct cx_mlx5_dev *mdev, struct mlx5_ib_query_device_resp *reply)
@@ -96,6 +123,8 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 		ib_set_device_ops(&ibdev->ib, &cx_mlx5_wq_verbs);
 	if (ibdev->ib.attrs.device_cap_flags & IB_DEVICE_MANAGED_FLOW_STEERING)
 		ib_set_device_ops(&ibdev->ib, &cx_mlx5_flow_verbs);
+	if (cx_mlx5_can_page(to_cx_mlx5(ibdev->dev)))
+		cx_mlx5_paging_start(mibdev);
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
@@ -116,6 +145,8 @@ static void cx_mlx5_ib_stop(struct cx_ib_dev *ibdev)
 {
 	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(ibdev);
 
+	if (cx_mlx5_can_page(to_cx_mlx5(ibdev->dev)))
+		cx_mlx5_paging_stop(mibdev);
 	cx_mlx5_mkey_cache_stop(mibdev);
 	cx_mlx5_umr_stop(mibdev);
 	cx_mlx5_ib_ports_stop(ibdev);
@@ -167,6 +198,7 @@ static const struct ib_device_ops cx_mlx5_verbs = {
 	.reg_user_mr = cx_mlx5_ib_reg_user_mr_op,
 	.reg_user_mr_dmabuf = cx_mlx5_ib_reg_dmabuf_mr_op,
 	.req_notify_cq = cx_mlx5_arm_cq,
+	.rereg_user_mr = cx_mlx5_ib_rereg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, cx_mlx5_ib_ah, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_cq, cx_mlx5_ib_cq, base.ib),
@@ -212,7 +244,7 @@ static const struct cx_ib_pd_ops cx_mlx5_pd_ops = {
 };
 
 static const struct cx_ib_mr_ops cx_mlx5_mr_ops = {
-	.size = sizeof(struct cx_ib_mr),
+	.size = sizeof(struct cx_mlx5_ib_mr),
 	.page_sizes = SZ_4G - SZ_4K,
 	.page_list_align = CX_MLX5_PAGE_LIST_ALIGN,
 	.page_list_flags = MLX5_EN_RD | MLX5_EN_WR,
@@ -253,7 +285,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE) |
-		    F(RAW_PACKET),
+		    F(RAW_PACKET) | F(ON_DEMAND_PAGING),
 	.ops = &cx_mlx5_verbs,
 
 	.limits = cx_mlx5_ib_limits,

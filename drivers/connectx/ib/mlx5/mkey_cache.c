@@ -35,7 +35,8 @@ static struct list_head *cx_mlx5_bucket_of(const struct cx_ib_mr *mr)
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(mr);
 	unsigned int order;
 
-	if (mr->kind != CX_MR_USER || mr->user.umem->is_dmabuf)
+	if (mr->kind != CX_MR_USER || to_cx_mlx5_mr(mr)->indirect ||
+	    (mr->user.umem && mr->user.umem->is_dmabuf))
 		return NULL;
 	order = cx_mlx5_order_of(mr);
 	if (order >= CX_MLX5_CACHE_ORDERS || !cx_mlx5_umr_can_load(mdev, BIT(order)))

@@ -3,10 +3,15 @@
  * Memory keys. Firmware picks a key's upper 24 bits; the driver varies the low
  * eight, so that a stale key is unlikely to fit its index's next owner.
  */
-#include "priv.h"
+#include "odp.h"
 
 /* Firmware takes about a microsecond for each page in a command, and can time out. */
 #define MOST_PAGES_BY_COMMAND	2048
+
+static __always_inline bool cx_mlx5_pages_on_demand(struct ib_device *ib)
+{
+	return cx_mlx5_can_page(to_cx_mlx5(to_cx_ibdev(ib)->dev));
+}
 
 static int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
 {
@@ -32,19 +37,22 @@ void cx_mlx5_ib_mkey_destroy(struct cx_mlx5_ib_dev *mibdev, u32 key)
 /* All but its pages. */
 static struct cx_mlx5_mkey_attr cx_mlx5_describe_user_memory(struct cx_ib_mr *mr)
 {
+	const struct ib_umem *umem = mr->user.umem;
+	bool indirect = to_cx_mlx5_mr(mr)->indirect;
+
 	return (struct cx_mlx5_mkey_attr) {
-		.mode = MLX5_MKC_ACCESS_MODE_MTT,
+		.mode = indirect ? MLX5_MKC_ACCESS_MODE_KSM : MLX5_MKC_ACCESS_MODE_MTT,
 		.access = mr->access,
 		.umr = true,
 		.start = mr->ib.iova,
-		.length = mr->ib.length,
+		.length = indirect ? 0 : mr->ib.length,
 		.page_shift = mr->user.pages.shift,
 		.octwords = DIV_ROUND_UP(cx_mlx5_mkey_cache_table_size(mr),
 					 CX_MLX5_PAGES_PER_OCTWORD),
 		/* Translated requests can go straight to a peer device, in any order. */
-		.ats = mr->user.umem->is_dmabuf && mr->access & IB_ACCESS_RELAXED_ORDERING,
+		.ats = umem && umem->is_dmabuf && mr->access & IB_ACCESS_RELAXED_ORDERING,
 		/* A card that can page on demand wants each page's rights stated. */
-		.page_rights = cx_has(cx_dev_of(mr), CX_F_ON_DEMAND_PAGING),
+		.page_rights = !indirect && cx_has(cx_dev_of(mr), CX_F_ON_DEMAND_PAGING),
 	};
 }
 
@@ -97,14 +105,24 @@ static int cx_mlx5_create_mkey_by_umr(struct cx_ib_mr *mr)
 	return err;
 }
 
-static int cx_mlx5_get_mkey(struct cx_ib_mr *mr)
+int cx_mlx5_get_mkey(struct cx_ib_mr *mr)
 {
 	if (cx_mlx5_mkey_cache_reuse(mr))
 		return 0;
+	if (to_cx_mlx5_mr(mr)->blank)
+		return cx_mlx5_create_mkey_by_umr(mr);
 	if (mr->kind == CX_MR_USER && mr->user.pages.count > MOST_PAGES_BY_COMMAND &&
 	    cx_mlx5_umr_can_load(cx_mlx5_of(mr), mr->user.pages.count))
 		return cx_mlx5_create_mkey_by_umr(mr);
 	return cx_mlx5_create_mkey(mr);
+}
+
+/* Firmware refuses while a window is bound to the key. */
+int cx_mlx5_put_mkey(struct cx_ib_mr *mr)
+{
+	if (cx_mlx5_mkey_cache_keep(mr))
+		return 0;
+	return cx_mlx5_destroy(cx_mlx5_of(mr), CX_MLX5_MR_MKEY, 0, cx_mlx5_mkey_index(mr->ib.lkey));
 }
 
 static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
@@ -137,7 +155,22 @@ struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access)
 struct ib_mr *cx_mlx5_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 				     int access, struct ib_udata *udata)
 {
+	if (access & IB_ACCESS_ON_DEMAND && cx_mlx5_pages_on_demand(pd->device))
+		return cx_mlx5_reg_paged_mr(pd, start, length, iova, access);
 	return cx_mlx5_mr_register(cx_ib_mr_new_user(pd, start, length, iova, access));
+}
+
+struct ib_mr *cx_mlx5_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+				       u64 iova, int access, struct ib_pd *pd,
+				       struct ib_udata *udata)
+{
+	struct cx_ib_mr *mr = to_cx_mr(ibmr);
+	struct cx_mlx5_paged *paged = cx_mlx5_paged_of(mr);
+
+	if (!paged || mr->user.umem || flags & IB_MR_REREG_TRANS)
+		return cx_ib_rereg_user_mr(ibmr, flags, start, length, iova, access, pd, udata);
+	return cx_mlx5_rereg_paged_mr(paged, pd, flags & IB_MR_REREG_ACCESS ? access : mr->access,
+				      udata);
 }
 
 struct ib_mr *cx_mlx5_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
@@ -152,12 +185,17 @@ struct ib_mr *cx_mlx5_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length,
 				       int fd, int access)
 {
 	struct ib_umem_dmabuf *dmabuf;
+	struct ib_mr *movable = NULL;
 
 	if (!cx_ib_mr_range_ok(iova, length))
 		return ERR_PTR(cx_ib_refuse(pd->device, -EINVAL,
 					    "a region of %#llx bytes cannot start at %#llx", length,
 					    iova));
 
+	if (cx_mlx5_pages_on_demand(pd->device))
+		movable = cx_mlx5_reg_movable_mr(pd, offset, length, iova, fd, access);
+	if (movable)
+		return movable;
 	dmabuf = ib_umem_dmabuf_get_pinned(pd->device, offset, length, fd, access);
 	if (IS_ERR(dmabuf))
 		return ERR_CAST(dmabuf);
@@ -166,11 +204,12 @@ struct ib_mr *cx_mlx5_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length,
 
 int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)
 {
-	int err = 0;
+	struct cx_mlx5_paged *paged = cx_mlx5_paged_of(mr);
+	int err;
 
-	if (!cx_mlx5_mkey_cache_keep(mr))
-		err = cx_mlx5_destroy(cx_mlx5_of(mr), CX_MLX5_MR_MKEY, 0,
-				      cx_mlx5_mkey_index(mr->ib.lkey));
+	if (paged)
+		return cx_mlx5_paged_destroy(paged);
+	err = cx_mlx5_put_mkey(mr);
 	if (err)
 		return err;
 	atomic_long_sub(cx_mlx5_pinned_pages(mr), &cx_mlx5_ibdev_of(mr)->reg_pages);
@@ -180,6 +219,7 @@ int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)
 /* A window is a key whose table lists other keys. The process binds it. */
 int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 {
+	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(to_cx_ibdev(mw->device));
 	struct cx_mlx5_mkey_attr attr = {
 		.mode = MLX5_MKC_ACCESS_MODE_KLMS,
 		.umr = true,
@@ -199,10 +239,20 @@ int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 		return err;
 
 	attr.octwords = req.num_klms ?: 1;
-	return cx_mlx5_ib_mkey_create(mw->pd, &attr, &mw->rkey);
+	err = cx_mlx5_ib_mkey_create(mw->pd, &attr, &mw->rkey);
+	if (err || !cx_mlx5_pages_on_demand(mw->device))
+		return err;
+	err = cx_mlx5_window_add(mibdev, mw->rkey, ALIGN(attr.octwords, CX_MLX5_OCTWORD_ALIGN));
+	if (err)
+		cx_mlx5_ib_mkey_destroy(mibdev, mw->rkey);
+	return err;
 }
 
 void cx_mlx5_mw_destroy(struct ib_mw *mw)
 {
-	cx_mlx5_ib_mkey_destroy(to_cx_mlx5_ibdev(to_cx_ibdev(mw->device)), mw->rkey);
+	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(to_cx_ibdev(mw->device));
+
+	if (cx_mlx5_pages_on_demand(mw->device))
+		cx_mlx5_window_remove(mibdev, mw->rkey);
+	cx_mlx5_ib_mkey_destroy(mibdev, mw->rkey);
 }

@@ -20,6 +20,9 @@
 #define CX_MLX5_NO_USER_INDEX	CX_MLX5_NUMBER_MASK
 /* Of a page list that the card fetches. */
 #define CX_MLX5_PAGE_LIST_ALIGN	SZ_2K
+/* A request writes a key's table in lines of this many pages, and only so many at once. */
+#define CX_MLX5_TABLE_LINE	8
+#define CX_MLX5_LONGEST_TABLE_WRITE	(SZ_128K - CX_MLX5_TABLE_LINE)
 #define CX_MLX5_COUNTERS		31
 #define CX_MLX5_COUNTER_SETS	256
 /* Addresses of either IP version, and ports of TCP or UDP. */
@@ -75,6 +78,16 @@ struct cx_mlx5_umr {
 	u64 first_failed;		/* or 0 */
 };
 
+/* See odp.c. */
+struct cx_mlx5_paging {
+	struct xarray keys;		/* paged regions, and windows' sizes, by a key's index */
+	struct mutex lock;		/* held to make any of the rest */
+	struct cx_mlx5_umr tables;
+	struct cx_mlx5_faults *faults;
+	struct workqueue_struct *background;
+	u32 null_key;
+};
+
 #define CX_MLX5_CACHE_ORDERS		21	/* tables of up to 2^20 pages */
 #define CX_MLX5_CACHE_KINDS		4	/* of rights that cannot change */
 
@@ -96,6 +109,7 @@ struct cx_mlx5_ib_dev {
 	struct cx_mlx5_spares spares;
 	struct cx_mlx5_umr umr;
 	struct cx_mlx5_mkey_cache cache;
+	struct cx_mlx5_paging paging;
 	atomic_t processes;
 	struct cx_mlx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
@@ -181,6 +195,14 @@ struct cx_mlx5_umr_wr {
 	struct mlx5_wqe_umr_ctrl_seg ctrl;
 	struct mlx5_mkey_seg mkc;
 	struct ib_sge list;		/* of pages; may be empty */
+	const __be64 *line;		/* with MLX5_UMR_INLINE: a line of pages, or NULL */
+};
+
+struct cx_mlx5_ib_mr {
+	struct cx_ib_mr base;
+	struct cx_mlx5_paged *paged;	/* or NULL */
+	bool blank;			/* user.pages are absent at first, and none is pinned */
+	bool indirect;			/* user.pages list keys of one size, in two words each */
 };
 
 struct cx_mlx5_ib_mw {
@@ -192,6 +214,7 @@ struct cx_mlx5_ib_mw {
 #define to_cx_mlx5_ah(p)		container_of(p, struct cx_mlx5_ib_ah, base)
 #define to_cx_mlx5_cq(p)		container_of(p, struct cx_mlx5_ib_cq, base)
 #define to_cx_mlx5_srq(p)		container_of(p, struct cx_mlx5_ib_srq, base)
+#define to_cx_mlx5_mr(p)		container_of(p, struct cx_mlx5_ib_mr, base)
 #define to_cx_mlx5_qp(p)		container_of(p, struct cx_mlx5_ib_qp, base)
 
 /* The devices of a common object. */
@@ -259,9 +282,14 @@ int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *
 
 /* mr.c */
 void cx_mlx5_ib_mkey_destroy(struct cx_mlx5_ib_dev *mibdev, u32 key);
+int cx_mlx5_get_mkey(struct cx_ib_mr *mr);
+int cx_mlx5_put_mkey(struct cx_ib_mr *mr);
 struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *cx_mlx5_ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 				     int access, struct ib_udata *udata);
+struct ib_mr *cx_mlx5_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+				       u64 iova, int access, struct ib_pd *pd,
+				       struct ib_udata *udata);
 struct ib_mr *cx_mlx5_ib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
 struct ib_mr *cx_mlx5_ib_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
 				       int fd, int access);
@@ -278,6 +306,8 @@ int cx_mlx5_umr_pd(struct cx_mlx5_ib_dev *mibdev, struct ib_pd **pd);
 int cx_mlx5_umr_load(struct cx_ib_mr *mr, u32 key);
 int cx_mlx5_umr_revoke(struct cx_mlx5_ib_dev *mibdev, u32 key);
 int cx_mlx5_mr_change(struct cx_ib_mr *mr, struct cx_ib_pd *pd, int access);
+int cx_mlx5_table_queue_open(struct cx_mlx5_ib_dev *mibdev);
+int cx_mlx5_table_write(struct cx_ib_mr *mr, struct cx_pages *table, size_t from, size_t to);
 
 /* mkey_cache.c */
 void cx_mlx5_mkey_cache_start(struct cx_mlx5_ib_dev *mibdev);

@@ -3,7 +3,7 @@
  * Editing a process's keys. Firmware can only create and destroy a key. The
  * card itself changes one, and much faster, when a UMR request is posted to a
  * QP of a special kind. That queue is opened on first use, and afresh after a
- * request has failed.
+ * request has failed. On-demand paging has a second, which is never reopened.
  */
 #include "priv.h"
 
@@ -35,7 +35,7 @@ static void cx_mlx5_umr_close_queue(struct cx_mlx5_umr *umr)
 	umr->cq = NULL;
 }
 
-static int cx_mlx5_umr_open_queue(struct cx_mlx5_ib_dev *mibdev)
+static int cx_mlx5_umr_open_queue(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr *umr)
 {
 	struct ib_qp_init_attr init = {
 		.cap.max_send_wr = min(DEPTH, mibdev->base.ib.attrs.max_qp_wr),
@@ -44,7 +44,6 @@ static int cx_mlx5_umr_open_queue(struct cx_mlx5_ib_dev *mibdev)
 	};
 	const struct ib_cq_init_attr cq_init = { .cqe = init.cap.max_send_wr };
 	const struct ib_qp_attr attr = { .port_num = 1 };
-	struct cx_mlx5_umr *umr = &mibdev->umr;
 
 	cx_mlx5_umr_close_queue(umr);
 	/* Idle keys are in this PD, so it outlasts the queue. */
@@ -81,7 +80,7 @@ static int cx_mlx5_umr_hold_queue(struct cx_mlx5_ib_dev *mibdev)
 	up_read(&umr->lock);
 
 	down_write(&umr->lock);
-	err = cx_mlx5_umr_usable(umr) ? 0 : cx_mlx5_umr_open_queue(mibdev);
+	err = cx_mlx5_umr_usable(umr) ? 0 : cx_mlx5_umr_open_queue(mibdev, umr);
 	if (err)
 		up_write(&umr->lock);
 	else
@@ -123,9 +122,9 @@ static bool cx_mlx5_umr_completed(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr
 	return cx_mlx5_umr_advance(umr, req, number);
 }
 
-static int cx_mlx5_umr_post_and_wait(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req)
+static int cx_mlx5_umr_post_and_wait(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr *umr,
+				     struct cx_mlx5_umr_wr *req)
 {
-	struct cx_mlx5_umr *umr = &mibdev->umr;
 	u64 number = 0, failed;
 	int err;
 
@@ -151,7 +150,7 @@ static int cx_mlx5_umr_run(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr 
 		err = cx_dead(mibdev->base.dev) ? -ENODEV : cx_mlx5_umr_hold_queue(mibdev);
 		if (err)
 			break;
-		err = cx_mlx5_umr_post_and_wait(mibdev, req);
+		err = cx_mlx5_umr_post_and_wait(mibdev, &mibdev->umr, req);
 		up_read(&mibdev->umr.lock);
 	}
 	return err;
@@ -225,23 +224,31 @@ int cx_mlx5_umr_revoke(struct cx_mlx5_ib_dev *mibdev, u32 key)
 	return cx_mlx5_umr_run(mibdev, &req);
 }
 
-/* Has the card read @n addresses from @list into the table, from entry @first. */
-static int cx_mlx5_umr_load_pages(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req,
-				  __be64 *list, size_t first, size_t n)
+/* Aims @req at @n entries of the table from @first, and pads @list to whole lines. */
+static size_t cx_mlx5_umr_aim(struct cx_mlx5_umr_wr *req, __be64 *list, size_t first, size_t n)
 {
-	struct device *device = &mibdev->base.dev->pdev->dev;
 	size_t size = ALIGN(n * sizeof(*list), LIST_ALIGN);
 	u64 offset = first * sizeof(*list) / OCTWORD;
 	struct mlx5_wqe_umr_ctrl_seg *ctrl = &req->ctrl;
-	int err;
 
-	memset(&list[n], 0, size - n * sizeof(*list));
+	if (size > n * sizeof(*list))
+		memset(&list[n], 0, size - n * sizeof(*list));
 	ctrl->xlt_octowords = cpu_to_be16(size / OCTWORD);
 	if (offset) {
 		ctrl->flags |= MLX5_UMR_TRANSLATION_OFFSET_EN;
 		ctrl->xlt_offset = cpu_to_be16((u16)offset);
 		ctrl->xlt_offset_47_16 = cpu_to_be32(offset >> 16);
 	}
+	return size;
+}
+
+/* Has the card read @n addresses from @list into the table, from entry @first. */
+static int cx_mlx5_umr_load_pages(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr_wr *req,
+				  __be64 *list, size_t first, size_t n)
+{
+	struct device *device = &mibdev->base.dev->pdev->dev;
+	size_t size = cx_mlx5_umr_aim(req, list, first, n);
+	int err;
 
 	req->list.length = size;
 	req->list.addr = dma_map_single(device, list, size, DMA_TO_DEVICE);
@@ -305,7 +312,10 @@ int cx_mlx5_umr_load(struct cx_ib_mr *mr, u32 key)
 
 	cx_mlx5_umr_begin(&req, key, MLX5_UMR_CHECK_NOT_FREE, 0);
 	MLX5_SET64(mkc, &req.mkc, start_addr, mr->ib.iova);
-	MLX5_SET64(mkc, &req.mkc, len, mr->ib.length);
+	if (to_cx_mlx5_mr(mr)->indirect)
+		MLX5_SET(mkc, &req.mkc, length64, 1);
+	else
+		MLX5_SET64(mkc, &req.mkc, len, mr->ib.length);
 	MLX5_SET(mkc, &req.mkc, log_page_size, pages->shift);
 	fields = cx_mlx5_umr_write_owner(mibdev, &req, mr->ib.pd, mr->access) |
 		 MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR |
@@ -323,14 +333,106 @@ int cx_mlx5_umr_load(struct cx_ib_mr *mr, u32 key)
 	return err;
 }
 
+/* Opens the queue for cx_mlx5_table_write(), unless it is open. The caller serializes. */
+int cx_mlx5_table_queue_open(struct cx_mlx5_ib_dev *mibdev)
+{
+	struct cx_mlx5_umr *umr = &mibdev->paging.tables;
+	int err;
+
+	if (!IS_ERR_OR_NULL(umr->qp))
+		return 0;
+	err = cx_mlx5_umr_pd(mibdev, &umr->pd);
+	return err ?: cx_mlx5_umr_open_queue(mibdev, umr);
+}
+
+/* The longest list of up to @size bytes that can be had at once, or NULL. */
+static __be64 *cx_mlx5_table_list_get(struct device *device, size_t *size, dma_addr_t *dma)
+{
+	for (; *size > LIST_ALIGN; *size = round_down(*size / 8, LIST_ALIGN)) {
+		/* kmalloc() aligns a power of two to its own size. */
+		__be64 *list = kmalloc(roundup_pow_of_two(max_t(size_t, *size, CX_MLX5_PAGE_LIST_ALIGN)),
+				       GFP_NOWAIT | __GFP_NOMEMALLOC | __GFP_NOWARN);
+
+		if (!list)
+			continue;
+		*dma = dma_map_single_attrs(device, list, *size, DMA_TO_DEVICE, DMA_ATTR_NO_WARN);
+		if (!dma_mapping_error(device, *dma))
+			return list;
+		kfree(list);
+	}
+	*size = LIST_ALIGN;
+	return NULL;
+}
+
+/**
+ * cx_mlx5_table_write() - change pages of a key that is in use
+ * @mr: has the key
+ * @table: all of its pages, as they are to be
+ * @from: the first that has changed
+ * @to: the end of those
+ *
+ * It waits for no memory: at worst each line goes in a request of its own. The requests do
+ * not check that the key is in use, as a process can invalidate its own. So only a faulty
+ * card fails one, and is reset.
+ *
+ * Return: 0, or an errno if the card is dead. Either way it has stopped using the old pages.
+ */
+int cx_mlx5_table_write(struct cx_ib_mr *mr, struct cx_pages *table, size_t from, size_t to)
+{
+	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(mr);
+	struct device *device = &mibdev->base.dev->pdev->dev;
+	__be64 line[CX_MLX5_TABLE_LINE], *list;
+	struct cx_mlx5_umr_wr req;
+	dma_addr_t dma;
+	size_t size, n;
+	int err = 0;
+
+	if (cx_dead(mibdev->base.dev))
+		return -ENODEV;
+	from = round_down(from, CX_MLX5_TABLE_LINE);
+	to = round_up(to, CX_MLX5_TABLE_LINE);
+	size = min_t(size_t, to - from, CX_MLX5_LONGEST_TABLE_WRITE) * sizeof(*list);
+	list = cx_mlx5_table_list_get(device, &size, &dma);
+
+	for (to = min(to, table->count); from < to && !err; from += n) {
+		n = min(to - from, size / sizeof(*list));
+		cx_mlx5_umr_begin(&req, mr->ib.lkey, MLX5_UMR_TRANSLATION_OFFSET_EN, 0);
+		if (list) {
+			dma_sync_single_for_cpu(device, dma, size, DMA_TO_DEVICE);
+			cx_pages_read(table, from, n, list, MLX5_EN_RD | MLX5_EN_WR);
+			req.list.length = cx_mlx5_umr_aim(&req, list, from, n);
+			req.list.addr = dma;
+			dma_sync_single_for_device(device, dma, size, DMA_TO_DEVICE);
+		} else {
+			cx_pages_read(table, from, n, line, MLX5_EN_RD | MLX5_EN_WR);
+			cx_mlx5_umr_aim(&req, line, from, n);
+			req.ctrl.flags |= MLX5_UMR_INLINE;
+			req.line = line;
+		}
+		err = cx_mlx5_umr_post_and_wait(mibdev, &mibdev->paging.tables, &req);
+	}
+	cx_reset_on_error(mibdev->base.dev, err, "changing a key's pages");
+	if (list) {
+		dma_unmap_single(device, dma, size, DMA_TO_DEVICE);
+		kfree(list);
+	}
+	return err;
+}
+
+static void cx_mlx5_umr_init(struct cx_mlx5_umr *umr)
+{
+	init_rwsem(&umr->lock);
+	init_waitqueue_head(&umr->progress);
+	spin_lock_init(&umr->numbers_lock);
+}
+
 void cx_mlx5_umr_start(struct cx_mlx5_ib_dev *mibdev)
 {
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
 	u8 needed = MLX5_CAP_GEN(mdev, umr_fence);
 
-	init_rwsem(&mibdev->umr.lock);
-	init_waitqueue_head(&mibdev->umr.progress);
-	spin_lock_init(&mibdev->umr.numbers_lock);
+	cx_mlx5_umr_init(&mibdev->umr);
+	cx_mlx5_umr_init(&mibdev->paging.tables);
 	mibdev->umr_fence = MLX5_FENCE_MODE_STRONG_ORDERING;
 	if (needed == MLX5_CAP_UMR_FENCE_SMALL)
 		mibdev->umr_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
@@ -341,6 +443,7 @@ void cx_mlx5_umr_start(struct cx_mlx5_ib_dev *mibdev)
 
 void cx_mlx5_umr_stop(struct cx_mlx5_ib_dev *mibdev)
 {
+	cx_mlx5_umr_close_queue(&mibdev->paging.tables);
 	cx_mlx5_umr_close_queue(&mibdev->umr);
 	if (!IS_ERR_OR_NULL(mibdev->umr.pd))
 		ib_dealloc_pd(mibdev->umr.pd);

@@ -360,6 +360,8 @@ static int cx_mlx5_write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 	*APPEND(&wqe, mlx5_mkey_seg) = umr->mkc;
 	if (umr->list.length)
 		cx_ib_set_data_seg(APPEND(&wqe, cx_data_seg), &umr->list);
+	else if (umr->line)
+		memcpy(cx_mlx5_wr_append(&wqe, BLOCK), umr->line, BLOCK);
 	to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
 	cx_mlx5_wr_finish(&wqe, wr, op);
 	return 0;

@@ -26,7 +26,8 @@ struct test_case {
 extern const struct test_case atomic_cases[], bulk_cases[], clock_cases[],
 	cq_cases[], data_cases[], error_cases[], event_cases[], exhaust_cases[],
 	frame_cases[], guard_cases[], limit_cases[], malformed_cases[],
-	memory_cases[], multicast_cases[], path_cases[], qp_cases[],
+	memory_cases[], multicast_cases[], paging_cases[], paging_dmabuf_cases[],
+	paging_stress_cases[], path_cases[], qp_cases[],
 	roce_cases[], srq_cases[], vendor_cases[], window_cases[];
 
 extern bool requester;
