@@ -36,6 +36,7 @@ enum cx_feature {
 	CX_F_BLUEFLAME,
 	CX_F_SIGNATURE,
 	CX_F_ON_DEMAND_PAGING,
+	CX_F_DEVICE_MEMORY,
 	CX_F_IPOIB_CSUM,
 	CX_F_ROCE,
 	CX_F_PORT_EVENTS,	/* firmware reports LID, P_Key and GID changes */

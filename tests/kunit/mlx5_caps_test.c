@@ -265,7 +265,33 @@ static void virtual_lanes_become_portinfo_codes(struct kunit *test)
 	}
 }
 
+static u64 max_dm_size(struct kunit *test, struct cx_dev *dev, const char *field, u64 value)
+{
+	struct ib_device_attr attr;
+
+	cx_test_set(test, dev, "device_memory", field, value);
+	KUNIT_ASSERT_EQ(test, cx_decode_caps(dev), 0);
+	cx_ib_device_attr(dev, &cx_ib_mlx5_family, &attr);
+	return attr.max_dm_size;
+}
+
+static void device_memory_is_whole_pages_of_its_window(struct kunit *test)
+{
+	struct cx_dev *dev = cx_test_decoded(test, cx_test_card(test, "cx5-ib"));
+
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "max_memic_size", 2 * PAGE_SIZE + 64),
+			2 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic_bar_size", PAGE_SIZE), PAGE_SIZE);
+	max_dm_size(test, dev, "max_memic_size", U32_MAX);
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic_bar_size", U32_MAX), 256 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic_bar_start_addr", 0), 0);
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic_bar_start_addr", SZ_1M + 64), 0);
+	KUNIT_EXPECT_NE(test, max_dm_size(test, dev, "memic_bar_start_addr", SZ_1M), 0);
+	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic", 0), 0);
+}
+
 static struct kunit_case mlx5_caps_cases[] = {
+	KUNIT_CASE(device_memory_is_whole_pages_of_its_window),
 	KUNIT_CASE(real_limits),
 	KUNIT_CASE(real_features),
 	KUNIT_CASE(atomics_need_host_order_and_eight_bytes),

@@ -44,6 +44,7 @@ const char * const cx_feature_names[CX_F_COUNT] = {
 	[CX_F_BLUEFLAME] = "blueflame",
 	[CX_F_SIGNATURE] = "signature",
 	[CX_F_ON_DEMAND_PAGING] = "on_demand_paging",
+	[CX_F_DEVICE_MEMORY] = "device_memory",
 	[CX_F_IPOIB_CSUM] = "ipoib_csum",
 	[CX_F_ROCE] = "roce",
 	[CX_F_PORT_EVENTS] = "port_events",

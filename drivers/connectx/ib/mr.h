@@ -10,6 +10,7 @@ enum cx_ib_mr_kind {
 	CX_MR_DMA,			/* all of bus address space */
 	CX_MR_USER,			/* ib.iova, ib.length and user.pages */
 	CX_MR_FAST,			/* free, with room for list.max pages */
+	CX_MR_OTHER,			/* only its family knows what it leads to */
 };
 
 struct cx_ib_mr {

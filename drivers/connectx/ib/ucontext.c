@@ -88,8 +88,8 @@ static int cx_ib_map_page(struct ib_ucontext *ibctx, struct vm_area_struct *vma,
 		vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
 	}
 	if (!page->memory)
-		return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(page->address), PAGE_SIZE, prot,
-					 entry);
+		return rdma_user_mmap_io(ibctx, vma, PHYS_PFN(page->address),
+					 (entry ? entry->npages : 1) * PAGE_SIZE, prot, entry);
 	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
 		return cx_ib_refuse(ibctx->device, -EINVAL, "that is one page, and shared");
 	return vm_insert_page(vma, vma->vm_start, page->memory);

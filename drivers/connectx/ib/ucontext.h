@@ -13,7 +13,7 @@ struct cx_ib_ucontext {
 
 #define to_cx_ucontext(p)	container_of(p, struct cx_ib_ucontext, ib)
 
-/* A doorbell page at an offset from rdma_user_mmap_entry_insert_range(). */
+/* Pages of the card's at an offset from rdma_user_mmap_entry_insert_range(). */
 struct cx_ib_mmap {
 	struct rdma_user_mmap_entry entry;
 	phys_addr_t address;

@@ -48,6 +48,12 @@ struct cx_mlx5_caps {
 		u8 rc, uc, ud, xrc;
 	} paged;
 	u8 faults_by_memory;	/* in the newer scheme, which the driver does not serve */
+	struct {
+		u64 start;	/* of its window in BAR 0 */
+		u32 size;	/* of that window */
+		u32 most;	/* bytes in one allocation */
+		u8 log_most_alignment;
+	} memic;
 	u8 chains_tables;	/* the flow tables of processes can precede the netdev's */
 	u8 passes_frames_on;	/* a rule may lead to a TIR and to another table */
 	u8 log_flow_table_size;

@@ -98,6 +98,11 @@ static void paged(struct device *dev, const struct step *self)
 	loop_destroy(loop);
 }
 
+static void device_memory(struct device *dev, const struct step *self)
+{
+	use_device_memory(dev);
+}
+
 enum cq_change { CQ_PLAIN, CQ_RESIZE, CQ_MODERATE };
 
 static void cq(struct device *dev, const struct step *self)
@@ -342,6 +347,7 @@ static const struct step steps[] = {
 	{ "rereg-access", reregister, .variant = IBV_REREG_MR_CHANGE_ACCESS },
 	{ "rereg-pd", reregister, .variant = IBV_REREG_MR_CHANGE_PD },
 	{ "rereg-pages", reregister, .variant = IBV_REREG_MR_CHANGE_TRANSLATION },
+	{ "mr-device-memory", device_memory },
 	{ "mw-type1", window, .variant = IBV_MW_TYPE_1 },
 	{ "mw-type2", window, .variant = IBV_MW_TYPE_2 },
 	{ "mr-paged", paged },

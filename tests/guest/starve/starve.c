@@ -88,6 +88,7 @@ FAILS_WITH(0, dma_alloc_attrs);
 FAILS_WITH(0, dma_pool_alloc);
 FAILS_WITH(0, dma_pool_create);
 FAILS_WITH(0, ioremap);
+FAILS_WITH(0, ioremap_wc);
 FAILS_WITH(0, kmemdup_noprof);
 FAILS_WITH(0, napi_build_skb);
 FAILS_WITH(0, page_pool_alloc_frag);

@@ -83,8 +83,10 @@ static void use_connection(struct device *dev)
 	must(ibv_resize_cq(end->send_cq, 200));
 	must(ibv_modify_cq(end->recv_cq, &moderation));
 	use_memory(end);
-	if (device_is_mlx5(dev->context->device))
+	if (device_is_mlx5(dev->context->device)) {
 		use_paging(end);
+		use_device_memory(dev);
+	}
 	check_equal(qp_query(end->qp).qp_state, IBV_QPS_RTS);
 	qp_move(end->qp, IBV_QPS_ERR);
 	qp_move(end->qp, IBV_QPS_RESET);

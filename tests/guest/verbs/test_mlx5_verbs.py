@@ -94,6 +94,12 @@ def test_pages_held(programs, cluster, ends):
         assert time.monotonic() < deadline, "fw_pages is not what firmware has"
 
 
+def test_device_memory(programs, ends):
+    end = ends["cx5-ib"]
+    own = ["dm-own"] if end.guest.node.driver == "connectx" else []
+    verbs.run_alone(programs, end, ["dm", *own])
+
+
 def test_exhausted_rnr_retries_are_counted(programs, ends):
     end, file = ends["cx5-ib"], "ports/1/hw_counters/req_rnr_retries_exceeded"
     before = read(end, file)

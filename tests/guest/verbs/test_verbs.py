@@ -19,7 +19,7 @@ ELSEWHERE = ("vendor", "limit", "exhaust", "bulk", "failover", "roce",
              "malformed", "sizes", "dead-key", "raw", "wq-rights", "mac-flow",
              "steering", "group-flow", "pass-on", "leftovers", "clock",
              "odp", "odp-own", "odp-dmabuf", "odp-idle", "odp-swap",
-             "odp-death", "odp-stress")
+             "odp-death", "odp-stress", "dm", "dm-own")
 
 
 @pytest.fixture(scope="module", params=verbs.DRIVERS)

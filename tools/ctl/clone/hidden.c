@@ -27,7 +27,6 @@ static const struct feature {
 	{ MLX5, "DC", "caps.dct", MAX_DCT },
 	{ MLX5, "DEVX", "caps.log_max_uctx" },
 	{ MLX5, "tag matching", "caps.tag_matching", MAX_NUM_TAGS },
-	{ MLX5, "device memory", "caps.device_memory", MAX_DM_SIZE },
 	{ MLX5, "signature offload", "caps.sho", .flag = SIGNATURE_HANDOVER },
 	{ MLX5, "IPoIB offloads", "caps.ipoib_basic_offloads", .flag = IBV_DEVICE_UD_IP_CSUM },
 	{ MLX5, "compressed completions", "caps.cqe_compression" },

@@ -14,7 +14,7 @@
 /* Not among them: the adapter's page, with its vendor data, and the vports', with GUIDs. */
 static const char *const copied_pages[] = {
 	"general", "general_max", "general_2", "atomic", "roce", "roce_max", "ethernet",
-	"odp", "odp_max",
+	"odp", "odp_max", "device_memory",
 	"flow_table", "query_fw", "query_dev_cap", "query_func", "query_port1", "query_port2",
 };
 

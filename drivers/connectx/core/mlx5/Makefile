@@ -3,7 +3,7 @@
 # Bring-up, firmware's requests and health.
 connectx_core-y += $(addprefix core/mlx5/, caps.o clock.o cmd.o decode.o eq.o \
 	event.o health.o hwmon.o main.o pages.o port_pages.o reset.o vsc.o)
-connectx_core-y += core/mlx5/paging.o
+connectx_core-y += $(addprefix core/mlx5/, memic.o paging.o)
 # Typed commands.
 connectx_core-y += $(addprefix core/mlx5/, buffer.o chain.o counters.o cq.o fec.o \
 	flow.o link.o mkey.o object.o port.o qos.o qp.o register.o rule.o srq.o \

@@ -29,6 +29,7 @@ static const char * const page_names[][2] = {
 	[MLX5_CAP_ATOMIC] = { "atomic_max", "atomic" },
 	[MLX5_CAP_ROCE] = { "roce_max", "roce" },
 	[MLX5_CAP_FLOW_TABLE] = { "flow_table_max", "flow_table" },
+	[MLX5_CAP_DEV_MEM] = { "device_memory_max", "device_memory" },
 	[MLX5_CAP_GENERAL_2] = { "general_2_max", "general_2" },
 };
 
@@ -225,6 +226,13 @@ static int cx_mlx5_fetch_general_2(struct cx_dev *dev)
 	return PTR_ERR_OR_ZERO(cx_mlx5_caps_fetch(dev, MLX5_CAP_GENERAL_2, HCA_CAP_OPMOD_GET_CUR));
 }
 
+static int cx_mlx5_fetch_device_memory(struct cx_dev *dev)
+{
+	if (!MLX5_GET(cmd_hca_cap, cx_page_find(dev, "general")->data, device_memory))
+		return 0;
+	return PTR_ERR_OR_ZERO(cx_mlx5_caps_fetch(dev, MLX5_CAP_DEV_MEM, HCA_CAP_OPMOD_GET_CUR));
+}
+
 int cx_mlx5_caps_read(struct cx_dev *dev)
 {
 	int err;
@@ -236,6 +244,9 @@ int cx_mlx5_caps_read(struct cx_dev *dev)
 	if (err)
 		return err;
 	err = cx_mlx5_fetch_ethernet(dev);
+	if (err)
+		return err;
+	err = cx_mlx5_fetch_device_memory(dev);
 	if (err)
 		return err;
 	err = cx_mlx5_fetch_adapter(dev);

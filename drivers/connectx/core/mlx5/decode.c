@@ -143,6 +143,20 @@ static const struct cx_field paging_rows[] = {
 	{}
 };
 
+static const struct cx_field device_memory_rows[] = {
+	{ IFC(device_mem_cap, memic), CX_FEATURE(CX_F_DEVICE_MEMORY) },
+	{}
+};
+
+static const struct cx_field memic_rows[] = {
+	{ IFC(device_mem_cap, memic_bar_start_addr), OWN(memic.start) },
+	{ IFC(device_mem_cap, memic_bar_size), OWN(memic.size) },
+	{ IFC(device_mem_cap, max_memic_size), OWN(memic.most) },
+	{ IFC(device_mem_cap, log_max_memic_addr_alignment), OWN(memic.log_most_alignment),
+	  CX_CLAMP(0, 24) },
+	{}
+};
+
 static const struct cx_field adapter_rows[] = {
 	{ IFC(query_adapter_param_block, ieee_vendor_id), OWN(vendor_id) },
 	{}
@@ -369,6 +383,23 @@ static int cx_mlx5_decode_paging(struct cx_mlx5_dev *mdev)
 	return cx_decode(&mdev->dev, "odp", paging_rows, &mdev->caps);
 }
 
+static int cx_mlx5_decode_device_memory(struct cx_mlx5_dev *mdev)
+{
+	struct cx_dev *dev = &mdev->dev;
+	int err;
+
+	if (!MLX5_CAP_GEN(mdev, device_memory) || !cx_page_find(dev, "device_memory"))
+		return 0;
+	err = cx_decode(dev, "device_memory", device_memory_rows, &dev->caps);
+	if (err)
+		return err;
+	err = cx_decode(dev, "device_memory", memic_rows, &mdev->caps);
+	/* Processes map whole pages of it, and must find no register in one. */
+	if (!mdev->caps.memic.start || !PAGE_ALIGNED(mdev->caps.memic.start))
+		dev->caps.features &= ~BIT_ULL(CX_F_DEVICE_MEMORY);
+	return err;
+}
+
 static int cx_mlx5_decode_flow_tables(struct cx_mlx5_dev *mdev)
 {
 	struct cx_mlx5_flow_caps flow = {};
@@ -514,6 +545,9 @@ int cx_mlx5_decode(struct cx_dev *dev)
 	if (err)
 		return err;
 	err = cx_mlx5_decode_paging(mdev);
+	if (err)
+		return err;
+	err = cx_mlx5_decode_device_memory(mdev);
 	if (err)
 		return err;
 	err = cx_mlx5_decode_general_2(mdev);

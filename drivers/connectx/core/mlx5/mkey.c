@@ -35,7 +35,8 @@ static void cx_mlx5_mkey_write(struct cx_mlx5_dev *mdev, void *mkc,
 			       const struct cx_mlx5_mkey_attr *attr)
 {
 	cx_mlx5_mkey_set_access(mdev, mkc, attr->access);
-	MLX5_SET(mkc, mkc, access_mode_1_0, attr->mode);
+	MLX5_SET(mkc, mkc, access_mode_1_0, attr->mode & 3);
+	MLX5_SET(mkc, mkc, access_mode_4_2, attr->mode >> 2);
 	MLX5_SET(mkc, mkc, mkey_7_0, attr->tag);
 	MLX5_SET(mkc, mkc, pd, attr->pd);
 	MLX5_SET(mkc, mkc, qpn, CX_MLX5_ANY_QP);

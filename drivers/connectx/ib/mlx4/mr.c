@@ -40,6 +40,8 @@ static struct cx_mlx4_mpt_attr cx_mlx4_mr_describe(struct cx_ib_mr *mr, struct c
 		attr.max_pages = mr->list.max;
 		attr.access = 0;	/* each registration brings its own */
 		break;
+	default:
+		break;
 	}
 	return attr;
 }

@@ -75,6 +75,9 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 		cx_mlx5_raw_limits(mdev, attr);
 	if (cx_mlx5_can_page(mdev))
 		cx_mlx5_paging_limits(mdev, attr);
+	if (cx_has(dev, CX_F_DEVICE_MEMORY))
+		attr->max_dm_size = PFN_PHYS(min_t(u32, PFN_DOWN(mdev->caps.memic.most),
+						   cx_mlx5_dm_window_pages(mdev)));
 }
 
 static void cx_mlx5_raw_reply(const struct cx_mlx5_dev *mdev, struct mlx5_ib_query_device_resp *reply)
@@ -125,6 +128,7 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 		ib_set_device_ops(&ibdev->ib, &cx_mlx5_flow_verbs);
 	if (cx_mlx5_can_page(to_cx_mlx5(ibdev->dev)))
 		cx_mlx5_paging_start(mibdev);
+	cx_mlx5_dm_start(mibdev);
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
@@ -285,7 +289,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE) |
-		    F(RAW_PACKET) | F(ON_DEMAND_PAGING),
+		    F(RAW_PACKET) | F(ON_DEMAND_PAGING) | F(DEVICE_MEMORY),
 	.ops = &cx_mlx5_verbs,
 
 	.limits = cx_mlx5_ib_limits,

@@ -13,7 +13,7 @@ static __always_inline bool cx_mlx5_pages_on_demand(struct ib_device *ib)
 	return cx_mlx5_can_page(to_cx_mlx5(to_cx_ibdev(ib)->dev));
 }
 
-static int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
+int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
 {
 	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(to_cx_ibdev(pd->device));
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
@@ -79,6 +79,8 @@ static int cx_mlx5_create_mkey(struct cx_ib_mr *mr)
 		attr = cx_mlx5_describe_user_memory(mr);
 		attr.pages = &mr->user.pages;
 		break;
+	default:
+		return -EINVAL;
 	}
 	return cx_mlx5_ib_mkey_create(mr->ib.pd, &attr, &mr->ib.lkey);
 }

@@ -23,6 +23,8 @@
 /* A request writes a key's table in lines of this many pages, and only so many at once. */
 #define CX_MLX5_TABLE_LINE	8
 #define CX_MLX5_LONGEST_TABLE_WRITE	(SZ_128K - CX_MLX5_TABLE_LINE)
+/* Of device memory; the library's mmap offsets have room for no more in a row. */
+#define CX_MLX5_DM_PAGES	256
 #define CX_MLX5_COUNTERS		31
 #define CX_MLX5_COUNTER_SETS	256
 /* Addresses of either IP version, and ports of TCP or UDP. */
@@ -110,6 +112,8 @@ struct cx_mlx5_ib_dev {
 	struct cx_mlx5_umr umr;
 	struct cx_mlx5_mkey_cache cache;
 	struct cx_mlx5_paging paging;
+	struct mutex dm_lock;		/* protects @dm_pages */
+	DECLARE_BITMAP(dm_pages, CX_MLX5_DM_PAGES);
 	atomic_t processes;
 	struct cx_mlx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
@@ -280,7 +284,17 @@ void cx_mlx5_spares_stop(struct cx_mlx5_ib_dev *mibdev);
 /* Sets @number to that of a spare, which it makes if need be. */
 int cx_mlx5_spare(struct cx_mlx5_ib_dev *mibdev, enum cx_mlx5_spare which, u32 *number);
 
+/* dm.c */
+extern const struct uapi_definition cx_mlx5_dm_uapi[];
+void cx_mlx5_dm_start(struct cx_mlx5_ib_dev *mibdev);
+
+static inline u32 cx_mlx5_dm_window_pages(const struct cx_mlx5_dev *mdev)
+{
+	return min_t(u32, PFN_DOWN(mdev->caps.memic.size), CX_MLX5_DM_PAGES);
+}
+
 /* mr.c */
+int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key);
 void cx_mlx5_ib_mkey_destroy(struct cx_mlx5_ib_dev *mibdev, u32 key);
 int cx_mlx5_get_mkey(struct cx_ib_mr *mr);
 int cx_mlx5_put_mkey(struct cx_ib_mr *mr);

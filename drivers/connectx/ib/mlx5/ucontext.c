@@ -251,6 +251,7 @@ const struct uapi_definition cx_mlx5_uapi[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_number),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_reply),
+	UAPI_DEF_CHAIN(cx_mlx5_dm_uapi),
 	UAPI_DEF_CHAIN(cx_mlx5_matcher_uapi),
 	{}
 };

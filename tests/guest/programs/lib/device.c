@@ -113,6 +113,26 @@ struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access)
 	return made(ibv_reg_mr(pd, pages, length, access));
 }
 
+size_t require_device_memory(struct device *dev)
+{
+	struct ibv_device_attr_ex attr;
+
+	must(ibv_query_device_ex(dev->context, NULL, &attr));
+	require(attr.max_dm_size, "no device memory");
+	return attr.max_dm_size;
+}
+
+void use_device_memory(struct device *dev)
+{
+	struct ibv_dm *dm;
+
+	require_device_memory(dev);
+	dm = made(ibv_alloc_dm(dev->context, &(struct ibv_alloc_dm_attr){ PAGE, 6 }));
+	must(ibv_dereg_mr(made(ibv_reg_dm_mr(dev->pd, dm, 64, 512,
+					     ACCESS_ALL | IBV_ACCESS_ZERO_BASED))));
+	must(ibv_free_dm(dm));
+}
+
 bool readable(int fd, int timeout_ms)
 {
 	struct pollfd waiter = { .fd = fd, .events = POLLIN };

@@ -68,6 +68,10 @@ void give_up_root(void);
 void *pages_alloc(size_t length);
 void *huge_pages_alloc(size_t length);
 struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access);
+/* The size of the largest piece. Skips the test on a device that has none. */
+size_t require_device_memory(struct device *dev);
+/* Makes a region in a page of device memory, and frees both. */
+void use_device_memory(struct device *dev);
 
 bool readable(int fd, int timeout_ms);
 /* Fails unless the next asynchronous event is this one, about this object. */

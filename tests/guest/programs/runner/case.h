@@ -24,7 +24,8 @@ struct test_case {
 
 /* Each list ends with an empty entry. */
 extern const struct test_case atomic_cases[], bulk_cases[], clock_cases[],
-	cq_cases[], data_cases[], error_cases[], event_cases[], exhaust_cases[],
+	cq_cases[], data_cases[], device_memory_cases[],
+	error_cases[], event_cases[], exhaust_cases[],
 	frame_cases[], guard_cases[], limit_cases[], malformed_cases[],
 	memory_cases[], multicast_cases[], paging_cases[], paging_dmabuf_cases[],
 	paging_stress_cases[], path_cases[], qp_cases[],

@@ -20,7 +20,7 @@ static const struct test_case *const suites[] = {
 	memory_cases, window_cases, cq_cases, qp_cases, srq_cases, event_cases,
 	guard_cases, vendor_cases, limit_cases, exhaust_cases, bulk_cases,
 	roce_cases, malformed_cases, frame_cases, clock_cases,
-	paging_cases, paging_dmabuf_cases, paging_stress_cases,
+	paging_cases, paging_dmabuf_cases, paging_stress_cases, device_memory_cases,
 };
 
 /* How the requester asks the responder to run its half of a case. */
