@@ -38,8 +38,7 @@ def test_lines_of_a_report(ctl, extras, features):
 
 
 @pytest.mark.parametrize("name, flags, features", [
-    ("cx6-ib", 0xe97e1c36,
-     "signature offload, IPoIB offloads"),
+    ("cx6-ib", 0xe97e1c36, "IPoIB offloads"),
     ("cx2-ib", 0x2d7e9c66, "IPoIB segmentation, flow steering")])
 def test_flags_of_a_report(ctl, name, flags, features):
     assert hidden(ctl, name, flags=flags) == [features]
@@ -50,6 +49,7 @@ def test_flags_of_a_report(ctl, name, flags, features):
     (EXTRAS, 0, ["pg"]),
     ("general_odp_caps: ODP_SUPPORT ODP_SUPPORT_IMPLICIT\n", 0, ["pg"]),
     ("", 1 << 31, ["pg"]),
+    ("", 1 << 30, ["sho"]),
     ("\tMaximum available  device memory:\t131072Bytes\n", 0,
      ["device_memory"]),
 ])

@@ -155,6 +155,7 @@ def test_caps_gives_both_values_and_the_reason(seen):
             == (True, True, None))
     assert mlx5["on_demand_paging"] == (True, True, None)
     assert mlx5["device_memory"] == (True, True, None)
+    assert mlx5["signature_offload"] == (True, True, None)
     assert "byte order" in caps(seen, "mlx5_2")["atomics"][2]
     assert {"capability": "max_cq", "port": "-", "field": "log_max_cq",
             "firmware": "1048576", "advertised": "1048576",

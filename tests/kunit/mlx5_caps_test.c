@@ -290,7 +290,24 @@ static void device_memory_is_whole_pages_of_its_window(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, max_dm_size(test, dev, "memic", 0), 0);
 }
 
+static void signatures_are_offered_only_with_sho(struct kunit *test)
+{
+	struct cx_dev *dev = cx_test_decoded(test, cx_test_card(test, "cx5-ib"));
+	struct ib_device_attr attr;
+
+	for (int sho = 0; sho < 2; sho++) {
+		cx_test_set(test, dev, "general", "sho", sho);
+		KUNIT_ASSERT_EQ(test, cx_decode_caps(dev), 0);
+		cx_ib_device_attr(dev, &cx_ib_mlx5_family, &attr);
+		KUNIT_EXPECT_EQ(test, !!(attr.kernel_cap_flags & IBK_INTEGRITY_HANDOVER), sho);
+		KUNIT_EXPECT_EQ(test, attr.sig_prot_cap, sho * 7);
+		KUNIT_EXPECT_EQ(test, attr.sig_guard_cap, sho * 3);
+		KUNIT_EXPECT_EQ(test, !!attr.max_pi_fast_reg_page_list_len, sho);
+	}
+}
+
 static struct kunit_case mlx5_caps_cases[] = {
+	KUNIT_CASE(signatures_are_offered_only_with_sho),
 	KUNIT_CASE(device_memory_is_whole_pages_of_its_window),
 	KUNIT_CASE(real_limits),
 	KUNIT_CASE(real_features),

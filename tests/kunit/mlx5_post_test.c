@@ -4,7 +4,7 @@
  * atomics, inline data, fences, and requests that meet the end of the ring.
  */
 #include "cx_test.h"
-#include "ib/mlx5/priv.h"
+#include "ib/mlx5/sig.h"
 
 #define BLOCKS		8
 #define QPN		0x123456
@@ -210,6 +210,86 @@ static void what_cannot_be_done_rings_nothing(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, memchr_inv(b->doorbells, 0, sizeof(b->doorbells)));
 }
 
+struct signed_bench {
+	struct cx_mlx5_ib_mr mr;
+	struct cx_mlx5_sig sig;
+	struct ib_sig_attrs attrs;
+	struct mlx5_klm list[4];
+	struct cx_ib_pd pd;
+	struct scatterlist data[3];
+	struct ib_reg_wr wr;
+};
+
+static struct signed_bench *signed_bench(struct kunit *test)
+{
+	struct signed_bench *s = kunit_kzalloc(test, sizeof(*s), GFP_KERNEL);
+	struct bench *b = test->priv;
+
+	KUNIT_ASSERT_NOT_NULL(test, s);
+	s->pd.ib.local_dma_lkey = DMA_LKEY;
+	b->qp.base.ib.pd = &s->pd.ib;
+	b->qp.base.create_flags = IB_QP_CREATE_INTEGRITY_EN;
+	s->sig = (struct cx_mlx5_sig){ { 0x11, 0x22 }, 0x9900, s->list, .room = 4 };
+	s->mr.sig = &s->sig;
+	s->mr.base.ib = (struct ib_mr){ .pd = &s->pd.ib, .sig_attrs = &s->attrs };
+	s->attrs.wire.sig_type = IB_SIG_TYPE_T10_DIF;
+	s->attrs.wire.sig.dif.pi_interval = 512;
+	s->wr = (struct ib_reg_wr){ .wr.opcode = IB_WR_REG_MR_INTEGRITY, .mr = &s->mr.base.ib };
+	sg_init_table(s->data, ARRAY_SIZE(s->data));
+	for (size_t i = 0; i < ARRAY_SIZE(s->data); i++) {
+		sg_dma_address(&s->data[i]) = 0x8000 + i * 512;
+		sg_dma_len(&s->data[i]) = 512;
+	}
+	return s;
+}
+
+static int map_signed(struct signed_bench *s, int nents)
+{
+	return cx_mlx5_sig_verbs.map_mr_sg_pi(&s->mr.base.ib, s->data, nents, NULL, NULL, 0, NULL);
+}
+
+static void only_scattered_buffers_take_a_second_key(struct kunit *test)
+{
+	struct signed_bench *s = signed_bench(test);
+	struct bench *b = test->priv;
+
+	KUNIT_ASSERT_EQ(test, map_signed(s, 3), 0);
+	KUNIT_ASSERT_EQ(test, post(b, &s->wr.wr), 0);
+	EXPECT_WORDS(test, b->ring[2], 3 * 512, DMA_LKEY, 0, 0x8000);
+	EXPECT_WORDS(test, b->ring[4], 0x420, 0x12345602, 0x22, 0, 0x22);
+	EXPECT_WORDS(test, &b->doorbells[0x800 / 4], 0x420, 0x12345602);
+
+	start_at(b, BLOCKS);
+	sg_dma_address(&s->data[2]) = 0x4000;
+	KUNIT_ASSERT_EQ(test, map_signed(s, 3), 0);
+	KUNIT_ASSERT_EQ(test, post(b, &s->wr.wr), 0);
+	EXPECT_WORDS(test, b->ring[2], 1024, DMA_LKEY, 0, 0x8000, 512, DMA_LKEY, 0, 0x4000, 0, 0, 0, 0);
+	EXPECT_WORDS(test, b->ring[5], 3 * 512, 0x9900, 0, 0);
+	KUNIT_EXPECT_EQ(test, map_signed(s, 5), -EINVAL);
+}
+
+static void a_signed_registration_is_written_whole_or_not_at_all(struct kunit *test)
+{
+	struct signed_bench *s = signed_bench(test);
+	struct bench *b = test->priv;
+
+	KUNIT_ASSERT_EQ(test, map_signed(s, 1), 0);
+	b->qp.base.sq.head = 4;
+	KUNIT_EXPECT_EQ(test, post(b, &s->wr.wr), -ENOMEM);
+	start_at(b, 0);
+	s->attrs.wire.sig.dif.pi_interval = 1000;
+	KUNIT_EXPECT_EQ(test, post(b, &s->wr.wr), -EINVAL);
+
+	s->attrs.wire.sig.dif.pi_interval = 512;
+	s->attrs.mem = s->attrs.wire;
+	s->sig.protection = (struct cx_mlx5_span){ 0x100, MLX5_DIF_SIZE - 1 };
+	KUNIT_EXPECT_EQ(test, post(b, &s->wr.wr), -EINVAL);
+	s->sig.protection.length++;
+	b->qp.base.create_flags = 0;
+	KUNIT_EXPECT_EQ(test, post(b, &s->wr.wr), -EINVAL);
+	KUNIT_EXPECT_NULL(test, memchr_inv(b->ring, 0, sizeof(b->ring)));
+}
+
 static struct kunit_case mlx5_post_cases[] = {
 	KUNIT_CASE(atomics_and_their_doorbells),
 	KUNIT_CASE(inline_data_wraps_with_the_ring_and_its_counter),
@@ -217,6 +297,8 @@ static struct kunit_case mlx5_post_cases[] = {
 	KUNIT_CASE(short_page_lists_are_inline_and_long_ones_fetched),
 	KUNIT_CASE(requests_wait_for_a_registration),
 	KUNIT_CASE(what_cannot_be_done_rings_nothing),
+	KUNIT_CASE(only_scattered_buffers_take_a_second_key),
+	KUNIT_CASE(a_signed_registration_is_written_whole_or_not_at_all),
 	{}
 };
 

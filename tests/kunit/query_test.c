@@ -135,8 +135,12 @@ static void what_the_driver_lacks_is_not_advertised(struct kunit *test)
 
 	dev->caps.features = U64_MAX;
 	attr = device_attr(dev);
-	KUNIT_EXPECT_FALSE(test, attr.kernel_cap_flags & IBK_INTEGRITY_HANDOVER);
-	KUNIT_EXPECT_EQ(test, attr.sig_prot_cap, 0);
+	if (cx_test_ib_family(dev) == &cx_ib_mlx4_family) {
+		KUNIT_EXPECT_FALSE(test, attr.kernel_cap_flags &
+					 (IBK_ON_DEMAND_PAGING | IBK_INTEGRITY_HANDOVER));
+		KUNIT_EXPECT_EQ(test, attr.max_dm_size, 0);
+	}
+	KUNIT_EXPECT_EQ(test, attr.tm_caps.max_num_tags, 0);
 	KUNIT_EXPECT_FALSE(test, attr.raw_packet_caps & IB_RAW_PACKET_CAP_SCATTER_FCS);
 }
 

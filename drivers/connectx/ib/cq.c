@@ -194,8 +194,12 @@ enum ib_wc_status cx_ib_wc_status(u8 syndrome)
 	return IB_WC_GENERAL_ERR;
 }
 
-void cx_ib_cq_stray(struct cx_ib_cq *cq)
+void cx_ib_cq_stray(struct cx_ib_cq *cq, const void *cqe)
 {
+	const struct cx_ib_cq_ops *ops = cx_ibdev_of(cq)->family->cq;
+
+	if (ops->note && ops->note(cq, cqe))
+		return;
 	cx_warn_limited(cx_dev_of(cq), "CQ %#x: dropped a completion that matches no request\n",
 			cq->obj.number);
 }

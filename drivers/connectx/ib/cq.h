@@ -40,6 +40,7 @@ struct cx_ib_cq {
  * @max_period: of moderation, in microseconds
  * @resize: moves a process's CQ to the ring whose address starts the request
  * @moderate: sets the count and period
+ * @note: optional; whether a CQE that completes nothing has told the family something
  * @discard: says whether a CQE of a kernel CQ is that QP's. If so, and it used
  *	an entry of an SRQ, gives that back with cx_ib_srq_complete().
  */
@@ -51,6 +52,7 @@ struct cx_ib_cq_ops {
 	int (*resize)(struct cx_ib_cq *cq, u32 entries, struct cx_pages *pages,
 		      struct ib_udata *udata);
 	int (*moderate)(struct cx_ib_cq *cq, u16 count, u16 usecs);
+	bool (*note)(struct cx_ib_cq *cq, const void *cqe);
 	bool (*discard)(struct cx_ib_qp *qp, const void *cqe);
 };
 

@@ -194,7 +194,7 @@ static inline void *cx_ib_cqe(const struct cx_ib_cq *cq, u32 index)
 
 /* Both families report errors with the same syndromes. */
 enum ib_wc_status cx_ib_wc_status(u8 syndrome);
-void cx_ib_cq_stray(struct cx_ib_cq *cq);
+void cx_ib_cq_stray(struct cx_ib_cq *cq, const void *cqe);
 int cx_ib_cq_flush(struct cx_ib_cq *cq, int budget, struct ib_wc *wc);
 
 /* The body of a poll_cq. @read turns one CQE into @wc, unless it makes no sense. */
@@ -213,7 +213,7 @@ cx_ib_poll_cq(struct cx_ib_cq *cq, int budget, struct ib_wc *wc,
 		if (likely(read(cq, cqe, &wc[done])))
 			done++;
 		else
-			cx_ib_cq_stray(cq);
+			cx_ib_cq_stray(cq, cqe);
 		cq->head++;
 	}
 	if (cq->head != first)

@@ -33,6 +33,7 @@ enum cx_mlx5_type {
 	CX_MLX5_RQT,
 	CX_MLX5_TIS,
 	CX_MLX5_TIR,
+	CX_MLX5_PSV,
 	CX_MLX5_MKEY,
 	CX_MLX5_MR_MKEY,	/* an mkey that a memory window may be bound to */
 };

@@ -22,6 +22,7 @@ struct cx_mlx5_mkey_attr {
 	u64 start;
 	u64 length;
 	u32 octwords;		/* the room in its table */
+	u8 bsf_octwords;	/* the room for a description of its signatures */
 	u8 page_shift;
 	struct cx_pages *pages;	/* the table's first contents, or NULL */
 	bool page_rights;	/* each page's rights are stated in its entry */
@@ -43,5 +44,6 @@ int cx_mlx5_dump_fill_mkey_query(struct cx_mlx5_dev *mdev, u32 *key);
 int cx_mlx5_null_mkey_query(struct cx_mlx5_dev *mdev, u32 *key);
 int cx_mlx5_mkey_read_list(struct cx_mlx5_dev *mdev, u32 key, u64 *start, struct mlx5_klm *list,
 			   u32 entries);
+int cx_mlx5_psv_pair_create(struct cx_mlx5_dev *mdev, u32 pd, u32 psv[2]);
 
 #endif

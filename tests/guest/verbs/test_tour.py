@@ -71,7 +71,7 @@ def test_roce(programs, ports, card):
 def test_kernel_verbs(guest):
     """Each step runs on every device, and the last one's result counts."""
     steps = re.findall(r'\{ "([a-z-]+)", IB_QPT_',
-                       (SOURCE / KERNEL_TOUR / "kernel_tour.c").read_text())
+                       (SOURCE / KERNEL_TOUR / "tour.c").read_text())
     assert steps
     for step in steps:
         guest.run(f"modprobe kernel_tour step={step} && rmmod kernel_tour")

@@ -74,10 +74,13 @@ def _user_steps(guest, programs):
 
 def _kernel_steps():
     names = re.findall(r'\{ "([a-z-]+)", IB_QPT_',
-                       Path(KERNEL_TOUR, "kernel_tour.c").read_text())
+                       Path(KERNEL_TOUR, "tour.c").read_text())
     assert names
     return {f"kernel-{name}": f"modprobe kernel_tour step={name} && "
-            "rmmod kernel_tour" for name in names}
+            "read unable </sys/module/kernel_tour/parameters/unable && "
+            "rmmod kernel_tour && "
+            f"{{ [ $unable = N ] || exit {CARD_CANNOT}; }}"
+            for name in names}
 
 
 def _ethernet_steps(guest, card, programs):

@@ -6,9 +6,8 @@
 #include "clone/draft.h"
 #include "host/pages.h"
 
-/* Bits of device_cap_flags that verbs.h does not name. Kernels before 5.19 show them. */
+/* A bit of device_cap_flags that verbs.h does not name. Kernels before 5.19 show it. */
 #define UD_TSO			BIT_ULL(19)
-#define SIGNATURE_HANDOVER	BIT_ULL(30)
 
 /* A card has one if its pages set @key, or verbs show @attribute or @flag. */
 static const struct feature {
@@ -27,7 +26,6 @@ static const struct feature {
 	{ MLX5, "DC", "caps.dct", MAX_DCT },
 	{ MLX5, "DEVX", "caps.log_max_uctx" },
 	{ MLX5, "tag matching", "caps.tag_matching", MAX_NUM_TAGS },
-	{ MLX5, "signature offload", "caps.sho", .flag = SIGNATURE_HANDOVER },
 	{ MLX5, "IPoIB offloads", "caps.ipoib_basic_offloads", .flag = IBV_DEVICE_UD_IP_CSUM },
 	{ MLX5, "compressed completions", "caps.cqe_compression" },
 	{ MLX5, "rate limits", "caps.qos.packet_pacing", MAX_RATE_LIMIT },

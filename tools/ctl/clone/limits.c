@@ -20,6 +20,7 @@
 #define MOST_READ_SEGMENTS	30
 
 /* Bits of device_cap_flags that verbs.h does not name. Kernels before 5.19 show them. */
+#define SIGNATURE_HANDOVER	BIT_ULL(30)
 #define ON_DEMAND_PAGING	BIT_ULL(31)
 
 /* A limit that is a power of two, less @spare. */
@@ -285,6 +286,8 @@ static void set_mlx5_features(struct draft *draft, const u64 *value)
 		observe_number(draft, "caps.pg", 1);
 	if (value[MAX_DM_SIZE])
 		observe_number(draft, "caps.device_memory", 1);
+	if (value[DEVICE_CAP_FLAGS] & SIGNATURE_HANDOVER)
+		observe_number(draft, "caps.sho", 1);
 }
 
 static bool set_mlx5(struct draft *draft, const struct report *report, GError **error)

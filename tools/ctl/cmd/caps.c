@@ -92,6 +92,15 @@ static void add_capabilities(struct json_object *rows, const struct card *card, 
 			add_capability(rows, card, capability, port);
 }
 
+/* The driver offers them where it has found both features. */
+static bool offers_signatures(const struct function *function)
+{
+	g_auto(GStrv) found = match_attribute("features:.* fast_reg .*\\b(signature)\\b",
+					      DEBUGFS "/%s/caps", function->address);
+
+	return found;
+}
+
 enum status run_caps(const struct request *request, GError **error)
 {
 	g_autoptr(json_object) result = json_object_new_object();
@@ -111,6 +120,7 @@ enum status run_caps(const struct request *request, GError **error)
 		return STATUS_ERROR;
 	}
 
+	report_set(&card.report, 0, SIGNATURES, offers_signatures(&function));
 	card.family = function.chip->family;
 	card.pages = pages;
 	put_text(result, "pci", function.address);

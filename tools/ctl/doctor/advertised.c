@@ -110,7 +110,7 @@ static const struct capability mlx5[] = {
 	  "firmware offers this function no whole page of it" },
 	FEATURE("tag_matching", "tag_matching", MAX_NUM_TAGS),
 	FEATURE("dc_transport", "dct", NO_ATTRIBUTE),
-	FEATURE("signature_offload", "sho", NO_ATTRIBUTE),
+	{ "signature_offload", "caps.sho", PRESENT, SIGNATURES, "it needs fast registration" },
 	FEATURE("cqe_compression", "cqe_compression", NO_ATTRIBUTE),
 	FEATURE("devx", "log_max_uctx", NO_ATTRIBUTE),
 	{}

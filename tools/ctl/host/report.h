@@ -46,6 +46,7 @@ enum attribute {
 	MAX_CQ_PERIOD,
 	MAX_RSS_TABLES,
 	MAX_WQS,
+	SIGNATURES,	/* verbs tell only the kernel, so this is from debugfs */
 
 	FIRST_OF_PORT,
 	STATE = FIRST_OF_PORT,

@@ -48,6 +48,8 @@ static void cx_mlx5_mkey_write(struct cx_mlx5_dev *mdev, void *mkc,
 	MLX5_SET(mkc, mkc, length64, attr->mode == MLX5_MKC_ACCESS_MODE_PA);
 	MLX5_SET64(mkc, mkc, start_addr, attr->start);
 	MLX5_SET64(mkc, mkc, len, attr->length);
+	MLX5_SET(mkc, mkc, bsf_en, !!attr->bsf_octwords);
+	MLX5_SET(mkc, mkc, bsf_octword_size, attr->bsf_octwords);
 	MLX5_SET(mkc, mkc, log_page_size, attr->page_shift);
 	MLX5_SET(mkc, mkc, translations_octword_size,
 		 attr->free ? ALIGN(attr->octwords, CX_MLX5_OCTWORD_ALIGN) : attr->octwords);
@@ -170,3 +172,27 @@ int cx_mlx5_mkey_read_list(struct cx_mlx5_dev *mdev, u32 key, u64 *start, struct
 	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_mkey_read_list);
+
+/**
+ * cx_mlx5_psv_pair_create() - make the two protection signature values that a key needs
+ * @mdev: the function
+ * @pd: their PD
+ * @psv: set to their numbers. Each is a %CX_MLX5_PSV, and is destroyed by itself.
+ */
+int cx_mlx5_psv_pair_create(struct cx_mlx5_dev *mdev, u32 pd, u32 psv[2])
+{
+	u32 in[MLX5_ST_SZ_DW(create_psv_in)] = {};
+	u32 out[MLX5_ST_SZ_DW(create_psv_out)];
+	int err;
+
+	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_PSV, 0);
+	MLX5_SET(create_psv_in, in, num_psv, 2);
+	MLX5_SET(create_psv_in, in, pd, pd);
+	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
+	if (err)
+		return err;
+	psv[0] = MLX5_GET(create_psv_out, out, psv0_index);
+	psv[1] = MLX5_GET(create_psv_out, out, psv1_index);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_psv_pair_create);

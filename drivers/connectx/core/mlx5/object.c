@@ -45,6 +45,7 @@ static const struct {
 	[CX_MLX5_RQT] = TYPE(CREATE_RQT, DESTROY_RQT, destroy_rqt_in, rqtn, LEAK),
 	[CX_MLX5_TIS] = TYPE(CREATE_TIS, DESTROY_TIS, destroy_tis_in, tisn, LEAK),
 	[CX_MLX5_TIR] = TYPE(CREATE_TIR, DESTROY_TIR, destroy_tir_in, tirn, LEAK),
+	[CX_MLX5_PSV] = TYPE(CREATE_PSV, DESTROY_PSV, destroy_psv_in, psvn, LEAK),
 	[CX_MLX5_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, RESET),
 	[CX_MLX5_MR_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, TELL),
 };

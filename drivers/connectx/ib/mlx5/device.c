@@ -4,6 +4,7 @@
 
 #include "compat/ib_device.h"
 #include "odp.h"
+#include "sig.h"
 
 /*
  * libmlx5 gives every connected request the room to bind a window, ahead of its
@@ -58,6 +59,16 @@ static void cx_mlx5_paging_limits(const struct cx_mlx5_dev *mdev, struct ib_devi
 		attr->odp_caps.general_caps |= IB_ODP_SUPPORT_IMPLICIT;
 }
 
+static void cx_mlx5_signature_limits(struct ib_device_attr *attr)
+{
+	attr->kernel_cap_flags |= IBK_INTEGRITY_HANDOVER;
+	attr->sig_guard_cap = IB_GUARD_T10DIF_CRC | IB_GUARD_T10DIF_CSUM;
+	attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 | IB_PROT_T10DIF_TYPE_3;
+	/* One list holds the buffers of the data and of its protection. */
+	attr->max_pi_fast_reg_page_list_len = min_t(u32, attr->max_fast_reg_page_list_len,
+						    CX_MLX5_MOST_GATHERED) / 2;
+}
+
 static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *attr)
 {
 	const struct cx_mlx5_dev *mdev = container_of(dev, struct cx_mlx5_dev, dev);
@@ -75,6 +86,8 @@ static void cx_mlx5_ib_limits(const struct cx_dev *dev, struct ib_device_attr *a
 		cx_mlx5_raw_limits(mdev, attr);
 	if (cx_mlx5_can_page(mdev))
 		cx_mlx5_paging_limits(mdev, attr);
+	if (cx_mlx5_can_sign(mdev))
+		cx_mlx5_signature_limits(attr);
 	if (cx_has(dev, CX_F_DEVICE_MEMORY))
 		attr->max_dm_size = PFN_PHYS(min_t(u32, PFN_DOWN(mdev->caps.memic.most),
 						   cx_mlx5_dm_window_pages(mdev)));
@@ -129,6 +142,7 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	if (cx_mlx5_can_page(to_cx_mlx5(ibdev->dev)))
 		cx_mlx5_paging_start(mibdev);
 	cx_mlx5_dm_start(mibdev);
+	cx_mlx5_sig_start(mibdev);
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
@@ -265,6 +279,7 @@ static const struct cx_ib_cq_ops cx_mlx5_cq_ops = {
 	.max_period = MLX5_MAX_CQ_PERIOD,
 	.resize = cx_mlx5_ib_cq_resize,
 	.moderate = cx_mlx5_ib_cq_moderate,
+	.note = cx_mlx5_cqe_note,
 	.discard = cx_mlx5_cqe_discard,
 };
 
@@ -289,7 +304,7 @@ const struct cx_ib_family cx_ib_mlx5_family = {
 		    F(MULTICAST) | F(BLOCK_LOOPBACK) | F(MEM_WINDOW) |
 		    F(MEM_WINDOW_2B) | F(FAST_REG) | F(CQ_RESIZE) |
 		    F(CQ_MODERATION) | F(BLUEFLAME) | F(PORT_EVENTS) | F(ROCE) |
-		    F(RAW_PACKET) | F(ON_DEMAND_PAGING) | F(DEVICE_MEMORY),
+		    F(RAW_PACKET) | F(ON_DEMAND_PAGING) | F(DEVICE_MEMORY) | F(SIGNATURE),
 	.ops = &cx_mlx5_verbs,
 
 	.limits = cx_mlx5_ib_limits,

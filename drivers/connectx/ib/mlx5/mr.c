@@ -4,6 +4,7 @@
  * eight, so that a stale key is unlikely to fit its index's next owner.
  */
 #include "odp.h"
+#include "sig.h"
 
 /* Firmware takes about a microsecond for each page in a command, and can time out. */
 #define MOST_PAGES_BY_COMMAND	2048
@@ -211,6 +212,10 @@ int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)
 
 	if (paged)
 		return cx_mlx5_paged_destroy(paged);
+	if (to_cx_mlx5_mr(mr)->sig) {
+		cx_mlx5_sig_destroy(mr);
+		return 0;
+	}
 	err = cx_mlx5_put_mkey(mr);
 	if (err)
 		return err;

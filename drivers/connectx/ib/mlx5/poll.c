@@ -4,7 +4,7 @@
 #include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
-#include "priv.h"
+#include "sig.h"
 
 #define SOURCE_HAS_GRH		GENMASK(29, 28)
 #define SOURCE_SL		GENMASK(27, 24)
@@ -117,6 +117,16 @@ int cx_mlx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
 	return cx_ib_poll_cq(to_cx_cq(ib), budget, wc, cx_mlx5_read_entry);
 }
 
+bool cx_mlx5_cqe_note(struct cx_ib_cq *cq, const void *entry)
+{
+	const struct mlx5_cqe64 *cqe = cx_mlx5_cqe(entry, cq->cqe_size);
+
+	if (cx_mlx5_cqe_kind(cqe) != MLX5_CQE_SIG_ERR)
+		return false;
+	cx_mlx5_sig_error(cx_mlx5_ibdev_of(cq), (const void *)cqe);
+	return true;
+}
+
 bool cx_mlx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 {
 	/* All the kernel's CQs have entries of one size. */
@@ -124,7 +134,10 @@ bool cx_mlx5_cqe_discard(struct cx_ib_qp *qp, const void *entry)
 
 	if (cx_mlx5_qp_number(cqe) != qp->obj.number)
 		return false;
-	if (qp->ib.srq && !cx_mlx5_is_send(cx_mlx5_cqe_kind(cqe)))
+	/* The region may outlast the QP, and must keep count. */
+	if (cx_mlx5_cqe_kind(cqe) == MLX5_CQE_SIG_ERR)
+		cx_mlx5_sig_error(cx_mlx5_ibdev_of(qp), (const void *)cqe);
+	else if (qp->ib.srq && !cx_mlx5_is_send(cx_mlx5_cqe_kind(cqe)))
 		cx_ib_srq_complete(to_cx_srq(qp->ib.srq), be16_to_cpu(cqe->wqe_counter),
 				   NULL);
 	return true;

@@ -114,6 +114,7 @@ struct cx_mlx5_ib_dev {
 	struct cx_mlx5_paging paging;
 	struct mutex dm_lock;		/* protects @dm_pages */
 	DECLARE_BITMAP(dm_pages, CX_MLX5_DM_PAGES);
+	struct xarray sig_mrs;		/* struct cx_mlx5_sig, by a key's index */
 	atomic_t processes;
 	struct cx_mlx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
@@ -178,6 +179,7 @@ struct cx_mlx5_ib_qp {
 	struct cx_mlx5_raw_qp *raw;	/* of a raw-packet QP */
 
 	/* Kernel QPs only; the send queue's lock protects them. */
+	struct mlx5_wqe_ctrl_seg *last_wqe;
 	u16 register_offset;
 	u8 next_fence;
 	u8 list_fence;
@@ -205,6 +207,7 @@ struct cx_mlx5_umr_wr {
 struct cx_mlx5_ib_mr {
 	struct cx_ib_mr base;
 	struct cx_mlx5_paged *paged;	/* or NULL */
+	struct cx_mlx5_sig *sig;	/* or NULL */
 	bool blank;			/* user.pages are absent at first, and none is pinned */
 	bool indirect;			/* user.pages list keys of one size, in two words each */
 };
@@ -409,6 +412,7 @@ int cx_mlx5_post_umr(struct cx_mlx5_ib_qp *qp, const struct cx_mlx5_umr_wr *wr);
 /* poll.c */
 int cx_mlx5_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc);
 int cx_mlx5_arm_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
+bool cx_mlx5_cqe_note(struct cx_ib_cq *cq, const void *entry);
 bool cx_mlx5_cqe_discard(struct cx_ib_qp *qp, const void *entry);
 
 #endif

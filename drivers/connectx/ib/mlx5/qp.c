@@ -34,7 +34,7 @@ static int cx_mlx5_layout_kernel_sq(struct cx_ib_qp *qp)
 	const struct cx_caps *caps = &cx_dev_of(qp)->caps;
 	u32 header = cx_mlx5_is_connected(qp) ? REGISTRATION_BYTES : DATAGRAM_HEADER;
 	struct ib_qp_cap *cap = &qp->cap;
-	u64 size, blocks;
+	u64 size, room, blocks;
 
 	size = (u64)cap->max_send_sge * sizeof(struct mlx5_wqe_data_seg);
 	if (cap->max_inline_data)
@@ -43,13 +43,15 @@ static int cx_mlx5_layout_kernel_sq(struct cx_ib_qp *qp)
 		return cx_ib_refuse(qp->ib.device, -EINVAL, "no WQE has %llu bytes", header + size);
 	size = ALIGN(header + size, MLX5_SEND_WQE_BB);
 
-	blocks = roundup_pow_of_two(cap->max_send_wr * size / MLX5_SEND_WQE_BB);
+	/* A registration with signatures takes several WQEs. */
+	room = qp->create_flags & IB_QP_CREATE_INTEGRITY_EN ? max_t(u64, size, MLX5_SIG_WQE_SIZE) : size;
+	blocks = roundup_pow_of_two(cap->max_send_wr * room / MLX5_SEND_WQE_BB);
 	if (blocks > caps->max_qp_entries)
 		return cx_ib_refuse(qp->ib.device, -EINVAL, "no send ring has %llu blocks", blocks);
 	qp->sq.entries = blocks;
 
 	/* Grant what the rounding has made room for. */
-	cap->max_send_wr = min_t(u32, blocks * MLX5_SEND_WQE_BB / size,
+	cap->max_send_wr = min_t(u32, blocks * MLX5_SEND_WQE_BB / room,
 				 max_t(u32, cap->max_send_wr, limits->max_qp_wr));
 	size = min_t(u32, size, LARGEST_WQE);
 	cap->max_inline_data = size > header ? size - header - INLINE_HEADER : 0;
@@ -344,7 +346,7 @@ static void cx_mlx5_ib_qp_destroy(struct cx_ib_qp *qp)
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
 
-static u32 cx_mlx5_qp_flags(const struct ib_qp *ibqp)
+static u32 cx_mlx5_qp_flags(const struct ib_qp *ibqp, bool user)
 {
 	const struct ib_device_attr *offer = &ibqp->device->attrs;
 	u32 flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
@@ -354,6 +356,8 @@ static u32 cx_mlx5_qp_flags(const struct ib_qp *ibqp)
 	if (offer->raw_packet_caps & IB_RAW_PACKET_CAP_CVLAN_STRIPPING &&
 	    ibqp->qp_type == IB_QPT_RAW_PACKET)
 		flags |= IB_QP_CREATE_CVLAN_STRIPPING;
+	if (offer->kernel_cap_flags & IBK_INTEGRITY_HANDOVER && ibqp->qp_type == IB_QPT_RC && !user)
+		flags |= IB_QP_CREATE_INTEGRITY_EN;
 	return flags;
 }
 
@@ -362,7 +366,7 @@ int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 	int err;
 
-	err = cx_ib_qp_check_type(qp, init, cx_mlx5_qp_flags(ibqp), udata);
+	err = cx_ib_qp_check_type(qp, init, cx_mlx5_qp_flags(ibqp, udata), udata);
 	if (err)
 		return err;
 	err = cx_ib_qp_init(qp, init, udata);

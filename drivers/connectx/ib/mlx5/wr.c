@@ -5,19 +5,11 @@
  * cross a page or the end of the ring only between blocks. No segment but
  * inline data straddles two.
  */
-#include "priv.h"
+#include "sig.h"
+#include "wr.h"
 
-#define UNIT			MLX5_SEND_WQE_DS
-#define BLOCK			MLX5_SEND_WQE_BB
 #define UNITS(type)		(sizeof(struct type) / UNIT)
 #define UMR_UNITS		(UNITS(mlx5_wqe_umr_ctrl_seg) + UNITS(mlx5_mkey_seg))
-
-#define REGISTERED_FIELDS	(MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY | \
-				 MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN | \
-				 MLX5_MKEY_MASK_PAGE_SIZE | MLX5_MKEY_MASK_LR | \
-				 MLX5_MKEY_MASK_LW | MLX5_MKEY_MASK_RR | \
-				 MLX5_MKEY_MASK_RW | MLX5_MKEY_MASK_EN_RINVAL | \
-				 MLX5_MKEY_MASK_SMALL_FENCE)
 
 #define ON_RC			BIT(IB_QPT_RC)
 #define ON_CONNECTED		(ON_RC | BIT(IB_QPT_UC))
@@ -49,27 +41,6 @@ static const struct operation {
 	OPERATION(LOCAL_INV, UMR, LOCAL_INV, ON_CONNECTED, UNUSED, UMR_UNITS),
 	OPERATION(REG_MR, UMR, REG_MR, ON_CONNECTED, UNUSED, UMR_UNITS + BLOCK / UNIT),
 };
-
-/* The WQE that is being written at the head of a send queue. */
-struct wqe {
-	struct cx_ib_qp *qp;
-	struct mlx5_wqe_ctrl_seg *ctrl;
-	u32 size;		/* in bytes, so far */
-};
-
-/* The next @size bytes, which must lie within one block. */
-static __always_inline void *cx_mlx5_wr_append(struct wqe *wqe, u32 size)
-{
-	struct cx_ib_qp *qp = wqe->qp;
-	u32 at = wqe->size;
-
-	wqe->size += size;
-	if (at < BLOCK)
-		return (void *)wqe->ctrl + at;
-	return cx_ib_wqe(qp, &qp->sq, qp->sq.head + at / BLOCK) + at % BLOCK;
-}
-
-#define APPEND(wqe, type)	((struct type *)cx_mlx5_wr_append(wqe, sizeof(struct type)))
 
 static __always_inline void cx_mlx5_put_address(struct wqe *wqe, const struct ib_ud_wr *wr)
 {
@@ -108,21 +79,6 @@ static void cx_mlx5_put_invalidation(struct wqe *wqe)
 	*APPEND(wqe, mlx5_mkey_seg) = (struct mlx5_mkey_seg) {
 		.status = MLX5_MKEY_STATUS_FREE,
 	};
-}
-
-static u8 cx_mlx5_wr_permissions(int access)
-{
-	u8 granted = MLX5_PERM_UMR_EN | MLX5_PERM_LOCAL_READ;
-
-	if (access & IB_ACCESS_LOCAL_WRITE)
-		granted |= MLX5_PERM_LOCAL_WRITE;
-	if (access & IB_ACCESS_REMOTE_READ)
-		granted |= MLX5_PERM_REMOTE_READ;
-	if (access & IB_ACCESS_REMOTE_WRITE)
-		granted |= MLX5_PERM_REMOTE_WRITE;
-	if (access & IB_ACCESS_REMOTE_ATOMIC)
-		granted |= MLX5_PERM_ATOMIC;
-	return granted;
 }
 
 /* A page list of one block goes in the WQE; the card fetches a longer one. */
@@ -252,20 +208,10 @@ static __always_inline u8 cx_mlx5_take_fence(struct cx_mlx5_ib_qp *qp, const str
 static __always_inline void cx_mlx5_wr_finish(struct wqe *wqe, const struct ib_send_wr *wr,
 					      const struct operation *op)
 {
-	struct cx_ib_qp *qp = wqe->qp;
-	u8 flags = cx_mlx5_take_fence(to_cx_mlx5_qp(qp), wr);
+	u8 fence = cx_mlx5_take_fence(to_cx_mlx5_qp(wqe->qp), wr);
 	struct cx_ib_slot *slot;
 
-	if (wr->send_flags & IB_SEND_SIGNALED || qp->signal_all)
-		flags |= MLX5_WQE_CTRL_CQ_UPDATE;
-	if (wr->send_flags & IB_SEND_SOLICITED)
-		flags |= MLX5_WQE_CTRL_SOLICITED;
-	wqe->ctrl->fm_ce_se = flags;
-	wqe->ctrl->opmod_idx_opcode = cpu_to_be32((u16)qp->sq.head << 8 | op->code);
-	wqe->ctrl->qpn_ds = cpu_to_be32(qp->obj.number << 8 |
-					DIV_ROUND_UP(wqe->size, UNIT));
-
-	slot = cx_ib_wq_push(&qp->sq, wr->wr_id, DIV_ROUND_UP(wqe->size, BLOCK));
+	slot = cx_mlx5_wr_push(wqe, wr->wr_id, op->code, fence | cx_mlx5_wr_events(wqe->qp, wr));
 	slot->opcode = op->completes_as;
 	slot->byte_len = op->byte_len;
 }
@@ -306,7 +252,8 @@ static __always_inline int cx_mlx5_write_request(struct cx_ib_qp *qp, const stru
 	u32 units;
 
 	if (unlikely(list < 0))
-		return list;
+		return wr->opcode == IB_WR_REG_MR_INTEGRITY ?
+		       cx_mlx5_write_integrity(qp, reg_wr(wr)) : list;
 	addressed = op->qp_types & ON_DATAGRAM & BIT(qp->ib.qp_type);
 	units = UNITS(mlx5_wqe_ctrl_seg) + (addressed ? UNITS(mlx5_av) : 0) + op->units + list;
 	if (unlikely(!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(units, BLOCK / UNIT))))
@@ -330,8 +277,8 @@ static __always_inline void cx_mlx5_wr_ring(struct cx_ib_qp *base, u32 last)
 {
 	struct cx_mlx5_ib_qp *qp = to_cx_mlx5_qp(base);
 
-	cx_mlx5_ring_send(cx_mlx5_of(base), &base->mem.db, base->sq.head,
-			  cx_ib_wqe(base, &base->sq, last), &qp->register_offset);
+	cx_mlx5_ring_send(cx_mlx5_of(base), &base->mem.db, base->sq.head, qp->last_wqe,
+			  &qp->register_offset);
 	qp->list_fence = MLX5_FENCE_MODE_NONE;
 }
 

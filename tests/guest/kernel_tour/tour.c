@@ -5,7 +5,8 @@
  */
 #include <linux/delay.h>
 #include <linux/module.h>
-#include <rdma/ib_verbs.h>
+
+#include "tour.h"
 
 #define MESSAGE		600
 #define TARGET		(2 * PAGE_SIZE)	/* offset of the half that is written to */
@@ -15,33 +16,28 @@
 #define ALL_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | \
 			 IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-struct rig {
-	struct ib_pd *pd;
-	struct ib_cq *cq;
-	struct ib_srq *srq;
-	struct ib_qp *qp;
-	struct ib_mr *mr;
-	struct ib_ah *ah;
-	struct rdma_ah_attr self;
-	u8 *buffer;
-	dma_addr_t dma;
-	struct ib_sge source[2];
-	struct ib_sge target;
-};
-
 struct step {
 	const char *name;
 	enum ib_qp_type type;
 	int (*run)(struct rig *rig);
 	bool shared_receives;
+	bool signs;
 };
 
 static char *step_name = "";
 module_param_named(step, step_name, charp, 0);
 
+/* The last device lacks what the step needs, and so has done nothing. */
+static bool unable;
+module_param(unable, bool, 0444);
+
+/* Otherwise every device takes the step. */
+static char *device_name = "";
+module_param_named(device, device_name, charp, 0);
+
 static int result = -ENODEV;
 
-static int await(struct rig *rig, int completions)
+int await(struct rig *rig, int completions)
 {
 	struct ib_wc wc;
 
@@ -57,7 +53,7 @@ static int await(struct rig *rig, int completions)
 }
 
 /* Posts a list whose last request alone is signalled, and waits for it. */
-static int post(struct rig *rig, struct ib_send_wr *wr, bool takes_receive)
+int post(struct rig *rig, struct ib_send_wr *wr, bool takes_receive)
 {
 	struct ib_recv_wr receive = { .sg_list = &rig->target, .num_sge = 1 };
 	struct ib_send_wr *last = wr;
@@ -162,6 +158,10 @@ static const struct step steps[] = {
 	{ "rc-read-and-invalidate", IB_QPT_RC, do_read_and_invalidate },
 	{ "rc-send-with-invalidate", IB_QPT_RC, do_send_with_invalidate },
 	{ "rc-drain", IB_QPT_RC, do_drain },
+	{ "rc-insert-signatures", IB_QPT_RC, do_insert, .signs = true },
+	{ "rc-strip-signatures", IB_QPT_RC, do_strip, .signs = true },
+	{ "rc-pass-signatures", IB_QPT_RC, do_pass, .signs = true },
+	{ "rc-convert-signatures", IB_QPT_RC, do_convert, .signs = true },
 	{ "uc-send", IB_QPT_UC, do_send },
 	{ "ud-send", IB_QPT_UD, do_datagram },
 };
@@ -207,6 +207,7 @@ static int make_queues(struct rig *rig, const struct step *step)
 	struct ib_qp_init_attr qp = {
 		.qp_type = step->type, .sq_sig_type = IB_SIGNAL_REQ_WR,
 		.cap = { .max_send_wr = 8, .max_send_sge = 2 },
+		.create_flags = step->signs ? IB_QP_CREATE_INTEGRITY_EN : 0,
 	};
 	int err = KEEP(rig->cq, ib_alloc_cq(rig->pd->device, NULL, 31, 0, IB_POLL_DIRECT));
 
@@ -271,6 +272,9 @@ static int take_step(struct ib_device *device, const struct step *step)
 	struct rig rig = {};
 	int err;
 
+	unable = step->signs && !(device->attrs.kernel_cap_flags & IBK_INTEGRITY_HANDOVER);
+	if (unable)
+		return 0;
 	err = KEEP(rig.pd, ib_alloc_pd(device, 0)) ?: make_buffer(&rig) ?: make_address(&rig) ?:
 	      KEEP(rig.mr, ib_alloc_mr(rig.pd, IB_MR_TYPE_MEM_REG, 8)) ?:
 	      make_queues(&rig, step) ?: connect_to_self(&rig) ?: step->run(&rig);
@@ -280,6 +284,8 @@ static int take_step(struct ib_device *device, const struct step *step)
 
 static int tour_add(struct ib_device *device)
 {
+	if (*device_name && strcmp(device_name, dev_name(&device->dev)))
+		return 0;
 	result = -EINVAL;
 	for (int i = 0; i < ARRAY_SIZE(steps); i++)
 		if (!strcmp(step_name, steps[i].name))
