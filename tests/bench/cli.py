@@ -11,7 +11,8 @@ from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
 from cxvmlib.tree import DISTROS
 
-from . import datapath, ethernet, report, scale, sriov, startup, verbs
+from . import (datapath, ethernet, paging, report, scale, sriov, startup,
+               verbs)
 from .figures import Figure
 from .session import Session
 
@@ -26,6 +27,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "connect": verbs.connect,
     "kernel": datapath.kernel,
     "perftest": datapath.perftest,
+    "paging": paging.paging,
+    "signatures": paging.signatures,
     "scale": scale.scale,
     "throughput": datapath.throughput,
     "tcp": ethernet.tcp,

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Counts the instructions that a guest runs in each function of a driver."""
+import os
 import re
+import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -17,10 +19,18 @@ MODULES, GRAIN, COUNT_BYTES = 0xffffffffc0000000, 16, 8
 LONGEST_FUNCTION = 1 << 14
 
 
-def counted(node: Node) -> Node:
+def counted(node: Node, kernel: bool = False) -> Node:
     """Only one such guest may run at a time."""
     folder = build.guest_programs("tests/bench/counter", DEFAULT_DISTRO)
-    return replace(node, plugins=[f"{folder}/counter.so,counts={COUNTS}"])
+    return replace(node, plugins=[f"{folder}/counter.so,counts={COUNTS}"
+                                  + kernel * ",kernel=on"])
+
+
+def outside_modules() -> int:
+    """What the rest of the kernel has run, if counted() was asked for it."""
+    with open(COUNTS, "rb") as file:
+        file.seek(-COUNT_BYTES, os.SEEK_END)
+        return int.from_bytes(file.read(), sys.byteorder)
 
 
 class Meter:

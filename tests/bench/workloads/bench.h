@@ -16,6 +16,7 @@ struct card {
 	struct end *end;	/* lends its PD, CQ and address to new objects */
 	void **objects;		/* all of one kind */
 	size_t count;
+	struct ibv_mr *paged;
 };
 
 struct request {
@@ -40,5 +41,12 @@ void objects_modify(const struct request *request);
 void objects_destroy(const struct request *request);
 void objects_cycle(const struct request *request);
 void objects_replace(const struct request *request);
+
+/* paging.c */
+void paging_prepare(const struct request *request);
+void paging_fault(const struct request *request);
+void paging_prefetch(const struct request *request);
+void paging_invalidate(const struct request *request);
+void paging_end(const struct request *request);
 
 #endif

@@ -25,6 +25,11 @@ static const struct {
 	{ "destroy", objects_destroy },
 	{ "cycle", objects_cycle },
 	{ "replace", objects_replace },
+	{ "page", paging_prepare },
+	{ "fault", paging_fault },
+	{ "prefetch", paging_prefetch },
+	{ "invalidate", paging_invalidate },
+	{ "unpage", paging_end },
 };
 
 static long long now_ns(void)
