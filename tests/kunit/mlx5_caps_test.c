@@ -112,7 +112,8 @@ static void real_features(struct kunit *test)
 			F(RC) | F(UC) | F(UD) | F(XRC) | F(SRQ) | F(PATH_MIGRATION) |
 			F(PKEY_VIOLATIONS) | F(QKEY_VIOLATIONS) | F(MULTICAST) |
 			F(BLOCK_LOOPBACK) | F(FAST_REG) | F(CQ_RESIZE) |
-			F(CQ_MODERATION) | F(BLUEFLAME) | F(ROCE) | F(PORT_EVENTS));
+			F(CQ_MODERATION) | F(BLUEFLAME) | F(ROCE) | F(PORT_EVENTS) |
+			F(RAW_PACKET));
 }
 
 /* That firmware has atomics, but returns the old value in network order. */

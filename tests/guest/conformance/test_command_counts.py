@@ -15,6 +15,8 @@ OURS, STOCK = 0, 1
 EXCEPTIONS = {("mlx5", "open_device"): 2, ("mlx4", "open_device"): 0,
               ("mlx4", "create_qp"): 0, ("mlx4", "modify_qp"): 4}
 REGIONS = 200
+# The paging page is negotiated before INIT_HCA, and device memory's is read.
+PAGING_AND_MEMORY = 4 + 1
 
 
 @pytest.fixture(scope="module", params=["cx3-ib", "cx5-ib"])
@@ -33,7 +35,8 @@ def test_probe(started):
     pair, probes = started
     ours, stock = (cost.counters["commands"] for cost in probes)
     assert probes[OURS].commands["INIT_HCA"] == 1
-    assert ours <= (60 if pair.family == "mlx5" else stock / 3), probes[OURS]
+    most = 60 + PAGING_AND_MEMORY if pair.family == "mlx5" else stock / 3
+    assert ours <= most, probes[OURS]
 
 
 @pytest.mark.parametrize("name", VERBS)

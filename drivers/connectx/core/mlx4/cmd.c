@@ -52,6 +52,7 @@ static const struct {
 	u16 opcode;
 	char name[18];
 } commands[] = {
+	OP(QUERY_HCA),
 	OP(QUERY_FW), OP(MAP_FA), OP(UNMAP_FA), OP(RUN_FW), OP(MOD_STAT_CFG), OP(NOP),
 	OP(QUERY_DEV_CAP), OP(QUERY_PORT), OP(SENSE_PORT), OP(QUERY_FUNC),
 	OP(QUERY_ADAPTER), OP(SET_ICM_SIZE), OP(MAP_ICM_AUX), OP(UNMAP_ICM_AUX),
