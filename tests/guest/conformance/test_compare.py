@@ -89,9 +89,14 @@ def test_each_difference_has_a_reason(card, programs, record_property):
 
 @each_card
 def test_what_only_we_ask_is_listed(card, programs):
-    ours, stock = ({ask for step in steps.values()
-                    for ask in asks.parse(step["trace"])}
-                   for steps in both_tours(card, programs))
+    def asked(steps):
+        return {ask for step in steps.values()
+                for ask in asks.parse(step["trace"])}
+
+    ours, stock = map(asked, both_tours(card, programs))
+    if card.endswith(tour.WITH_VFS):
+        stock |= asked(tour.of_stock(card.removesuffix(tour.WITH_VFS),
+                                     programs))
     assert ours - stock == {entry.difference
                             for entry in reasons.entries(ONLY_OURS)
                             if card in entry.cards}, ONLY_OURS

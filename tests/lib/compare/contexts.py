@@ -44,6 +44,10 @@ def normalise(record):
     for field in record.get("addresses", []):
         if fields.get(field):
             fields[field] = "address"
+    # A key's tag comes from a counter, which also passes through zero.
+    for key in "mkc", "memory_key_mkey_entry":
+        if f"{key}.qpn" in fields:
+            fields[f"{key}.mkey_7_0"] = "address"
     seen = {}
     for field, kind in sorted(record.get("handles", {}).items()):
         same_kind = seen.setdefault(kind, {})

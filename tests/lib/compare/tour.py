@@ -176,9 +176,7 @@ def record(card, programs, modules=(), last=None):
             if step == last:
                 break
     if card.endswith(WITH_VFS):
-        # The card's own tour compares these. What bring-up asks still counts.
-        recorded["bring-up"]["ran"] = False
-        del recorded["before-vfs"], recorded["teardown"]
+        del recorded["bring-up"], recorded["before-vfs"], recorded["teardown"]
     return recorded
 
 
