@@ -32,6 +32,7 @@ REPLY = {
 MLX4_LARGE_CQE = 1
 MLX5_DEVX, MLX5_4K_UAR, MLX5_DYN_UAR, MLX5_UHW_QUERY_DEVICE = 1, 1, 2, 1
 MLX5_HAS_DUMP_FILL_MKEY, EMULATED_DUMP_FILL_MKEY = 2, 0x700
+MLX5_HAS_CLOCK_OFFSET, MLX5_CLOCK_INFO_V1 = 1, 1
 
 # The altered cards give each field a value that no other field has.
 CARDS = [Card(name) for name in (*verbs.CARDS, "cib-ib")] + [
@@ -109,8 +110,11 @@ def mlx4_reply(caps):
 
 def mlx5_reply(caps):
     null_regions = caps.get("dump_fill_mkey", 0)
+    clock = bool(caps.get("device_frequency_khz"))
     return dict.fromkeys(REPLY["mlx5"], 0) | dict(
-        comp_mask=MLX5_HAS_DUMP_FILL_MKEY * null_regions,
+        comp_mask=(MLX5_HAS_DUMP_FILL_MKEY * null_regions
+                   | MLX5_HAS_CLOCK_OFFSET * clock),
+        clock_info_versions=MLX5_CLOCK_INFO_V1 * clock,
         dump_fill_mkey=EMULATED_DUMP_FILL_MKEY * null_regions,
         cache_line_size=CACHE_LINE, num_ports=caps["num_ports"],
         max_sq_desc_sz=caps["max_wqe_sz_sq"],

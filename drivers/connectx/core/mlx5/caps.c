@@ -174,17 +174,17 @@ int cx_mlx5_caps_choose(struct cx_dev *dev)
 	ret = 0;
 	if (MLX5_GET(cmd_hca_cap, general, atomic))
 		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ATOMIC, NULL, cx_mlx5_choose_atomic);
-	if (!ret && MLX5_GET(cmd_hca_cap, general, roce))
-		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ROCE,
-					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ROCE,
-							     HCA_CAP_OPMOD_GET_MAX),
-					  cx_mlx5_choose_roce);
 	if (!ret && IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING) &&
 	    MLX5_GET(cmd_hca_cap, general, pg))
 		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ODP,
 					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ODP,
 							     HCA_CAP_OPMOD_GET_MAX),
 					  cx_mlx5_choose_paging);
+	if (!ret && MLX5_GET(cmd_hca_cap, general, roce))
+		ret = cx_mlx5_caps_settle(dev, MLX5_CAP_ROCE,
+					  cx_mlx5_caps_fetch(dev, MLX5_CAP_ROCE,
+							     HCA_CAP_OPMOD_GET_MAX),
+					  cx_mlx5_choose_roce);
 	return ret;
 }
 
