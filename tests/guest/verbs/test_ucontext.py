@@ -55,11 +55,12 @@ def profile_caps(name):
 
 
 def caps_of(card):
-    """Of a value written "current/maximum", the maximum. The reply has no device memory."""
+    """Of a value written "current/maximum", the maximum."""
     texts = profile_caps(card.name) | dict(
         text.removeprefix("caps.").split("=") for text in card.settings)
     return {key: int(text.split()[0].split("/")[-1], 0)
-            for key, text in texts.items() if not key.startswith("device_memory.")}
+            for key, text in texts.items()
+            if not key.startswith("device_memory.")}
 
 
 def layout(family):
