@@ -65,7 +65,7 @@ def test_negative_page_count_is_reported_as_given(function):
 
 def test_mask_hides_features_and_keeps_duties(function):
     caps = function(name="cx6dx-eth").boot().caps()
-    assert (caps["pg"], caps["dct"], caps["lag_master"]) == (1, 0, 0)
+    assert (caps["dct"], caps["cd"], caps["lag_master"]) == (1, 0, 0)
     assert (caps["umr_fence"], caps["eswitch_manager"]) == (1, 1)
 
 
@@ -107,7 +107,7 @@ def test_running_function_is_taken_over(function):
     (2, "INIT_HCA", 0x0f, "8 of the init pages"),
     (3, "SET_HCA_CAP", 0x04, "between INIT_HCA and TEARDOWN_HCA"),
     (3, "DISABLE_HCA", 0x04, "between INIT_HCA and TEARDOWN_HCA"),
-    (3, "CREATE_DCT", 0x02, "unknown opcode 0x710"),
+    (3, "CREATE_XRQ", 0x02, "unknown opcode 0x717"),
     (3, "DEALLOC_PD", 0x05, "there is no pd 0"),
 ])
 def test_order(function, steps, name, status, reason):

@@ -29,7 +29,7 @@ def test_bad_cq(function, changes, status, reason):
 
 
 @pytest.mark.parametrize("changes, status, reason", [
-    ({"st": 5}, 0x03, "unknown service type 0x5"),
+    ({"st": 6}, 0x03, "unknown service type 0x6"),
     ({"pd": 7}, 0x05, "no pd 0x7"),
     ({"cqn_rcv": 7}, 0x05, "no cq 0x7"),
     ({"rq_type": 1}, 0x05, "no srq 0"),
@@ -81,13 +81,6 @@ def test_only_a_shared_counter_set_goes_under_its_qp(function, uid, status):
     for name, fields in later:
         hca.run(name, **fields)
     assert len(hca.violations()) == bool(status)
-
-
-@pytest.mark.parametrize("name, uid", [("ALLOC_Q_COUNTER", 1),
-                                       ("ALLOC_PD", 0xffff)])
-def test_there_are_no_user_contexts(function, name, uid):
-    function().boot().initialise().refuses(name, 0x03, f"uid is {uid}",
-                                           uid=uid)
 
 
 def test_group_member_stays(function):

@@ -18,10 +18,11 @@ def notes(cxemu, *cards):
 
 
 @pytest.mark.parametrize("name, settings, hidden", [
-    ("cx5-ib", "caps.pg=1 caps.xrc=1 caps.dct=1", "caps.dct"),
+    ("cx5-ib", "caps.pg=1 caps.xrc=1 caps.tag_matching=1",
+     "caps.tag_matching"),
     ("cx5-ib", "caps.odp.sig=1 caps.odp.uc_odp_caps.send=1", "caps.odp.sig"),
-    ("cx5-ib", "caps.dct=0/1", "caps.dct"),
-    ("cx5-ib", "caps.dct=1 caps.dct=0", None),
+    ("cx5-ib", "caps.tag_matching=0/1", "caps.tag_matching"),
+    ("cx5-ib", "caps.tag_matching=1 caps.tag_matching=0", None),
     ("cx5-ib", "caps.num_vhca_ports=2", "caps.num_vhca_ports"),
     ("cx5-ib", "caps.num_vhca_ports=1 caps.cqe_version=1", None),
     ("cx5-ib", "caps.ets=1", "caps.ets"),
@@ -52,13 +53,14 @@ def test_like_cards_get_one_note(cxemu):
 def test_ones_own_profile_is_noted_without_its_base(cxemu, tmp_path):
     path = tmp_path / "my.card"
     path.write_text("[profile]\nformat = 1\nbase = cx6dx-eth\n"
-                    "[caps]\ndct = 1\nsf = 1\nxrc = 1\n")
+                    "[caps]\ntag_matching = 1\nsf = 1\nxrc = 1\n")
     assert notes(cxemu, card(path, "caps.sf=0", "caps.cd=1")) == (
-        NOTE.format("--set", "caps.cd") + NOTE.format(path, "caps.dct"))
+        NOTE.format("--set", "caps.cd")
+        + NOTE.format(path, "caps.tag_matching"))
 
 
 @pytest.mark.parametrize("base, page, key", [
-    ("cx5-ib", "general", "caps.dct"),
+    ("cx5-ib", "general", "caps.tag_matching"),
     ("cx3-ib", "query_dev_cap", "caps.vxlan")])
 def test_a_cloned_page_is_noted(cxemu, tmp_path, base, page, key):
     path = tmp_path / "clone.card"

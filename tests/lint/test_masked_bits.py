@@ -117,7 +117,7 @@ def test_the_driver_acts_on_no_masked_bit():
 
 @pytest.mark.parametrize("path, after, planted, field", [
     (DRIVER + "ib/mlx5/qp.c", "\n",
-     "if (MLX5_CAP_GEN(cx_mlx5_of(qp),\n dct))", "dct"),
+     "if (MLX5_CAP_GEN(cx_mlx5_of(qp),\n cd))", "cd"),
     (DRIVER + "ib/mlx5/qp.c", "\n", "MLX5_CAP_GEN(mdev, ets);", "ets"),
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",

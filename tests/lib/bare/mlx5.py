@@ -21,7 +21,8 @@ QUEUE_LOW, DOORBELL, INITIALIZING = 0x14, 0x18, 0x1fc
 COMMAND_EVENT, PAGE_EVENT = 0x0a, 0x0b
 LAYOUTS = {"2ERR_QP": "qp_2err", "2RST_QP": "qp_2rst",
            "ACCESS_REG": "access_register", "SET_FLOW_TABLE_ENTRY": "set_fte",
-           "DELETE_FLOW_TABLE_ENTRY": "delete_fte"}
+           "DELETE_FLOW_TABLE_ENTRY": "delete_fte",
+           "ARM_DCT_FOR_KEY_VIOLATION": "arm_dct"}
 MEMBER = re.compile(
     r"(?:(?:struct|union)\s+mlx5_ifc_(\w+?)(?:_bits)?|u8)\s+(\w+)([^;]*);")
 

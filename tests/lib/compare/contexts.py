@@ -21,6 +21,7 @@ GID_RECORDS = re.compile("roce|gid", re.IGNORECASE)
 ONLY_IN = {"qp1": "qp1", "ethernet": "netdev-send"}
 # Stock makes these ahead of need, so ours are held against those of any step.
 CACHED = "CREATE_MKEY/free-mtt"
+SHARED_UID = 0xffff
 
 
 def _text(value):
@@ -48,6 +49,8 @@ def normalise(record):
     for key in "mkc", "memory_key_mkey_entry":
         if f"{key}.qpn" in fields:
             fields[f"{key}.mkey_7_0"] = "address"
+    if fields.get("uid", 0) not in (0, SHARED_UID):
+        fields["uid"] = "user"
     seen = {}
     for field, kind in sorted(record.get("handles", {}).items()):
         same_kind = seen.setdefault(kind, {})

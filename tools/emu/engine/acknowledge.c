@@ -183,11 +183,12 @@ static enum wc_status store_response(struct qp *qp, const struct packet *packet,
 	if (packet->traits & PKT_ATOMIC) {
 		uint64_t original = GUINT64_TO_LE(packet->original);
 
-		if (qp->engine->atomic_reply_big_endian)
-			original = GUINT64_TO_BE(packet->original);
+		/* The choice of byte order is for 8 bytes alone. */
+		if (qp->engine->atomic_reply_big_endian || request->length != ATOMIC_BYTES)
+			original = GUINT64_TO_BE(packet->original << 8 * (-request->length & 7));
 		if (!wr_is_atomic(wr))
 			return WC_BAD_RESPONSE;
-		return memory_scatter(&who, wr->sges, wr->sge_count, 0, &original, ATOMIC_BYTES);
+		return memory_scatter(&who, wr->sges, wr->sge_count, 0, &original, request->length);
 	}
 
 	if (wr->opcode != WR_READ || last != !!(packet->traits & PKT_LAST))

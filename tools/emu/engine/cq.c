@@ -94,6 +94,7 @@ static void count_error(const struct completion *completion)
 void cq_complete(struct cq *cq, const struct completion *completion)
 {
 	const struct engine_ops *ops = cq->engine->ops;
+	struct completion shown = *completion;
 
 	if (!cq->overrun && !cq->ignore_overrun && cq_pending(cq) >= cq->entries) {
 		cq->overrun = true;
@@ -106,7 +107,8 @@ void cq_complete(struct cq *cq, const struct completion *completion)
 
 	if (completion->status)
 		count_error(completion);
-	ops->write_cqe(cq, completion);
+	shown.qp = qp_visible(shown.qp);
+	ops->write_cqe(cq, &shown);
 	cq->producer++;
 	if (completion->solicited || completion->status)
 		cq->solicited_end = cq->producer;

@@ -40,6 +40,8 @@ enum engine_event {
 	EVENT_ACCESS_ERROR	= 0x11,
 	EVENT_LAST_WQE		= 0x13,
 	EVENT_SRQ_LIMIT		= 0x14,		/* of an SRQ */
+	EVENT_DCT_DRAINED	= 0x1c,
+	EVENT_KEY_VIOLATION	= 0x1d,		/* for each connection that a DCT refuses */
 };
 
 struct engine_ops {

@@ -17,6 +17,7 @@ enum access {
 	ACCESS_REMOTE_WRITE	= 1 << 3,
 	ACCESS_ATOMIC		= 1 << 4,
 	ACCESS_BIND		= 1 << 5,
+	ACCESS_MASKED_ATOMIC	= 1 << 6,	/* a QP's alone, beside ACCESS_ATOMIC */
 };
 
 enum mkey_kind {

@@ -22,6 +22,9 @@ static enum bth_service service_of(const struct qp *qp)
 		return BTH_UC;
 	case QP_XRC:
 		return BTH_XRC;
+	case QP_DCI:
+	case QP_DCT:
+		return BTH_DC;
 	default:
 		return BTH_UD;
 	}
@@ -38,7 +41,8 @@ struct outgoing network_begin(struct qp *qp, const struct path *path, struct pac
 	struct engine_port *port = qp_port(qp);
 
 	packet->service = service_of(qp);
-	if (!qp_is_datagram(qp)) {
+	packet->connection = qp->transport->connection;
+	if (!qp_is_datagram(qp) && qp->attr.type != QP_DCI) {
 		packet->dest_qpn = qp->attr.dest_qpn;
 		packet->migrated = qp->attr.migration == PATH_MIGRATED;
 	}
@@ -117,6 +121,15 @@ static bool follow_peer(struct qp *qp, const struct arrival *arrival)
 	return true;
 }
 
+/* A DCT takes anybody's requests, and a DCI the responses of its connection. */
+static bool suits_dc(const struct qp *qp, const struct packet *packet)
+{
+	if (qp->attr.type == QP_DCT)
+		return packet->traits & PKT_DCETH;
+	return packet->traits & PKT_RESPONSE &&
+	       packet->connection.number == qp->transport->connection.number;
+}
+
 static bool is_listening(struct qp *qp, const struct arrival *arrival)
 {
 	const struct packet *packet = &arrival->packet;
@@ -129,6 +142,8 @@ static bool is_listening(struct qp *qp, const struct arrival *arrival)
 		return false;
 	if (qp_is_datagram(qp))
 		return packet->traits && qp_port(qp) == arrival->port;
+	if (qp_is_dc(qp))
+		return suits_dc(qp, packet) && qp_port(qp) == arrival->port;
 	return follow_peer(qp, arrival);
 }
 
@@ -163,6 +178,8 @@ static void deliver(struct qp *qp, void *data)
 		datagram_receive(qp, packet, pkey_index);
 	else if (packet->traits & PKT_RESPONSE)
 		acknowledge_receive(qp, packet);
+	else if (qp->attr.type == QP_DCT)
+		dc_receive(qp, packet);
 	else
 		responder_receive(qp, packet);
 }

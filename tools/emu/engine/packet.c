@@ -32,6 +32,8 @@ static const unsigned int operation_traits[32] = {
 	[BTH_READ_REQUEST]		= PKT_READ | ONLY | PKT_RETH,
 	[BTH_COMPARE_SWAP]		= PKT_ATOMIC | ONLY | PKT_ATOMICETH,
 	[BTH_FETCH_ADD]			= PKT_ATOMIC | ONLY | PKT_ATOMICETH,
+	[BTH_MASKED_COMPARE_SWAP]	= PKT_ATOMIC | ONLY | PKT_ATOMICETH | PKT_MASKS,
+	[BTH_MASKED_FETCH_ADD]		= PKT_ATOMIC | ONLY | PKT_ATOMICETH | PKT_MASKS,
 	[BTH_READ_RESPONSE_FIRST]	= DATA | PKT_FIRST | PKT_AETH,
 	[BTH_READ_RESPONSE_MIDDLE]	= DATA,
 	[BTH_READ_RESPONSE_LAST]	= DATA | PKT_LAST | PKT_AETH,
@@ -50,9 +52,12 @@ static const struct extension_field {
 } extension_fields[] = {
 #define FIELD(header, wire_bytes, member) { header, wire_bytes, \
 	offsetof(struct packet, member), G_SIZEOF_MEMBER(struct packet, member) }
+	FIELD(PKT_CONNECTION, 4, connection.number),
+	FIELD(PKT_DCETH, 4, connection.first_psn),
+	FIELD(PKT_DCETH, 8, dc_key),
 	FIELD(PKT_DETH, 4, qkey),
-	{ PKT_DETH, 1 },
-	FIELD(PKT_DETH, 3, source_qpn),
+	{ PKT_DETH | PKT_DCETH, 1 },
+	FIELD(PKT_DETH | PKT_DCETH, 3, source_qpn),
 	{ PKT_XRCETH, 1 },
 	FIELD(PKT_XRCETH, 3, xrc_srqn),
 	FIELD(PKT_RETH | PKT_ATOMICETH, 8, address),
@@ -60,6 +65,9 @@ static const struct extension_field {
 	FIELD(PKT_RETH, 4, dma_length),
 	FIELD(PKT_ATOMICETH, 8, swap_add),
 	FIELD(PKT_ATOMICETH, 8, compare),
+	FIELD(PKT_MASKS, 8, swap_mask),
+	FIELD(PKT_MASKS, 8, compare_mask),
+	FIELD(PKT_MASKS, 4, operand_bytes),
 	FIELD(PKT_AETH, 1, syndrome),
 	FIELD(PKT_AETH, 3, msn),
 	FIELD(PKT_ATOMICACKETH, 8, original),
@@ -76,6 +84,8 @@ unsigned int packet_traits(enum bth_service service, enum bth_operation operatio
 		return traits;
 	case BTH_XRC:
 		return traits && !(traits & PKT_RESPONSE) ? traits | PKT_XRCETH : traits;
+	case BTH_DC:
+		return traits ? traits | PKT_CONNECTION | (traits & PKT_RESPONSE ? 0 : PKT_DCETH) : 0;
 	case BTH_UC:
 		return operation <= BTH_WRITE_ONLY_IMM ? traits : 0;
 	case BTH_UD:

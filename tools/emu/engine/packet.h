@@ -2,7 +2,8 @@
 /*
  * InfiniBand packets, as chapters 5, 7 and 9 of the InfiniBand Architecture
  * Specification, volume 1, lay them out.  Pure functions between bytes and
- * struct packet; nothing here knows of cards or queues.
+ * struct packet; nothing here knows of cards or queues.  No format is published
+ * for DC or for masked atomics, so theirs are the emulator's own.
  *
  *   LRH [GRH] | BTH [extension headers] payload pad | ICRC VCRC
  *    network  |             transport               |  network
@@ -39,6 +40,7 @@ enum bth_service {
 	BTH_UC		= 0x20,
 	BTH_UD		= 0x60,
 	BTH_XRC		= 0xa0,
+	BTH_DC		= 0xc0,
 };
 
 enum bth_operation {
@@ -65,6 +67,8 @@ enum bth_operation {
 	BTH_FETCH_ADD,
 	BTH_SEND_LAST_INV = 0x16,
 	BTH_SEND_ONLY_INV,
+	BTH_MASKED_COMPARE_SWAP = 0x1d,
+	BTH_MASKED_FETCH_ADD,
 };
 
 /* What an operation is, and which extension headers it carries. */
@@ -85,6 +89,9 @@ enum packet_trait {
 	PKT_ATOMICACKETH = 1 << 13,
 	PKT_IMMDT	= 1 << 14,
 	PKT_IETH	= 1 << 15,
+	PKT_CONNECTION	= 1 << 16,
+	PKT_DCETH	= 1 << 17,
+	PKT_MASKS	= 1 << 18,
 };
 
 struct lrh {
@@ -117,6 +124,11 @@ struct roce_link {
 	uint16_t udp_source_port;
 };
 
+struct dc_connection {
+	uint32_t number;
+	uint32_t first_psn;	/* only requests carry it */
+};
+
 /* Every number is in host order. */
 struct packet {
 	struct lrh lrh;		/* on Ethernet, only its SL: the tag's priority */
@@ -134,14 +146,19 @@ struct packet {
 	uint32_t dest_qpn;
 	uint32_t psn;
 
+	struct dc_connection connection;
+	uint64_t dc_key;		/* DCETH */
 	uint32_t qkey;			/* DETH */
-	uint32_t source_qpn;
+	uint32_t source_qpn;		/* either */
 	uint32_t xrc_srqn;		/* XRCETH */
 	uint64_t address;		/* RETH and AtomicETH */
 	uint32_t rkey;
 	uint32_t dma_length;
 	uint64_t swap_add;
-	uint64_t compare;
+	uint64_t compare;		/* or a masked addition's field boundaries */
+	uint64_t swap_mask;
+	uint64_t compare_mask;
+	uint32_t operand_bytes;
 	uint8_t syndrome;		/* AETH */
 	uint32_t msn;
 	uint64_t original;		/* AtomicAckETH */

@@ -112,6 +112,7 @@ static void enter_reset(struct qp *qp)
 	engine_timer_stop(&transport->flush_timer);
 	requester_reset(qp);
 	responder_reset(qp);
+	dc_reset(qp);
 	release_special(qp);
 	adjust_users(transport, -1);
 	start_afresh(qp);
@@ -143,7 +144,7 @@ static void enter_error(struct qp *qp, enum qp_state from)
 	transport->flush_polls = 0;
 	requester_flush(qp);
 	poll_for_receives(&transport->flush_timer);
-	if (transport->srq && from != QP_ERROR && qp->attr.type != QP_XRC)
+	if (transport->srq && from != QP_ERROR && qp->attr.type != QP_XRC && !qp->target)
 		qp->engine->ops->qp_event(qp, EVENT_LAST_WQE);
 }
 
@@ -247,7 +248,7 @@ unsigned int qp_take_turn(struct qp *qp, unsigned int budget)
 
 	if (transport->doomed && !answer_is_due(qp)) {
 		if (transport->doom_event != NO_EVENT)
-			qp->engine->ops->qp_event(qp, transport->doom_event);
+			qp->engine->ops->qp_event(qp_visible(qp), transport->doom_event);
 		qp_set_state(qp, QP_ERROR);
 	} else if (qp->state == QP_SQE || qp->state == QP_ERROR) {
 		requester_flush(qp);

@@ -14,6 +14,8 @@ enum qp_type {
 	QP_UC,
 	QP_UD,
 	QP_XRC,		/* initiator and target alike */
+	QP_DCI,		/* each work request names its DCT */
+	QP_DCT,		/* goes from Reset straight to RTR, and stays there */
 	QP_SMI,		/* QP0 of the port in its path, whatever its own number */
 	QP_GSI,		/* QP1, likewise */
 	QP_ETHERNET,	/* whole frames, by ops->send_frame and qp_receive_frame() */
@@ -27,6 +29,12 @@ enum qp_state {
 	QP_SQD,
 	QP_SQE,
 	QP_ERROR,
+};
+
+enum dct_state {
+	DCT_ACTIVE,
+	DCT_DRAINING,
+	DCT_DRAINED,
 };
 
 enum migration_state {
@@ -66,7 +74,8 @@ struct qp_attr {
 	bool block_counter_loopback;	/* likewise for any QP with the same counters */
 	uint32_t source_qpn;		/* if not 0, what its datagrams claim to be from */
 	uint32_t qkey;
-	unsigned int access;		/* ACCESS_REMOTE_* and ACCESS_ATOMIC */
+	uint64_t dc_key;		/* what a DCT asks of initiators */
+	unsigned int access;		/* ACCESS_REMOTE_* and ACCESS_*ATOMIC */
 	uint32_t mtu;			/* bytes: 256 to 4096 */
 	uint32_t max_message;		/* bytes; 0 is 2^31 */
 	uint32_t dest_qpn;
@@ -95,6 +104,7 @@ struct qp {
 	uint32_t sq_index;		/* next send ring position; 0 after Reset */
 	uint32_t rq_index;		/* receives taken from its own ring; 0 after Reset */
 	struct transport *transport;
+	struct qp *target;		/* set in a DCT's responders, which families never see */
 };
 
 /* False if the number is taken.  Removal is allowed in any state, and is silent. */
@@ -124,7 +134,11 @@ void qp_notify(struct qp *qp, const void *notice);
 /* Lets the work that waits for a page try again, or fail.  It may have ended meanwhile. */
 void qp_resume(struct qp *qp, uint32_t token, bool failed);
 
+/* Takes no more connections, and raises EVENT_DCT_DRAINED when the last has closed. */
+void dct_drain(struct qp *dct);
+
 /* For queries. */
+enum dct_state dct_state(const struct qp *dct);
 bool qp_is_draining(const struct qp *qp);
 uint32_t qp_next_send_psn(const struct qp *qp);
 uint32_t qp_next_recv_psn(const struct qp *qp);

@@ -122,7 +122,7 @@ bool receive_has_own_ring(const struct qp *qp)
 void receive_flush(struct qp *qp)
 {
 	if (qp->transport->responder.holds_wr)
-		receive_fail(qp, WC_FLUSHED);
+		receive_fail(qp, qp->target ? WC_REMOTE_ABORTED : WC_FLUSHED);
 	if (!receive_has_own_ring(qp))
 		return;
 	for (unsigned int i = 0; i < MAX_FLUSH_BURST && receive_take(qp, NULL); i++)

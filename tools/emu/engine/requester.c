@@ -7,14 +7,16 @@
 #define ACK_INTERVAL	16
 
 #define LOCAL_OPCODES	(BIT(WR_NOP) | BIT(WR_LOCAL) | BIT(WR_LOCAL_INV))
+#define MASKED_OPCODES	(BIT(WR_MASKED_COMPARE_SWAP) | BIT(WR_MASKED_FETCH_ADD))
 #define UD_OPCODES	(LOCAL_OPCODES | BIT(WR_SEND) | BIT(WR_SEND_IMM))
 #define UC_OPCODES	(UD_OPCODES | BIT(WR_WRITE) | BIT(WR_WRITE_IMM))
 #define RC_OPCODES	(UC_OPCODES | BIT(WR_SEND_INV) | BIT(WR_READ) | BIT(WR_COMPARE_SWAP) | \
-			 BIT(WR_FETCH_ADD))
+			 BIT(WR_FETCH_ADD) | MASKED_OPCODES)
 
 static const unsigned int opcodes_of_type[] = {
 	[QP_RC]		= RC_OPCODES,
 	[QP_XRC]	= RC_OPCODES,
+	[QP_DCI]	= RC_OPCODES,
 	[QP_UC]		= UC_OPCODES,
 	[QP_UD]		= UD_OPCODES | BIT(WR_RAW),
 	[QP_ETHERNET]	= LOCAL_OPCODES | BIT(WR_SEND),
@@ -33,6 +35,14 @@ static const enum bth_operation operations[][2][2] = {
 	[WR_WRITE]	= SEGMENTED(WRITE, /* plain */),
 	[WR_WRITE_IMM]	= SEGMENTED(WRITE, _IMM),
 #undef SEGMENTED
+};
+
+static const enum bth_operation fetching_operations[] = {
+	[WR_READ]			= BTH_READ_REQUEST,
+	[WR_COMPARE_SWAP]		= BTH_COMPARE_SWAP,
+	[WR_FETCH_ADD]			= BTH_FETCH_ADD,
+	[WR_MASKED_COMPARE_SWAP]	= BTH_MASKED_COMPARE_SWAP,
+	[WR_MASKED_FETCH_ADD]		= BTH_MASKED_FETCH_ADD,
 };
 
 /* Completed requests of all QPs, for reuse. */
@@ -65,7 +75,8 @@ static enum wc_status check_request(const struct qp *qp, struct request *request
 		return WC_SUCCESS;
 	if (wr_fetches(wr) && wr->inline_length)
 		return WC_LOCAL_QP_OPERATION_ERROR;
-	if (length > longest_message(qp, wr) || (wr_is_atomic(wr) && length != ATOMIC_BYTES))
+	if (length > longest_message(qp, wr) ||
+	    (wr_is_atomic(wr) && !is_operand_size(length, MASKED_OPCODES & BIT(wr->opcode))))
 		return WC_LOCAL_LENGTH_ERROR;
 	request->length = length;
 	return WC_SUCCESS;
@@ -169,7 +180,7 @@ static bool may_start(const struct qp *qp, const struct request *request)
 	/* Local work changes keys, which a retry of earlier work might still need. */
 	if (is_local(wr) || wr->strong_fence)
 		return request == requester_oldest(qp);
-	if (wr->fence && requester->reads_out)
+	if ((wr->fence && requester->reads_out) || (qp_is_dc(qp) && !dc_may_start(request)))
 		return false;
 	return !wr_fetches(wr) || requester->reads_out < MAX(qp->attr.max_reads_out, 1);
 }
@@ -191,6 +202,8 @@ static void start(struct qp *qp, struct request *request)
 	request->started = true;
 	request->first_psn = requester->send_psn;
 	request->packets = qp_is_datagram(qp) ? 1 : qp_packets_for(qp, request->length);
+	if (qp_is_dc(qp))
+		dc_start(qp, request);
 	if (wr_fetches(wr))
 		requester->reads_out++;
 	else if (!is_local(wr))
@@ -213,25 +226,29 @@ static enum wc_status send_packet(struct qp *qp, const struct request *request, 
 	struct packet packet = {
 		.psn = request->first_psn + index,
 		.ack_request = qp_is_reliable(qp) && (last || (index + 1) % ACK_INTERVAL == 0),
+		.dest_qpn = wr->dest_qpn,
+		.dc_key = wr->dc_key,
+		.source_qpn = qp->qpn,
 		.xrc_srqn = wr->xrc_srqn,
 		.address = wr->remote_address + offset,
 		.rkey = wr->rkey,
 		.dma_length = request->length - offset,
 		.swap_add = wr->swap_add,
-		.compare = wr->opcode == WR_COMPARE_SWAP ? wr->compare : 0,
+		.compare = wr->opcode == WR_FETCH_ADD ? 0 : wr->compare,
+		.swap_mask = wr->swap_mask,
+		.compare_mask = wr->compare_mask,
+		.operand_bytes = request->length,
 		.immediate = wr->immediate,
 	};
 
-	if (wr->opcode == WR_READ) {
-		packet.operation = BTH_READ_REQUEST;
-	} else if (wr_is_atomic(wr)) {
-		packet.operation = wr->opcode == WR_FETCH_ADD ? BTH_FETCH_ADD : BTH_COMPARE_SWAP;
+	if (wr_fetches(wr)) {
+		packet.operation = fetching_operations[wr->opcode];
 	} else {
 		packet.operation = operations[wr->opcode][index == 0][last];
 		packet.solicited = last && wr->solicited && wr->opcode != WR_WRITE;
 		packet.payload_length = MIN(request->length - offset, qp_mtu(qp));
 	}
-	return network_send_from(qp, &qp->attr.path, &packet, wr, offset);
+	return network_send_from(qp, qp_is_dc(qp) ? &wr->path : &qp->attr.path, &packet, wr, offset);
 }
 
 static void transmit_next(struct qp *qp, struct request *request)

@@ -155,26 +155,49 @@ static enum verdict execute_read(struct execution *run)
 	return verdict;
 }
 
+/* False if a comparison fails, so that memory stays as it is. */
+static bool apply_atomic(const struct packet *packet, uint64_t *value)
+{
+	uint64_t operand = packet->swap_add, boundaries = packet->compare, old = *value;
+
+	switch (packet->operation) {
+	case BTH_FETCH_ADD:
+		*value = old + operand;
+		return true;
+	case BTH_MASKED_FETCH_ADD:
+		*value = ((old & ~boundaries) + (operand & ~boundaries)) ^ ((old ^ operand) & boundaries);
+		return true;
+	case BTH_MASKED_COMPARE_SWAP:
+		*value = (old & ~packet->swap_mask) | (operand & packet->swap_mask);
+		return !((old ^ packet->compare) & packet->compare_mask);
+	default:
+		*value = operand;
+		return old == packet->compare;
+	}
+}
+
 /* Atomic among the card's own operations only, which is all that the cards advertise. */
 static enum verdict execute_atomic(struct execution *run, uint64_t *original)
 {
 	const struct accessor who = { run->qp, run->pd, ACCESS_ATOMIC };
 	const struct packet *packet = run->packet;
-	const struct sge range = { packet->address, ATOMIC_BYTES, packet->rkey };
-	enum verdict verdict = check_target(run, who.access, ATOMIC_BYTES);
-	bool adds = packet->operation == BTH_FETCH_ADD;
-	uint64_t value;
+	bool masked = packet->traits & PKT_MASKS;
+	uint32_t bytes = masked ? packet->operand_bytes : ATOMIC_BYTES;
+	const struct sge range = { packet->address, bytes, packet->rkey };
+	enum verdict verdict = check_target(run, who.access, bytes);
+	uint64_t value = 0;
 
-	if (packet->address % ATOMIC_BYTES)
+	if (!is_operand_size(bytes, masked) || packet->address % bytes ||
+	    (masked && !(run->qp->attr.access & ACCESS_MASKED_ATOMIC)))
 		return INVALID_REQUEST;
 	if (verdict)
 		return verdict;
 	run->status = memory_read(&who, &range, &value);
 	if (run->status)
 		return target_failed(run, WR_FETCH_ADD, &range);
-	*original = GUINT64_FROM_LE(value);
-	value = GUINT64_TO_LE(packet->swap_add + (adds ? *original : 0));
-	if ((adds || *original == packet->compare) && memory_write(&who, &range, &value))
+	/* Memory is little-endian, as packet.c demands of the host. */
+	*original = value;
+	if (apply_atomic(packet, &value) && memory_write(&who, &range, &value))
 		return ACCESS_DENIED;
 	qp_count(run->qp, rx_atomic_requests);
 	return ACCEPTED;

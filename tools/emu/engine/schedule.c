@@ -136,6 +136,7 @@ void schedule_turn(struct qp *qp)
 static void give_back_turn(void *qp, void *unused)
 {
 	schedule_turn(qp);
+	dc_thaw(qp);
 }
 
 void engine_thaw(struct engine *engine)

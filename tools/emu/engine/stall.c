@@ -12,7 +12,7 @@ static uint32_t raise_fault(struct qp *qp, const struct page_fault *fault)
 {
 	const struct engine_ops *ops = qp->engine->ops;
 
-	return ops->page_fault ? ops->page_fault(qp, fault) : 0;
+	return ops->page_fault ? ops->page_fault(qp_visible(qp), fault) : 0;
 }
 
 bool stall_requester(struct qp *qp, struct request *request, uint32_t offset)

@@ -12,6 +12,7 @@
  * in a QP's turn (schedule.c), and network.c hides what lies below the BTH: InfiniBand
  * or RoCE.  Plain Ethernet frames need no transport, and pass through frame.c.
  * Either half can wait for a page while the other goes on: see stall.c.
+ * DC uses both as they are, and dc.c makes its connections.
  */
 #ifndef CXEMU_ENGINE_TRANSPORT_H
 #define CXEMU_ENGINE_TRANSPORT_H
@@ -91,11 +92,20 @@ struct responder {
 	bool stalled_in_receive;	/* the held WQE names the page */
 };
 
+struct dc_target {
+	GHashTable *responders;		/* by initiator */
+	enum dct_state state;
+	struct engine_timer drain_timer;
+	unsigned int drain_polls;
+};
+
 struct transport {
 	struct qp *qp;
 	GList turn;			/* in the run queue while its data is set */
 	struct requester requester;
 	struct responder responder;
+	struct dc_connection connection;
+	struct dc_target target;
 
 	/* Takes no more packets, and enters the error state in its next turn. */
 	bool doomed;
@@ -119,9 +129,20 @@ static inline int32_t psn_diff(uint32_t a, uint32_t b)
 	return (int32_t)((a - b) << 8) >> 8;
 }
 
+/* The QP that software knows. */
+static inline struct qp *qp_visible(struct qp *qp)
+{
+	return qp->target ?: qp;
+}
+
+static inline bool qp_is_dc(const struct qp *qp)
+{
+	return qp->attr.type == QP_DCI || qp->attr.type == QP_DCT;
+}
+
 static inline bool qp_is_reliable(const struct qp *qp)
 {
-	return qp->attr.type == QP_RC || qp->attr.type == QP_XRC;
+	return qp->attr.type == QP_RC || qp->attr.type == QP_XRC || qp_is_dc(qp);
 }
 
 static inline bool qp_is_datagram(const struct qp *qp)
@@ -147,7 +168,12 @@ static inline uint32_t qp_packets_for(const struct qp *qp, uint32_t length)
 
 static inline bool wr_is_atomic(const struct send_wr *wr)
 {
-	return wr->opcode == WR_COMPARE_SWAP || wr->opcode == WR_FETCH_ADD;
+	return wr->opcode >= WR_COMPARE_SWAP && wr->opcode <= WR_MASKED_FETCH_ADD;
+}
+
+static inline bool is_operand_size(uint64_t bytes, bool masked)
+{
+	return bytes == ATOMIC_BYTES || (masked && bytes == ATOMIC_BYTES / 2);
 }
 
 /* Whether the peer answers with data, so that no mere acknowledgment completes it. */
@@ -225,6 +251,14 @@ void receive_fail(struct qp *qp, enum wc_status status);
 void receive_release(struct qp *qp);
 bool receive_has_own_ring(const struct qp *qp);
 void receive_flush(struct qp *qp);
+
+/* dc.c.  The first two are for a DCI's request that is about to start. */
+bool dc_may_start(const struct request *request);
+void dc_start(struct qp *qp, const struct request *request);
+void dc_receive(struct qp *dct, const struct packet *request);
+/* These do nothing to any QP but a DCT. */
+void dc_thaw(struct qp *qp);
+void dc_reset(struct qp *qp);
 
 /* datagram.c */
 enum wc_status datagram_send(struct qp *qp, const struct request *request);

@@ -40,6 +40,9 @@ enum wr_opcode {
 	WR_READ,
 	WR_COMPARE_SWAP,
 	WR_FETCH_ADD,
+	/* These two act on as many bytes as they fetch: 4 or 8. */
+	WR_MASKED_COMPARE_SWAP,
+	WR_MASKED_FETCH_ADD,
 	WR_LOCAL_INV,
 	/* Run in its turn by ops->run_local: UMR, fast registration, window binding. */
 	WR_LOCAL,
@@ -94,11 +97,14 @@ struct send_wr {
 	uint64_t remote_address;
 	uint32_t rkey;
 	uint64_t swap_add;
-	uint64_t compare;
+	uint64_t compare;		/* or the bits from which a masked addition does not carry */
+	uint64_t swap_mask;
+	uint64_t compare_mask;
 	uint32_t xrc_srqn;
 
-	struct path path;		/* datagrams */
+	struct path path;		/* datagrams and DC */
 	uint32_t dest_qpn;
+	uint64_t dc_key;
 	uint32_t qkey;			/* with its top bit set, the QP's is sent */
 	bool ip_checksum;		/* to be filled in, in an IPoIB datagram */
 	bool transport_checksum;
@@ -123,7 +129,7 @@ struct recv_wr {
 /* Work that has met an absent page. */
 struct page_fault {
 	bool requester;
-	/* For a responder: WR_SEND, WR_WRITE, WR_READ, or WR_FETCH_ADD for either atomic. */
+	/* For a responder: WR_SEND, WR_WRITE, WR_READ, or WR_FETCH_ADD for any atomic. */
 	enum wr_opcode opcode;
 	uint32_t committed;		/* the message's bytes before the packet that met it */
 	uint32_t packet_length;

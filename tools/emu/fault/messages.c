@@ -45,7 +45,7 @@ static int64_t microseconds(int64_t ms)
 static bool takes_back(const char *name)
 {
 	static const char *const parts[] = {
-		"DESTROY_", "DEALLOC_", "DELETE_", "DETACH_", "TEARDOWN_", "DISABLE_", "2RST_",
+		"DESTROY_", "DRAIN_", "DEALLOC_", "DELETE_", "DETACH_", "TEARDOWN_", "DISABLE_", "2RST_",
 		"MANAGE_PAGES", "CLOSE_", "UNMAP_", "HW2SW_", "MAP_EQ", "CONF_SPECIAL_QP",
 		"MGID_HASH", "READ_MCG", "WRITE_MCG",
 	};

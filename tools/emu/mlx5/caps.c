@@ -8,9 +8,12 @@
  */
 #include "command.h"
 #include "core/hidden.h"
+#include "eq.h"
 #include "lib/raw_pages.h"
 
-#define LONGEST_VALUE 48
+#define LONGEST_VALUE		48
+#define USER_EVENTS_PAGE	0x14
+#define PAGE_START		(IFC_BIT(query_hca_cap_out, capability) / 8)
 
 /* The fields that a driver may set, up to their maximum. */
 static const struct field general_settings[] = {
@@ -18,7 +21,7 @@ static const struct field general_settings[] = {
 	CAP_FIELD(cmdif_checksum), CAP_FIELD(uar_4k), CAP_FIELD(log_uar_page_sz),
 	CAP_FIELD(cache_line_128byte), CAP_FIELD(release_all_pages), CAP_FIELD(mkey_by_name),
 	CAP_FIELD(log_max_current_uc_list), CAP_FIELD(pci_sync_for_fw_update_event),
-	CAP_FIELD(num_vhca_ports),
+	CAP_FIELD(num_vhca_ports), CAP_FIELD(dct),
 	{ }
 };
 
@@ -241,10 +244,9 @@ static bool asks_about_host(const struct command *command)
 	       !IFC_GET(query_hca_cap_in, command->in, function_id);
 }
 
-static bool query_hca_cap(struct command *command)
+static bool describe_page(struct command *command, u8 *out)
 {
 	const struct hca *hca = asks_about_host(command) ? command->hca : mlx5_named_function(command);
-	u8 *out = IFC_AT(query_hca_cap_out, command->out, capability);
 	unsigned int type = command->op_mod >> 1;
 	const struct cap_values *shown;
 	enum cap_page page;
@@ -253,6 +255,10 @@ static bool query_hca_cap(struct command *command)
 		return false;
 	if (mlx5_eswitch_describe_page(hca, type, out))
 		return true;
+	if (type == USER_EVENTS_PAGE && CAP(hca, event_cap)) {
+		mlx5_describe_user_events(out);
+		return true;
+	}
 	page = named_page(command, hca);
 	if (page == CAP_PAGES)
 		return mlx5_refuse(command, BAD_PARAMETER, "the card announces no page %#x", type);
@@ -261,6 +267,18 @@ static bool query_hca_cap(struct command *command)
 	memcpy(out, command->op_mod & 1 ? shown->current[page] : shown->max[page], CAP_PAGE_SIZE);
 	if (page == PAGE_QOS)
 		mlx5_scheduling_describe(hca, out);
+	return true;
+}
+
+/* rdma-core's tests leave room for only the start of a page, which cards accept. */
+static bool query_hca_cap(struct command *command)
+{
+	u8 page[CAP_PAGE_SIZE] = { };
+
+	if ((!command->from_process && !mlx5_output_holds(command, IFC_SIZE(query_hca_cap_out))) ||
+	    !describe_page(command, page))
+		return false;
+	memcpy(command->out + PAGE_START, page, MIN(sizeof(page), command->out_length - PAGE_START));
 	return true;
 }
 
@@ -319,7 +337,7 @@ static void log_set_hca_cap(const struct command *command, struct record *record
 }
 
 const struct command_type mlx5_caps_commands[] = {
-	{ COMMAND(QUERY_HCA_CAP, query_hca_cap, query_hca_cap), .max_op_mod = 0xffff,
+	{ SIZED_COMMAND(QUERY_HCA_CAP, query_hca_cap, query_hca_cap, PAGE_START), .max_op_mod = 0xffff,
 	  .phases = PHASE_BOOTED | PHASE_RUNNING },
 	{ COMMAND(SET_HCA_CAP, set_hca_cap, set_hca_cap), .max_op_mod = 0xffff,
 	  .phases = PHASE_BOOTED, .log = log_set_hca_cap },

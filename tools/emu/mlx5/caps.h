@@ -36,6 +36,7 @@ struct hca_caps {
 #define CAP(hca, name) IFC_GET(cmd_hca_cap, (hca)->caps.shown.current[PAGE_GENERAL], name)
 /* 2 to the power of a capability, which a profile of bad firmware may make absurd. */
 #define CAP_POWER(hca, name) BIT_ULL(MIN(CAP(hca, name), 32))
+#define ATOMIC_CAP(hca, name) IFC_GET(atomic_caps, (hca)->caps.shown.current[PAGE_ATOMIC], name)
 #define ROCE_CAP(hca, name) IFC_GET(roce_cap, (hca)->caps.shown.current[PAGE_ROCE], name)
 #define ETHERNET_CAP(hca, name)				\
 	IFC_GET(per_protocol_networking_offload_caps,	\

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How a command fails, and the checks that many commands make. */
-#include "command.h"
+#include "uctx.h"
 
 bool mlx5_refuse(struct command *command, enum command_status status, const char *format, ...)
 {
 	g_autofree char *reason = NULL;
+	const char *name = command->type ? command->type->name : "command";
+	struct hca *hca = command->hca;
 	va_list arguments;
 
 	va_start(arguments, format);
 	reason = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	card_violation(command->hca->card, "%s: %s",
-		       command->type ? command->type->name : "command", reason);
+	if (command->from_process) {
+		hca->user_refusals++;
+		snprintf(hca->last_user_refusal, sizeof(hca->last_user_refusal), "%s: %s", name, reason);
+	} else {
+		card_violation(hca->card, "%s: %s", name, reason);
+	}
 
 	/* Like a real syndrome, it means nothing but is the same for the same check. */
 	command->syndrome = g_str_hash(format) & 0xffffff;
@@ -81,7 +87,8 @@ struct hca *mlx5_function(struct command *command, unsigned int number)
 
 struct hca *mlx5_named_function(struct command *command)
 {
-	if (command->hca->card->virtuals->len && IFC_GET(query_hca_cap_in, command->in, other_function))
+	if (command->hca->card->virtuals->len && !is_user(command->uid) &&
+	    IFC_GET(query_hca_cap_in, command->in, other_function))
 		return mlx5_function(command, IFC_GET(query_hca_cap_in, command->in, function_id));
 	return mlx5_own_function(command) ? command->hca : NULL;
 }

@@ -43,6 +43,8 @@ enum command_status {
  * @out: its output, zeroed; the status and a new object's number are added for the handler
  * @out_length: at least the size of the output's layout
  * @op_mod: from the header
+ * @uid: likewise
+ * @from_process: a process may have caused its refusal, which is then no violation
  * @object: the one that it acts on or creates
  * @status: why it failed
  * @syndrome: which check it failed
@@ -59,6 +61,8 @@ struct command {
 	u8 *out;
 	u32 out_length;
 	u16 op_mod;
+	u16 uid;
+	bool from_process;
 	struct object *object;
 	enum command_status status;
 	u32 syndrome;
@@ -117,7 +121,7 @@ extern const struct command_type mlx5_caps_commands[], mlx5_counter_commands[],
 	mlx5_flow_commands[], mlx5_tir_commands[], mlx5_roce_commands[],
 	mlx5_flow_entry_commands[], mlx5_flow_counter_commands[], mlx5_eswitch_commands[],
 	mlx5_scheduling_commands[], mlx5_page_fault_commands[], mlx5_memic_commands[],
-	mlx5_psv_commands[];
+	mlx5_psv_commands[], mlx5_dct_commands[], mlx5_uctx_commands[], mlx5_umem_commands[];
 
 /* Finds the type of @command, and returns its name. */
 const char *mlx5_identify(struct command *command);
@@ -128,7 +132,7 @@ bool mlx5_dispatch(struct command *command);
 /* Counts a known command that has been answered, and writes its line of --trace. */
 void mlx5_trace(const struct command *command);
 
-/* Fails a command that no correct driver sends, as a violation. Returns false. */
+/* Fails a command that no correct program sends; from the kernel, as a violation. Returns false. */
 __printf(3, 4)
 bool mlx5_refuse(struct command *command, enum command_status status, const char *format, ...);
 /* Fails a command through no fault of the driver, as when a table is full. Returns false. */

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counter sets, which QPs share, and the counters of a vport. */
-#include "command.h"
 #include "qp.h"
+#include "uctx.h"
 
 struct counter_set {
 	struct object object;
 	struct transport_counters counters;
-	bool shared;
 };
 
 #define COUNTER(name) \
@@ -39,20 +38,13 @@ bool mlx5_use_counter_set(struct command *command, u32 id)
 	return true;
 }
 
-static bool alloc_counter_set(struct command *command)
-{
-	container_of(command->object, struct counter_set, object)->shared =
-		IFC_GET(alloc_q_counter_in, command->in, uid) == SHARED_UID;
-	return true;
-}
-
 /*
  * A QP can leave its set only in RTS, so Linux frees a shared one under any
  * other QP. What that QP counts afterwards is lost.
  */
 static bool dealloc_counter_set(struct command *command)
 {
-	if (!container_of(command->object, struct counter_set, object)->shared)
+	if (command->object->uid != SHARED_UID)
 		return mlx5_destroy_object(command);
 	mlx5_object_free(g_steal_pointer(&command->object));
 	return true;
@@ -62,12 +54,12 @@ static bool dealloc_counter_set(struct command *command)
 static bool query_counter_set(struct command *command)
 {
 	u32 id = IFC_GET(query_q_counter_in, command->in, counter_set_id);
-	struct counter_set *set = mlx5_object_find(command->hca, &mlx5_counter_set_type, id);
+	struct counter_set *set = mlx5_named(command, &mlx5_counter_set_type, id);
 
-	if (!mlx5_own_function(command))
+	if (!set || !mlx5_own_function(command) ||
+	    !mlx5_privileged(command, "clear a shared set", set->object.uid != command->uid &&
+			     IFC_GET(query_q_counter_in, command->in, clear), 0))
 		return false;
-	if (!set)
-		return mlx5_refuse(command, BAD_RESOURCE, "there is no counter_set %#x", id);
 
 	for (size_t i = 0; i < ARRAY_SIZE(set_counters); i++)
 		field_put(command->out, &set_counters[i].field,
@@ -166,7 +158,7 @@ const struct object_type mlx5_counter_set_type = {
 };
 
 const struct command_type mlx5_counter_commands[] = {
-	{ COMMAND(ALLOC_Q_COUNTER, alloc_q_counter, alloc_counter_set), .shareable = true,
+	{ COMMAND(ALLOC_Q_COUNTER, alloc_q_counter, mlx5_nothing_to_do), .shareable = true,
 	  .creates = &mlx5_counter_set_type, .needs = CAP_FIELD(max_qp_cnt),
 	  .log = mlx5_log_input },
 	{ COMMAND(DEALLOC_Q_COUNTER, dealloc_q_counter, dealloc_counter_set),

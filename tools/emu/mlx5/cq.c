@@ -33,8 +33,7 @@ static bool check_options(struct command *command, const u8 *context)
 	return mlx5_supported(command, "cq_oi", IFC_GET(cqc, context, oi), CAP(hca, cq_oi)) &&
 	       mlx5_supported(command, "cq_moderation", moderated, CAP(hca, cq_moderation)) &&
 	       mlx5_supported(command, "cqe_compression", IFC_GET(cqc, context, cqe_comp_en),
-			      CAP(hca, cqe_compression)) &&
-	       mlx5_supported(command, "collapsed CQs", IFC_GET(cqc, context, cc), false);
+			      CAP(hca, cqe_compression));
 }
 
 static void apply_context(struct hca_cq *cq)
@@ -50,11 +49,11 @@ static bool create_cq(struct command *command)
 	const u8 *context = IFC_AT(create_cq_in, command->in, cq_context);
 	struct hca_cq *cq = container_of(command->object, struct hca_cq, object);
 
+	cq->record = IFC_GET(cqc, context, dbr_addr);
 	if (!check_options(command, context) ||
 	    !mlx5_use(command, ROLE_UAR, IFC_GET(cqc, context, uar_page)) ||
 	    !mlx5_use(command, ROLE_EQ, IFC_GET(cqc, context, c_eqn_or_apu_element)) ||
-	    !mlx5_check_record(command, IFC_GET(cqc, context, dbr_addr)) ||
-	    !load_ring(command, &cq->ring, context))
+	    !mlx5_take_record(command, &cq->record) || !load_ring(command, &cq->ring, context))
 		return false;
 
 	memcpy(cq->context, context, sizeof(cq->context));

@@ -49,21 +49,23 @@ enum cqe_transport_type {
 };
 
 #define GRH_IN_BUFFER 2
+/* Before the syndrome. By it UCX knows a message that its DCI gave up, and carries on. */
+#define VENDOR_SYNDROME_PSN 0x9900
 
 u32 mlx5_cq_consumer(struct cq *engine_cq)
 {
 	struct hca_cq *cq = to_hca_cq(engine_cq);
 	u32 consumer = engine_cq->producer;
 
-	mlx5_read_record(cq->object.hca, IFC_GET(cqc, cq->context, dbr_addr), RECORD_CONSUMER,
-			 &consumer);
+	mlx5_read_record(cq->object.hca, cq->record, RECORD_CONSUMER, &consumer);
 	return consumer;
 }
 
 /* @cqe is the second half of 128 bytes, and the first half is written only if it holds data. */
 static void publish(struct hca_cq *cq, u8 *cqe)
 {
-	u64 entry = cq->cq.producer & (cq->cq.entries - 1);
+	/* A collapsed CQ writes each entry over the first. */
+	u64 entry = IFC_GET(cqc, cq->context, cc) ? 0 : cq->cq.producer & (cq->cq.entries - 1);
 	u64 address = mlx5_ring_address(&cq->ring, (entry + 1) * cq_stride(cq) - CQE_SIZE);
 	struct card *card = cq->object.hca->card;
 
@@ -206,7 +208,8 @@ void mlx5_write_cqe(struct cq *engine_cq, const struct completion *completion)
 	if (completion->status) {
 		IFC_SET(completion, cqe, opcode,
 			completion->is_send ? CQE_REQUESTER_ERROR : CQE_RESPONDER_ERROR);
-		IFC_SET(completion, cqe, timestamp, completion->status);
+		IFC_SET(completion, cqe, timestamp, completion->status |
+			(completion->status == WC_REMOTE_ABORTED ? VENDOR_SYNDROME_PSN : 0));
 	} else {
 		IFC_SET(completion, cqe, byte_count, completion->byte_count);
 		IFC_SET(completion, cqe, timestamp, mlx5_clock(cq->object.hca));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one way from a command's bytes to its handler, and back. */
-#include "command.h"
 #include "eq.h"
+#include "uctx.h"
 
 /* Every command that names an object, or answers with a new one, does so in one place. */
 #define OBJECT_NUMBER_BIT	IFC_BIT(destroy_qp_in, qpn)
@@ -15,6 +15,7 @@ static const struct command_type *const tables[] = {
 	mlx5_nic_commands, mlx5_flow_commands, mlx5_tir_commands, mlx5_roce_commands,
 	mlx5_flow_entry_commands, mlx5_flow_counter_commands, mlx5_eswitch_commands,
 	mlx5_scheduling_commands, mlx5_page_fault_commands, mlx5_memic_commands, mlx5_psv_commands,
+	mlx5_dct_commands, mlx5_uctx_commands, mlx5_umem_commands,
 };
 
 static const struct command_type *find_type(u16 opcode)
@@ -69,20 +70,13 @@ bool mlx5_in_phase(struct command *command, unsigned int phases)
 	return mlx5_refuse(command, BAD_SYSTEM_STATE, "not allowed %s", phase_text(phase));
 }
 
-/* There are no user contexts, but Linux shares its QPs' counter sets on any card. */
-static bool check_uid(struct command *command)
-{
-	u16 uid = IFC_GET(destroy_qp_in, command->in, uid);
-
-	return (command->type->shareable && uid == SHARED_UID) ||
-	       mlx5_at_most(command, "uid", uid, 0);
-}
-
 static bool check_header(struct command *command)
 {
 	const struct command_type *type = command->type;
 	const struct hca *hca = command->hca;
 
+	if (!mlx5_check_sender(command))
+		return false;
 	if (!type)
 		return mlx5_refuse(command, BAD_OPCODE, "unknown opcode %#x",
 				   get_be16(command->in));
@@ -93,19 +87,15 @@ static bool check_header(struct command *command)
 
 	return mlx5_input_holds(command, type->in_size) &&
 	       mlx5_output_holds(command, type->out_size) &&
-	       mlx5_at_most(command, "op_mod", command->op_mod, type->max_op_mod) &&
-	       check_uid(command);
+	       mlx5_at_most(command, "op_mod", command->op_mod, type->max_op_mod);
 }
 
 static bool run_on_object(struct command *command)
 {
-	const struct object_type *type = command->type->acts_on;
 	u32 id = get_bits(command->in, OBJECT_NUMBER_BIT, OBJECT_NUMBER_WIDTH);
 
-	command->object = mlx5_object_find(command->hca, type, id);
-	if (!command->object)
-		return mlx5_refuse(command, BAD_RESOURCE, "there is no %s %#x", type->name, id);
-	return command->type->run(command);
+	command->object = mlx5_named(command, command->type->acts_on, id);
+	return command->object && mlx5_check_owner(command) && command->type->run(command);
 }
 
 static bool run_creation(struct command *command)
@@ -114,6 +104,7 @@ static bool run_creation(struct command *command)
 	if (!command->object)
 		return mlx5_decline(command, LIMIT_EXCEEDED);
 
+	mlx5_adopt(command, command->object);
 	if (!command->type->run(command)) {
 		mlx5_object_free(g_steal_pointer(&command->object));
 		return false;
@@ -223,6 +214,8 @@ bool mlx5_destroy_object(struct command *command)
 {
 	struct object *object = command->object;
 
+	/* Only firmware knows what a process's objects depend on. */
+	command->from_process = is_user(command->uid);
 	if (object->users)
 		return mlx5_refuse(command, BAD_RESOURCE_STATE, "%s %#x still has %u users",
 				   object->type->name, object->id, object->users);

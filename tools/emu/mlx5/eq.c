@@ -167,7 +167,7 @@ const struct object_type mlx5_eq_type = {
 };
 
 const struct command_type mlx5_eq_commands[] = {
-	{ COMMAND(CREATE_EQ, create_eq, create_eq), .creates = &mlx5_eq_type,
+	{ COMMAND(CREATE_EQ, create_eq, create_eq), .creates = &mlx5_eq_type, .shareable = true,
 	  .log = mlx5_log_input },
 	{ COMMAND(DESTROY_EQ, destroy_eq, mlx5_destroy_object), .acts_on = &mlx5_eq_type },
 	{ COMMAND(QUERY_EQ, query_eq, query_eq), .acts_on = &mlx5_eq_type },

@@ -41,6 +41,8 @@ void mlx5_eq_doorbell(struct hca_eq *eq, u32 consumer, bool arm);
 
 /* events.c */
 bool mlx5_post_stray_event(struct card *card, const struct stray_event *event);
+/* Fills the capability page of the events that a process may subscribe to. */
+void mlx5_describe_user_events(u8 *page);
 void mlx5_command_event(struct hca *hca, unsigned int slot);
 /* These three go to the physical function of a virtual @hca, and name that. */
 void mlx5_page_request_event(struct hca *hca, int32_t count);

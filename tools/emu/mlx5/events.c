@@ -14,10 +14,12 @@ enum {
 	EQE_PORT		= 40,
 	EQE_CQ_SYNDROME		= 43,
 	EQE_SENSORS		= 44,	/* the first 32 */
+	EQE_QUEUE_TYPE		= 52,
 	EQE_QUEUE_NUMBER	= 56,
 };
 
 #define CQ_SYNDROME_OVERRUN	1
+#define QUEUE_TYPE_DCT		6
 #define PAGES_FOR_EMBEDDED_CPU	0x80
 #define PAGES_ALL_RELEASED	0x40
 
@@ -35,6 +37,21 @@ static void raise_with_dword(struct hca *hca, u8 type, unsigned int offset, u32 
 
 	put_be32(eqe + offset, value);
 	raise_event(hca, eqe);
+}
+
+void mlx5_describe_user_events(u8 *page)
+{
+	static const u8 of_objects[] = {
+		EVENT_PATH_MIGRATED, EVENT_ESTABLISHED, EVENT_SQ_DRAINED, EVENT_CQ_OVERRUN,
+		EVENT_QP_FATAL, EVENT_MIGRATION_FAILED, EVENT_INVALID_REQUEST, EVENT_ACCESS_ERROR,
+		EVENT_LAST_WQE, EVENT_SRQ_LIMIT, EVENT_DCT_DRAINED, EVENT_KEY_VIOLATION,
+	};
+	u64 mask = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_objects); i++)
+		mask |= BIT_ULL(of_objects[i]);
+	IFC_SET(device_event_cap, page, user_affiliated_events[0], mask);
+	IFC_SET(device_event_cap, page, user_unaffiliated_events[0], BIT(HCA_EVENT_PORT_CHANGE));
 }
 
 void mlx5_command_event(struct hca *hca, unsigned int slot)
@@ -101,10 +118,17 @@ void mlx5_port_event(struct port *port, enum port_change change, unsigned int bl
 void mlx5_qp_event(struct qp *engine_qp, enum engine_event event)
 {
 	struct hca_qp *qp = to_hca_qp(engine_qp);
+	u8 eqe[EQE_SIZE] = {
+		[EQE_TYPE] = event,
+		[EQE_QUEUE_TYPE] = qp->sort == SORT_DCT ? QUEUE_TYPE_DCT : 0,
+	};
 
 	if (event == EVENT_PATH_MIGRATED)
 		mlx5_qp_take_alternate_path(qp->context);
-	raise_with_dword(qp->object.hca, event, EQE_QUEUE_NUMBER, qp->object.id);
+	if (event == EVENT_KEY_VIOLATION && !mlx5_dct_count_violation(qp))
+		return;
+	put_be32(eqe + EQE_QUEUE_NUMBER, qp->object.id);
+	raise_event(qp->object.hca, eqe);
 }
 
 void mlx5_srq_event(struct srq *srq, enum engine_event event)

@@ -2,9 +2,9 @@
 /* The mlx5 family, as the rest of the emulator sees it. */
 #include "eq.h"
 #include "fabric/fabric.h"
-#include "hca.h"
 #include "io/report.h"
 #include "pci/pci.h"
+#include "uctx.h"
 
 #define SMP_DATA	64
 #define PORT_INFO_SIZE	64
@@ -178,6 +178,7 @@ static void status(struct card *card, struct json_object *status)
 	json_add_number(status, "host_enabled", hca->host_enabled);
 	json_add_number(status, "local_loopback",
 			!hca->nic.no_unicast_loopback && !hca->nic.no_multicast_loopback);
+	mlx5_uctx_status(hca, status);
 	if (card->physical)
 		mlx5_virtual_status(hca, status);
 }

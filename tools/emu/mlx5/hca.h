@@ -112,6 +112,8 @@ struct hca {
 	bool fast_teardown;		/* prepared, and waiting for the driver's signal */
 	u16 issi;			/* the interface step that the driver chose */
 	u64 ignored_doorbells;
+	u64 user_refusals;		/* of commands that came from a process */
+	char last_user_refusal[160];
 
 	struct table objects[OBJECT_KINDS];
 	struct hca_eq *event_queues[HCA_EVENT_TYPES];

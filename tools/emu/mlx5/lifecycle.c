@@ -251,6 +251,8 @@ const struct command_type mlx5_lifecycle_commands[] = {
 	  .phases = PHASE_BOOTED | PHASE_RUNNING },
 	{ COMMAND(SET_DRIVER_VERSION, set_driver_version, mlx5_nothing_to_do),
 	  .needs = CAP_FIELD(driver_version), .log = mlx5_log_input },
+	/* Its zeros say that there is no bond. */
+	{ COMMAND(QUERY_LAG, query_lag, mlx5_nothing_to_do) },
 	{ COMMAND(NOP, nop, mlx5_nothing_to_do), .phases = BEFORE_INIT | PHASE_RUNNING },
 	{ }
 };

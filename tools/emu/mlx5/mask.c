@@ -10,17 +10,16 @@
 #include "caps.h"
 
 static const struct field unmodelled[] = {
-	/* Transports and offloads beyond RC, UC, UD and XRC. */
-	CAP_FIELD(dct), CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc),
-	CAP_FIELD(log_max_xrq), CAP_FIELD(cd), CAP_FIELD(vector_calc),
-	CAP_FIELD(ece_support), CAP_FIELD(qp_packet_based),
+	/* Transports and offloads beyond RC, UC, UD, XRC and DC. */
+	CAP_FIELD(tag_matching), CAP_FIELD(rndv_offload_rc), CAP_FIELD(rndv_offload_dc),
+	CAP_FIELD(log_max_xrq), CAP_FIELD(cd), CAP_FIELD(vector_calc), CAP_FIELD(qp_packet_based),
+	CAP_FIELD(log_max_dci_stream_channels), CAP_FIELD(log_max_dci_errored_streams),
 	CAP_FIELD(ipoib_basic_offloads), CAP_FIELD(ipoib_enhanced_offloads),
 	/* Compressed completions. */
 	CAP_FIELD(cqe_compression), CAP_FIELD(cqe_compression_128),
 	CAP_FIELD(mini_cqe_resp_stride_index),
-	/* Firmware commands from user space (DEVX), and general objects. */
-	CAP_FIELD(log_max_uctx), CAP_FIELD(log_max_umem), CAP_FIELD(umem_uid_0),
-	CAP_FIELD(event_cap), CAP_FIELD(general_obj_types),
+	/* General objects, and commands on behalf of another function. */
+	CAP_FIELD(general_obj_types), CAP_FIELD(vhca_tunnel_commands),
 	/* Striding and delaying receive queues. */
 	CAP_FIELD(striding_rq), CAP_FIELD(rq_delay_drop),
 	/* Tuning of congestion control. */
@@ -78,10 +77,22 @@ static void clear_from(u8 *page, size_t bit)
 	memset(page + bit / 8, 0, CAP_PAGE_SIZE - bit / 8);
 }
 
+/* Through DEVX, programs read bits that the kernel has no name for. */
+static void clear_unnamed(u8 *page, const char *layout)
+{
+	u8 named[CAP_PAGE_SIZE] = { };
+
+	for (const struct field *field = mlx5_layout(layout); field->name; field++)
+		mlx5_field_copy(named, page, field);
+	memcpy(page, named, CAP_PAGE_SIZE);
+}
+
 void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 {
 	u8 *general = pages[PAGE_GENERAL];
 
+	clear_unnamed(general, "cmd_hca_cap");
+	clear_unnamed(pages[PAGE_GENERAL_2], "cmd_hca_cap_2");
 	clear_fields(general, unmodelled);
 	/* No function can take over another's port. */
 	if (IFC_GET(cmd_hca_cap, general, num_vhca_ports))

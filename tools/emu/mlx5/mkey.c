@@ -4,8 +4,8 @@
  * (MTT), or through a list of ranges of other keys, of any sizes (KLM) or of one (KSM).
  * A key of device memory (MEMIC) is based at zero: its start is its place in BAR0.
  */
-#include "command.h"
 #include "mkey.h"
+#include "uctx.h"
 
 #define LARGEST_PAGE_SHIFT 31
 
@@ -179,6 +179,30 @@ static bool check_options(struct command *command, const u8 *context)
 			     CAP_POWER(hca, log_max_klm_list_size)));
 }
 
+/* Linux makes the keys of a context's regions as itself, so this one is a process's own. */
+static bool check_users_key(struct command *command, const u8 *context)
+{
+	if (IFC_GET(create_mkey_in, command->in, mkey_umem_valid))
+		return mlx5_refuse(command, BAD_PARAMETER, "keys of a umem are not emulated");
+	if (!is_user(command->uid) || mkc_is_indirect(context))
+		return true;
+	command->from_process = false;
+	return mlx5_refuse(command, BAD_PARAMETER, "uid %#x gives bus addresses", command->uid);
+}
+
+/* Whoever made a key, it is for the owner of its PD. An entry may name one that is yet to come. */
+static bool check_listed_keys(struct command *command, const u8 *list, u64 size)
+{
+	for (const u8 *entry = list; is_user(command->uid) && entry < list + size; entry += OCTOWORD) {
+		u32 index = IFC_GET(data_segment, entry, lkey) >> 8;
+		const struct object *key = mlx5_object_find(command->hca, &mlx5_mkey_type, index);
+
+		if (key && !mlx5_named(command, &mlx5_pd_type, key->uses[ROLE_PD]->id))
+			return false;
+	}
+	return true;
+}
+
 /* Only with pg_access do the command's entries carry their own rights. Unused ones are zero. */
 static bool mark_pages_present(struct command *command, struct hca_mkey *key, u64 size)
 {
@@ -219,7 +243,8 @@ static bool load_translations(struct command *command, struct hca_mkey *key)
 		return true;
 
 	memcpy(mlx5_mkey_translations(key), command->in + IFC_SIZE(create_mkey_in), size);
-	return !pages || mark_pages_present(command, key, size);
+	return pages ? mark_pages_present(command, key, size) :
+		       check_listed_keys(command, key->translations, size);
 }
 
 static bool make_room_for_bsf(struct command *command, struct hca_mkey *key)
@@ -245,7 +270,8 @@ static bool create_mkey(struct command *command)
 	struct hca_mkey *key = container_of(command->object, struct hca_mkey, object);
 
 	memcpy(key->context, context, sizeof(key->context));
-	if (!check_options(command, context) || !mlx5_use(command, ROLE_PD, MKC(key, pd)) ||
+	if (!check_users_key(command, context) || !check_options(command, context) ||
+	    !mlx5_use(command, ROLE_PD, MKC(key, pd)) ||
 	    !make_room_for_bsf(command, key) || !load_translations(command, key))
 		return false;
 	if (mkc_access_mode(context) == MLX5_MKC_ACCESS_MODE_MEMIC &&

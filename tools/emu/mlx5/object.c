@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of firmware objects. */
-#include "command.h"
 #include "io/report.h"
+#include "uctx.h"
 
 static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_FLOW_GROUP] = &mlx5_flow_group_type,
@@ -23,6 +23,8 @@ static const struct object_type *const types[OBJECT_KINDS] = {
 	[OBJECT_XRCD] = &mlx5_xrcd_type,
 	[OBJECT_PD] = &mlx5_pd_type,
 	[OBJECT_UAR] = &mlx5_uar_type,
+	[OBJECT_UMEM] = &mlx5_umem_type,
+	[OBJECT_UCTX] = &mlx5_uctx_type,
 };
 
 static const enum object_kind role_kinds[OBJECT_ROLES] = {
@@ -41,6 +43,8 @@ static const enum object_kind role_kinds[OBJECT_ROLES] = {
 	[ROLE_FLOW_TABLE] = OBJECT_FLOW_TABLE,
 	[ROLE_PARENT] = OBJECT_SCHEDULING_ELEMENT,
 	[ROLE_MEMIC] = OBJECT_MEMIC,
+	[ROLE_RECORD] = OBJECT_UMEM,
+	[ROLE_OWNER] = OBJECT_UCTX,
 };
 
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type)
@@ -92,6 +96,20 @@ void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id)
 	return table_find(&hca->objects[type->kind], id);
 }
 
+void *mlx5_named(struct command *command, const struct object_type *type, u32 id)
+{
+	struct object *object = mlx5_object_find(command->hca, type, id);
+
+	if (!object)
+		mlx5_refuse(command, BAD_RESOURCE, "there is no %s %#x", type->name, id);
+	else if (is_user(command->uid) && object->uid != command->uid && object->uid != SHARED_UID)
+		mlx5_refuse(command, BAD_RESOURCE, "%s %#x is neither shared nor uid %#x's",
+			    type->name, id, command->uid);
+	else
+		return object;
+	return NULL;
+}
+
 struct object *mlx5_object_hold(struct object *object)
 {
 	object->users++;
@@ -125,13 +143,11 @@ void mlx5_object_depend(struct object *object, enum object_role role, struct obj
 
 bool mlx5_use(struct command *command, enum object_role role, u32 id)
 {
-	const struct object_type *type = types[role_kinds[role]];
-	struct object *other = mlx5_object_find(command->hca, type, id);
+	struct object *other = mlx5_named(command, types[role_kinds[role]], id);
 
-	if (!other)
-		return mlx5_refuse(command, BAD_RESOURCE, "there is no %s %#x", type->name, id);
-	mlx5_object_depend(command->object, role, other);
-	return true;
+	if (other)
+		mlx5_object_depend(command->object, role, other);
+	return other;
 }
 
 void mlx5_objects_report_leaks(struct hca *hca)

@@ -32,6 +32,8 @@ enum object_kind {
 	OBJECT_XRCD,
 	OBJECT_PD,
 	OBJECT_UAR,
+	OBJECT_UMEM,
+	OBJECT_UCTX,
 	OBJECT_KINDS,
 };
 
@@ -51,6 +53,8 @@ enum object_role {
 	ROLE_FLOW_TABLE,
 	ROLE_PARENT,
 	ROLE_MEMIC,
+	ROLE_RECORD,
+	ROLE_OWNER,
 	OBJECT_ROLES,
 };
 
@@ -58,6 +62,7 @@ struct object {
 	const struct object_type *type;
 	struct hca *hca;
 	u32 id;
+	u16 uid;			/* of the command that created it */
 	u32 users;
 	bool published;
 	u64 footprint;			/* bytes of firmware's pages */
@@ -94,7 +99,7 @@ extern const struct object_type mlx5_qp_type, mlx5_srq_type, mlx5_mkey_type, mlx
 	mlx5_eq_type, mlx5_counter_set_type, mlx5_transport_domain_type, mlx5_xrcd_type,
 	mlx5_pd_type, mlx5_uar_type, mlx5_flow_group_type, mlx5_flow_table_type, mlx5_tir_type,
 	mlx5_rqt_type, mlx5_tis_type, mlx5_flow_counter_type, mlx5_scheduling_element_type,
-	mlx5_memic_type, mlx5_psv_type;
+	mlx5_memic_type, mlx5_psv_type, mlx5_umem_type, mlx5_uctx_type;
 
 /* Zeroed and numbered, but not yet to be found. NULL if the card has no room. */
 struct object *mlx5_object_new(struct hca *hca, const struct object_type *type);
@@ -103,6 +108,8 @@ void mlx5_object_publish(struct object *object);
 void mlx5_object_free(struct object *object);
 /* Returns the kind's own struct, or NULL. */
 void *mlx5_object_find(struct hca *hca, const struct object_type *type, u32 id);
+/* Likewise, if the command's sender may name it. Otherwise refuses the command. */
+void *mlx5_named(struct command *command, const struct object_type *type, u32 id);
 
 /* Counts a user of @object, and returns it. */
 struct object *mlx5_object_hold(struct object *object);

@@ -73,8 +73,7 @@ static bool is_offered(const struct hca_qp *qp, const struct page_fault *fault)
 		return OFFERS(caps, write);
 	case WR_READ:
 		return OFFERS(caps, read);
-	case WR_COMPARE_SWAP:
-	case WR_FETCH_ADD:
+	case WR_COMPARE_SWAP ... WR_MASKED_FETCH_ADD:
 		return OFFERS(caps, atomic);
 	default:
 		if (fault->requester)
@@ -85,8 +84,7 @@ static bool is_offered(const struct hca_qp *qp, const struct page_fault *fault)
 
 static u8 type_of(const struct page_fault *fault)
 {
-	bool fetches = fault->opcode == WR_READ || fault->opcode == WR_COMPARE_SWAP ||
-		       fault->opcode == WR_FETCH_ADD;
+	bool fetches = fault->opcode >= WR_READ && fault->opcode <= WR_MASKED_FETCH_ADD;
 
 	if (fault->requester)
 		return TYPE_REQUESTER | (fetches ? TYPE_WRITE : 0);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Protection signature values (PSVs), in which a card keeps a domain's running guard and tags. */
-#include "command.h"
 #include "mkey.h"
 #include "qp.h"
+#include "uctx.h"
 
 #define MOST_AT_ONCE 4
 
@@ -52,21 +52,19 @@ const char *mlx5_take_psv(const struct hca_mkey *key, struct signature_domain *d
 static bool create_psv(struct command *command)
 {
 	unsigned int count = IFC_GET(create_psv_in, command->in, num_psv);
-	u32 pdn = IFC_GET(create_psv_in, command->in, pd);
 	struct hca *hca = command->hca;
-	struct object *pd = mlx5_object_find(hca, &mlx5_pd_type, pdn);
+	struct object *pd = mlx5_named(command, &mlx5_pd_type, IFC_GET(create_psv_in, command->in, pd));
 	u8 *indices = command->out + IFC_BIT(create_psv_out, psv0_index) / 32 * sizeof(u32);
 
-	if (!mlx5_within(command, "num_psv", count, 1, MOST_AT_ONCE))
+	if (!pd || !mlx5_within(command, "num_psv", count, 1, MOST_AT_ONCE))
 		return false;
-	if (!pd)
-		return mlx5_refuse(command, BAD_RESOURCE, "there is no pd %#x", pdn);
 	if (table_count(&hca->objects[OBJECT_PSV]) + count > mlx5_psv_type.limit(hca))
 		return mlx5_decline(command, LIMIT_EXCEEDED);
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct object *psv = mlx5_object_new(hca, &mlx5_psv_type);
 
+		mlx5_adopt(command, psv);
 		mlx5_object_depend(psv, ROLE_PD, pd);
 		mlx5_object_publish(psv);
 		put_be32(indices + i * sizeof(u32), psv->id);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queue pairs: creation, queries, and what a context means to the engine. */
-#include "command.h"
 #include "qp.h"
+#include "uctx.h"
 
 #define LOG_LARGEST_RING	15
 /* Newer headers add room for an extension of the context, which must be asked for. */
 #define QUERY_QP_SIZE		0x110
+
+/* The least atomic_mode that admits masked operations. */
+#define ATOMIC_MODE_MASKED	2
 
 enum rq_type {
 	RQ_OWN = 0,
@@ -23,6 +26,8 @@ static const struct service {
 	[MLX5_QPC_ST_UC] = { "uc", "kernel-uc", QP_UC, CAP_FIELD(uc) },
 	[MLX5_QPC_ST_UD] = { "ud", "kernel-ud", QP_UD, CAP_FIELD(ud) },
 	[MLX5_QPC_ST_XRC] = { "xrc", "kernel-xrc", QP_XRC, CAP_FIELD(xrc) },
+	[MLX5_QPC_ST_DCI] = { "dci", "kernel-dci", QP_DCI, CAP_FIELD(dct) },
+	[ST_DCT] = { .type = QP_DCT },
 	[MLX5_QPC_ST_QP0] = { "qp0", "qp0", QP_SMI },
 	[MLX5_QPC_ST_QP1] = { "qp1", "qp1", QP_GSI },
 	[ST_ETHERNET] = { .type = QP_ETHERNET },
@@ -80,8 +85,8 @@ static void apply_objects(struct hca_qp *qp)
 	attr->send_cq = qp->sq_entries ? &send_cq->cq : NULL;
 	attr->counters = mlx5_counter_set(qp->object.uses[ROLE_COUNTER_SET]);
 
-	/* An XRC QP's own CQ and SRQ are placeholders: each message names its SRQ. */
-	if (attr->type == QP_XRC)
+	/* Their receive CQ and SRQ are placeholders: XRC's messages name an SRQ, and a DCI gets none. */
+	if (attr->type == QP_XRC || attr->type == QP_DCI)
 		return;
 	attr->recv_cq = qp->rq_entries || srq ? &recv_cq->cq : NULL;
 	attr->srq = srq ? &container_of(srq, struct hca_srq, object)->srq : NULL;
@@ -97,8 +102,10 @@ void mlx5_qp_apply_context(struct hca_qp *qp)
 	attr->block_multicast_loopback = QPC(qp, block_lb_mc);
 	attr->source_qpn = QPC(qp, deth_sqpn);
 	attr->qkey = QPC(qp, q_key);
+	attr->dc_key = QPC(qp, dc_access_key);
 	attr->access = QPC(qp, rre) * ACCESS_REMOTE_READ | QPC(qp, rwe) * ACCESS_REMOTE_WRITE |
-		       QPC(qp, rae) * ACCESS_ATOMIC;
+		       QPC(qp, rae) * ACCESS_ATOMIC |
+		       (QPC(qp, atomic_mode) >= ATOMIC_MODE_MASKED) * ACCESS_MASKED_ATOMIC;
 	attr->mtu = 128 << CLAMP(QPC(qp, mtu), MLX5_QPC_MTU_256_BYTES, MLX5_QPC_MTU_4K_BYTES);
 	attr->max_message = BIT(QPC(qp, log_msg_max));
 	attr->dest_qpn = QPC(qp, remote_qpn);
@@ -124,6 +131,11 @@ u8 mlx5_qp_migration_state(const struct hca_qp *qp)
 	return migration_states[qp->qp.attr.migration];
 }
 
+bool mlx5_check_ece(struct command *command, u32 options)
+{
+	return mlx5_supported(command, "ece_support", options, CAP(command->hca, ece_support));
+}
+
 static bool check_service(struct command *command, const struct hca_qp *qp)
 {
 	unsigned int st = QPC(qp, st);
@@ -136,6 +148,15 @@ static bool check_service(struct command *command, const struct hca_qp *qp)
 			      hca_announces(command->hca, &services[st].needs));
 }
 
+/* With rlky or fre, a QP reaches bus addresses. */
+static bool check_rights(struct command *command, const struct hca_qp *qp)
+{
+	return mlx5_privileged(command, "that service type", QPC(qp, st) > MLX5_QPC_ST_DCI, 0) &&
+	       mlx5_privileged(command, "rlky", QPC(qp, rlky), 0) &&
+	       mlx5_privileged(command, "fre", QPC(qp, fre), 0) &&
+	       mlx5_privileged(command, "deth_sqpn", QPC(qp, deth_sqpn), UCTX_RAW_TX);
+}
+
 static bool check_options(struct command *command, const struct hca_qp *qp)
 {
 	bool cross_channel = QPC(qp, cd_master) || QPC(qp, cd_slave_send) ||
@@ -145,6 +166,9 @@ static bool check_options(struct command *command, const struct hca_qp *qp)
 	return mlx5_within(command, "pm_state", QPC(qp, pm_state), MLX5_QPC_PM_STATE_MIGRATED,
 			   MLX5_QPC_PM_STATE_MIGRATED) &&
 	       mlx5_supported(command, "cd", cross_channel, CAP(hca, cd)) &&
+	       mlx5_check_ece(command, qp->ece) &&
+	       mlx5_at_most(command, "log_num_dci_stream_channels",
+			    QPC(qp, log_num_dci_stream_channels), CAP(hca, log_max_dci_stream_channels)) &&
 	       mlx5_supported(command, "wq_signature", QPC(qp, wq_signature),
 			      CAP(hca, wq_signature)) &&
 	       mlx5_supported(command, "block_lb_mc", QPC(qp, block_lb_mc),
@@ -178,14 +202,22 @@ static bool take_own_receive_queue(struct command *command, struct hca_qp *qp)
 {
 	qp->rq_entries = BIT(QPC(qp, log_rq_size));
 	qp->log_rq_stride = QPC(qp, log_rq_stride) + 4;
-	if (QPC(qp, st) == MLX5_QPC_ST_XRC)
-		return mlx5_refuse(command, BAD_PARAMETER, "an XRC QP has no receive queue");
+	if (QPC(qp, st) == MLX5_QPC_ST_XRC || QPC(qp, st) == MLX5_QPC_ST_DCI)
+		return mlx5_refuse(command, BAD_PARAMETER, "%s has no receive queue",
+				   QPC(qp, st) == MLX5_QPC_ST_DCI ? "a DCI" : "an XRC QP");
 	if (qp->sq_entries && (u64)qp->rq_entries << qp->log_rq_stride < WQEBB_SIZE)
 		return mlx5_refuse(command, BAD_PARAMETER,
 				   "the receive queue leaves the send queue misaligned");
 	return check_ring_size(command, "log_rq_size", QPC(qp, log_rq_size)) &&
 	       mlx5_at_most(command, "the receive stride", BIT(qp->log_rq_stride),
 			    MIN(CAP(command->hca, max_wqe_sz_rq), WQE_MAX_SIZE));
+}
+
+/* Linux names an SRQ of its own for a process's DCI, so it may be anybody's, and is not held. */
+static bool check_placeholder(struct command *command, u32 srqn)
+{
+	return mlx5_object_find(command->hca, &mlx5_srq_type, srqn) ||
+	       mlx5_refuse(command, BAD_RESOURCE, "there is no srq %#x", srqn);
 }
 
 static bool take_receive_queue(struct command *command, struct hca_qp *qp)
@@ -198,6 +230,8 @@ static bool take_receive_queue(struct command *command, struct hca_qp *qp)
 			return false;
 		break;
 	case RQ_SHARED:
+		if (QPC(qp, st) == MLX5_QPC_ST_DCI)
+			return check_placeholder(command, QPC(qp, srqn_rmpn_xrqn));
 		if (!mlx5_use(command, ROLE_SRQ, QPC(qp, srqn_rmpn_xrqn)))
 			return false;
 		if (QPC(qp, st) == MLX5_QPC_ST_XRC && !mlx5_use(command, ROLE_XRCD, QPC(qp, xrcd)))
@@ -226,7 +260,7 @@ static bool take_buffer(struct command *command, struct hca_qp *qp)
 	u64 size = ((u64)qp->rq_entries << qp->log_rq_stride) + (u64)qp->sq_entries * WQEBB_SIZE;
 
 	qp->record = QPC(qp, dbr_addr);
-	return !size || (mlx5_check_record(command, qp->record) &&
+	return !size || (mlx5_take_record(command, &qp->record) &&
 			 mlx5_ring_load(command, &qp->ring, QPC(qp, log_page_size),
 					QPC(qp, page_offset), size));
 }
@@ -237,9 +271,10 @@ static bool create_qp(struct command *command)
 	bool pd_comes_later;
 
 	memcpy(qp->context, IFC_AT(create_qp_in, command->in, qpc), sizeof(qp->context));
+	qp->ece = IFC_GET(create_qp_in, command->in, ece);
 	pd_comes_later = QPC(qp, st) == MLX5_QPC_ST_REG_UMR && !QPC(qp, pd);
 
-	if (!check_service(command, qp) || !check_options(command, qp) ||
+	if (!check_service(command, qp) || !check_rights(command, qp) || !check_options(command, qp) ||
 	    (!pd_comes_later && !mlx5_use(command, ROLE_PD, QPC(qp, pd))) ||
 	    !take_send_queue(command, qp) || !take_receive_queue(command, qp) ||
 	    !check_scatter(command, "cs_req", QPC(qp, cs_req), MLX5_QPC_CS_REQ_UP_TO_32B,
@@ -249,6 +284,7 @@ static bool create_qp(struct command *command)
 	    !take_buffer(command, qp))
 		return false;
 
+	IFC_SET(create_qp_out, command->out, ece, qp->ece);
 	qp->qp.qpn = qp->object.id;
 	mlx5_qp_apply_context(qp);
 	return qp_add(&command->hca->engine, &qp->qp);
@@ -268,6 +304,7 @@ static bool destroy_qp(struct command *command)
 {
 	const struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
 
+	command->from_process = qp && is_user(command->uid);
 	if (qp && qp->groups)
 		return mlx5_refuse(command, BAD_RESOURCE_STATE,
 				   "qp %#x is still in %u multicast groups", qp->object.id,
@@ -297,6 +334,7 @@ static bool query_qp(struct command *command)
 	IFC_SET(qpc, context, next_rcv_psn, qp_next_recv_psn(&qp->qp));
 	IFC_SET(qpc, context, hw_sq_wqebb_counter, qp->qp.sq_index);
 	IFC_SET(qpc, context, hw_rq_counter, qp->qp.rq_index);
+	IFC_SET(query_qp_out, command->out, ece, qp->ece);
 	return true;
 }
 
@@ -319,6 +357,8 @@ static const char *qp_variant(const struct object *object)
 	const struct hca_qp *qp = container_of(object, struct hca_qp, object);
 	const struct service *service = &services[QPC(qp, st)];
 
+	if (qp->sort == SORT_DCT)
+		return "dct";
 	if (qp->sort == SORT_RQ)
 		return "rq";
 	if (qp->sort == SORT_SQ)

@@ -22,9 +22,10 @@ struct hca_cq {
 	struct cq cq;
 	struct ring ring;
 	u8 context[IFC_SIZE(cqc)];
+	u64 record;
 };
 
-/* An SRQ, an XRC SRQ or an RMP: three contexts for one linked list of receives. */
+/* An SRQ, an XRC SRQ or an RMP: three contexts for one list of receives. */
 struct hca_srq {
 	struct object object;
 	struct srq srq;
@@ -35,16 +36,20 @@ struct hca_srq {
 	u32 user_index;
 	u8 log_size;
 	u8 log_stride;
+	bool cyclic;			/* its WQEs are taken in order, not by their links */
+	bool bare;			/* and have no segment for the link */
 	u16 head;
 };
 
-/* The service type that SQs and RQs are given here. No command may ask for it. */
+/* The service types that SQs and RQs, and DCTs, are given here. No command may ask for them. */
 #define ST_ETHERNET	MLX5_QPC_ST_RAW_DATAGRAM
+#define ST_DCT		0x6
 
 enum queue_sort {
 	SORT_QP,
 	SORT_SQ,
 	SORT_RQ,
+	SORT_DCT,
 };
 
 /* A QP's buffer is its receive ring, then its send ring. */
@@ -64,6 +69,11 @@ struct hca_qp {
 	u32 groups;			/* the multicast groups that it has joined */
 	bool key_changing;		/* its last WQE was a registration, or SET_PSV */
 	const u8 *blueflame;		/* a WQEBB that has just come through the UAR */
+	u32 ece;			/* opaque: the last options that were given */
+	struct {
+		u8 context[IFC_SIZE(dctc)];
+		bool armed;		/* the next wrong access key raises an event */
+	} dct;
 };
 
 #define QPC(qp, name) IFC_GET(qpc, (qp)->context, name)
@@ -95,6 +105,13 @@ static inline unsigned int cq_stride(const struct hca_cq *cq)
 	return IFC_GET(cqc, cq->context, cqe_sz) ? 2 * CQE_SIZE : CQE_SIZE;
 }
 
+/* Bit N stands for operands of 2^N bytes. */
+static inline u16 mlx5_atomic_sizes(const struct hca *hca, unsigned int service)
+{
+	return service == MLX5_QPC_ST_DCI || service == ST_DCT ? ATOMIC_CAP(hca, atomic_size_dc) :
+								 ATOMIC_CAP(hca, atomic_size_qp);
+}
+
 /* qp.c */
 /* The queue that a command acts on. Refuses it if that is of another sort. */
 struct hca_qp *mlx5_named_qp(struct command *command, enum queue_sort sort);
@@ -102,6 +119,14 @@ struct hca_qp *mlx5_named_qp(struct command *command, enum queue_sort sort);
 void mlx5_qp_apply_context(struct hca_qp *qp);
 void mlx5_qp_take_alternate_path(u8 *context);
 u8 mlx5_qp_migration_state(const struct hca_qp *qp);
+bool mlx5_check_ece(struct command *command, u32 options);
+
+/* qp_state.c */
+bool mlx5_check_port(struct command *command, const u8 *path);
+bool mlx5_check_atomics(struct command *command, const u8 *context);
+
+/* dct.c. True if software has asked to hear of this one. */
+bool mlx5_dct_count_violation(struct hca_qp *dct);
 
 /* send.c */
 bool mlx5_fetch_send(struct qp *qp, struct send_wr *wr);
@@ -119,9 +144,11 @@ enum wc_status mlx5_bad_wqe(struct hca_qp *qp, enum wc_status status, const char
 enum segment {
 	SEGMENT_XRC,
 	SEGMENT_DATAGRAM,
+	SEGMENT_DC,
 	SEGMENT_ETHERNET,
 	SEGMENT_REMOTE,
 	SEGMENT_ATOMIC,
+	SEGMENT_MASKS,
 	SEGMENT_DATA,
 	SEGMENT_INLINE,
 	SEGMENT_UMR,

@@ -4,9 +4,9 @@
  * takes the fields that the transition requires and those that opt_param_mask
  * selects. It ignores the rest, so a value given at the wrong step is lost.
  */
-#include "command.h"
 #include "pci/pci.h"
 #include "qp.h"
+#include "uctx.h"
 
 #define FIELD(name)	{ IFC_PLACE(qpc, name) }
 #define PATH(name)	FIELD(primary_address_path.name)
@@ -20,6 +20,7 @@ enum option {
 	OPTION_QKEY		= BIT(5),
 	OPTION_RNR_TIMER	= BIT(6),
 	OPTION_MIGRATION	= BIT(10),
+	OPTION_LAG_PORT		= BIT(15),
 	OPTION_PORT		= BIT(16),
 	OPTION_COUNTER_SET	= BIT(25),
 };
@@ -39,6 +40,7 @@ static const struct {
 	{ OPTION_QKEY, FIELD(q_key) },
 	{ OPTION_RNR_TIMER, FIELD(min_rnr_nak) },
 	{ OPTION_MIGRATION, FIELD(pm_state) },
+	{ OPTION_LAG_PORT, FIELD(lag_tx_port_affinity) },
 	{ OPTION_PORT, PATH(vhca_port_num) },
 	{ OPTION_COUNTER_SET, FIELD(counter_set_id) },
 };
@@ -68,7 +70,7 @@ static const struct field rts_fields[] = {
 	{ }
 };
 
-static const struct field connected_rts_fields[] = {
+static const struct field retry_fields[] = {
 	PATH(ack_timeout), FIELD(log_ack_req_freq), FIELD(log_sra_max), FIELD(retry_count),
 	FIELD(rnr_retry),
 	{ }
@@ -80,16 +82,17 @@ static const struct transition {
 	u32 options;			/* before the service type narrows them */
 	const struct field *required;
 	const struct field *required_if_connected;
+	const struct field *required_unless_datagram;
 } transitions[] = {
 	{ MLX5_CMD_OP_RST2INIT_QP, QP_RESET, QP_INIT, 0, init_fields },
 	{ MLX5_CMD_OP_INIT2INIT_QP, QP_INIT, QP_INIT,
-	  OPTION_ACCESS | OPTION_PKEY_INDEX | OPTION_QKEY | OPTION_PORT },
+	  OPTION_ACCESS | OPTION_PKEY_INDEX | OPTION_QKEY | OPTION_PORT | OPTION_LAG_PORT },
 	{ MLX5_CMD_OP_INIT2RTR_QP, QP_INIT, QP_RTR,
-	  OPTION_ACCESS | OPTION_PKEY_INDEX | OPTION_QKEY | OPTION_ALTERNATE_PATH,
+	  OPTION_ACCESS | OPTION_PKEY_INDEX | OPTION_QKEY | OPTION_ALTERNATE_PATH | OPTION_LAG_PORT,
 	  rtr_fields, connected_rtr_fields },
 	{ MLX5_CMD_OP_RTR2RTS_QP, QP_RTR, QP_RTS,
 	  OPTION_ACCESS | OPTION_QKEY | OPTION_ALTERNATE_PATH | OPTION_MIGRATION | OPTION_RNR_TIMER,
-	  rts_fields, connected_rts_fields },
+	  rts_fields, NULL, retry_fields },
 	{ MLX5_CMD_OP_RTS2RTS_QP, QP_RTS, QP_RTS,
 	  OPTION_ACCESS | OPTION_QKEY | OPTION_ALTERNATE_PATH | OPTION_MIGRATION |
 	  OPTION_RNR_TIMER | OPTION_COUNTER_SET },
@@ -106,12 +109,15 @@ static u32 service_options(const struct hca_qp *qp)
 {
 	u32 any = CAP(qp->object.hca, rts2rts_qp_counters_set_id) ? OPTION_COUNTER_SET : 0;
 	u32 addressed = any | OPTION_PKEY_INDEX | OPTION_PORT;
-	u32 connected = addressed | OPTION_WRITE | OPTION_ALTERNATE_PATH | OPTION_MIGRATION;
+	u32 bonded = CAP(qp->object.hca, init2_lag_tx_port_affinity) ? OPTION_LAG_PORT : 0;
+	u32 connected = addressed | bonded | OPTION_WRITE | OPTION_ALTERNATE_PATH | OPTION_MIGRATION;
 
 	switch (QPC(qp, st)) {
 	case MLX5_QPC_ST_RC:
 	case MLX5_QPC_ST_XRC:
 		return connected | OPTION_ACCESS | OPTION_RNR_TIMER;
+	case MLX5_QPC_ST_DCI:
+		return addressed | bonded | OPTION_ACCESS | OPTION_RNR_TIMER;
 	case MLX5_QPC_ST_UC:
 		return connected;
 	case MLX5_QPC_ST_UD:
@@ -126,6 +132,11 @@ static bool is_connected(const struct hca_qp *qp)
 	return service_options(qp) & OPTION_ALTERNATE_PATH;
 }
 
+static bool is_datagram(const struct hca_qp *qp)
+{
+	return !(service_options(qp) & OPTION_WRITE);
+}
+
 static bool check_state(struct command *command, const struct hca_qp *qp, enum qp_state from)
 {
 	if (qp->qp.state == from)
@@ -137,7 +148,7 @@ static bool check_state(struct command *command, const struct hca_qp *qp, enum q
 			   state_names[qp->qp.state], state_names[from]);
 }
 
-static bool check_port(struct command *command, const u8 *path)
+bool mlx5_check_port(struct command *command, const u8 *path)
 {
 	const struct port *port = mlx5_port(command, IFC_GET(ads, path, vhca_port_num));
 
@@ -151,7 +162,7 @@ static bool check_path(struct command *command, const u8 *path)
 	unsigned int rate = IFC_GET(ads, path, stat_rate);
 	const struct hca *hca = command->hca;
 
-	if (!check_port(command, path) ||
+	if (!mlx5_check_port(command, path) ||
 	    !mlx5_supported(command, "that stat_rate", rate,
 			    CAP(hca, stat_rate_support) >> rate & 1))
 		return false;
@@ -165,10 +176,10 @@ static bool check_path(struct command *command, const u8 *path)
 	return true;
 }
 
-static bool check_atomics(struct command *command, const u8 *context)
+bool mlx5_check_atomics(struct command *command, const u8 *context)
 {
 	const struct hca *hca = command->hca;
-	u16 sizes = IFC_GET(atomic_caps, hca->caps.shown.current[PAGE_ATOMIC], atomic_size_qp);
+	u16 sizes = mlx5_atomic_sizes(hca, IFC_GET(qpc, context, st));
 
 	/* Modes 1 to 3 are all for 8 bytes; above that, a mode is the log of the size. */
 	return !IFC_GET(qpc, context, rae) ||
@@ -184,13 +195,14 @@ static bool check_receiving(struct command *command, const struct hca_qp *qp, co
 	const struct port *port = node_port(hca->card->node, IFC_GET(ads, path, vhca_port_num));
 
 	return mlx5_within(command, "mtu", IFC_GET(qpc, context, mtu), MLX5_QPC_MTU_256_BYTES,
-			   is_connected(qp) ? port->max_mtu : MLX5_QPC_MTU_4K_BYTES) &&
+			   is_datagram(qp) ? MLX5_QPC_MTU_4K_BYTES : port->max_mtu) &&
 	       mlx5_at_most(command, "log_msg_max", IFC_GET(qpc, context, log_msg_max),
 			    CAP(hca, log_max_msg)) &&
 	       mlx5_at_most(command, "log_rra_max", IFC_GET(qpc, context, log_rra_max),
 			    CAP(hca, log_max_ra_req_qp)) &&
 	       mlx5_at_most(command, "log_sra_max", IFC_GET(qpc, context, log_sra_max),
-			    CAP(hca, log_max_ra_res_qp)) &&
+			    QPC(qp, st) == MLX5_QPC_ST_DCI ? CAP(hca, log_max_ra_res_dc) :
+							     CAP(hca, log_max_ra_res_qp)) &&
 	       (!is_connected(qp) || qp->qp.state != QP_INIT || check_path(command, path));
 }
 
@@ -222,7 +234,8 @@ static bool leave_reset(struct command *command, struct hca_qp *qp, u8 *context,
 	u32 pd = IFC_GET(qpc, given, pd);
 
 	if (!mlx5_within(command, "pm_state", IFC_GET(qpc, context, pm_state),
-			 MLX5_QPC_PM_STATE_MIGRATED, MLX5_QPC_PM_STATE_MIGRATED))
+			 MLX5_QPC_PM_STATE_MIGRATED, MLX5_QPC_PM_STATE_MIGRATED) ||
+	    !mlx5_privileged(command, "rlky", IFC_GET(qpc, given, rlky), 0))
 		return false;
 	if ((type == QP_SMI || type == QP_GSI) &&
 	    command->hca->engine.ports[port - 1].special[type == QP_GSI])
@@ -251,6 +264,8 @@ static void merge(u8 *context, const struct hca_qp *qp, const struct transition 
 	take_fields(context, given, transition->required);
 	if (is_connected(qp))
 		take_fields(context, given, transition->required_if_connected);
+	if (!is_datagram(qp))
+		take_fields(context, given, transition->required_unless_datagram);
 	for (size_t i = 0; i < ARRAY_SIZE(optional_fields); i++) {
 		if (options & optional_fields[i].option)
 			mlx5_field_copy(context, given, &optional_fields[i].field);
@@ -283,6 +298,7 @@ static void enter(struct hca_qp *qp, enum qp_state state)
 static bool modify_qp(struct command *command)
 {
 	u32 options = IFC_GET(rst2init_qp_in, command->in, opt_param_mask);
+	u32 ece = IFC_GET(rst2init_qp_in, command->in, ece);
 	const u8 *given = IFC_AT(rst2init_qp_in, command->in, qpc);
 	const struct transition *transition = transitions;
 	struct hca_qp *qp = mlx5_named_qp(command, SORT_QP);
@@ -299,14 +315,20 @@ static bool modify_qp(struct command *command)
 				   "opt_param_mask has %#x, which is no option here", stray);
 
 	merge(context, qp, transition, given, options);
-	if (!check_port(command, IFC_AT(qpc, context, primary_address_path)) ||
-	    !check_atomics(command, context) || !check_migration(command, qp, context, options) ||
+	/* rdma-core's tests leave it 0 here, which cards take. The kernel is held to its habit. */
+	if (transition->from == QP_RESET && qp->ring.umem)
+		IFC_SET(qpc, context, pm_state, MLX5_QPC_PM_STATE_MIGRATED);
+	if (!mlx5_check_port(command, IFC_AT(qpc, context, primary_address_path)) ||
+	    !mlx5_check_ece(command, ece) || !mlx5_check_atomics(command, context) ||
+	    !check_migration(command, qp, context, options) ||
 	    (transition->to != QP_INIT && !check_receiving(command, qp, context)) ||
 	    (transition->from == QP_RESET && !leave_reset(command, qp, context, given)) ||
 	    ((transition->from == QP_RESET || options & OPTION_COUNTER_SET) &&
 	     !mlx5_use_counter_set(command, IFC_GET(qpc, context, counter_set_id))))
 		return false;
 
+	qp->ece = ece ?: qp->ece;
+	IFC_SET(rst2init_qp_out, command->out, ece, qp->ece);
 	memcpy(qp->context, context, sizeof(context));
 	mlx5_qp_apply_context(qp);
 	set_migration(qp);
@@ -338,6 +360,7 @@ static bool qp_to_reset(struct command *command)
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++) {
 		take_fields(qp->context, zeros, transitions[i].required);
 		take_fields(qp->context, zeros, transitions[i].required_if_connected);
+		take_fields(qp->context, zeros, transitions[i].required_unless_datagram);
 	}
 	memset(IFC_AT(qpc, qp->context, secondary_address_path), 0, IFC_SIZE(ads));
 	mlx5_object_depend(&qp->object, ROLE_COUNTER_SET, NULL);

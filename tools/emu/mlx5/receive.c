@@ -56,15 +56,17 @@ void mlx5_fetch_srq(struct srq *engine_srq, struct recv_wr *wr)
 	struct hca_srq *srq = to_hca_srq(engine_srq);
 	size_t size = BIT(srq->log_stride);
 	u8 wqe[WQE_MAX_SIZE];
+	u64 entry;
 
-	wr->index = srq->head;
+	wr->index = srq->cyclic ? engine_srq->consumed : srq->head;
+	entry = wr->index & (BIT(srq->log_size) - 1);
 	wr->sge_count = 0;
-	if (!mlx5_ring_read(srq->object.hca, &srq->ring, srq->head * size, wqe, size)) {
+	if (!mlx5_ring_read(srq->object.hca, &srq->ring, entry * size, wqe, size)) {
 		wr->status = WC_LOCAL_QP_OPERATION_ERROR;
 		return;
 	}
 
 	wr->status = WC_SUCCESS;
 	srq->head = get_be16(wqe + NEXT_INDEX_OFFSET) & (BIT(srq->log_size) - 1);
-	parse_scatter_list(wqe + OCTOWORD, wqe + size, wr);
+	parse_scatter_list(wqe + (srq->bare ? 0 : OCTOWORD), wqe + size, wr);
 }

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue's buffer and doorbell record, in guest memory. */
-#include "command.h"
 #include "pci/dma.h"
-#include "ring.h"
-
-#define RECORD_SIZE 8
+#include "uctx.h"
 
 bool mlx5_ring_load(struct command *command, struct ring *ring, unsigned int log_page_size,
 		    unsigned int page_offset, u64 size)
@@ -12,6 +9,9 @@ bool mlx5_ring_load(struct command *command, struct ring *ring, unsigned int log
 	const u8 *list = command->in + command->type->in_size;
 	u64 page_size, end, count;
 
+	if (mlx5_buffer_source(command) == BY_UMEM)
+		return mlx5_ring_from_umem(command, ring, size,
+					   command->object->type == &mlx5_cq_type);
 	if (!mlx5_at_most(command, "log_page_size", log_page_size, 31))
 		return false;
 
@@ -40,7 +40,11 @@ bool mlx5_ring_load(struct command *command, struct ring *ring, unsigned int log
 
 void mlx5_ring_free(struct ring *ring)
 {
-	g_clear_pointer(&ring->pages, g_free);
+	if (ring->umem)
+		mlx5_object_put(ring->umem);
+	else
+		g_free(ring->pages);
+	*ring = (struct ring){ };
 }
 
 u64 mlx5_ring_address(const struct ring *ring, u64 offset)
@@ -64,14 +68,16 @@ bool mlx5_ring_read(struct hca *hca, const struct ring *ring, u64 offset, u8 *da
 	return true;
 }
 
-bool mlx5_check_record(struct command *command, u64 address)
+bool mlx5_take_record(struct command *command, u64 *address)
 {
-	if (address && !(address % RECORD_SIZE) &&
-	    dma_reachable(command->hca->card, address, RECORD_SIZE))
+	if (mlx5_buffer_source(command) == BY_UMEM)
+		return mlx5_record_from_umem(command, address);
+	if (*address && !(*address % RECORD_SIZE) &&
+	    dma_reachable(command->hca->card, *address, RECORD_SIZE))
 		return true;
 	return mlx5_refuse(command, BAD_PARAMETER,
 			   "the doorbell record, at %#lx, is not aligned to 8 or is out of reach",
-			   address);
+			   *address);
 }
 
 bool mlx5_read_record(struct hca *hca, u64 address, unsigned int counter, u32 *value)

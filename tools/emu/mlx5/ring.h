@@ -5,14 +5,17 @@
 
 #include "hca.h"
 
+#define RECORD_SIZE 8
+
 struct ring {
 	u64 *pages;
 	unsigned int page_shift;
 	u64 offset;			/* of the buffer in its first page */
+	struct object *umem;		/* if set, it is held, and the pages are all of its own */
 };
 
 /**
- * mlx5_ring_load() - take a buffer from the page list that ends a command, or refuse it
+ * mlx5_ring_load() - take a buffer from a command's page list or umem, or refuse it
  * @command: the command
  * @ring: filled; free it with mlx5_ring_free() whatever the result
  * @log_page_size: as the context has it, in units of 4 KiB
@@ -26,8 +29,8 @@ void mlx5_ring_free(struct ring *ring);
 u64 mlx5_ring_address(const struct ring *ring, u64 offset);
 bool mlx5_ring_read(struct hca *hca, const struct ring *ring, u64 offset, u8 *data, size_t size);
 
-/* Refuses the command unless @address can hold a doorbell record. */
-bool mlx5_check_record(struct command *command, u64 address);
+/* Turns a doorbell record's place, as the command gives it, into a bus address, or refuses it. */
+bool mlx5_take_record(struct command *command, u64 *address);
 /* One of a record's two counters. False if it is out of reach. */
 bool mlx5_read_record(struct hca *hca, u64 address, unsigned int counter, u32 *value);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a send WQE to the engine's work request. */
+#include "engine/memory.h"
 #include "mkey.h"
 #include "pci/pci.h"
 #include "qp.h"
@@ -9,7 +10,8 @@
 #define COMPACT_DATAGRAM_SIZE	OCTOWORD
 
 /* Sets of service types. */
-#define RELIABLE	(BIT(MLX5_QPC_ST_RC) | BIT(MLX5_QPC_ST_XRC))
+#define DC		BIT(MLX5_QPC_ST_DCI)
+#define RELIABLE	(BIT(MLX5_QPC_ST_RC) | BIT(MLX5_QPC_ST_XRC) | DC)
 #define CONNECTED	(RELIABLE | BIT(MLX5_QPC_ST_UC))
 #define DATAGRAM	(BIT(MLX5_QPC_ST_UD) | BIT(MLX5_QPC_ST_QP0) | BIT(MLX5_QPC_ST_QP1))
 #define ETHERNET	BIT(ST_ETHERNET)
@@ -21,6 +23,7 @@ static const struct operation {
 	u32 services;
 	bool remote;			/* it has a remote segment */
 	bool returns_data;
+	u8 masked;			/* its bit in atomic_operations, if it is a masked atomic */
 } operations[] = {
 	[OPCODE_NOP] = { "NOP", WR_NOP, CONNECTED | DATAGRAM | ETHERNET | UMR_ONLY },
 	[OPCODE_SEND] = { "SEND", WR_SEND, CONNECTED | DATAGRAM | ETHERNET },
@@ -32,7 +35,12 @@ static const struct operation {
 	[OPCODE_READ] = { "READ", WR_READ, RELIABLE, true, true },
 	[OPCODE_COMPARE_SWAP] = { "COMPARE_SWAP", WR_COMPARE_SWAP, RELIABLE, true, true },
 	[OPCODE_FETCH_ADD] = { "FETCH_ADD", WR_FETCH_ADD, RELIABLE, true, true },
+	[OPCODE_MASKED_COMPARE_SWAP] = { "MASKED_COMPARE_SWAP", WR_MASKED_COMPARE_SWAP, RELIABLE,
+					 true, true, BIT(2) },
+	[OPCODE_MASKED_FETCH_ADD] = { "MASKED_FETCH_ADD", WR_MASKED_FETCH_ADD, RELIABLE, true, true,
+				      BIT(3) },
 	[OPCODE_SET_PSV] = { "SET_PSV", WR_LOCAL, CONNECTED },
+	[OPCODE_DUMP] = { "DUMP", WR_LOCAL, CONNECTED, false, true },
 	[OPCODE_UMR] = { "UMR", WR_LOCAL, CONNECTED | UMR_ONLY },
 };
 
@@ -54,7 +62,7 @@ enum wc_status mlx5_bad_wqe(struct hca_qp *qp, enum wc_status status, const char
 	g_autofree char *reason = NULL;
 	va_list arguments;
 
-	if (!QPC(qp, rlky) && !QPC(qp, fre) && qp->sort == SORT_QP)
+	if (qp->object.uid || (!QPC(qp, rlky) && !QPC(qp, fre) && qp->sort == SORT_QP))
 		return status;
 
 	va_start(arguments, format);
@@ -107,6 +115,7 @@ static const char *parse_xrc(struct parser *parser)
 static void read_address_vector(const struct hca *hca, struct send_wr *wr, const u8 *vector)
 {
 	wr->qkey = IFC_GET(datagram_segment, vector, qkey);
+	wr->dc_key = get_be64(vector);
 	wr->dest_qpn = IFC_GET(datagram_segment, vector, qpn);
 	wr->path.sl = IFC_GET(datagram_segment, vector, sl);
 	wr->path.force_loopback = IFC_GET(datagram_segment, vector, force_loopback);
@@ -134,13 +143,14 @@ static const char *parse_datagram(struct parser *parser)
 {
 	const struct hca *hca = parser->qp->object.hca;
 	const u8 *vector = parser->wqe + parser->parsed;
+	u32 service = BIT(QPC(parser->qp, st));
 	bool extended;
 
-	if (!(BIT(QPC(parser->qp, st)) & DATAGRAM))
+	if (!(service & (DATAGRAM | DC)))
 		return NULL;
 
 	extended = IFC_GET(datagram_segment, vector, extended);
-	if (!take(parser, SEGMENT_DATAGRAM,
+	if (!take(parser, service & DC ? SEGMENT_DC : SEGMENT_DATAGRAM,
 		  extended ? IFC_SIZE(datagram_segment) : COMPACT_DATAGRAM_SIZE))
 		return too_short;
 	if (!extended && !CAP(hca, compact_address_vector))
@@ -209,6 +219,50 @@ static const char *parse_remote(struct parser *parser)
 	return CAP(parser->qp->object.hca, atomic) ? NULL : "the card does not offer atomics";
 }
 
+static unsigned int operand_bytes(const u8 *wqe)
+{
+	unsigned int doublings = IFC_GET(control_segment, wqe, modifier) - MODIFIER_4_BYTES;
+
+	return doublings <= 1 ? sizeof(u32) << doublings : 0;
+}
+
+/* The operands follow each other, each as wide as the operation, and fill whole octowords. */
+static const char *parse_masked(struct parser *parser)
+{
+	unsigned int bytes = operand_bytes(parser->wqe), bits = 8 * bytes;
+	const u8 *operands = parser->wqe + parser->parsed;
+	const struct hca *hca = parser->qp->object.hca;
+	struct send_wr *wr = parser->wr;
+	bool swaps = wr->opcode == WR_MASKED_COMPARE_SWAP;
+
+	if (!parser->operation->masked)
+		return NULL;
+	if (!CAP(hca, atomic) || !(ATOMIC_CAP(hca, atomic_operations) & parser->operation->masked) ||
+	    !(mlx5_atomic_sizes(hca, QPC(parser->qp, st)) & bytes))
+		return "the card does not offer this masked atomic, or its size is not emulated";
+	if (!take(parser, SEGMENT_ATOMIC, OCTOWORD) ||
+	    (swaps && 4 * bytes > OCTOWORD && !take(parser, SEGMENT_MASKS, OCTOWORD)))
+		return too_short;
+
+	wr->swap_add = get_bits(operands, 0, bits);
+	wr->compare = get_bits(operands, bits, bits);
+	if (swaps) {
+		wr->swap_mask = get_bits(operands, 2 * bits, bits);
+		wr->compare_mask = get_bits(operands, 3 * bits, bits);
+	}
+	return NULL;
+}
+
+static const char *check_result_size(const struct parser *parser)
+{
+	const struct send_wr *wr = parser->wr;
+
+	if (!parser->operation->masked ||
+	    sges_length(wr->sges, wr->sge_count) == operand_bytes(parser->wqe))
+		return NULL;
+	return "its buffer is not of its operands' size";
+}
+
 static const char *parse_inline(struct parser *parser, const u8 *segment)
 {
 	size_t length = IFC_GET(data_segment, segment, byte_count);
@@ -270,8 +324,20 @@ static const char *parse_psv(struct parser *parser)
 	return CAP(parser->qp->object.hca, sho) ? NULL : "the card does not offer sho";
 }
 
+/* A card reads the bytes and drops them, to flush earlier writes. Here those have all landed. */
+static enum wc_status run_dump(struct qp *qp, const struct send_wr *wr)
+{
+	for (u32 i = 0; i < wr->sge_count; i++) {
+		if (!key_allows(qp, &wr->sges[i], ACCESS_LOCAL_READ))
+			return WC_LOCAL_PROTECTION_ERROR;
+	}
+	return WC_SUCCESS;
+}
+
 enum wc_status mlx5_run_local(struct qp *qp, const struct send_wr *wr)
 {
+	if (wr->tag == OPCODE_DUMP)
+		return run_dump(qp, wr);
 	return wr->tag == OPCODE_SET_PSV ? mlx5_set_psv(qp, wr) : mlx5_run_umr(qp, wr);
 }
 
@@ -331,7 +397,8 @@ static const char *check_control(struct parser *parser)
 		return "its signature is wrong";
 	if (IFC_GET(control_segment, wqe, fence) > FENCE_SMALL_AND_READS)
 		return "its fence is unknown";
-	if (wqe_opcode(wqe) >= ARRAY_SIZE(operations) || IFC_GET(control_segment, wqe, modifier) ||
+	if (wqe_opcode(wqe) >= ARRAY_SIZE(operations) ||
+	    (IFC_GET(control_segment, wqe, modifier) && !operations[wqe_opcode(wqe)].masked) ||
 	    !(operations[wqe_opcode(wqe)].services & BIT(QPC(qp, st))) ||
 	    (qp->sort == SORT_SQ && !qp->object.uses[ROLE_TIS] && wqe_opcode(wqe) != OPCODE_NOP))
 		return "this kind of queue has no such opcode";
@@ -359,12 +426,15 @@ static const char *parse(struct parser *parser)
 
 	if (wr->opcode == WR_NOP)
 		return NULL;
+	if (wr->tag == OPCODE_DUMP)
+		return parse_data(parser);
 	if (wr->tag == OPCODE_SET_PSV)
 		return parse_psv(parser) ?: check_key_fence(parser, fence);
 	if (wr->tag == OPCODE_UMR)
 		return parse_umr(parser) ?: check_key_fence(parser, fence);
 	return parse_xrc(parser) ?: parse_datagram(parser) ?: parse_ethernet(parser) ?:
-	       parse_remote(parser) ?: parse_data(parser) ?: check_key_fence(parser, fence);
+	       parse_remote(parser) ?: parse_masked(parser) ?: parse_data(parser) ?:
+	       check_result_size(parser) ?: check_key_fence(parser, fence);
 }
 
 static bool read_wqe(struct hca_qp *qp, struct send_wr *wr, u8 *wqe)

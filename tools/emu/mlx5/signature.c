@@ -168,11 +168,11 @@ static bool begin(struct hca_mkey *key)
 		struct signature_domain *domain = &signature->domains[side];
 		const char *fault = domain->has_dif ? mlx5_take_psv(key, domain) : NULL;
 
-		if (fault) {
+		if (fault && !key->object.uid)
 			card_violation(key->object.hca->card, "key %#x, psv %#x: %s", key->mkey.key,
 				       domain->psv, fault);
+		if (fault)
 			return false;
-		}
 	}
 	signature->begun = true;
 	return true;

@@ -7,8 +7,7 @@
 #include "command.h"
 #include "qp.h"
 
-#define LOG_SMALLEST_STRIDE	5
-#define LOG_LARGEST_SRQ		16
+#define LOG_LARGEST_SRQ 16
 
 /* What the three contexts agree on. */
 struct srq_shape {
@@ -45,18 +44,18 @@ static bool create(struct command *command, const struct srq_shape *shape, u16 i
 		return mlx5_refuse(command, BAD_OPCODE, "it belongs to ISSI %u", issi);
 
 	srq->log_size = shape->log_size;
+	srq->record = shape->record;
 	if (!mlx5_at_most(command, "the log of the size", shape->log_size,
 			  MIN(CAP(hca, log_max_srq_sz), LOG_LARGEST_SRQ)) ||
-	    !mlx5_within(command, "the stride", BIT(shape->log_stride), BIT(LOG_SMALLEST_STRIDE),
+	    !mlx5_within(command, "the stride", BIT(shape->log_stride), (srq->bare ? 1 : 2) * OCTOWORD,
 			 MIN(CAP(hca, max_wqe_sz_rq), WQE_MAX_SIZE)) ||
 	    !set_limit(command, shape->limit) || !mlx5_use(command, ROLE_PD, shape->pd) ||
-	    !mlx5_check_record(command, shape->record) ||
+	    !mlx5_take_record(command, &srq->record) ||
 	    !mlx5_ring_load(command, &srq->ring, shape->log_page_size, shape->page_offset,
 			    BIT_ULL(shape->log_size + shape->log_stride)))
 		return false;
 
 	srq->created_by = command->type->opcode;
-	srq->record = shape->record;
 	srq->log_stride = shape->log_stride;
 	srq->srq.srqn = srq->object.id;
 	srq->srq.pd = shape->pd;
@@ -110,12 +109,17 @@ static bool create_rmp(struct command *command)
 		.log_page_size = IFC_GET(rmpc, context, wq.log_wq_pg_sz),
 		.page_offset = IFC_GET(rmpc, context, wq.page_offset),
 	};
+	struct hca_srq *srq = srq_of(command);
 
-	memcpy(srq_of(command)->context, context, IFC_SIZE(rmpc));
+	memcpy(srq->context, context, IFC_SIZE(rmpc));
+	srq->cyclic = IFC_GET(rmpc, context, wq.wq_type) == MLX5_WQ_TYPE_CYCLIC;
+	srq->bare = srq->cyclic && IFC_GET(rmpc, context, basic_cyclic_rcv_wqe);
 	return mlx5_within(command, "state", IFC_GET(rmpc, context, state), MLX5_RMPC_STATE_RDY,
 			   MLX5_RMPC_STATE_RDY) &&
 	       mlx5_at_most(command, "wq_type", IFC_GET(rmpc, context, wq.wq_type),
-			    MLX5_WQ_TYPE_LINKED_LIST) &&
+			    MLX5_WQ_TYPE_CYCLIC) &&
+	       mlx5_supported(command, "basic_cyclic_rcv_wqe", srq->bare,
+			      CAP(command->hca, basic_cyclic_rcv_wqe)) &&
 	       create(command, &shape, 1);
 }
 

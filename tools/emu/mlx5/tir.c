@@ -78,7 +78,7 @@ static struct object *find_rq(struct command *command, u32 id)
 	struct hca_qp *rq = mlx5_object_find(command->hca, &mlx5_qp_type, id);
 
 	if (rq && rq->sort == SORT_RQ)
-		return &rq->object;
+		return mlx5_named(command, &mlx5_qp_type, id);
 	mlx5_refuse(command, BAD_RESOURCE, "there is no rq %#x", id);
 	return NULL;
 }

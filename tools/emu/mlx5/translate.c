@@ -7,7 +7,8 @@ static const u8 *find_piece(const struct hca_mkey *key, u64 offset, size_t entry
 			    struct extent *extent)
 {
 	unsigned int shift = MKC(key, log_page_size);
-	u64 position = (key->mkey.start & bits_max(shift)) + offset;
+	/* Pages are aligned, whereas the first KSM begins where the key does. */
+	u64 position = (mkc_is_indirect(key->context) ? 0 : key->mkey.start & bits_max(shift)) + offset;
 	const u8 *entry;
 
 	if (position >> shift >= key->capacity / entry_size)
@@ -15,8 +16,9 @@ static const u8 *find_piece(const struct hca_mkey *key, u64 offset, size_t entry
 
 	entry = key->translations + (position >> shift) * entry_size;
 	if (get_be64(entry) == NEVER_LOADED) {
-		card_violation(key->object.hca->card, "key %#x: translation %lu was never loaded",
-			       key->mkey.key, position >> shift);
+		if (!key->object.uid)
+			card_violation(key->object.hca->card, "key %#x: translation %lu was never loaded",
+				       key->mkey.key, position >> shift);
 		return NULL;
 	}
 	extent->address = position & bits_max(shift);

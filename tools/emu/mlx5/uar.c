@@ -95,6 +95,7 @@ static void stop_waiting(struct engine_timer *timer)
  * A BlueFlame copy arrives in pieces, and the first looks like a doorbell. The
  * WQE is in the ring too, so it is run from there without delay. A NOP alone
  * waits for the rest: drivers test write combining with one whose copy differs.
+ * A GPU's doorbell has zeros but for the index and the QP, and so no size.
  */
 static void write_send_buffer(struct send_buffer *buffer, unsigned int offset, u32 value)
 {
@@ -113,7 +114,8 @@ static void write_send_buffer(struct send_buffer *buffer, unsigned int offset, u
 		return;
 
 	buffer->qpn = wqe_qpn(buffer->bytes);
-	buffer->waiting = wqe_opcode(buffer->bytes) == OPCODE_NOP && CAP(uar->object.hca, bf) &&
+	buffer->waiting = wqe_opcode(buffer->bytes) == OPCODE_NOP && wqe_size(buffer->bytes) &&
+			  CAP(uar->object.hca, bf) &&
 			  hca_setting(uar->object.hca, "firmware.write_combining");
 	if (buffer->waiting)
 		engine_timer_start(&buffer->patience, BLUEFLAME_PATIENCE_US, stop_waiting);

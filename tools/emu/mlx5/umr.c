@@ -79,7 +79,7 @@ static bool key_admits(const struct umr *umr)
 
 	if (QPC(umr->qp, st) != MLX5_QPC_ST_REG_UMR && mkey->pd != QPC(umr->qp, pd))
 		return false;
-	if (UMR_GET(umr->wqe, check_qpn) && mkey->qpn != umr->qp->qp.qpn)
+	if (UMR_GET(umr->wqe, check_qpn) && mkey->tied_to_qp && mkey->qpn != umr->qp->qp.qpn)
 		return false;
 	return MKC(umr->key, umr_en) && !(check == MUST_BE_FREE && !mkey->free) &&
 	       !(check == MUST_BE_VALID && mkey->free);

@@ -4,8 +4,8 @@
  * a QP's number. An SQ with no TIS sends nothing and runs only NOPs, by which
  * Linux raises an interrupt, or tests write combining on any card.
  */
-#include "command.h"
 #include "qp.h"
+#include "uctx.h"
 
 #define LOG_WQEBB_SIZE	6
 #define LOG_OCTOWORD	4
@@ -35,7 +35,8 @@ static bool create_queue(struct command *command, const u8 *wq)
 			 MLX5_WQ_TYPE_CYCLIC) ||
 	    !mlx5_at_most(command, "log_wq_sz", log_size,
 			  MIN(CAP(command->hca, log_max_wq_sz), LOG_LARGEST_WQ)) ||
-	    (pd && !mlx5_use(command, ROLE_PD, pd)) || !mlx5_check_record(command, queue->record) ||
+	    !mlx5_privileged(command, "rlky", QPC(queue, rlky), 0) ||
+	    (pd && !mlx5_use(command, ROLE_PD, pd)) || !mlx5_take_record(command, &queue->record) ||
 	    !mlx5_ring_load(command, &queue->ring, IFC_GET(wq, wq, log_wq_pg_sz),
 			    IFC_GET(wq, wq, page_offset),
 			    BIT_ULL(log_size + IFC_GET(wq, wq, log_wq_stride))))
@@ -59,7 +60,8 @@ static bool use_tis(struct command *command, const u8 *context)
 	if (!IFC_GET(sqc, context, tis_lst_sz))
 		return true;
 	queue_of(command)->inline_mode = MAX(promised, least);
-	return mlx5_use(command, ROLE_TIS, IFC_GET(sqc, context, tis_num_0)) &&
+	return mlx5_privileged(command, "send frames", true, UCTX_RAW_TX) &&
+	       mlx5_use(command, ROLE_TIS, IFC_GET(sqc, context, tis_num_0)) &&
 	       mlx5_at_most(command, "min_wqe_inline_mode", promised, INLINE_IP);
 }
 

@@ -20,9 +20,15 @@ enum wqe_opcode {
 	OPCODE_READ		= 0x10,
 	OPCODE_COMPARE_SWAP	= 0x11,
 	OPCODE_FETCH_ADD	= 0x12,
+	OPCODE_MASKED_COMPARE_SWAP = 0x14,
+	OPCODE_MASKED_FETCH_ADD	= 0x15,
 	OPCODE_SET_PSV		= 0x20,
+	OPCODE_DUMP		= 0x23,
 	OPCODE_UMR		= 0x25,
 };
+
+/* A masked atomic's modifier is this for 4 bytes, and one more for each doubling. */
+#define MODIFIER_4_BYTES 8
 
 enum wqe_fence {
 	FENCE_NONE,
@@ -53,7 +59,7 @@ struct mlx5_ifc_atomic_segment_bits {
 	u8 swap_add[64], compare[64];
 };
 
-/* Without "extended", it ends after rlid. */
+/* Without "extended", it ends after rlid. A DCI's begins with an access key of 64 bits. */
 struct mlx5_ifc_datagram_segment_bits {
 	u8 qkey[32], reserved_at_20[32];
 	u8 extended[1], reserved_at_41[7], qpn[24];

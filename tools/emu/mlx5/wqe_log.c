@@ -102,11 +102,15 @@ struct record *mlx5_log_wqe(struct hca_qp *qp, const char *opcode, const u8 *con
 	return record;
 }
 
-static void log_datagram(struct record *record, const u8 *bytes, size_t size)
+static void log_datagram(struct record *record, const u8 *bytes, size_t size, bool dc)
 {
 	u8 whole[IFC_SIZE(datagram_segment)] = { };
 
 	memcpy(whole, bytes, size);
+	if (dc) {
+		record_value(record, &(struct field){ "datagram.dc_key" }, get_be64(whole));
+		put_be64(whole, 0);
+	}
 	/* With a MAC, rlid is RoCE's UDP port, which without a flow label is picked at random. */
 	if (IFC_GET(datagram_segment, whole, rmac) && IFC_GET(datagram_segment, whole, rlid) &&
 	    !IFC_GET(datagram_segment, whole, flow_label)) {
@@ -134,7 +138,8 @@ void mlx5_log_segment(struct record *record, enum segment segment, unsigned int 
 	case SEGMENT_XRC:
 		return record_layout(record, "xrc", xrc_fields, bytes, size);
 	case SEGMENT_DATAGRAM:
-		return log_datagram(record, bytes, size);
+	case SEGMENT_DC:
+		return log_datagram(record, bytes, size, segment == SEGMENT_DC);
 	case SEGMENT_ETHERNET:
 		return record_layout(record, "ethernet", ethernet_fields, bytes,
 				     IFC_BIT(ethernet_segment, tag) / 8);
@@ -142,6 +147,8 @@ void mlx5_log_segment(struct record *record, enum segment segment, unsigned int 
 		return record_layout(record, "remote", remote_fields, bytes, size);
 	case SEGMENT_ATOMIC:
 		return record_layout(record, "atomic", atomic_fields, bytes, size);
+	case SEGMENT_MASKS:
+		return record_layout(record, "masks", atomic_fields, bytes, size);
 	case SEGMENT_DATA:
 		return record_layout(record, data, data_fields, bytes, size);
 	case SEGMENT_INLINE:
