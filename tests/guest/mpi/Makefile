@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-$(O)/allreduce: allreduce.c Makefile
+all: $(O)/allreduce $(O)/alltoall
+
+$(O)/%: %.c Makefile
 	mpicc -O2 -Wall -Wextra -Werror -o $@ $<

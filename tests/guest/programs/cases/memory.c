@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory regions: odd bounds, huge pages, re-registration and dma-buf. */
-#include <fcntl.h>
-#include <linux/udmabuf.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -218,24 +215,6 @@ static void rereg_pages(struct device *dev, const struct test_case *self)
 		check_refused(loop, IBV_WR_RDMA_READ, before, mr->rkey, 8);
 	}
 	must(ibv_dereg_mr(mr));
-}
-
-/* A dma-buf of ordinary memory, and that memory. */
-static int dmabuf_create(size_t length, void **pages)
-{
-	int memory = memfd_create("dmabuf", MFD_ALLOW_SEALING);
-	struct udmabuf_create request = { .memfd = memory, .size = length };
-	int fd;
-
-	must(ftruncate(memory, length));
-	must(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
-	*pages = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	check(*pages != MAP_FAILED, "mmap: %m");
-	fd = open("/dev/udmabuf", O_RDWR);
-	check(fd >= 0, "/dev/udmabuf: %m");
-	fd = ioctl(fd, UDMABUF_CREATE, &request);
-	check(fd >= 0, "UDMABUF_CREATE: %m");
-	return fd;
 }
 
 static void dmabuf(struct device *dev, const struct test_case *self)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <infiniband/mlx5dv.h>
+#include <linux/udmabuf.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -104,6 +106,23 @@ void *huge_pages_alloc(size_t length)
 
 	check(pages != MAP_FAILED, "no huge pages: %m; see vm.nr_hugepages");
 	return pages;
+}
+
+int dmabuf_create(size_t length, void **pages)
+{
+	int memory = memfd_create("dmabuf", MFD_ALLOW_SEALING);
+	struct udmabuf_create request = { .memfd = memory, .size = length };
+	int fd;
+
+	must(ftruncate(memory, length));
+	must(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
+	*pages = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+	check(*pages != MAP_FAILED, "mmap: %m");
+	fd = open("/dev/udmabuf", O_RDWR);
+	check(fd >= 0, "/dev/udmabuf: %m");
+	fd = ioctl(fd, UDMABUF_CREATE, &request);
+	check(fd >= 0, "UDMABUF_CREATE: %m");
+	return fd;
 }
 
 struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access)

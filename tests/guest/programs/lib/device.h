@@ -67,6 +67,8 @@ void give_up_root(void);
 /* Zeroed, page-aligned memory. */
 void *pages_alloc(size_t length);
 void *huge_pages_alloc(size_t length);
+/* A dma-buf of ordinary memory, and that memory. */
+int dmabuf_create(size_t length, void **pages);
 struct ibv_mr *region_create(struct ibv_pd *pd, size_t length, int access);
 /* The size of the largest piece. Skips the test on a device that has none. */
 size_t require_device_memory(struct device *dev);

@@ -31,6 +31,9 @@ extern const struct test_case atomic_cases[], bulk_cases[], clock_cases[],
 	paging_stress_cases[], path_cases[], qp_cases[],
 	roce_cases[], srq_cases[], vendor_cases[], window_cases[];
 
+/* The lists that this program runs, up to a NULL. */
+extern const struct test_case *const suites[];
+
 extern bool requester;
 extern uint64_t seed;
 

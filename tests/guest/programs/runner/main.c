@@ -15,14 +15,6 @@
 
 #define TCP_PORT 18600
 
-static const struct test_case *const suites[] = {
-	data_cases, atomic_cases, error_cases, multicast_cases, path_cases,
-	memory_cases, window_cases, cq_cases, qp_cases, srq_cases, event_cases,
-	guard_cases, vendor_cases, limit_cases, exhaust_cases, bulk_cases,
-	roce_cases, malformed_cases, frame_cases, clock_cases,
-	paging_cases, paging_dmabuf_cases, paging_stress_cases, device_memory_cases,
-};
-
 /* How the requester asks the responder to run its half of a case. */
 struct order {
 	char name[64];
@@ -114,7 +106,7 @@ static const struct argp parser = {
 
 static const struct test_case *nth_case(int n)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(suites); i++)
+	for (size_t i = 0; suites[i]; i++)
 		for (const struct test_case *test = suites[i]; test->name; test++)
 			if (!n--)
 				return test;
