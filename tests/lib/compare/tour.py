@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from cxvmlib import Card, Cluster, Node
-from lib.guest import roce
+from lib.guest import direct, roce
 from lib.guest.modules import build_modules
 
 from . import recordings
@@ -68,8 +68,13 @@ VF_SETTINGS = {
 
 def _user_steps(guest, programs):
     tour = programs / "verbs-tour"
-    return {step: [tour, step]
-            for step in guest.run([tour, "--list"]).stdout.split()}
+    steps = {step: [tour, step]
+             for step in guest.run([tour, "--list"]).stdout.split()}
+    if "mlx5" in guest.run("echo /sys/class/infiniband/*").stdout:
+        cases = direct.programs() / "verbs-test"
+        steps |= {name.removeprefix("tour/"): [cases, name] for name in
+                  guest.run([cases, "--list", "tour"]).stdout.split()}
+    return steps
 
 
 def _kernel_steps():
@@ -183,4 +188,4 @@ def record(card, programs, modules=(), last=None):
 def of_stock(card, programs):
     return recordings.stock(
         f"tour-{card}", [node(card)], lambda: record(card, programs),
-        programs / "verbs-tour")
+        programs / "verbs-tour", direct.programs() / "verbs-test")
