@@ -51,7 +51,7 @@ def test_events(built, tmp_path, inputs):
 @pytest.mark.parametrize("inputs", LENGTHS)
 def test_wqes_of_page_faults(built, tmp_path, inputs):
     seeds = [bytes([kind, 0, 0, 0, 0, 0, 0, 0, opcode, 0, 0, 0, 9])
-             for kind in range(4) for opcode in range(0x13)]
+             for kind in range(5) for opcode in range(0x13)]
     result = Result()
     result.fuzz(built / "wqes", tmp_path, seeds, inputs, 5 + 1024)
     result.judge(inputs, ["mlx5/odp_wqe.c"])

@@ -437,8 +437,9 @@ static bool cx_ib_paths_ok(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, i
 
 /* Each of these goes into a bit field of the context, and must not spill. */
 static bool cx_ib_numbers_ok(const struct ib_device_attr *limits,
-			     const struct ib_qp_attr *attr, int mask)
+			     const struct cx_ib_qp_change *change)
 {
+	const struct ib_qp_attr *attr = change->attr;
 	const struct {
 		int bit;
 		u32 value, min, max;
@@ -451,13 +452,14 @@ static bool cx_ib_numbers_ok(const struct ib_device_attr *limits,
 		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, CX_MAX_TIMER },
 		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, CX_MAX_RETRIES },
 		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0, CX_MAX_RETRIES },
-		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, limits->max_qp_init_rd_atom },
+		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
+		  change->max_rd_atomic ?: limits->max_qp_init_rd_atom },
 		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, limits->max_qp_rd_atom },
 	};
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(ranges); i++)
-		if (mask & ranges[i].bit &&
+		if (change->mask & ranges[i].bit &&
 		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
 			return false;
 	return true;
@@ -469,9 +471,11 @@ static bool cx_ib_change_ok(struct cx_ib_qp *qp, const struct cx_ib_qp_change *c
 		return false;
 	if (qp->state == IB_QPS_RESET && change->from != IB_QPS_RESET)
 		return false;
-	return ib_modify_qp_is_ok(change->from, change->to, change->type, change->mask) &&
-	       cx_ib_paths_ok(qp, change->attr, change->mask) &&
-	       cx_ib_numbers_ok(&qp->ib.device->attrs, change->attr, change->mask);
+	if (change->type != IB_QPT_DRIVER &&
+	    !ib_modify_qp_is_ok(change->from, change->to, change->type, change->mask))
+		return false;
+	return cx_ib_paths_ok(qp, change->attr, change->mask) &&
+	       cx_ib_numbers_ok(&qp->ib.device->attrs, change);
 }
 
 /**

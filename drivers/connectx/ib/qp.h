@@ -64,7 +64,8 @@ struct cx_ib_qp {
 
 /**
  * struct cx_ib_qp_change - one call of modify_qp
- * @type: the standard type whose rules apply
+ * @type: the standard type whose rules apply, or IB_QPT_DRIVER if the transition checks the mask
+ * @max_rd_atomic: the type's own limit, or 0 for the device's
  * @attr: the new attributes; all zeros on the way to RESET
  * @mask: which of them count
  * @from: the state that it leaves; set by cx_ib_qp_modify()
@@ -74,6 +75,7 @@ struct cx_ib_qp {
  */
 struct cx_ib_qp_change {
 	enum ib_qp_type type;
+	u32 max_rd_atomic;
 	const struct ib_qp_attr *attr;
 	int mask;
 	enum ib_qp_state from;

@@ -25,6 +25,7 @@ enum cx_mlx5_type {
 	CX_MLX5_EQ,
 	CX_MLX5_CQ,
 	CX_MLX5_QP,
+	CX_MLX5_DCT,
 	CX_MLX5_SRQ,
 	CX_MLX5_XRC_SRQ,
 	CX_MLX5_RMP,

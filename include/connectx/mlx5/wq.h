@@ -15,7 +15,7 @@
 #define CX_MLX5_HASH_ADDRESSES	(CX_MLX5_HASH(SRC_IP) | CX_MLX5_HASH(DST_IP))
 #define CX_MLX5_HASH_PORTS	(CX_MLX5_HASH(L4_SPORT) | CX_MLX5_HASH(L4_DPORT))
 
-/* Events find an SQ or RQ among the QPs, by this name. */
+/* Events find an SQ, RQ or DCT among the QPs, by this name. */
 #define CX_MLX5_QUEUE_NAME(event_queue_type, number)	((event_queue_type) << 24 | (number))
 
 enum cx_mlx5_wq_state {

@@ -12,7 +12,9 @@
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const enum ib_qp_type senders[] = { IB_QPT_RC, IB_QPT_UD, IB_QPT_XRC_INI };
+	static const enum ib_qp_type senders[] = {
+		IB_QPT_RC, IB_QPT_UD, IB_QPT_XRC_INI, IB_QPT_DRIVER,
+	};
 	struct cx_mlx5_sge_walk walk = { .receive = true, .end_lkey = CX_END_LKEY };
 	size_t bytes = RECEIVE_BYTES, ranges = 0;
 	struct ib_sge sge;

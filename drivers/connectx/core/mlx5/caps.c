@@ -82,6 +82,9 @@ static void cx_mlx5_choose_general(void *page, const void *max)
 		MLX5_SET(cmd_hca_cap, page, cache_line_128byte,
 			 cache_line_size() >= 128);
 
+	if (MLX5_GET(cmd_hca_cap, max, dct))
+		MLX5_SET(cmd_hca_cap, page, dct, 1);
+
 	/* Or firmware would wait for us to agree to each live update, and in vain. */
 	MLX5_SET(cmd_hca_cap, page, pci_sync_for_fw_update_event, 0);
 
@@ -112,7 +115,7 @@ static void cx_mlx5_choose_roce(void *page, const void *max)
 	((u8 *)page)[1] |= ((const u8 *)max)[1] & QP_OOO_TRANSMIT_DEFAULT;
 }
 
-/* Firmware serves faults of SRQs and of XRC only for a driver that says it can. */
+/* Firmware serves faults of SRQs, XRC and DC only for a driver that says it can. */
 static void cx_mlx5_choose_paging(void *page, const void *max)
 {
 	const u8 *offer = max;
@@ -121,6 +124,7 @@ static void cx_mlx5_choose_paging(void *page, const void *max)
 	choice[CX_MLX5_ODP_RC] |= offer[CX_MLX5_ODP_RC] & ODP_SRQ_RECEIVE;
 	choice[CX_MLX5_ODP_UD] |= offer[CX_MLX5_ODP_UD] & ODP_SRQ_RECEIVE;
 	choice[CX_MLX5_ODP_XRC] |= offer[CX_MLX5_ODP_XRC] & ODP_OPERATIONS;
+	choice[CX_MLX5_ODP_DC] |= offer[CX_MLX5_ODP_DC] & ODP_OPERATIONS;
 	choice[CX_MLX5_ODP_BY_MEMORY / 8] &= ~BIT(7);
 }
 

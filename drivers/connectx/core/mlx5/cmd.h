@@ -100,7 +100,9 @@ int cx_mlx5_reg_write(struct cx_mlx5_dev *mdev, u16 id, void *data, size_t size)
 #define cx_mlx5_read(mdev, id, reg)	cx_mlx5_reg_read(mdev, MLX5_REG_##id, reg, sizeof(reg))
 #define cx_mlx5_write(mdev, id, reg)	cx_mlx5_reg_write(mdev, MLX5_REG_##id, reg, sizeof(reg))
 
-/* object.c. Both write the header of @in. The pages follow it. */
+/* object.c */
+u32 cx_mlx5_number_made(enum cx_mlx5_type type, const __be32 *out);
+/* Both write the header of @in. The pages follow it. The answer has 16 bytes, and cmd.out may be NULL. */
 int cx_mlx5_create_with(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, void *in,
 			struct cx_mlx5_cmd cmd, u32 *number);
 

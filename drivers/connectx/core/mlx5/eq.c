@@ -120,6 +120,8 @@ int cx_mlx5_async_events_start(struct cx_dev *dev)
 		events |= CX_MLX5_EVENT(PORT_MODULE_EVENT);
 	if (MLX5_CAP_GEN(mdev, temp_warn_event))
 		events |= CX_MLX5_EVENT(TEMP_WARN_EVENT);
+	if (MLX5_CAP_GEN(mdev, dct))
+		events |= CX_MLX5_EVENT(DCT_DRAINED);
 	if (cx_mlx5_manages_eswitch(mdev))
 		events |= CX_MLX5_EVENT(NIC_VPORT_CHANGE);
 	INIT_DELAYED_WORK(&priv->sriov.work, cx_mlx5_eswitch_work);

@@ -99,12 +99,12 @@ static void cx_mlx5_object_event(struct cx_dev *dev, enum cx_object_kind kind,
 	cx_object_event(dev, kind, be32_to_cpu(number) & CX_MLX5_NUMBER_MASK, type);
 }
 
-static void cx_mlx5_queue_event(struct cx_dev *dev, const struct mlx5_eqe_qp_srq *event, u8 type)
+static void cx_mlx5_queue_event(struct cx_dev *dev, u32 queue_type, __be32 number, u8 type)
 {
-	u32 number = be32_to_cpu(event->qp_srq_n) & CX_MLX5_NUMBER_MASK;
-
 	static_assert(MLX5_EVENT_QUEUE_TYPE_QP == 0);
-	cx_object_event(dev, CX_OBJECT_QP, CX_MLX5_QUEUE_NAME((u32)event->type, number), type);
+	cx_object_event(dev, CX_OBJECT_QP,
+			CX_MLX5_QUEUE_NAME(queue_type, be32_to_cpu(number) & CX_MLX5_NUMBER_MASK),
+			type);
 }
 
 static void cx_mlx5_page_fault_event(struct cx_eq *eq, const struct mlx5_eqe *eqe)
@@ -171,6 +171,8 @@ void cx_mlx5_eq_event(struct cx_eq *eq, const void *entry)
 		cx_mlx5_object_event(dev, CX_OBJECT_CQ, data->cq_err.cqn, type);
 	else if (BIT_ULL(type) & CX_MLX5_SRQ_EVENTS)
 		cx_mlx5_object_event(dev, CX_OBJECT_SRQ, data->qp_srq.qp_srq_n, type);
+	else if (type == MLX5_EVENT_TYPE_DCT_DRAINED)
+		cx_mlx5_queue_event(dev, MLX5_EVENT_QUEUE_TYPE_DCT, data->dct.dctn, type);
 	else
-		cx_mlx5_queue_event(dev, &data->qp_srq, type);
+		cx_mlx5_queue_event(dev, data->qp_srq.type, data->qp_srq.qp_srq_n, type);
 }

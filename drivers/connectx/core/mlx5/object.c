@@ -36,6 +36,7 @@ static const struct {
 	[CX_MLX5_EQ] = TYPE(CREATE_EQ, DESTROY_EQ, destroy_eq_in, eq_number, RESET),
 	[CX_MLX5_CQ] = TYPE(CREATE_CQ, DESTROY_CQ, destroy_cq_in, cqn, RESET),
 	[CX_MLX5_QP] = TYPE(CREATE_QP, DESTROY_QP, destroy_qp_in, qpn, RESET),
+	[CX_MLX5_DCT] = TYPE(CREATE_DCT, DESTROY_DCT, destroy_dct_in, dctn, RESET),
 	[CX_MLX5_SRQ] = TYPE(CREATE_SRQ, DESTROY_SRQ, destroy_srq_in, srqn, RESET),
 	[CX_MLX5_XRC_SRQ] = TYPE(CREATE_XRC_SRQ, DESTROY_XRC_SRQ, destroy_xrc_srq_in, xrc_srqn,
 				 RESET),
@@ -50,19 +51,24 @@ static const struct {
 	[CX_MLX5_MR_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, TELL),
 };
 
+u32 cx_mlx5_number_made(enum cx_mlx5_type type, const __be32 *out)
+{
+	return be32_to_cpu(out[2]) & (BIT(cx_mlx5_types[type].bits) - 1);
+}
+
 int cx_mlx5_create_with(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, void *in,
 			struct cx_mlx5_cmd cmd, u32 *number)
 {
-	__be32 out[MLX5_ST_SZ_DW(nop_out)];
+	__be32 unwanted[MLX5_ST_SZ_DW(nop_out)];
 	int err;
 
 	cx_mlx5_set_header(in, cx_mlx5_types[type].create, 0, uid);
 	cmd.in = in;
-	cmd.out = out;
-	cmd.out_size = sizeof(out);
+	cmd.out = cmd.out ?: unwanted;
+	cmd.out_size = sizeof(unwanted);
 	err = cx_mlx5_exec(mdev, &cmd);
 	if (!err)
-		*number = be32_to_cpu(out[2]) & (BIT(cx_mlx5_types[type].bits) - 1);
+		*number = cx_mlx5_number_made(type, cmd.out);
 	return err;
 }
 

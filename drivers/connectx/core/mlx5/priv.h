@@ -35,7 +35,14 @@
 #define CX_MLX5_ASYNC_EVENTS	(CX_MLX5_QP_EVENTS | CX_MLX5_SRQ_EVENTS | CX_MLX5_EVENT(CQ_ERROR) | \
 				 CX_MLX5_EVENT(PORT_CHANGE))
 /* In the paging page, whose names differ between kernels: bytes of a transport, and a bit. */
-enum { CX_MLX5_ODP_RC = 16, CX_MLX5_ODP_UC = 20, CX_MLX5_ODP_UD = 24, CX_MLX5_ODP_XRC = 28 };
+enum {
+	CX_MLX5_ODP_RC = 16,
+	CX_MLX5_ODP_UC = 20,
+	CX_MLX5_ODP_UD = 24,
+	CX_MLX5_ODP_XRC = 28,
+	CX_MLX5_ODP_DC = 32,
+};
+
 #define CX_MLX5_ODP_BY_MEMORY		0x600
 #define CX_MLX5_MOST_EQS		256	/* an event queue's number has eight bits */
 

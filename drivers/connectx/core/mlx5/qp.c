@@ -33,7 +33,7 @@ static const struct cx_mlx5_field cx_mlx5_qp_fields[] = {
 	QPC(q_key), QPC(deth_sqpn), QPC(remote_qpn), QPC(next_send_psn), QPC(next_rcv_psn),
 	QPC(retry_count), QPC(rnr_retry), QPC(min_rnr_nak), QPC(log_ack_req_freq), QPC(rwe),
 	QPC(rre), QPC(rae), QPC(atomic_mode), QPC(log_sra_max), QPC(log_rra_max),
-	QPC(end_padding_mode),
+	QPC(end_padding_mode), QPC(log_num_dci_stream_channels), QPC(log_num_dci_errored_streams),
 	{}
 };
 
@@ -87,10 +87,16 @@ static void cx_mlx5_qpc_write(void *qpc, const struct cx_mlx5_qp_attr *attr)
  */
 int cx_mlx5_qp_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_qp_attr *attr, u32 *number)
 {
-	u32 in[MLX5_ST_SZ_DW(create_qp_in)] = {};
+	u32 in[MLX5_ST_SZ_DW(create_qp_in)] = {}, out[MLX5_ST_SZ_DW(create_qp_out)];
+	const struct cx_mlx5_cmd cmd = { .in_size = sizeof(in), .pages = attr->pages, .out = out };
+	int err;
 
 	cx_mlx5_qpc_write(MLX5_ADDR_OF(create_qp_in, in, qpc), attr);
-	return cx_mlx5_create(mdev, CX_MLX5_QP, attr->uid, in, sizeof(in), attr->pages, number);
+	MLX5_SET(create_qp_in, in, ece, attr->ece ? *attr->ece : 0);
+	err = cx_mlx5_create_with(mdev, CX_MLX5_QP, attr->uid, in, cmd, number);
+	if (!err && attr->ece)
+		*attr->ece = MLX5_GET(create_qp_out, out, ece);
+	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_qp_create);
 
@@ -112,13 +118,18 @@ CX_MLX5_SAME_FIELD(rst2init_qp_in, qpc, sqerr2rts_qp_in, qpc);
 int cx_mlx5_qp_modify(struct cx_mlx5_dev *mdev, u32 number, u16 transition, u32 optional,
 		      const struct cx_mlx5_qp_attr *attr)
 {
-	u32 in[MLX5_ST_SZ_DW(rst2init_qp_in)] = {};
+	u32 in[MLX5_ST_SZ_DW(rst2init_qp_in)] = {}, out[MLX5_ST_SZ_DW(rst2init_qp_out)];
+	int err;
 
 	cx_mlx5_set_header(in, transition, 0, attr->uid);
 	MLX5_SET(rst2init_qp_in, in, qpn, number);
 	MLX5_SET(rst2init_qp_in, in, opt_param_mask, optional);
 	cx_mlx5_qpc_write(MLX5_ADDR_OF(rst2init_qp_in, in, qpc), attr);
-	return cx_mlx5_command(mdev, in, sizeof(in));
+	MLX5_SET(rst2init_qp_in, in, ece, attr->ece ? *attr->ece : 0);
+	err = cx_mlx5_run(mdev, in, sizeof(in), out, sizeof(out));
+	if (!err && attr->ece)
+		*attr->ece = MLX5_GET(rst2init_qp_out, out, ece);
+	return err;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_qp_modify);
 

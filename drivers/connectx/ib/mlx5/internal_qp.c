@@ -8,8 +8,10 @@
 int cx_mlx5_internal_qp_move(struct cx_mlx5_ib_qp *qp, enum ib_qp_state to,
 			     const struct ib_qp_attr *attr, int mask)
 {
-	struct cx_ib_qp_change change = { IB_QPT_UD, attr, mask, qp->base.state, to };
-	int err = cx_mlx5_qp_change(&qp->base, &change);
+	const struct cx_mlx5_qp_change change = {
+		.base = { .attr = attr, .mask = mask, .from = qp->base.state, .to = to },
+	};
+	int err = cx_mlx5_qp_change(&qp->base, &change.base);
 
 	if (!err)
 		qp->base.state = to;

@@ -34,7 +34,7 @@ int cx_mlx5_walk_send(struct cx_mlx5_sge_walk *walk, const void *wqe, enum ib_qp
 
 	if (type == IB_QPT_XRC_INI)
 		header += sizeof(struct mlx5_wqe_xrc_seg);
-	if (type == IB_QPT_UD)
+	if (type == IB_QPT_UD || type == IB_QPT_DRIVER)
 		header += be32_to_cpu(av->dqp_dct) & MLX5_EXTENDED_UD_AV ? sizeof(struct mlx5_av) :
 									 sizeof(*av);
 	if (operands < 0 || header + operands >= size)

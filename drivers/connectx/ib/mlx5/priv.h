@@ -177,6 +177,7 @@ struct cx_mlx5_ib_qp {
 	u32 user_index;
 	u32 user_flags;			/* MLX5_QP_FLAG_* */
 	struct cx_mlx5_raw_qp *raw;	/* of a raw-packet QP */
+	struct cx_mlx5_dct *dct;	/* of a DC target */
 
 	/* Kernel QPs only; the send queue's lock protects them. */
 	struct mlx5_wqe_ctrl_seg *last_wqe;
@@ -193,6 +194,12 @@ struct cx_mlx5_ib_qp {
 	/* See qp_counters.c; the QP's lock protects them. */
 	u8 bound_set;
 	u8 held_set;
+};
+
+/* One call of modify_qp. */
+struct cx_mlx5_qp_change {
+	struct cx_ib_qp_change base;
+	u32 *ece;			/* as in struct cx_mlx5_qp_attr */
 };
 
 struct cx_mlx5_umr_wr {
@@ -223,6 +230,7 @@ struct cx_mlx5_ib_mw {
 #define to_cx_mlx5_srq(p)		container_of(p, struct cx_mlx5_ib_srq, base)
 #define to_cx_mlx5_mr(p)		container_of(p, struct cx_mlx5_ib_mr, base)
 #define to_cx_mlx5_qp(p)		container_of(p, struct cx_mlx5_ib_qp, base)
+#define to_cx_mlx5_change(p)	container_of(p, const struct cx_mlx5_qp_change, base)
 
 /* The devices of a common object. */
 #define cx_mlx5_ibdev_of(object)	to_cx_mlx5_ibdev(cx_ibdev_of(object))
@@ -368,10 +376,21 @@ int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 
 /* qp_context.c */
+u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev, u32 sizes);
 int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change);
 int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
 int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* dc.c */
+int cx_mlx5_dc_check(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init, u32 known_flags,
+		     struct ib_udata *udata, bool *target);
+int cx_mlx5_dci_describe(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req,
+			 struct cx_mlx5_qp_attr *qpc);
+int cx_mlx5_dc_modify(struct cx_ib_qp *qp, struct cx_mlx5_qp_change *change);
+int cx_mlx5_dct_open(struct cx_ib_qp *qp, struct ib_udata *udata);
+void cx_mlx5_dct_close(struct cx_ib_qp *qp);
+void cx_mlx5_dct_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 
 /* raw_qp.c */
 int cx_mlx5_raw_qp_create(struct cx_ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata);

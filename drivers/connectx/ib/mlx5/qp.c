@@ -18,6 +18,7 @@
 
 #define USER_FLAGS		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
 				 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
+#define DCI_FLAGS		(USER_FLAGS | MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_DCI_STREAM)
 
 /* The codes that put up to 32 bytes of data in a CQE. Twice each is 64. */
 #define SCATTER_RECEIVES	0x01
@@ -26,6 +27,12 @@
 static bool cx_mlx5_is_connected(const struct cx_ib_qp *qp)
 {
 	return qp->ib.qp_type == IB_QPT_RC || qp->ib.qp_type == IB_QPT_UC;
+}
+
+/* Targets never get here. */
+static bool cx_mlx5_is_dci(const struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_DRIVER;
 }
 
 static int cx_mlx5_layout_kernel_sq(struct cx_ib_qp *qp)
@@ -123,7 +130,8 @@ int cx_mlx5_qp_take_request(struct cx_ib_qp *qp, struct ib_udata *udata,
 	err = cx_ib_request(udata, req, sizeof(*req), offsetofend(typeof(*req), flags));
 	if (err)
 		return err;
-	if (req->flags & ~known_flags || req->ece_options || req->reserved)
+	if (req->flags & ~known_flags || req->reserved ||
+	    (req->ece_options && !MLX5_CAP_GEN(cx_mlx5_of(qp), ece_support)))
 		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP,
 				    "QP flags %#x or ECE options %#x are not supported", req->flags,
 				    req->ece_options);
@@ -137,10 +145,11 @@ int cx_mlx5_qp_take_request(struct cx_ib_qp *qp, struct ib_udata *udata,
 	return cx_mlx5_take_user_rings(qp, req);
 }
 
-static int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_qp_layout(struct cx_ib_qp *qp, struct mlx5_ib_create_qp *req,
+			     struct ib_udata *udata)
 {
-	struct mlx5_ib_create_qp req;
-	int err = udata ? cx_mlx5_qp_take_request(qp, udata, &req, USER_FLAGS) :
+	u32 known_flags = cx_mlx5_is_dci(qp) ? DCI_FLAGS : USER_FLAGS;
+	int err = udata ? cx_mlx5_qp_take_request(qp, udata, req, known_flags) :
 			  cx_mlx5_layout_kernel(qp);
 
 	qp->sq.shift = ilog2(MLX5_SEND_WQE_BB);
@@ -164,6 +173,8 @@ static u8 cx_mlx5_service_type(const struct cx_ib_qp *qp)
 	case IB_QPT_UD:
 		return container_of(qp, struct cx_mlx5_ib_qp, base)->is_umr ?
 		       MLX5_QP_ST_REG_UMR : MLX5_QP_ST_UD;
+	case IB_QPT_DRIVER:
+		return MLX5_QP_ST_DCI;
 	default:
 		return MLX5_QP_ST_XRC;
 	}
@@ -193,7 +204,7 @@ static int cx_mlx5_describe_receiver(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr
 	bool xrc = qpc->st == MLX5_QP_ST_XRC;
 	int err = 0;
 
-	if (xrc || qp->ib.srq)
+	if (xrc || qp->ib.srq || cx_mlx5_is_dci(qp))
 		qpc->rq_type = MLX5_SRQ_RQ;
 	else
 		qpc->rq_type = qp->rq.entries ? MLX5_NON_ZERO_RQ : MLX5_ZERO_LEN_RQ;
@@ -252,13 +263,13 @@ static void cx_mlx5_describe_user_options(struct cx_ib_qp *qp, struct cx_mlx5_qp
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
 
 	qpc->wq_signature = !!(flags & MLX5_QP_FLAG_SIGNATURE);
-	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !cx_mlx5_is_connected(qp) ||
-	    !MLX5_CAP_GEN(mdev, sctr_data_cqe))
+	if (!(flags & MLX5_QP_FLAG_SCATTER_CQE) || !MLX5_CAP_GEN(mdev, sctr_data_cqe))
 		return;
 
-	qpc->cs_res = cx_mlx5_scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES);
+	if (cx_mlx5_is_connected(qp))
+		qpc->cs_res = cx_mlx5_scatter_code(qp->ib.recv_cq, SCATTER_RECEIVES);
 	/* The response to an unsignalled read would have no CQE to go in. */
-	if (qp->ib.qp_type == IB_QPT_RC &&
+	if ((qp->ib.qp_type == IB_QPT_RC || cx_mlx5_is_dci(qp)) &&
 	    (qp->signal_all || flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE))
 		qpc->cs_req = cx_mlx5_scatter_code(qp->ib.send_cq, SCATTER_RESPONSES);
 }
@@ -301,11 +312,17 @@ static void cx_mlx5_describe_options(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr
 	}
 }
 
-static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
+/* Leaves firmware's choice of ECE options in @req. */
+static int cx_mlx5_make_qp(struct cx_ib_qp *qp, struct mlx5_ib_create_qp *req)
 {
-	struct cx_mlx5_qp_attr qpc = {};
+	struct cx_mlx5_qp_attr qpc = {
+		.ece = MLX5_CAP_GEN(cx_mlx5_of(qp), ece_support) ? &req->ece_options : NULL,
+	};
 	int err;
 
+	err = cx_mlx5_dci_describe(qp, req, &qpc);
+	if (err)
+		return err;
 	err = cx_mlx5_qp_identify(qp, &qpc);
 	if (err)
 		return err;
@@ -320,19 +337,15 @@ static int cx_mlx5_make_qp(struct cx_ib_qp *qp)
 	return cx_mlx5_qp_create(cx_mlx5_of(qp), &qpc, &qp->obj.number);
 }
 
-static int cx_mlx5_ib_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
+static int cx_mlx5_ib_qp_create(struct cx_ib_qp *qp, struct mlx5_ib_create_qp *req)
 {
 	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_qp(qp)->doorbell;
 	int err;
 
-	/* Only a library with fixed doorbells reads this; zero is its register. */
-	err = udata ? cx_ib_respond(udata, NULL, 0) : 0;
-	if (err)
-		return err;
 	err = cx_mlx5_doorbell_get(cx_mlx5_of(qp), qp->mem.ctx, doorbell);
 	if (err)
 		return err;
-	err = cx_mlx5_make_qp(qp);
+	err = cx_mlx5_make_qp(qp, req);
 	if (err)
 		cx_mlx5_doorbell_put(doorbell);
 	return err;
@@ -361,28 +374,31 @@ static u32 cx_mlx5_qp_flags(const struct ib_qp *ibqp, bool user)
 	return flags;
 }
 
-int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+/* Only a library with fixed doorbells reads bfreg_index; zero is its register. */
+static int cx_mlx5_qp_respond(struct ib_udata *udata, u32 ece)
 {
-	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	const struct mlx5_ib_create_qp_resp reply = { .ece_options = ece };
+
+	return udata ? cx_ib_respond(udata, &reply, sizeof(reply)) : 0;
+}
+
+static int cx_mlx5_qp_open(struct cx_ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct mlx5_ib_create_qp req = {};
 	int err;
 
-	err = cx_ib_qp_check_type(qp, init, cx_mlx5_qp_flags(ibqp, udata), udata);
-	if (err)
-		return err;
-	err = cx_ib_qp_init(qp, init, udata);
-	if (err)
-		return err;
-	if (init->qp_type == IB_QPT_RAW_PACKET)
-		return cx_mlx5_raw_qp_create(qp, init, udata);
-	err = cx_mlx5_qp_layout(qp, udata);
+	err = cx_mlx5_qp_layout(qp, &req, udata);
 	if (err)
 		return err;
 	err = cx_ib_qp_get_rings(qp, init, CX_DB_TWO, udata);
 	if (err)
 		return err;
-	err = cx_mlx5_ib_qp_create(qp, udata);
+	err = cx_mlx5_ib_qp_create(qp, &req);
 	if (err)
 		goto put_rings;
+	err = cx_mlx5_qp_respond(udata, req.ece_options);
+	if (err)
+		goto destroy;
 	err = cx_ib_qp_publish(qp, &init->cap);
 	if (err)
 		goto destroy;
@@ -395,12 +411,37 @@ put_rings:
 	return err;
 }
 
+int cx_mlx5_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	u32 known_flags = cx_mlx5_qp_flags(ibqp, udata);
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	bool target = false;
+	int err;
+
+	if (init->qp_type == IB_QPT_DRIVER)
+		err = cx_mlx5_dc_check(qp, init, known_flags, udata, &target);
+	else
+		err = cx_ib_qp_check_type(qp, init, known_flags, udata);
+	if (err)
+		return err;
+	err = cx_ib_qp_init(qp, init, udata);
+	if (err)
+		return err;
+	if (init->qp_type == IB_QPT_RAW_PACKET)
+		return cx_mlx5_raw_qp_create(qp, init, udata);
+	return target ? cx_mlx5_dct_open(qp, udata) : cx_mlx5_qp_open(qp, init, udata);
+}
+
 int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
 
 	if (to_cx_mlx5_qp(qp)->raw) {
 		cx_mlx5_raw_qp_destroy(qp);
+		return 0;
+	}
+	if (to_cx_mlx5_qp(qp)->dct) {
+		cx_mlx5_dct_close(qp);
 		return 0;
 	}
 	cx_ib_qp_unpublish(qp);

@@ -58,6 +58,9 @@ static u32 cx_mlx5_chosen_options(const struct cx_ib_qp *qp, int mask)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (mask & options[i].mask)
 			chosen |= options[i].optional;
+	/* An initiator responds to nothing. */
+	if (qp->ib.qp_type == IB_QPT_DRIVER)
+		return chosen & ~OPT(RNR_TIMEOUT);
 	return qp->ib.qp_type == IB_QPT_UC ? chosen & ~(OPT(RRE) | OPT(RAE)) : chosen;
 }
 
@@ -101,15 +104,15 @@ static int cx_mlx5_write_paths(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc,
 	return cx_mlx5_path_write(qp, &qpc->alternate, &attr->alt_ah_attr, remote_qp);
 }
 
-/* The widest atomics that the card can answer, or 0 for none. */
-static u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev)
+/* The widest atomics that the card can answer, of a transport's @sizes; or 0 for none. */
+u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev, u32 sizes)
 {
 	u32 plain = MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD;
 	u32 wide = MLX5_ATOMIC_OPS_EXTENDED_CMP_SWAP | MLX5_ATOMIC_OPS_EXTENDED_FETCH_ADD;
 	u32 operations = MLX5_CAP_ATOMIC(mdev, atomic_operations);
-	u32 sizes = MLX5_CAP_ATOMIC(mdev, atomic_size_qp) & GENMASK(MLX5_ATOMIC_MODE_256B, 0);
 
 	/* From 8 bytes up, a mode is the exponent of its size. */
+	sizes &= GENMASK(MLX5_ATOMIC_MODE_256B, 0);
 	if (operations & wide && sizes)
 		return max_t(u8, ilog2(sizes), MLX5_ATOMIC_MODE_8B);
 	return (operations & plain) == plain ? MLX5_ATOMIC_MODE_IB_COMP : 0;
@@ -117,7 +120,9 @@ static u8 cx_mlx5_atomic_mode(struct cx_mlx5_dev *mdev)
 
 static void cx_mlx5_write_access(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc, int access)
 {
-	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ? cx_mlx5_atomic_mode(cx_mlx5_of(qp)) : 0;
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
+	u8 mode = access & IB_ACCESS_REMOTE_ATOMIC ?
+		  cx_mlx5_atomic_mode(mdev, MLX5_CAP_ATOMIC(mdev, atomic_size_qp)) : 0;
 
 	qpc->rwe = !!(access & IB_ACCESS_REMOTE_WRITE);
 	qpc->rre = !!(access & IB_ACCESS_REMOTE_READ);
@@ -153,9 +158,14 @@ static void cx_mlx5_write_first_fields(struct cx_ib_qp *qp, struct cx_mlx5_qp_at
 }
 
 static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step,
-			      const struct ib_qp_attr *attr, int mask)
+			      const struct cx_ib_qp_change *change)
 {
-	struct cx_mlx5_qp_attr qpc = {};
+	/* The way back from a send error has no place for ECE options. */
+	struct cx_mlx5_qp_attr qpc = {
+		.ece = step->from == IB_QPS_SQE ? NULL : to_cx_mlx5_change(change)->ece,
+	};
+	const struct ib_qp_attr *attr = change->attr;
+	int mask = change->mask;
 	int err;
 
 	err = cx_mlx5_qp_identify(qp, &qpc);
@@ -175,9 +185,10 @@ static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step
 				 step->optional & cx_mlx5_chosen_options(qp, mask), &qpc);
 }
 
-static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-				enum ib_qp_state from, enum ib_qp_state to)
+static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
+	enum ib_qp_state from = change->from, to = change->to;
+
 	if (to == IB_QPS_RESET)
 		return cx_mlx5_qp_stop(cx_mlx5_of(qp), 0, qp->obj.number, MLX5_QP_STATE_RST);
 	if (to == IB_QPS_ERR)
@@ -188,15 +199,16 @@ static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct ib_qp_attr *at
 
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
 		if (transitions[i].from == from && transitions[i].to == to)
-			return cx_mlx5_qp_advance(qp, &transitions[i], attr, mask);
+			return cx_mlx5_qp_advance(qp, &transitions[i], change);
 	return cx_ib_refuse(qp->ib.device, -EINVAL,
 			    "firmware has no transition from state %d to %d", from, to);
 }
 
+/* @change starts a struct cx_mlx5_qp_change. */
 int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
 	enum ib_qp_state to = change->to;
-	int err = cx_mlx5_change_state(qp, change->attr, change->mask, change->from, to);
+	int err = cx_mlx5_change_state(qp, change);
 
 	if (err)
 		return err;
@@ -207,16 +219,58 @@ int cx_mlx5_qp_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 	return 0;
 }
 
+/* Of all that a request can hold, only the ECE options are supported. */
+static int cx_mlx5_take_change(struct cx_ib_qp *qp, struct ib_udata *udata, u32 *ece)
+{
+	struct mlx5_ib_modify_qp req;
+	int err;
+
+	if (!udata || !udata->inlen)
+		return 0;
+	err = cx_ib_request(udata, &req, sizeof(req), 0);
+	if (err)
+		return err;
+	if (memchr_inv(&req, 0, offsetof(typeof(req), ece_options)) ||
+	    (req.ece_options && !MLX5_CAP_GEN(cx_mlx5_of(qp), ece_support)))
+		return cx_ib_refuse(qp->ib.device, -EOPNOTSUPP, "modify_qp has an unknown request");
+	*ece = req.ece_options;
+	return 0;
+}
+
+static int cx_mlx5_modify_by_type(struct cx_ib_qp *qp, struct cx_mlx5_qp_change *change)
+{
+	switch (qp->ib.qp_type) {
+	case IB_QPT_RAW_PACKET:
+		return cx_ib_qp_modify(qp, &change->base, cx_mlx5_raw_qp_change);
+	case IB_QPT_DRIVER:
+		return cx_mlx5_dc_modify(qp, change);
+	default:
+		return cx_ib_qp_modify(qp, &change->base, cx_mlx5_qp_change);
+	}
+}
+
 int cx_mlx5_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata)
 {
-	struct cx_ib_qp_change change = { .type = ibqp->qp_type, .attr = attr, .mask = mask };
+	struct mlx5_ib_modify_qp_resp reply = {};
+	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	struct cx_mlx5_qp_change change = {
+		.base = { .type = ibqp->qp_type, .attr = attr, .mask = mask },
+		.ece = MLX5_CAP_GEN(cx_mlx5_of(qp), ece_support) ? &reply.ece_options : NULL,
+	};
+	int err;
 
-	if (!cx_ib_request_is_empty(udata))
-		return cx_ib_refuse(ibqp->device, -EOPNOTSUPP, "modify_qp has an unknown request");
-	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
-		return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_raw_qp_change);
-	return cx_ib_qp_modify(to_cx_qp(ibqp), &change, cx_mlx5_qp_change);
+	err = cx_mlx5_take_change(qp, udata, &reply.ece_options);
+	if (err)
+		return err;
+	err = cx_mlx5_modify_by_type(qp, &change);
+	if (err || !udata || !udata->outlen)
+		return err;
+
+	reply.response_length = min(sizeof(reply), udata->outlen);
+	if (to_cx_mlx5_qp(qp)->dct)
+		reply.dctn = qp->obj.number;
+	return cx_ib_respond(udata, &reply, sizeof(reply));
 }
 
 static enum ib_qp_state cx_mlx5_read_state(u32 state)
@@ -261,6 +315,10 @@ int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 
 	if (to_cx_mlx5_qp(qp)->raw)
 		return cx_mlx5_raw_qp_query(qp, attr);
+	if (to_cx_mlx5_qp(qp)->dct) {
+		cx_mlx5_dct_query(qp, attr);
+		return 0;
+	}
 	err = cx_mlx5_qp_query(cx_mlx5_of(qp), 0, qp->obj.number, &qpc);
 	if (err)
 		return err;

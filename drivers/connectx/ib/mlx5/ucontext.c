@@ -24,6 +24,7 @@
 /* Above every offset to which the ABI gives a fixed meaning. */
 #define FIRST_UAR_PGOFF		0x1000
 #define FIXED_PGOFF(command)	(MLX5_IB_MMAP_##command << 8)
+#define OFFERS(name)		MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_##name
 #define TIMER_OFFSET		offsetof(struct mlx5_init_seg, internal_timer_h)
 
 static u32 cx_mlx5_uar_pgoff(const struct cx_mlx5_dev *mdev, u32 number)
@@ -280,8 +281,8 @@ void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply)
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
 				 (ethernet ? MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
 		.clock_info_versions = dev->caps.clock_khz ? BIT(MLX5_IB_CLOCK_INFO_V1) : 0,
-		.comp_mask = cx_mlx5_shares_timer(dev) ?
-			     MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET : 0,
+		.comp_mask = (cx_mlx5_shares_timer(dev) ? OFFERS(CORE_CLOCK_OFFSET) : 0) |
+			     (MLX5_CAP_GEN(mdev, ece_support) ? OFFERS(ECE) : 0),
 		.hca_core_clock_offset = offset_in_page(TIMER_OFFSET),
 	};
 }
@@ -310,7 +311,7 @@ static void cx_mlx5_fill_reply(struct cx_mlx5_ib_ucontext *ctx,
 		reply->bf_reg_size = 0;
 	reply->dump_fill_mkey = READ_ONCE(cx_mlx5_ibdev_of(&ctx->base)->dump_fill_mkey);
 	if (reply->dump_fill_mkey)
-		reply->comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY;
+		reply->comp_mask |= OFFERS(DUMP_FILL_MKEY);
 }
 
 int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
