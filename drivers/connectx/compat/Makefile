@@ -35,6 +35,7 @@ cx-umem = $(eval cx-umem := $(call cx-probe,rdma/ib_umem.h,\
 	void *get = ib_umem_get_va;,CX_HAVE_UMEM_GET_VA))$(cx-umem)
 CFLAGS_ib/mem.o = $(cx-umem)
 CFLAGS_ib/mr.o = $(cx-umem)
+CFLAGS_ib/mlx5/devx_umem.o = $(cx-umem)
 
 cx-workqueue = $(eval cx-workqueue := $(call cx-probe,linux/workqueue.h,\
 	void *queue = &system_dfl_wq;,CX_HAVE_SYSTEM_DFL_WQ))$(cx-workqueue)
@@ -76,8 +77,13 @@ CFLAGS_eth/netdev.o = $(cx-hwtstamp)
 cx-raw-cap = $(eval cx-raw-cap := $(call cx-probe,rdma/ib_verbs.h,\
 	void *has = rdma_dev_has_raw_cap;,CX_HAVE_RAW_CAP))$(cx-raw-cap)
 CFLAGS_ib/wq.o = $(cx-raw-cap)
+CFLAGS_ib/mlx5/devx.o = $(cx-raw-cap)
 CFLAGS_ib/mlx5/matcher.o = $(cx-raw-cap)
 
 cx-dma-buf = $(eval cx-dma-buf := $(call cx-probe,linux/dma-buf.h,\
 	struct dma_buf_attach_ops ops = { .invalidate_mappings = 0 };,CX_HAVE_INVALIDATE_MAPPINGS))$(cx-dma-buf)
 CFLAGS_ib/mlx5/odp_dmabuf.o = $(cx-dma-buf)
+
+cx-eventfd = $(eval cx-eventfd := $(call cx-probe,linux/eventfd.h,\
+	void add(void) { eventfd_signal(0, 1); },CX_HAVE_EVENTFD_AMOUNT))$(cx-eventfd)
+CFLAGS_ib/mlx5/devx_event.o = $(cx-eventfd)

@@ -33,7 +33,7 @@ int cx_ib_respond_number(struct ib_udata *udata, u32 number)
 
 /*
  * The RDMA core's ioctl frees a refused context without dropping the reference
- * that it took on the caller, and libmlx5's first try at every open is refused.
+ * that it took on the caller, and without DEVX libmlx5's first try is refused.
  * Paths that do drop it look at the pointer first.
  */
 static void cx_ib_release_owner(struct ib_ucontext *ibctx)

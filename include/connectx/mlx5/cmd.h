@@ -35,11 +35,14 @@ enum cx_mlx5_type {
 	CX_MLX5_TIS,
 	CX_MLX5_TIR,
 	CX_MLX5_PSV,
+	CX_MLX5_UCTX,
+	CX_MLX5_UMEM,
 	CX_MLX5_MKEY,
 	CX_MLX5_MR_MKEY,	/* an mkey that a memory window may be bound to */
 };
 
 int cx_mlx5_alloc(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 *number);
+int cx_mlx5_try_destroy(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 number);
 int cx_mlx5_destroy(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 number);
 
 #endif

@@ -47,6 +47,8 @@ static const struct {
 	[CX_MLX5_TIS] = TYPE(CREATE_TIS, DESTROY_TIS, destroy_tis_in, tisn, LEAK),
 	[CX_MLX5_TIR] = TYPE(CREATE_TIR, DESTROY_TIR, destroy_tir_in, tirn, LEAK),
 	[CX_MLX5_PSV] = TYPE(CREATE_PSV, DESTROY_PSV, destroy_psv_in, psvn, LEAK),
+	[CX_MLX5_UCTX] = TYPE(CREATE_UCTX, DESTROY_UCTX, destroy_uctx_in, uid, LEAK),
+	[CX_MLX5_UMEM] = TYPE(CREATE_UMEM, DESTROY_UMEM, destroy_umem_in, umem_id, RESET),
 	[CX_MLX5_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, RESET),
 	[CX_MLX5_MR_MKEY] = TYPE(CREATE_MKEY, DESTROY_MKEY, destroy_mkey_in, mkey_index, TELL),
 };
@@ -112,6 +114,23 @@ void cx_mlx5_run_or_reset(struct cx_mlx5_dev *mdev, u16 opcode, u16 uid, u32 num
 }
 
 /**
+ * cx_mlx5_try_destroy() - destroy an object, or else leave it as it is
+ * @mdev: the function
+ * @type: its type
+ * @uid: the user context that owns it, or 0
+ * @number: its number
+ *
+ * Return: 0 once the object's memory may be freed, as it may on a dead card.
+ */
+int cx_mlx5_try_destroy(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 number)
+{
+	int err = cx_mlx5_run_on(mdev, cx_mlx5_types[type].destroy, uid, number, NULL, 0);
+
+	return cx_dead(&mdev->dev) ? 0 : err;
+}
+EXPORT_SYMBOL_GPL(cx_mlx5_try_destroy);
+
+/**
  * cx_mlx5_destroy() - destroy an object; a refusal can reset the card
  * @mdev: the function
  * @type: its type
@@ -126,15 +145,14 @@ void cx_mlx5_run_or_reset(struct cx_mlx5_dev *mdev, u16 opcode, u16 uid, u32 num
  */
 int cx_mlx5_destroy(struct cx_mlx5_dev *mdev, enum cx_mlx5_type type, u16 uid, u32 number)
 {
-	u16 opcode = cx_mlx5_types[type].destroy;
 	u8 refusal = cx_mlx5_types[type].refusal;
 	int err;
 
 	if (refusal == CX_MLX5_RESET) {
-		cx_mlx5_run_or_reset(mdev, opcode, uid, number);
+		cx_mlx5_run_or_reset(mdev, cx_mlx5_types[type].destroy, uid, number);
 		return 0;
 	}
-	err = cx_mlx5_run_on(mdev, opcode, uid, number, NULL, 0);
-	return refusal == CX_MLX5_TELL && !cx_dead(&mdev->dev) ? err : 0;
+	err = cx_mlx5_try_destroy(mdev, type, uid, number);
+	return refusal == CX_MLX5_TELL ? err : 0;
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_destroy);

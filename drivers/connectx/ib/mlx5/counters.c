@@ -96,7 +96,8 @@ void cx_mlx5_counters_start(struct cx_ib_dev *ibdev)
 		struct cx_mlx5_ib_port *port = cx_mlx5_ib_port(ibdev, at->number);
 
 		port->has_counters = ibdev->num_counters &&
-			!cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, 0, &port->counter_set);
+			!cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, cx_mlx5_shared_uid(mdev),
+				       &port->counter_set);
 		if (!port->has_counters)
 			ibdev->num_counters = 0;
 	}

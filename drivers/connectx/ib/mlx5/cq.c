@@ -41,6 +41,7 @@ static int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 	struct cx_mlx5_doorbell *doorbell = &to_cx_mlx5_cq(cq)->doorbell;
 	struct cx_mlx5_dev *mdev = cx_mlx5_of(cq);
 	struct cx_mlx5_cq_attr attr = {
+		.uid = cx_mlx5_uid(cq->mem.ctx),
 		.pages = cq->mem.pages,
 		.db = &cq->mem.db,
 		.entries = cq->entries,
@@ -66,7 +67,7 @@ static int cx_mlx5_ib_cq_create(struct cx_ib_cq *cq)
 
 static void cx_mlx5_ib_cq_destroy(struct cx_ib_cq *cq)
 {
-	cx_mlx5_destroy(cx_mlx5_of(cq), CX_MLX5_CQ, 0, cq->obj.number);
+	cx_mlx5_destroy(cx_mlx5_of(cq), CX_MLX5_CQ, cx_mlx5_uid(cq->mem.ctx), cq->obj.number);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_cq(cq)->doorbell);
 }
 
@@ -92,6 +93,8 @@ int cx_mlx5_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	err = cx_ib_cq_publish(cq, udata);
 	if (err)
 		goto destroy;
+	cx_mlx5_claim(&to_cx_mlx5_cq(cq)->claim, cx_mlx5_owner(cq->mem.ctx), CX_MLX5_CQ,
+		      cq->obj.number);
 	return 0;
 
 destroy:
@@ -104,7 +107,10 @@ put_ring:
 int cx_mlx5_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct cx_ib_cq *cq = to_cx_cq(ibcq);
+	int err = cx_mlx5_unclaim(&to_cx_mlx5_cq(cq)->claim);
 
+	if (err)
+		return err;
 	cx_ib_cq_unpublish(cq);
 	cx_mlx5_ib_cq_destroy(cq);
 	cx_ib_cq_put_ring(cq);
@@ -115,6 +121,7 @@ int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 			 struct ib_udata *udata)
 {
 	struct cx_mlx5_cq_attr attr = {
+		.uid = cx_mlx5_uid(cq->mem.ctx),
 		.pages = pages,
 		.entries = entries,
 		.cqe_size = cq->cqe_size,
@@ -133,5 +140,6 @@ int cx_mlx5_ib_cq_resize(struct cx_ib_cq *cq, u32 entries, struct cx_pages *page
 
 int cx_mlx5_ib_cq_moderate(struct cx_ib_cq *cq, u16 count, u16 usecs)
 {
-	return cx_mlx5_cq_moderate(cx_mlx5_of(cq), 0, cq->obj.number, count, usecs);
+	return cx_mlx5_cq_moderate(cx_mlx5_of(cq), cx_mlx5_uid(cq->mem.ctx), cq->obj.number, count,
+				   usecs);
 }

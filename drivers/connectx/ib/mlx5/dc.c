@@ -149,7 +149,9 @@ int cx_mlx5_dct_open(struct cx_ib_qp *qp, struct ib_udata *udata)
 	if (!own->dct)
 		return -ENOMEM;
 
+	qp->mem.ctx = cx_mlx5_pd_context(qp->ib.pd);
 	own->dct->attr = (struct cx_mlx5_dct_attr) {
+		.uid = cx_mlx5_qp_uid(qp),
 		.pd = to_cx_pd(qp->ib.pd)->number,
 		.cqn = cq->obj.number,
 		.srqn_xrqn = to_cx_srq(qp->ib.srq)->obj.number,

@@ -153,6 +153,7 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	cx_mlx5_umr_start(mibdev);
 	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
+	xa_init(&mibdev->devx_pages);
 	err = cx_mlx5_end_mkey_query(to_cx_mlx5(ibdev->dev), &ibdev->end_lkey);
 	if (err)
 		return err;
@@ -172,30 +173,11 @@ static void cx_mlx5_ib_stop(struct cx_ib_dev *ibdev)
 
 	if (cx_mlx5_can_page(to_cx_mlx5(ibdev->dev)))
 		cx_mlx5_paging_stop(mibdev);
+	cx_mlx5_devx_stop(mibdev);
 	cx_mlx5_mkey_cache_stop(mibdev);
 	cx_mlx5_umr_stop(mibdev);
 	cx_mlx5_ib_ports_stop(ibdev);
 	cx_mlx5_spares_stop(mibdev);
-}
-
-static int cx_mlx5_pd_create(struct cx_ib_pd *pd)
-{
-	return cx_mlx5_alloc(cx_mlx5_of(pd), CX_MLX5_PD, 0, &pd->number);
-}
-
-static void cx_mlx5_pd_destroy(struct cx_ib_pd *pd)
-{
-	cx_mlx5_destroy(cx_mlx5_of(pd), CX_MLX5_PD, 0, pd->number);
-}
-
-static int cx_mlx5_xrcd_create(struct cx_ib_xrcd *xrcd)
-{
-	return cx_mlx5_alloc(cx_mlx5_of(xrcd), CX_MLX5_XRCD, 0, &xrcd->number);
-}
-
-static void cx_mlx5_xrcd_destroy(struct cx_ib_xrcd *xrcd)
-{
-	cx_mlx5_destroy(cx_mlx5_of(xrcd), CX_MLX5_XRCD, 0, xrcd->number);
 }
 
 CX_DEFINE_REG_USER_MR_OP(cx_mlx5_ib_reg_user_mr)
@@ -206,11 +188,13 @@ static const struct ib_device_ops cx_mlx5_verbs = {
 	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
 	.device_group = &cx_mlx5_sysfs_group,
 
+	.alloc_pd = cx_mlx5_ib_alloc_pd,
 	.create_ah = cx_mlx5_ib_create_ah,
 	.create_cq = cx_mlx5_ib_create_cq,
 	.create_qp = cx_mlx5_ib_create_qp,
 	.create_srq = cx_mlx5_ib_create_srq,
 	.create_user_ah = cx_mlx5_ib_create_ah,
+	.dealloc_pd = cx_mlx5_ib_dealloc_pd,
 	.destroy_cq = cx_mlx5_ib_destroy_cq,
 	.destroy_qp = cx_mlx5_ib_destroy_qp,
 	.destroy_srq = cx_mlx5_ib_destroy_srq,
@@ -228,6 +212,7 @@ static const struct ib_device_ops cx_mlx5_verbs = {
 	INIT_RDMA_OBJ_SIZE(ib_ah, cx_mlx5_ib_ah, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_cq, cx_mlx5_ib_cq, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_mw, cx_mlx5_ib_mw, ib),
+	INIT_RDMA_OBJ_SIZE(ib_pd, cx_mlx5_ib_pd, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_qp, cx_mlx5_ib_qp, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_srq, cx_mlx5_ib_srq, base.ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, cx_mlx5_ib_ucontext, base.ib),
@@ -259,13 +244,6 @@ static const struct cx_ib_ucontext_ops cx_mlx5_ucontext_ops = {
 	.create = cx_mlx5_ucontext_create,
 	.destroy = cx_mlx5_ucontext_destroy,
 	.mmap_page = cx_mlx5_mmap_page,
-};
-
-static const struct cx_ib_pd_ops cx_mlx5_pd_ops = {
-	.create = cx_mlx5_pd_create,
-	.destroy = cx_mlx5_pd_destroy,
-	.create_xrcd = cx_mlx5_xrcd_create,
-	.destroy_xrcd = cx_mlx5_xrcd_destroy,
 };
 
 static const struct cx_ib_mr_ops cx_mlx5_mr_ops = {

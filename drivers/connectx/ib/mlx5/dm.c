@@ -203,6 +203,7 @@ static struct ib_mr *cx_mlx5_reg_dm_mr(struct ib_pd *pd, struct ib_dm *ibdm,
 	}
 	mr->ib.rkey = mr->ib.lkey;
 	mr->ib.length = attr->length;
+	cx_mlx5_mr_claim(mr);
 	return &mr->ib;
 }
 

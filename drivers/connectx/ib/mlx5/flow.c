@@ -150,6 +150,8 @@ static int cx_mlx5_destroy_flow(struct ib_flow *ibflow)
 	while (flow->num_rules--)
 		cx_mlx5_rule_remove(to_cx_mlx5(to_cx_ibdev(ibflow->device)->dev),
 				    &flow->rules[flow->num_rules]);
+	if (flow->tir)
+		cx_mlx5_claim_release(flow->tir);
 	kfree(flow);
 	return 0;
 }

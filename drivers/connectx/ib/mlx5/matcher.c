@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mlx5dv's flows, whose mask and value are in the card's own layout. */
-#include <rdma/mlx5_user_ioctl_cmds.h>
-#include <rdma/mlx5_user_ioctl_verbs.h>
-#include <rdma/uverbs_std_types.h>
-
 #include "compat/raw_cap.h"
+#include "devx.h"
 #include "raw.h"
 
 #define UVERBS_MODULE_NAME connectx_ib
@@ -67,7 +64,7 @@ static int cx_mlx5_matcher_remove(struct ib_uobject *uobject, enum rdma_remove_r
 	return 0;
 }
 
-/* Exactly one of a QP and the two flags says what becomes of a frame. */
+/* Exactly one of a QP, a TIR in @rule and the two flags says what becomes of a frame. */
 static int cx_mlx5_matcher_take_action(struct uverbs_attr_bundle *attrs, struct ib_qp *qp,
 				       struct cx_mlx5_rule_attr *rule)
 {
@@ -83,6 +80,8 @@ static int cx_mlx5_matcher_take_action(struct uverbs_attr_bundle *attrs, struct 
 		return err;
 	if (flags & FLOW(FLAGS_DEFAULT_MISS))
 		rule->onward = CX_MLX5_STAGE_KERNEL;
+	if (rule->tir)
+		return qp || flags ? -EINVAL : 0;
 	rule->tir = qp ? cx_mlx5_raw_qp_tir(qp) : NULL;
 	return (qp ? rule->tir && !flags : is_power_of_2(flags)) ? 0 : -EINVAL;
 }
@@ -98,14 +97,38 @@ static int cx_mlx5_matcher_take_value(struct uverbs_attr_bundle *attrs,
 	return err;
 }
 
+/* The RDMA core holds the handle of @tir, if any, while the flow takes a hold of its own. */
+static int cx_mlx5_matcher_open_flow(struct uverbs_attr_bundle *attrs, struct ib_qp *qp,
+				     const struct cx_mlx5_devx_object *tir,
+				     struct cx_mlx5_rule_attr *rule, u16 priority)
+{
+	struct ib_device *ib = attrs->context->device;
+	struct cx_mlx5_claim *held = NULL;
+	struct ib_flow *flow;
+
+	if (tir && cx_mlx5_name_type(tir->name) == CX_MLX5_TIR)
+		held = cx_mlx5_claim_hold(&tir->ctx->owner, tir->name);
+	if (tir && !held)
+		return cx_ib_refuse(ib, -EINVAL, "of DEVX's objects, only a TIR takes frames");
+	flow = cx_mlx5_flow_open(ib, rule, priority, false);
+	if (IS_ERR(flow)) {
+		if (held)
+			cx_mlx5_claim_release(held);
+		return PTR_ERR(flow);
+	}
+	container_of(flow, struct cx_mlx5_ib_flow, ib)->tir = held;
+	ib_set_flow(uverbs_attr_get_uobject(attrs, FLOW(HANDLE)), flow, qp, ib, NULL);
+	return 0;
+}
+
 static int UVERBS_HANDLER(MLX5_IB_METHOD_CREATE_FLOW)(struct uverbs_attr_bundle *attrs)
 {
 	struct cx_mlx5_rule_attr *rule __free(kfree) = kzalloc(sizeof(*rule), GFP_KERNEL);
 	const struct cx_mlx5_matcher *matcher = uverbs_attr_get_obj(attrs, FLOW(MATCHER));
-	struct ib_uobject *uobject = uverbs_attr_get_uobject(attrs, FLOW(HANDLE));
 	struct ib_device *ib = attrs->context->device;
+	struct cx_mlx5_devx_object *tir = NULL;
 	struct ib_qp *qp = NULL;
-	struct ib_flow *flow;
+	u32 tir_number;
 	int err;
 
 	if (!rdma_dev_has_raw_cap(ib))
@@ -114,19 +137,19 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_CREATE_FLOW)(struct uverbs_attr_bundle 
 		return -ENOMEM;
 	if (uverbs_attr_is_valid(attrs, FLOW(DEST_QP)))
 		qp = uverbs_attr_get_obj(attrs, FLOW(DEST_QP));
+	if (uverbs_attr_is_valid(attrs, FLOW(DEST_DEVX))) {
+		tir = uverbs_attr_get_obj(attrs, FLOW(DEST_DEVX));
+		tir_number = cx_mlx5_name_number(tir->name);
+		rule->tir = &tir_number;
+	}
 	rule->mask = matcher->mask;
 	err = cx_mlx5_matcher_take_value(attrs, rule);
 	if (err)
 		return cx_ib_refuse(ib, err, "a flow's value must lie within its mask");
 	err = cx_mlx5_matcher_take_action(attrs, qp, rule);
 	if (err)
-		return cx_ib_refuse(ib, err, "a flow needs one of a raw QP, dropping and missing");
-
-	flow = cx_mlx5_flow_open(ib, rule, matcher->priority, false);
-	if (IS_ERR(flow))
-		return PTR_ERR(flow);
-	ib_set_flow(uobject, flow, qp, ib, NULL);
-	return 0;
+		return cx_ib_refuse(ib, err, "a flow needs one of a raw QP, a TIR, dropping and missing");
+	return cx_mlx5_matcher_open_flow(attrs, qp, tir, rule, matcher->priority);
 }
 
 static const struct uverbs_attr_spec cx_mlx5_matcher_types[] = {
@@ -161,6 +184,7 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_CREATE_FLOW,
 			    MATCHER_HANDLE(FLOW(MATCHER), READ),
 			    UVERBS_ATTR_PTR_IN(FLOW(MATCH_VALUE), MATCH_BITS, UA_MANDATORY),
 			    UVERBS_ATTR_IDR(FLOW(DEST_QP), UVERBS_OBJECT_QP, UVERBS_ACCESS_READ),
+			    UVERBS_ATTR_IDR(FLOW(DEST_DEVX), MLX5_IB_OBJECT_DEVX_OBJ, UVERBS_ACCESS_READ),
 			    UVERBS_ATTR_PTR_IN(FLOW(TAG), UVERBS_ATTR_TYPE(u32)),
 			    UVERBS_ATTR_FLAGS_IN(FLOW(FLAGS), u32));
 

@@ -133,6 +133,13 @@ static long cx_mlx5_pinned_pages(const struct cx_ib_mr *mr)
 	return mr->kind == CX_MR_USER ? ib_umem_num_pages(mr->user.umem) : 0;
 }
 
+/* The last step of making a process's region. */
+void cx_mlx5_mr_claim(struct cx_ib_mr *mr)
+{
+	cx_mlx5_claim(&to_cx_mlx5_mr(mr)->claim, cx_mlx5_owner(cx_mlx5_pd_context(mr->ib.pd)),
+		      CX_MLX5_MKEY, cx_mlx5_mkey_index(mr->ib.lkey));
+}
+
 /* Gives a new region its keys, or frees it. Passes on an error in its place. */
 static struct ib_mr *cx_mlx5_mr_register(struct cx_ib_mr *mr)
 {
@@ -147,6 +154,7 @@ static struct ib_mr *cx_mlx5_mr_register(struct cx_ib_mr *mr)
 	}
 	mr->ib.rkey = mr->ib.lkey;
 	atomic_long_add(cx_mlx5_pinned_pages(mr), &cx_mlx5_ibdev_of(mr)->reg_pages);
+	cx_mlx5_mr_claim(mr);
 	return &mr->ib;
 }
 
@@ -210,6 +218,7 @@ int cx_mlx5_mr_destroy(struct cx_ib_mr *mr)
 	struct cx_mlx5_paged *paged = cx_mlx5_paged_of(mr);
 	int err;
 
+	cx_mlx5_unclaim(&to_cx_mlx5_mr(mr)->claim);
 	if (paged)
 		return cx_mlx5_paged_destroy(paged);
 	if (to_cx_mlx5_mr(mr)->sig) {
@@ -247,11 +256,15 @@ int cx_mlx5_mw_create(struct ib_mw *mw, struct ib_udata *udata)
 
 	attr.octwords = req.num_klms ?: 1;
 	err = cx_mlx5_ib_mkey_create(mw->pd, &attr, &mw->rkey);
-	if (err || !cx_mlx5_pages_on_demand(mw->device))
+	if (err)
 		return err;
-	err = cx_mlx5_window_add(mibdev, mw->rkey, ALIGN(attr.octwords, CX_MLX5_OCTWORD_ALIGN));
+	if (cx_mlx5_pages_on_demand(mw->device))
+		err = cx_mlx5_window_add(mibdev, mw->rkey, ALIGN(attr.octwords, CX_MLX5_OCTWORD_ALIGN));
 	if (err)
 		cx_mlx5_ib_mkey_destroy(mibdev, mw->rkey);
+	else
+		cx_mlx5_claim(&to_cx_mlx5_mw(mw)->claim, cx_mlx5_owner(cx_mlx5_pd_context(mw->pd)),
+			      CX_MLX5_MKEY, cx_mlx5_mkey_index(mw->rkey));
 	return err;
 }
 
@@ -259,6 +272,7 @@ void cx_mlx5_mw_destroy(struct ib_mw *mw)
 {
 	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(to_cx_ibdev(mw->device));
 
+	cx_mlx5_unclaim(&to_cx_mlx5_mw(mw)->claim);
 	if (cx_mlx5_pages_on_demand(mw->device))
 		cx_mlx5_window_remove(mibdev, mw->rkey);
 	cx_mlx5_ib_mkey_destroy(mibdev, mw->rkey);

@@ -195,6 +195,7 @@ struct ib_mr *cx_mlx5_paged_publish(struct cx_mlx5_paged *paged, const struct cx
 		return ERR_PTR(ret);
 	}
 	mr->ib.rkey = mr->ib.lkey;
+	cx_mlx5_mr_claim(mr);
 	ret = xa_err(xa_store(&cx_mlx5_ibdev_of(mr)->paging.keys, cx_mlx5_mkey_index(mr->ib.lkey),
 			      paged, GFP_KERNEL));
 	if (!ret && first)

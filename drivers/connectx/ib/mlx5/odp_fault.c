@@ -3,6 +3,7 @@
  * Serving a page fault: from what the card says to ranges of regions. Whatever
  * goes wrong fails that one request, and so that QP.
  */
+#include "devx.h"
 #include "odp.h"
 
 /* Of a peer's message whose length the card does not know, this much is fetched ahead. */
@@ -182,7 +183,7 @@ static int cx_mlx5_read_qp(struct cx_mlx5_service *service, struct cx_mlx5_sge_w
 {
 	struct cx_ib_qp *qp = container_of(obj, struct cx_ib_qp, obj);
 
-	/* The table has the queues of raw-packet QPs and of the netdev too. */
+	/* The table has the queues of raw-packet QPs, of DEVX and of the netdev too. */
 	if (obj->event != cx_ib_qp_event || to_cx_mlx5_qp(qp)->raw)
 		return -EOPNOTSUPP;
 	service->pd = qp->ib.pd;
@@ -201,6 +202,9 @@ static int cx_mlx5_read_srq(struct cx_mlx5_service *service, struct cx_mlx5_sge_
 {
 	struct cx_ib_srq *srq = container_of(obj, struct cx_ib_srq, obj);
 
+	/* Only its process knows the shape of a DEVX queue. */
+	if (obj->event == cx_mlx5_devx_event)
+		return -EOPNOTSUPP;
 	service->pd = srq->ib.pd;
 	walk->at = wqe + sizeof(struct mlx5_wqe_srq_next_seg);
 	walk->end = wqe + BIT(srq->shift);

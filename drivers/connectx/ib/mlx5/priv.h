@@ -11,6 +11,7 @@
 #include <connectx/mlx5/srq.h>
 #include <connectx/mlx5/wq.h>
 
+#include "claim.h"
 #include "ib/ah.h"
 #include "ib/datapath.h"
 #include "ib/mr.h"
@@ -115,6 +116,7 @@ struct cx_mlx5_ib_dev {
 	struct mutex dm_lock;		/* protects @dm_pages */
 	DECLARE_BITMAP(dm_pages, CX_MLX5_DM_PAGES);
 	struct xarray sig_mrs;		/* struct cx_mlx5_sig, by a key's index */
+	struct xarray devx_pages;	/* see cx_mlx5_devx_read_page() */
 	atomic_t processes;
 	struct cx_mlx5_ib_port *ports;
 	struct rdma_stat_desc counters[CX_MLX5_COUNTERS];
@@ -133,16 +135,28 @@ struct cx_mlx5_ib_uar {
 	struct cx_ib_mmap map;
 	struct cx_mlx5_dev *hw;
 	struct cx_mlx5_uar uar;
+	struct cx_mlx5_claim claim;
+};
+
+/* See devx_event.c. */
+struct cx_mlx5_devx_events {
+	spinlock_t lock;		/* protects all of a context's subscriptions */
+	struct list_head of_ports;
+	struct cx_listener listener;
 };
 
 struct cx_mlx5_ib_ucontext {
 	struct cx_ib_ucontext base;
+	struct cx_mlx5_owner owner;
+	u32 rights;				/* MLX5_UCTX_CAP_* */
+	struct cx_mlx5_devx_events events;
 	struct cx_mlx5_ib_uar *first_uar;	/* until the process asks for it */
 	struct cx_mlx5_ib_uar *fixed_uar;	/* for a library that cannot ask */
 	u32 fixed_registers;
 	struct mutex domain_lock;		/* protects the next two */
 	u32 transport_domain;
 	bool has_domain;
+	struct cx_mlx5_claim domain_claim;
 	u8 cqe_version;
 	bool blueflame;
 };
@@ -154,6 +168,11 @@ struct cx_mlx5_doorbell {
 	struct rdma_user_mmap_entry *hold;
 };
 
+struct cx_mlx5_ib_pd {
+	struct cx_ib_pd base;
+	struct cx_mlx5_claim claim;
+};
+
 struct cx_mlx5_ib_ah {
 	struct cx_ib_ah base;
 	struct mlx5_av av;
@@ -161,12 +180,14 @@ struct cx_mlx5_ib_ah {
 
 struct cx_mlx5_ib_cq {
 	struct cx_ib_cq base;
+	struct cx_mlx5_claim claim;
 	struct cx_mlx5_doorbell doorbell;
 	bool padded;
 };
 
 struct cx_mlx5_ib_srq {
 	struct cx_ib_srq base;
+	struct cx_mlx5_claim claim;
 	u32 user_index;
 	bool signed_wqes;
 };
@@ -213,6 +234,7 @@ struct cx_mlx5_umr_wr {
 
 struct cx_mlx5_ib_mr {
 	struct cx_ib_mr base;
+	struct cx_mlx5_claim claim;
 	struct cx_mlx5_paged *paged;	/* or NULL */
 	struct cx_mlx5_sig *sig;	/* or NULL */
 	bool blank;			/* user.pages are absent at first, and none is pinned */
@@ -221,10 +243,13 @@ struct cx_mlx5_ib_mr {
 
 struct cx_mlx5_ib_mw {
 	struct ib_mw ib;
+	struct cx_mlx5_claim claim;
 };
 
 #define to_cx_mlx5_ibdev(p)		container_of(p, struct cx_mlx5_ib_dev, base)
 #define to_cx_mlx5_ucontext(p)	container_of(p, struct cx_mlx5_ib_ucontext, base)
+#define to_cx_mlx5_pd(p)		container_of(p, struct cx_mlx5_ib_pd, base)
+#define to_cx_mlx5_mw(p)		container_of(p, struct cx_mlx5_ib_mw, ib)
 #define to_cx_mlx5_ah(p)		container_of(p, struct cx_mlx5_ib_ah, base)
 #define to_cx_mlx5_cq(p)		container_of(p, struct cx_mlx5_ib_cq, base)
 #define to_cx_mlx5_srq(p)		container_of(p, struct cx_mlx5_ib_srq, base)
@@ -241,6 +266,30 @@ static inline struct cx_mlx5_ib_port *cx_mlx5_ib_port(struct cx_ib_dev *ibdev, u
 	return &to_cx_mlx5_ibdev(ibdev)->ports[number - 1];
 }
 
+/* Each takes a kernel's object too, which has no owner and a uid of 0. */
+static inline struct cx_mlx5_owner *cx_mlx5_owner(struct cx_ib_ucontext *ctx)
+{
+	return ctx ? &to_cx_mlx5_ucontext(ctx)->owner : NULL;
+}
+
+static inline u16 cx_mlx5_uid(struct cx_ib_ucontext *ctx)
+{
+	return ctx ? cx_mlx5_owner(ctx)->uid : 0;
+}
+
+static inline struct cx_ib_ucontext *cx_mlx5_pd_context(const struct ib_pd *pd)
+{
+	return pd->uobject ? to_cx_ucontext(pd->uobject->context) : NULL;
+}
+
+/* XRC joins the objects of several processes, so they are the kernel's. */
+static inline u16 cx_mlx5_qp_uid(const struct cx_ib_qp *qp)
+{
+	if (qp->ib.qp_type == IB_QPT_XRC_INI || qp->ib.qp_type == IB_QPT_XRC_TGT)
+		return 0;
+	return cx_mlx5_uid(qp->mem.ctx);
+}
+
 /* ucontext.c */
 extern const struct uapi_definition cx_mlx5_uapi[];
 void cx_mlx5_ucontext_reply(const struct cx_dev *dev, void *reply);
@@ -254,6 +303,17 @@ int cx_mlx5_mmap_page(struct cx_ib_ucontext *ctx, unsigned long pgoff, struct cx
 int cx_mlx5_doorbell_get(struct cx_mlx5_dev *mdev, struct cx_ib_ucontext *ctx,
 			 struct cx_mlx5_doorbell *doorbell);
 void cx_mlx5_doorbell_put(struct cx_mlx5_doorbell *doorbell);
+
+/* devx.c */
+extern const struct uapi_definition cx_mlx5_devx_uapi[];
+int cx_mlx5_devx_open(struct cx_mlx5_ib_ucontext *ctx);
+void cx_mlx5_devx_close(struct cx_mlx5_ib_ucontext *ctx);
+void cx_mlx5_devx_stop(struct cx_mlx5_ib_dev *mibdev);
+
+/* pd.c */
+extern const struct cx_ib_pd_ops cx_mlx5_pd_ops;
+int cx_mlx5_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
+int cx_mlx5_ib_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 
 /* blueflame.c */
 bool cx_mlx5_blueflame_works(struct cx_mlx5_ib_dev *mibdev);
@@ -307,6 +367,7 @@ static inline u32 cx_mlx5_dm_window_pages(const struct cx_mlx5_dev *mdev)
 /* mr.c */
 int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key);
 void cx_mlx5_ib_mkey_destroy(struct cx_mlx5_ib_dev *mibdev, u32 key);
+void cx_mlx5_mr_claim(struct cx_ib_mr *mr);
 int cx_mlx5_get_mkey(struct cx_ib_mr *mr);
 int cx_mlx5_put_mkey(struct cx_ib_mr *mr);
 struct ib_mr *cx_mlx5_ib_get_dma_mr(struct ib_pd *pd, int access);
@@ -405,6 +466,7 @@ extern const struct uapi_definition cx_mlx5_matcher_uapi[];
 
 /* qp_counters.c */
 void cx_mlx5_qp_counters_offer(struct cx_ib_dev *ibdev);
+bool cx_mlx5_counter_set_is_shared(struct cx_ib_dev *ibdev, u8 set);
 u32 cx_mlx5_qp_counter_set(struct cx_ib_qp *qp, u8 set, u8 port);
 void cx_mlx5_qp_counters_follow(struct cx_ib_qp *qp, enum ib_qp_state from, enum ib_qp_state to);
 

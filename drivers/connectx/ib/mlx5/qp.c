@@ -183,6 +183,7 @@ static u8 cx_mlx5_service_type(const struct cx_ib_qp *qp)
 /* The fields that firmware wants at creation and again at each transition. */
 int cx_mlx5_qp_identify(struct cx_ib_qp *qp, struct cx_mlx5_qp_attr *qpc)
 {
+	qpc->uid = cx_mlx5_qp_uid(qp);
 	qpc->st = cx_mlx5_service_type(qp);
 	qpc->pm_state = MLX5_QP_PM_MIGRATED;
 	/* A sender's packets say that they are from QP1. */
@@ -354,7 +355,7 @@ static int cx_mlx5_ib_qp_create(struct cx_ib_qp *qp, struct mlx5_ib_create_qp *r
 static void cx_mlx5_ib_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx5_gsi_follow(to_cx_mlx5_qp(qp), IB_QPS_RESET);
-	cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_QP, 0, qp->obj.number);
+	cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_QP, cx_mlx5_qp_uid(qp), qp->obj.number);
 	cx_mlx5_qp_counters_follow(qp, qp->state, IB_QPS_RESET);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 }
@@ -452,10 +453,10 @@ int cx_mlx5_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 int cx_mlx5_mcast_attach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx5_mcg_change(cx_mlx5_of(qp), 0, qp->obj.number, gid->raw, true);
+	return cx_mlx5_mcg_change(cx_mlx5_of(qp), cx_mlx5_qp_uid(qp), qp->obj.number, gid->raw, true);
 }
 
 int cx_mlx5_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid)
 {
-	return cx_mlx5_mcg_change(cx_mlx5_of(qp), 0, qp->obj.number, gid->raw, false);
+	return cx_mlx5_mcg_change(cx_mlx5_of(qp), cx_mlx5_qp_uid(qp), qp->obj.number, gid->raw, false);
 }

@@ -188,11 +188,12 @@ static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step
 static int cx_mlx5_change_state(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
 	enum ib_qp_state from = change->from, to = change->to;
+	u16 uid = cx_mlx5_qp_uid(qp);
 
 	if (to == IB_QPS_RESET)
-		return cx_mlx5_qp_stop(cx_mlx5_of(qp), 0, qp->obj.number, MLX5_QP_STATE_RST);
+		return cx_mlx5_qp_stop(cx_mlx5_of(qp), uid, qp->obj.number, MLX5_QP_STATE_RST);
 	if (to == IB_QPS_ERR)
-		return cx_mlx5_qp_stop(cx_mlx5_of(qp), 0, qp->obj.number, MLX5_QP_STATE_ERR);
+		return cx_mlx5_qp_stop(cx_mlx5_of(qp), uid, qp->obj.number, MLX5_QP_STATE_ERR);
 	/* Without a send queue of its own, it is a sender that has the error. */
 	if (from == IB_QPS_SQE && to_cx_mlx5_qp(qp)->has_senders)
 		return 0;
@@ -319,7 +320,7 @@ int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr)
 		cx_mlx5_dct_query(qp, attr);
 		return 0;
 	}
-	err = cx_mlx5_qp_query(cx_mlx5_of(qp), 0, qp->obj.number, &qpc);
+	err = cx_mlx5_qp_query(cx_mlx5_of(qp), cx_mlx5_qp_uid(qp), qp->obj.number, &qpc);
 	if (err)
 		return err;
 

@@ -24,7 +24,7 @@ static int cx_mlx5_counter_set_alloc(struct rdma_counter *counter)
 	u32 set;
 	int err;
 
-	err = cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, 0, &set);
+	err = cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, cx_mlx5_shared_uid(mdev), &set);
 	if (err)
 		return err;
 	/* The RDMA core takes 0 for a counter that has no set yet. */
@@ -48,6 +48,17 @@ static void cx_mlx5_qp_hold_set(struct cx_ib_qp *qp, u8 set)
 	own->held_set = set;
 }
 
+/* Whether firmware's @set is a port's, or one that QPs are bound to. */
+bool cx_mlx5_counter_set_is_shared(struct cx_ib_dev *ibdev, u8 set)
+{
+	struct cx_port *at;
+
+	cx_for_each_active_port(ibdev->dev, at)
+		if (cx_mlx5_ib_port(ibdev, at->number)->counter_set == set)
+			return true;
+	return refcount_read(&to_cx_mlx5_ibdev(ibdev)->set_users[set]);
+}
+
 /* Firmware's number for @set, for a QP on @port. */
 u32 cx_mlx5_qp_counter_set(struct cx_ib_qp *qp, u8 set, u8 port)
 {
@@ -57,6 +68,7 @@ u32 cx_mlx5_qp_counter_set(struct cx_ib_qp *qp, u8 set, u8 port)
 static int cx_mlx5_qp_change_set(struct cx_ib_qp *qp, u8 set)
 {
 	const struct cx_mlx5_qp_attr qpc = {
+		.uid = cx_mlx5_qp_uid(qp),
 		.counter_set_id = cx_mlx5_qp_counter_set(qp, set, READ_ONCE(qp->port)),
 	};
 	int err;
@@ -86,7 +98,7 @@ static noinline_for_stack bool cx_mlx5_qp_has_left_rts(struct cx_ib_qp *qp)
 {
 	struct cx_mlx5_qp_attr qpc;
 
-	return !cx_mlx5_qp_query(cx_mlx5_of(qp), 0, qp->obj.number, &qpc) &&
+	return !cx_mlx5_qp_query(cx_mlx5_of(qp), cx_mlx5_qp_uid(qp), qp->obj.number, &qpc) &&
 	       qpc.state != MLX5_QP_STATE_RTS;
 }
 

@@ -19,6 +19,7 @@ struct cx_mlx5_raw_queue {
 /* A default rule for all frames takes two. */
 struct cx_mlx5_ib_flow {
 	struct ib_flow ib;
+	struct cx_mlx5_claim *tir;	/* held, if it is a process's own */
 	unsigned int num_rules;
 	struct cx_mlx5_rule rules[2];
 };
@@ -33,6 +34,7 @@ int cx_mlx5_raw_queue_refresh(struct cx_mlx5_raw_queue *queue);
 int cx_mlx5_raw_queue_move(struct cx_mlx5_raw_queue *queue, struct cx_mlx5_wq_change change);
 
 /* raw_qp.c */
+bool cx_mlx5_raw_qp_has_name(struct cx_ib_qp *qp, u32 name);
 const u32 *cx_mlx5_raw_qp_tir(struct ib_qp *ibqp);
 
 /* flow.c. Frames go to @attr's TIR, if any. */

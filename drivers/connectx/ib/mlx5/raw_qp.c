@@ -10,6 +10,8 @@
 #define USER_FLAGS	(LOOPBACK_FLAGS | MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
 			 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
 
+#define GIVES(name)	MLX5_IB_CREATE_QP_RESP_MASK_##name
+
 #define IPV4		(MLX5_RX_HASH_SRC_IPV4 | MLX5_RX_HASH_DST_IPV4)
 #define IPV6		(MLX5_RX_HASH_SRC_IPV6 | MLX5_RX_HASH_DST_IPV6)
 #define TCP		(MLX5_RX_HASH_SRC_PORT_TCP | MLX5_RX_HASH_DST_PORT_TCP)
@@ -52,13 +54,13 @@ static int cx_mlx5_raw_open_sender(struct cx_mlx5_raw_qp *raw, const struct mlx5
 	if (err)
 		return err;
 	attr.uar = own->doorbell.uar;
-	err = cx_mlx5_tis_create(cx_mlx5_of(qp), 0, raw->domain, &raw->tis);
+	err = cx_mlx5_tis_create(cx_mlx5_of(qp), cx_mlx5_qp_uid(qp), raw->domain, &raw->tis);
 	if (err)
 		return err;
 	raw->sq.obj.event = cx_mlx5_raw_sq_event;
 	err = cx_mlx5_raw_sq_open(&raw->sq, qp->mem.ctx, &attr, req->sq_buf_addr, req->db_addr);
 	if (err)
-		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIS, 0, raw->tis);
+		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIS, cx_mlx5_qp_uid(qp), raw->tis);
 	return err;
 }
 
@@ -66,6 +68,7 @@ static int cx_mlx5_raw_open_tir(struct cx_mlx5_raw_qp *raw, struct cx_mlx5_tir_a
 {
 	int err;
 
+	attr->uid = cx_mlx5_qp_uid(raw->qp);
 	attr->transport_domain = raw->domain;
 	if (flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC)
 		attr->lets_own_in |= MLX5_TIRC_SELF_LB_BLOCK_BLOCK_UNICAST;
@@ -179,14 +182,39 @@ void cx_mlx5_raw_qp_destroy(struct cx_ib_qp *qp)
 	bool sends = raw->sq.mem.pages;
 
 	if (raw->has_tir)
-		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIR, 0, raw->tir);
+		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIR, cx_mlx5_qp_uid(qp), raw->tir);
 	cx_mlx5_raw_queue_close(&raw->rq);
 	cx_mlx5_raw_queue_close(&raw->sq);
 	if (sends)
-		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIS, 0, raw->tis);
+		cx_mlx5_destroy(cx_mlx5_of(qp), CX_MLX5_TIS, cx_mlx5_qp_uid(qp), raw->tis);
 	cx_mlx5_qp_counters_follow(qp, qp->state, IB_QPS_RESET);
 	cx_mlx5_doorbell_put(&to_cx_mlx5_qp(qp)->doorbell);
 	kfree(raw);
+}
+
+/* A process with DEVX learns the numbers of the parts, for its own commands. */
+static int cx_mlx5_raw_qp_respond(const struct cx_mlx5_raw_qp *raw, struct ib_udata *udata)
+{
+	const struct mlx5_ib_create_qp_resp reply = {
+		.comp_mask = (raw->sq.mem.pages ? GIVES(SQN) | GIVES(TISN) : 0) |
+			     (raw->rq.mem.pages ? GIVES(RQN) : 0) | (raw->has_tir ? GIVES(TIRN) : 0),
+		.sqn = raw->sq.number,
+		.tisn = raw->tis,
+		.rqn = raw->rq.number,
+		.tirn = raw->tir,
+	};
+
+	return cx_ib_respond(udata, &reply, cx_mlx5_qp_uid(raw->qp) ? sizeof(reply) : 0);
+}
+
+bool cx_mlx5_raw_qp_has_name(struct cx_ib_qp *qp, u32 name)
+{
+	const struct cx_mlx5_raw_qp *raw = to_cx_mlx5_qp(qp)->raw;
+
+	if (raw->sq.mem.pages && (name == cx_mlx5_name(CX_MLX5_SQ, raw->sq.number) ||
+				  name == cx_mlx5_name(CX_MLX5_TIS, raw->tis)))
+		return true;
+	return raw->rq.mem.pages && name == cx_mlx5_name(CX_MLX5_RQ, raw->rq.number);
 }
 
 /* The rest of create_qp, for a QP that cx_ib_qp_init() has started. */
@@ -201,12 +229,12 @@ int cx_mlx5_raw_qp_create(struct cx_ib_qp *qp, struct ib_qp_init_attr *init, str
 	to_cx_mlx5_qp(qp)->raw = raw;
 	qp->mem.ctx = rdma_udata_to_drv_context(udata, struct cx_ib_ucontext, ib);
 
-	err = cx_ib_respond(udata, NULL, 0);
-	if (!err)
-		err = cx_mlx5_transport_domain(qp->mem.ctx, &raw->domain);
+	err = cx_mlx5_transport_domain(qp->mem.ctx, &raw->domain);
 	if (!err)
 		err = init->rwq_ind_tbl ? cx_mlx5_raw_open_rss(raw, udata) :
 					  cx_mlx5_raw_open_queues(raw, udata);
+	if (!err)
+		err = cx_mlx5_raw_qp_respond(raw, udata);
 	if (err)
 		cx_mlx5_raw_qp_destroy(qp);
 	else

@@ -20,6 +20,7 @@ static int cx_mlx5_raw_queue_pin(struct cx_mlx5_raw_queue *queue, struct cx_ib_u
 	queue->mem.ctx = ctx;
 	queue->mem.align = max_t(u32, CX_MLX5_RING_ALIGN, BIT(wq->shift));
 	err = cx_ib_mem_pin(&queue->mem, ring, (size_t)wq->entries << wq->shift, db, CX_DB_TWO);
+	wq->uid = cx_mlx5_uid(ctx);
 	wq->pages = queue->mem.pages;
 	wq->offset = queue->mem.offset;
 	wq->db = &queue->mem.db;
@@ -45,7 +46,7 @@ static int cx_mlx5_raw_queue_publish(struct cx_mlx5_raw_queue *queue, enum cx_ml
 		queue->obj.number = CX_MLX5_QUEUE_NAME(kind, queue->number);
 		err = cx_object_publish(&mdev->dev, CX_OBJECT_QP, &queue->obj);
 		if (err)
-			cx_mlx5_destroy(mdev, type, 0, queue->number);
+			cx_mlx5_destroy(mdev, type, cx_mlx5_uid(queue->mem.ctx), queue->number);
 	}
 	if (err)
 		cx_mlx5_raw_queue_unpin(queue);
@@ -80,7 +81,8 @@ void cx_mlx5_raw_queue_close(struct cx_mlx5_raw_queue *queue)
 	if (!queue->mem.pages)
 		return;
 	cx_object_unpublish(cx_dev_of(queue->mem.ctx), CX_OBJECT_QP, &queue->obj);
-	cx_mlx5_destroy(cx_mlx5_raw_queue_dev(queue), queue->type, 0, queue->number);
+	cx_mlx5_destroy(cx_mlx5_raw_queue_dev(queue), queue->type, cx_mlx5_uid(queue->mem.ctx),
+			queue->number);
 	cx_mlx5_raw_queue_unpin(queue);
 }
 
@@ -89,8 +91,8 @@ int cx_mlx5_raw_queue_refresh(struct cx_mlx5_raw_queue *queue)
 {
 	if (queue->state != CX_MLX5_WQ_READY)
 		return 0;
-	return cx_mlx5_wq_query(cx_mlx5_raw_queue_dev(queue), queue->type, 0, queue->number,
-				&queue->state);
+	return cx_mlx5_wq_query(cx_mlx5_raw_queue_dev(queue), queue->type,
+				cx_mlx5_uid(queue->mem.ctx), queue->number, &queue->state);
 }
 
 /* Takes it from whatever state it is in. One in reset has nothing to flush, and stays. */
@@ -110,6 +112,7 @@ int cx_mlx5_raw_queue_move(struct cx_mlx5_raw_queue *queue, struct cx_mlx5_wq_ch
 	    queue->state == CX_MLX5_WQ_RESET && change.to == CX_MLX5_WQ_ERROR)
 		return 0;
 
+	change.uid = cx_mlx5_uid(queue->mem.ctx);
 	change.from = queue->state;
 	if (change.from != CX_MLX5_WQ_RESET ||
 	    !MLX5_CAP_GEN(cx_mlx5_raw_queue_dev(queue), modify_rq_counter_set_id))

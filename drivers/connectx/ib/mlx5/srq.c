@@ -12,6 +12,17 @@ static enum cx_mlx5_type cx_mlx5_type_of(const struct cx_ib_srq *srq)
 	return cx_mlx5_srq_type(cx_mlx5_of(srq), cx_mlx5_is_xrc(srq));
 }
 
+/* An XRC SRQ takes other processes' messages, so it is the kernel's. */
+static struct cx_ib_ucontext *cx_mlx5_srq_context(const struct cx_ib_srq *srq)
+{
+	return cx_mlx5_is_xrc(srq) ? NULL : srq->mem.ctx;
+}
+
+static u16 cx_mlx5_srq_uid(const struct cx_ib_srq *srq)
+{
+	return cx_mlx5_uid(cx_mlx5_srq_context(srq));
+}
+
 static int cx_mlx5_srq_layout(struct cx_ib_srq *base, struct ib_udata *udata)
 {
 	struct cx_mlx5_ib_srq *srq = to_cx_mlx5_srq(base);
@@ -34,6 +45,7 @@ static int cx_mlx5_ib_srq_create(struct cx_ib_srq *srq)
 {
 	struct cx_mlx5_srq_attr attr = {
 		.wq = {
+			.uid = cx_mlx5_srq_uid(srq),
 			.pd = to_cx_pd(srq->ib.pd)->number,
 			.pages = srq->mem.pages,
 			.db = &srq->mem.db,
@@ -62,17 +74,19 @@ static int cx_mlx5_ib_srq_create(struct cx_ib_srq *srq)
 
 static void cx_mlx5_ib_srq_destroy(struct cx_ib_srq *srq)
 {
-	cx_mlx5_destroy(cx_mlx5_of(srq), cx_mlx5_type_of(srq), 0, srq->obj.number);
+	cx_mlx5_destroy(cx_mlx5_of(srq), cx_mlx5_type_of(srq), cx_mlx5_srq_uid(srq), srq->obj.number);
 }
 
 int cx_mlx5_ib_srq_arm(struct cx_ib_srq *srq, u32 limit)
 {
-	return cx_mlx5_srq_arm(cx_mlx5_of(srq), cx_mlx5_type_of(srq), 0, srq->obj.number, limit);
+	return cx_mlx5_srq_arm(cx_mlx5_of(srq), cx_mlx5_type_of(srq), cx_mlx5_srq_uid(srq),
+			       srq->obj.number, limit);
 }
 
 int cx_mlx5_ib_srq_query(struct cx_ib_srq *srq, u32 *limit)
 {
-	return cx_mlx5_srq_query(cx_mlx5_of(srq), cx_mlx5_type_of(srq), 0, srq->obj.number, limit);
+	return cx_mlx5_srq_query(cx_mlx5_of(srq), cx_mlx5_type_of(srq), cx_mlx5_srq_uid(srq),
+				 srq->obj.number, limit);
 }
 
 int cx_mlx5_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
@@ -96,6 +110,8 @@ int cx_mlx5_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	err = cx_ib_srq_publish(srq, &init->attr, udata);
 	if (err)
 		goto destroy;
+	cx_mlx5_claim(&to_cx_mlx5_srq(srq)->claim, cx_mlx5_owner(cx_mlx5_srq_context(srq)),
+		      cx_mlx5_type_of(srq), srq->obj.number);
 	return 0;
 
 destroy:
@@ -108,7 +124,10 @@ put_ring:
 int cx_mlx5_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
+	int err = cx_mlx5_unclaim(&to_cx_mlx5_srq(srq)->claim);
 
+	if (err)
+		return err;
 	cx_ib_srq_unpublish(srq);
 	cx_mlx5_ib_srq_destroy(srq);
 	cx_ib_srq_put_ring(srq);

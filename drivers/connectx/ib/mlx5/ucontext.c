@@ -40,13 +40,15 @@ static void cx_mlx5_uar_release(struct cx_ib_mmap *map)
 	kfree(uar);
 }
 
-static struct cx_mlx5_ib_uar *cx_mlx5_uar_new(struct cx_mlx5_dev *mdev)
+static struct cx_mlx5_ib_uar *cx_mlx5_uar_new(struct cx_mlx5_ib_ucontext *ctx)
 {
 	struct cx_mlx5_ib_uar *uar = kzalloc(sizeof(*uar), GFP_KERNEL_ACCOUNT);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(&ctx->base);
 	int err;
 
 	if (!uar)
 		return ERR_PTR(-ENOMEM);
+	uar->uar.uid = ctx->owner.uid;
 	err = cx_mlx5_uar_alloc(mdev, &uar->uar);
 	if (err) {
 		if (err == -ENOMEM)
@@ -146,7 +148,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundl
 	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !ctx->blueflame))
 		return cx_ib_refuse(ib->device, -EOPNOTSUPP, "UAR type %u is not supported", type);
 
-	uar = xchg(&ctx->first_uar, NULL) ?: cx_mlx5_uar_new(mdev);
+	uar = xchg(&ctx->first_uar, NULL) ?: cx_mlx5_uar_new(ctx);
 	if (IS_ERR(uar))
 		return PTR_ERR(uar);
 	uar->map.write_combine = type == MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF;
@@ -156,6 +158,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundl
 		cx_mlx5_uar_release(&uar->map);
 		return err;
 	}
+	cx_mlx5_claim(&uar->claim, &ctx->owner, CX_MLX5_UAR, uar->uar.number);
 
 	/* From here on, the RDMA core calls cx_mlx5_uar_remove() if we fail. */
 	uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE)->object = uar;
@@ -167,9 +170,11 @@ static int cx_mlx5_uar_remove(struct ib_uobject *uobject, enum rdma_remove_reaso
 			      struct uverbs_attr_bundle *attrs)
 {
 	struct cx_mlx5_ib_uar *uar = uobject->object;
+	int err = cx_mlx5_unclaim(&uar->claim);
 
-	rdma_user_mmap_entry_remove(&uar->map.entry);
-	return 0;
+	if (!err)
+		rdma_user_mmap_entry_remove(&uar->map.entry);
+	return err;
 }
 
 #define UAR_RESULT(name, type) \
@@ -252,6 +257,7 @@ const struct uapi_definition cx_mlx5_uapi[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_number),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_reply),
+	UAPI_DEF_CHAIN(cx_mlx5_devx_uapi),
 	UAPI_DEF_CHAIN(cx_mlx5_dm_uapi),
 	UAPI_DEF_CHAIN(cx_mlx5_matcher_uapi),
 	{}
@@ -327,8 +333,8 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 			    sizeof(struct mlx5_ib_alloc_ucontext_req));
 	if (err)
 		return err;
-	/* Every open asks for DEVX first, and comes back without. */
-	if (req.flags || req.comp_mask || req.reserved0 || req.reserved1 || req.reserved2)
+	if (req.flags & ~MLX5_IB_ALLOC_UCTX_DEVX || req.comp_mask || req.reserved0 ||
+	    req.reserved1 || req.reserved2)
 		return cx_ib_refuse(base->ib.device, -EOPNOTSUPP,
 				    "context flags %#x are not supported", req.flags);
 
@@ -344,11 +350,17 @@ int cx_mlx5_ucontext_create(struct cx_ib_ucontext *base, struct ib_udata *udata)
 	err = cx_ib_respond(udata, &reply, sizeof(reply));
 	if (err)
 		return err;
+	/* Every open asks for DEVX first. If that fails, it comes back without. */
+	err = req.flags ? cx_mlx5_devx_open(ctx) : 0;
+	if (err)
+		return err;
 
 	/* The library would open without its first page, and fail later. */
-	uar = cx_mlx5_uar_new(mdev);
-	if (IS_ERR(uar))
+	uar = cx_mlx5_uar_new(ctx);
+	if (IS_ERR(uar)) {
+		cx_mlx5_devx_close(ctx);
 		return PTR_ERR(uar);
+	}
 	if (ctx->fixed_registers)
 		ctx->fixed_uar = uar;
 	else
@@ -363,9 +375,11 @@ void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *base)
 	struct cx_mlx5_ib_uar *uar = ctx->fixed_uar ?: ctx->first_uar;
 
 	if (ctx->has_domain)
-		cx_mlx5_destroy(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, 0, ctx->transport_domain);
+		cx_mlx5_destroy(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, ctx->owner.uid,
+				ctx->transport_domain);
 	if (uar)
 		cx_mlx5_uar_release(&uar->map);
+	cx_mlx5_devx_close(ctx);
 	if (atomic_dec_and_test(&cx_mlx5_ibdev_of(base)->processes))
 		cx_mlx5_mkey_cache_empty(cx_mlx5_ibdev_of(base));
 }
@@ -374,15 +388,20 @@ void cx_mlx5_ucontext_destroy(struct cx_ib_ucontext *base)
 int cx_mlx5_transport_domain(struct cx_ib_ucontext *base, u32 *number)
 {
 	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(base);
-	int err = 0;
+	int err;
 
 	guard(mutex)(&ctx->domain_lock);
-	if (!ctx->has_domain)
-		err = cx_mlx5_alloc(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, 0,
+	if (!ctx->has_domain) {
+		err = cx_mlx5_alloc(cx_mlx5_of(base), CX_MLX5_TRANSPORT_DOMAIN, ctx->owner.uid,
 				    &ctx->transport_domain);
-	ctx->has_domain = !err;
+		if (err)
+			return err;
+		cx_mlx5_claim(&ctx->domain_claim, &ctx->owner, CX_MLX5_TRANSPORT_DOMAIN,
+			      ctx->transport_domain);
+		ctx->has_domain = true;
+	}
 	*number = ctx->transport_domain;
-	return err;
+	return 0;
 }
 
 /* Serves ibv_import_device(). */

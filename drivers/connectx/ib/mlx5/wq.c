@@ -11,9 +11,11 @@ struct cx_mlx5_ib_wq {
 
 struct cx_mlx5_ib_rqt {
 	struct ib_rwq_ind_table ib;
+	u16 uid;
 };
 
 #define to_cx_mlx5_wq(p)	container_of(p, struct cx_mlx5_ib_wq, ib)
+#define to_cx_mlx5_rqt(p)	container_of(p, struct cx_mlx5_ib_rqt, ib)
 
 static u32 cx_mlx5_wq_flags(const struct ib_device *ib)
 {
@@ -137,6 +139,8 @@ static int cx_mlx5_ib_create_rqt(struct ib_rwq_ind_table *table,
 	for (u32 i = 0; i < attr.count; i++)
 		rqs[i] = init->ind_tbl[i]->wq_num;
 	attr.rqs = rqs;
+	attr.uid = cx_mlx5_uid(cx_mlx5_pd_context(init->ind_tbl[0]->pd));
+	to_cx_mlx5_rqt(table)->uid = attr.uid;
 	err = cx_mlx5_rqt_create(to_cx_mlx5(to_cx_ibdev(table->device)->dev), &attr,
 				 &table->ind_tbl_num);
 	kfree(rqs);
@@ -145,8 +149,8 @@ static int cx_mlx5_ib_create_rqt(struct ib_rwq_ind_table *table,
 
 static int cx_mlx5_ib_destroy_rqt(struct ib_rwq_ind_table *table)
 {
-	return cx_mlx5_destroy(to_cx_mlx5(to_cx_ibdev(table->device)->dev), CX_MLX5_RQT, 0,
-			       table->ind_tbl_num);
+	return cx_mlx5_destroy(to_cx_mlx5(to_cx_ibdev(table->device)->dev), CX_MLX5_RQT,
+			       to_cx_mlx5_rqt(table)->uid, table->ind_tbl_num);
 }
 
 const struct ib_device_ops cx_mlx5_wq_verbs = {
