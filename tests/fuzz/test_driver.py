@@ -49,6 +49,20 @@ def test_events(built, tmp_path, inputs):
 
 
 @pytest.mark.parametrize("inputs", LENGTHS)
+def test_devx_commands(built, tmp_path, inputs):
+    create_mkey, listing_keys = 0x200, bytes([18, 0, 2, 0])
+    seeds = [struct.pack("<BHH", use, length, opcode)
+             + listing_keys * (opcode == create_mkey)
+             for use in range(4) for length in (16, 288)
+             for group in (0x100, 0x200, 0x400, 0x500, 0x600, 0x700, 0x750,
+                           0x760, 0x770, 0x800, 0x840, 0x900)
+             for opcode in range(group, group + 0x1a)]
+    result = Result()
+    result.fuzz(built / "devx", tmp_path, seeds, inputs, 5 + 8 * 4)
+    result.judge(inputs, ["mlx5/devx_rules.c"])
+
+
+@pytest.mark.parametrize("inputs", LENGTHS)
 def test_wqes_of_page_faults(built, tmp_path, inputs):
     seeds = [bytes([kind, 0, 0, 0, 0, 0, 0, 0, opcode, 0, 0, 0, 9])
              for kind in range(5) for opcode in range(0x13)]

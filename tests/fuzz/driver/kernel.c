@@ -34,6 +34,14 @@ void kvfree(const void *memory)
 	kfree(memory);
 }
 
+void *memchr_inv(const void *start, int value, size_t size)
+{
+	for (const u8 *at = start; size--; at++)
+		if (*at != value)
+			return (void *)at;
+	return NULL;
+}
+
 ssize_t sized_strscpy(char *to, const char *from, size_t size)
 {
 	int length = snprintf(to, size, "%s", from);

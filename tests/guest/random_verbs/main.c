@@ -12,7 +12,7 @@ struct loop probes[DOMAINS];
 static void (*const steps[])(void) = {
 	step_region, step_region, step_region, step_window, step_window, step_window,
 	step_connection, step_connection, step_connection, step_lone_qp, step_lone_qp,
-	step_dead_key,
+	step_dead_key, step_direct, step_direct, step_direct,
 };
 
 static long pinned_kib(void)
@@ -41,6 +41,7 @@ static void begin(void)
 static void finish(void)
 {
 	say("finish");
+	finish_direct();
 	finish_queues();
 	finish_keys();
 	for (int domain = 0; domain < DOMAINS; domain++) {

@@ -36,6 +36,10 @@ void step_dead_key(void);
 /* Frees every region and window, and tries every key that there ever was. */
 void finish_keys(void);
 
+/* direct.c */
+void step_direct(void);
+void finish_direct(void);
+
 /* queues.c */
 void step_connection(void);
 void step_lone_qp(void);

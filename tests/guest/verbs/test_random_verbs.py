@@ -21,8 +21,9 @@ STEPS = 400
 
 @pytest.fixture(scope="module")
 def program():
-    return build.guest_programs("tests/guest/random_verbs", "debian13",
-                                "tests/guest/programs/lib") / "verbs-random"
+    return build.guest_programs(
+        "tests/guest/random_verbs", "debian13", "tests/guest/programs/lib",
+        "tests/guest/programs/runner", "tests/guest/direct") / "verbs-random"
 
 
 @contextmanager

@@ -102,7 +102,7 @@ static const struct cx_mlx5_devx_rule cx_mlx5_modify_cq[] = {
 
 /* These let requests name bus addresses, or come from another QP's number. */
 #define UNPRIVILEGED_QP								\
-	CLEAR(qpc.rlky), CLEAR(qpc.fre), CLEAR(qpc.deth_sqpn), CLEAR(qpc.xrcd),	\
+	ZERO(qpc.rlky), ZERO(qpc.fre), ZERO(qpc.deth_sqpn), CLEAR(qpc.xrcd),	\
 	ONE_OF(qpc.st, BIT(MLX5_QP_ST_RC) | BIT(MLX5_QP_ST_UC) | BIT(MLX5_QP_ST_UD) |	\
 		       BIT(MLX5_QP_ST_DCI)),						\
 	NAMES(qpc.counter_set_id, Q_COUNTER, cx_mlx5_always)
@@ -165,7 +165,7 @@ static const struct cx_mlx5_devx_rule cx_mlx5_by_number[] = {
 #undef LAYOUT
 #define LAYOUT create_dct_in
 static const struct cx_mlx5_devx_rule cx_mlx5_create_dct[] = {
-	CLEAR(dct_context_entry.rlky), NAMES(dct_context_entry.pd, PD),
+	ZERO(dct_context_entry.rlky), NAMES(dct_context_entry.pd, PD),
 	NAMES(dct_context_entry.cqn, CQ), NAMES(dct_context_entry.srqn_xrqn, RMP),
 	NAMES(dct_context_entry.counter_set_id, Q_COUNTER, cx_mlx5_always),
 	{}
@@ -220,7 +220,7 @@ static bool cx_mlx5_sq_has_no_tis(const void *in)
 }
 
 #define UNPRIVILEGED_SQ									\
-	CLEAR(ctx.rlky), CLEAR(ctx.fre), CLEAR(ctx.reg_umr), ZERO(ctx.hairpin),		\
+	ZERO(ctx.rlky), ZERO(ctx.fre), ZERO(ctx.reg_umr), ZERO(ctx.hairpin),		\
 	ZERO(ctx.hairpin_peer_rq), ZERO(ctx.ts_cqe_to_dest_cqn), ZERO(ctx.qos_queue_group_id),	\
 	ZERO(ctx.packet_pacing_rate_limit_index)
 
@@ -253,7 +253,7 @@ static bool cx_mlx5_rq_has_no_ring(const void *in)
 }
 
 #define UNPRIVILEGED_RQ								\
-	CLEAR(ctx.rlky), ZERO(ctx.hairpin), ZERO(ctx.hairpin_peer_sq),		\
+	ZERO(ctx.rlky), ZERO(ctx.hairpin), ZERO(ctx.hairpin_peer_sq),		\
 	NAMES(ctx.counter_set_id, Q_COUNTER, cx_mlx5_always)
 
 static const struct cx_mlx5_devx_rule cx_mlx5_create_rq[] = {
