@@ -112,8 +112,12 @@ struct cx_eth_queues *cx_eth_queues_open(struct cx_eth_port *port,
 	struct cx_eth_channel *channel;
 	struct cx_eth_queue *queue;
 	struct cx_eth_queues *set;
+	int err;
 
 	lockdep_assert_held(&port->lock);
+	err = port->family->prepare ? port->family->prepare(port) : 0;
+	if (err)
+		return ERR_PTR(err);
 	set = kzalloc(struct_size(set, queue, config->channels), GFP_KERNEL);
 	if (!set)
 		return ERR_PTR(-ENOMEM);

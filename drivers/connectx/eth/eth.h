@@ -320,6 +320,8 @@ struct cx_eth_family {
 	/* Around each start of firmware. */
 	int (*start)(struct cx_eth_port *port);
 	void (*stop)(struct cx_eth_port *port);
+	/* Optional: before each set of queues. It may set lkey, and stop() undoes it. */
+	int (*prepare)(struct cx_eth_port *port);
 
 	/*
 	 * cq_create() sets cq.obj.number, and may set cq.arm_sn. wq_create() finds

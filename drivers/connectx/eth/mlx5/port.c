@@ -39,11 +39,15 @@ static int cx_mlx5_eth_create_key(struct cx_mlx5_eth_port *port)
 	return cx_mlx5_mkey_create(cx_mlx5_of(&port->base), &attr, &port->base.lkey);
 }
 
-static int cx_mlx5_eth_create_objects(struct cx_mlx5_eth_port *port)
+/* What all queues name. They come with the first, as many netdevs are never brought up. */
+static int cx_mlx5_eth_port_prepare(struct cx_eth_port *base)
 {
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(&port->base);
+	struct cx_mlx5_eth_port *port = to_cx_mlx5_port(base);
+	struct cx_mlx5_dev *mdev = cx_mlx5_of(base);
 	int err;
 
+	if (port->has_objects)
+		return 0;
 	err = cx_mlx5_alloc(mdev, CX_MLX5_PD, 0, &port->pd);
 	if (err)
 		return err;
@@ -54,6 +58,7 @@ static int cx_mlx5_eth_create_objects(struct cx_mlx5_eth_port *port)
 	if (err)
 		goto free_domain;
 	err = cx_mlx5_eth_create_key(port);
+	port->has_objects = !err;
 	if (!err)
 		return 0;
 
@@ -98,12 +103,11 @@ static int cx_mlx5_eth_port_start(struct cx_eth_port *base)
 	err = cx_mlx5_end_mkey_query(mdev, &base->end_lkey);
 	if (err)
 		return err;
-	err = cx_mlx5_eth_create_objects(port);
 	/* The port works without this counter. */
-	if (!err && MLX5_CAP_GEN(mdev, max_qp_cnt) &&
+	if (MLX5_CAP_GEN(mdev, max_qp_cnt) &&
 	    cx_mlx5_alloc(mdev, CX_MLX5_Q_COUNTER, 0, &port->q_counter))
 		port->q_counter = 0;
-	return err;
+	return 0;
 }
 
 static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
@@ -113,6 +117,8 @@ static void cx_mlx5_eth_port_stop(struct cx_eth_port *base)
 
 	if (port->q_counter)
 		cx_mlx5_destroy(mdev, CX_MLX5_Q_COUNTER, 0, port->q_counter);
+	if (!port->has_objects)
+		return;
 	cx_mlx5_destroy(mdev, CX_MLX5_MKEY, 0, cx_mlx5_mkey_index(base->lkey));
 	cx_mlx5_destroy(mdev, CX_MLX5_TIS, 0, port->tis);
 	cx_mlx5_destroy(mdev, CX_MLX5_TRANSPORT_DOMAIN, 0, port->domain);
@@ -127,6 +133,7 @@ const struct cx_eth_family cx_eth_mlx5_family = {
 
 	.start = cx_mlx5_eth_port_start,
 	.stop = cx_mlx5_eth_port_stop,
+	.prepare = cx_mlx5_eth_port_prepare,
 	.set_mtu = cx_mlx5_eth_set_mtu,
 	.cq_create = cx_mlx5_eth_cq_create,
 	.cq_destroy = cx_mlx5_eth_cq_destroy,

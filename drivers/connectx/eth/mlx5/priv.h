@@ -39,6 +39,7 @@ struct cx_mlx5_eth_port {
 	u32 pd;
 	u32 domain;
 	u32 tis;
+	bool has_objects;		/* those three, and the key */
 	u32 rqt;
 	u32 tirs[CX_MLX5_TIRS];
 	struct cx_mlx5_flow_table kinds;	/* leads each kind to its TIR */
