@@ -73,6 +73,7 @@ struct cx_mlx5_umr {
 	struct ib_cq *cq;
 	struct cx_mlx5_ib_qp *qp;
 	wait_queue_head_t progress;
+	struct timer_list tick;		/* wakes the waiters, while there are any */
 
 	/* Requests complete in order, and have numbers from 1. */
 	spinlock_t numbers_lock;

@@ -27,6 +27,7 @@ static void cx_mlx5_umr_queue_event(struct ib_cq *cq, void *context)
 
 static void cx_mlx5_umr_close_queue(struct cx_mlx5_umr *umr)
 {
+	timer_delete_sync(&umr->tick);
 	if (!IS_ERR_OR_NULL(umr->qp))
 		cx_mlx5_internal_qp_close(umr->qp);
 	if (!IS_ERR_OR_NULL(umr->cq))
@@ -59,6 +60,7 @@ static int cx_mlx5_umr_open_queue(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_
 	init.send_cq = umr->cq;
 	init.recv_cq = umr->cq;
 	umr->first_failed = 0;
+	umr->completed = umr->posted;
 	umr->qp = cx_mlx5_internal_qp_open(umr->pd, &init, &attr, NULL);
 	return PTR_ERR_OR_ZERO(umr->qp);
 }
@@ -88,38 +90,62 @@ static int cx_mlx5_umr_hold_queue(struct cx_mlx5_ib_dev *mibdev)
 	return err;
 }
 
-/*
- * Takes in everyone's completions, and posts @req once there is room; its
- * @number is 0 until then. Returns whether it has completed.
- */
-static bool cx_mlx5_umr_advance(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
+static void cx_mlx5_umr_take_completions(struct cx_mlx5_umr *umr)
 {
 	struct ib_wc wc;
-	bool done;
 
-	spin_lock(&umr->numbers_lock);
-	while (ib_poll_cq(umr->cq, 1, &wc)) {
+	while (umr->completed != umr->posted && ib_poll_cq(umr->cq, 1, &wc)) {
 		umr->completed = wc.wr_id;
 		if (wc.status != IB_WC_SUCCESS && !umr->first_failed)
 			WRITE_ONCE(umr->first_failed, wc.wr_id);
 	}
+}
+
+/*
+ * Posts @req once there is room; its @number is 0 until then. Returns whether it has
+ * completed. If not, the caller will be woken: the CQ is armed under the lock, so nobody
+ * takes a completion unseen by the card, and the tick covers a lost interrupt.
+ */
+static bool cx_mlx5_umr_advance(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
+{
+	guard(spinlock)(&umr->numbers_lock);
+	cx_mlx5_umr_take_completions(umr);
 	req->wr.wr_id = umr->posted + 1;
 	if (!*number && !cx_mlx5_post_umr(umr->qp, req))
 		*number = ++umr->posted;
-	done = *number && umr->completed >= *number;
-	spin_unlock(&umr->numbers_lock);
-	return done;
-}
-
-/* Each waiter polls for itself, so a lost interrupt only delays it. */
-static bool cx_mlx5_umr_completed(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
-{
-	if (cx_mlx5_umr_advance(umr, req, number))
+	if (*number && umr->completed >= *number)
 		return true;
+
 	if (!READ_ONCE(to_cx_cq(umr->cq)->armed))
 		ib_req_notify_cq(umr->cq, IB_CQ_NEXT_COMP);
-	/* Another waiter may have taken our completion before the CQ was armed. */
-	return cx_mlx5_umr_advance(umr, req, number);
+	if (!timer_pending(&umr->tick))
+		mod_timer(&umr->tick, jiffies + CX_WAIT_SLICE);
+	return false;
+}
+
+static void cx_mlx5_umr_tick(struct timer_list *tick)
+{
+	wake_up_all(&container_of(tick, struct cx_mlx5_umr, tick)->progress);
+}
+
+/* As cx_wait(), whose timer for each sleep would cost more than a request does. */
+static int cx_mlx5_umr_wait(struct cx_dev *dev, struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req,
+			    u64 *number)
+{
+	unsigned long start = jiffies;
+	DEFINE_WAIT(wait);
+	int err = 0;
+
+	for (bool woken = false; !err; woken = true) {
+		prepare_to_wait(&umr->progress, &wait, TASK_UNINTERRUPTIBLE);
+		if (cx_mlx5_umr_advance(umr, req, number))
+			break;
+		err = woken ? cx_wait_verdict(dev, start, TIMEOUT_MS) : 0;
+		if (!err)
+			schedule();
+	}
+	finish_wait(&umr->progress, &wait);
+	return err;
 }
 
 static int cx_mlx5_umr_post_and_wait(struct cx_mlx5_ib_dev *mibdev, struct cx_mlx5_umr *umr,
@@ -133,8 +159,7 @@ static int cx_mlx5_umr_post_and_wait(struct cx_mlx5_ib_dev *mibdev, struct cx_ml
 	if (MLX5_GET(mkc, &req->mkc, free))
 		MLX5_SET(mkc, &req->mkc, pd, to_cx_pd(umr->pd)->number);
 
-	err = cx_wait(mibdev->base.dev, umr->progress, cx_mlx5_umr_completed(umr, req, &number),
-		      TIMEOUT_MS);
+	err = cx_mlx5_umr_wait(mibdev->base.dev, umr, req, &number);
 	cx_reset_on_error(mibdev->base.dev, err, "changing a key");
 	failed = READ_ONCE(umr->first_failed);
 	if (err || !failed || number < failed)
@@ -424,6 +449,7 @@ static void cx_mlx5_umr_init(struct cx_mlx5_umr *umr)
 	init_rwsem(&umr->lock);
 	init_waitqueue_head(&umr->progress);
 	spin_lock_init(&umr->numbers_lock);
+	timer_setup(&umr->tick, cx_mlx5_umr_tick, 0);
 }
 
 void cx_mlx5_umr_start(struct cx_mlx5_ib_dev *mibdev)
