@@ -319,9 +319,11 @@ static int cx_mlx5_devx_note(struct cx_mlx5_devx_cmd *cmd, enum cx_mlx5_type typ
 static int cx_mlx5_finish_query_cap(struct cx_mlx5_devx_cmd *cmd, const void *rest, size_t size)
 {
 	u16 op_mod = MLX5_GET(query_hca_cap_in, cmd->in, op_mod);
+	u64 pages = BIT_ULL(MLX5_CAP_GENERAL) | BIT_ULL(MLX5_CAP_GENERAL_2) |
+		    BIT_ULL(MLX5_CAP_ATOMIC) | BIT_ULL(MLX5_CAP_QOS);
 	u16 type = op_mod >> 1;
 
-	if ((type == MLX5_CAP_GENERAL || type == MLX5_CAP_GENERAL_2 || type == MLX5_CAP_QOS) &&
+	if (type < BITS_PER_TYPE(pages) && pages & BIT_ULL(type) &&
 	    op_mod & HCA_CAP_OPMOD_GET_CUR && cmd->out_size == MLX5_ST_SZ_BYTES(query_hca_cap_out))
 		cmd->page = op_mod;
 	return memchr_inv(rest, 0, size) ? cx_mlx5_devx_refuse(cmd, "its end") : 0;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mlx5 event queues: their contexts and their doorbells. */
+#include <connectx/mlx5/devx.h>
+
 #include "priv.h"
 
 #define DOORBELL_ARM		0x40
@@ -11,6 +13,8 @@ int cx_mlx5_eq_create(struct cx_eq *eq)
 	u32 in[MLX5_ST_SZ_DW(create_eq_in)] = {};
 	void *eqc = MLX5_ADDR_OF(create_eq_in, in, eq_context_entry);
 	struct cx_mlx5_dev *mdev = to_cx_mlx5(eq->dev);
+	/* The CQs of processes name those for completions. */
+	u16 uid = eq->events ? 0 : cx_mlx5_shared_uid(mdev);
 
 	MLX5_SET64(create_eq_in, in, event_bitmask[0], eq->events);
 	MLX5_SET(eqc, eqc, intr, eq->vector);
@@ -18,7 +22,7 @@ int cx_mlx5_eq_create(struct cx_eq *eq)
 	MLX5_SET(eqc, eqc, log_eq_size, ilog2(eq->entries));
 	MLX5_SET(eqc, eqc, log_page_size, PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT);
 	eq->doorbell = mdev->doorbells;
-	return cx_mlx5_create(mdev, CX_MLX5_EQ, 0, in, sizeof(in), &eq->buf.pages, &eq->number);
+	return cx_mlx5_create(mdev, CX_MLX5_EQ, uid, in, sizeof(in), &eq->buf.pages, &eq->number);
 }
 
 void cx_mlx5_eq_destroy(struct cx_eq *eq)
