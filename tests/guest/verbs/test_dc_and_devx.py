@@ -133,7 +133,9 @@ def test_ucx_perftest(rig, card, transport, devx):
     assert not COMPLAINT.findall(output + serving.wait().stdout)
     assert re.findall(rf"^(\w+),\s*{ITERATIONS},", output, re.MULTILINE) == [
         *UCX_RUNS]
-    assert (rig.count(card, "CREATE_UMEM") > umems) == (devx == "y")
+    # Even without DEVX queues, each run registers one.
+    umems = rig.count(card, "CREATE_UMEM") - umems
+    assert (umems > len(UCX_RUNS)) == (devx == "y")
     served = {name: count - before[name]
               for name, count in requests_served(server).items()}
     assert min(served["write"], served["read"]) >= ITERATIONS
