@@ -20,7 +20,8 @@ UNPACKED = Path("/tmp/rdma-core/tests")
 class Lines(unittest.TestResult):
     def report(self, test, outcome, detail=""):
         name = test.id().removeprefix("tests.")
-        print(json.dumps([name, outcome, detail]), flush=True)
+        print(json.dumps([name, outcome, detail]), file=sys.__stdout__,
+              flush=True)
 
     def addSuccess(self, test):
         self.report(test, "passed")
@@ -75,6 +76,8 @@ def is_chosen(test, names):
 
 def main():
     gc.disable()
+    # Some tests print.
+    sys.stdout = sys.stderr
     if not UNPACKED.exists():
         unpack()
     sys.path[:0] = [str(UNPACKED.parent), str(UNPACKED)]

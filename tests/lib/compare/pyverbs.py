@@ -14,6 +14,8 @@ RUNNER = SOURCE / "tests/guest/conformance/run_pyverbs.py"
 # the host is busy they have not, and stock mlx4 gives another errno.
 STOCK_LOSES_RACE = ("test_cq.CQTest.test_resize_cq",
                     "AssertionError: 12 != 22")
+# This test fails, rather than skip, on a card that has no flow meters.
+NO_METERS = "in get_first_flow_meter_reg_id"
 
 
 def _node(card, driver):
@@ -25,6 +27,8 @@ def run_in(guest, *arguments):
     lines = guest.run(["python3", RUNNER, *arguments], timeout=1800).stdout
     results = {}
     for name, outcome, detail in map(json.loads, lines.splitlines()):
+        if NO_METERS in detail:
+            outcome = "skipped"
         # A subtest may be reported beside its test.
         if results.get(name, ("",))[0] != "failed":
             results[name] = outcome, detail

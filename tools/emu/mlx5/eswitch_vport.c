@@ -119,5 +119,8 @@ const struct command_type mlx5_eswitch_commands[] = {
 	  .max_op_mod = MLX5_VPORT_STATE_OP_MOD_UPLINK, .log = mlx5_log_input },
 	{ COMMAND(MODIFY_ESW_VPORT_CONTEXT, modify_esw_vport_context, modify_esw_vport),
 	  MANAGES_ESWITCH, .log = mlx5_log_input },
+	/* libmlx5's steering asks about the manager's own vport, which has nothing set. */
+	{ COMMAND(QUERY_ESW_VPORT_CONTEXT, query_esw_vport_context, mlx5_own_function),
+	  MANAGES_ESWITCH },
 	{ }
 };

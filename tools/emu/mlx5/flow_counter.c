@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The counters that entries of the embedded switch's tables can name. They come singly. */
+/* The counters that entries of flow tables can name. They come singly. */
 #include "command.h"
 #include "flow.h"
 
@@ -13,12 +13,7 @@ struct flow_counter {
 
 struct object *mlx5_flow_counter(struct command *command, u32 id)
 {
-	struct object *counter = id <= FLOW_COUNTERS ?
-				 mlx5_object_find(command->hca, &mlx5_flow_counter_type, id) : NULL;
-
-	if (!counter)
-		mlx5_refuse(command, BAD_RESOURCE, "there is no flow_counter %#x", id);
-	return counter;
+	return mlx5_named(command, &mlx5_flow_counter_type, id);
 }
 
 void mlx5_flow_count(struct object *object, const struct frame *frame)
@@ -31,7 +26,7 @@ void mlx5_flow_count(struct object *object, const struct frame *frame)
 
 static bool alloc_flow_counter(struct command *command)
 {
-	return mlx5_needs_eswitch(command) &&
+	return (command->from_process || mlx5_needs_eswitch(command)) &&
 	       mlx5_at_most(command, "flow_counter_bulk",
 			    IFC_GET(alloc_flow_counter_in, command->in, flow_counter_bulk), 0) &&
 	       mlx5_at_most(command, "flow_counter_bulk_log_size",
@@ -73,10 +68,10 @@ const struct object_type mlx5_flow_counter_type = {
 };
 
 const struct command_type mlx5_flow_counter_commands[] = {
-	{ COMMAND(ALLOC_FLOW_COUNTER, alloc_flow_counter, alloc_flow_counter), MANAGES_ESWITCH,
+	{ COMMAND(ALLOC_FLOW_COUNTER, alloc_flow_counter, alloc_flow_counter),
 	  .creates = &mlx5_flow_counter_type, .log = mlx5_log_input },
-	{ COMMAND(DEALLOC_FLOW_COUNTER, dealloc_flow_counter, mlx5_destroy_object), MANAGES_ESWITCH,
+	{ COMMAND(DEALLOC_FLOW_COUNTER, dealloc_flow_counter, mlx5_destroy_object),
 	  .acts_on = &mlx5_flow_counter_type },
-	{ COMMAND(QUERY_FLOW_COUNTER, query_flow_counter, query_flow_counter), MANAGES_ESWITCH },
+	{ COMMAND(QUERY_FLOW_COUNTER, query_flow_counter, query_flow_counter) },
 	{ }
 };

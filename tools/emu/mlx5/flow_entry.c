@@ -65,11 +65,11 @@ static bool add_counter(struct command *command, struct flow_entry *entry, const
 	return counter;
 }
 
-/* An ACL only allows or drops, the FDB cannot merely allow, and only those two can count. */
+/* An ACL only allows or drops, and the FDB cannot merely allow. */
 static bool check_action(struct command *command, const struct flow_table *table)
 {
 	u32 count = CONTEXT(command, destination_list_size), action = CONTEXT(command, action);
-	bool counts = table->type != TABLE_NIC_RX && action & MLX5_FLOW_CONTEXT_ACTION_COUNT;
+	bool counts = action & MLX5_FLOW_CONTEXT_ACTION_COUNT;
 	bool fits;
 
 	switch (counts ? action & ~MLX5_FLOW_CONTEXT_ACTION_COUNT : action) {

@@ -52,7 +52,7 @@ static void hash(const struct tir *tir, struct arrival *arrival)
 /* Despite its name, a bit of self_lb_block lets in what the TIR's own domain has sent. */
 static bool blocks(const struct tir *tir, const struct arrival *arrival)
 {
-	return arrival->domain == tir->object.uses[ROLE_TRANSPORT_DOMAIN] &&
+	return arrival->domain && arrival->domain == tir->object.uses[ROLE_TRANSPORT_DOMAIN] &&
 	       !(IFC_GET(tirc, tir->context, self_lb_block) & OWN_MULTICAST);
 }
 
@@ -134,6 +134,12 @@ static bool check_tir(struct command *command, const u8 *context)
 			      ETHERNET_CAP(command->hca, lro_cap));
 }
 
+/* DPDK gives 0 for the TIR of its drop queue, which it makes before it has a domain. */
+static bool use_domain(struct command *command, u32 id)
+{
+	return (!id && command->from_process) || mlx5_use(command, ROLE_TRANSPORT_DOMAIN, id);
+}
+
 static bool create_tir(struct command *command)
 {
 	const u8 *context = IFC_AT(create_tir_in, command->in, ctx);
@@ -144,7 +150,7 @@ static bool create_tir(struct command *command)
 	memcpy(tir->context, context, sizeof(tir->context));
 	if (!check_tir(command, context) ||
 	    !mlx5_at_most(command, "disp_type", dispatch, MLX5_TIRC_DISP_TYPE_INDIRECT) ||
-	    !mlx5_use(command, ROLE_TRANSPORT_DOMAIN, IFC_GET(tirc, context, transport_domain)))
+	    !use_domain(command, IFC_GET(tirc, context, transport_domain)))
 		return false;
 	if (dispatch == MLX5_TIRC_DISP_TYPE_INDIRECT)
 		return mlx5_use(command, ROLE_RQT, IFC_GET(tirc, context, indirect_table));
