@@ -11,8 +11,9 @@ from cxvmlib import Node
 OURS, STOCK = 0, 1
 # Commands for each object, where that is not one for each call. rdma-core
 # queries the port as it opens an mlx5 card and as it gives an mlx4 QP its
-# port. An mlx4 card first hears of a QP when it leaves Reset.
-EXCEPTIONS = {("mlx5", "open_device"): 2, ("mlx4", "open_device"): 0,
+# port. An mlx5 process gets a user context and a doorbell page. An mlx4 card
+# first hears of a QP when it leaves Reset.
+EXCEPTIONS = {("mlx5", "open_device"): 3, ("mlx4", "open_device"): 0,
               ("mlx4", "create_qp"): 0, ("mlx4", "modify_qp"): 4}
 REGIONS = 200
 # The paging page is negotiated before INIT_HCA, and device memory's is read.

@@ -35,6 +35,8 @@ HANDLES = {
     "table_id": "flow_table", "table_miss_id": "flow_table",
     "scheduling_element_id": "scheduling_element",
     "parent_element_id": "scheduling_element",
+    "dctn": "dct", "srqn_xrqn": "srq", "wq_umem_id": "umem",
+    "dbr_umem_id": "umem",
 }
 
 Structs = dict[str, str]

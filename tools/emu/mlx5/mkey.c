@@ -6,6 +6,7 @@
  */
 #include "mkey.h"
 #include "uctx.h"
+#include "wqe.h"
 
 #define LARGEST_PAGE_SHIFT 31
 
@@ -86,6 +87,26 @@ void mlx5_log_mkc(struct record *record, const u8 *context)
 		IFC_SET(mkc, rest, qpn, 0);
 	}
 	record_layout(record, "mkc", mlx5_layout("mkc"), rest, sizeof(rest));
+}
+
+/* A list of keys is shown by its first entry. */
+static void log_create(const struct command *command, struct record *record)
+{
+	u32 mode = mkc_access_mode(command->in + IFC_BIT(create_mkey_in, memory_key_mkey_entry) / 8);
+	const u8 *klm = command->in + command->type->in_size;
+
+	if ((mode != MLX5_MKC_ACCESS_MODE_KLMS && mode != MLX5_MKC_ACCESS_MODE_KSM) ||
+	    command->in_length < command->type->in_size + IFC_SIZE(data_segment)) {
+		mlx5_log_input(command, record);
+		return;
+	}
+	mlx5_log_fixed_input(command, record);
+	record_value(record, &(struct field){ "klm.byte_count" },
+		     IFC_GET(data_segment, klm, byte_count));
+	record_value(record, &(struct field){ "klm.mkey", .handle = "mkey" },
+		     IFC_GET(data_segment, klm, lkey));
+	record_value(record, &(struct field){ "klm.address", .address = true },
+		     IFC_GET(data_segment, klm, address));
 }
 
 /* Drivers reach a valid key by different roads, so the result gets a record of its own. */
@@ -319,7 +340,7 @@ const struct object_type mlx5_mkey_type = {
 
 const struct command_type mlx5_mkey_commands[] = {
 	{ COMMAND(CREATE_MKEY, create_mkey, create_mkey), .creates = &mlx5_mkey_type,
-	  .log = mlx5_log_input },
+	  .log = log_create },
 	{ COMMAND(DESTROY_MKEY, destroy_mkey, mlx5_destroy_object), .acts_on = &mlx5_mkey_type },
 	{ COMMAND(QUERY_MKEY, query_mkey, query_mkey), .acts_on = &mlx5_mkey_type },
 	{ COMMAND(QUERY_SPECIAL_CONTEXTS, query_special_contexts, query_special_contexts) },

@@ -176,6 +176,11 @@ static int cx_mlx5_qp_advance(struct cx_ib_qp *qp, const struct transition *step
 		return err;
 	if (to_cx_mlx5_qp(qp)->is_umr)
 		qpc.cqn_rcv = 0;
+	/* No driver names an initiator's CQs again. */
+	if (qp->ib.qp_type == IB_QPT_DRIVER) {
+		qpc.cqn_snd = 0;
+		qpc.cqn_rcv = 0;
+	}
 	cx_mlx5_write_sizes(qp, &qpc, attr, mask);
 	cx_mlx5_write_transport(qp, &qpc, attr, mask);
 	if (step->from == IB_QPS_RESET)
