@@ -24,7 +24,9 @@ static struct cx_mlx5_devx_cmd *command(struct kunit *test, enum cx_mlx5_devx_us
 
 static void expect_refusal(struct kunit *test, struct cx_mlx5_devx_cmd *cmd, const char *fault)
 {
-	KUNIT_ASSERT_EQ_MSG(test, cx_mlx5_devx_check(cmd), -EINVAL, "%s", fault);
+	int error = strcmp(fault, "opcode") ? -EINVAL : -EOPNOTSUPP;
+
+	KUNIT_ASSERT_EQ_MSG(test, cx_mlx5_devx_check(cmd), error, "%s", fault);
 	KUNIT_EXPECT_STREQ(test, cmd->fault, fault);
 }
 
@@ -39,7 +41,7 @@ static bool names(const struct cx_mlx5_devx_cmd *cmd, enum cx_mlx5_type type, u3
 static void only_the_listed_commands_pass(struct kunit *test)
 {
 	static const unsigned int listed[] = {
-		[CX_MLX5_DEVX_GENERAL] = 5, [CX_MLX5_DEVX_CREATE] = 14,
+		[CX_MLX5_DEVX_GENERAL] = 6, [CX_MLX5_DEVX_CREATE] = 14,
 		[CX_MLX5_DEVX_MODIFY] = 10, [CX_MLX5_DEVX_QUERY] = 7,
 	};
 

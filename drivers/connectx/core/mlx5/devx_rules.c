@@ -291,8 +291,9 @@ static bool cx_mlx5_tir_is_indirect(const void *in)
 	return !cx_mlx5_tir_is_direct(in);
 }
 
+/* DPDK's first TIR has no domain, which only decides whose frames loop back to it. */
 static const struct cx_mlx5_devx_rule cx_mlx5_create_tir[] = {
-	NAMES(ctx.transport_domain, TRANSPORT_DOMAIN), ZERO(ctx.tls_en),
+	NAMES(ctx.transport_domain, TRANSPORT_DOMAIN, cx_mlx5_always), ZERO(ctx.tls_en),
 	NAMES(ctx.inline_rqn, RQ, cx_mlx5_tir_is_indirect),
 	NAMES(ctx.indirect_table, RQT, cx_mlx5_tir_is_direct),
 	{}
@@ -389,6 +390,7 @@ static const struct cx_mlx5_devx_row {
 		.finish = cx_mlx5_finish_query_cap),
 	GENERAL(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, own_function),
 	GENERAL(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, own_function),
+	GENERAL(QUERY_ESW_VPORT_CONTEXT, query_esw_vport_context, own_function),
 	GENERAL(QUERY_ROCE_ADDRESS, query_roce_address, no_rules),
 	GENERAL(QUERY_LAG, query_lag, no_rules),
 
@@ -468,15 +470,17 @@ static const struct cx_mlx5_devx_row *cx_mlx5_devx_row_of(const struct cx_mlx5_d
  * cx_mlx5_devx_check() - judge a process's command, and make it the user context's
  * @cmd: the command
  *
- * Return: 0, or -EINVAL with its fault set.
+ * Return: 0; or, with its fault set, -EOPNOTSUPP if it is not listed and otherwise -EINVAL.
  */
 int cx_mlx5_devx_check(struct cx_mlx5_devx_cmd *cmd)
 {
 	const struct cx_mlx5_devx_row *row = cx_mlx5_devx_row_of(cmd);
 	size_t rest;
 
-	if (!row)
-		return cx_mlx5_devx_refuse(cmd, "opcode");
+	if (!row) {
+		cmd->fault = "opcode";
+		return -EOPNOTSUPP;
+	}
 	if (cmd->in_size < row->size)
 		return cx_mlx5_devx_refuse(cmd, "its length");
 	if (MLX5_GET(general_obj_in_cmd_hdr, cmd->in, vhca_tunnel_id))

@@ -119,6 +119,7 @@ int cx_mlx5_devx_begin(struct cx_mlx5_devx_call *call, struct uverbs_attr_bundle
 		       enum cx_mlx5_devx_use use, u16 in_id, u16 out_id)
 {
 	struct cx_mlx5_devx_cmd *cmd = &call->cmd;
+	int err;
 
 	call->ctx = cx_mlx5_devx_context(attrs);
 	if (IS_ERR(call->ctx))
@@ -133,8 +134,9 @@ int cx_mlx5_devx_begin(struct cx_mlx5_devx_call *call, struct uverbs_attr_bundle
 	cmd->names = uverbs_alloc(attrs, cmd->in_size);
 	if (IS_ERR(cmd->names))
 		return PTR_ERR(cmd->names);
-	if (cx_mlx5_devx_check(cmd))
-		return cx_ib_refuse(call->ctx->base.ib.device, -EINVAL,
+	err = cx_mlx5_devx_check(cmd);
+	if (err)
+		return cx_ib_refuse(call->ctx->base.ib.device, err,
 				    "DEVX command %#x is refused for %s", be16_to_cpup(cmd->in),
 				    cmd->fault);
 
