@@ -28,11 +28,10 @@ def hidden(ctl, name, extras="", flags=0):
 
 @pytest.mark.parametrize("extras, features", [
     (EXTRAS, "tag matching"),
-    ("\tmax_dct:\t\t\t262144\n", "DC"),
     ("\t\tqp_rate_limit_max:\t25000000kbps\n", "rate limits"),
     ("\t\tqp_rate_limit_max:\t0kbps\n\tmax_dct:\t0\n\tmax_num_tags: ?\n",
      None),
-], ids=range(4))
+], ids=range(3))
 def test_lines_of_a_report(ctl, extras, features):
     assert hidden(ctl, "cx6-ib", extras) == ([features] if features else [])
 
@@ -50,11 +49,12 @@ def test_flags_of_a_report(ctl, name, flags, features):
     ("general_odp_caps: ODP_SUPPORT ODP_SUPPORT_IMPLICIT\n", 0, ["pg"]),
     ("", 1 << 31, ["pg"]),
     ("", 1 << 30, ["sho"]),
+    ("\tmax_dct:\t\t\t262144\n", 0, ["dct"]),
     ("\tMaximum available  device memory:\t131072Bytes\n", 0,
      ["device_memory"]),
 ])
 def test_what_is_emulated_goes_into_the_profile(ctl, extras, flags, keys):
-    assert re.findall(r"(?m)^(pg|sho|device_memory) = 1 @devinfo",
+    assert re.findall(r"(?m)^(pg|sho|dct|device_memory) = 1 @devinfo",
                       clone(ctl, "cx6-ib", extras, flags)) == keys
 
 

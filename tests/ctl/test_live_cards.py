@@ -33,7 +33,7 @@ CARDS = {
         caps.max_wqe_sz_rq=256 caps.gid_table_size=2 port.speed=EDR
         port.width=2x port.mtu=2048 port.vls=2""".split()),
     "mlx5_1": Card("cx5-eth", """
-        pci.device=0x1019 caps.roce.roce_address_table_size=64
+        pci.device=0x1019 caps.roce.roce_address_table_size=64 caps.dct=0
         caps.max_wqe_sz_sq=512 port.ethernet_speed=25000""".split()),
     "mlx5_2": Card("cib-ib", ["port2.plugged=no"]),
 }
@@ -156,6 +156,10 @@ def test_caps_gives_both_values_and_the_reason(seen):
     assert mlx5["on_demand_paging"] == (True, True, None)
     assert mlx5["device_memory"] == (True, True, None)
     assert mlx5["signature_offload"] == (True, True, None)
+    for name, dc, devx in [("mlx5_0", True, True), ("mlx5_1", False, True),
+                           ("mlx5_2", True, False)]:
+        assert caps(seen, name)["dc_transport"] == (dc, dc, None)
+        assert caps(seen, name)["devx"] == (devx, devx, None)
     assert "byte order" in caps(seen, "mlx5_2")["atomics"][2]
     assert {"capability": "max_cq", "port": "-", "field": "log_max_cq",
             "firmware": "1048576", "advertised": "1048576",

@@ -23,8 +23,6 @@ static const struct feature {
 	{ MLX4, "stacked VLANs", "caps.stacked_vlans" },
 	{ MLX4, "bonding", "caps.port_remap" },
 	{ MLX4, "wake on LAN", "caps.wake_on_lan" },
-	{ MLX5, "DC", "caps.dct", MAX_DCT },
-	{ MLX5, "DEVX", "caps.log_max_uctx" },
 	{ MLX5, "tag matching", "caps.tag_matching", MAX_NUM_TAGS },
 	{ MLX5, "IPoIB offloads", "caps.ipoib_basic_offloads", .flag = IBV_DEVICE_UD_IP_CSUM },
 	{ MLX5, "compressed completions", "caps.cqe_compression" },

@@ -284,6 +284,8 @@ static void set_mlx5_features(struct draft *draft, const u64 *value)
 {
 	if (value[ODP_CAPS] || value[DEVICE_CAP_FLAGS] & ON_DEMAND_PAGING)
 		observe_number(draft, "caps.pg", 1);
+	if (value[MAX_DCT])
+		observe_number(draft, "caps.dct", 1);
 	if (value[MAX_DM_SIZE])
 		observe_number(draft, "caps.device_memory", 1);
 	if (value[DEVICE_CAP_FLAGS] & SIGNATURE_HANDOVER)

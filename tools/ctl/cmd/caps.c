@@ -120,6 +120,8 @@ enum status run_caps(const struct request *request, GError **error)
 		return STATUS_ERROR;
 	}
 
+	if (!report_try_direct(&card.report, &function, error))
+		return STATUS_ERROR;
 	report_set(&card.report, 0, SIGNATURES, offers_signatures(&function));
 	card.family = function.chip->family;
 	card.pages = pages;

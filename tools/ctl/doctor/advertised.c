@@ -109,10 +109,10 @@ static const struct capability mlx5[] = {
 	{ "device_memory", "caps.device_memory", PRESENT, MAX_DM_SIZE,
 	  "firmware offers this function no whole page of it" },
 	FEATURE("tag_matching", "tag_matching", MAX_NUM_TAGS),
-	FEATURE("dc_transport", "dct", NO_ATTRIBUTE),
+	{ "dc_transport", "caps.dct", PRESENT, MAKES_DCI, "a DC initiator could not be made" },
 	{ "signature_offload", "caps.sho", PRESENT, SIGNATURES, "it needs fast registration" },
 	FEATURE("cqe_compression", "cqe_compression", NO_ATTRIBUTE),
-	FEATURE("devx", "log_max_uctx", NO_ATTRIBUTE),
+	{ "devx", "caps.log_max_uctx", PRESENT, GRANTS_DEVX, "no user context was granted" },
 	{}
 };
 

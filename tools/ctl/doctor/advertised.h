@@ -21,8 +21,8 @@ enum link { ANY_LINK, INFINIBAND, ETHERNET };
  * @name: that of ibv_devinfo, where it has one
  * @key: firmware's field, as a profile names it; "port." stands for each port
  * @meaning: how to read that field
- * @attribute: what verbs say of it; NO_ATTRIBUTE for a vendor's extension, of
- *             which the driver has none
+ * @attribute: what verbs say of it; NO_ATTRIBUTE for a vendor's extension that
+ *             the driver lacks
  * @why: shown if the two differ; a feature needs one only if the driver has it
  * @unit: see &enum meaning
  * @link: the ports for which the row holds

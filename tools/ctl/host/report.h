@@ -47,6 +47,8 @@ enum attribute {
 	MAX_RSS_TABLES,
 	MAX_WQS,
 	SIGNATURES,	/* verbs tell only the kernel, so this is from debugfs */
+	MAKES_DCI,	/* these two are from report_try_direct() */
+	GRANTS_DEVX,
 
 	FIRST_OF_PORT,
 	STATE = FIRST_OF_PORT,
@@ -86,6 +88,9 @@ static inline bool report_is_ethernet(const struct report *report, unsigned int 
 {
 	return report->value[port][LINK_LAYER] == IBV_LINK_LAYER_ETHERNET;
 }
+
+/* direct.c */
+bool report_try_direct(struct report *report, const struct function *function, GError **error);
 
 /* verbs.c. A failure to open sets errno too; ENOENT says that no provider knows the device. */
 struct ibv_context *verbs_open(const struct function *function, GError **error);

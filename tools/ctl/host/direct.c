@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds out, as UCX does, which of mlx5's direct verbs a live device grants. */
+#include <infiniband/mlx5dv.h>
+
+#include "host/report.h"
+
+static bool makes_dci(struct ibv_context *context)
+{
+	struct ibv_cq *cq = ibv_create_cq(context, 1, NULL, NULL, 0);
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_DRIVER, .send_cq = cq, .recv_cq = cq, .cap.max_send_wr = 1,
+		.comp_mask = IBV_QP_INIT_ATTR_PD, .pd = ibv_alloc_pd(context),
+	};
+	struct mlx5dv_qp_init_attr dc = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC, .dc_init_attr.dc_type = MLX5DV_DCTYPE_DCI,
+	};
+	struct ibv_qp *dci = cq && attr.pd ? mlx5dv_create_qp(context, &attr, &dc) : NULL;
+	bool made = dci;
+
+	g_clear_pointer(&dci, ibv_destroy_qp);
+	g_clear_pointer(&attr.pd, ibv_dealloc_pd);
+	g_clear_pointer(&cq, ibv_destroy_cq);
+	return made;
+}
+
+bool report_try_direct(struct report *report, const struct function *function, GError **error)
+{
+	struct ibv_context *context = verbs_open(function, error);
+	u32 eqn;
+
+	if (!context)
+		return false;
+	if (mlx5dv_is_supported(context->device)) {
+		report_set(report, 0, MAKES_DCI, makes_dci(context));
+		report_set(report, 0, GRANTS_DEVX, !mlx5dv_devx_query_eqn(context, 0, &eqn));
+	}
+	ibv_close_device(context);
+	return true;
+}
