@@ -25,22 +25,23 @@ def holdings(rig, card):
             status["chip_resets"], verbs.pinned_pages(rig.guests[0]))
 
 
-def assert_harmless(rig, card, cases):
+def assert_harmless(programs, rig, card, cases):
     (end,) = rig.ends(card)
     # A driver may make objects of its own for its first SRQ and DCI.
+    end.guest.run([programs / "verbs-tour", "srq-send", end.device])
     verbs.run_alone(direct.programs(), end, ["dc/solo/query"])
     before = holdings(rig, card)
     verbs.run_alone(direct.programs(), end, cases)
     assert holdings(rig, card) == before
 
 
-def test_misuse_and_death(rig, card):
-    assert_harmless(rig, card, ["guard"])
+def test_misuse_and_death(programs, rig, card):
+    assert_harmless(programs, rig, card, ["guard"])
 
 
 @pytest.mark.parametrize("rig", ["connectx"], indirect=True)
-def test_short_commands(rig, card):
-    assert_harmless(rig, card, ["short-commands"])
+def test_short_commands(programs, rig, card):
+    assert_harmless(programs, rig, card, ["short-commands"])
 
 
 @pytest.mark.parametrize("without, rights", [

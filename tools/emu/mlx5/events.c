@@ -19,7 +19,6 @@ enum {
 };
 
 #define CQ_SYNDROME_OVERRUN	1
-#define QUEUE_TYPE_DCT		6
 #define PAGES_FOR_EMBEDDED_CPU	0x80
 #define PAGES_ALL_RELEASED	0x40
 
@@ -117,11 +116,9 @@ void mlx5_port_event(struct port *port, enum port_change change, unsigned int bl
 
 void mlx5_qp_event(struct qp *engine_qp, enum engine_event event)
 {
+	static const u8 queue_types[] = { [SORT_RQ] = 1, [SORT_SQ] = 2, [SORT_DCT] = 6 };
 	struct hca_qp *qp = to_hca_qp(engine_qp);
-	u8 eqe[EQE_SIZE] = {
-		[EQE_TYPE] = event,
-		[EQE_QUEUE_TYPE] = qp->sort == SORT_DCT ? QUEUE_TYPE_DCT : 0,
-	};
+	u8 eqe[EQE_SIZE] = { [EQE_TYPE] = event, [EQE_QUEUE_TYPE] = queue_types[qp->sort] };
 
 	if (event == EVENT_PATH_MIGRATED)
 		mlx5_qp_take_alternate_path(qp->context);
