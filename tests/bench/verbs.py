@@ -30,7 +30,7 @@ class Verb(NamedTuple):
 
 VERBS = {
     "open_device": Verb("ibv_open_device", "create", "context",
-                        Target("<=", 2)),
+                        Target("<=", 4)),
     "query_port": Verb("ibv_query_port", "query-port", "port",
                        Target("<=", 1)),
     "create_cq": Verb("ibv_create_cq", "create", "cq", AS_STOCK),

@@ -33,6 +33,7 @@ MLX4_LARGE_CQE = 1
 MLX5_DEVX, MLX5_4K_UAR, MLX5_DYN_UAR, MLX5_UHW_QUERY_DEVICE = 1, 1, 2, 1
 MLX5_HAS_DUMP_FILL_MKEY, EMULATED_DUMP_FILL_MKEY = 2, 0x700
 MLX5_HAS_CLOCK_OFFSET, MLX5_CLOCK_INFO_V1 = 1, 1
+MLX5_HAS_ECE = 4
 
 # The altered cards give each field a value that no other field has.
 CARDS = [Card(name) for name in (*verbs.CARDS, "cib-ib")] + [
@@ -114,7 +115,8 @@ def mlx5_reply(caps):
     clock = bool(caps.get("device_frequency_khz"))
     return dict.fromkeys(REPLY["mlx5"], 0) | dict(
         comp_mask=(MLX5_HAS_DUMP_FILL_MKEY * null_regions
-                   | MLX5_HAS_CLOCK_OFFSET * clock),
+                   | MLX5_HAS_CLOCK_OFFSET * clock
+                   | MLX5_HAS_ECE * caps.get("ece_support", 0)),
         clock_info_versions=MLX5_CLOCK_INFO_V1 * clock,
         dump_fill_mkey=EMULATED_DUMP_FILL_MKEY * null_regions,
         cache_line_size=CACHE_LINE, num_ports=caps["num_ports"],
@@ -183,11 +185,17 @@ def test_mlx5_requests_of_every_length(attempt, ends):
 
 
 @pytest.mark.parametrize("odd", [
-    mlx5_request(flags=MLX5_DEVX), mlx5_request(flags=1 << 31),
+    mlx5_request(flags=MLX5_DEVX | 2), mlx5_request(flags=1 << 31),
     mlx5_request(comp_mask=1), mlx5_request(reserved=1),
     mlx5_request() + b"\0\0\0\1",
-], ids=["devx", "flag", "mask", "reserved", "unknown-tail"])
+], ids=["beside-devx", "flag", "mask", "reserved", "unknown-tail"])
 def test_mlx5_unsupported_request_fails_alike(attempt, ends, odd):
     room = layout("mlx5").size
     assert attempt(ends[MLX5_CARD], (room, odd), (room, odd)) == [
         (errno.EOPNOTSUPP, room * UNWRITTEN)] * 2
+
+
+def test_devx_needs_firmware_that_has_it(attempt, ends):
+    room, devx = layout("mlx5").size, mlx5_request(flags=MLX5_DEVX)
+    assert [attempt(ends[card], (room, devx))[0][0]
+            for card in (MLX5_CARD, "cib-ib")] == [0, errno.EOPNOTSUPP]
