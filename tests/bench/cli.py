@@ -11,8 +11,8 @@ from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
 from cxvmlib.tree import DISTROS
 
-from . import (datapath, ethernet, paging, report, scale, sriov, startup,
-               verbs)
+from . import (datapath, each, ethernet, paging, report, scale, sriov,
+               startup, verbs)
 from .figures import Figure
 from .session import Session
 
@@ -23,6 +23,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "memory": startup.idle_memory,
     "size": startup.module_size,
     "verbs": verbs.commands,
+    "each": each.each,
     "register": verbs.register,
     "connect": verbs.connect,
     "kernel": datapath.kernel,

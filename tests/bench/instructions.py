@@ -65,3 +65,11 @@ class Meter:
         before = self._read()
         yield spent
         spent.update(self._read() - before)
+
+    @contextmanager
+    def whole_kernel(self) -> Iterator[Counter[str]]:
+        """Likewise, and the kernel outside its modules is under "kernel"."""
+        with self.counting() as spent:
+            before = outside_modules()
+            yield spent
+            spent["kernel"] = outside_modules() - before

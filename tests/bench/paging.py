@@ -49,13 +49,11 @@ class Paging:
     def _spent(self, work: str, pages: str, card: int, count: int,
                size: int) -> Spent:
         self.fields.read()
-        before = instructions.outside_modules()
-        with self.meter.counting() as spent:
+        with self.meter.whole_kernel() as spent:
             cost = self.rig.work(work, pages, card, count, size=size)
-            outside = instructions.outside_modules() - before
         return Spent(cost.counters["commands"],
-                     _requests(self.fields, card, "/UMR"), spent.total(),
-                     spent.total() + outside)
+                     _requests(self.fields, card, "/UMR"),
+                     spent.total() - spent["kernel"], spent.total())
 
     def _each(self, work: str, pages: str, card: int, count: int,
               size: int) -> Spent:

@@ -22,8 +22,9 @@ PATIENCE_SECONDS = 900
 
 @cache
 def _program() -> Path:
-    return build.guest_programs("tests/bench/workloads", DEFAULT_DISTRO,
-                                "tests/guest/programs/lib") / "verbs-bench"
+    return build.guest_programs(
+        "tests/bench/workloads", DEFAULT_DISTRO, "tests/guest/programs/lib",
+        "tests/guest/programs/runner", "tests/guest/direct") / "verbs-bench"
 
 
 @dataclass
@@ -106,11 +107,11 @@ class Rig:
         self.guest.run(f"echo {address} >/sys/bus/pci/devices/{address}/"
                        "driver/unbind", PATIENCE_SECONDS)
 
-    def settle(self, card: int) -> Any:
+    def settle(self, card: int, quiet: float = QUIET_SECONDS) -> Any:
         """Waits until a card gets no more commands; returns its status."""
         status, since = self.status(card), time.monotonic()
-        while time.monotonic() - since < QUIET_SECONDS:
-            time.sleep(QUIET_SECONDS / 10)
+        while time.monotonic() - since < quiet:
+            time.sleep(quiet / 10)
             if (now := self.status(card))["commands"] != status["commands"]:
                 status, since = now, time.monotonic()
         return status

@@ -35,10 +35,31 @@ void cards_start(const struct request *request);
 void card_leave(const struct request *request);
 void card_query_port(const struct request *request);
 
+struct kind {
+	const char *name;
+	void *(*create)(struct card *card, const struct request *request);
+	void (*destroy)(void *object);
+	void (*modify)(struct card *card, void *object);
+};
+
+/* kinds.c */
+const struct kind *kind_of(const struct request *request);
+void *region_memory(void);
+
+/* direct.c */
+void *create_dci(struct card *card, const struct request *request);
+void *create_dct(struct card *card, const struct request *request);
+void *create_umem(struct card *card, const struct request *request);
+void destroy_umem(void *umem);
+void *create_devx_cq(struct card *card, const struct request *request);
+void *create_devx_key(struct card *card, const struct request *request);
+void destroy_devx_object(void *own);
+
 /* objects.c */
 void objects_create(const struct request *request);
 void objects_modify(const struct request *request);
 void objects_destroy(const struct request *request);
+void objects_abandon(const struct request *request);
 void objects_cycle(const struct request *request);
 void objects_replace(const struct request *request);
 

@@ -6,7 +6,7 @@
 	IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
 #define TO_INIT (IBV_QP_PKEY_INDEX | IBV_QP_PORT)
 
-static struct ibv_qp *create_half(struct end *end, enum mlx5dv_dc_type type)
+struct ibv_qp *dc_create_half(struct end *end, enum mlx5dv_dc_type type)
 {
 	struct mlx5dv_qp_init_attr dc = {
 		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC,
@@ -48,6 +48,12 @@ void dci_raise(struct end *end)
 					      IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
+void dct_raise(struct end *end)
+{
+	raise_half(end, end->recv_qp, IBV_QPS_INIT, TO_INIT | IBV_QP_ACCESS_FLAGS);
+	raise_half(end, end->recv_qp, IBV_QPS_RTR, IBV_QP_MIN_RNR_TIMER | IBV_QP_AV | IBV_QP_PATH_MTU);
+}
+
 struct end *dc_create(struct device *dev, const struct end_config *config)
 {
 	struct ibv_srq_init_attr shared = { .attr = { config->cap.max_recv_wr, 1 } };
@@ -59,8 +65,8 @@ struct end *dc_create(struct device *dev, const struct end_config *config)
 	end->send_cq = cq_create(dev, config->cap.max_send_wr, 0);
 	end->recv_cq = cq_create(dev, config->cap.max_recv_wr, 0);
 	end->srq = made(ibv_create_srq(config->pd, &shared));
-	end->qp = create_half(end, MLX5DV_DCTYPE_DCI);
-	end->recv_qp = create_half(end, MLX5DV_DCTYPE_DCT);
+	end->qp = dc_create_half(end, MLX5DV_DCTYPE_DCI);
+	end->recv_qp = dc_create_half(end, MLX5DV_DCTYPE_DCT);
 	end->self = (struct address){
 		.gid = dev->gid, .lid = dev->port.lid, .buffer = (uintptr_t)end->buffer,
 		.rkey = end->mr->rkey, .send_qpn = end->qp->qp_num, .psn = config->psn,
@@ -69,8 +75,7 @@ struct end *dc_create(struct device *dev, const struct end_config *config)
 	/* A DCT takes a path, of which only the source counts. */
 	end->peer = end->self;
 	dci_raise(end);
-	raise_half(end, end->recv_qp, IBV_QPS_INIT, TO_INIT | IBV_QP_ACCESS_FLAGS);
-	raise_half(end, end->recv_qp, IBV_QPS_RTR, IBV_QP_MIN_RNR_TIMER | IBV_QP_AV | IBV_QP_PATH_MTU);
+	dct_raise(end);
 	end->self.recv_qpn = end->recv_qp->qp_num;
 	return end;
 }

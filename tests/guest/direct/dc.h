@@ -14,8 +14,11 @@ extern const struct test_case dc_cases[];
 /* Both are ready, and the DCT has its number. */
 struct end *dc_create(struct device *dev, const struct end_config *config);
 struct end *dc_open(struct device *dev);
-/* Takes the DCI from Reset to RTS. */
+/* One more, in Reset, on the queues of @end. */
+struct ibv_qp *dc_create_half(struct end *end, enum mlx5dv_dc_type type);
+/* These take the DCI from Reset to RTS, and the DCT to RTR. */
 void dci_raise(struct end *end);
+void dct_raise(struct end *end);
 /* Makes @peer the end that dc_post() reaches. */
 void dc_aim(struct end *end, const struct address *peer);
 /* This side's end, aimed at the other side's. */
