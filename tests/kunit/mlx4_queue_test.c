@@ -60,6 +60,7 @@ static struct cx_ib_qp *small_qp(struct kunit *test)
 	qp->mem.buf.page = zalloc(test, sizeof(*qp->mem.buf.page));
 	qp->mem.buf.page->cpu = zalloc(test, PAGE_SIZE);
 	qp->sq.slots = zalloc(test, qp->sq.entries * sizeof(*qp->sq.slots));
+	cx_ib_wq_index(&qp->sq, &qp->mem.buf);
 	spin_lock_init(&qp->sq.lock);
 	return qp;
 }
@@ -73,7 +74,7 @@ static int post(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 
 static u32 word(struct cx_ib_qp *qp, u32 entry, unsigned int index)
 {
-	return be32_to_cpu(((__be32 *)cx_ib_wqe(qp, &qp->sq, entry))[index]);
+	return be32_to_cpu(((__be32 *)cx_ib_wqe(&qp->sq, entry))[index]);
 }
 
 static void expect_wqe(struct kunit *test, struct cx_ib_qp *qp, const u32 *want, size_t n)

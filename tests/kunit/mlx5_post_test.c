@@ -46,6 +46,7 @@ static int bench_init(struct kunit *test)
 	qp->mem.db.rec = b->record;
 	qp->sq = (struct cx_ib_wq){ .entries = BLOCKS, .shift = 6, .max_sge = 4,
 				    .slots = b->slots, .qp = qp };
+	cx_ib_wq_index(&qp->sq, &qp->mem.buf);
 	spin_lock_init(&qp->sq.lock);
 
 	b->mr.ib = (struct ib_mr){ .device = qp->ib.device, .page_size = SZ_4K };

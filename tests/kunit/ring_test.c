@@ -51,6 +51,7 @@ static void wq_init(struct bench *b, struct cx_ib_wq *wq, struct cx_ib_slot *slo
 {
 	*wq = (struct cx_ib_wq){ .entries = ENTRIES, .shift = 5, .max_sge = 2,
 				 .slots = slots, .qp = &b->qp, .cq = &b->cq };
+	cx_ib_wq_index(wq, &b->qp.mem.buf);
 	spin_lock_init(&wq->lock);
 	cx_ib_cq_add(wq);
 }
@@ -130,7 +131,7 @@ static void empty_scatter_entries_are_left_out(struct kunit *test)
 {
 	struct ib_sge sges[] = { { 0x1000, 0, 5 }, { 0x2000, 64, 6 }, { 0x3000, 1, 7 } };
 	struct bench *b = test->priv;
-	const struct cx_data_seg *seg = cx_ib_wqe(&b->qp, &b->qp.rq, 0);
+	const struct cx_data_seg *seg = cx_ib_wqe(&b->qp.rq, 0);
 
 	KUNIT_EXPECT_EQ(test, post_recv(b, 1, sges, 3), -EINVAL);
 	KUNIT_EXPECT_EQ(test, post_recv(b, 1, sges, -1), -EINVAL);

@@ -24,35 +24,50 @@
 static inline void cx_ib_set_data_seg(struct cx_data_seg *seg,
 				      const struct ib_sge *sge)
 {
-	seg->byte_count = cpu_to_be32(sge->length);
-	seg->lkey = cpu_to_be32(sge->lkey);
-	seg->addr = cpu_to_be64(sge->addr);
+	*seg = (struct cx_data_seg) {
+		cpu_to_be32(sge->length), cpu_to_be32(sge->lkey), cpu_to_be64(sge->addr)
+	};
 }
 
-static inline void *cx_ib_wqe(const struct cx_ib_qp *qp,
-			      const struct cx_ib_wq *wq, u32 index)
+static inline struct cx_ib_slot *cx_ib_slot(const struct cx_ib_wq *wq, u32 index)
 {
-	return cx_buf_at(&qp->mem.buf,
-			 wq->offset + ((index & (wq->entries - 1)) << wq->shift));
+	return &wq->slots[index & wq->mask];
+}
+
+static inline void *cx_ib_wqe(const struct cx_ib_wq *wq, u32 index)
+{
+	return cx_ib_slot(wq, index)->entry;
+}
+
+/* Whether the ring can be filled up to the counter @end. */
+static inline bool cx_ib_wq_reaches(const struct cx_ib_wq *wq, u32 end)
+{
+	/* Pairs with cx_ib_wq_retire(): the poller is done with these slots. */
+	return end - smp_load_acquire(&wq->tail) <= wq->room;
 }
 
 static inline bool cx_ib_wq_has_room(const struct cx_ib_wq *wq, u32 entries)
 {
-	/* Pairs with cx_ib_wq_retire(): the poller is done with these slots. */
-	return wq->head - smp_load_acquire(&wq->tail) + entries <=
-	       wq->entries - wq->spare;
+	return cx_ib_wq_reaches(wq, wq->head + entries);
+}
+
+/* Why a request did not fit. */
+static inline int cx_ib_wq_full(const struct cx_ib_wq *wq)
+{
+	return wq->slots ? -ENOMEM : -EINVAL;
 }
 
 /* Books a request that has been written at wq->head. */
 static inline struct cx_ib_slot *cx_ib_wq_push(struct cx_ib_wq *wq, u64 wr_id,
 					       u32 entries)
 {
-	struct cx_ib_slot *slot = &wq->slots[wq->head & (wq->entries - 1)];
+	u32 head = wq->head;
+	struct cx_ib_slot *slot = cx_ib_slot(wq, head);
 
 	slot->wr_id = wr_id;
-	slot->at = wq->head;
+	slot->at = head;
 	slot->entries = entries;
-	WRITE_ONCE(wq->head, wq->head + entries);
+	WRITE_ONCE(wq->head, head + entries);
 	return slot;
 }
 
@@ -69,7 +84,7 @@ static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
 
 	if (unlikely(at - wq->tail >= READ_ONCE(wq->head) - wq->tail))
 		return false;
-	slot = &wq->slots[at & (wq->entries - 1)];
+	slot = cx_ib_slot(wq, at);
 	/* Only a request's first entry has a slot; the others hold stale ones. */
 	if (unlikely(slot->at != index))
 		return false;
@@ -78,7 +93,7 @@ static inline bool cx_ib_wq_retire(struct cx_ib_wq *wq, u16 index,
 	wc->opcode = slot->opcode;
 	wc->byte_len = slot->byte_len;
 	wc->qp = wq->consumer;
-	/* Pairs with cx_ib_wq_has_room(). */
+	/* Pairs with cx_ib_wq_reaches(). */
 	smp_store_release(&wq->tail, at + slot->entries);
 	return true;
 }
@@ -138,32 +153,26 @@ static inline bool cx_ib_flush_if_dead(struct cx_ib_dev *ibdev)
 
 /*
  * The body of a post_send. @write checks for room, writes one request and
- * pushes it. @ring follows the last, and is told where that one starts.
+ * pushes it. @ring follows the last.
  */
 static __always_inline int
-cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *list,
 		const struct ib_send_wr **bad_wr,
 		int (*write)(struct cx_ib_qp *qp, const struct ib_send_wr *wr),
-		void (*ring)(struct cx_ib_qp *qp, u32 last))
+		void (*ring)(struct cx_ib_qp *qp))
 {
-	const struct ib_send_wr *list = wr;
-	u32 first, last = 0;
 	unsigned long flags;
 	int err = 0;
+	u32 first;
 
 	spin_lock_irqsave(&qp->sq.lock, flags);
-	for (first = qp->sq.head; wr; wr = wr->next) {
-		u32 at = qp->sq.head;
-
-		if (unlikely(!qp->sq.slots || (u32)wr->num_sge > qp->sq.max_sge))
-			err = -EINVAL;
-		else
-			err = write(qp, wr);
+	first = qp->sq.head;
+	for (const struct ib_send_wr *wr = list; wr; wr = wr->next) {
+		err = likely((u32)wr->num_sge <= qp->sq.max_sge) ? write(qp, wr) : -EINVAL;
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
-		last = at;
 	}
 	if (unlikely(cx_dead(cx_dev_of(qp)))) {
 		if (!cx_ib_flush_sends(qp, first)) {
@@ -171,7 +180,7 @@ cx_ib_post_send(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
 			err = -EIO;
 		}
 	} else if (likely(qp->sq.head != first)) {
-		ring(qp, last);
+		ring(qp);
 	}
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;

@@ -196,8 +196,11 @@ static int cx_ib_wq_prepare(struct cx_ib_qp *qp, struct cx_ib_wq *wq, struct ib_
 	wq->cq = to_cx_cq(ibcq);
 	if (!wq->entries)
 		return 0;
-	wq->slots = kvcalloc(wq->entries, sizeof(*wq->slots), GFP_KERNEL);
-	return wq->slots ? 0 : -ENOMEM;
+	wq->slots = kvmalloc_array(wq->entries, sizeof(*wq->slots), GFP_KERNEL);
+	if (!wq->slots)
+		return -ENOMEM;
+	cx_ib_wq_index(wq, &qp->mem.buf);
+	return 0;
 }
 
 void cx_ib_qp_put_rings(struct cx_ib_qp *qp)

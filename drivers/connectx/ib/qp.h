@@ -5,8 +5,9 @@
 
 #include "ib/cq.h"
 
-/* What a kernel queue remembers of a request, at its first ring entry. */
+/* One entry of a kernel queue's ring, and what is remembered of a request that starts there. */
 struct cx_ib_slot {
+	void *entry;
 	u64 wr_id;
 	u32 byte_len;			/* for the family's use */
 	u16 at;				/* the ring counter when it was posted */
@@ -26,6 +27,8 @@ struct cx_ib_wq {
 	spinlock_t lock;		/* protects @head; nests in a CQ's lock */
 	u32 head;
 	u32 tail;
+	u32 mask;			/* of a ring counter, for @slots */
+	u32 room;			/* entries that may be in use; 0 without a ring */
 	u32 name;			/* cx_ib_wq_name() */
 	struct cx_ib_slot *slots;
 	struct cx_ib_qp *qp;
@@ -93,6 +96,20 @@ struct cx_ib_qp_ops {
 	int (*attach_mcast)(struct cx_ib_qp *qp, const union ib_gid *gid);
 	int (*detach_mcast)(struct cx_ib_qp *qp, const union ib_gid *gid);
 };
+
+/* Works out once what each request would otherwise have to. @wq has its slots. */
+static inline void cx_ib_wq_index(struct cx_ib_wq *wq, const struct cx_buf *buf)
+{
+	wq->mask = wq->entries - 1;
+	wq->room = wq->entries - wq->spare;
+	/* A send sets the last two again, and a receive leaves them. */
+	for (size_t i = 0; i < wq->entries; i++)
+		wq->slots[i] = (struct cx_ib_slot) {
+			.entry = cx_buf_at(buf, wq->offset + (i << wq->shift)),
+			.entries = 1,
+			.opcode = IB_WC_RECV,
+		};
+}
 
 /* QP0 or QP1. */
 static inline bool cx_ib_is_special(const struct cx_ib_qp *qp)

@@ -10,56 +10,54 @@ struct cx_ib_srq_wqe {
 	struct cx_data_seg scatter[];
 };
 
-static void cx_ib_write_scatter(struct cx_data_seg *seg, const void *end,
-				const struct ib_recv_wr *wr, u32 end_lkey)
+/* @seg has room for @most entries. */
+static __always_inline void cx_ib_write_scatter(struct cx_data_seg *seg, u32 most,
+						const struct ib_recv_wr *wr,
+						const struct ib_device *ib)
 {
-	int i;
+	const struct ib_sge *sge = wr->sg_list;
 
-	/* To the card, a length of zero means 2 GiB. */
-	for (i = 0; i < wr->num_sge; i++)
-		if (likely(wr->sg_list[i].length))
-			cx_ib_set_data_seg(seg++, &wr->sg_list[i]);
-	if (seg != end)
-		*seg = (struct cx_data_seg){ .lkey = cpu_to_be32(end_lkey) };
-}
-
-static int cx_ib_rq_write(struct cx_ib_qp *qp, const struct ib_recv_wr *wr, u32 end_lkey)
-{
-	struct cx_ib_wq *rq = &qp->rq;
-	void *wqe;
-
-	if (unlikely(!rq->slots || (u32)wr->num_sge > rq->max_sge))
-		return -EINVAL;
-	if (unlikely(!cx_ib_wq_has_room(rq, 1)))
-		return -ENOMEM;
-
-	wqe = cx_ib_wqe(qp, rq, rq->head);
-	cx_ib_write_scatter(wqe, wqe + BIT(rq->shift), wr, end_lkey);
-	cx_ib_wq_push(rq, wr->wr_id, 1)->opcode = IB_WC_RECV;
-	return 0;
+	for (u32 left = wr->num_sge; left; left--, sge++) {
+		/* To the card, a length of zero means 2 GiB. */
+		if (unlikely(!sge->length))
+			continue;
+		cx_ib_set_data_seg(seg++, sge);
+		most--;
+	}
+	if (most)
+		*seg = (struct cx_data_seg){ .lkey = cpu_to_be32(to_cx_ibdev(ib)->end_lkey) };
 }
 
 int cx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		    const struct ib_recv_wr **bad_wr)
 {
-	struct cx_ib_dev *ibdev = to_cx_ibdev(ibqp->device);
 	struct cx_ib_qp *qp = to_cx_qp(ibqp);
+	struct cx_ib_wq *rq = &qp->rq;
 	unsigned long flags;
 	int err = 0;
-	u32 first;
+	u32 head;
 
-	spin_lock_irqsave(&qp->rq.lock, flags);
-	for (first = qp->rq.head; wr; wr = wr->next) {
-		err = cx_ib_rq_write(qp, wr, ibdev->end_lkey);
-		if (unlikely(err)) {
+	spin_lock_irqsave(&rq->lock, flags);
+	for (head = rq->head; wr; wr = wr->next, head++) {
+		u32 most = rq->max_sge;
+		struct cx_ib_slot *slot;
+
+		if (unlikely((u32)wr->num_sge > most || !cx_ib_wq_reaches(rq, head + 1))) {
+			err = (u32)wr->num_sge > most ? -EINVAL : cx_ib_wq_full(rq);
 			*bad_wr = wr;
 			break;
 		}
+		slot = cx_ib_slot(rq, head);
+		cx_ib_write_scatter(slot->entry, most, wr, ibqp->device);
+		slot->wr_id = wr->wr_id;
+		slot->at = head;
 	}
-	if (likely(qp->rq.head != first))
-		cx_publish(&qp->mem.db.rec[0], (u16)qp->rq.head);
-	cx_ib_flush_if_dead(ibdev);
-	spin_unlock_irqrestore(&qp->rq.lock, flags);
+	if (likely(head != rq->head)) {
+		WRITE_ONCE(rq->head, head);
+		cx_publish(&qp->mem.db.rec[0], (u16)head);
+	}
+	cx_ib_flush_if_dead(to_cx_ibdev(ibqp->device));
+	spin_unlock_irqrestore(&rq->lock, flags);
 	return err;
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_post_recv);
@@ -79,7 +77,7 @@ void cx_ib_srq_link(struct cx_ib_srq *srq)
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_ib_srq_link);
 
-static int cx_ib_srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u32 end_lkey)
+static int cx_ib_srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr)
 {
 	struct cx_ib_srq_wqe *wqe = cx_ib_recv_srq_wqe(srq, srq->first);
 
@@ -89,7 +87,8 @@ static int cx_ib_srq_write(struct cx_ib_srq *srq, const struct ib_recv_wr *wr, u
 	if (unlikely(srq->first == srq->last))
 		return -ENOMEM;
 
-	cx_ib_write_scatter(wqe->scatter, (void *)wqe + BIT(srq->shift), wr, end_lkey);
+	cx_ib_write_scatter(wqe->scatter, BIT(srq->shift) / sizeof(struct cx_data_seg) - 1, wr,
+			    srq->ib.device);
 	srq->slots[srq->first] = (struct cx_ib_srq_slot){ wr->wr_id, true };
 	srq->first = be16_to_cpu(READ_ONCE(wqe->next)) & (srq->entries - 1);
 	srq->posted++;
@@ -100,13 +99,12 @@ int cx_ib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			const struct ib_recv_wr **bad_wr)
 {
 	struct cx_ib_srq *srq = to_cx_srq(ibsrq);
-	u32 end_lkey = cx_ibdev_of(srq)->end_lkey;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&srq->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = cx_ib_srq_write(srq, wr, end_lkey);
+		err = cx_ib_srq_write(srq, wr);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;

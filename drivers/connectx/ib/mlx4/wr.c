@@ -65,7 +65,7 @@ void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
 	u32 i;
 
 	for (i = 0; i < qp->sq.entries; i++) {
-		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wqe(qp, &qp->sq, i);
+		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wqe(&qp->sq, i);
 
 		memset(ctrl, 0, sizeof(*ctrl));
 		ctrl->owner_opcode = cpu_to_be32(CX_MLX4_WQE_OWNER);
@@ -278,9 +278,9 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 	if (unlikely(!(op->qp_types & BIT(qp->ib.qp_type))))
 		return -EINVAL;
 	if (unlikely(!cx_ib_wq_has_room(sq, 1)))
-		return -ENOMEM;
+		return cx_ib_wq_full(sq);
 
-	ctrl = cx_ib_wqe(qp, sq, head);
+	ctrl = cx_ib_wqe(sq, head);
 	if (!special && qp->ib.qp_type != IB_QPT_UD)
 		end = cx_mlx4_write_connected(ctrl + 1, wr, &control);
 	else if (unlikely(wr->opcode == IB_WR_RDMA_WRITE))
@@ -299,7 +299,7 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 	ctrl->imm = control.immediate;
 
 	/* The entry that this request brings within the card's reach. */
-	ahead = cx_ib_wqe(qp, sq, head + sq->spare);
+	ahead = cx_ib_wqe(sq, head + sq->spare);
 	cx_mlx4_wr_stamp(ahead, (ahead->qpn_vlan.fence_size & SIZE_MASK) * CX_MLX4_SEG_SIZE);
 
 	/* Booked first: the card may run it as soon as it owns it. */
@@ -310,7 +310,7 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 	return 0;
 }
 
-static __always_inline void cx_mlx4_wr_ring_sq(struct cx_ib_qp *qp, u32 last)
+static __always_inline void cx_mlx4_wr_ring_sq(struct cx_ib_qp *qp)
 {
 	cx_mlx4_ring_sq(cx_mlx4_of(qp), qp->obj.number);
 }

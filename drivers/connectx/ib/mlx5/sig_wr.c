@@ -128,7 +128,7 @@ static void cx_mlx5_put_table(struct cx_mlx5_signed_table *table, const struct c
 
 static __always_inline struct wqe cx_mlx5_begin(struct cx_ib_qp *qp, u32 key)
 {
-	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
+	struct wqe wqe = { qp, cx_ib_wqe(&qp->sq, qp->sq.head) };
 
 	*APPEND(&wqe, mlx5_wqe_ctrl_seg) = (struct mlx5_wqe_ctrl_seg) {};
 	wqe.ctrl->umr_mkey = cpu_to_be32(key);

@@ -120,9 +120,10 @@ static int cx_mlx5_put_registration(struct wqe *wqe, const struct ib_reg_wr *wr)
 }
 
 /* Writes what lies between the control segment and the data. */
-static __always_inline int cx_mlx5_put_operands(struct wqe *wqe, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx5_put_operands(struct wqe *wqe, const struct ib_send_wr *wr,
+						enum ib_wr_opcode opcode)
 {
-	switch (wr->opcode) {
+	switch (opcode) {
 	case IB_WR_SEND_WITH_IMM:
 		wqe->ctrl->imm = wr->ex.imm_data;
 		break;
@@ -180,10 +181,12 @@ static void cx_mlx5_put_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 
 static __always_inline void cx_mlx5_put_list(struct wqe *wqe, const struct ib_send_wr *wr)
 {
+	const struct ib_sge *sge = wr->sg_list;
+
 	/* To the card, a length of zero means 2 GiB. */
-	for (int i = 0; i < wr->num_sge; i++)
-		if (likely(wr->sg_list[i].length))
-			cx_ib_set_data_seg(APPEND(wqe, cx_data_seg), &wr->sg_list[i]);
+	for (u32 left = wr->num_sge; left; left--, sge++)
+		if (likely(sge->length))
+			cx_ib_set_data_seg(APPEND(wqe, cx_data_seg), sge);
 }
 
 /*
@@ -191,11 +194,12 @@ static __always_inline void cx_mlx5_put_list(struct wqe *wqe, const struct ib_se
  * later requests pass it, so these wait: the rest of its list, and the first
  * request of the next.
  */
-static __always_inline u8 cx_mlx5_take_fence(struct cx_mlx5_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline u8 cx_mlx5_take_fence(struct cx_mlx5_ib_qp *qp, const struct ib_send_wr *wr,
+					     enum ib_wr_opcode opcode)
 {
 	u8 fence = qp->next_fence;
 
-	if (wr->opcode == IB_WR_REG_MR) {
+	if (opcode == IB_WR_REG_MR) {
 		fence = cx_mlx5_ibdev_of(&qp->base)->umr_fence;
 		qp->list_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
 	} else if (unlikely(wr->send_flags & IB_SEND_FENCE)) {
@@ -206,9 +210,9 @@ static __always_inline u8 cx_mlx5_take_fence(struct cx_mlx5_ib_qp *qp, const str
 }
 
 static __always_inline void cx_mlx5_wr_finish(struct wqe *wqe, const struct ib_send_wr *wr,
-					      const struct operation *op)
+					      enum ib_wr_opcode opcode, const struct operation *op)
 {
-	u8 fence = cx_mlx5_take_fence(to_cx_mlx5_qp(wqe->qp), wr);
+	u8 fence = cx_mlx5_take_fence(to_cx_mlx5_qp(wqe->qp), wr, opcode);
 	struct cx_ib_slot *slot;
 
 	slot = cx_mlx5_wr_push(wqe, wr->wr_id, op->code, fence | cx_mlx5_wr_events(wqe->qp, wr));
@@ -216,15 +220,15 @@ static __always_inline void cx_mlx5_wr_finish(struct wqe *wqe, const struct ib_s
 	slot->byte_len = op->byte_len;
 }
 
-/* The operation of @wr, or NULL if the QP cannot do it. */
+/* NULL if the QP cannot do it. */
 static __always_inline const struct operation *
-find_operation(const struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+cx_mlx5_find_operation(const struct cx_ib_qp *qp, enum ib_wr_opcode opcode)
 {
-	if (likely(wr->opcode < ARRAY_SIZE(operations) &&
-		   operations[wr->opcode].qp_types & BIT(qp->ib.qp_type)))
-		return &operations[wr->opcode];
+	if (likely(opcode < ARRAY_SIZE(operations) &&
+		   operations[opcode].qp_types & BIT(qp->ib.qp_type)))
+		return &operations[opcode];
 	/* Draining posts a write to a QP of any type, only to see it flushed. */
-	if (wr->opcode == IB_WR_RDMA_WRITE && qp->state == IB_QPS_ERR)
+	if (opcode == IB_WR_RDMA_WRITE && qp->state == IB_QPS_ERR)
 		return &operations[IB_WR_RDMA_WRITE];
 	return NULL;
 }
@@ -232,10 +236,10 @@ find_operation(const struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 /* The most units that the list of @wr will take, or an errno. */
 static __always_inline int cx_mlx5_list_units(const struct cx_ib_qp *qp,
 					      const struct ib_send_wr *wr,
-					      const struct operation *op)
+					      const struct operation *op, bool inlined)
 {
-	if (likely(!(wr->send_flags & IB_SEND_INLINE)))
-		return op->list_use == UNUSED ? 0 : wr->num_sge;
+	if (!inlined)
+		return op->list_use == UNUSED ? 0 : (u16)wr->num_sge;
 	if (op->list_use != GATHER || cx_mlx5_payload_size(wr) > qp->cap.max_inline_data)
 		return -EINVAL;
 	if (!wr->num_sge)
@@ -243,37 +247,51 @@ static __always_inline int cx_mlx5_list_units(const struct cx_ib_qp *qp,
 	return DIV_ROUND_UP(sizeof(struct mlx5_wqe_inline_seg) + cx_mlx5_payload_size(wr), UNIT);
 }
 
-static __always_inline int cx_mlx5_write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int cx_mlx5_write_as(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
+					    enum ib_wr_opcode opcode, bool inlined)
 {
-	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
-	const struct operation *op = find_operation(qp, wr);
-	int err, list = op ? cx_mlx5_list_units(qp, wr, op) : -EINVAL;
+	const struct operation *op = cx_mlx5_find_operation(qp, opcode);
+	int err, list = op ? cx_mlx5_list_units(qp, wr, op, inlined) : -EINVAL;
+	struct wqe wqe = { qp };
 	bool addressed;
 	u32 units;
 
 	if (unlikely(list < 0))
-		return wr->opcode == IB_WR_REG_MR_INTEGRITY ?
-		       cx_mlx5_write_integrity(qp, reg_wr(wr)) : list;
+		return opcode == IB_WR_REG_MR_INTEGRITY ? cx_mlx5_write_integrity(qp, reg_wr(wr)) : list;
 	addressed = op->qp_types & ON_DATAGRAM & BIT(qp->ib.qp_type);
 	units = UNITS(mlx5_wqe_ctrl_seg) + (addressed ? UNITS(mlx5_av) : 0) + op->units + list;
 	if (unlikely(!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(units, BLOCK / UNIT))))
-		return -ENOMEM;
+		return cx_ib_wq_full(&qp->sq);
 
+	wqe.ctrl = cx_ib_wqe(&qp->sq, qp->sq.head);
 	*APPEND(&wqe, mlx5_wqe_ctrl_seg) = (struct mlx5_wqe_ctrl_seg) {};
 	if (addressed)
 		cx_mlx5_put_address(&wqe, ud_wr(wr));
-	err = cx_mlx5_put_operands(&wqe, wr);
+	err = cx_mlx5_put_operands(&wqe, wr, opcode);
 	if (unlikely(err))
 		return err;
-	if (list && unlikely(wr->send_flags & IB_SEND_INLINE))
+	if (list && inlined)
 		cx_mlx5_put_inline(&wqe, wr);
-	else if (list)
+	else if (op->list_use != UNUSED && !inlined)
 		cx_mlx5_put_list(&wqe, wr);
-	cx_mlx5_wr_finish(&wqe, wr, op);
+	cx_mlx5_wr_finish(&wqe, wr, opcode, op);
 	return 0;
 }
 
-static __always_inline void cx_mlx5_wr_ring(struct cx_ib_qp *base, u32 last)
+static noinline int cx_mlx5_write_any(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	return cx_mlx5_write_as(qp, wr, wr->opcode, wr->send_flags & IB_SEND_INLINE);
+}
+
+/* Every protocol's commonest request gets a copy of its own, without the others' branches. */
+static __always_inline int cx_mlx5_write_request(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	if (wr->opcode == IB_WR_SEND && !(wr->send_flags & IB_SEND_INLINE))
+		return cx_mlx5_write_as(qp, wr, IB_WR_SEND, false);
+	return cx_mlx5_write_any(qp, wr);
+}
+
+static __always_inline void cx_mlx5_wr_ring(struct cx_ib_qp *base)
 {
 	struct cx_mlx5_ib_qp *qp = to_cx_mlx5_qp(base);
 
@@ -296,7 +314,7 @@ static int cx_mlx5_write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	const struct cx_mlx5_umr_wr *umr = container_of(wr, struct cx_mlx5_umr_wr, wr);
 	const struct operation *op = &operations[IB_WR_REG_MR];
-	struct wqe wqe = { qp, cx_ib_wqe(qp, &qp->sq, qp->sq.head) };
+	struct wqe wqe = { qp, cx_ib_wqe(&qp->sq, qp->sq.head) };
 
 	if (!cx_ib_wq_has_room(&qp->sq, DIV_ROUND_UP(1 + op->units, BLOCK / UNIT)))
 		return -ENOMEM;
@@ -310,7 +328,7 @@ static int cx_mlx5_write_umr(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 	else if (umr->line)
 		memcpy(cx_mlx5_wr_append(&wqe, BLOCK), umr->line, BLOCK);
 	to_cx_mlx5_qp(qp)->next_fence = MLX5_FENCE_MODE_INITIATOR_SMALL;
-	cx_mlx5_wr_finish(&wqe, wr, op);
+	cx_mlx5_wr_finish(&wqe, wr, wr->opcode, op);
 	return 0;
 }
 

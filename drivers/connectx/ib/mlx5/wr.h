@@ -29,9 +29,9 @@ static __always_inline void *cx_mlx5_wr_append(struct wqe *wqe, u32 size)
 	u32 at = wqe->size;
 
 	wqe->size += size;
-	if (at < BLOCK)
+	if (likely(at < BLOCK))
 		return (void *)wqe->ctrl + at;
-	return cx_ib_wqe(qp, &qp->sq, qp->sq.head + at / BLOCK) + at % BLOCK;
+	return cx_ib_wqe(&qp->sq, qp->sq.head + at / BLOCK) + at % BLOCK;
 }
 
 #define APPEND(wqe, type)	((struct type *)cx_mlx5_wr_append(wqe, sizeof(struct type)))
@@ -67,12 +67,14 @@ static __always_inline struct cx_ib_slot *cx_mlx5_wr_push(struct wqe *wqe, u64 w
 							  u8 flags)
 {
 	struct cx_ib_qp *qp = wqe->qp;
+	u32 index = qp->sq.head;
+	struct cx_ib_slot *slot = cx_ib_wq_push(&qp->sq, wr_id, DIV_ROUND_UP(wqe->size, BLOCK));
 
 	wqe->ctrl->fm_ce_se = flags;
-	wqe->ctrl->opmod_idx_opcode = cpu_to_be32((u16)qp->sq.head << 8 | opcode);
+	wqe->ctrl->opmod_idx_opcode = cpu_to_be32((u16)index << 8 | opcode);
 	wqe->ctrl->qpn_ds = cpu_to_be32(qp->obj.number << 8 | DIV_ROUND_UP(wqe->size, UNIT));
 	to_cx_mlx5_qp(qp)->last_wqe = wqe->ctrl;
-	return cx_ib_wq_push(&qp->sq, wr_id, DIV_ROUND_UP(wqe->size, BLOCK));
+	return slot;
 }
 
 #endif
