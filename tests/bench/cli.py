@@ -11,8 +11,8 @@ from cxvmlib import CxvmError, card_names, kernel
 from cxvmlib.cache import BUILD
 from cxvmlib.tree import DISTROS
 
-from . import (datapath, each, ethernet, paging, report, scale, sriov,
-               startup, verbs)
+from . import (datapath, each, ethernet, operations, paging, protocols,
+               report, scale, sriov, startup, verbs)
 from .figures import Figure
 from .session import Session
 
@@ -35,6 +35,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "tcp": ethernet.tcp,
     "frames": ethernet.frames,
     "port": ethernet.port_memory,
+    "protocols": protocols.protocols,
+    "operations": operations.operations,
     "vfs": sriov.enable,
 }
 DEFAULT_CARDS = ["cx5-ib", "cx3-ib"]
