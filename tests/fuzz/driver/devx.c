@@ -118,7 +118,7 @@ static void judge_creation(const struct cx_mlx5_devx_cmd *cmd)
 			NAMED(RQ, WORD(create_rqt, rqt_context.rq_num, i));
 		break;
 	case MLX5_CMD_OP_CREATE_TIR:
-		NAMED(TRANSPORT_DOMAIN, GET(create_tir, ctx.transport_domain));
+		NAMED_IF(TRANSPORT_DOMAIN, GET(create_tir, ctx.transport_domain));
 		NAMED_IF(RQ, GET(create_tir, ctx.inline_rqn));
 		NAMED_IF(RQT, GET(create_tir, ctx.indirect_table));
 		break;
