@@ -15,7 +15,7 @@ AS_STOCK = times("<=", 1)
 REGIONS = [("4KiB", 1 << 12, 200), ("256KiB", 1 << 18, 200),
            ("16MiB", 1 << 24, 20), ("1GiB", 1 << 30, 1)]
 POOLED_KEYS = 1000
-POOL_IDLE_SECONDS = 10
+PAUSE_SECONDS = 30
 CONNECTIONS = 1000
 
 
@@ -64,15 +64,20 @@ def warm_registrations(rig: Rig, card: int, size: int, count: int) -> Cost:
     return rig.work("cycle", "region", card, count, size=size)
 
 
-def _idle_keys(rig: Rig) -> Figure:
-    for card in 0, 1:
-        rig.work("create", "region", card, POOLED_KEYS)
+def _pooled_keys(rig: Rig) -> Iterator[Figure]:
+    def many(card: int) -> Cost:
+        cost = rig.work("create", "region", card, POOLED_KEYS, size=24 << 10)
         rig.work("destroy", "region", card)
-    time.sleep(POOL_IDLE_SECONDS)
-    ours, stock = (rig.settle(card)["objects"]["mkey"] for card in (0, 1))
-    return Figure("register.idle_keys", f"{POOL_IDLE_SECONDS} s after freeing "
-                  f"{POOLED_KEYS:,} regions", "keys", [(ours, stock)],
-                  Target("<=", 10))
+        return cost
+
+    first = interleave(1, many)
+    yield Figure("register.first.time", f"The first {POOLED_KEYS:,} regions",
+                 "ms", values(first, lambda cost: 1e3 * cost.seconds),
+                 times("<=", 0.5))
+    time.sleep(PAUSE_SECONDS)
+    yield command_figure(
+        "register.again", f"A region again, after {PAUSE_SECONDS} s",
+        interleave(1, many), Target("=", 0), POOLED_KEYS)
 
 
 def register(session: Session) -> Iterator[Figure]:
@@ -89,7 +94,7 @@ def register(session: Session) -> Iterator[Figure]:
                      values(costs, lambda cost: 1e6 * cost.seconds / count),
                      AS_STOCK)
     if pooled:
-        yield _idle_keys(pair)
+        yield from _pooled_keys(pair)
 
 
 def connect(session: Session) -> Iterator[Figure]:

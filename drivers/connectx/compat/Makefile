@@ -39,7 +39,11 @@ CFLAGS_ib/mlx5/devx_umem.o = $(cx-umem)
 
 cx-workqueue = $(eval cx-workqueue := $(call cx-probe,linux/workqueue.h,\
 	void *queue = &system_dfl_wq;,CX_HAVE_SYSTEM_DFL_WQ))$(cx-workqueue)
-CFLAGS_ib/mlx5/mkey_cache.o = $(cx-workqueue)
+CFLAGS_ib/mlx5/mkey_cache.o += $(cx-workqueue)
+
+cx-shrinker = $(eval cx-shrinker := $(call cx-probe,linux/mm.h,\
+	void *alloc = shrinker_alloc;,CX_HAVE_SHRINKER_ALLOC))$(cx-shrinker)
+CFLAGS_ib/mlx5/mkey_cache.o += $(cx-shrinker)
 
 cx-ethtool = $(eval cx-ethtool := \
 	$(call cx-probe,linux/ethtool.h,struct ethtool_fec_hist hist = {};,CX_HAVE_FEC_HIST) \

@@ -61,7 +61,8 @@ def test_warm_registration(pair, size):
         assert commands in ({}, {"CREATE_MKEY": 1})
 
 
-def test_idle_keys_are_destroyed(pair):
+@pytest.mark.parametrize("cause", ["pressure", "idleness"])
+def test_idle_keys_are_destroyed(pair, cause):
     def keys():
         return pair.status(OURS)["objects"]["mkey"]
 
@@ -70,7 +71,12 @@ def test_idle_keys_are_destroyed(pair):
     pair.work("create", "region", OURS, REGIONS)
     assert keys() >= REGIONS
     pair.work("destroy", "region", OURS)
-    deadline = time.monotonic() + 120
+    if pair.family == "mlx5":
+        assert keys() >= REGIONS
+    if cause == "pressure":
+        pair.guest.run("echo 2 >/proc/sys/vm/drop_caches")
+    # Idleness takes at least a minute.
+    deadline = time.monotonic() + (45 if cause == "pressure" else 200)
     while keys() > before:
         assert time.monotonic() < deadline, f"{keys()} keys remain"
         time.sleep(0.5)

@@ -151,7 +151,6 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	cx_mlx5_dm_start(mibdev);
 	cx_mlx5_sig_start(mibdev);
 	cx_mlx5_umr_start(mibdev);
-	cx_mlx5_mkey_cache_start(mibdev);
 	mutex_init(&mibdev->blueflame_lock);
 	xa_init(&mibdev->devx_pages);
 	err = cx_mlx5_end_mkey_query(to_cx_mlx5(ibdev->dev), &ibdev->end_lkey);
@@ -164,6 +163,8 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	err = cx_mlx5_ib_ports_start(ibdev);
 	if (err)
 		cx_mlx5_spares_stop(mibdev);
+	else
+		cx_mlx5_mkey_cache_start(mibdev);
 	return err;
 }
 

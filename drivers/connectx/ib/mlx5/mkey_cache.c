@@ -6,13 +6,14 @@
  * firmware command for each is slow. So a process's key is not destroyed with
  * its region, but revoked and put on a bucket, and a later region of about that
  * size is loaded into it; the card does both by itself. Nothing is made ahead
- * of need. A key is destroyed once it has lain idle for five seconds, when
- * firmware runs out of keys, or when the last process closes the device.
+ * of need. A key is destroyed once it has lain idle for a minute, when the host
+ * is short of memory or firmware of keys, or when the last process closes the device.
  */
+#include "compat/shrinker.h"
 #include "compat/workqueue.h"
 #include "priv.h"
 
-#define IDLE_TIME		(5 * HZ)
+#define IDLE_TIME		(60 * HZ)
 #define MOST_IDLE_KEYS		4096
 #define SMALLEST_ORDER		3	/* a request loads eight pages at a time */
 
@@ -105,7 +106,7 @@ bool cx_mlx5_mkey_cache_keep(struct cx_ib_mr *mr)
 	return true;
 }
 
-/* Destroys the keys that have been idle for @age. Returns whether there were any. */
+/* Destroys the keys that have been idle for @age, and the surplus. Says if there were any. */
 static bool cx_mlx5_mkey_cache_trim(struct cx_mlx5_ib_dev *mibdev, unsigned long age)
 {
 	struct cx_mlx5_mkey_cache *cache = &mibdev->cache;
@@ -114,14 +115,18 @@ static bool cx_mlx5_mkey_cache_trim(struct cx_mlx5_ib_dev *mibdev, unsigned long
 	bool any;
 
 	spin_lock(&cache->lock);
-	for (size_t i = 0; i < ARRAY_SIZE(cache->buckets); i++) {
+	/* The largest tables first. */
+	for (size_t i = ARRAY_SIZE(cache->buckets); i--;) {
 		list_for_each_entry_safe_reverse(idle, next, &cache->buckets[i], node) {
-			if (time_before(jiffies, idle->since + age))
+			if (cache->surplus)
+				cache->surplus--;
+			else if (time_before(jiffies, idle->since + age))
 				break;
 			list_move(&idle->node, &doomed);
 			cache->count--;
 		}
 	}
+	cache->surplus = 0;
 	spin_unlock(&cache->lock);
 
 	any = !list_empty(&doomed);
@@ -147,16 +152,41 @@ static void cx_mlx5_mkey_cache_expire(struct work_struct *work)
 		queue_delayed_work(system_dfl_wq, &mibdev->cache.expiry, IDLE_TIME / 4);
 }
 
+static unsigned long cx_mlx5_mkey_cache_count(struct shrinker *shrinker,
+					      struct shrink_control *control)
+{
+	struct cx_mlx5_mkey_cache *cache = cx_shrinker_data(shrinker);
+
+	return READ_ONCE(cache->count) ?: SHRINK_EMPTY;
+}
+
+/* A command may wait for memory itself, so reclaim only says how many keys are to go. */
+static unsigned long cx_mlx5_mkey_cache_scan(struct shrinker *shrinker,
+					     struct shrink_control *control)
+{
+	struct cx_mlx5_mkey_cache *cache = cx_shrinker_data(shrinker);
+
+	spin_lock(&cache->lock);
+	cache->surplus += control->nr_to_scan;
+	spin_unlock(&cache->lock);
+	mod_delayed_work(system_dfl_wq, &cache->expiry, 0);
+	return 0;
+}
+
 void cx_mlx5_mkey_cache_start(struct cx_mlx5_ib_dev *mibdev)
 {
 	spin_lock_init(&mibdev->cache.lock);
 	INIT_DELAYED_WORK(&mibdev->cache.expiry, cx_mlx5_mkey_cache_expire);
 	for (size_t i = 0; i < ARRAY_SIZE(mibdev->cache.buckets); i++)
 		INIT_LIST_HEAD(&mibdev->cache.buckets[i]);
+	/* Without one, keys still expire. */
+	mibdev->cache.shrinker = cx_shrinker_open(cx_mlx5_mkey_cache_count, cx_mlx5_mkey_cache_scan,
+						  &mibdev->cache);
 }
 
 void cx_mlx5_mkey_cache_stop(struct cx_mlx5_ib_dev *mibdev)
 {
+	shrinker_free(mibdev->cache.shrinker);
 	cancel_delayed_work_sync(&mibdev->cache.expiry);
 	cx_mlx5_mkey_cache_empty(mibdev);
 }

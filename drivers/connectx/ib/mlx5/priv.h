@@ -96,10 +96,12 @@ struct cx_mlx5_paging {
 #define CX_MLX5_CACHE_KINDS		4	/* of rights that cannot change */
 
 struct cx_mlx5_mkey_cache {
-	spinlock_t lock;		/* protects @buckets and @count */
+	spinlock_t lock;		/* protects the next three */
 	struct list_head buckets[CX_MLX5_CACHE_ORDERS * CX_MLX5_CACHE_KINDS];	/* newest first */
 	unsigned int count;
+	unsigned long surplus;		/* keys that memory reclaim has asked for */
 	struct delayed_work expiry;
+	struct shrinker *shrinker;
 };
 
 enum cx_mlx5_blueflame {

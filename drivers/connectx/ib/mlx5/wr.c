@@ -238,6 +238,7 @@ static __always_inline int cx_mlx5_list_units(const struct cx_ib_qp *qp,
 					      const struct ib_send_wr *wr,
 					      const struct operation *op, bool inlined)
 {
+	/* The count has been checked, and the cast lets the compiler know. */
 	if (!inlined)
 		return op->list_use == UNUSED ? 0 : (u16)wr->num_sge;
 	if (op->list_use != GATHER || cx_mlx5_payload_size(wr) > qp->cap.max_inline_data)
