@@ -89,7 +89,8 @@ def switch(function):
 
 
 @pytest.mark.parametrize("words, count, reason", [
-    (card("cx3-ib"), 1, "mlx4's virtual functions are not emulated"),
+    (card("cx3-ib", "caps.num_sys_eqs=0"), 1, "without caps.num_sys_eqs"),
+    (card("cx3-ib"), 8, "do not fit in PCI functions 1 to 7"),
     (card("cx5-vf"), 1, "this card has no virtual functions"),
     (card("cx5-ib"), 9, "9 virtual functions, but its pci.total_vfs is 8"),
     (card("cx5-ib", "pci.total_vfs=99"), 65, "the limit is 64"),

@@ -143,7 +143,7 @@ def test_one_guest_drives_another_and_lines_name_theirs():
     ("--tty", "not a terminal"),
     ("--vfs 65", "not between 0 and 64"),
     ("--vfs 9", "its pci.total_vfs is 8"),
-    ("--vfs 1 --card cx3-ib", "mlx4's virtual functions are not emulated"),
+    ("--vfs 1 --card cx5-vf", "this card has no virtual functions"),
 ])
 def test_mistake_is_named(arguments, named):
     result = cxvm(*arguments.split(), "--", "true")

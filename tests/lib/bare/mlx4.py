@@ -81,7 +81,7 @@ class Hca(BareDriver):
         if data is not None:
             self.put(self.inbox, data.ljust(PAGE, b"\0"))
         words = pack("hcr", **{
-            "in_param": value if data is None else self.inbox,
+            "in_param": value if data is None else self.inbox | value,
             "in_modifier": number, "out_param": self.outbox, "go": 1,
             "toggle": self.toggle, "op_modifier": modifier,
             "opcode": OPCODES.get(name, name), **fields})
@@ -229,6 +229,7 @@ class Hca(BareDriver):
 
 
 @contextlib.contextmanager
-def powered_on(cxemu, *settings, name="cx3-ib", options=()):
-    with Standalone(cxemu, card(name, *settings), options=options) as emulator:
+def powered_on(cxemu, *settings, name="cx3-ib", options=(), vfs=0):
+    with Standalone(cxemu, card(name, *settings), options=options,
+                    vfs=vfs) as emulator:
         yield Hca(emulator)

@@ -114,8 +114,6 @@ struct card *card_new(unsigned int index, struct profile *profile, GError **erro
 
 bool card_check_virtuals(const struct card *card, unsigned int count, GError **error)
 {
-	if (!card->family->describe_virtual)
-		return fail(error, "%s's virtual functions are not emulated", card->family->name);
 	if (card->sibling)
 		return fail(error, "virtual functions are not emulated on a chip with two functions");
 	return pci_check_virtuals(card, count, error);

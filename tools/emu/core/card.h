@@ -63,7 +63,7 @@ struct stray_event {
  * @flashed_keys: patterns of the keys that new firmware can change; NULL ends them
  * @check_flashed: optional. Checks those values that their declarations do not.
  * @run_flashed: reads those keys again, just after a reset
- * @describe_virtual: optional. Turns a copy of the card's @profile into that of its
+ * @describe_virtual: turns a copy of the card's @profile into that of its
  *	next virtual function, or says why it can have none.
  */
 struct family {

@@ -89,6 +89,8 @@ struct engine_ops {
 	/* Whether RoCE is on, and a frame of it with this destination MAC is the card's. */
 	bool (*admits_roce)(struct engine *engine, struct port *port,
 			    const struct ethernet_headers *headers);
+	/* Optional.  Whether @qp is allowed what came with this packet's VLAN tag. */
+	bool (*takes_packet)(struct qp *qp, const struct packet *packet);
 	/* Whether RoCE that the port sends to @mac turns back in the card, for another of its MACs. */
 	bool (*loops_back)(struct engine *engine, struct port *port, uint64_t mac);
 	/* Takes every frame but admitted RoCE for one of the port's GIDs, or for a group. */

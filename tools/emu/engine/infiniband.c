@@ -34,10 +34,15 @@ static uint8_t *write_headers(const struct engine_port *from, const struct qp *q
 	return packet_write_headers(packet, bytes);
 }
 
-/* The port knows its own LIDs. */
+/* The port knows its own LIDs. Forced loopback works before it has one. */
 static void send_packet(struct engine_port *port, struct frame *frame, const struct path *raw)
 {
-	port_send(port->port, frame);
+	bool to_itself = raw ? raw->force_loopback : !port->port->lid && !get_be16(frame->data + 2);
+
+	if (to_itself)
+		port_loop_back(port->port, frame);
+	else
+		port_send(port->port, frame);
 }
 
 static bool parse(const struct engine_port *port, const struct frame *frame, struct packet *packet)

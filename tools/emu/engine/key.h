@@ -45,6 +45,7 @@ struct mkey {
 	bool fast_register;
 	bool tied_to_qp;		/* a type 2 window: usable through @qpn alone */
 	uint32_t qpn;
+	struct card *function;		/* if not NULL, usable by that function's QPs alone */
 
 	/* The engine's. */
 	struct mkey *region;		/* what an MKEY_WINDOW is bound to */

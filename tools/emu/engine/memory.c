@@ -26,6 +26,8 @@ struct mkey *memory_check(const struct accessor *who, const struct sge *range)
 		return NULL;
 	if (!mkey->any_pd && mkey->pd != who->pd)
 		return NULL;
+	if (mkey->function && mkey->function != qp->function)
+		return NULL;
 	if (mkey->privileged && !qp->attr.privileged)
 		return NULL;
 	if (mkey->tied_to_qp && mkey->qpn != qp->qpn)
@@ -35,7 +37,7 @@ struct mkey *memory_check(const struct accessor *who, const struct sge *range)
 	return mkey;
 }
 
-static enum wc_status copy_bus(struct engine *engine, uint64_t address, uint32_t length,
+static enum wc_status copy_bus(struct card *function, uint64_t address, uint32_t length,
 			       struct copy *copy)
 {
 	uint8_t *bytes = copy->bytes;
@@ -43,9 +45,9 @@ static enum wc_status copy_bus(struct engine *engine, uint64_t address, uint32_t
 
 	copy->bytes += length;
 	if (copy->to_guest)
-		copied = dma_write(engine->card, address, bytes, length, "message data");
+		copied = dma_write(function, address, bytes, length, "message data");
 	else
-		copied = dma_read(engine->card, address, bytes, length, "message data");
+		copied = dma_read(function, address, bytes, length, "message data");
 	return copied ? WC_SUCCESS : WC_LOCAL_PROTECTION_ERROR;
 }
 
@@ -75,7 +77,7 @@ static enum wc_status copy_extent(const struct accessor *who, const struct exten
 	if (extent->indirect)
 		return copy_behind(who, &run, copy);
 	if (!extent->on_card)
-		return copy_bus(who->qp->engine, run.address, run.length, copy);
+		return copy_bus(who->qp->function, run.address, run.length, copy);
 
 	if (copy->to_guest)
 		memcpy(extent->on_card, copy->bytes, run.length);
@@ -124,7 +126,7 @@ static enum wc_status copy_range(const struct accessor *who, const struct sge *r
 		return who->qp->engine->ops->transform(who, mkey, range->address - mkey->start,
 						       range->length, copy);
 	case MKEY_PHYSICAL:
-		return copy_bus(who->qp->engine, range->address, range->length, copy);
+		return copy_bus(who->qp->function, range->address, range->length, copy);
 	case MKEY_WINDOW:
 		if (!mkey->region)
 			break;

@@ -80,7 +80,7 @@ static int admitting_pkey(const struct qp *qp, const struct arrival *arrival)
 	const struct port *port = arrival->port->port;
 	uint16_t index = qp->attr.path.pkey_index;
 
-	if (qp->attr.type == QP_SMI)
+	if (qp->attr.type == QP_SMI || qp->attr.ignores_pkey)
 		return 0;
 	if (port->link_layer == LINK_ETHERNET)
 		return pkeys_match(PKEY_DEFAULT, arrival->packet.pkey) ? 0 : -1;
@@ -139,6 +139,8 @@ static bool is_listening(struct qp *qp, const struct arrival *arrival)
 	if (qp->attr.type == QP_ETHERNET || packet->service != service_of(qp))
 		return false;
 	if ((packet->lrh.vl == VL_MANAGEMENT) != (qp->attr.type == QP_SMI))
+		return false;
+	if (qp->engine->ops->takes_packet && !qp->engine->ops->takes_packet(qp, packet))
 		return false;
 	if (qp_is_datagram(qp))
 		return packet->traits && qp_port(qp) == arrival->port;

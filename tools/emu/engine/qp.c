@@ -29,6 +29,7 @@ bool qp_add(struct engine *engine, struct qp *qp)
 	if (!table_insert(&engine->qps, qp->qpn, qp))
 		return false;
 	qp->engine = engine;
+	qp->function = qp->function ?: engine->card;
 	qp->transport = g_new0(struct transport, 1);
 	start_afresh(qp);
 	return true;

@@ -70,6 +70,7 @@ struct qp_attr {
 	bool privileged;		/* may use the reserved L_Key */
 	bool fast_register;		/* may call key_fast_register() */
 
+	bool ignores_pkey;
 	bool block_multicast_loopback;
 	bool block_counter_loopback;	/* likewise for any QP with the same counters */
 	uint32_t source_qpn;		/* if not 0, what its datagrams claim to be from */
@@ -97,6 +98,7 @@ struct qp_attr {
 struct qp {
 	uint32_t qpn;
 	struct qp_attr attr;
+	struct card *function;		/* whose memory it reaches; by default, the engine's card */
 
 	/* The engine's; families read them. */
 	struct engine *engine;

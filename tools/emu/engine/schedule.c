@@ -81,6 +81,8 @@ static unsigned int give_next_turn(void)
 	schedule_cancel(transport->qp);
 	if (transport->qp->engine->card->condition != CARD_HEALTHY || transport->qp->engine->paused)
 		return 0;
+	if (transport->qp->function->condition != CARD_HEALTHY)
+		return 0;
 	return qp_take_turn(transport->qp, PACKETS_PER_TURN);
 }
 

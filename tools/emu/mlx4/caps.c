@@ -18,12 +18,10 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, fcoib),
 	PLACE(dev_cap, fcoe),
 	PLACE(dev_cap, router),
-	/* Ethernet's finer steering, tunnels, virtualisation and waking. */
+	/* Ethernet's finer steering, tunnels, rate limits and waking. */
 	PLACE(dev_cap, rss_xor),
 	PLACE(dev_cap, rss_fragments),
 	PLACE(dev_cap, flow_steering),
-	PLACE(dev_cap, update_qp),
-	PLACE(dev_cap, update_source_check),
 	PLACE(dev_cap, keep_fcs),
 	PLACE(dev_cap, ignore_fcs),
 	PLACE(dev_cap, stacked_vlans),
@@ -31,7 +29,17 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, port_remap),
 	PLACE(dev_cap, vport_qos),
 	PLACE(dev_cap, wake_on_lan),
+	/* These last are hidden only on a card without virtual functions. */
+	PLACE(dev_cap, update_qp),
+	PLACE(dev_cap, update_source_check),
 };
+
+#define FOR_VIRTUAL_FUNCTIONS 2
+
+static size_t count_hidden(const struct mlx4 *hca)
+{
+	return ARRAY_SIZE(unmodelled) - (hca->has_virtuals ? FOR_VIRTUAL_FUNCTIONS : 0);
+}
 
 static const struct profile_key firmware_keys[] = {
 	{ "inta_pin", .max = 63 },
@@ -106,7 +114,7 @@ void mlx4_load_caps(struct mlx4 *hca)
 
 	load_page(card->profile, "query_func", "caps.func.", func_layout, hca->func);
 	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, hca->caps);
-	for (size_t i = 0; i < ARRAY_SIZE(unmodelled); i++)
+	for (size_t i = 0; i < count_hidden(hca); i++)
 		field_put(hca->caps, &unmodelled[i], 0);
 }
 
@@ -134,7 +142,7 @@ void mlx4_list_hidden(struct card *card, struct hidden *hidden)
 	u8 caps[dev_cap_SIZE] = {};
 
 	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, caps);
-	for (size_t i = 0; i < ARRAY_SIZE(unmodelled); i++) {
+	for (size_t i = 0; i < count_hidden(card->firmware); i++) {
 		g_autofree char *key = g_strconcat("caps.", unmodelled[i].name, NULL);
 		g_autofree char *source = source_of(card->profile, &unmodelled[i]);
 
@@ -222,11 +230,4 @@ bool mlx4_query_adapter(struct call *call)
 {
 	describe_adapter(call->hca->card, call->out);
 	return true;
-}
-
-bool mlx4_query_func(struct call *call)
-{
-	memcpy(call->out, call->hca->func, func_SIZE);
-	return require_feature(call, "system EQs", true, CAP(call->hca, num_sys_eqs)) &&
-	       require_range(call, "the function", call->in_modifier, 0, 0);
 }

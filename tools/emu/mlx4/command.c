@@ -6,6 +6,7 @@
 #include "ether.h"
 #include "fault/fault.h"
 #include "opcodes.h"
+#include "sriov.h"
 
 /**
  * struct command - one form of a command
@@ -19,6 +20,7 @@
  * @object: what it changes, for --fields; the input modifier is that object's number
  * @prefix: the name of its mailbox's layout, if all of the mailbox has one
  * @layout: that layout
+ * @for_function: the low byte of its input parameter says whose the object is
  */
 struct command {
 	enum mlx4_opcode opcode;
@@ -31,11 +33,14 @@ struct command {
 	const char *object;
 	const char *prefix;
 	const struct field *layout;
+	bool for_function;
 };
 
 #define COMMAND(id, ...)	{ OP_##id, #id, __VA_ARGS__ }
 #define SETS(kind, form) \
 	.in = form##_SIZE, .object = kind, .prefix = #form, .layout = form##_layout
+
+#define FOR_FUNCTION	.for_function = true
 
 #define ALWAYS		(STAGE_BOOT | STAGE_RUNNING | STAGE_OPEN)
 #define STARTED		(STAGE_RUNNING | STAGE_OPEN)
@@ -94,33 +99,33 @@ static const struct command commands[] = {
 	COMMAND(QUERY_IF_STAT, mlx4_query_if_stat, STAGE_OPEN, PLAIN, .out = if_stat_SIZE),
 	COMMAND(DIAG_RPRT, mlx4_diag_rprt, STAGE_OPEN, BIT(2), .out = diagnostics_SIZE),
 
-	COMMAND(SW2HW_EQ, mlx4_sw2hw_eq, STAGE_OPEN, PLAIN, SETS("eq", eqc)),
-	COMMAND(HW2SW_EQ, mlx4_hw2sw_eq, STAGE_OPEN, PLAIN, .out = eqc_SIZE),
-	COMMAND(HW2SW_EQ, mlx4_hw2sw_eq, STAGE_OPEN, NO_MAILBOX),
-	COMMAND(QUERY_EQ, mlx4_query_eq, STAGE_OPEN, PLAIN, .out = eqc_SIZE),
+	COMMAND(SW2HW_EQ, mlx4_sw2hw_eq, STAGE_OPEN, PLAIN, SETS("eq", eqc), FOR_FUNCTION),
+	COMMAND(HW2SW_EQ, mlx4_hw2sw_eq, STAGE_OPEN, PLAIN, .out = eqc_SIZE, FOR_FUNCTION),
+	COMMAND(HW2SW_EQ, mlx4_hw2sw_eq, STAGE_OPEN, NO_MAILBOX, FOR_FUNCTION),
+	COMMAND(QUERY_EQ, mlx4_query_eq, STAGE_OPEN, PLAIN, .out = eqc_SIZE, FOR_FUNCTION),
 	COMMAND(MAP_EQ, mlx4_map_eq, STAGE_OPEN, PLAIN, .object = "eq"),
 
-	COMMAND(SW2HW_MPT, mlx4_sw2hw_mpt, STAGE_OPEN, PLAIN, SETS("mkey", mpt)),
+	COMMAND(SW2HW_MPT, mlx4_sw2hw_mpt, STAGE_OPEN, PLAIN, SETS("mkey", mpt), FOR_FUNCTION),
 	COMMAND(HW2SW_MPT, mlx4_hw2sw_mpt, STAGE_OPEN, PLAIN, .out = mpt_SIZE),
 	COMMAND(HW2SW_MPT, mlx4_hw2sw_mpt, STAGE_OPEN, NO_MAILBOX),
 	COMMAND(QUERY_MPT, mlx4_query_mpt, STAGE_OPEN, PLAIN, .out = mpt_SIZE),
 	COMMAND(SYNC_TPT, mlx4_sync_tpt, STAGE_OPEN, PLAIN),
 
-	COMMAND(SW2HW_CQ, mlx4_sw2hw_cq, STAGE_OPEN, BIT(0) | BIT(1), SETS("cq", cqc)),
+	COMMAND(SW2HW_CQ, mlx4_sw2hw_cq, STAGE_OPEN, BIT(0) | BIT(1), SETS("cq", cqc), FOR_FUNCTION),
 	COMMAND(HW2SW_CQ, mlx4_hw2sw_cq, STAGE_OPEN, PLAIN, .out = cqc_SIZE),
 	COMMAND(HW2SW_CQ, mlx4_hw2sw_cq, STAGE_OPEN, NO_MAILBOX),
 	COMMAND(QUERY_CQ, mlx4_query_cq, STAGE_OPEN, PLAIN, .out = cqc_SIZE),
 	COMMAND(MODIFY_CQ, mlx4_resize_cq, STAGE_OPEN, PLAIN, SETS("cq", cqc)),
 	COMMAND(MODIFY_CQ, mlx4_moderate_cq, STAGE_OPEN, BIT(1), SETS("cq", cqc)),
 
-	COMMAND(SW2HW_SRQ, mlx4_sw2hw_srq, STAGE_OPEN, PLAIN, SETS("srq", srqc)),
+	COMMAND(SW2HW_SRQ, mlx4_sw2hw_srq, STAGE_OPEN, PLAIN, SETS("srq", srqc), FOR_FUNCTION),
 	COMMAND(HW2SW_SRQ, mlx4_hw2sw_srq, STAGE_OPEN, PLAIN, .out = srqc_SIZE),
 	COMMAND(HW2SW_SRQ, mlx4_hw2sw_srq, STAGE_OPEN, NO_MAILBOX),
 	COMMAND(QUERY_SRQ, mlx4_query_srq, STAGE_OPEN, PLAIN, .out = srqc_SIZE),
 	COMMAND(ARM_SRQ, mlx4_arm_srq, STAGE_OPEN, PLAIN, .object = "srq"),
 
 	COMMAND(CONF_SPECIAL_QP, mlx4_conf_special_qp, STAGE_OPEN, PLAIN, .object = "qp"),
-	COMMAND(RST2INIT_QP, mlx4_create_qp, STAGE_OPEN, PLAIN, SETS("qp", qpc)),
+	COMMAND(RST2INIT_QP, mlx4_create_qp, STAGE_OPEN, PLAIN, SETS("qp", qpc), FOR_FUNCTION),
 	COMMAND(INIT2INIT_QP, mlx4_modify_qp, STAGE_OPEN, PLAIN, SETS("qp", qpc)),
 	COMMAND(INIT2RTR_QP, mlx4_modify_qp, STAGE_OPEN, PLAIN, SETS("qp", qpc)),
 	COMMAND(RTR2RTS_QP, mlx4_modify_qp, STAGE_OPEN, PLAIN, SETS("qp", qpc)),
@@ -131,6 +136,7 @@ static const struct command commands[] = {
 	COMMAND(RTS2SQD_QP, mlx4_modify_qp, STAGE_OPEN, PLAIN, .object = "qp"),
 	COMMAND(2ERR_QP, mlx4_modify_qp, STAGE_OPEN, PLAIN, .object = "qp"),
 	COMMAND(2RST_QP, mlx4_reset_qp, STAGE_OPEN, BIT(2) | BIT(3), .object = "qp"),
+	COMMAND(UPDATE_QP, mlx4_update_qp, STAGE_OPEN, PLAIN, .in = update_qp_SIZE),
 	COMMAND(QUERY_QP, mlx4_query_qp, STAGE_OPEN, PLAIN, .out = qpc_SIZE),
 
 	COMMAND(MGID_HASH, mlx4_mgid_hash, STAGE_OPEN, BIT(0) | BIT(1), .in = GID_BYTES),
@@ -139,6 +145,11 @@ static const struct command commands[] = {
 	COMMAND(WRITE_MCG, mlx4_write_default_mcg, STAGE_OPEN, BIT(1), .in = MAILBOX_SIZE),
 	COMMAND(GET_OP_REQ, mlx4_get_op_req, STAGE_OPEN, PLAIN, .out = op_request_SIZE),
 	COMMAND(GET_OP_REQ, mlx4_acknowledge_op_req, STAGE_OPEN, BIT(1)),
+
+	COMMAND(ARM_COMM_CHANNEL, mlx4_arm_comm_channel, STAGE_OPEN, PLAIN),
+	COMMAND(ACCESS_MEM, mlx4_access_mem, STAGE_OPEN, PLAIN),
+	COMMAND(GEN_EQE, mlx4_gen_eqe, STAGE_OPEN, PLAIN, .in = eqe_SIZE),
+	COMMAND(INFORM_FLR_DONE, mlx4_inform_flr_done, STAGE_OPEN, PLAIN),
 };
 
 bool decline(struct call *call, enum mlx4_status status)
@@ -218,6 +229,17 @@ static bool check_stage(struct call *call, const struct command *command)
 	return refuse(call, STATUS_BAD_SYSTEM_STATE, "not allowed %s", names[call->hca->stage]);
 }
 
+static bool take_function(struct call *call, const struct command *command)
+{
+	call->function = &call->hca->physical;
+	if (!command->for_function || !call->hca->has_virtuals)
+		return true;
+	call->function = mlx4_find_function(call, call->in_param & FUNCTION_MASK);
+	call->in_param &= ~(u64)FUNCTION_MASK;
+	/* The driver cannot know that the function is gone. It can still take objects back. */
+	return call->function && (!command->in || mlx4_require_present(call, call->function));
+}
+
 static bool check_mailbox(struct call *call, u64 address, size_t size)
 {
 	if (!size)
@@ -285,7 +307,7 @@ void mlx4_run_command(struct call *call)
 	const struct command *command = find_command(call);
 	struct card *card = call->hca->card;
 
-	if (!command || !check_stage(call, command) ||
+	if (!command || !check_stage(call, command) || !take_function(call, command) ||
 	    !check_mailbox(call, call->in_param, command->in) ||
 	    !check_mailbox(call, call->out_mailbox, command->out) || suffers_fault(call))
 		return;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues, and the format of their entries. */
 #include "engine/ipoib.h"
-#include "ether.h"
+#include "sriov.h"
 #include "wqe.h"
 
 #define CLEARED_BY_SOFTWARE	1	/* SW2HW_CQ's modifier */
@@ -39,6 +39,19 @@ static struct mlx4_cq *find_cq(struct call *call)
 	return cq ? to_mlx4_cq(cq) : NULL;
 }
 
+const struct function *mlx4_cq_owner(const void *cq)
+{
+	return container_of((struct cq *)cq, struct mlx4_cq, cq)->ring.buffer.function;
+}
+
+/* For a QP or an SRQ. */
+struct cq *mlx4_find_own_cq(struct call *call, u32 cqn)
+{
+	struct cq *cq = cq_find(&call->hca->engine, cqn);
+
+	return cq && mlx4_cq_owner(cq) == call->function ? cq : NULL;
+}
+
 static bool hold_ring(struct call *call, struct ring *ring)
 {
 	const struct mlx4 *hca = call->hca;
@@ -61,7 +74,7 @@ static bool check_cq(struct call *call)
 	const struct mlx4 *hca = call->hca;
 	const u8 *context = call->in;
 
-	if (!table_find(&hca->eqs, GET(cqc, context, eqn)))
+	if (!table_find(&call->function->eqs, GET(cqc, context, eqn)))
 		return refuse(call, STATUS_BAD_RESOURCE, "there is no EQ %#x",
 			      (u32)GET(cqc, context, eqn));
 	return mlx4_check_unused(call, &hca->engine.cqs, call->in_modifier) &&
@@ -104,7 +117,7 @@ bool mlx4_sw2hw_cq(struct call *call)
 		return false;
 	}
 	memcpy(cq->context, call->in, cqc_SIZE);
-	cq->eq = table_find(&hca->eqs, GET(cqc, cq->context, eqn));
+	cq->eq = table_find(&call->function->eqs, GET(cqc, cq->context, eqn));
 	cq->eq->cqs++;
 	cq->cq.cqn = call->in_modifier;
 	cq->cq.entries = cq->ring.count;
@@ -181,7 +194,10 @@ bool mlx4_resize_cq(struct call *call)
 	u8 marker[cqe_SIZE] = {};
 	struct ring ring;
 
-	if (!cq || !hold_ring(call, &ring))
+	if (!cq)
+		return false;
+	call->function = cq->ring.buffer.function;
+	if (!mlx4_require_present(call, call->function) || !hold_ring(call, &ring))
 		return false;
 	if (cq->cq.overrun || cq_pending(&cq->cq) >= MIN(ring.count, cq->ring.count)) {
 		mlx4_drop_mtts(hca, &ring.buffer);
@@ -200,22 +216,22 @@ bool mlx4_resize_cq(struct call *call)
  * A card that has dropped the CQ from its cache learns of the arming from the
  * record. Only its presence is checked: software may have armed again since.
  */
-static void check_arm_record(struct mlx4 *hca, const struct mlx4_cq *cq)
+static void check_arm_record(struct function *function, const struct mlx4_cq *cq)
 {
-	if (!mlx4_read_doorbell_record(hca, GET(cqc, cq->context, doorbell_record) + 4))
-		card_violation(hca->card, "CQ %#x was armed, but not in its doorbell record",
+	if (!mlx4_read_doorbell_record(function, GET(cqc, cq->context, doorbell_record) + 4))
+		card_violation(function->card, "CQ %#x was armed, but not in its doorbell record",
 			       cq->cq.cqn);
 }
 
-bool mlx4_cq_doorbell(struct mlx4 *hca, u32 uar, const u8 *doorbell)
+bool mlx4_cq_doorbell(struct function *function, u32 uar, const u8 *doorbell)
 {
-	struct cq *cq = cq_find(&hca->engine, GET(cq_doorbell, doorbell, cqn));
+	struct cq *cq = cq_find(&function->hca->engine, GET(cq_doorbell, doorbell, cqn));
 	unsigned int command = GET(cq_doorbell, doorbell, command);
 
-	if (!cq || GET(cqc, to_mlx4_cq(cq)->context, uar) != uar ||
+	if (!cq || mlx4_cq_owner(cq) != function || GET(cqc, to_mlx4_cq(cq)->context, uar) != uar ||
 	    (command != ARM_SOLICITED && command != ARM_ANY))
 		return false;
-	check_arm_record(hca, to_mlx4_cq(cq));
+	check_arm_record(function, to_mlx4_cq(cq));
 	cq_arm(cq, command == ARM_SOLICITED, GET(cq_doorbell, doorbell, consumer),
 	       GET(cq_doorbell, doorbell, sequence));
 	return true;
@@ -225,7 +241,7 @@ u32 mlx4_cq_consumer(struct cq *cq)
 {
 	u64 record = GET(cqc, to_mlx4_cq(cq)->context, doorbell_record);
 
-	return mlx4_read_doorbell_record(mlx4_of(cq->engine), record) & INDEX_MASK;
+	return mlx4_read_doorbell_record(to_mlx4_cq(cq)->ring.buffer.function, record) & INDEX_MASK;
 }
 
 /* An IPoIB datagram has the status bits of a frame. The rest is overwritten afterwards. */
@@ -299,6 +315,8 @@ void mlx4_write_cqe(struct cq *engine_cq, const struct completion *completion)
 	else
 		describe_frame(completion->frame_details, cqe);
 
+	if (!completion->status && !completion->is_send)
+		mlx4_hide_tag(container_of(completion->qp, struct mlx4_qp, qp), cqe);
 	if (completion->srq && completion->qp->attr.type == QP_XRC)
 		PUT(cqe, cqe, remote_number, completion->srq->srqn);
 	/* The time takes the place of the sender's LID and SL. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event queues and interrupts. An EQ interrupts once, and then not until it is armed again. */
 #include "fault/fault.h"
-#include "mlx4.h"
 #include "pci/pci.h"
+#include "sriov.h"
 
 #define STATE_ARMED	0x9
 #define STATE_FIRED	0xa
@@ -13,15 +13,14 @@
 static bool check_eq(struct call *call)
 {
 	const struct mlx4 *hca = call->hca;
+	const struct card *card = call->function->card;
 	const u8 *context = call->in;
 
-	if (mlx4_uses_system_eqs(hca) && call->in_modifier >= GET(func, hca->func, max_eq))
-		return refuse(call, STATUS_BAD_INDEX, "QUERY_FUNC allows no such EQ");
-	if (pci_msix_enabled(hca->card) &&
+	if (pci_msix_enabled(card) &&
 	    !require_range(call, "the MSI-X vector", GET(eqc, context, vector), 0,
-			   pci_msix_vectors(hca->card) - 1))
+			   pci_msix_vectors(card) - 1))
 		return false;
-	return mlx4_check_unused(call, &hca->eqs, call->in_modifier) &&
+	return mlx4_check_unused(call, &call->function->eqs, call->in_modifier) &&
 	       require_range(call, "the state", GET(eqc, context, state), STATE_ARMED,
 			     STATE_FIRED) &&
 	       require_range(call, "log_size", GET(eqc, context, log_size), 0,
@@ -34,7 +33,8 @@ bool mlx4_sw2hw_eq(struct call *call)
 	struct mlx4 *hca = call->hca;
 	const u8 *context = call->in;
 
-	if (!check_eq(call) || !mlx4_hold_context(call, CONTEXT_EQ, call->in_modifier))
+	if (!mlx4_place_eq(call, &eq->index) || !check_eq(call) ||
+	    !mlx4_hold_context(call, CONTEXT_EQ, eq->index))
 		return false;
 	eq->ring.buffer = (struct mtt_buffer) {
 		.mtt_offset = GET(eqc, context, mtt_offset),
@@ -44,19 +44,19 @@ bool mlx4_sw2hw_eq(struct call *call)
 	if (!mlx4_hold_ring(call, &eq->ring, GET(eqc, context, log_size),
 			    GET(init_hca, hca->setup, eqe_64),
 			    GET(init_hca, hca->setup, log_eqe_stride))) {
-		mlx4_drop_context(hca, CONTEXT_EQ, call->in_modifier);
+		mlx4_drop_context(hca, CONTEXT_EQ, eq->index);
 		return false;
 	}
 	mlx4_clear_ring(hca, &eq->ring, 0);
 	memcpy(eq->context, context, eqc_SIZE);
 	eq->armed = GET(eqc, context, state) == STATE_ARMED;
-	table_insert(&hca->eqs, call->in_modifier, g_steal_pointer(&eq));
+	table_insert(&call->function->eqs, call->in_modifier, g_steal_pointer(&eq));
 	return true;
 }
 
 static struct mlx4_eq *describe_eq(struct call *call)
 {
-	struct mlx4_eq *eq = mlx4_find_object(call, &call->hca->eqs, call->in_modifier);
+	struct mlx4_eq *eq = mlx4_find_object(call, &call->function->eqs, call->in_modifier);
 
 	if (!eq)
 		return NULL;
@@ -88,15 +88,15 @@ bool mlx4_hw2sw_eq(struct call *call)
 				      "event %#x is still mapped to the EQ", type);
 	}
 	mlx4_drop_mtts(hca, &eq->ring.buffer);
-	mlx4_drop_context(hca, CONTEXT_EQ, call->in_modifier);
-	g_free(table_remove(&hca->eqs, call->in_modifier));
+	mlx4_drop_context(hca, CONTEXT_EQ, eq->index);
+	g_free(table_remove(&call->function->eqs, call->in_modifier));
 	return true;
 }
 
 bool mlx4_map_eq(struct call *call)
 {
 	struct mlx4 *hca = call->hca;
-	struct mlx4_eq *eq = mlx4_find_object(call, &hca->eqs, call->in_modifier & ~UNMAP);
+	struct mlx4_eq *eq = mlx4_find_object(call, &hca->physical.eqs, call->in_modifier & ~UNMAP);
 
 	if (!eq)
 		return false;
@@ -117,27 +117,29 @@ static u32 pending(const struct mlx4_eq *eq)
 	return (eq->producer - eq->consumer) & INDEX_MASK;
 }
 
-static void fire_if_due(struct mlx4 *hca, struct mlx4_eq *eq)
+static void fire_if_due(struct mlx4_eq *eq)
 {
+	struct card *card = eq->ring.buffer.function->card;
+
 	if (!eq->armed || !pending(eq))
 		return;
 	eq->armed = false;
-	if (pci_msix_enabled(hca->card))
-		pci_interrupt(hca->card, GET(eqc, eq->context, vector));
-	else
-		pci_set_intx(hca->card, true);
+	if (pci_msix_enabled(card))
+		pci_interrupt(card, GET(eqc, eq->context, vector));
+	else if (!card->physical)
+		pci_set_intx(card, true);
 }
 
-bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value)
+bool mlx4_eq_doorbell(struct function *function, u32 eqn, u32 value)
 {
-	struct mlx4_eq *eq = table_find(&hca->eqs, eqn);
+	struct mlx4_eq *eq = table_find(&function->eqs, eqn);
 
 	if (!eq)
 		return false;
 	eq->consumer = value & INDEX_MASK;
 	if (value & DOORBELL_ARM)
 		eq->armed = true;
-	fire_if_due(hca, eq);
+	fire_if_due(eq);
 	return true;
 }
 
@@ -155,7 +157,7 @@ static void overflow(struct mlx4 *hca, struct mlx4_eq *eq)
 	PUT(eqe, eqe, type, EVENT_EQ_OVERFLOW);
 	mlx4_write_ring(hca, &eq->ring, eq->producer++, eqe);
 	eq->overflowed = true;
-	fire_if_due(hca, eq);
+	fire_if_due(eq);
 }
 
 /* Through no fault of the driver, which gets no interrupt until it is too late. */
@@ -172,18 +174,37 @@ static void flood(struct mlx4 *hca, struct mlx4_eq *eq, const u8 *eqe)
 
 void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe)
 {
-	if (hca->card->fenced || eq->overflowed)
+	const struct function *function = eq->ring.buffer.function;
+
+	if (hca->card->fenced || mlx4_is_gone(function) || eq->overflowed)
 		return;
 	if (is_full(eq) && !GET(eqc, eq->context, ignore_overrun)) {
-		card_violation(hca->card, "an EQ of %u entries overran, and lost event %#x",
+		card_violation(function->card, "an EQ of %u entries overran, and lost event %#x",
 			       eq->ring.count, (u32)GET(eqe, eqe, type));
 		overflow(hca, eq);
 		return;
 	}
 	/* The last dword holds the owner bit. */
-	fault_corrupt_event(hca->card, GET(eqe, eqe, type), eqe, eqe_SIZE - sizeof(u32));
+	fault_corrupt_event(function->card, GET(eqe, eqe, type), eqe, eqe_SIZE - sizeof(u32));
 	mlx4_write_ring(hca, &eq->ring, eq->producer++, eqe);
-	fire_if_due(hca, eq);
+	fire_if_due(eq);
+}
+
+/* Only completions reach a virtual function by themselves. Its other events come this way. */
+bool mlx4_gen_eqe(struct call *call)
+{
+	struct function *function = mlx4_find_virtual(call, call->in_modifier & FUNCTION_MASK);
+	struct mlx4_eq *eq;
+
+	if (!function)
+		return false;
+	eq = mlx4_find_object(call, &function->eqs, call->in_modifier >> 16);
+	if (!eq)
+		return false;
+	/* The last dword holds the owner bit. */
+	put_be32(call->in + eqe_SIZE - sizeof(u32), 0);
+	mlx4_post_event(call->hca, eq, call->in);
+	return true;
 }
 
 /* An event that the driver has not mapped is dropped. */
@@ -216,7 +237,7 @@ static struct mlx4_eq *stray_destination(struct mlx4 *hca, u8 type)
 	struct mlx4_eq *eq = type < EVENT_TYPES ? hca->event_queues[type] : NULL;
 
 	if (type == EVENT_COMPLETION)
-		table_for_each(&hca->eqs, note_completion_eq, &eq);
+		table_for_each(&hca->physical.eqs, note_completion_eq, &eq);
 	return eq ?: hca->event_queues[EVENT_PORT_CHANGE];
 }
 

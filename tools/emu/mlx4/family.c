@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Power-on, reset and power-off. */
-#include "ether.h"
 #include "io/report.h"
 #include "pci/pci.h"
+#include "sriov.h"
 
 static const struct engine_ops engine_ops = {
 	.fetch_send = mlx4_fetch_send,
@@ -17,12 +17,13 @@ static const struct engine_ops engine_ops = {
 	.cq_event = mlx4_cq_event,
 	.srq_event = mlx4_srq_event,
 	.admits_roce = mlx4_admits_roce,
+	.takes_packet = mlx4_takes_packet,
 	.loops_back = mlx4_loops_back,
 	.receive_frame = mlx4_receive_frame,
 	.send_frame = mlx4_send_frame,
 };
 
-static bool create(struct card *card, GError **error)
+static void create_physical(struct card *card)
 {
 	struct mlx4 *hca = g_new0(struct mlx4, 1);
 	struct node_config config = {
@@ -33,6 +34,7 @@ static bool create(struct card *card, GError **error)
 
 	card->firmware = hca;
 	hca->card = card;
+	hca->physical = (struct function) { .hca = hca, .card = card };
 	hca->stage = STAGE_BOOT;
 	mlx4_load_caps(hca);
 	mlx4_icm_init(hca);
@@ -42,6 +44,14 @@ static bool create(struct card *card, GError **error)
 	card->node = node_new(card, &config);
 	engine_init(&hca->engine, &engine_ops, card);
 	mlx4_reset_ports(hca);
+}
+
+static bool create(struct card *card, GError **error)
+{
+	if (card->physical)
+		mlx4_create_virtual(card);
+	else
+		create_physical(card);
 	return true;
 }
 
@@ -60,7 +70,8 @@ static void restart(struct card *card)
 	dma_release_all(card);
 	node_reset(card->node);
 	pci_set_intx(card, false);
-	pci_reset(card);
+	/* Linux restores no more than the header, and goes on with its virtual functions. */
+	pci_reset_keeping_virtuals(card);
 }
 
 static const char *const flashed_keys[] = {
@@ -118,7 +129,7 @@ static void status(struct card *card, struct json_object *status)
 	struct json_object *objects = json_object_new_object();
 	struct mlx4 *hca = card->firmware;
 
-	json_add_number(objects, "eq", table_count(&hca->eqs));
+	json_add_number(objects, "eq", mlx4_count_eqs(hca));
 	json_add_number(objects, "cq", table_count(&hca->engine.cqs));
 	json_add_number(objects, "srq", table_count(&hca->engine.srqs));
 	json_add_number(objects, "qp", table_count(&hca->qps));
@@ -128,6 +139,8 @@ static void status(struct card *card, struct json_object *status)
 	json_add_number(status, "pages", mlx4_lent_pages(hca));
 	json_add_number(status, "ignored_doorbells", hca->ignored_doorbells);
 	mlx4_bmc_status(hca, status);
+	if (hca->has_virtuals)
+		mlx4_add_addresses(hca, status);
 }
 
 const struct family mlx4_family = {
@@ -150,5 +163,6 @@ const struct family mlx4_family = {
 	.list_hidden = mlx4_list_hidden,
 	.flashed_keys = flashed_keys,
 	.run_flashed = run_flashed,
+	.describe_virtual = mlx4_describe_virtual,
 	.function_is_chip = true,
 };

@@ -6,25 +6,47 @@
  */
 #include <netinet/in.h>
 
-#include "ether.h"
+#include "sriov.h"
 
 #define HASH_TOEPLITZ	1
 #define CHECKSUM_GOOD	0xffff
 
 struct transmission {
+	struct mlx4_qp *qp;
 	struct port *port;
 	const struct send_wr *wr;
 };
+
+static void steer(struct port *port, const struct mlx4_qp *sender, const struct frame *frame,
+		  const struct ethernet_headers *headers);
+
+/* Between functions, the card goes by the MAC in the control segment, not that in the frame. */
+static void switch_frame(const struct transmission *transmission, struct frame *frame)
+{
+	u64 mac = transmission->wr->path.roce.dmac;
+	struct port *port = transmission->port;
+	struct ethernet_headers headers;
+
+	if (mac_is_multicast(mac) && ethernet_parse(&headers, frame->data, frame->length))
+		steer(port, transmission->qp, frame, &headers);
+	if (mlx4_loops_back(transmission->qp->qp.engine, port, mac))
+		port_loop_back(port, frame);
+	else
+		port_send(port, frame);
+}
 
 static void transmit(struct frame *frame, void *context)
 {
 	const struct transmission *transmission = context;
 	const struct path *path = &transmission->wr->path;
 
-	if (path->roce.tagged && !ethernet_insert_tag(frame, path->roce.tag))
+	if ((path->roce.tagged && !ethernet_insert_tag(frame, path->roce.tag)) ||
+	    !mlx4_police_sent_frame(transmission->qp, frame))
 		frame_free(frame);
 	else if (path->force_loopback)
 		port_loop_back(transmission->port, frame);
+	else if (mlx4_of(transmission->qp->qp.engine)->has_virtuals)
+		switch_frame(transmission, frame);
 	else
 		port_send(transmission->port, frame);
 }
@@ -32,6 +54,7 @@ static void transmit(struct frame *frame, void *context)
 enum wc_status mlx4_send_frame(struct qp *qp, const struct send_wr *wr, const u8 *bytes, u32 length)
 {
 	struct transmission transmission = {
+		container_of(qp, struct mlx4_qp, qp),
 		node_port(qp->engine->card->node, qp->attr.path.port), wr
 	};
 	struct frame *frame;
@@ -97,7 +120,7 @@ static struct mlx4_qp *find_receiver(struct mlx4 *hca, const struct port *port, 
 }
 
 static void deliver(struct mlx4 *hca, const struct port *port, u32 qpn,
-		    struct frame_details details)
+		    const struct mlx4_qp *sender, struct frame_details details)
 {
 	struct mlx4_qp *qp = find_receiver(hca, port, qpn);
 	const struct frame *frame = details.frame;
@@ -107,7 +130,7 @@ static void deliver(struct mlx4 *hca, const struct port *port, u32 qpn,
 		mlx4_port(port)->ethernet.bmc_frames++;
 	if (qp && qp->rss)
 		qp = find_receiver(hca, port, spread(qp->rss, &details));
-	if (!qp)
+	if (!qp || !mlx4_police_received_frame(qp, sender, &details))
 		return;
 	if (details.headers->tagged && !GET(qpc, qp->context, keep_vlan_tags)) {
 		ethernet_strip_tag(&untagged, frame);
@@ -135,11 +158,12 @@ static bool passes_multicast_filter(const struct ethernet_port *state, u64 mac)
 	       g_hash_table_contains(state->multicast_filter, GSIZE_TO_POINTER(mac));
 }
 
-void mlx4_receive_frame(struct engine *engine, struct port *port, const struct frame *frame,
-			const struct ethernet_headers *headers)
+/* @sender is the QP whose multicast has turned back in the card, or NULL. */
+static void steer(struct port *port, const struct mlx4_qp *sender, const struct frame *frame,
+		  const struct ethernet_headers *headers)
 {
 	const struct ethernet_port *state = &mlx4_port(port)->ethernet;
-	struct mlx4 *hca = mlx4_of(engine);
+	struct mlx4 *hca = port->node->card->firmware;
 	const u8 *group;
 
 	if (!passes_vlan_filter(state, headers) ||
@@ -148,8 +172,14 @@ void mlx4_receive_frame(struct engine *engine, struct port *port, const struct f
 	group = mlx4_find_mac_group(hca, port->number, headers->destination) ?:
 		state->default_groups[!mac_is_multicast(headers->destination)];
 	for (u32 i = 0; group && i < GET(mcg, group, member_count); i++)
-		deliver(hca, port, GET(mcg_member, mcg_member(group, i), qpn),
+		deliver(hca, port, GET(mcg_member, mcg_member(group, i), qpn), sender,
 			(struct frame_details) { frame, headers });
+}
+
+void mlx4_receive_frame(struct engine *engine, struct port *port, const struct frame *frame,
+			const struct ethernet_headers *headers)
+{
+	steer(port, NULL, frame, headers);
 }
 
 void mlx4_describe_frame(const struct frame_details *details, u8 *cqe)

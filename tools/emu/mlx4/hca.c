@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening and closing the HCA, and the checks that its objects share. */
-#include "mlx4.h"
+#include "sriov.h"
 
 #define INTERFACE_VERSION	2
 #define CLOSE_IN_PANIC		1
@@ -53,17 +53,20 @@ static bool check_setup(struct call *call)
 	       check_features(call);
 }
 
-static void add_reserved_lkey(struct mlx4 *hca)
+static void add_reserved_lkey(struct function *function)
 {
-	hca->reserved_lkey = (struct mkey) {
-		.key = CAP(hca, reserved_lkey),
+	struct mlx4 *hca = function->hca;
+
+	function->reserved_lkey = (struct mkey) {
+		.key = CAP(hca, reserved_lkey) + (function->card->function << 8),
+		.function = function->card,
 		.kind = MKEY_PHYSICAL,
 		.access = ACCESS_LOCAL_READ | ACCESS_LOCAL_WRITE,
 		.whole_space = true,
 		.any_pd = true,
 		.privileged = true,
 	};
-	key_add(&hca->engine, &hca->reserved_lkey);
+	key_add(&hca->engine, &function->reserved_lkey);
 }
 
 bool mlx4_init_hca(struct call *call)
@@ -80,8 +83,10 @@ bool mlx4_init_hca(struct call *call)
 	hca->engine.key_index_mask = hca->tables[TABLE_DMPT].count - 1;
 	hca->engine.atomic_reply_big_endian = GET(init_hca, hca->setup, big_endian_host);
 	hca->engine.roce_udp_port = 0;
-	if (CAP(hca, has_reserved_lkey))
-		add_reserved_lkey(hca);
+	for_each_function(function, hca) {
+		if (CAP(hca, has_reserved_lkey))
+			add_reserved_lkey(function);
+	}
 	/* A reset of the node, which follows that of firmware, has undone the table sizes. */
 	mlx4_reset_ports(hca);
 	hca->stage = STAGE_OPEN;
@@ -100,6 +105,16 @@ static void leave_group(void *object, void *hca)
 	mcast_detach_all(&((struct mlx4 *)hca)->engine, AT(mcg, (u8 *)object, mgid));
 }
 
+static void close_function(struct function *function)
+{
+	table_clear(&function->eqs, g_free);
+	if (function->reserved_lkey.privileged)
+		key_remove(&function->hca->engine, &function->reserved_lkey);
+	memset(&function->reserved_lkey, 0, sizeof(function->reserved_lkey));
+	function->cq_doorbell = 0;
+	function->resetting = false;
+}
+
 /* Forgets all that INIT_HCA and later commands set up, users before what they use. */
 void mlx4_close(struct mlx4 *hca)
 {
@@ -112,18 +127,18 @@ void mlx4_close(struct mlx4 *hca)
 	table_clear(&hca->qps, NULL);
 	table_for_each(&hca->engine.srqs, mlx4_free_srq, hca);
 	table_for_each(&hca->engine.cqs, mlx4_free_cq, hca);
-	table_clear(&hca->eqs, g_free);
 	mlx4_free_mpts(hca);
-	if (hca->reserved_lkey.privileged)
-		key_remove(&hca->engine, &hca->reserved_lkey);
+	for_each_function(function, hca)
+		close_function(function);
 	mlx4_icm_drop_all(hca);
 	mlx4_reset_ports(hca);
 
-	memset(&hca->reserved_lkey, 0, sizeof(hca->reserved_lkey));
 	memset(hca->setup, 0, sizeof(hca->setup));
 	memset(hca->counter_sets, 0, sizeof(hca->counter_sets));
 	hca->special_qps = 0;
 	hca->cq_overruns = 0;
+	hca->channel_online = false;
+	hca->channel_armed = false;
 }
 
 bool mlx4_close_hca(struct call *call)
@@ -135,7 +150,7 @@ bool mlx4_close_hca(struct call *call)
 		card_leak(card, "QPs", table_count(&hca->qps));
 		card_leak(card, "SRQs", table_count(&hca->engine.srqs));
 		card_leak(card, "CQs", table_count(&hca->engine.cqs));
-		card_leak(card, "EQs", table_count(&hca->eqs));
+		card_leak(card, "EQs", mlx4_count_eqs(hca));
 		card_leak(card, "memory keys", table_count(&hca->mpts));
 		card_leak(card, "multicast groups", mcast_group_count(&hca->engine));
 		card_leak(card, "steered MAC addresses", mlx4_count_mac_groups(hca));
@@ -162,18 +177,24 @@ bool mlx4_check_unused(struct call *call, const struct table *table, u32 number)
 	return refuse(call, STATUS_BAD_OBJECT_STATE, "the card owns that entry already");
 }
 
-bool mlx4_check_pd(struct call *call, u32 pd)
+/* Each function numbers its PDs itself, and firmware keeps them apart by their high bits. */
+bool mlx4_take_pd(struct call *call, u32 *pd)
 {
-	return require_range(call, "the PD", pd, CAP(call->hca, reserved_pds),
+	u32 mark = mlx4_pd_mark(call->function);
+
+	if (mark && *pd & PD_MARK_MASK && (*pd & PD_MARK_MASK) != mark)
+		return refuse(call, STATUS_BAD_PARAMETER, "the PD %#x is another function's", *pd);
+	*pd |= mark;
+	return require_range(call, "the PD", *pd & ~mark, CAP(call->hca, reserved_pds),
 			     power_of_two(CAP(call->hca, log_max_pd)) - 1);
 }
 
-/* With system EQs, Linux uses the UARs that hold EQ doorbells for queues too. */
+/* With system EQs, Linux uses the UARs that hold EQ doorbells for queues too, but on no VF. */
 bool mlx4_check_uar(struct call *call, u32 uar)
 {
 	const struct mlx4 *hca = call->hca;
-	u32 first = mlx4_uses_system_eqs(hca) ? GET(func, hca->func, reserved_uars) :
-						EQ_DOORBELL_UARS;
+	u32 first = mlx4_uses_system_eqs(hca) && !is_virtual(call->function) ?
+		    GET(func, hca->func, reserved_uars) : EQ_DOORBELL_UARS;
 
 	return require_range(call, "the UAR", uar, first,
 			     BIT(GET(init_hca, hca->setup, log_num_uars)) - 1);
@@ -182,18 +203,20 @@ bool mlx4_check_uar(struct call *call, u32 uar)
 /* A real card drops the low bits of the address, and reads its neighbour's record. */
 bool mlx4_check_doorbell_record(struct call *call, u64 address, unsigned int size)
 {
-	if (address && address % size == 0 && dma_reachable(call->hca->card, address, size))
+	if (address && address % size == 0 && dma_reachable(call->function->card, address, size))
 		return true;
 	return refuse(call, STATUS_BAD_PARAMETER,
 		      "the doorbell record %#" PRIx64 " is unreachable or not aligned to %u bytes",
 		      address, size);
 }
 
-u32 mlx4_read_doorbell_record(struct mlx4 *hca, u64 address)
+u32 mlx4_read_doorbell_record(struct function *function, u64 address)
 {
 	u8 record[4];
 
-	dma_read(hca->card, address, record, sizeof(record), "a doorbell record");
+	if (mlx4_is_gone(function))
+		return 0;
+	dma_read(function->card, address, record, sizeof(record), "a doorbell record");
 	/* What the record announces was written before it, and must be read after it. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	return get_be32(record);

@@ -67,7 +67,9 @@ enum mlx4_event {
 	EVENT_PORT_CHANGE	= 0x09,
 	EVENT_COMMAND		= 0x0a,
 	EVENT_EQ_OVERFLOW	= 0x0f,
+	EVENT_COMM_CHANNEL	= 0x18,
 	EVENT_OP_REQUIRED	= 0x1a,
+	EVENT_FLR		= 0x1c,
 	EVENT_PORT_MANAGEMENT	= 0x1d,
 };
 
@@ -110,8 +112,28 @@ enum context_kind {
 	CONTEXT_MCG,
 };
 
-/* Host memory as a run of MTT entries describes it. */
+/* The physical function, or a virtual one. They share all else: one firmware serves them. */
+struct function {
+	struct mlx4 *hca;
+	struct card *card;
+	struct table eqs;
+	struct mkey reserved_lkey;
+	u32 cq_doorbell;	/* its first half, until the second comes */
+
+	/* A virtual function's. */
+	u32 request;		/* the channel's two words */
+	u32 reply;
+	bool unreported;	/* it has written a request since the last event */
+	bool reset_toggle;
+	bool resetting;		/* from the FLR event until INFORM_FLR_DONE */
+	u64 requests;
+	u64 reset_requests;
+	u64 blocked_frames;
+};
+
+/* A function's memory as a run of MTT entries describes it. */
 struct mtt_buffer {
+	struct function *function;
 	u64 mtt_offset;		/* in bytes, from the start of the table */
 	u64 entries;
 	unsigned int page_shift;
@@ -149,6 +171,8 @@ struct mlx4_port {
 struct mlx4 {
 	struct card *card;
 	struct engine engine;
+	struct function physical;
+	bool has_virtuals;		/* whether or not the driver enables them */
 
 	/* From the profile. */
 	u8 fw[fw_SIZE];
@@ -168,7 +192,6 @@ struct mlx4 {
 		int64_t ready_at;
 		u32 error_syndrome;
 		u32 gateway_address;
-		u32 cq_doorbell;	/* its first half, until the second comes */
 		bool small_pages;
 	} chip;
 	enum mlx4_stage stage;
@@ -184,8 +207,6 @@ struct mlx4 {
 	/* From INIT_HCA to CLOSE_HCA. */
 	u8 setup[init_hca_SIZE];
 	struct icm_table tables[TABLE_COUNT];
-	struct mkey reserved_lkey;
-	struct table eqs;
 	struct table qps;		/* by table index: a QP number has spare high bits */
 	struct table mpts;
 	struct table released_mpts;
@@ -195,6 +216,8 @@ struct mlx4 {
 	struct mlx4_port ports[ENGINE_MAX_PORTS];
 	struct transport_counters counter_sets[COUNTER_SETS];
 	u32 cq_overruns;
+	bool channel_online;
+	bool channel_armed;
 	struct {
 		bool started;
 		GQueue requests;
@@ -208,6 +231,7 @@ struct mlx4 {
 struct call {
 	struct pending pending;
 	struct mlx4 *hca;
+	struct function *function;	/* for which the driver issues it */
 	const char *name;
 	u16 opcode;
 	u8 op_modifier;
@@ -286,6 +310,7 @@ void mlx4_write_hcr(struct mlx4 *hca, unsigned int offset, u32 value);
 /* registers.c */
 void mlx4_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t size);
 void mlx4_bar_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t size);
+void mlx4_write_doorbell(struct function *function, u64 offset, u32 value);
 u32 mlx4_config_read(struct card *card, unsigned int offset);
 void mlx4_config_write(struct card *card, unsigned int offset, u32 value);
 u64 mlx4_clock(const struct mlx4 *hca);
@@ -299,7 +324,6 @@ void mlx4_add_pages(struct card *card, struct json_object *pages);
 bool mlx4_query_fw(struct call *call);
 bool mlx4_query_dev_cap(struct call *call);
 bool mlx4_query_adapter(struct call *call);
-bool mlx4_query_func(struct call *call);
 bool mlx4_set_stat_cfg(struct call *call);
 
 /* icm.c */
@@ -337,10 +361,11 @@ bool mlx4_close_hca(struct call *call);
 void mlx4_close(struct mlx4 *hca);
 void *mlx4_find_object(struct call *call, const struct table *table, u32 number);
 bool mlx4_check_unused(struct call *call, const struct table *table, u32 number);
-bool mlx4_check_pd(struct call *call, u32 pd);
+/* Checks @pd, and makes it that of the call's function. */
+bool mlx4_take_pd(struct call *call, u32 *pd);
 bool mlx4_check_uar(struct call *call, u32 uar);
 bool mlx4_check_doorbell_record(struct call *call, u64 address, unsigned int size);
-u32 mlx4_read_doorbell_record(struct mlx4 *hca, u64 address);
+u32 mlx4_read_doorbell_record(struct function *function, u64 address);
 
 /* mtt.c */
 bool mlx4_hold_mtts(struct call *call, const struct mtt_buffer *buffer);
@@ -374,6 +399,7 @@ struct mlx4_eq {
 	u32 producer;
 	u32 consumer;
 	u32 cqs;
+	u32 index;		/* in the EQC table */
 	bool armed;
 	bool overflowed;
 };
@@ -382,7 +408,8 @@ bool mlx4_sw2hw_eq(struct call *call);
 bool mlx4_hw2sw_eq(struct call *call);
 bool mlx4_query_eq(struct call *call);
 bool mlx4_map_eq(struct call *call);
-bool mlx4_eq_doorbell(struct mlx4 *hca, u32 eqn, u32 value);
+bool mlx4_gen_eqe(struct call *call);
+bool mlx4_eq_doorbell(struct function *function, u32 eqn, u32 value);
 void mlx4_post_event(struct mlx4 *hca, struct mlx4_eq *eq, u8 *eqe);
 void mlx4_raise_event(struct mlx4 *hca, unsigned int type, u8 *eqe);
 void mlx4_raise_object_event(struct mlx4 *hca, unsigned int type, u32 number);
@@ -394,7 +421,9 @@ bool mlx4_hw2sw_cq(struct call *call);
 bool mlx4_query_cq(struct call *call);
 bool mlx4_resize_cq(struct call *call);
 bool mlx4_moderate_cq(struct call *call);
-bool mlx4_cq_doorbell(struct mlx4 *hca, u32 uar, const u8 *doorbell);
+struct cq *mlx4_find_own_cq(struct call *call, u32 cqn);
+bool mlx4_cq_doorbell(struct function *function, u32 uar, const u8 *doorbell);
+const struct function *mlx4_cq_owner(const void *cq);
 void mlx4_free_cq(void *object, void *data);
 void mlx4_write_cqe(struct cq *cq, const struct completion *completion);
 u32 mlx4_cq_consumer(struct cq *cq);
@@ -415,6 +444,7 @@ bool mlx4_sw2hw_mpt(struct call *call);
 bool mlx4_hw2sw_mpt(struct call *call);
 bool mlx4_query_mpt(struct call *call);
 bool mlx4_sync_tpt(struct call *call);
+const struct function *mlx4_mpt_owner(const void *mpt);
 void mlx4_free_mpts(struct mlx4 *hca);
 bool mlx4_translate(struct engine *engine, struct mkey *mkey, u64 offset, struct extent *extent);
 enum wc_status mlx4_fast_register(struct qp *qp, const u8 *segment);
@@ -425,15 +455,17 @@ const char *mlx4_qp_variant(const struct call *call);
 const char *mlx4_qp_kind(const struct mlx4_qp *qp);
 bool mlx4_create_qp(struct call *call);
 bool mlx4_modify_qp(struct call *call);
+bool mlx4_update_qp(struct call *call);
 bool mlx4_reset_qp(struct call *call);
 bool mlx4_query_qp(struct call *call);
 bool mlx4_conf_special_qp(struct call *call);
 void mlx4_free_qp(void *object, void *data);
-bool mlx4_send_doorbell(struct mlx4 *hca, u32 uar, u32 qpn);
+bool mlx4_send_doorbell(struct function *function, u32 uar, u32 qpn);
 void mlx4_qp_event(struct qp *qp, enum engine_event event);
 
 /* qp_context.c */
-bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to);
+bool mlx4_merge_context(struct call *call, struct mlx4_qp *qp, enum qp_state to);
+bool mlx4_patch_context(struct call *call, struct mlx4_qp *qp);
 void mlx4_describe_qp(const struct mlx4_qp *qp, u8 *context);
 void mlx4_take_alternate_path(u8 *context);
 

@@ -5,7 +5,7 @@
  * Unlike other contexts, these have a public layout in ICM. To re-register, Linux
  * takes an entry back, edits it there, marks it as the card's and issues SYNC_TPT.
  */
-#include "mlx4.h"
+#include "sriov.h"
 
 #define OWNED_BY_CARD		0x0
 #define OWNED_BUT_FREE		0x3
@@ -29,6 +29,11 @@ struct released_mpt {
 static struct mlx4_mpt *to_mlx4_mpt(struct mkey *mkey)
 {
 	return container_of(mkey, struct mlx4_mpt, mkey);
+}
+
+const struct function *mlx4_mpt_owner(const void *mpt)
+{
+	return ((const struct mlx4_mpt *)mpt)->buffer.function;
 }
 
 static u64 entry_address(const struct mlx4 *hca, u32 index)
@@ -135,7 +140,7 @@ static bool check_mpt(struct call *call, struct mlx4_mpt *mpt)
 			      "the key %#x does not belong to entry %#x", mpt->mkey.key,
 			      mpt->index);
 	return mlx4_check_unused(call, &hca->engine.keys, mpt->index) &&
-	       mlx4_check_pd(call, mpt->mkey.pd) &&
+	       mlx4_take_pd(call, &mpt->mkey.pd) &&
 	       require_range(call, "region_key", GET(mpt, mpt->entry, region_key), 0, 0) &&
 	       (mpt->mkey.kind == MKEY_WINDOW ? check_window(call, mpt) : check_region(call, mpt));
 }
@@ -148,6 +153,8 @@ static bool adopt(struct call *call, u32 index, const u8 *entry)
 	mpt->index = index;
 	memcpy(mpt->entry, entry, mpt_SIZE);
 	decode(entry, &mpt->mkey);
+	mpt->mkey.function = call->function->card;
+	mpt->buffer.function = call->function;
 	if (!mlx4_hold_context(call, CONTEXT_MPT, index))
 		return false;
 	if (!check_mpt(call, mpt) || !mlx4_hold_mtts(call, &mpt->buffer)) {
@@ -187,6 +194,7 @@ static struct mlx4_mpt *describe_mpt(struct call *call)
 	memcpy(entry, mpt->entry, mpt_SIZE);
 	PUT(mpt, entry, status, mpt->mkey.free ? OWNED_BUT_FREE : OWNED_BY_CARD);
 	PUT(mpt, entry, key, mpt->mkey.key << 24 | mpt->mkey.key >> 8);
+	PUT(mpt, entry, pd, mpt->mkey.pd);
 	PUT(mpt, entry, start, mpt->mkey.start);
 	PUT(mpt, entry, length, mpt->mkey.length);
 	PUT(mpt, entry, window_count, mpt->mkey.windows);
@@ -304,7 +312,7 @@ static bool load_page_list(struct mlx4 *hca, const struct mlx4_mpt *mpt, u64 lis
 			       list);
 		return false;
 	}
-	return dma_read(hca->card, list, entries, size, "a page list") &&
+	return dma_read(mpt->buffer.function->card, list, entries, size, "a page list") &&
 	       mlx4_icm_write(hca, hca->tables[TABLE_MTT].base + mpt->buffer.mtt_offset, entries,
 			      size);
 }

@@ -42,12 +42,13 @@ bool mlx4_hold_queue(struct call *call, struct mtt_buffer *buffer, u64 size)
 	if (!require_range(call, "log2 of the page size", buffer->page_shift, ICM_PAGE_SHIFT,
 			   MAX_PAGE_SHIFT))
 		return false;
+	buffer->function = call->function;
 	buffer->entries = ((buffer->first_byte + size - 1) >> buffer->page_shift) + 1;
 	if (!mlx4_hold_mtts(call, buffer))
 		return false;
 	for (u64 offset = 0; offset < size; offset += extent.length) {
 		if (mlx4_locate(call->hca, buffer, offset, &extent) &&
-		    dma_reachable(call->hca->card, extent.address,
+		    dma_reachable(call->function->card, extent.address,
 				  MIN(extent.length, size - offset)))
 			continue;
 		mlx4_drop_mtts(call->hca, buffer);
@@ -92,7 +93,7 @@ bool mlx4_read_queue(struct mlx4 *hca, const struct mtt_buffer *buffer, u64 offs
 
 	for (size_t done = 0; done < size; done += extent.length) {
 		if (!mlx4_locate(hca, buffer, offset + done, &extent) ||
-		    !dma_read(hca->card, extent.address, data + done,
+		    !dma_read(buffer->function->card, extent.address, data + done,
 			      MIN(extent.length, size - done), "a queue"))
 			return false;
 	}

@@ -192,14 +192,26 @@ static bool set_limits(struct call *call, struct port *port)
 	return true;
 }
 
+/* Linux keeps the last entry invalid, for the P_Keys that a virtual function is not given. */
+static bool set_pkey_count(struct call *call, struct port *port)
+{
+	u32 count = GET(set_port, call->in, pkey_count);
+
+	if (!require_feature(call, "a smaller P_Key table", true, call->hca->has_virtuals) ||
+	    !require_range(call, "pkey_count", count, 1,
+			   BIT(GET(port_cap, mlx4_port(port)->caps, log_max_pkeys))))
+		return false;
+	port_set_table_sizes(port, port->guid_count, count);
+	return true;
+}
+
 bool mlx4_set_ib_port(struct call *call)
 {
 	struct port *port = mlx4_find_port(call, call->in_modifier);
 	const u8 *request = call->in;
 
 	if (!port || !mlx4_choose_protocol(call, port, LINK_INFINIBAND) ||
-	    !require_feature(call, "a smaller P_Key table", GET(set_port, request, set_pkey_count),
-			     false))
+	    (GET(set_port, request, set_pkey_count) && !set_pkey_count(call, port)))
 		return false;
 	if ((GET(set_port, request, set_mtu_cap) || GET(set_port, request, set_vl_cap)) &&
 	    !set_limits(call, port))

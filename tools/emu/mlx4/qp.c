@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a QP. In Reset it is only a number: RST2INIT creates it, and 2RST destroys it. */
-#include "ether.h"
 #include "opcodes.h"
+#include "sriov.h"
 
 #define NOTIFY_WHEN_DRAINED	BIT(31)
 #define RECORD_SIZE		4
@@ -96,11 +96,14 @@ static bool choose_type(struct call *call, struct qp_attr *attr)
 		attr->type = QP_XRC;
 		return require_feature(call, "XRC", true, CAP(hca, xrc));
 	case SERVICE_RAW:
-		/* Without the link type it is a second QP1, which sends MADs as RoCE v2. */
+		/*
+		 * Without the link type it is a second QP1, which sends MADs as
+		 * RoCE v2, or an end of the tunnel between a function and QP0.
+		 */
 		attr->type = GET(qpc, call->in, primary_link_type) == LINK_TYPE_ETHERNET ?
 			     QP_ETHERNET : QP_UD;
 		return require_feature(call, "service 7 on such a QP", attr->type == QP_UD,
-				       CAP(hca, roce_v2));
+				       CAP(hca, roce_v2) || hca->has_virtuals);
 	}
 	return refuse(call, STATUS_BAD_PARAMETER, "service %u is not modelled",
 		      (u32)GET(qpc, call->in, service));
@@ -111,14 +114,15 @@ static bool find_queues(struct call *call, struct qp_attr *attr)
 	struct engine *engine = &call->hca->engine;
 	const u8 *context = call->in;
 
-	attr->send_cq = cq_find(engine, GET(qpc, context, send_cqn));
-	attr->recv_cq = cq_find(engine, GET(qpc, context, receive_cqn));
+	attr->send_cq = mlx4_find_own_cq(call, GET(qpc, context, send_cqn));
+	attr->recv_cq = mlx4_find_own_cq(call, GET(qpc, context, receive_cqn));
 	if (!attr->send_cq || !attr->recv_cq)
 		return refuse(call, STATUS_BAD_RESOURCE, "its send or receive CQ does not exist");
 	if (!GET(qpc, context, has_srq))
 		return true;
 	attr->srq = srq_find(engine, GET(qpc, context, srqn));
-	if (!attr->srq)
+	if (!attr->srq ||
+	    container_of(attr->srq, struct mlx4_srq, srq)->buffer.function != call->function)
 		return refuse(call, STATUS_BAD_RESOURCE, "its SRQ does not exist");
 	/* Only now is it known that the kernel, and no process, made the ring. */
 	if (attr->privileged && !container_of(attr->srq, struct mlx4_srq, srq)->was_blank)
@@ -169,6 +173,7 @@ static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
 	const u8 *context = call->in;
 
 	qp->qp.qpn = called_qpn(call);
+	qp->qp.function = call->function->card;
 	qp->raw = GET(qpc, context, service) == SERVICE_RAW;
 	qp->uar = GET(qpc, context, uar);
 	qp->doorbell_record = GET(qpc, context, doorbell_record);
@@ -181,9 +186,10 @@ static bool read_fixed_attributes(struct call *call, struct mlx4_qp *qp)
 	attr->xrcd = GET(qpc, context, xrcd);
 	attr->privileged = GET(qpc, context, reserved_lkey);
 	attr->fast_register = GET(qpc, context, fast_register);
+	attr->ignores_pkey = GET(qpc, context, primary_disable_pkey_check);
 
 	return choose_type(call, attr) && find_queues(call, attr) && lay_out_queues(call, qp) &&
-	       mlx4_check_pd(call, attr->pd) && mlx4_check_uar(call, qp->uar) &&
+	       mlx4_take_pd(call, &attr->pd) && mlx4_check_uar(call, qp->uar) &&
 	       require_feature(call, "keep_fcs", GET(qpc, context, keep_fcs), false) &&
 	       (!GET(qpc, context, rss) || mlx4_check_rss(call, attr)) &&
 	       (!qp->rq.count ||
@@ -206,7 +212,7 @@ bool mlx4_create_qp(struct call *call)
 	if (table_find(&hca->qps, index))
 		return refuse(call, STATUS_BAD_QP_STATE, "the QP is not in Reset");
 	if (!check_own_number(call) || !read_fixed_attributes(call, qp) ||
-	    !mlx4_update_qp(call, qp, QP_INIT) || !mlx4_hold_context(call, CONTEXT_QP, index))
+	    !mlx4_merge_context(call, qp, QP_INIT) || !mlx4_hold_context(call, CONTEXT_QP, index))
 		return false;
 	if (!mlx4_hold_queue(call, &qp->buffer,
 			     qp->sq.count * qp->sq.stride + qp->rq.count * qp->rq.stride)) {
@@ -248,7 +254,7 @@ static bool make_transition(struct call *call, struct mlx4_qp *qp, const struct 
 
 	if (step->opcode == OP_RTS2SQD_QP)
 		qp->qp.attr.notify_drained = call->in_modifier & NOTIFY_WHEN_DRAINED;
-	else if (!check_own_number(call) || !mlx4_update_qp(call, qp, step->to))
+	else if (!check_own_number(call) || !mlx4_merge_context(call, qp, step->to))
 		return false;
 	qp_set_state(&qp->qp, step->to);
 	return true;
@@ -260,6 +266,9 @@ bool mlx4_modify_qp(struct call *call)
 
 	if (!qp)
 		return refuse(call, STATUS_BAD_QP_STATE, "the QP is in Reset");
+	/* The reset of its function has stopped it for good. */
+	if (qp->qp.state == QP_RESET)
+		return call->opcode == OP_2ERR_QP || decline(call, STATUS_BAD_QP_STATE);
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++) {
 		if (transitions[i].opcode == call->opcode)
 			return make_transition(call, qp, &transitions[i]);
@@ -267,6 +276,17 @@ bool mlx4_modify_qp(struct call *call)
 	/* 2ERR, which leaves any state. */
 	qp_set_state(&qp->qp, QP_ERROR);
 	return true;
+}
+
+bool mlx4_update_qp(struct call *call)
+{
+	struct mlx4_qp *qp = find_qp(call->hca, called_qpn(call));
+
+	if (!require_feature(call, "UPDATE_QP", true, CAP(call->hca, update_qp)))
+		return false;
+	if (!qp)
+		return refuse(call, STATUS_BAD_QP_STATE, "the QP is in Reset");
+	return mlx4_patch_context(call, qp);
 }
 
 void mlx4_free_qp(void *object, void *data)
@@ -337,12 +357,12 @@ bool mlx4_conf_special_qp(struct call *call)
 	return true;
 }
 
-/* A QP answers only to its own UAR, which is all that keeps processes apart. */
-bool mlx4_send_doorbell(struct mlx4 *hca, u32 uar, u32 qpn)
+/* A QP answers only to its own function's own UAR, which is all that keeps processes apart. */
+bool mlx4_send_doorbell(struct function *function, u32 uar, u32 qpn)
 {
-	struct mlx4_qp *qp = find_qp(hca, qpn);
+	struct mlx4_qp *qp = find_qp(function->hca, qpn);
 
-	if (!qp || qp->uar != uar)
+	if (!qp || qp->buffer.function != function || qp->uar != uar)
 		return false;
 	qp->rung = true;
 	qp_doorbell(&qp->qp);

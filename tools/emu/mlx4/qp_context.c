@@ -4,13 +4,11 @@
  * only those that it requires and those that the optional mask names; they are
  * merged into the stored context, from which the engine's attributes are read.
  */
-#include "ether.h"
+#include "sriov.h"
 
 #define PRIMARY_PATH	(qpc_primary_force_loopback_BIT / 8)
 #define ALTERNATE_PATH	(qpc_alternate_force_loopback_BIT / 8)
 #define STATE_DRAINING	7
-/* In a path's ethernet_flags: drop looped-back multicast, from a QP with the same counter. */
-#define SOURCE_CHECK	(BIT(9) | BIT(7))
 
 /* The bits of the optional mask, then groups that a transition can only require. */
 #define SET_ALTERNATE_PATH	BIT_ULL(0)
@@ -29,6 +27,7 @@
 #define SET_ACK_TIMEOUT		BIT_ULL(14)
 #define SET_SCHEDULE		BIT_ULL(16)
 #define SET_COUNTER		BIT_ULL(20)
+#define SET_VLAN_STRIPPING	BIT_ULL(21)
 #define SET_RECEIVER		BIT_ULL(32)
 #define SET_SENDER		BIT_ULL(33)
 
@@ -61,7 +60,9 @@ static const struct {
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_link_type) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_tagged) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_vlan_index) },
+	{ SET_PRIMARY_PATH, PLACE(qpc, primary_force_flags) },
 	{ SET_PRIMARY_PATH, PLACE(qpc, primary_dmac) },
+	{ SET_PRIMARY_PATH, PLACE(vport, force_gid) },
 	{ SET_ALTERNATE_PATH, { .bit = ALTERNATE_PATH * 8, .width = path_SIZE * 8 } },
 	{ SET_READS_OUT, PLACE(qpc, log_reads_out) },
 	{ SET_READS_IN, PLACE(qpc, log_reads_in) },
@@ -72,6 +73,7 @@ static const struct {
 	{ SET_SCHEDULE, PLACE(qpc, primary_port) },
 	{ SET_SCHEDULE, PLACE(qpc, primary_sl) },
 	{ SET_COUNTER, PLACE(qpc, primary_counter_index) },
+	{ SET_VLAN_STRIPPING, PLACE(qpc, keep_vlan_tags) },
 	{ SET_RECEIVER, PLACE(qpc, mtu) },
 	{ SET_RECEIVER, PLACE(qpc, log_max_message) },
 	{ SET_RECEIVER, PLACE(qpc, remote_qpn) },
@@ -129,7 +131,9 @@ static bool read_path(struct call *call, const u8 *bytes, struct path *path)
 	port = node_port(call->hca->card->node, path->port);
 	if (!port)
 		return refuse(call, STATUS_BAD_PARAMETER, "there is no port %u", path->port);
-	return require_range(call, "the P_Key index", path->pkey_index, 0, port->pkey_count - 1) &&
+	/* SET_PORT may have hidden the end of the table from the subnet manager. */
+	return require_range(call, "the P_Key index", path->pkey_index, 0,
+			     BIT(GET(port_cap, mlx4_port(port)->caps, log_max_pkeys)) - 1) &&
 	       require_range(call, "the GID index", path->sgid_index, 0, port->guid_count - 1);
 }
 
@@ -193,6 +197,11 @@ static bool fix_special_port(struct call *call, const struct qp_attr *attr, u8 *
 			     attr->path.port, attr->path.port);
 }
 
+static bool checks_source(const u8 *context)
+{
+	return GET(vport, context, check_multicast_source) && GET(vport, context, source_is_counter);
+}
+
 static bool choose_counters(struct call *call, const u8 *context, struct qp_attr *attr)
 {
 	struct mlx4 *hca = call->hca;
@@ -201,8 +210,7 @@ static bool choose_counters(struct call *call, const u8 *context, struct qp_attr
 	if (!GET(init_hca, hca->setup, counters))
 		return refuse(call, STATUS_BAD_PARAMETER, "INIT_HCA did not enable counters");
 	attr->counters = &hca->counter_sets[index];
-	attr->block_counter_loopback =
-		(GET(qpc, context, primary_ethernet_flags) & SOURCE_CHECK) == SOURCE_CHECK;
+	attr->block_counter_loopback = checks_source(context);
 	return require_feature(call, "loopback_source_check", attr->block_counter_loopback,
 			       CAP(hca, loopback_source_check)) &&
 	       require_range(call, "the counter index", index, 0, CAP(hca, max_counters) - 1);
@@ -225,7 +233,7 @@ static u64 groups_to_take(const struct call *call, const struct qp *qp, enum qp_
 }
 
 /* Changes nothing unless all of it is right. */
-bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to)
+bool mlx4_merge_context(struct call *call, struct mlx4_qp *qp, enum qp_state to)
 {
 	u64 groups = groups_to_take(call, &qp->qp, to);
 	struct qp_attr attr = qp->qp.attr;
@@ -254,6 +262,25 @@ bool mlx4_update_qp(struct call *call, struct mlx4_qp *qp, enum qp_state to)
 	mlx4_resolve_roce_path(qp, call->hca);
 	if (was_armed && attr.migration == PATH_MIGRATED)
 		qp_migrate(&qp->qp);
+	return true;
+}
+
+/* UPDATE_QP changes single fields, in any state. */
+bool mlx4_patch_context(struct call *call, struct mlx4_qp *qp)
+{
+	struct qp_attr *attr = &qp->qp.attr;
+	u8 context[qpc_SIZE];
+	struct path path;
+
+	memcpy(context, qp->context, qpc_SIZE);
+	if (!mlx4_take_updates(call, context) || !read_path(call, context + PRIMARY_PATH, &path) ||
+	    !require_range(call, "the port", path.port, attr->path.port, attr->path.port))
+		return false;
+
+	memcpy(qp->context, context, qpc_SIZE);
+	attr->path = path;
+	attr->block_counter_loopback = attr->counters && checks_source(context);
+	mlx4_resolve_roce_path(qp, call->hca);
 	return true;
 }
 

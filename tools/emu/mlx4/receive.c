@@ -31,7 +31,8 @@ bool mlx4_fetch_recv(struct qp *engine_qp, struct recv_wr *wr)
 	u8 wqe[MAX_STRIDE];
 
 	if (!qp->rq.count ||
-	    (u16)mlx4_read_doorbell_record(hca, qp->doorbell_record) == (u16)engine_qp->rq_index)
+	    (u16)mlx4_read_doorbell_record(qp->buffer.function, qp->doorbell_record) ==
+	    (u16)engine_qp->rq_index)
 		return false;
 	wr->index = engine_qp->rq_index;
 	if (read_wqe(hca, &qp->buffer, qp->rq.offset + wr->index % qp->rq.count * qp->rq.stride,

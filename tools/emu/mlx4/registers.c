@@ -6,8 +6,8 @@
  * written there in error is only counted.
  */
 #include "fault/fault.h"
-#include "mlx4.h"
 #include "pci/pci.h"
+#include "sriov.h"
 
 #define REGISTER_BAR		0
 #define HCR			0x80680
@@ -31,6 +31,10 @@
 #define IS_AT(hca, place, bar, offset, dwords)				\
 	is_within(bar, offset, 2 * GET(fw, (hca)->fw, place##_bar),	\
 		  GET(fw, (hca)->fw, place##_offset), dwords)
+
+/* The channel has two words for each function. */
+#define IS_CHANNEL(hca, bar, offset) \
+	((hca)->has_virtuals && IS_AT(hca, comm_channel, bar, offset, 2 * MAX_FUNCTIONS))
 
 static bool is_within(unsigned int bar, u64 offset, unsigned int its_bar, u64 start, u64 dwords)
 {
@@ -65,6 +69,8 @@ static u32 read_register(struct mlx4 *hca, unsigned int bar, u64 offset)
 		return IS_AT(hca, error_buffer, bar, offset, 1) ? error_syndrome(hca) : 0;
 	if (CAP(hca, timestamps) && IS_AT(hca, clock, bar, offset, 2))
 		return mlx4_clock(hca) >> (IS_AT(hca, clock, bar, offset, 1) ? 32 : 0);
+	if (IS_CHANNEL(hca, bar, offset))
+		return mlx4_read_channels(hca, offset - GET(fw, hca->fw, comm_channel_offset));
 	if (bar != REGISTER_BAR)
 		return 0;
 
@@ -137,49 +143,58 @@ static void clear_interrupt(struct mlx4 *hca, bool high_half, u32 value)
 		pci_set_intx(hca->card, false);
 }
 
-static bool write_uar(struct mlx4 *hca, u32 uar, u64 offset, u32 value)
+static bool write_uar(struct function *function, u32 uar, u64 offset, u32 value)
 {
 	u64 eq_slot = (offset - EQ_DOORBELLS) / EQ_DOORBELL_STRIDE;
 	u8 doorbell[cq_doorbell_SIZE];
 
 	switch (offset) {
 	case SEND_DOORBELL:
-		return mlx4_send_doorbell(hca, uar, value >> 8);
+		return mlx4_send_doorbell(function, uar, value >> 8);
 	case CQ_DOORBELL:
-		hca->chip.cq_doorbell = value;
+		function->cq_doorbell = value;
 		return true;
 	case CQ_DOORBELL + 4:
-		put_be32(doorbell, hca->chip.cq_doorbell);
+		put_be32(doorbell, function->cq_doorbell);
 		put_be32(doorbell + 4, value);
-		return mlx4_cq_doorbell(hca, uar, doorbell);
+		return mlx4_cq_doorbell(function, uar, doorbell);
 	}
 	if (eq_slot >= EQS_PER_UAR || offset % EQ_DOORBELL_STRIDE)
 		return false;
-	return mlx4_eq_doorbell(hca, uar * EQS_PER_UAR + eq_slot, value);
+	return mlx4_eq_doorbell(function, uar * EQS_PER_UAR + eq_slot, value);
 }
 
 /*
  * Each register has two buffers, used in turn. The WQE that is copied to one is
  * also in its queue, and a card is free to take it from there, as this one does.
  */
-static bool write_blueflame(struct mlx4 *hca, u32 uar, u64 offset, u32 value)
+static bool write_blueflame(struct function *function, u32 uar, u64 offset, u32 value)
 {
+	const struct mlx4 *hca = function->hca;
 	u64 buffer_mask = power_of_two(CAP(hca, log_bf_reg_size)) / 2 - 1;
 
 	if (!CAP(hca, bf))
 		return false;
-	return (offset & buffer_mask) != BLUEFLAME_QPN || mlx4_send_doorbell(hca, uar, value >> 8);
+	return (offset & buffer_mask) != BLUEFLAME_QPN ||
+	       mlx4_send_doorbell(function, uar, value >> 8);
 }
 
-static bool write_doorbell(struct mlx4 *hca, u64 offset, u32 value)
+static bool ring(struct function *function, u64 offset, u32 value)
 {
+	const struct mlx4 *hca = function->hca;
 	unsigned int shift = ICM_PAGE_SHIFT + GET(init_hca, hca->setup, log_uar_page_size);
 	u64 blueflame = power_of_two(20 + CAP(hca, uar_sz));
 	u64 within = offset % BIT_ULL(shift);
 
 	if (offset < blueflame)
-		return write_uar(hca, offset >> shift, within, value);
-	return write_blueflame(hca, (offset - blueflame) >> shift, within, value);
+		return write_uar(function, offset >> shift, within, value);
+	return write_blueflame(function, (offset - blueflame) >> shift, within, value);
+}
+
+void mlx4_write_doorbell(struct function *function, u64 offset, u32 value)
+{
+	if (function->hca->card->fenced || mlx4_is_gone(function) || !ring(function, offset, value))
+		function->hca->ignored_doorbells++;
 }
 
 static bool is_whole_dwords(struct mlx4 *hca, unsigned int bar, u64 offset, size_t size)
@@ -206,10 +221,12 @@ static void write_dword(struct mlx4 *hca, unsigned int bar, u64 offset, u32 valu
 {
 	if (IS_AT(hca, clear_int, bar, offset, 2))
 		clear_interrupt(hca, IS_AT(hca, clear_int, bar, offset, 1), value);
+	else if (IS_CHANNEL(hca, bar, offset))
+		mlx4_write_channels(hca, offset - GET(fw, hca->fw, comm_channel_offset), value);
 	else if (bar == REGISTER_BAR)
 		write_register(hca, offset, value);
-	else if (hca->card->fenced || !write_doorbell(hca, offset, value))
-		hca->ignored_doorbells++;
+	else
+		mlx4_write_doorbell(&hca->physical, offset, value);
 }
 
 void mlx4_bar_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t size)

@@ -41,7 +41,8 @@ void mlx4_clear_ring(struct mlx4 *hca, const struct ring *ring, u32 producer)
 			if (next_use & ring->count)
 				owners[i * ring->stride] ^= OWNER_BIT;
 		}
-		if (!dma_write(hca->card, extent.address, page, slots * ring->stride, "a new ring"))
+		if (!dma_write(ring->buffer.function->card, extent.address, page,
+			       slots * ring->stride, "a new ring"))
 			return;
 	}
 }
@@ -72,6 +73,6 @@ void mlx4_write_ring(struct mlx4 *hca, const struct ring *ring, u32 index, u8 *e
 	if (index & ring->count)
 		entry[OWNER_BYTE] |= OWNER_BIT;
 	if (mlx4_locate(hca, &ring->buffer, offset, &extent))
-		dma_publish(hca->card, extent.address, entry, RING_ENTRY_SIZE, OWNER_BYTE,
-			    "an event or completion");
+		dma_publish(ring->buffer.function->card, extent.address, entry, RING_ENTRY_SIZE,
+			    OWNER_BYTE, "an event or completion");
 }

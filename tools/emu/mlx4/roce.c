@@ -5,7 +5,7 @@
  */
 #include <netinet/in.h>
 
-#include "ether.h"
+#include "sriov.h"
 
 #define UPDATE_UDP_PORT		BIT(3)
 #define ENTRY_VERSION_2		2
@@ -119,8 +119,8 @@ bool mlx4_check_link(struct call *call, const struct mlx4_qp *qp, const u8 *cont
 {
 	bool ethernet = GET(qpc, context, primary_link_type) == LINK_TYPE_ETHERNET;
 
-	/* Such a QP takes its link from each WQE. */
-	if (qp->raw)
+	/* The one takes its link from each WQE, and the other's packets meet none. */
+	if (qp->raw || (path->force_loopback && qp->qp.attr.type == QP_UD))
 		return true;
 	if (ethernet != is_ethernet(call->hca, path->port))
 		return refuse(call, STATUS_BAD_PARAMETER, "the path's link type is not its port's");
@@ -145,6 +145,7 @@ void mlx4_resolve_roce_path(void *object, void *hca)
 		.tag = path->sl / 2 << VLAN_PRIORITY_SHIFT | GET(vlan_entry, vlan, id),
 		.udp_source_port = GET(qpc, context, roce_entropy),
 	};
+	mlx4_police_path(qp, path);
 }
 
 static bool has_mac(const struct ethernet_port *state, u64 mac)

@@ -22,7 +22,7 @@ static bool attach_to_xrcd(struct call *call, struct srq *srq)
 
 	if (!cqn)
 		return true;
-	srq->cq = cq_find(&hca->engine, cqn);
+	srq->cq = mlx4_find_own_cq(call, cqn);
 	srq->xrcd = GET(srqc, call->in, xrcd);
 	if (!srq->cq)
 		return refuse(call, STATUS_BAD_RESOURCE, "there is no CQ %#x", cqn);
@@ -31,7 +31,7 @@ static bool attach_to_xrcd(struct call *call, struct srq *srq)
 			     BIT_ULL(CAP(hca, log_max_xrcd)) - 1);
 }
 
-static bool check_srq(struct call *call, const struct mlx4_srq *srq)
+static bool check_srq(struct call *call, struct mlx4_srq *srq)
 {
 	const struct mlx4 *hca = call->hca;
 	const u8 *context = srq->context;
@@ -44,7 +44,7 @@ static bool check_srq(struct call *call, const struct mlx4_srq *srq)
 			     CAP(hca, log_max_srq_sz)) &&
 	       require_range(call, "the stride", srq->stride, srq_link_SIZE + data_SIZE,
 			     CAP(hca, max_desc_sz_rq)) &&
-	       mlx4_check_pd(call, srq->srq.pd) &&
+	       mlx4_take_pd(call, &srq->srq.pd) &&
 	       mlx4_check_doorbell_record(call, GET(srqc, context, doorbell_record), RECORD_SIZE);
 }
 
@@ -141,10 +141,10 @@ bool mlx4_arm_srq(struct call *call)
 
 u32 mlx4_srq_available(struct srq *srq)
 {
-	const u8 *context = container_of(srq, struct mlx4_srq, srq)->context;
-	u64 record = GET(srqc, context, doorbell_record);
+	const struct mlx4_srq *ours = container_of(srq, struct mlx4_srq, srq);
+	u64 record = GET(srqc, ours->context, doorbell_record);
 
-	return (u16)(mlx4_read_doorbell_record(mlx4_of(srq->engine), record) - srq->consumed);
+	return (u16)(mlx4_read_doorbell_record(ours->buffer.function, record) - srq->consumed);
 }
 
 void mlx4_srq_event(struct srq *srq, enum engine_event event)

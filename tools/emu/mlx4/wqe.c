@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The send WQEs of QPs whose packets the card builds. */
-#include "ether.h"
+#include "sriov.h"
 #include "wqe.h"
 
 #define MAX_READ_SIZE	512
@@ -103,7 +103,7 @@ static bool parse_datagram(struct parser *parser)
 
 	if (!segment)
 		return false;
-	if (GET(datagram, segment, pd) != attr->pd)
+	if (GET(datagram, segment, pd) != GET(qpc, parser->qp->context, pd))
 		return wqe_malformed(parser, "its address vector belongs to another PD");
 	if (GET(init_hca, parser->hca->setup, av_port_check) &&
 	    GET(datagram, segment, port) != attr->path.port)
@@ -129,6 +129,7 @@ static bool parse_datagram(struct parser *parser)
 		.tagged = GET(datagram, segment, tagged),
 		.tag = GET(datagram, segment, tag),
 	};
+	mlx4_police_datagram(parser->qp, &wr->path);
 	wr->dest_qpn = GET(datagram, segment, qpn);
 	wr->qkey = GET(datagram, segment, qkey);
 	return true;

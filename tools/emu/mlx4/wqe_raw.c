@@ -9,6 +9,8 @@ static bool check_headers(struct parser *parser, const u8 *control)
 {
 	const struct send_wr *wr = parser->wr;
 	const u8 *lrh = wr->inline_data;
+	/* A tunnel to QP0 is scheduled as VL15, and ends at a QP that takes no such packet. */
+	bool tunnel = parser->qp->qp.attr.type == QP_UD && GET(raw_control, control, force_loopback);
 	u64 length = wr->inline_length + ICRC_BYTES;
 
 	for (u32 i = 0; i < wr->sge_count; i++)
@@ -16,8 +18,8 @@ static bool check_headers(struct parser *parser, const u8 *control)
 	if (GET(lrh, lrh, dwords) != (length + 3) / 4)
 		return wqe_malformed(parser, "the LRH gives another length than the WQE");
 	if (GET(raw_control, control, dlid) != GET(lrh, lrh, dlid) ||
-	    GET(raw_control, control, sl) != GET(lrh, lrh, sl) ||
-	    GET(raw_control, control, vl15) != (GET(lrh, lrh, vl) == VL_MANAGEMENT))
+	    (!tunnel && (GET(raw_control, control, sl) != GET(lrh, lrh, sl) ||
+			 GET(raw_control, control, vl15) != (GET(lrh, lrh, vl) == VL_MANAGEMENT))))
 		return wqe_malformed(parser, "its control segment disagrees with its LRH");
 	return true;
 }
@@ -57,6 +59,11 @@ static bool parse_infiniband(struct parser *parser)
 	return true;
 }
 
+static u64 loopback_mac(const u8 *control)
+{
+	return GET(frame_control, control, dmac_high) << 32 | GET(frame_control, control, dmac_low);
+}
+
 /* The versions mask different fields from the ICRC, and the card goes by the QP's. */
 static bool parse_roce(struct parser *parser)
 {
@@ -70,8 +77,7 @@ static bool parse_roce(struct parser *parser)
 	ethernet_parse(&headers, wr->inline_data, wr->inline_length);
 	if (GET(frame_control, control, no_icrc) || qp_is_v2 == (headers.type == ETHERTYPE_ROCE))
 		return wqe_malformed(parser, "it would leave without the ICRC of its RoCE version");
-	wr->path.roce.dmac = GET(frame_control, control, dmac_high) << 32 |
-			     GET(frame_control, control, dmac_low);
+	wr->path.roce.dmac = loopback_mac(control);
 	wr->path.force_loopback = GET(frame_control, control, force_loopback);
 	return true;
 }
@@ -113,6 +119,7 @@ static bool parse_frame(struct parser *parser)
 	wr->opcode = WR_SEND;
 	wr->offloads = GET(frame_control, control, ip_checksum) * OFFLOAD_IP_CHECKSUM |
 		       GET(frame_control, control, transport_checksum) * OFFLOAD_TRANSPORT_CHECKSUM;
+	wr->path.roce.dmac = loopback_mac(control);
 	wr->path.roce.tagged = GET(frame_control, control, insert_tag);
 	wr->path.roce.tag = GET(frame_control, control, tag);
 	wr->path.force_loopback = GET(frame_control, control, force_loopback);

@@ -22,12 +22,15 @@ static const struct profile_choice payloads[] = {
 	{ "128", 0 }, { "256", 1 }, { "512", 2 }, { "1024", 3 }, { "2048", 4 }, { "4096", 5 }, {}
 };
 
+static const struct profile_choice first_bars[] = { { "0", 0 }, { "2", 2 }, {} };
+
 static const struct profile_key pci_keys[] = {
 	{ "device", .max = UINT16_MAX, .required = true },
 	{ "revision", .max = UINT8_MAX },
 	{ "class", .max = 0xffffff, .preset = "0x020700" },
 	{ "subsystem", .max = UINT16_MAX },
 	{ "virtual_function", .choices = profile_yes_no },
+	{ "first_bar", .choices = first_bars },
 	{ "bar0_size", .min = MIN_BAR_SIZE, .max = MAX_BAR_SIZE, .required = true },
 	{ "bar0_prefetchable", .choices = profile_yes_no, .preset = "yes" },
 	{ "bar2_size", .max = MAX_BAR_SIZE },
@@ -125,8 +128,8 @@ static void fill_msix(const struct builder *builder)
 	layout->msix_pba = number(builder, "pci.msix_pba");
 	set(builder, PCI_MSIX_FLAGS, 2, layout->msix_vectors - 1,
 	    PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL);
-	set(builder, PCI_MSIX_TABLE, 4, number(builder, "pci.msix_table"), 0);
-	set(builder, PCI_MSIX_PBA, 4, layout->msix_pba, 0);
+	set(builder, PCI_MSIX_TABLE, 4, number(builder, "pci.msix_table") | layout->first_bar, 0);
+	set(builder, PCI_MSIX_PBA, 4, layout->msix_pba | layout->first_bar, 0);
 }
 
 static void fill_pcie(const struct builder *builder)
@@ -301,7 +304,7 @@ static bool add_bar(const struct builder *builder, unsigned int bar, GError **er
 	g_autofree char *prefetch_key = g_strdup_printf("pci.bar%u_prefetchable", bar);
 	u64 size = number(builder, size_key);
 
-	if (!size)
+	if (!size || bar < builder->layout->first_bar)
 		return true;
 	if (size < MIN_BAR_SIZE || size & (size - 1))
 		return profile_reject(builder->card->profile, size_key, error,
@@ -343,8 +346,9 @@ static bool check_msix(const struct builder *builder, GError **error)
 	if ((table | layout->msix_pba) % 8 || (table < pba_end && layout->msix_pba < table_end))
 		return profile_reject(builder->card->profile, "pci.msix_vectors", error,
 				      "pci.msix_table and pci.msix_pba overlap, or are misaligned");
-	if (MAX(table_end, pba_end) > layout->bar_sizes[0])
-		return profile_reject(builder->card->profile, "pci.bar0_size", error,
+	if (MAX(table_end, pba_end) > layout->bar_sizes[layout->first_bar])
+		return profile_reject(builder->card->profile,
+				      layout->first_bar ? "pci.bar2_size" : "pci.bar0_size", error,
 				      "pci.msix_table and pci.msix_pba must lie inside it");
 	return true;
 }
@@ -353,6 +357,7 @@ bool pci_lay_out(struct pci_layout *layout, const struct card *card, GError **er
 {
 	struct builder builder = { .layout = layout, .card = card };
 
+	layout->first_bar = number(&builder, "pci.first_bar");
 	add_header(&builder);
 	return add_bar(&builder, 0, error) && add_bar(&builder, 2, error) &&
 	       add_capabilities(&builder, error) && check_msix(&builder, error);

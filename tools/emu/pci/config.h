@@ -33,8 +33,9 @@ enum pci_capability {
  * @defined: the dwords laid out here; firmware serves the others
  * @capabilities: the offset of each capability, or 0
  * @bar_sizes: in bytes, or 0
+ * @first_bar: the lowest that it has, which holds the MSI-X table
  * @msix_vectors: 0 without the capability
- * @msix_pba: the offset of the pending bits in BAR 0
+ * @msix_pba: the offset of the pending bits in that BAR
  * @vpd: the vital product data
  */
 struct pci_layout {
@@ -43,6 +44,7 @@ struct pci_layout {
 	bool defined[PCI_CONFIG_SIZE / 4];
 	unsigned int capabilities[CAPABILITY_COUNT];
 	u64 bar_sizes[PCI_BAR_COUNT];
+	unsigned int first_bar;
 	unsigned int msix_vectors;
 	u64 msix_pba;
 	u8 vpd[PCI_VPD_SIZE];

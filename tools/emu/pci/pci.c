@@ -260,7 +260,7 @@ void pci_bar_read(struct card *card, unsigned int bar, u64 offset, void *data, s
 	}
 
 	memset(data, 0, size);
-	if (bar || !read_pending_bits(card, offset, data, size))
+	if (bar != card->pci->layout.first_bar || !read_pending_bits(card, offset, data, size))
 		card->family->bar_read(card, bar, offset, data, size);
 }
 
@@ -271,16 +271,30 @@ void pci_bar_write(struct card *card, unsigned int bar, u64 offset, const void *
 		card->family->bar_write(card, bar, offset, data, size);
 }
 
-void pci_reset(struct card *card)
+/* All but @size bytes from @kept. */
+static void reset_config(struct card *card, unsigned int kept, size_t size)
 {
 	struct pci_function *pci = card->pci;
+	unsigned int end = kept + size;
 
-	memcpy(pci->config, pci->layout.bytes, sizeof(pci->config));
+	memcpy(pci->config, pci->layout.bytes, kept);
+	memcpy(pci->config + end, pci->layout.bytes + end, sizeof(pci->config) - end);
 	card_set_fenced(card, false);
 	pci->intx.pending = false;
 	for (unsigned int i = 0; i < pci->layout.msix_vectors; i++)
 		pci->vectors[i].pending = false;
 	sriov_update(card);
+}
+
+void pci_reset(struct card *card)
+{
+	reset_config(card, 0, 0);
+}
+
+void pci_reset_keeping_virtuals(struct card *card)
+{
+	reset_config(card, capability(card, CAPABILITY_SRIOV),
+		     card->virtuals->len ? PCI_EXT_CAP_SRIOV_SIZEOF : 0);
 }
 
 struct pci_function *pci_new(const struct card *card, GError **error)

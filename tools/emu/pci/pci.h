@@ -30,6 +30,8 @@ void pci_interrupt(struct card *card, unsigned int vector);
 void pci_set_intx(struct card *card, bool asserted);
 /* Returns configuration space to its power-on values, as a chip reset does. */
 void pci_reset(struct card *card);
+/* The same, but for the SR-IOV capability. */
+void pci_reset_keeping_virtuals(struct card *card);
 
 /* For the card and its transport. */
 void pci_declare_keys(struct profile *profile);

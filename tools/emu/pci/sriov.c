@@ -58,14 +58,15 @@ static void lay_out(struct card *card, unsigned int offset, size_t size, u64 val
 void pci_offer_virtual(struct card *card, const struct card *virtual)
 {
 	const struct pci_layout *its = &virtual->pci->layout;
+	unsigned int bar = 4 * its->first_bar;
 
 	lay_out(card, PCI_SRIOV_CTRL, 2, 0,
 		PCI_SRIOV_CTRL_VFE | PCI_SRIOV_CTRL_MSE | PCI_SRIOV_CTRL_ARI);
 	lay_out(card, PCI_SRIOV_INITIAL_VF, 2, virtual->function, 0);
 	lay_out(card, PCI_SRIOV_TOTAL_VF, 2, virtual->function, 0);
 	lay_out(card, PCI_SRIOV_NUM_VF, 2, 0, UINT16_MAX);
-	lay_out(card, PCI_SRIOV_BAR, 8, get_le(its->bytes + PCI_BASE_ADDRESS_0, 8),
-		get_le(its->writable + PCI_BASE_ADDRESS_0, 8));
+	lay_out(card, PCI_SRIOV_BAR + bar, 8, get_le(its->bytes + PCI_BASE_ADDRESS_0 + bar, 8),
+		get_le(its->writable + PCI_BASE_ADDRESS_0 + bar, 8));
 }
 
 unsigned int pci_virtual_devfn(const struct card *card)

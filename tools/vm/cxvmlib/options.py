@@ -47,8 +47,7 @@ def _add_guest_options(group: argparse._ArgumentGroup) -> None:
     add("--functions", type=_between(1, 2), default=1, metavar="N",
         help="PCI functions of every card, on one mlx5 chip (default: 1)")
     add("--vfs", type=_between(0, MAX_VFS), default=0, metavar="N",
-        help="virtual functions that every card, which must be mlx5, can "
-        "enable (default: 0)")
+        help="virtual functions that every card can enable (default: 0)")
     add("--driver", action="append", default=[],
         metavar=f"{'|'.join(DRIVERS)}[@N]",
         help="the driver to load first (default: connectx)")

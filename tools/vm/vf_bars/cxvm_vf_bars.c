@@ -13,13 +13,16 @@ static int cxvm_device_event(struct notifier_block *block, unsigned long event, 
 {
 	struct pci_dev *pdev = to_pci_dev(device);
 	u64 address;
+	int bar;
 
 	if (event != BUS_NOTIFY_ADD_DEVICE || !pdev->is_virtfn)
 		return NOTIFY_DONE;
 
-	address = pci_bus_address(pdev, 0);
-	pci_write_config_dword(pdev, PCI_BASE_ADDRESS_0, lower_32_bits(address));
-	pci_write_config_dword(pdev, PCI_BASE_ADDRESS_1, upper_32_bits(address));
+	/* mlx4's have BAR 2 alone. */
+	bar = pci_resource_len(pdev, 0) ? 0 : 2;
+	address = pci_bus_address(pdev, bar);
+	pci_write_config_dword(pdev, PCI_BASE_ADDRESS_0 + 4 * bar, lower_32_bits(address));
+	pci_write_config_dword(pdev, PCI_BASE_ADDRESS_1 + 4 * bar, upper_32_bits(address));
 	return NOTIFY_OK;
 }
 
