@@ -12,7 +12,6 @@ from .shell import PATIENCE, Shell, until
 
 # The drivers of the physical function and of the virtual ones.
 PAIRINGS = [*product(verbs.DRIVERS, repeat=2)]
-MODULES = {"stock": "mlx5_core", "connectx": "connectx_core"}
 CASES = ["data/rc/send", "data/rc/write", "data/rc/read", "data/ud/send"]
 
 
@@ -29,7 +28,7 @@ class Virtual(Function):
         self.debugfs = physical.debugfs.replace(physical.address, self.address)
 
     def attach(self):
-        module = MODULES[self.physical.vf_driver]
+        module = self.physical.MODULES[self.physical.vf_driver]
         self.shell(f"echo {module} >{self.path}/driver_override && "
                    f"echo {self.address} >{PCI}/drivers/{module}/bind")
 
@@ -64,6 +63,8 @@ class Virtual(Function):
 
 
 class Physical(Function):
+    MODULES = {"stock": "mlx5_core", "connectx": "connectx_core"}
+
     def __init__(self, cluster, slot, programs, shell, vf_driver):
         super().__init__(cluster, slot, programs, shell)
         self.vf_driver = vf_driver
@@ -119,17 +120,19 @@ def end_of(function):
     return verbs.End(function.guest, function.await_device())
 
 
-def exchange(programs, requester, responder, cases=CASES, under=()):
+def exchange(programs, requester, responder, cases=CASES, under=(),
+             options=()):
     """Checked data between two verbs.Ends. A container's is started `under`
     a command that enters it."""
-    options = ["--grh", "--ack-timeout", "18"]
+    options = ["--grh", "--ack-timeout", "18", *options]
     if requester.guest is not responder.guest:
         verbs.run_between(programs, requester, responder, cases, PATIENCE,
                           options)
         return
     verbs.judge(requester.guest.run(
         [*under, programs / "verbs-test", *options, "--device",
-         requester.device, "--peer-device", responder.device, *cases],
+         requester.device, "--port", requester.port, "--peer-device",
+         responder.device, "--peer-port", responder.port, *cases],
         PATIENCE, check=False), requester, responder)
 
 

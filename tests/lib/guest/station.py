@@ -1,28 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A netdev behind an embedded switch, or on its wire."""
+"""A netdev of a card with virtual functions, or on its wire."""
 import re
 from itertools import count
 from pathlib import Path
 
 from cxvmlib.cache import SOURCE
 
-from . import sriov, verbs
+from . import cm, sriov, verbs
 from .shell import PATIENCE, glob, until
 
 FRAMES = SOURCE / "tests/guest/sriov/frames.py"
 _texts = count()
 
 
-class Station:
-    """A netdev with an address, that can send and watch for raw frames."""
+def netdev_of(shell, path, port):
+    """Its name, or "" if it is gone or in a container."""
+    return "".join(Path(netdev).name for netdev in glob(shell, f"{path}/net/*")
+                   if shell.read(f"{netdev}/dev_port") == str(port - 1))
 
-    def __init__(self, shell, function, host):
-        """`function` is its path in sysfs, or a sriov.Virtual."""
+
+class Host:
+    """A netdev with an address, and the RDMA port that it belongs to."""
+
+    def __init__(self, shell, function, host, port=1, routed=False):
+        """`function` is its path in sysfs, or a sriov.Virtual, which is put in
+        a container unless it is `routed`."""
+        self.host, self.port, self.routed = host, port, routed
         self.shell, self.address = shell, f"198.51.100.{host}"
         self.vf = function if isinstance(function, sriov.Virtual) else None
         self.path = self.vf.path if self.vf else function
         self.pod, self.under = f"pod{host}", []
-        if self.vf:
+        if self.vf and not routed:
             shell(f"ip netns add {self.pod} && "
                   f"ip -n {self.pod} link set lo up")
             self.under = ["nsenter", f"--net=/run/netns/{self.pod}"]
@@ -35,18 +43,29 @@ class Station:
     def take_netdev(self):
         """Also after a recovery, which may have replaced it."""
         until(lambda: self._child("infiniband_verbs"))
-        self.end = verbs.End(self.shell.guest, self._child("infiniband"))
-        if outside := self._child("net"):
+        self.end = verbs.End(self.shell.guest, self._child("infiniband"),
+                             self.port)
+        if outside := netdev_of(self.shell, self.path, self.port):
             self.netdev = outside
-        if outside and self.vf:
+        if outside and self.under:
             self.shell(f"ip link set {self.netdev} netns {self.pod}")
         self.run(f"ip address replace {self.address}/24 dev {self.netdev}")
         self.set("up")
-        self.mac = re.search(r"ether (\S+)", self.link())[1]
+        if self.routed:
+            self._route()
         self.await_carrier(True)
-        self._frames = self.shell.guest.start(
-            [*self.under, "python3", "-IS", FRAMES, self.netdev])
-        self._frames.wait_for_output("ready", PATIENCE)
+
+    def _route(self):
+        """Sends by its netdev even to the guest's other addresses. In a
+        container, stock's mlx4 has no RoCE."""
+        self.shell(f"""ip -force -batch - 2>/dev/null <<END
+rule add priority 1000 table local
+rule delete priority 0
+rule delete priority {self.host}
+rule add priority {self.host} to {self.address} iif {self.netdev} table local
+rule add priority 500 from {self.address} table {self.host}
+END
+ip route replace 198.51.100.0/24 dev {self.netdev} table {self.host}""")
 
     def run(self, command):
         return self.shell(" ".join([*self.under, command]))
@@ -59,6 +78,37 @@ class Station:
 
     def await_carrier(self, wanted):
         until(lambda: ("LOWER_UP" in self.link()) == wanted)
+
+    def stream_to(self, other, size=200000):
+        sink = other.shell.guest.start(
+            " ".join(other.under)
+            + " socat -u TCP4-LISTEN:5001,reuseaddr - | cksum")
+        sent = self.shell(f"head -c {size} /dev/urandom >/tmp/stream; "
+                          "cksum </tmp/stream")
+        self.run(f"socat -u /tmp/stream TCP:{other.address}:5001,"
+                 f"bind={self.address},retry=300,interval=0.2")
+        assert sink.wait(PATIENCE).stdout == sent
+
+    def rping(self, server):
+        """Each round is a send, an RDMA read and a write, and -V compares."""
+        options = f"-a {server.address} -C {cm.PINGS} -S 5000 -V"
+        serving = server.shell.guest.start(
+            [*server.under, "rping", "-s", "-d", *options.split()], tty=True)
+        serving.wait_for_output("rdma_listen", PATIENCE)
+        output = self.run(f"rping -c -v -I {self.address} {options}")
+        assert output.count("ping data: rdma-ping-") == cm.PINGS, output
+        serving.wait(PATIENCE)
+
+
+class Station(Host):
+    """One on Ethernet, which can also send and watch for raw frames."""
+
+    def take_netdev(self):
+        super().take_netdev()
+        self.mac = re.search(r"ether (\S+)", self.link())[1]
+        self._frames = self.shell.guest.start(
+            [*self.under, "python3", "-IS", FRAMES, self.netdev])
+        self._frames.wait_for_output("ready", PATIENCE)
 
     def send(self, to, source=None, tag=None):
         """Returns the frame's text."""
@@ -87,13 +137,3 @@ class Station:
         text = self.send(to or other.mac, **how)
         self.reaches(other, tag=good_tag)
         return not other.heard(text)
-
-    def stream_to(self, other, size=200000):
-        sink = other.shell.guest.start(
-            " ".join(other.under)
-            + " socat -u TCP4-LISTEN:5001,reuseaddr - | cksum")
-        sent = self.shell(f"head -c {size} /dev/urandom >/tmp/stream; "
-                          "cksum </tmp/stream")
-        self.run(f"socat -u /tmp/stream TCP:{other.address}:5001,"
-                 "retry=300,interval=0.2")
-        assert sink.wait(PATIENCE).stdout == sent

@@ -105,7 +105,9 @@ static bool parse_datagram(struct parser *parser)
 		return false;
 	if (GET(datagram, segment, pd) != GET(qpc, parser->qp->context, pd))
 		return wqe_malformed(parser, "its address vector belongs to another PD");
+	/* A virtual function that has only the second port knows it as port 1. */
 	if (GET(init_hca, parser->hca->setup, av_port_check) &&
+	    !is_virtual(parser->qp->buffer.function) &&
 	    GET(datagram, segment, port) != attr->path.port)
 		return wqe_malformed(parser, "its address vector names another port");
 

@@ -31,6 +31,7 @@ static struct {
 	const char *peer_device;
 	char **patterns;
 	int pattern_count;
+	int peer_port;
 } options;
 
 static const struct argp_option option_table[] = {
@@ -42,6 +43,7 @@ static const struct argp_option option_table[] = {
 	{ "ack-timeout", 't', "N", 0, "Wait at least 4 us * 2^N for a slow peer's ACKs" },
 	{ "seed", 's', "N", 0, "Seed the payloads and sizes (default 1)" },
 	{ "peer-device", 'D', "NAME", 0, "Respond from this other local device" },
+	{ "peer-port", 'I', "N", 0, "Respond from this other local port" },
 	{ "listen", 'L', "ADDRESS", 0, "Respond to one requester, at this address" },
 	{ "connect", 'c', "ADDRESS", 0, "Use the responder at this address" },
 	{}
@@ -84,6 +86,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case 'D':
 		options.peer_device = text;
+		return 0;
+	case 'I':
+		options.peer_port = bounded(state, text, UINT8_MAX);
 		return 0;
 	case 'L':
 		options.listen = text;
@@ -195,6 +200,7 @@ static int start_responder(void)
 	if (!fork()) {
 		requester = false;
 		chosen.name = options.peer_device ?: chosen.name;
+		chosen.port = options.peer_port ?: chosen.port;
 		serve();
 		exit(0);
 	}
