@@ -139,6 +139,15 @@ static bool has_receive_queue(const struct qp_attr *attr, const u8 *context)
 	return !attr->srq && attr->type != QP_XRC;
 }
 
+/*
+ * Linux gives a stride that nothing could use to an XRC target, and to the tunnel
+ * for a virtual function's QP0. Neither sends.
+ */
+static u32 least_send_stride(const struct qp_attr *attr)
+{
+	return attr->type == QP_XRC || attr->ignores_pkey ? data_SIZE : MIN_SQ_STRIDE;
+}
+
 /* One buffer holds both queues, that with the larger stride first. */
 static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
 {
@@ -157,9 +166,7 @@ static bool lay_out_queues(struct call *call, struct mlx4_qp *qp)
 	else
 		qp->rq.offset = qp->sq.count * qp->sq.stride;
 
-	/* Linux gives an XRC target, which never sends, a stride that nothing could use. */
-	return require_range(call, "the send stride", qp->sq.stride,
-			     qp->qp.attr.type == QP_XRC ? data_SIZE : MIN_SQ_STRIDE,
+	return require_range(call, "the send stride", qp->sq.stride, least_send_stride(&qp->qp.attr),
 			     BIT_ULL(g_bit_storage(CAP(hca, max_desc_sz_sq)))) &&
 	       require_range(call, "the receive stride", qp->rq.stride, 0,
 			     CAP(hca, max_desc_sz_rq)) &&
