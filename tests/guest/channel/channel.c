@@ -21,7 +21,7 @@
 /* The block's page, the mailbox, and pages for queues. */
 #define MEMORY_SIZE	SZ_64K
 #define MAILBOX		SZ_4K
-#define BLOCK_SIZE	32
+#define VHCR_SIZE	32
 #define SHOWN_SIZE	SZ_512
 
 struct channel {
@@ -41,7 +41,7 @@ static DEVICE_ATTR_RO(channel_address);
 static ssize_t channel_block_show(struct device *dev, struct device_attribute *attr, char *text)
 {
 	struct channel *channel = dev_get_drvdata(dev);
-	char *end = bin2hex(text, channel->memory, BLOCK_SIZE);
+	char *end = bin2hex(text, channel->memory, VHCR_SIZE);
 
 	return bin2hex(end, channel->memory + MAILBOX, SHOWN_SIZE) - text;
 }
@@ -52,8 +52,8 @@ static ssize_t channel_block_store(struct device *dev, struct device_attribute *
 	struct channel *channel = dev_get_drvdata(dev);
 
 	memset(channel->memory + MAILBOX, 0, SZ_4K);
-	if (length / 2 < BLOCK_SIZE || hex2bin(channel->memory, text, BLOCK_SIZE) ||
-	    hex2bin(channel->memory + MAILBOX, text + 2 * BLOCK_SIZE, length / 2 - BLOCK_SIZE))
+	if (length / 2 < VHCR_SIZE || hex2bin(channel->memory, text, VHCR_SIZE) ||
+	    hex2bin(channel->memory + MAILBOX, text + 2 * VHCR_SIZE, length / 2 - VHCR_SIZE))
 		return -EINVAL;
 	return length;
 }

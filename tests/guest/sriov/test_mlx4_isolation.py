@@ -8,7 +8,7 @@ import pytest
 
 from cxvmlib import Card
 from lib.bare.mlx4 import PD
-from lib.guest import channel, mlx4_sriov, sriov, verbs
+from lib.guest import channel, mlx4_sriov, sriov
 from lib.guest.channel import KINDS, RESERVE_AND_MAP, Died, Tenant
 from lib.guest.modules import build_modules
 from lib.guest.shell import until
@@ -17,17 +17,21 @@ from lib.guest.shell import until
 SMALL_TABLES = ["caps.log_max_cq=9", "caps.log_max_srq=8",
                 "caps.log_max_mpt=10"]
 NOWHERE = 0xdead << 32
+# What stock's physical function lets through.
+STOCK_ALLOWS = {"xrc-to-cq", "register-mac", "listen-to-mac", "key-past-list",
+                "eq-in-use", "CONF_SPECIAL_QP"}
+only_ours = pytest.mark.parametrize("pf", ["connectx"], indirect=True,
+                                    ids=["connectx_pf"])
 
 
-def on_drivers(names, only_ours):
-    return pytest.mark.parametrize("pf, name", [
-        pytest.param(driver, name, id=f"{driver}_pf-{name}")
-        for driver in verbs.DRIVERS for name in names
-        if driver == "connectx" or name not in only_ours
-    ], indirect=["pf"], scope="module")
+def on_both(names):
+    return pytest.mark.parametrize(
+        "name", [name for name in names if name not in STOCK_ALLOWS])
 
 
-@pytest.fixture(scope="module")
+# Ours comes first, so that pytest puts the tests of only_ours with it.
+@pytest.fixture(scope="module", params=["connectx", "stock"],
+                ids="{}_pf".format)
 def pf(request, programs):
     card = Card("cx3pro-eth", SMALL_TABLES * (request.param == "connectx"),
                 vfs=2)
@@ -42,6 +46,11 @@ def pf(request, programs):
         pf.tenants = [Tenant(vf) for vf in pf.vfs]
         assert_works(pf)
         yield pf
+        if pf.driver == "stock":
+            # It keeps the port open for a function that has died.
+            for tenant in pf.tenants:
+                tenant.start()
+                tenant.run("CLOSE_PORT", 1)
 
 
 @pytest.fixture
@@ -137,17 +146,24 @@ def assert_refused(pf, tenant, command):
     assert pf.holdings() == before
 
 
-@on_drivers(NAMING, {"xrc-to-cq", "register-mac", "listen-to-mac"})
+@on_both(NAMING)
 def test_naming_what_is_anothers_is_refused(pf, tenants, name):
     us, them = (tenant.build() for tenant in tenants)
     assert_refused(pf, us, NAMING[name](us, them))
     them.run(*NAMING[name](them, them))
 
 
-@on_drivers(FORBIDDEN, {"key-past-list", "eq-in-use"})
+@on_both(FORBIDDEN)
 def test_what_would_harm_the_card_is_refused(pf, tenants, name):
     us = tenants[0].build()
     assert_refused(pf, us, FORBIDDEN[name](us))
+
+
+@only_ours
+@pytest.mark.parametrize("name", sorted(STOCK_ALLOWS))
+def test_ours_refuses_more(pf, tenants, name):
+    (test_naming_what_is_anothers_is_refused if name in NAMING
+     else test_what_would_harm_the_card_is_refused)(pf, tenants, name)
 
 
 def use_up(tenant, kind):
@@ -164,7 +180,7 @@ def use_up(tenant, kind):
     return got
 
 
-@on_drivers(sorted(KINDS.keys() - {"xrcd"}), {"cq", "srq", "mpt"})
+@on_both(["qp", "mtt", "mac", "counter"])
 def test_a_used_up_quota_starves_nobody(pf, tenants, name):
     greedy, modest = tenants
     greedy.start()
@@ -176,6 +192,13 @@ def test_a_used_up_quota_starves_nobody(pf, tenants, name):
     modest.request(channel.RESET)
     greedy.start()
     assert use_up(greedy, name) == got
+
+
+@only_ours
+@pytest.mark.parametrize("name", ["vlan", "cq", "srq", "mpt"])
+def test_our_other_quotas(pf, tenants, name):
+    """Stock promises nobody a VLAN, and its other tables are too large."""
+    test_a_used_up_quota_starves_nobody(pf, tenants, name)
 
 
 def vanish(tenant):
@@ -193,7 +216,7 @@ DEATHS = {
     "silence": vanish}
 
 
-@on_drivers(DEATHS, ())
+@on_both(DEATHS)
 def test_a_death_at_any_command_leaves_nothing(pf, tenants, name):
     doomed, bystander = tenants
     bystander.build()
@@ -213,7 +236,7 @@ def test_a_death_at_any_command_leaves_nothing(pf, tenants, name):
     assert_works(pf)
 
 
-@on_drivers(["block-nowhere", "unknown-request"], ())
+@on_both(["block-nowhere", "unknown-request"])
 def test_a_broken_channel_stops_only_its_own_function(pf, tenants, name):
     broken, bystander = (tenant.build() for tenant in tenants)
     if name == "block-nowhere":

@@ -66,17 +66,20 @@ class Channel:
         mailbox = self.memory + PAGE
         block = BLOCK.pack(
             value if data is None else mailbox, number,
-            mailbox if name.startswith("QUERY") else out, 0xff,
+            mailbox if name.startswith("QUERY") else out, 0,
             modifier << 12 | COMMANDS[name])
         dies = self.lifetime == 0
         self.lifetime = self.lifetime and self.lifetime - 1
-        answer = bytes.fromhex(self.shell(
+        answer, _, reply, _ = self.shell(
             f"cd {self.vf.path} && echo {(block + (data or b'')).hex()} "
             f">channel_block && echo {VHCR_POST << 16} {not dies:d} "
-            '>channel_request && { read text <channel_block; echo $text; }'))
+            ">channel_request && { read text <channel_block; "
+            "read words <channel_request; echo $text $words; }").split()
         if dies:
             self.lifetime = None
             raise Died
+        assert not int(reply) & INTERNAL_ERROR, name
+        answer = bytes.fromhex(answer)
         _, _, self.result, status, _ = BLOCK.unpack_from(answer)
         self.mailbox = answer[BLOCK.size:]
         return status
@@ -87,7 +90,8 @@ class Channel:
 
     def try_allocate(self, kind, value=0):
         """Returns its number, or None."""
-        modifier = RESERVE if kind in ("qp", "mpt") else RESERVE_AND_MAP
+        modifier = (RESERVE if kind in ("qp", "mpt", "xrcd", "counter")
+                    else RESERVE_AND_MAP)
         if self.post("ALLOC_RES", KINDS[kind], modifier=modifier, value=value):
             return None
         return self.result & 0xffffffff

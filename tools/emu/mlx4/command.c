@@ -206,9 +206,14 @@ bool mlx4_knows_command(const char *name)
 
 static const struct command *find_command(struct call *call)
 {
+	unsigned int form = BIT(call->op_modifier);
+
+	/* Linux takes back a virtual function's keys with no mailbox, and does not say so. */
+	if (call->opcode == OP_HW2SW_MPT && form == PLAIN && !call->out_mailbox &&
+	    call->hca->has_virtuals)
+		form = NO_MAILBOX;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i].opcode == call->opcode &&
-		    commands[i].modifiers & BIT(call->op_modifier))
+		if (commands[i].opcode == call->opcode && commands[i].modifiers & form)
 			return &commands[i];
 	}
 	refuse(call, STATUS_BAD_OPCODE, "unknown opcode %#x with modifier %u", call->opcode,
