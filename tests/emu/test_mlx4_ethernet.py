@@ -206,6 +206,46 @@ def test_roce_to_an_own_mac(cxemu, able, macs, destination, loops):
         assert hca.emulator.ports()[0]["sent_packets"] == (not loops)
 
 
+def with_vport(context, **rules):
+    return bytes(a | b for a, b in zip(context, pack("vport", **rules)))
+
+
+@pytest.mark.parametrize("rules, arrives", [
+    ({}, True), ({"rx_block_tagged": 1, "tx_block_tagged": 1}, True),
+    ({"rx_block_untagged": 1}, False), ({"tx_block_untagged": 1}, False)])
+def test_a_context_can_block_roce(hca, rules, arrives):
+    prepare_roce(hca, [OURS])
+    hca.run("INIT_PORT", 1)
+    hca.run("INIT2RTR_QP", QP, with_vport(hca.rtr_context(
+        **ROCE_PATH, primary__dmac=OURS, primary__dgid=IPV4_GID), **rules))
+    hca.run("RTR2RTS_QP", QP, pack("qpc", local_qpn=QP))
+    hca.put(hca.qp_record, struct.pack(">I", 1))
+    hca.write_wqe(0, SEND)
+    hca.ring(0x14, struct.pack(">I", QP << 8))
+    hca.query("QUERY_CQ", "cqc", CQ)
+    assert hca.query("QUERY_QP", "qpc", QP)["receive_psn"] == arrives
+
+
+@pytest.mark.parametrize("named, arrives, leaves", [
+    (OURS, True, False), (0, False, True), (GROUP, True, True)])
+def test_between_functions_the_control_segment_decides(cxemu, named, arrives,
+                                                       leaves):
+    with powered_on(cxemu, name="cx3pro-eth", vfs=1) as hca:
+        make_queues(hca.open(unicast_steering=1).create_eq().create_cq())
+        hca.run("SET_PORT", **setting(MACS, pack("mac_entry", valid=1,
+                                                 mac=OURS)))
+        steer(hca, named or OURS)
+        hca.put(hca.region, frame_to(named or OURS))
+        hca.put(hca.queues, pack(
+            "frame_control", opcode=SEND, size=2, no_icrc=1,
+            dmac_high=named >> 32, dmac_low=named & 0xffffffff)
+            + pack("data", address=hca.region, length=64, key=KEY))
+        hca.ring(0x14, struct.pack(">I", QP << 8))
+        hca.query("QUERY_CQ", "cqc", CQ)
+        assert hca.query("QUERY_CQ", "cqc", CQ)["producer"] == arrives
+        assert hca.emulator.ports()[0]["sent_packets"] == leaves
+
+
 def test_a_refusal_on_request_is_no_violation(hca):
     hca.emulator.control("fault refuse=SET_PORT")
     assert [hca.post("SET_PORT", **setting(MACS, b""))["status"]

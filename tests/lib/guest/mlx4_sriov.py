@@ -56,7 +56,9 @@ class Physical(sriov.Physical):
         """All of the chip's that a virtual function could leave behind."""
         status = self.status()
         return {"objects": status["objects"], **status["addresses"],
-                "gids": [port.get("gids") for port in status["ports"]]}
+                "gids": [port.get("gids") for port in status["ports"]],
+                "books": self.driver == "connectx" and self.shell.read(
+                    f"{self.debugfs}/vf_resources")}
 
     def assert_vfs_hold_nothing(self):
         for vf in self.vfs:

@@ -29,16 +29,21 @@ static const struct field unmodelled[] = {
 	PLACE(dev_cap, port_remap),
 	PLACE(dev_cap, vport_qos),
 	PLACE(dev_cap, wake_on_lan),
-	/* These last are hidden only on a card without virtual functions. */
+};
+
+/* UPDATE_QP is modelled as far as virtual functions need it, so only their cards have it. */
+static const struct field for_virtuals[] = {
 	PLACE(dev_cap, update_qp),
 	PLACE(dev_cap, update_source_check),
 };
 
-#define FOR_VIRTUAL_FUNCTIONS 2
-
-static size_t count_hidden(const struct mlx4 *hca)
+/* Those that this card hides, from 0; NULL after the last. */
+static const struct field *hidden_field(const struct mlx4 *hca, size_t number)
 {
-	return ARRAY_SIZE(unmodelled) - (hca->has_virtuals ? FOR_VIRTUAL_FUNCTIONS : 0);
+	if (number < ARRAY_SIZE(unmodelled))
+		return &unmodelled[number];
+	number -= ARRAY_SIZE(unmodelled);
+	return number < ARRAY_SIZE(for_virtuals) && !hca->has_virtuals ? &for_virtuals[number] : NULL;
 }
 
 static const struct profile_key firmware_keys[] = {
@@ -114,8 +119,8 @@ void mlx4_load_caps(struct mlx4 *hca)
 
 	load_page(card->profile, "query_func", "caps.func.", func_layout, hca->func);
 	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, hca->caps);
-	for (size_t i = 0; i < count_hidden(hca); i++)
-		field_put(hca->caps, &unmodelled[i], 0);
+	for (size_t i = 0; hidden_field(hca, i); i++)
+		field_put(hca->caps, hidden_field(hca, i), 0);
 }
 
 /* As load_page() goes: the last key that covers @field, which may be a word of flags. */
@@ -140,13 +145,14 @@ static char *source_of(const struct profile *profile, const struct field *field)
 void mlx4_list_hidden(struct card *card, struct hidden *hidden)
 {
 	u8 caps[dev_cap_SIZE] = {};
+	const struct field *field;
 
 	load_page(card->profile, "query_dev_cap", "caps.", dev_cap_layout, caps);
-	for (size_t i = 0; i < count_hidden(card->firmware); i++) {
-		g_autofree char *key = g_strconcat("caps.", unmodelled[i].name, NULL);
-		g_autofree char *source = source_of(card->profile, &unmodelled[i]);
+	for (size_t i = 0; (field = hidden_field(card->firmware, i)); i++) {
+		g_autofree char *key = g_strconcat("caps.", field->name, NULL);
+		g_autofree char *source = source_of(card->profile, field);
 
-		if (field_get(caps, &unmodelled[i]))
+		if (field_get(caps, field))
 			hidden_add(hidden, key, source);
 	}
 }

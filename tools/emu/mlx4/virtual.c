@@ -13,9 +13,9 @@ static const char *const vf_settings[] = {
 
 bool mlx4_describe_virtual(const struct card *card, struct profile *profile, GError **error)
 {
+	u64 id = profile_number(card->profile, "pci.vf_device");
+	g_autofree char *device = g_strdup_printf("pci.device=%" PRIu64, id);
 	const struct mlx4 *hca = card->firmware;
-	g_autofree char *device =
-		g_strdup_printf("pci.device=%" PRIu64, profile_number(card->profile, "pci.vf_device"));
 
 	if (!CAP(hca, num_sys_eqs))
 		return fail(error, "virtual functions are not emulated without caps.num_sys_eqs");
