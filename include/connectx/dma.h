@@ -47,6 +47,11 @@ static inline void *cx_buf_at(const struct cx_buf *buf, size_t offset)
 	return buf->page[offset >> PAGE_SHIFT].cpu + offset_in_page(offset);
 }
 
+static inline dma_addr_t cx_buf_dma(const struct cx_buf *buf, size_t offset)
+{
+	return buf->page[offset >> PAGE_SHIFT].dma + offset_in_page(offset);
+}
+
 /* A scatter or gather entry, the same in both families. */
 struct cx_data_seg {
 	__be32 byte_count;

@@ -53,11 +53,11 @@ static void identities_know_virtual_functions(struct kunit *test)
 
 	for (i = 0; i < ARRAY_SIZE(mlx5); i++) {
 		id = cx_test_blank(test, mlx5[i], 0)->id;
-		KUNIT_EXPECT_TRUE(test, id->vf && id->family->drives_vfs);
+		KUNIT_EXPECT_TRUE(test, id->vf && !strcmp(id->family->name, "mlx5"));
 	}
 	for (i = 0; i < ARRAY_SIZE(mlx4); i++) {
 		id = cx_test_blank(test, mlx4[i], 0)->id;
-		KUNIT_EXPECT_TRUE(test, id->vf && !id->family->drives_vfs);
+		KUNIT_EXPECT_TRUE(test, id->vf && !strcmp(id->family->name, "mlx4") && !id->family->bar_size[0]);
 	}
 }
 

@@ -103,8 +103,8 @@ static void reserved_numbers_stay_reserved(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, caps->special_qps, 64);
 	KUNIT_EXPECT_EQ(test, caps->range[CX_MLX4_QP].first, 72);
-	KUNIT_EXPECT_EQ(test, cx_mlx4_uar_id(caps->range[CX_MLX4_UAR].first), 128);
-	KUNIT_EXPECT_EQ(test, cx_mlx4_uar_id(caps->range[CX_MLX4_UAR].end), 1024);
+	KUNIT_EXPECT_EQ(test, cx_mlx4_uar_id(caps, caps->range[CX_MLX4_UAR].first), 128);
+	KUNIT_EXPECT_EQ(test, cx_mlx4_uar_id(caps, caps->range[CX_MLX4_UAR].end), 1024);
 
 	cx_test_set(test, dev, "query_dev_cap", "log_reserved_qps", 1);
 	cx_test_set(test, dev, "query_dev_cap", "log_reserved_mpts", 0);

@@ -49,8 +49,7 @@ struct cx_sriov_ops {
  * @name: "mlx4" or "mlx5"
  * @dev_size: of its device, which starts with &struct cx_dev. The rest is zeroed
  *	for each start.
- * @drives_vfs: virtual functions can be bound
- * @sriov: optional; they can be made
+ * @sriov: optional; virtual functions can be made
  * @bar_size: the least that BAR N needs, or 0
  * @steps: they start with the BARs claimed and the DMA masks set
  * @num_steps: of @steps
@@ -80,7 +79,6 @@ struct cx_sriov_ops {
 struct cx_family {
 	const char *name;
 	size_t dev_size;
-	bool drives_vfs;
 	const struct cx_sriov_ops *sriov;
 	resource_size_t bar_size[3];
 
@@ -114,6 +112,7 @@ struct cx_family {
 };
 
 extern const struct cx_family cx_mlx4_family;
+extern const struct cx_family cx_mlx4_vf_family;
 extern const struct cx_family cx_mlx5_family;
 
 #endif

@@ -11,6 +11,7 @@
 #define HW_ID_REVISION	GENMASK(23, 16)
 
 #define MLX4	PTR_IF(IS_ENABLED(CONFIG_CONNECTX_MLX4), &cx_mlx4_family)
+#define MLX4_VF	PTR_IF(IS_ENABLED(CONFIG_CONNECTX_MLX4), &cx_mlx4_vf_family)
 #define MLX5	PTR_IF(IS_ENABLED(CONFIG_CONNECTX_MLX5), &cx_mlx5_family)
 
 #define FUNCTION(fam, id, hw, label, is_vf) \
@@ -36,10 +37,10 @@ static const struct cx_identity identities[] = {
 	CONNECTX_1(0x675a), CONNECTX_2(0x675a),
 	CONNECTX_1(0x6764), CONNECTX_2(0x6764),
 	CONNECTX_1(0x676e), CONNECTX_2(0x676e),
-	VF(MLX4, 0x1002, 0xb00190, "ConnectX-2"),
+	VF(MLX4_VF, 0x1002, 0xb00190, "ConnectX-2"),
 	PF(MLX4, 0x1003, 0x0001f5, "ConnectX-3"),
 	PF(MLX4, 0x1003, 0x0101f5, "ConnectX-3 A1"),
-	VF(MLX4, 0x1004, 0x0001f5, "ConnectX-3"),
+	VF(MLX4_VF, 0x1004, 0x0001f5, "ConnectX-3"),
 	PF(MLX4, 0x1005, 0x0001f5, "ConnectX-3"),
 	PF(MLX4, 0x1006, 0x0001f5, "ConnectX-3"),
 	PF(MLX4, 0x1007, 0x0001f7, "ConnectX-3 Pro"),

@@ -43,11 +43,6 @@ static bool cx_can_drive(struct pci_dev *pdev, const struct cx_identity *id,
 			id->name);
 		return false;
 	}
-	if (id->vf && !id->family->drives_vfs) {
-		pci_err(pdev, "%s: %s virtual functions are not supported; use %s_core\n",
-			id->name, id->family->name, id->family->name);
-		return false;
-	}
 	return true;
 }
 

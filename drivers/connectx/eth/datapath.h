@@ -252,6 +252,14 @@ static __always_inline void cx_eth_hand_up(struct cx_eth_queue *rq, struct sk_bu
 	napi_gro_receive(&channel->napi, skb);
 }
 
+static inline bool cx_eth_is_echo(const struct cx_eth_port *port, const struct sk_buff *skb)
+{
+	const struct ethhdr *header = (const void *)skb->data;
+
+	return is_multicast_ether_addr(header->h_dest) &&
+	       ether_addr_equal(header->h_source, port->netdev->dev_addr);
+}
+
 static __always_inline void cx_eth_deliver(struct cx_eth_queue *rq, const struct cx_eth_formats *formats)
 {
 	struct cx_eth_done done = {};
@@ -263,10 +271,12 @@ static __always_inline void cx_eth_deliver(struct cx_eth_queue *rq, const struct
 		return;
 	}
 	skb = cx_eth_take_frame(rq, done.length);
-	if (likely(skb))
-		cx_eth_hand_up(rq, skb, formats);
-	else
+	if (unlikely(!skb))
 		u64_stats_inc(&cx_eth_stats_of(rq)->dropped);
+	else if (unlikely(rq->port->echoes) && cx_eth_is_echo(rq->port, skb))
+		dev_consume_skb_any(skb);
+	else
+		cx_eth_hand_up(rq, skb, formats);
 }
 
 static __always_inline int cx_eth_rq_poll(struct cx_eth_queue *rq, int budget,

@@ -210,6 +210,7 @@ struct cx_eth_port {
 	bool checksums;			/* of TCP and UDP over IPv4 and IPv6 */
 	bool segments;			/* TSO */
 	bool strips_vlan;
+	bool echoes;			/* the card hands our own multicast back */
 	u32 max_channels;
 	u32 rss_entries;		/* the first so many of config.rss_table count */
 

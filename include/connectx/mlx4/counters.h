@@ -32,13 +32,15 @@ union cx_mlx4_eth_stats {
 	} pauses[8];			/* by priority */
 };
 
-/*
- * Each port has two traffic counters, one of them for RoCE alone. The card's
- * last counter counts nothing, and stands in for one that it lacks.
- */
+/* The card's last counter counts nothing, and stands in for one that a port lacks. */
+static inline u8 cx_mlx4_sink_counter(const struct cx_mlx4_dev *mdev)
+{
+	return mdev->caps.counters - 1;
+}
+
 static inline u8 cx_mlx4_port_counter(const struct cx_mlx4_dev *mdev, u32 port, bool roce)
 {
-	return min(port + (roce ? MLX4_MAX_PORTS : 0), mdev->caps.counters) - 1;
+	return mdev->caps.port[port - 1].counter[roce];
 }
 
 int cx_mlx4_traffic_query(struct cx_mlx4_dev *mdev, u8 counter, struct cx_mlx4_traffic *traffic);

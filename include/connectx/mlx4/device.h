@@ -52,6 +52,10 @@ enum cx_mlx4_l2_kind {
 struct cx_mlx4_port_caps {
 	u32 l2_entries[CX_MLX4_L2_KINDS];
 	u8 traffic_classes;
+	u8 counter[2];			/* of its traffic; the second is RoCE's alone */
+	/* A virtual function's QP1 is a UD QP, which talks to one of the physical function's. */
+	u32 qp1_proxy;
+	u32 qp1_tunnel;
 };
 
 /* What clients need to know beyond struct cx_caps. */
@@ -60,6 +64,7 @@ struct cx_mlx4_caps {
 	u32 special_qps;		/* the number of the first */
 	u32 plain_srq_domain;		/* an XRC domain that no QP is in */
 	u32 uar_bytes;			/* the BlueFlame pages follow in BAR 2 */
+	u8 uar_order;			/* a doorbell page has 4 KiB << this */
 	u32 bf_regs_per_page;
 	u32 counters;
 	u16 static_rates;		/* a bit for each rate code */
@@ -67,6 +72,7 @@ struct cx_mlx4_caps {
 	u8 port_diagnostics;		/* DIAG_RPRT tells the ports apart */
 
 	struct cx_mlx4_port_caps port[MLX4_MAX_PORTS];
+	u8 switched;			/* functions share the ports, and reach each other */
 	u8 roce_v2;
 	u8 steers_by_group;		/* frames go where the group table says */
 	u8 checks_loopback;		/* a QP can refuse its own counter's multicast */
@@ -97,9 +103,9 @@ int cx_mlx4_raw_qp_alloc(struct cx_mlx4_dev *mdev, u32 *number);
 void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number);
 
 /* How a context names the doorbell page @uar. */
-static inline u32 cx_mlx4_uar_id(u32 uar)
+static inline u32 cx_mlx4_uar_id(const struct cx_mlx4_caps *caps, u32 uar)
 {
-	return uar << (PAGE_SHIFT - CX_MLX4_PAGE_SHIFT);
+	return uar << (PAGE_SHIFT - CX_MLX4_PAGE_SHIFT - caps->uar_order);
 }
 
 static inline phys_addr_t cx_mlx4_uar_address(struct cx_mlx4_dev *mdev, u32 uar)

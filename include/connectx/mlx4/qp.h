@@ -8,6 +8,8 @@
 #include <connectx/mlx4/mkey.h>
 
 #define CX_MLX4_QP_ON_ETHERNET	BIT(0)		/* in a path's ackto */
+#define CX_MLX4_PATH_LOOPBACK	BIT(7)		/* in its fl */
+#define CX_MLX4_PATH_ANY_PKEY	BIT(6)		/* in its disable_pkey_check */
 /* All ones, in place of the MTU and the message size of a QP that carries frames. */
 #define CX_MLX4_ANY_MTU		7
 #define CX_MLX4_ANY_LOG_MSG	31
@@ -86,6 +88,7 @@ int cx_mlx4_qp_modify(struct cx_mlx4_dev *mdev, u32 number, enum mlx4_qp_state f
 		      const struct cx_mlx4_qp_attr *attr);
 int cx_mlx4_qp_reset(struct cx_mlx4_dev *mdev, u32 number);
 int cx_mlx4_qp_query(struct cx_mlx4_dev *mdev, u32 number, struct cx_mlx4_qp_attr *attr);
+int cx_mlx4_qp_set_source(struct cx_mlx4_dev *mdev, u32 number, u8 mac_index);
 
 /* Writes the first word of a WQE's segment, which may be that of a piece too. */
 static inline void cx_mlx4_finish_segment(__be32 *word, u32 value)

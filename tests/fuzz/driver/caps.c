@@ -24,6 +24,8 @@ const struct cx_family cx_mlx4_family = {
 	.dev_size = sizeof(struct cx_mlx4_priv), .decode = cx_mlx4_decode, .control_eqs = 1,
 };
 
+const struct cx_family cx_mlx4_vf_family;
+
 const struct cx_family cx_mlx5_family = {
 	.dev_size = sizeof(struct cx_mlx5_priv), .decode = cx_mlx5_decode, .control_eqs = 3,
 };

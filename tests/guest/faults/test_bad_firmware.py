@@ -21,7 +21,6 @@ REFUSED = {
         "caps.uar_sz=40": "uar_sz is 40, and 0 to 11",
         "firmware.cmd_interface_rev=9": "cmd_interface_rev is 9, and 3 to 3",
         "pci.bar0_size=512K": "BAR 0 has 524288 bytes and 1048576 are needed",
-        "pci.device=0x1004": "mlx4 virtual functions are not supported",
     },
     "cx5-ib": {
         "caps.num_ports=0": "num_ports is 0, and 1 to 8 is allowed",

@@ -10,6 +10,8 @@
  * Callers' memory is copied, and never shown to the card. A command that gets no
  * answer fails the card, so its slot is not used again, and a late answer finds
  * neither a waiter nor the right to DMA.
+ *
+ * A virtual function has one slot, and the channel in place of the register.
  */
 #include <linux/bitfield.h>
 #include <linux/dma-mapping.h>
@@ -39,7 +41,6 @@ enum {
 #define STATUS_BUSY	0x06
 #define STATUS_LIMIT	0x08
 
-#define TOKEN_POLLED	0xffff
 #define TIMEOUT_MS	cx_command_timeout(MLX4_CMD_TIME_CLASS_C)
 #define ACCEPT_POLL_US	20
 #define ANSWER_POLL_US	200
@@ -66,7 +67,8 @@ static const struct {
 	OP(SQERR2RTS_QP), OP(QUERY_QP), OP(QUERY_SRQ), OP(MGID_HASH), OP(WRITE_MCG),
 	OP(SET_NODE), OP(DIAG_RPRT), OP(CONFIG_DEV), OP(QUERY_IF_STAT),
 	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR), OP(GET_OP_REQ),
-	OP(ACCESS_REG),
+	OP(ACCESS_REG), OP(UPDATE_QP), OP(QUERY_FUNC_CAP), OP(ALLOC_RES), OP(FREE_RES),
+	OP(WRITE_MTT), OP(QP_ATTACH), OP(PROMISC),
 };
 
 static const char *cx_mlx4_command_name(u16 opcode)
@@ -164,7 +166,7 @@ static void cx_mlx4_hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cm
 		[HCR_OUT_HIGH] = cpu_to_be32(upper_32_bits(out)),
 		[HCR_OUT_LOW] = cpu_to_be32(lower_32_bits(out)),
 		[HCR_TOKEN] = cpu_to_be32((u32)(hcr->by_event ? slot->token :
-						TOKEN_POLLED) << 16),
+						CX_MLX4_TOKEN_POLLED) << 16),
 	};
 
 	__iowrite32_copy(reg, words, ARRAY_SIZE(words));
@@ -274,6 +276,17 @@ static int cx_mlx4_await_event(struct cx_mlx4_priv *priv, const struct cx_mlx4_c
 			 (void)0, TIMEOUT_MS);
 }
 
+int cx_mlx4_hcr_run(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		    struct cx_mlx4_slot *slot)
+{
+	int err = cx_mlx4_cmd_post(priv, cmd, slot);
+
+	if (err)
+		return err;
+	return priv->hcr.by_event ? cx_mlx4_await_event(priv, cmd, slot) :
+				    cx_mlx4_await_register(priv, cmd, slot);
+}
+
 static struct cx_mlx4_slot *cx_mlx4_slot_try_get(struct cx_mlx4_hcr *hcr)
 {
 	struct cx_mlx4_slot *slot = NULL;
@@ -311,10 +324,7 @@ static int cx_mlx4_run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cm
 	}
 	memset(slot->out.cpu, 0, cmd->out_size);
 
-	err = cx_mlx4_cmd_post(priv, cmd, slot);
-	if (!err)
-		err = priv->hcr.by_event ? cx_mlx4_await_event(priv, cmd, slot) :
-					   cx_mlx4_await_register(priv, cmd, slot);
+	err = priv->ops->run(priv, cmd, slot);
 	cx_trace_command(dev, cmd->opcode, cmd->op_modifier, err ?: slot->status, 0, start);
 	if (err) {
 		cx_fail_and_reset(dev, "firmware did not answer %s (%#x)",
@@ -368,25 +378,25 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 /* Runs @cmd, and keeps what it answers as the firmware page @name. */
 int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd)
 {
-	u8 page[CX_MLX4_QUERY_SIZE];
+	u8 page[CX_MLX4_LONG_QUERY_SIZE];
 	int err;
 
 	cmd.out = page;
-	cmd.out_size = sizeof(page);
+	cmd.out_size = cmd.out_size ?: CX_MLX4_QUERY_SIZE;
 	err = cx_mlx4_exec(to_cx_mlx4(dev), &cmd);
 	if (err)
 		return err;
-	return cx_page_store(dev, name, page, sizeof(page));
+	return cx_page_store(dev, name, page, cmd.out_size);
 }
 
-static int cx_mlx4_mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
+int cx_mlx4_mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box)
 {
 	box->cpu = dma_alloc_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, &box->dma,
 				      GFP_KERNEL);
 	return box->cpu ? 0 : -ENOMEM;
 }
 
-static void cx_mlx4_mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
+void cx_mlx4_mailbox_free(struct cx_dev *dev, struct cx_buf_page *box)
 {
 	if (box->cpu)
 		dma_free_coherent(&dev->pdev->dev, MLX4_MAILBOX_SIZE, box->cpu, box->dma);
@@ -410,6 +420,7 @@ int cx_mlx4_cmd_start(struct cx_dev *dev)
 	unsigned int i;
 	int err;
 
+	cx_mlx4_priv_of(dev)->ops = dev->id->vf ? &cx_mlx4_vf_ops : &cx_mlx4_native_ops;
 	mutex_init(&hcr->lock);
 	spin_lock_init(&hcr->slot_lock);
 	init_waitqueue_head(&hcr->slot_wait);

@@ -3,7 +3,7 @@
 #ifndef CX_CORE_MLX4_CMD_H
 #define CX_CORE_MLX4_CMD_H
 
-#include <connectx/mlx4/mkey.h>
+#include <connectx/mlx4/qp.h>
 
 struct ib_smp;
 
@@ -58,6 +58,15 @@ static inline __be64 cx_mlx4_mtt_word(const struct cx_mlx4_mtt *mtt)
 	return cpu_to_be64((u64)(mtt->page_shift - CX_MLX4_PAGE_SHIFT) << 56 |
 			   mtt->first * sizeof(__be64));
 }
+
+/* The input of UPDATE_QP, without the padding of the kernel's. Masks name what counts. */
+struct cx_mlx4_qp_update {
+	__be64 qp_mask;
+	__be64 path_mask;
+	__be64 alternate_mask;
+	u8 reserved[8];
+	struct mlx4_qp_context context;
+};
 
 #define CX_MLX4_GID_SIZE	16
 

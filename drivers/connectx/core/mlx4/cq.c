@@ -40,7 +40,7 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 	struct cq_context context = {
 		.flags = cpu_to_be32(attr->stamps ? TIMESTAMPS : 0),
 		.size_and_uar = cpu_to_be32(ilog2(attr->entries) << SIZE_SHIFT |
-					    cx_mlx4_uar_id(attr->uar)),
+					    cx_mlx4_uar_id(&mdev->caps, attr->uar)),
 		.eq = cpu_to_be32(attr->eq->number),
 		.db = cpu_to_be64(attr->db),
 	};

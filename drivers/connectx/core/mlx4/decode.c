@@ -33,11 +33,15 @@
 /* Safe where firmware does not say how many MTT entries it can address. */
 #define DEFAULT_MTTS		BIT_ULL(31)
 
-static const struct cx_field fw_rows[] = {
-	{ CX_BYTES("fw_pages", 0x00, 16), CX_VALUE(P, fw.area_pages), CX_RANGE(1, 0xffff) },
+static const struct cx_field version_rows[] = {
 	{ CX_BYTES("fw_major", 0x02, 16), CX_VALUE(P, COMMON(fw_major)) },
 	{ CX_BYTES("fw_subminor", 0x04, 16), CX_VALUE(P, COMMON(fw_patch)) },
 	{ CX_BYTES("fw_minor", 0x06, 16), CX_VALUE(P, COMMON(fw_minor)) },
+	{}
+};
+
+static const struct cx_field fw_rows[] = {
+	{ CX_BYTES("fw_pages", 0x00, 16), CX_VALUE(P, fw.area_pages), CX_RANGE(1, 0xffff) },
 	{ CX_BYTES("cmd_interface_rev", 0x0a, 16), CX_VALUE(P, fw.cmd_revision),
 	  CX_RANGE(3, 3) },
 	{ CX_AT("log_max_cmds", 0x0f, 7, 0), CX_POW2(P, fw.cmd_slots),
@@ -370,9 +374,20 @@ static void cx_mlx4_derive_ranges(struct cx_mlx4_priv *priv)
 	range[CX_MLX4_UAR] = cx_mlx4_uar_range(own->uar_bytes, PAGE_SHIFT);
 }
 
+/* How many objects of a @kind can be made. There must be one; @field is to blame if not. */
+int cx_mlx4_count(struct cx_dev *dev, enum cx_mlx4_kind kind, const char *field, u32 *count)
+{
+	const struct cx_mlx4_range *range = &to_cx_mlx4(dev)->caps.range[kind];
+
+	if (range->first >= range->end)
+		return cx_refuse(dev, "%s makes room for %u, and more than the %u reserved are needed",
+				 field, range->end, range->first);
+	*count = range->end - range->first;
+	return 0;
+}
+
 static int cx_mlx4_count_objects(struct cx_dev *dev)
 {
-	const struct cx_mlx4_range *range = to_cx_mlx4(dev)->caps.range;
 	struct cx_caps *caps = &dev->caps;
 	const struct {
 		enum cx_mlx4_kind kind;
@@ -388,22 +403,16 @@ static int cx_mlx4_count_objects(struct cx_dev *dev)
 		{ CX_MLX4_AMGM, "log_max_mcg", &caps->max_mcast_groups },
 		{ CX_MLX4_XRCD, "log_max_xrcd", &caps->max_xrcds },
 	};
-	unsigned int i;
+	int err = 0;
 
-	for (i = 0; i < ARRAY_SIZE(counts); i++) {
-		const struct cx_mlx4_range *r = &range[counts[i].kind];
-
-		if (counts[i].kind == CX_MLX4_XRCD && !cx_has(dev, CX_F_XRC))
-			continue;
-		if (r->first >= r->end)
-			return cx_refuse(dev, "%s makes room for %u, and more than the %u reserved are needed",
-					 counts[i].field, r->end, r->first);
-		*counts[i].count = r->end - r->first;
-	}
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(counts) && !err; i++)
+		if (counts[i].kind != CX_MLX4_XRCD || cx_has(dev, CX_F_XRC))
+			err = cx_mlx4_count(dev, counts[i].kind, counts[i].field, counts[i].count);
+	return err;
 }
 
-int cx_mlx4_decode(struct cx_dev *dev)
+/* From a clean slate, what every function is told of the card. */
+int cx_mlx4_decode_card(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	int err;
@@ -413,7 +422,7 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	memset(&priv->mdev.caps, 0, sizeof(priv->mdev.caps));
 	memset(&priv->fw, 0, sizeof(priv->fw));
 
-	err = cx_mlx4_decode_fw(dev);
+	err = cx_decode(dev, "query_fw", version_rows, dev);
 	if (err)
 		return err;
 	err = cx_mlx4_decode_port_count(dev);
@@ -422,27 +431,26 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	err = cx_decode(dev, "query_dev_cap", device_rows, dev);
 	if (err)
 		return err;
-	err = cx_mlx4_decode_entry_sizes(dev);
-	if (err)
-		return err;
-	err = cx_mlx4_decode_blueflame(dev);
-	if (err)
-		return err;
-	err = cx_mlx4_decode_eqs(dev);
-	if (err)
-		return err;
-	err = cx_mlx4_decode_clock(dev);
-	if (err)
-		return err;
 
 	cx_mlx4_decode_board_id(dev);
-	cx_mlx4_decode_inta_pin(dev);
 	cx_mlx4_derive_features(&dev->caps, &priv->fw);
 	cx_mlx4_derive_ethernet(&priv->mdev.caps, &priv->fw);
 	cx_mlx4_derive_sizes(priv);
 	cx_mlx4_derive_ranges(priv);
-	err = cx_mlx4_count_objects(dev);
-	if (err)
-		return err;
-	return cx_mlx4_ports_decode(dev);
+	return 0;
+}
+
+int cx_mlx4_decode(struct cx_dev *dev)
+{
+	static int (*const parts[])(struct cx_dev *dev) = {
+		cx_mlx4_decode_card, cx_mlx4_decode_fw, cx_mlx4_decode_entry_sizes,
+		cx_mlx4_decode_blueflame, cx_mlx4_decode_eqs, cx_mlx4_decode_clock,
+		cx_mlx4_count_objects, cx_mlx4_ports_decode,
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && !err; i++)
+		err = parts[i](dev);
+	cx_mlx4_decode_inta_pin(dev);
+	return err;
 }

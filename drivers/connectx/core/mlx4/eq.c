@@ -48,7 +48,7 @@ int cx_mlx4_eq_create(struct cx_eq *eq)
 	}
 	eq->cookie = mtt.first;
 	eq->doorbell = cx_mlx4_priv(mdev)->eq_doorbells + DOORBELL_OFFSET +
-		       eq->number / CX_MLX4_EQS_PER_UAR * CX_MLX4_PAGE_SIZE +
+		       eq->number / CX_MLX4_EQS_PER_UAR * (CX_MLX4_PAGE_SIZE << mdev->caps.uar_order) +
 		       eq->number % CX_MLX4_EQS_PER_UAR * DOORBELL_STRIDE;
 
 	context.ring = cx_mlx4_mtt_word(&mtt);

@@ -24,11 +24,13 @@ u64 cx_mlx4_control_events(struct cx_dev *dev)
 	return events;
 }
 
-/* Above a table's size, the bits of a number do not pick an object. */
+/* Bits above a table's size count only where a physical function hands them out. */
 static u32 cx_mlx4_object_number(struct cx_dev *dev, enum cx_mlx4_kind kind,
 				 const struct mlx4_eqe *eqe)
 {
-	return be32_to_cpu(eqe->event.qp.qpn) & (to_cx_mlx4(dev)->caps.range[kind].end - 1);
+	u32 tag = kind == CX_MLX4_QP ? cx_mlx4_priv_of(dev)->fw.qpn_tag : 0;
+
+	return be32_to_cpu(eqe->event.qp.qpn) & (tag | (to_cx_mlx4(dev)->caps.range[kind].end - 1));
 }
 
 static void cx_mlx4_qp_event(struct cx_dev *dev, const struct mlx4_eqe *eqe)

@@ -2,7 +2,8 @@
 /*
  * An Ethernet port's tables of MAC addresses and VLAN IDs. The netdev enters the
  * addresses that it receives, and RoCE those that its paths send from. Firmware
- * takes a table only whole, and never gives it back.
+ * takes a table only whole, and never gives it back. A virtual function's copy
+ * has just its own entries.
  */
 #include <linux/slab.h>
 
@@ -20,20 +21,20 @@ struct cx_mlx4_l2_table {
 	};
 };
 
-static u64 cx_mlx4_l2_entry(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind,
+static u64 cx_mlx4_l2_value(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind,
 			    u32 index)
 {
-	return kind == CX_MLX4_MACS ? be64_to_cpu(table->macs[index]) :
-				  be32_to_cpu(table->vlans[index]);
+	return kind == CX_MLX4_MACS ? be64_to_cpu(table->macs[index]) & ~MAC_VALID :
+				      be32_to_cpu(table->vlans[index]) & ~VLAN_VALID;
 }
 
 static void cx_mlx4_set_entry(struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind, u32 index,
-			      u64 value)
+			      u64 value, bool valid)
 {
 	if (kind == CX_MLX4_MACS)
-		table->macs[index] = cpu_to_be64(value);
+		table->macs[index] = cpu_to_be64(valid ? value | MAC_VALID : 0);
 	else
-		table->vlans[index] = cpu_to_be32(value);
+		table->vlans[index] = cpu_to_be32(valid ? value | VLAN_VALID : 0);
 }
 
 static int cx_mlx4_l2_store(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind)
@@ -47,34 +48,46 @@ static int cx_mlx4_l2_store(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2
 				    table->vlans, sizeof(table->vlans));
 }
 
-static int cx_mlx4_l2_enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
+bool cx_mlx4_l2_is_free(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u32 index)
+{
+	lockdep_assert_held(&priv->l2_lock);
+	/* The first VLAN indexes mean "untagged" and "in no entry". */
+	if (kind == CX_MLX4_VLANS && index < MLX4_VLAN_REGULAR)
+		return false;
+	return index < priv->mdev.caps.port[port - 1].l2_entries[kind] &&
+	       !priv->l2[port - 1][kind]->users[index];
+}
+
+int cx_mlx4_native_l2_enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
 			    u64 value)
 {
 	struct cx_mlx4_l2_table *table = priv->l2[port - 1][kind];
-	/* The first VLAN indexes mean "untagged" and "in no entry". */
-	int first = kind == CX_MLX4_VLANS ? MLX4_VLAN_REGULAR : 0;
-	int index = priv->mdev.caps.port[port - 1].l2_entries[kind];
-	int unused = -ENOSPC, err;
+	int index = 0, err;
 
-	while (--index >= first) {
-		if (!table->users[index]) {
-			unused = index;
-		} else if (cx_mlx4_l2_entry(table, kind, index) == value) {
-			table->users[index]++;
-			return index;
-		}
-	}
-	if (unused < 0)
-		return unused;
+	while (!cx_mlx4_l2_is_free(priv, port, kind, index))
+		if (++index == ENTRIES)
+			return -ENOSPC;
 
-	cx_mlx4_set_entry(table, kind, unused, value);
+	cx_mlx4_set_entry(table, kind, index, value, true);
 	err = cx_mlx4_l2_store(priv, port, kind);
-	if (err) {
-		cx_mlx4_set_entry(table, kind, unused, 0);
-		return err;
-	}
-	table->users[unused] = 1;
-	return unused;
+	if (err)
+		cx_mlx4_set_entry(table, kind, index, value, false);
+	return err ?: index;
+}
+
+/* If this fails, the next store of the table makes up for it. */
+void cx_mlx4_native_l2_leave(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
+			     u64 value)
+{
+	cx_mlx4_l2_store(priv, port, kind);
+}
+
+static int cx_mlx4_l2_find(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2_kind kind, u64 value)
+{
+	for (int index = 0; index < ENTRIES; index++)
+		if (table->users[index] && cx_mlx4_l2_value(table, kind, index) == value)
+			return index;
+	return -ENOENT;
 }
 
 /**
@@ -90,15 +103,21 @@ int cx_mlx4_l2_get(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kind
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct cx_mlx4_l2_table **table = &priv->l2[port - 1][kind];
-	int index = -ENOMEM;
+	int index;
 
-	mutex_lock(&priv->l2_lock);
+	guard(mutex)(&priv->l2_lock);
 	if (!*table)
 		*table = kzalloc(sizeof(**table), GFP_KERNEL);
-	if (*table)
-		index = cx_mlx4_l2_enter(priv, port, kind,
-					 value | (kind == CX_MLX4_MACS ? MAC_VALID : VLAN_VALID));
-	mutex_unlock(&priv->l2_lock);
+	if (!*table)
+		return -ENOMEM;
+
+	index = cx_mlx4_l2_find(*table, kind, value);
+	if (index < 0)
+		index = priv->ops->l2_enter(priv, port, kind, value);
+	if (index < 0)
+		return index;
+	cx_mlx4_set_entry(*table, kind, index, value, true);
+	(*table)->users[index]++;
 	return index;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_l2_get);
@@ -117,9 +136,10 @@ void cx_mlx4_l2_put(struct cx_mlx4_dev *mdev, u32 port, enum cx_mlx4_l2_kind kin
 
 	mutex_lock(&priv->l2_lock);
 	if (!--table->users[index]) {
-		cx_mlx4_set_entry(table, kind, index, 0);
-		/* If this fails, the next store of the table makes up for it. */
-		cx_mlx4_l2_store(priv, port, kind);
+		u64 value = cx_mlx4_l2_value(table, kind, index);
+
+		cx_mlx4_set_entry(table, kind, index, value, false);
+		priv->ops->l2_leave(priv, port, kind, value);
 	}
 	mutex_unlock(&priv->l2_lock);
 }

@@ -18,8 +18,6 @@
  * client is ready to serve it.
  */
 
-#define EQE_OWNER	0x80
-
 static int cx_mlx4_query(struct cx_dev *dev, const char *name, u16 opcode)
 {
 	return cx_mlx4_query_page(dev, name, (struct cx_mlx4_cmd){ .opcode = opcode });
@@ -107,7 +105,7 @@ static int cx_mlx4_check_doorbell_bar(struct cx_dev *dev)
 }
 
 /* The kernel's own page is the first after those of the event queues. */
-static int cx_mlx4_doorbells_start(struct cx_dev *dev)
+int cx_mlx4_doorbells_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	struct cx_mlx4_dev *mdev = &priv->mdev;
@@ -131,7 +129,7 @@ static int cx_mlx4_doorbells_start(struct cx_dev *dev)
 	return 0;
 }
 
-static void cx_mlx4_doorbells_stop(struct cx_dev *dev)
+void cx_mlx4_doorbells_stop(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
@@ -208,7 +206,7 @@ const struct cx_family cx_mlx4_family = {
 	.steps = steps,
 	.num_steps = ARRAY_SIZE(steps),
 	.decode = cx_mlx4_decode,
-	.eqe_owner_mask = EQE_OWNER,
+	.eqe_owner_mask = CX_MLX4_EQE_OWNER,
 	.control_eqs = 1,
 	.eq_create = cx_mlx4_eq_create,
 	.eq_destroy = cx_mlx4_eq_destroy,

@@ -211,19 +211,10 @@ static int cx_mlx4_mcg_add_member(struct cx_mlx4_priv *priv, struct position *at
 	return err;
 }
 
-/**
- * cx_mlx4_mcg_attach() - add a QP to a multicast group
- * @mdev: the function
- * @protocol: the group's
- * @gid: its 16 bytes
- * @qpn: the QP
- * @block_loopback: keep the QP's own packets from it
- */
-int cx_mlx4_mcg_attach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
-		       const u8 *gid, u32 qpn, bool block_loopback)
+int cx_mlx4_native_attach(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid,
+			  u32 qpn, bool block_loopback)
 {
 	u32 member = qpn | (block_loopback ? QP_BLOCK_LOOPBACK : 0);
-	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct position at;
 	int err;
 
@@ -235,7 +226,6 @@ int cx_mlx4_mcg_attach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 	mutex_unlock(&priv->group_lock);
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_mcg_attach);
 
 /*
  * A card that kept a member would deliver to that QP number's next owner. Writing
@@ -292,17 +282,9 @@ static int cx_mlx4_mcg_remove_member(struct cx_mlx4_priv *priv, struct position 
 	return 0;
 }
 
-/**
- * cx_mlx4_mcg_detach() - take a QP out of a multicast group; a lasting refusal resets the card
- * @mdev: the function
- * @protocol: the group's
- * @gid: its 16 bytes
- * @qpn: the QP
- */
-int cx_mlx4_mcg_detach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
-		       const u8 *gid, u32 qpn)
+int cx_mlx4_native_detach(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid,
+			  u32 qpn)
 {
-	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	struct position at;
 	int err = -EINVAL;
 
@@ -310,10 +292,8 @@ int cx_mlx4_mcg_detach(struct cx_mlx4_dev *mdev, enum mlx4_protocol protocol,
 	if (cx_mlx4_search_chains(priv, protocol, gid, &at))
 		err = cx_mlx4_mcg_remove_member(priv, &at, qpn);
 	mutex_unlock(&priv->group_lock);
-	/* A dead card's groups go with it, in cx_mlx4_mcg_stop(). */
-	return cx_dead(&mdev->dev) ? 0 : err;
+	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_mcg_detach);
 
 /* With no @qpn, such frames are dropped. */
 static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
@@ -331,25 +311,16 @@ static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_s
 			   .insist = true);
 }
 
-/**
- * cx_mlx4_mcg_default() - give a QP all frames of one kind, whether a group matches or not
- * @mdev: the function
- * @port: its number
- * @kind: unicast or multicast
- * @qpn: the QP
- * @on: false to stop
- */
-int cx_mlx4_mcg_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
-			u32 qpn, bool on)
+int cx_mlx4_native_catch(struct cx_mlx4_priv *priv, u32 port, enum mlx4_steer_type kind, u32 qpn,
+			 bool on)
 {
-	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	u32 *catcher = &priv->catchers[port - 1][kind];
 	struct group *group;
 	unsigned long index;
 	int err;
 
 	guard(mutex)(&priv->group_lock);
-	err = cx_mlx4_store_default(mdev, port, kind, on ? qpn : 0);
+	err = cx_mlx4_store_default(&priv->mdev, port, kind, on ? qpn : 0);
 	if (err && on)
 		return err;
 
@@ -365,7 +336,6 @@ int cx_mlx4_mcg_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type
 	}
 	return err;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_mcg_default);
 
 int cx_mlx4_mcg_start(struct cx_dev *dev)
 {

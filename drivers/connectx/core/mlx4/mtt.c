@@ -37,46 +37,26 @@ static void cx_mlx4_mtt_unclaim(struct cx_mlx4_priv *priv, unsigned long first)
 	mutex_unlock(&priv->mtt_lock);
 }
 
-/* A backed run of @count entries, whose contents are left to the caller. */
-int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
-			unsigned long count, unsigned long align)
+int cx_mlx4_native_mtt_reserve(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			       unsigned long *first)
 {
-	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
 	int err;
 
-	err = cx_mlx4_mtt_claim(priv, count, align, &mtt->first);
+	err = cx_mlx4_mtt_claim(priv, count, align, first);
 	if (err)
 		return err;
-	err = cx_mlx4_icm_get(priv, CX_MLX4_T_MTT, mtt->first, count);
-	if (err) {
-		cx_mlx4_mtt_unclaim(priv, mtt->first);
-		return err;
-	}
-	mtt->count = count;
-	return 0;
+	err = cx_mlx4_icm_get(priv, CX_MLX4_T_MTT, *first, count);
+	if (err)
+		cx_mlx4_mtt_unclaim(priv, *first);
+	return err;
 }
 
-/**
- * cx_mlx4_mtt_create() - enter a buffer's pages in the translation table
- * @mdev: the function
- * @mtt: takes their place
- * @pages: the buffer's
- */
-int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
-		       struct cx_pages *pages)
+int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,
+			     struct cx_pages *pages)
 {
-	size_t done, n;
-	int err;
-
-	err = cx_mlx4_mtt_reserve(mdev, mtt, pages->count, 1);
-	if (err)
-		return err;
-	mtt->page_shift = pages->shift;
-
-	for (done = 0; done < pages->count; done += n) {
+	for (size_t done = 0, n; done < pages->count; done += n) {
 		size_t room;
-		__be64 *entries = cx_mlx4_icm_at(cx_mlx4_priv(mdev), CX_MLX4_T_MTT,
-						 mtt->first + done, &room);
+		__be64 *entries = cx_mlx4_icm_at(priv, CX_MLX4_T_MTT, mtt->first + done, &room);
 
 		n = min(pages->count - done, room / sizeof(*entries));
 		cx_pages_read(pages, done, n, entries, MLX4_MTT_FLAG_PRESENT);
@@ -84,22 +64,12 @@ int cx_mlx4_mtt_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
 	}
 	return 0;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_mtt_create);
 
-/**
- * cx_mlx4_mtt_destroy() - free a page list that no context names any more
- * @mdev: the function
- * @mtt: the list, which may be empty
- */
-void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt)
+void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt)
 {
-	if (!mtt->count)
-		return;
-	cx_mlx4_icm_put(cx_mlx4_priv(mdev), CX_MLX4_T_MTT, mtt->first, mtt->count);
-	cx_mlx4_mtt_unclaim(cx_mlx4_priv(mdev), mtt->first);
-	mtt->count = 0;
+	cx_mlx4_icm_put(priv, CX_MLX4_T_MTT, mtt->first, mtt->count);
+	cx_mlx4_mtt_unclaim(priv, mtt->first);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_mtt_destroy);
 
 int cx_mlx4_mtts_start(struct cx_dev *dev)
 {

@@ -50,14 +50,9 @@ static const struct cx_field ethernet_rows[] = {
 	{}
 };
 
-/* The names of a port's pages. */
-struct page_name {
-	char text[CX_PAGE_NAME_LEN];
-};
-
-static struct page_name cx_mlx4_page_name(const char *stem, u32 port)
+struct cx_mlx4_page_name cx_mlx4_page_name(const char *stem, u32 port)
 {
-	struct page_name name;
+	struct cx_mlx4_page_name name;
 
 	snprintf(name.text, sizeof(name.text), "%s%u", stem, port);
 	return name;
@@ -66,7 +61,7 @@ static struct page_name cx_mlx4_page_name(const char *stem, u32 port)
 /* An optional page of @port, if it is there and has @size bytes. */
 static const u8 *cx_mlx4_port_page(struct cx_dev *dev, const char *stem, u32 port, size_t size)
 {
-	struct page_name name = cx_mlx4_page_name(stem, port);
+	struct cx_mlx4_page_name name = cx_mlx4_page_name(stem, port);
 	const struct cx_page *page = cx_page_find(dev, name.text);
 
 	return page && page->size >= size ? page->data : NULL;
@@ -108,17 +103,20 @@ static void cx_mlx4_choose_type(struct cx_dev *dev, struct cx_port *port)
 static int cx_mlx4_decode_port(struct cx_dev *dev, struct cx_port *port)
 {
 	const u8 *config = cx_mlx4_port_page(dev, "port_config", port->number, 0x20);
-	struct page_name name = cx_mlx4_page_name("query_port", port->number);
+	struct cx_mlx4_page_name name = cx_mlx4_page_name("query_port", port->number);
+	struct cx_mlx4_caps *own = &to_cx_mlx4(dev)->caps;
+	struct cx_mlx4_port_caps *caps = &own->port[port->number - 1];
 	int err;
 
 	err = cx_decode(dev, name.text, port_rows, port);
 	if (err)
 		return err;
-	err = cx_decode(dev, name.text, ethernet_rows,
-			&to_cx_mlx4(dev)->caps.port[port->number - 1]);
+	err = cx_decode(dev, name.text, ethernet_rows, caps);
 	if (err)
 		return err;
 
+	caps->counter[false] = min_t(u32, port->number, own->counters) - 1;
+	caps->counter[true] = min_t(u32, port->number + MLX4_MAX_PORTS, own->counters) - 1;
 	port->type = port->supported_types;
 	/* Firmware counts the VLs. PortInfo numbers the counts 1, 2, 4, 8 and 15. */
 	port->vls = fls(port->vls == 15 ? 16 : port->vls);
@@ -193,7 +191,7 @@ int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
 /* The port's type if it is to be sensed, and its ID. Firmware may know neither. */
 static int cx_mlx4_query_extras(struct cx_dev *dev, const struct cx_port *port)
 {
-	struct page_name name = cx_mlx4_page_name("port_config", port->number);
+	struct cx_mlx4_page_name name = cx_mlx4_page_name("port_config", port->number);
 	u8 type;
 	int err;
 
@@ -222,7 +220,7 @@ int cx_mlx4_ports_query(struct cx_dev *dev)
 
 	err = cx_mlx4_decode_port_count(dev);
 	for (number = 1; !err && number <= dev->caps.num_ports; number++) {
-		struct page_name name = cx_mlx4_page_name("query_port", number);
+		struct cx_mlx4_page_name name = cx_mlx4_page_name("query_port", number);
 
 		err = cx_mlx4_query_page(dev, name.text, (struct cx_mlx4_cmd) {
 			.opcode = MLX4_CMD_QUERY_PORT,

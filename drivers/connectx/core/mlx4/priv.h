@@ -7,6 +7,7 @@
 #include <linux/maple_tree.h>
 #include <linux/sizes.h>
 
+#include <connectx/mlx4/counters.h>
 #include <connectx/mlx4/cq.h>
 #include <connectx/mlx4/qp.h>
 #include <connectx/mlx4/steering.h>
@@ -16,7 +17,10 @@
 
 /* The size of each page that a QUERY command answers with. */
 #define CX_MLX4_QUERY_SIZE	256
+#define CX_MLX4_LONG_QUERY_SIZE	512
 #define CX_MLX4_CMD_SLOTS	16
+#define CX_MLX4_TOKEN_POLLED	0xffff
+#define CX_MLX4_EQE_OWNER	0x80
 /* A CQ's context has one byte for the number of its event queue. */
 #define CX_MLX4_MAX_EQS		256
 #define CX_MLX4_EQS_PER_UAR	4
@@ -69,6 +73,13 @@ struct cx_mlx4_fw {
 	u8 shares_timer;		/* its page holds nothing that a process must not see */
 	u8 takes_driver_version;
 	u8 entry_strides;		/* a bit each for CQEs and EQEs */
+
+	/* What a virtual function hears from its physical one. */
+	u32 qpn_tag;			/* the bits of a QP's number above its index */
+	u32 pf_behaviour;
+	u8 has_quotas;
+	u8 has_own_lkey;
+	u8 steers_by_flow;
 };
 
 /* A table's place in ICM. */
@@ -124,8 +135,57 @@ struct cx_mlx4_requests {
 	struct cx_mlx4_request *buffer;
 };
 
+struct cx_mlx4_channel {
+	void __iomem *words;
+	struct cx_buf_page vhcr;
+	u32 toggle;			/* of the last request */
+	bool greeted;			/* a RESET has been sent */
+	unsigned long patience;		/* when an unanswered request is given up */
+};
+
+struct cx_mlx4_priv;
+
+/**
+ * struct cx_mlx4_ops - how a function gets at firmware, and at what the card shares
+ * @run: sends the command whose input is in the slot, and leaves the answer there
+ * @res_alloc: see cx_mlx4_res_alloc()
+ * @res_free: see cx_mlx4_res_free()
+ * @qp_range_alloc: see cx_mlx4_qp_range_alloc()
+ * @raw_qp_alloc: see cx_mlx4_raw_qp_alloc()
+ * @mtt_reserve: takes a run of the translation table
+ * @mtt_write: fills it
+ * @mtt_release: gives it back
+ * @l2_enter: returns the index of a new entry, one that cx_mlx4_l2_is_free()
+ * @l2_leave: follows the entry's removal from our copy
+ * @attach: see cx_mlx4_mcg_attach()
+ * @detach: see cx_mlx4_mcg_detach()
+ * @catch: see cx_mlx4_mcg_default()
+ */
+struct cx_mlx4_ops {
+	int (*run)(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		   struct cx_mlx4_slot *slot);
+	int (*res_alloc)(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number);
+	void (*res_free)(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number);
+	int (*qp_range_alloc)(struct cx_mlx4_priv *priv, u32 count, u32 *first);
+	int (*raw_qp_alloc)(struct cx_mlx4_priv *priv, u32 *number);
+	int (*mtt_reserve)(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			   unsigned long *first);
+	int (*mtt_write)(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,
+			 struct cx_pages *pages);
+	void (*mtt_release)(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt);
+	int (*l2_enter)(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u64 value);
+	void (*l2_leave)(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u64 value);
+	int (*attach)(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid, u32 qpn,
+		      bool block_loopback);
+	int (*detach)(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid, u32 qpn);
+	int (*catch)(struct cx_mlx4_priv *priv, u32 port, enum mlx4_steer_type kind, u32 qpn, bool on);
+};
+
+extern const struct cx_mlx4_ops cx_mlx4_native_ops, cx_mlx4_vf_ops;
+
 struct cx_mlx4_priv {
 	struct cx_mlx4_dev mdev;
+	const struct cx_mlx4_ops *ops;
 	struct cx_mlx4_fw fw;
 	struct cx_mlx4_layout layout;
 
@@ -136,6 +196,7 @@ struct cx_mlx4_priv {
 	void __iomem *eq_doorbells;
 	void __iomem *timer;		/* or NULL */
 	struct cx_mlx4_hcr hcr;
+	struct cx_mlx4_channel channel;	/* of a virtual function */
 	struct cx_eq control_eq;
 	struct cx_mlx4_requests requests;
 
@@ -159,6 +220,15 @@ struct cx_mlx4_priv {
 #define cx_mlx4_priv(p)		container_of(p, struct cx_mlx4_priv, mdev)
 #define cx_mlx4_priv_of(cx)	cx_mlx4_priv(to_cx_mlx4(cx))
 
+/* The name of one of a port's pages. */
+struct cx_mlx4_page_name {
+	char text[CX_PAGE_NAME_LEN];
+};
+
+/* main.c */
+int cx_mlx4_doorbells_start(struct cx_dev *dev);
+void cx_mlx4_doorbells_stop(struct cx_dev *dev);
+
 /* reset.c */
 int cx_mlx4_own(struct cx_dev *dev);
 void cx_mlx4_disown(struct cx_dev *dev);
@@ -170,6 +240,10 @@ int cx_mlx4_map_register(struct cx_dev *dev, const char *name, u32 bar_pair, u64
 /* cmd.c */
 void cx_mlx4_hcr_mark(struct cx_mlx4_priv *priv);
 bool cx_mlx4_hcr_is_fresh(struct cx_mlx4_priv *priv);
+int cx_mlx4_hcr_run(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+		    struct cx_mlx4_slot *slot);
+int cx_mlx4_mailbox_alloc(struct cx_dev *dev, struct cx_buf_page *box);
+void cx_mlx4_mailbox_free(struct cx_dev *dev, struct cx_buf_page *box);
 int cx_mlx4_cmd_start(struct cx_dev *dev);
 void cx_mlx4_cmd_stop(struct cx_dev *dev);
 int cx_mlx4_cmd_use_events(struct cx_dev *dev);
@@ -177,10 +251,13 @@ void cx_mlx4_cmd_use_polling(struct cx_dev *dev);
 void cx_mlx4_cmd_event(struct cx_mlx4_priv *priv, u16 token, u8 status, u64 value);
 int cx_mlx4_query_page(struct cx_dev *dev, const char *name, struct cx_mlx4_cmd cmd);
 
-/* decode.c and layout.c, which do no I/O */
+/* decode.c, vf_decode.c and layout.c, which do no I/O */
 int cx_mlx4_decode_fw(struct cx_dev *dev);
 int cx_mlx4_decode_port_count(struct cx_dev *dev);
+int cx_mlx4_decode_card(struct cx_dev *dev);
+int cx_mlx4_count(struct cx_dev *dev, enum cx_mlx4_kind kind, const char *field, u32 *count);
 int cx_mlx4_decode(struct cx_dev *dev);
+int cx_mlx4_vf_decode(struct cx_dev *dev);
 int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages);
 enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id);
 
@@ -213,12 +290,50 @@ int cx_mlx4_resources_start(struct cx_dev *dev);
 void cx_mlx4_resources_stop(struct cx_dev *dev);
 int cx_mlx4_mtts_start(struct cx_dev *dev);
 void cx_mlx4_mtts_stop(struct cx_dev *dev);
-int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
-			unsigned long count, unsigned long align);
 int cx_mlx4_mcg_start(struct cx_dev *dev);
 void cx_mlx4_mcg_stop(struct cx_dev *dev);
 int cx_mlx4_l2_start(struct cx_dev *dev);
 void cx_mlx4_l2_stop(struct cx_dev *dev);
+int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *taken);
+bool cx_mlx4_l2_is_free(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u32 index);
+
+/* Their part of cx_mlx4_native_ops. */
+int cx_mlx4_native_res_alloc(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number);
+void cx_mlx4_native_res_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number);
+int cx_mlx4_native_qp_range_alloc(struct cx_mlx4_priv *priv, u32 count, u32 *first);
+int cx_mlx4_native_raw_qp_alloc(struct cx_mlx4_priv *priv, u32 *number);
+int cx_mlx4_native_mtt_reserve(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			       unsigned long *first);
+int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,
+			     struct cx_pages *pages);
+void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt);
+int cx_mlx4_native_l2_enter(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
+			    u64 value);
+void cx_mlx4_native_l2_leave(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind,
+			     u64 value);
+int cx_mlx4_native_attach(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid,
+			  u32 qpn, bool block_loopback);
+int cx_mlx4_native_detach(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol, const u8 *gid,
+			  u32 qpn);
+int cx_mlx4_native_catch(struct cx_mlx4_priv *priv, u32 port, enum mlx4_steer_type kind, u32 qpn,
+			 bool on);
+
+/* ops.c */
+int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt,
+			unsigned long count, unsigned long align);
+
+/* vf_channel.c */
+int cx_mlx4_channel_start(struct cx_dev *dev);
+void cx_mlx4_channel_stop(struct cx_dev *dev);
+int cx_mlx4_channel_greet(struct cx_dev *dev);
+void cx_mlx4_channel_leave(struct cx_dev *dev);
+int cx_mlx4_channel_open(struct cx_dev *dev);
+void cx_mlx4_channel_check(struct cx_dev *dev);
+int cx_mlx4_channel_run(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd,
+			struct cx_mlx4_slot *slot);
+
+/* vf_resource.c */
+int cx_mlx4_vf_ports_start(struct cx_dev *dev);
 
 /* eq.c */
 int cx_mlx4_eq_create(struct cx_eq *eq);
@@ -253,6 +368,7 @@ void cx_mlx4_health_stop(struct cx_dev *dev);
 void cx_mlx4_check_health(struct cx_dev *dev);
 
 /* port_pages.c */
+struct cx_mlx4_page_name cx_mlx4_page_name(const char *stem, u32 port);
 int cx_mlx4_ports_decode(struct cx_dev *dev);
 int cx_mlx4_ports_query(struct cx_dev *dev);
 int cx_mlx4_ports_configure(struct cx_dev *dev);

@@ -26,7 +26,8 @@ struct general {
 	u8 user_mac[ETH_ALEN];
 };
 
-#define VALID_MTU_AND_PAUSE	GENMASK(2, 0)
+#define VALID_MTU		BIT(0)
+#define VALID_PAUSE		GENMASK(2, 1)
 #define VALID_ROCE_MODE		BIT(4)
 #define VALID_USER_MTU		BIT(5)
 #define VALID_USER_MAC		BIT(6)
@@ -49,7 +50,8 @@ int cx_mlx4_eth_settings_set(struct cx_mlx4_dev *mdev, u32 port,
 			     const struct cx_mlx4_eth_settings *to)
 {
 	struct general general = {
-		.valid = VALID_MTU_AND_PAUSE,
+		/* Pausing is the physical function's to choose. */
+		.valid = VALID_MTU | (mdev->dev.id->vf ? 0 : VALID_PAUSE),
 		.longest_frame = cpu_to_be16(to->mtu + FRAME_OVERHEAD),
 		.tx = { to->tx_pause ? PAUSE_ON : 0, to->pfc },
 		.rx = { to->rx_pause ? PAUSE_ON : 0, to->pfc },

@@ -72,7 +72,6 @@ static void cx_mlx4_qp_write_objects(struct mlx4_qp_context *c, const struct cx_
 	c->pd = cpu_to_be32(attr->pd);
 	c->cqn_send = cpu_to_be32(attr->cqn_send);
 	c->cqn_recv = cpu_to_be32(attr->cqn_recv);
-	c->usr_page = cpu_to_be32(cx_mlx4_uar_id(attr->uar));
 	c->xrcd = cpu_to_be32(attr->xrcd);
 	if (attr->has_srq)
 		c->srqn = cpu_to_be32(HAS_SRQ | attr->srq);
@@ -140,6 +139,7 @@ int cx_mlx4_qp_modify(struct cx_mlx4_dev *mdev, u32 number, enum mlx4_qp_state f
 {
 	struct qp_mailbox box = {
 		.optional = cpu_to_be32(attr->optional),
+		.context.usr_page = cpu_to_be32(cx_mlx4_uar_id(&mdev->caps, attr->uar)),
 		.context.local_qpn = cpu_to_be32(number),
 	};
 	struct cx_mlx4_cmd cmd = {
@@ -198,6 +198,28 @@ int cx_mlx4_qp_query(struct cx_mlx4_dev *mdev, u32 number, struct cx_mlx4_qp_att
 	attr->next_recv_psn = GET(PSN, c->rnr_nextrecvpsn);
 	attr->primary = c->pri_path;
 	attr->alternate = c->alt_path;
+	/* A virtual function's only port is its first, whichever it is on the card. */
+	if (mdev->dev.caps.num_ports == 1) {
+		attr->primary.sched_queue &= ~CX_MLX4_SCHEDULE_PORT;
+		attr->alternate.sched_queue &= ~CX_MLX4_SCHEDULE_PORT;
+	}
 	return 0;
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_qp_query);
+
+/**
+ * cx_mlx4_qp_set_source() - have a running queue pair send from another MAC address
+ * @mdev: the function
+ * @number: its number
+ * @mac_index: from cx_mlx4_l2_get()
+ */
+int cx_mlx4_qp_set_source(struct cx_mlx4_dev *mdev, u32 number, u8 mac_index)
+{
+	struct cx_mlx4_qp_update update = {
+		.path_mask = cpu_to_be64(BIT_ULL(MLX4_UPD_QP_PATH_MASK_MAC_INDEX)),
+		.context.pri_path.grh_mylmc = mac_index,
+	};
+
+	return cx_mlx4_run(mdev, UPDATE_QP, number, CX_MLX4_IN(&update));
+}
+EXPORT_SYMBOL_GPL(cx_mlx4_qp_set_source);

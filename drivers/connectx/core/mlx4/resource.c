@@ -16,7 +16,7 @@ static bool cx_mlx4_goes_round(enum cx_mlx4_kind kind)
 	return kind == CX_MLX4_QP || kind == CX_MLX4_MPT;
 }
 
-static int cx_mlx4_res_pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
+int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *taken)
 {
 	const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
 	u32 from;
@@ -30,9 +30,12 @@ static int cx_mlx4_res_pick(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind)
 	if (number == -ENOSPC && from != range->first)
 		number = ida_alloc_range(&priv->numbers[kind], range->first, from - 1,
 					 GFP_KERNEL);
-	if (cx_mlx4_goes_round(kind) && number >= 0)
+	if (number < 0)
+		return -ENOMEM;
+	if (cx_mlx4_goes_round(kind))
 		WRITE_ONCE(priv->next_number[kind], number + 1);
-	return number == -ENOSPC ? -ENOMEM : number;
+	*taken = number;
+	return 0;
 }
 
 /* Frees @number, whose entries are backed in the tables below @end. */
@@ -59,50 +62,15 @@ static int cx_mlx4_res_back(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u
 	return 0;
 }
 
-/**
- * cx_mlx4_res_alloc() - take a free number, with memory behind its context
- * @mdev: the function
- * @kind: of object
- * @number: set to its number
- *
- * Return: -ENOMEM also if all are taken.
- */
-int cx_mlx4_res_alloc(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 *number)
+int cx_mlx4_native_res_alloc(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number)
 {
-	struct cx_mlx4_priv *priv = cx_mlx4_priv(mdev);
-	int picked = cx_mlx4_res_pick(priv, kind);
-	int err = picked < 0 ? picked : cx_mlx4_res_back(priv, kind, picked);
-
-	if (!err)
-		*number = picked;
-	return err;
+	return cx_mlx4_number_take(priv, kind, number) ?: cx_mlx4_res_back(priv, kind, *number);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_res_alloc);
 
-/**
- * cx_mlx4_res_free() - give back the number of an object that the card no longer has
- * @mdev: the function
- * @kind: of object
- * @number: its number
- */
-void cx_mlx4_res_free(struct cx_mlx4_dev *mdev, enum cx_mlx4_kind kind, u32 number)
+void cx_mlx4_native_res_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
-	cx_mlx4_res_release(cx_mlx4_priv(mdev), kind, number, CX_MLX4_TABLES);
+	cx_mlx4_res_release(priv, kind, number, CX_MLX4_TABLES);
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_res_free);
-
-/**
- * cx_mlx4_qp_range_free() - give back the numbers of QPs that the card no longer has
- * @mdev: the function
- * @first: from cx_mlx4_qp_range_alloc()
- * @count: as it was asked for
- */
-void cx_mlx4_qp_range_free(struct cx_mlx4_dev *mdev, u32 first, u32 count)
-{
-	while (count--)
-		cx_mlx4_res_free(mdev, CX_MLX4_QP, first + count);
-}
-EXPORT_SYMBOL_GPL(cx_mlx4_qp_range_free);
 
 /* Takes all of these numbers, or none. -ENOSPC if one is in use. */
 static int cx_mlx4_qp_range_take(struct cx_mlx4_priv *priv, u32 first, u32 count)
@@ -120,19 +88,13 @@ static int cx_mlx4_qp_range_take(struct cx_mlx4_priv *priv, u32 first, u32 count
 	return 0;
 }
 
-/**
- * cx_mlx4_qp_range_alloc() - take a run of QP numbers, as RSS needs
- * @mdev: the function
- * @count: how many
- * @first: set to the first, a multiple of the largest power of 2 in @count
- */
-int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first)
+int cx_mlx4_native_qp_range_alloc(struct cx_mlx4_priv *priv, u32 count, u32 *first)
 {
-	const struct cx_mlx4_range *range = &mdev->caps.range[CX_MLX4_QP];
+	const struct cx_mlx4_range *range = &priv->mdev.caps.range[CX_MLX4_QP];
 	u32 align = rounddown_pow_of_two(count);
 
 	for (*first = ALIGN(range->first, align); *first + count <= range->end; *first += align) {
-		int err = cx_mlx4_qp_range_take(cx_mlx4_priv(mdev), *first, count);
+		int err = cx_mlx4_qp_range_take(priv, *first, count);
 
 		if (err != -ENOSPC)
 			return err;
@@ -140,23 +102,15 @@ int cx_mlx4_qp_range_alloc(struct cx_mlx4_dev *mdev, u32 count, u32 *first)
 	}
 	return -ENOMEM;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_qp_range_alloc);
 
-/**
- * cx_mlx4_raw_qp_alloc() - take a number for a process's QP that sends plain frames
- * @mdev: the function
- * @number: set to it
- *
- * BlueFlame writes the number where a WQE has the bits that ask for a VLAN tag.
- */
-int cx_mlx4_raw_qp_alloc(struct cx_mlx4_dev *mdev, u32 *number)
+/* BlueFlame writes the number where a WQE has the bits that ask for a VLAN tag. */
+int cx_mlx4_native_raw_qp_alloc(struct cx_mlx4_priv *priv, u32 *number)
 {
-	const struct cx_mlx4_range *range = &mdev->caps.range[CX_MLX4_QP];
+	const struct cx_mlx4_range *range = &priv->mdev.caps.range[CX_MLX4_QP];
 	u32 tag_bits = MLX4_WQE_CTRL_INS_CVLAN | MLX4_WQE_CTRL_INS_SVLAN;
 
 	for (*number = range->first; *number < range->end; ++*number) {
-		int err = *number & tag_bits ? -ENOSPC :
-			  cx_mlx4_qp_range_take(cx_mlx4_priv(mdev), *number, 1);
+		int err = *number & tag_bits ? -ENOSPC : cx_mlx4_qp_range_take(priv, *number, 1);
 
 		if (err != -ENOSPC)
 			return err;
@@ -164,7 +118,6 @@ int cx_mlx4_raw_qp_alloc(struct cx_mlx4_dev *mdev, u32 *number)
 	}
 	return -ENOMEM;
 }
-EXPORT_SYMBOL_GPL(cx_mlx4_raw_qp_alloc);
 
 int cx_mlx4_resources_start(struct cx_dev *dev)
 {

@@ -224,7 +224,6 @@ static const struct cx_step steps[] = {
 const struct cx_family cx_mlx5_family = {
 	.name = "mlx5",
 	.dev_size = sizeof(struct cx_mlx5_priv),
-	.drives_vfs = true,
 	.sriov = &cx_mlx5_sriov_ops,
 	.bar_size = { SZ_64K },
 	.steps = steps,

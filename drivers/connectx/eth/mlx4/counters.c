@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The counters of the port itself, which see RoCE's frames too. */
+/* The counters of the port itself, which see RoCE's frames too. A virtual function has none. */
 #include <linux/slab.h>
 
 #include "priv.h"
@@ -151,8 +151,11 @@ static void cx_mlx4_eth_report_pausing(struct cx_eth_port *port, struct cx_eth_r
 
 int cx_mlx4_eth_report_counters(struct cx_eth_port *port, struct cx_eth_report *report)
 {
-	union cx_mlx4_eth_stats *page = report->values ? cx_mlx4_eth_read_page(port, false) : NULL;
+	union cx_mlx4_eth_stats *page;
 
+	if (port->dev->id->vf)
+		return 0;
+	page = report->values ? cx_mlx4_eth_read_page(port, false) : NULL;
 	cx_mlx4_eth_report_traffic(report, page);
 	kfree(page);
 	if (!cx_mlx4_of(port)->caps.pause_counters)
@@ -183,7 +186,7 @@ static void cx_mlx4_eth_fill_mac(const union cx_mlx4_eth_stats *page,
 
 int cx_mlx4_eth_fill_groups(struct cx_eth_port *port, const struct cx_eth_groups *to)
 {
-	if (!to->mac && !(to->pause && cx_mlx4_of(port)->caps.pause_counters))
+	if (port->dev->id->vf || (!to->mac && !(to->pause && cx_mlx4_of(port)->caps.pause_counters)))
 		return -EOPNOTSUPP;
 
 	union cx_mlx4_eth_stats *page __free(kfree) = cx_mlx4_eth_read_page(port, to->pause);

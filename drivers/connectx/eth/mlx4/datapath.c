@@ -60,8 +60,13 @@ static __always_inline u32 cx_mlx4_eth_tx_write(struct cx_eth_queue *sq,
 		ctrl->qpn_vlan.vlan_tag = cpu_to_be16(skb_vlan_tag_get(frame->skb));
 		ctrl->qpn_vlan.ins_vlan = MLX4_WQE_CTRL_INS_CVLAN;
 	}
-	ctrl->srcrb_flags = cpu_to_be32(flags);
 	ctrl->imm = 0;
+	/* The switch between functions looks for the destination here, and not in the frame. */
+	if (cx_mlx4_of(sq->port)->caps.switched) {
+		flags |= (u32)get_unaligned_be16(frame->skb->data) << 16;
+		memcpy(&ctrl->imm, frame->skb->data + sizeof(__be16), sizeof(ctrl->imm));
+	}
+	ctrl->srcrb_flags = cpu_to_be32(flags);
 	cx_publish(&ctrl->owner_opcode, cx_mlx4_eth_owner_bit(sq, sq->head) | opcode);
 	return DIV_ROUND_UP(size, CX_ETH_BLOCK);
 }

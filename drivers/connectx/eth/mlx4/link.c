@@ -90,6 +90,8 @@ int cx_mlx4_eth_set_link_modes(struct cx_eth_port *port, const struct cx_eth_mod
 	u32 bits = 0;
 	int err;
 
+	if (port->dev->id->vf)
+		return -EOPNOTSUPP;
 	err = cx_mlx4_ptys_query(cx_mlx4_of(port), port->hw->number, &old);
 	if (err)
 		return err;
@@ -117,6 +119,8 @@ int cx_mlx4_eth_set_beacon(struct cx_eth_port *port, bool on)
 int cx_mlx4_eth_read_module(struct cx_eth_port *port, u8 i2c_address, u8 page, u16 offset,
 			    u16 size, u8 *data)
 {
+	if (port->dev->id->vf)
+		return -EOPNOTSUPP;
 	return cx_mlx4_module_read(cx_mlx4_of(port), port->hw->number, i2c_address, page, offset,
 				   size, data);
 }

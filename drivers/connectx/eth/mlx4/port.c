@@ -38,7 +38,7 @@ static int cx_mlx4_eth_get_pause(struct cx_eth_port *port, bool *rx, bool *tx)
 {
 	*rx = to_cx_mlx4_port(port)->settings.rx_pause;
 	*tx = to_cx_mlx4_port(port)->settings.tx_pause;
-	return 0;
+	return port->dev->id->vf ? -EOPNOTSUPP : 0;
 }
 
 /* A port pauses either as a whole or by priority, so each turns the other off. */
@@ -46,6 +46,8 @@ static int cx_mlx4_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
 
+	if (port->dev->id->vf)
+		return -EOPNOTSUPP;
 	to.rx_pause = rx;
 	to.tx_pause = tx;
 	if (rx || tx)
@@ -55,6 +57,8 @@ static int cx_mlx4_eth_set_pause(struct cx_eth_port *port, bool rx, bool tx)
 
 static int cx_mlx4_eth_get_pfc(struct cx_eth_port *port, struct ieee_pfc *pfc)
 {
+	if (port->dev->id->vf)
+		return -EOPNOTSUPP;
 	pfc->pfc_cap = IEEE_8021QAZ_MAX_TCS;
 	pfc->pfc_en = to_cx_mlx4_port(port)->settings.pfc;
 	return pfc->pfc_en ? cx_mlx4_eth_read_pauses(port, pfc) : 0;
@@ -64,6 +68,8 @@ static int cx_mlx4_eth_set_pfc(struct cx_eth_port *port, u8 priorities)
 {
 	struct cx_mlx4_eth_settings to = to_cx_mlx4_port(port)->settings;
 
+	if (port->dev->id->vf)
+		return -EOPNOTSUPP;
 	to.pfc = priorities;
 	if (priorities) {
 		to.rx_pause = false;
@@ -163,6 +169,7 @@ static int cx_mlx4_eth_port_configure(struct cx_eth_port *port)
 	port->checksums = true;
 	port->segments = true;
 	port->strips_vlan = true;
+	port->echoes = cx_mlx4_of(port)->caps.switched && !cx_mlx4_eth_checks_source(port);
 	port->rss_entries = CX_ETH_RSS_ENTRIES;
 	port->max_channels = cx_mlx4_of(port)->caps.rss_toeplitz ?
 			     cx_mlx4_of(port)->caps.rss_queues : 1;

@@ -51,6 +51,15 @@ struct cx_mlx4_eth_port {
 #define to_cx_mlx4_queue(p)	container_of(p, struct cx_mlx4_eth_queue, base)
 #define cx_mlx4_of(port)		to_cx_mlx4((port)->dev)
 
+/* The card knows a netdev's own multicast by the counter that its QPs name. */
+static inline bool cx_mlx4_eth_checks_source(const struct cx_eth_port *port)
+{
+	const struct cx_mlx4_dev *mdev = cx_mlx4_of(port);
+
+	return mdev->caps.checks_loopback &&
+	       cx_mlx4_port_counter(mdev, port->hw->number, false) != cx_mlx4_sink_counter(mdev);
+}
+
 /* counters.c */
 int cx_mlx4_eth_report_counters(struct cx_eth_port *port, struct cx_eth_report *report);
 int cx_mlx4_eth_fill_groups(struct cx_eth_port *port, const struct cx_eth_groups *to);

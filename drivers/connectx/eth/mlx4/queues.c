@@ -74,7 +74,8 @@ static int cx_mlx4_eth_qp_start(struct cx_mlx4_dev *mdev, u32 number, struct cx_
 
 	for (qpc->state = MLX4_QP_STATE_INIT; qpc->state <= MLX4_QP_STATE_RTS && !err; qpc->state++)
 		err = cx_mlx4_qp_modify(mdev, number, qpc->state - 1, qpc);
-	if (err)
+	/* A physical function refuses to reset a QP that has never left RESET. */
+	if (err && qpc->state > MLX4_QP_STATE_RTR)
 		cx_mlx4_eth_qp_stop(mdev, number);
 	return err;
 }
@@ -85,7 +86,7 @@ static int cx_mlx4_eth_make_ready(struct cx_eth_queue *ring)
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(ring->port);
 
 	*(ring->sends ? &qpc.sq : &qpc.rq) = (struct cx_mlx4_wq_size){ ring->entries, ring->shift };
-	if (mdev->caps.checks_loopback && mdev->caps.counters > ring->port->hw->number) {
+	if (cx_mlx4_eth_checks_source(ring->port)) {
 		qpc.primary.fl = MLX4_FL_ETH_SRC_CHECK_MC_LB;
 		qpc.primary.control = MLX4_CTRL_ETH_SRC_CHECK_IF_COUNTER;
 	}

@@ -11,7 +11,6 @@
 #define PATH_BITS		GENMASK(6, 0)
 
 #define AV_PORT_SHIFT		24
-#define AV_TAGGED		BIT(29)
 #define FLOW_PRIORITY		GENMASK(31, 29)		/* Ethernet's, in place of an SL */
 #define FLOW_SL			GENMASK(31, 28)		/* not in a path */
 #define FLOW_TRAFFIC_CLASS	GENMASK(27, 20)
@@ -72,7 +71,7 @@ static int cx_mlx4_add_ethernet(struct cx_ib_ah *ah)
 		return err;
 	if (vlan < VLAN_N_VID) {
 		vlan |= priority << VLAN_PRIO_SHIFT;
-		av->eth.port_pd |= cpu_to_be32(AV_TAGGED);
+		av->eth.port_pd |= cpu_to_be32(CX_MLX4_AV_TAGGED);
 	}
 	av->eth.vlan = cpu_to_be16(vlan);
 	memcpy(av->eth.mac, ah->attr.roce.dmac, ETH_ALEN);

@@ -149,6 +149,8 @@ static int cx_mlx4_ib_start(struct cx_ib_dev *ibdev)
 		ib_set_device_ops(&ibdev->ib, &cx_mlx4_flow_verbs);
 	if (ibdev->ib.attrs.rss_caps.supported_qpts)
 		ib_set_device_ops(&ibdev->ib, &cx_mlx4_wq_verbs);
+	if (ibdev->dev->id->vf)
+		ibdev->ib.ops.post_recv = cx_mlx4_proxy_post_recv;
 	return cx_mlx4_ib_ports_start(ibdev);
 }
 

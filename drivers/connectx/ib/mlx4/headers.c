@@ -13,7 +13,6 @@
 #define MANAGEMENT_VL	15
 #define LAST_SL		15
 #define VL_BITS		4
-#define QKEY_OF_QP	BIT(31)		/* in a request: use the QP's own */
 
 /* Where a WQE's control segment repeats the start of the packet. */
 #define WQE_SL_SHIFT	8
@@ -141,7 +140,7 @@ static int cx_mlx4_headers_transport(struct cx_ib_qp *qp, const struct ib_ud_wr 
 	h->bth.pkey = cpu_to_be16(pkey);
 	h->bth.destination_qpn = cpu_to_be32(wr->remote_qpn);
 	h->bth.psn = cpu_to_be32(to_cx_mlx4_qp(qp)->psn++ & CX_MLX4_NUMBER_MASK);
-	h->deth.qkey = cpu_to_be32(wr->remote_qkey & QKEY_OF_QP ? qp->qkey : wr->remote_qkey);
+	h->deth.qkey = cpu_to_be32(wr->remote_qkey & CX_MLX4_QKEY_OF_QP ? qp->qkey : wr->remote_qkey);
 	h->deth.source_qpn = cpu_to_be32(qp->ib.qp_num);
 	if (wr->wr.opcode == IB_WR_SEND_WITH_IMM) {
 		h->bth.opcode = IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE;

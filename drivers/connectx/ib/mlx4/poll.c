@@ -84,7 +84,9 @@ static __always_inline bool cx_mlx4_read_cqe(struct cx_ib_cq *cq, const void *en
 		wc->vendor_err = error->vendor_err_syndrome;
 	} else if (!send) {
 		cx_mlx4_read_receive(cqe, opcode, wc);
-		if (to_cx_mlx4_qp(qp)->on_ethernet)
+		if (unlikely(to_cx_mlx4_qp(qp)->proxy))
+			cx_mlx4_proxy_read_source(qp, wc);
+		else if (to_cx_mlx4_qp(qp)->on_ethernet)
 			cx_mlx4_read_ethernet(cqe, wc);
 		else
 			cx_mlx4_read_infiniband(cqe, wc);

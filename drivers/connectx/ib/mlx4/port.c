@@ -29,6 +29,8 @@ int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
  */
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc)
 {
+	if (ibdev->dev->id->vf)
+		return -EOPNOTSUPP;
 	cx_mlx4_node_desc_set(to_cx_mlx4(ibdev->dev), desc);
 	return 0;
 }
@@ -42,7 +44,7 @@ static void cx_mlx4_read_sl_to_vl(struct cx_ib_dev *ibdev, const struct cx_port 
 	u8 data[IB_SMP_DATA_SIZE];
 	int err;
 
-	if (port->type != CX_PORT_IB)
+	if (port->type != CX_PORT_IB || ibdev->dev->id->vf)
 		return;
 	err = cx_ib_smp_get(ibdev, port->number, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, data);
 	if (!err)
@@ -107,17 +109,24 @@ int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stat
 	return err;
 }
 
-int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
+static void cx_mlx4_offer_counters(struct cx_ib_dev *ibdev)
 {
-	struct cx_port *port;
-
 	ibdev->counters = cx_mlx4_counters;
 	ibdev->device_counters = DEVICE_COUNTERS;
 	ibdev->num_counters = ARRAY_SIZE(cx_mlx4_counters);
 	if (!to_cx_mlx4(ibdev->dev)->caps.port_diagnostics)
 		ibdev->num_counters -= LATER_COUNTERS;
+}
 
+int cx_mlx4_ib_ports_start(struct cx_ib_dev *ibdev)
+{
+	bool vf = ibdev->dev->id->vf;
+	struct cx_port *port;
+
+	if (!vf)
+		cx_mlx4_offer_counters(ibdev);
 	cx_for_each_active_port(ibdev->dev, port) {
+		cx_ib_port(ibdev, port->number)->no_smi = vf;
 		cx_ib_port(ibdev, port->number)->extended_info = true;
 		cx_mlx4_read_sl_to_vl(ibdev, port);
 	}

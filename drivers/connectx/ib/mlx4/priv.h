@@ -17,6 +17,7 @@
 #include "ib/datapath.h"
 #include "ib/mr.h"
 #include "ib/port.h"
+#include "tunnel.h"
 
 /* Room for the headers of QP0 and QP1, as inline segments. */
 #define CX_MLX4_HEADER_ROOM	112
@@ -30,6 +31,8 @@ struct cx_mlx4_ib_dev {
 	struct cx_mlx4_gid *gids[MLX4_MAX_PORTS];
 	/* For each InfiniBand port, by QP number; under the port's lock. */
 	struct ib_mad_agent *trap_agents[MLX4_MAX_PORTS][2];
+	/* A virtual function's QP1 on each port; under the port's lock. */
+	struct cx_ib_qp *proxies[MLX4_MAX_PORTS];
 };
 
 struct cx_mlx4_ib_ucontext {
@@ -95,6 +98,9 @@ struct cx_mlx4_ib_qp {
 	/* A QP speaks one version of RoCE, so QP1 has a twin that sends v2. */
 	struct cx_mlx4_ib_qp *twin;
 	bool is_twin;
+	/* Either end of a tunnel has a number that the physical function has set aside. */
+	u32 tunnel_end;
+	struct cx_mlx4_proxy *proxy;	/* of a virtual function's QP1 */
 
 	struct cx_mlx4_ib_rss *rss;	/* of an RSS QP */
 	struct list_head flows;	/* under the QP's lock */
@@ -183,6 +189,16 @@ int cx_mlx4_set_port_caps(struct cx_ib_port *port, u32 cap_mask, u32 changed,
 int cx_mlx4_set_node_desc(struct cx_ib_dev *ibdev, const char *desc);
 int cx_mlx4_read_counters(struct cx_ib_dev *ibdev, u32 port, struct rdma_hw_stats *stats);
 
+/* proxy.c */
+int cx_mlx4_proxy_create(struct cx_ib_qp *qp);
+void cx_mlx4_proxy_destroy(struct cx_ib_qp *qp);
+void cx_mlx4_proxy_follow_netdev(struct cx_ib_port *port);
+void cx_mlx4_proxy_address(struct cx_ib_qp *qp, const struct ib_ud_wr *wr,
+			   struct mlx4_wqe_datagram_seg *seg, struct cx_mlx4_tunnel_out *header);
+int cx_mlx4_proxy_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			    const struct ib_recv_wr **bad_wr);
+void cx_mlx4_proxy_read_source(struct cx_ib_qp *qp, struct ib_wc *wc);
+
 /* qp.c */
 void cx_mlx4_limits(const struct cx_dev *dev, struct ib_device_attr *attr);
 int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata);
@@ -207,6 +223,7 @@ int cx_mlx4_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext
 int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 			 const struct cx_ib_qp_change *change, struct cx_mlx4_source *source);
 void cx_mlx4_source_put(struct cx_mlx4_dev *mdev, struct cx_mlx4_source *source);
+void cx_mlx4_roce_renew_source(struct cx_ib_qp *qp);
 void cx_mlx4_roce_forget(struct cx_ib_qp *qp);
 int cx_mlx4_twin_create(struct cx_ib_qp *qp);
 void cx_mlx4_twin_destroy(struct cx_ib_qp *qp);

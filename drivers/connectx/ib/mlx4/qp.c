@@ -23,7 +23,7 @@ static u32 cx_mlx4_send_overhead(enum ib_qp_type type)
 	case IB_QPT_UD:
 		return CONTROL + sizeof(struct mlx4_wqe_datagram_seg);
 	case IB_QPT_SMI:
-	case IB_QPT_GSI:	/* the last segment stands for the ICRC */
+	case IB_QPT_GSI:	/* the last segment stands for the ICRC; a proxy needs less */
 		return CONTROL + CX_MLX4_HEADER_ROOM + CX_MLX4_SEG_SIZE;
 	default:
 		return CONTROL;
@@ -181,9 +181,14 @@ int cx_mlx4_qp_layout(struct cx_ib_qp *qp, struct ib_udata *udata)
 }
 EXPORT_SYMBOL_IF_KUNIT(cx_mlx4_qp_layout);
 
+static bool cx_mlx4_is_proxy(struct cx_ib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_GSI && cx_dev_of(qp)->id->vf;
+}
+
 static bool cx_mlx4_has_fixed_number(struct cx_ib_qp *qp)
 {
-	return cx_ib_is_special(qp) && !to_cx_mlx4_qp(qp)->is_twin;
+	return to_cx_mlx4_qp(qp)->tunnel_end || (cx_ib_is_special(qp) && !to_cx_mlx4_qp(qp)->is_twin);
 }
 
 static int cx_mlx4_take_number(struct cx_ib_qp *qp)
@@ -191,6 +196,10 @@ static int cx_mlx4_take_number(struct cx_ib_qp *qp)
 	struct cx_mlx4_dev *mdev = cx_mlx4_of(qp);
 	int err;
 
+	if (to_cx_mlx4_qp(qp)->tunnel_end) {
+		qp->obj.number = to_cx_mlx4_qp(qp)->tunnel_end;
+		return 0;
+	}
 	/* QP0 of each port comes first, and then QP1 of each. */
 	if (cx_mlx4_has_fixed_number(qp)) {
 		qp->obj.number = mdev->caps.special_qps + qp->port - 1 +
@@ -208,6 +217,7 @@ static int cx_mlx4_take_number(struct cx_ib_qp *qp)
 static void cx_mlx4_qp_destroy(struct cx_ib_qp *qp)
 {
 	cx_mlx4_twin_destroy(qp);
+	cx_mlx4_proxy_destroy(qp);
 	cx_mlx4_roce_forget(qp);
 	if (!cx_mlx4_has_fixed_number(qp))
 		cx_mlx4_res_free(cx_mlx4_of(qp), CX_MLX4_QP, qp->obj.number & ~CX_MLX4_QPN_XRC);
@@ -229,7 +239,10 @@ static int cx_mlx4_qp_create(struct cx_ib_qp *qp, struct ib_udata *udata)
 		cx_mlx4_mtt_destroy(cx_mlx4_of(qp), mtt);
 		return err;
 	}
-	err = qp->ib.rwq_ind_tbl ? cx_mlx4_rss_take_request(qp, udata) : cx_mlx4_twin_create(qp);
+	if (qp->ib.rwq_ind_tbl)
+		err = cx_mlx4_rss_take_request(qp, udata);
+	else
+		err = cx_mlx4_is_proxy(qp) ? cx_mlx4_proxy_create(qp) : cx_mlx4_twin_create(qp);
 	if (err)
 		cx_mlx4_qp_destroy(qp);
 	return err;
@@ -243,6 +256,11 @@ int cx_mlx4_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	err = cx_ib_qp_check_type(qp, init, IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK, udata);
 	if (err)
 		return err;
+	if (cx_mlx4_is_proxy(qp)) {
+		to_cx_mlx4_qp(qp)->tunnel_end = cx_mlx4_of(qp)->caps.port[init->port_num - 1].qp1_proxy;
+		/* For the tunnel's header. */
+		init->cap.max_recv_sge++;
+	}
 	err = cx_ib_qp_init(qp, init, udata);
 	if (err)
 		return err;

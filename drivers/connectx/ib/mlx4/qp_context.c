@@ -99,7 +99,7 @@ static void cx_mlx4_write_identity(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *
 	if (cx_mlx4_service_type(qp->ib.qp_type) == MLX4_QP_ST_XRC || qp->ib.rwq_ind_tbl)
 		recv_cq = send_cq;
 
-	qpc->service = cx_mlx4_service_type(qp->ib.qp_type);
+	qpc->service = cx_mlx4_service_type(to_cx_mlx4_qp(qp)->proxy ? IB_QPT_UD : qp->ib.qp_type);
 	qpc->pd = to_cx_pd(pd)->number;
 	qpc->cqn_send = to_cx_cq(send_cq)->obj.number;
 	qpc->cqn_recv = to_cx_cq(recv_cq)->obj.number;
@@ -199,6 +199,15 @@ static void cx_mlx4_write_port(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 		qpc->optional |= MLX4_QP_OPTPAR_COUNTER_INDEX;
 }
 
+/* Either end of a tunnel sends by loopback, and its MADs are of any partition. */
+static void cx_mlx4_write_tunnel(struct cx_mlx4_qp_attr *qpc, const struct cx_ib_qp_change *change)
+{
+	if (change->mask & IB_QP_PKEY_INDEX)
+		qpc->primary.disable_pkey_check = CX_MLX4_PATH_ANY_PKEY;
+	if (change->to == IB_QPS_RTR)
+		qpc->primary.fl = CX_MLX4_PATH_LOOPBACK;
+}
+
 /* A QP on Ethernet holds table entries, which change hands only on success. */
 static int cx_mlx4_qp_submit(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 			     const struct cx_ib_qp_change *change)
@@ -231,6 +240,8 @@ static int cx_mlx4_qp_transition(struct cx_ib_qp *qp, const struct cx_ib_qp_chan
 		return err;
 
 	cx_mlx4_write_port(qp, &qpc, change);
+	if (to_cx_mlx4_qp(qp)->tunnel_end)
+		cx_mlx4_write_tunnel(&qpc, change);
 	for (size_t i = 0; i < ARRAY_SIZE(optionals); i++)
 		if (change->mask & optionals[i].attribute)
 			qpc.optional |= optionals[i].optional;

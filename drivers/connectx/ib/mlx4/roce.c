@@ -20,23 +20,28 @@ int cx_mlx4_set_gid(struct cx_ib_port *port, const struct ib_gid_attr *attr, boo
 	/* Either way the RDMA core has no entry here, and the next write says so. */
 	if (err)
 		*entry = (struct cx_mlx4_gid){};
+	/* A new MAC address brings a new default GID. */
+	if (add)
+		cx_mlx4_proxy_follow_netdev(port);
 	return err;
 }
 
-/* On InfiniBand, firmware's own agent answers. */
+/* On InfiniBand, firmware's own agent answers, unless for a virtual function. */
 int cx_mlx4_read_traffic(struct cx_ib_port *port, struct ib_pma_portcounters_ext *to)
 {
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(port->ibdev->dev);
-	struct cx_mlx4_traffic traffic;
-	int err;
+	bool roce = port->hw->type == CX_PORT_ETH;
+	u8 counter = cx_mlx4_port_counter(mdev, port->hw->number, roce);
+	struct cx_mlx4_traffic traffic = {};
+	int err = 0;
 
-	if (port->hw->type != CX_PORT_ETH || !mdev->caps.counters)
+	if (!mdev->dev.id->vf && (!roce || !mdev->caps.counters))
 		return -EOPNOTSUPP;
 	if (!to)
 		return 0;
 
-	err = cx_mlx4_traffic_query(mdev, cx_mlx4_port_counter(mdev, port->hw->number, true),
-				    &traffic);
+	if (counter != cx_mlx4_sink_counter(mdev))
+		err = cx_mlx4_traffic_query(mdev, counter, &traffic);
 	if (err)
 		return err;
 

@@ -108,20 +108,42 @@ static int cx_mlx4_block_loopback(struct cx_ib_qp *qp, struct mlx4_qp_path *path
 }
 
 /* A datagram's address has no source, so the QP sends from the port's own. */
+static int cx_mlx4_source_get_netdev(struct cx_ib_qp *qp, struct cx_mlx4_source *source)
+{
+	u8 mac[ETH_ALEN];
+
+	cx_netdev_mac(cx_dev_of(qp), qp->port, mac);
+	return cx_mlx4_source_get_mac(cx_mlx4_of(qp), qp->port, mac, source);
+}
+
+/* Has a running datagram QP send from the netdev's present address, if it can. */
+void cx_mlx4_roce_renew_source(struct cx_ib_qp *qp)
+{
+	struct cx_mlx4_source *held = &to_cx_mlx4_qp(qp)->source, source = {};
+
+	guard(mutex)(&qp->lock);
+	if (!held->port || cx_mlx4_source_get_netdev(qp, &source))
+		return;
+	if (source.mac != held->mac && !cx_mlx4_qp_set_source(cx_mlx4_of(qp), qp->obj.number, source.mac))
+		swap(source, *held);
+	cx_mlx4_source_put(cx_mlx4_of(qp), &source);
+}
+
 static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 				  struct cx_mlx4_source *source)
 {
 	struct mlx4_qp_path *path = &qpc->primary;
-	u8 mac[ETH_ALEN];
 	int err;
 
-	cx_netdev_mac(cx_dev_of(qp), qp->port, mac);
-	err = cx_mlx4_source_get_mac(cx_mlx4_of(qp), qp->port, mac, source);
+	err = cx_mlx4_source_get_netdev(qp, source);
 	if (err)
 		return err;
+	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
+	/* What a proxy sends has no GRH, and never becomes a frame. */
+	if (to_cx_mlx4_qp(qp)->proxy)
+		return 0;
 
 	path->ackto = CX_MLX4_QP_ON_ETHERNET;
-	path->grh_mylmc = SOURCE_MAC_VALID | source->mac;
 	qpc->optional |= MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH;
 	to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(0, qp->ib.qp_num, 1);
 	return cx_mlx4_block_loopback(qp, path);
@@ -156,7 +178,7 @@ int cx_mlx4_roce_context(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *qpc,
 		return cx_mlx4_roce_connect(qp, qpc, change->attr, source);
 	if (change->to != IB_QPS_RTR)
 		return 0;
-	if (qp->ib.qp_type == IB_QPT_UD)
+	if (qp->ib.qp_type == IB_QPT_UD || own->proxy)
 		return cx_mlx4_open_datagrams(qp, qpc, source);
 
 	qpc->primary.feup = HEADERS_ARE_GIVEN;

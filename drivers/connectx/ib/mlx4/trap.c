@@ -77,6 +77,8 @@ int cx_mlx4_traps_start(struct cx_ib_dev *ibdev)
 	struct cx_port *hw;
 	int qpn;
 
+	if (ibdev->dev->id->vf)
+		return 0;
 	cx_for_each_active_port(ibdev->dev, hw) {
 		for (qpn = 0; qpn <= 1 && hw->type == CX_PORT_IB; qpn++) {
 			agent = ib_register_mad_agent(&ibdev->ib, hw->number,

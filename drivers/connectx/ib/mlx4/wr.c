@@ -246,6 +246,18 @@ static void *cx_mlx4_write_packet(struct cx_ib_qp *qp, void *seg, const struct i
 	return gather + wr->wr.num_sge + 1;
 }
 
+/* A proxy's header fills the WQE's second piece. */
+static void *cx_mlx4_write_tunnelled(struct cx_ib_qp *qp, struct mlx4_wqe_datagram_seg *seg,
+				     const struct ib_ud_wr *wr)
+{
+	void *piece = seg + 1, *end = cx_mlx4_write_gather(piece + CX_MLX4_FETCH_SIZE, &wr->wr);
+	struct cx_mlx4_tunnel_out header;
+
+	cx_mlx4_proxy_address(qp, wr, seg, &header);
+	cx_mlx4_write_inline(piece, (const u8 *)&header, sizeof(header));
+	return end;
+}
+
 static __always_inline struct control cx_mlx4_control_for(struct cx_ib_qp *qp,
 							  const struct ib_send_wr *wr)
 {
@@ -287,6 +299,8 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 		end = cx_mlx4_write_drain(qp, ctrl + 1);
 	else if (!special)
 		end = cx_mlx4_write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
+	else if (to_cx_mlx4_qp(qp)->proxy)
+		end = cx_mlx4_write_tunnelled(qp, (void *)(ctrl + 1), ud_wr(wr));
 	else
 		end = cx_mlx4_write_packet(qp, ctrl + 1, ud_wr(wr), &control);
 	if (IS_ERR(end))
