@@ -22,7 +22,7 @@ obj-$(CONFIG_CONNECTX) += connectx_core.o
 connectx_core-y := $(addprefix core/, caps.o changes.o clients.o clock.o \
 	command.o comp_eq.o debugfs.o decode.o device.o devlink.o devlink_port.o \
 	dma.o eq.o event.o function.o health.o identity.o link.o listener.o \
-	pci.o port_type.o reporter.o service.o sriov.o state.o unload.o)
+	num_vfs.o pci.o port_type.o reporter.o service.o sriov.o state.o unload.o)
 
 obj-$(CONFIG_CONNECTX_INFINIBAND) += connectx_ib.o
 connectx_ib-y := $(addprefix ib/, ah.o attrs.o cq.o device.o flush.o mad.o \

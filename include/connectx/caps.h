@@ -119,6 +119,8 @@ struct cx_port {
 	u32 default_cap_mask;	/* PortInfo:CapabilityMask at bring-up */
 	u64 mac;
 	u64 phys_id;
+	u16 vfs;		/* the virtual functions that have it, */
+	u16 single_port_vfs;	/* and those of them that have no other */
 
 	u32 transceiver_type;
 	u32 vendor_oui;

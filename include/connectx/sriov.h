@@ -26,16 +26,16 @@ struct cx_vf_settings {
 };
 
 /* Virtual functions are numbered from 0. RTNL keeps their settings between a get and a set. */
-int cx_vf_get(struct cx_dev *dev, int vf, struct cx_vf_settings *settings);
-int cx_vf_set(struct cx_dev *dev, int vf, const struct cx_vf_settings *to);
-int cx_vf_read_stats(struct cx_dev *dev, int vf, struct ifla_vf_stats *stats);
+int cx_vf_get(struct cx_dev *dev, int vf, u32 port, struct cx_vf_settings *settings);
+int cx_vf_set(struct cx_dev *dev, int vf, u32 port, const struct cx_vf_settings *to);
+int cx_vf_read_stats(struct cx_dev *dev, int vf, u32 port, struct ifla_vf_stats *stats);
 
 /* Sets one member of a virtual function's settings. */
-#define cx_vf_change(dev, vf, member, value) ({			\
+#define cx_vf_change(dev, vf, port, member, value) ({		\
 	struct cx_vf_settings __to = {};			\
-	int __err = cx_vf_get(dev, vf, &__to);			\
+	int __err = cx_vf_get(dev, vf, port, &__to);		\
 	__to.member = (value);					\
-	__err ?: cx_vf_set(dev, vf, &__to);			\
+	__err ?: cx_vf_set(dev, vf, port, &__to);		\
 })
 
 #endif

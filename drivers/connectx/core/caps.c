@@ -66,6 +66,8 @@ const struct cx_member cx_port_members[] = {
 	PORT(default_cap_mask),
 	PORT(mac),
 	PORT(phys_id),
+	PORT(vfs),
+	PORT(single_port_vfs),
 	PORT(transceiver_type),
 	PORT(vendor_oui),
 	PORT(wavelength),

@@ -26,6 +26,12 @@ static void cx_report_lost_caps(struct cx_dev *dev, const struct cx_caps *old)
 	}
 }
 
+void cx_forget_changes(struct cx_dev *dev)
+{
+	kfree(cx_core(dev)->last_start);
+	cx_core(dev)->last_start = NULL;
+}
+
 /* A step. The clients go by the new capabilities in any case. */
 int cx_report_changes(struct cx_dev *dev)
 {

@@ -139,6 +139,7 @@ int cx_debugfs_start(struct cx_dev *dev);
 void cx_debugfs_stop(struct cx_dev *dev);
 
 /* changes.c */
+void cx_forget_changes(struct cx_dev *dev);
 int cx_report_changes(struct cx_dev *dev);
 
 /* unload.c */
@@ -152,8 +153,8 @@ void cx_devlink_show_types(struct cx_dev *dev, bool show);
 /* sriov.c */
 int cx_vfs_start(struct cx_dev *dev);
 void cx_vfs_stop(struct cx_dev *dev);
+int cx_vfs_create(struct cx_dev *dev, const struct cx_vf_counts *counts);
 void cx_vfs_destroy(struct cx_dev *dev);
-int cx_vfs_configure(struct pci_dev *pdev, int count);
 
 /* clients.c */
 int cx_clients_resume(struct cx_dev *dev);
@@ -200,6 +201,10 @@ void cx_service_hold(struct cx_dev *dev, enum cx_hold why);
 void cx_service_release(struct cx_dev *dev, enum cx_hold why);
 int cx_service_reload_down(struct cx_dev *dev);
 int cx_service_reload_up(struct cx_dev *dev);
+
+/* num_vfs.c */
+int cx_vfs_configure(struct pci_dev *pdev, int count);
+void cx_vfs_follow_parameter(struct cx_dev *dev);
 
 /* reporter.c */
 int cx_reporter_create(struct cx_dev *dev);

@@ -203,7 +203,7 @@ int cx_debugfs_start(struct cx_dev *dev)
 
 	debugfs_create_file("caps", 0400, dir, dev, &cx_debugfs_caps_fops);
 	debugfs_create_file("fields", 0400, dir, dev, &cx_debugfs_fields_fops);
-	if (dev->pdev->is_physfn && dev->id->family->sriov)
+	if (dev->pdev->is_physfn && dev->id->family->sriov && dev->id->family->sriov->pages)
 		debugfs_create_file("vf_pages", 0400, dir, dev, &cx_debugfs_vf_pages_fops);
 	for (number = 1; (port = cx_port(dev, number)); number++) {
 		snprintf(name, sizeof(name), "port%u", number);

@@ -10,6 +10,8 @@
 #include <connectx/link.h>
 #include <connectx/sriov.h>
 
+struct cx_vf_counts;
+
 /**
  * DOC: Bring-up
  *
@@ -29,14 +31,18 @@ struct cx_step {
 };
 
 /**
- * struct cx_sriov_ops - a physical function's duties. All but @pages have vfs.lock.
+ * struct cx_sriov_ops - a physical function's duties. All but @check and @pages have vfs.lock.
+ * @check: optional; answers counts that the card cannot have with cx_refuse(). A family
+ *	that has it gives out each port by itself, and needs a new start of firmware
+ *	for new counts. Its settings are for each port, so @vf is then a cx_vf_place().
  * @start: makes firmware ready for @count virtual functions, with their settings
  * @stop: takes them away, and their memory back
  * @apply: makes the card match @to, from whatever the last call left
  * @read_stats: adds to @stats
- * @pages: the host memory that firmware holds for one, in units of 4 KiB
+ * @pages: optional; the host memory that firmware holds for one, in units of 4 KiB
  */
 struct cx_sriov_ops {
+	int (*check)(struct cx_dev *dev, const struct cx_vf_counts *counts);
 	int (*start)(struct cx_dev *dev, u16 count, const struct cx_vf_settings *settings);
 	void (*stop)(struct cx_dev *dev);
 	int (*apply)(struct cx_dev *dev, u16 vf, const struct cx_vf_settings *to);

@@ -112,6 +112,8 @@ static int cx_pci_probe(struct pci_dev *pdev, const struct pci_device_id *match)
 		err = cx_service_start(dev);
 	if (err)
 		cx_pci_remove(pdev);
+	else if (!loading)
+		cx_vfs_follow_parameter(dev);
 	return err;
 }
 
@@ -208,10 +210,13 @@ static void __init cx_review_cards(void)
 		int err = 0;
 
 		device_lock(&pdev->dev);
-		if (pdev->dev.driver == &cx_pci_driver.driver)
+		if (pdev->dev.driver == &cx_pci_driver.driver) {
 			err = cx_service_join(pci_get_drvdata(pdev));
-		else if (pdev->dev.driver)
+			if (!err)
+				cx_vfs_follow_parameter(pci_get_drvdata(pdev));
+		} else if (pdev->dev.driver) {
 			cx_report_held_card(pdev);
+		}
 		device_unlock(&pdev->dev);
 		if (err)
 			device_release_driver(&pdev->dev);

@@ -22,7 +22,7 @@
 
 #define SENSE_PERIOD	(3 * HZ)
 
-enum { TYPE_FILE, MTU_FILE, FILES_PER_PORT };
+enum { TYPE_FILE, MTU_FILE, VFS_FILE, FILES_PER_PORT };
 
 struct cx_port_file {
 	struct device_attribute attr;	/* has a name once it is in sysfs */
@@ -40,6 +40,7 @@ struct cx_port_choice {
 	/* Copies from the port table, which bring-up replaces under their readers. */
 	u8 type;
 	bool senses;
+	u16 vfs;
 
 	struct cx_port_file files[FILES_PER_PORT];
 };
@@ -82,6 +83,7 @@ static void cx_publish_types(struct cx_port_types *pt)
 		struct cx_port_choice *choice = &pt->port[port->number - 1];
 
 		WRITE_ONCE(choice->type, port->type);
+		WRITE_ONCE(choice->vfs, port->vfs);
 		WRITE_ONCE(choice->senses, port->possible_types == CX_PORT_AUTO);
 	}
 }
@@ -370,22 +372,32 @@ static ssize_t cx_mtu_store(struct device *device, struct device_attribute *attr
 	return err ? err : count;
 }
 
+static ssize_t cx_vfs_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	const struct cx_port_file *file = to_cx_port_file(attr);
+
+	return sysfs_emit(buf, "%u\n", READ_ONCE(file->owner->port[file->number - 1].vfs));
+}
+
 static int cx_add_port_file(struct cx_port_types *pt, u32 number, unsigned int kind)
 {
+	/* Each name follows the port's. */
+	static const struct device_attribute models[FILES_PER_PORT] = {
+		[TYPE_FILE] = { .attr = { "", 0644 }, .show = cx_type_show, .store = cx_type_store },
+		[MTU_FILE] = { .attr = { "_mtu", 0644 }, .show = cx_mtu_show, .store = cx_mtu_store },
+		[VFS_FILE] = { .attr = { "_vfs", 0444 }, .show = cx_vfs_show },
+	};
 	struct cx_port_file *file = &pt->port[number - 1].files[kind];
 	int err;
 
-	if (file->attr.attr.name)
+	if (file->attr.attr.name || (kind == VFS_FILE && !cx_core(pt->dev)->vfs.counts.all))
 		return 0;
 	snprintf(file->name, sizeof(file->name), "%s_port%u%s", pt->dev->id->family->name,
-		 number, kind == MTU_FILE ? "_mtu" : "");
+		 number, models[kind].attr.name);
 	file->owner = pt;
 	file->number = number;
-	file->attr = (struct device_attribute) {
-		.attr = { .name = file->name, .mode = 0644 },
-		.show = kind == MTU_FILE ? cx_mtu_show : cx_type_show,
-		.store = kind == MTU_FILE ? cx_mtu_store : cx_type_store,
-	};
+	file->attr = models[kind];
+	file->attr.attr.name = file->name;
 	sysfs_attr_init(&file->attr.attr);
 
 	err = device_create_file(&pt->dev->pdev->dev, &file->attr);

@@ -25,7 +25,7 @@ static struct cx_vfs *cx_vfs_locked(struct cx_dev *dev)
 static int cx_vfs_tell_firmware(struct cx_dev *dev)
 {
 	struct cx_vfs *vfs = cx_vfs_locked(dev);
-	int err = cx_sriov_ops(dev)->start(dev, vfs->count, vfs->settings);
+	int err = cx_sriov_ops(dev)->start(dev, vfs->counts.all, vfs->settings);
 
 	vfs->running = !err;
 	return err;
@@ -77,11 +77,13 @@ int cx_vfs_start(struct cx_dev *dev)
 	int err;
 
 	guard(mutex)(&cx_core(dev)->vfs.lock);
-	if (!cx_core(dev)->vfs.count)
+	if (!cx_core(dev)->vfs.counts.all)
 		return 0;
 	cx_vfs_keep_config(dev, true);
 	err = cx_vfs_tell_firmware(dev);
-	if (err)
+	if (err && cx_core(dev)->refusal[0])
+		cx_err(dev, "its virtual functions stay down: %s\n", cx_core(dev)->refusal);
+	else if (err)
 		cx_err(dev, "its virtual functions stay down (%pe); try devlink dev reload\n",
 		       ERR_PTR(err));
 	return 0;
@@ -90,112 +92,103 @@ int cx_vfs_start(struct cx_dev *dev)
 void cx_vfs_stop(struct cx_dev *dev)
 {
 	guard(mutex)(&cx_core(dev)->vfs.lock);
-	if (cx_core(dev)->vfs.count)
+	if (cx_core(dev)->vfs.counts.all)
 		cx_vfs_keep_config(dev, false);
 	cx_vfs_withdraw(dev);
 }
 
 /* As under Linux's own driver, InfiniBand's start down, and keep their settings. */
-static int cx_vfs_prepare(struct cx_dev *dev, u16 count)
+static int cx_vfs_prepare(struct cx_dev *dev)
 {
+	bool by_port = cx_sriov_ops(dev)->check;
 	const struct cx_port *port = cx_port(dev, 1);
-	bool infiniband = port && port->type == CX_PORT_IB;
-	int total = pci_sriov_get_totalvfs(dev->pdev);
+	bool infiniband = !by_port && port && port->type == CX_PORT_IB;
+	int total = pci_sriov_get_totalvfs(dev->pdev) * (by_port ? CX_VF_PORTS : 1);
 	struct cx_vfs *vfs = cx_vfs_locked(dev);
 
-	if (!vfs->settings || !infiniband) {
-		kvfree(vfs->settings);
-		vfs->settings = kvcalloc(total, sizeof(*vfs->settings), GFP_KERNEL);
-		if (!vfs->settings)
-			return -ENOMEM;
-		for (int vf = 0; infiniband && vf < total; vf++)
-			vfs->settings[vf].link_state = IFLA_VF_LINK_STATE_DISABLE;
-	}
-	vfs->count = count;
+	if (vfs->settings && infiniband)
+		return 0;
+	kvfree(vfs->settings);
+	vfs->settings = kvcalloc(total, sizeof(*vfs->settings), GFP_KERNEL);
+	if (!vfs->settings)
+		return -ENOMEM;
+	for (int vf = 0; infiniband && vf < total; vf++)
+		vfs->settings[vf].link_state = IFLA_VF_LINK_STATE_DISABLE;
 	return 0;
 }
 
-static int cx_vfs_create(struct cx_dev *dev, u16 count)
+/* Firmware hears of them at once if it runs, and otherwise at its next start. */
+int cx_vfs_create(struct cx_dev *dev, const struct cx_vf_counts *counts)
 {
+	struct cx_vfs *vfs = &cx_core(dev)->vfs;
 	int err;
 
 	devl_assert_locked(cx_devlink(dev));
-	if (!cx_dev_started(dev) || cx_dead(dev)) {
-		cx_err(dev, "it can make no virtual functions while it is %s\n", cx_state_name(dev));
-		return -EBUSY;
-	}
-
-	guard(mutex)(&cx_core(dev)->vfs.lock);
-	err = cx_vfs_prepare(dev, count);
-	if (!err)
-		err = cx_vfs_tell_firmware(dev);
+	guard(mutex)(&vfs->lock);
+	err = cx_vfs_prepare(dev);
 	if (err)
-		cx_core(dev)->vfs.count = 0;
+		return err;
+	vfs->counts = *counts;
+	err = cx_dev_started(dev) ? cx_vfs_tell_firmware(dev) : 0;
+	if (err)
+		vfs->counts = (struct cx_vf_counts){};
 	return err;
 }
 
 /* Their drivers go first, and may need firmware and pages to take them down. */
 void cx_vfs_destroy(struct cx_dev *dev)
 {
-	if (!cx_core(dev)->vfs.count)
+	if (!cx_core(dev)->vfs.counts.all)
 		return;
 	pci_disable_sriov(dev->pdev);
 
-	guard(mutex)(&cx_core(dev)->vfs.lock);
 	cx_begin_removal(dev);
-	cx_vfs_withdraw(dev);
-	cx_end_removal(dev);
-	cx_core(dev)->vfs.count = 0;
-}
-
-/* The PCI core holds the device's lock, and has checked @count against its total. */
-int cx_vfs_configure(struct pci_dev *pdev, int count)
-{
-	struct cx_dev *dev = pci_get_drvdata(pdev);
-	int err;
-
-	if (!cx_sriov_ops(dev)) {
-		cx_err(dev, "this driver makes no %s virtual functions\n", dev->id->family->name);
-		return -EOPNOTSUPP;
-	}
-	if (!count) {
-		cx_vfs_destroy(dev);
-		return 0;
-	}
-
 	cx_lock(dev);
-	err = cx_vfs_create(dev, count);
+	mutex_lock(&cx_core(dev)->vfs.lock);
+	/* Where the counts shape the ports, they stay until the clients have gone. */
+	if (!cx_sriov_ops(dev)->check)
+		cx_vfs_withdraw(dev);
+	cx_core(dev)->vfs.counts = (struct cx_vf_counts){};
+	mutex_unlock(&cx_core(dev)->vfs.lock);
 	cx_unlock(dev);
-	if (!err)
-		err = pci_enable_sriov(pdev, count);
-	if (!err)
-		return count;
-	cx_err(dev, "cannot make %d virtual functions: %pe\n", count, ERR_PTR(err));
-	cx_vfs_destroy(dev);
-	return err;
+	cx_end_removal(dev);
 }
 
-static int cx_vf_check(struct cx_dev *dev, int vf)
+/* The place of a function's settings. One that has a single port has it on every netdev. */
+static int cx_vf_find(struct cx_dev *dev, int vf, u32 port)
 {
 	const struct cx_vfs *vfs = cx_vfs_locked(dev);
 
-	if (vf < 0 || vf >= vfs->count)
+	if (vf < 0 || vf >= vfs->counts.all)
 		return -EINVAL;
-	return vfs->running ? 0 : -ENODEV;
+	if (!cx_sriov_ops(dev)->check)
+		return vf;
+	return cx_vf_place(vf, cx_vf_only_port(&vfs->counts, vf) ?: port);
+}
+
+static int cx_vf_find_running(struct cx_dev *dev, int vf, u32 port)
+{
+	int place = cx_vf_find(dev, vf, port);
+
+	return place < 0 || cx_core(dev)->vfs.running ? place : -ENODEV;
 }
 
 /**
  * cx_vf_get() - read a virtual function's settings, also while firmware is down
  * @dev: its physical function
  * @vf: its number
+ * @port: of the physical function
  * @settings: takes them
  */
-int cx_vf_get(struct cx_dev *dev, int vf, struct cx_vf_settings *settings)
+int cx_vf_get(struct cx_dev *dev, int vf, u32 port, struct cx_vf_settings *settings)
 {
+	int place;
+
 	guard(mutex)(&cx_core(dev)->vfs.lock);
-	if (cx_vf_check(dev, vf) == -EINVAL)
-		return -EINVAL;
-	*settings = cx_core(dev)->vfs.settings[vf];
+	place = cx_vf_find(dev, vf, port);
+	if (place < 0)
+		return place;
+	*settings = cx_core(dev)->vfs.settings[place];
 	return 0;
 }
 EXPORT_SYMBOL_GPL(cx_vf_get);
@@ -204,25 +197,26 @@ EXPORT_SYMBOL_GPL(cx_vf_get);
  * cx_vf_set() - change a virtual function's settings, or leave the old ones in force
  * @dev: its physical function
  * @vf: its number
+ * @port: of the physical function
  * @to: all of them
  */
-int cx_vf_set(struct cx_dev *dev, int vf, const struct cx_vf_settings *to)
+int cx_vf_set(struct cx_dev *dev, int vf, u32 port, const struct cx_vf_settings *to)
 {
 	struct cx_vf_settings *settings;
-	int err;
+	int place, err;
 
 	guard(mutex)(&cx_core(dev)->vfs.lock);
-	err = cx_vf_check(dev, vf);
-	if (err)
-		return err;
+	place = cx_vf_find_running(dev, vf, port);
+	if (place < 0)
+		return place;
 	if (to->link_state >= __IFLA_VF_LINK_STATE_MAX)
 		return -EINVAL;
 
-	settings = &cx_core(dev)->vfs.settings[vf];
-	err = cx_sriov_ops(dev)->apply(dev, vf, to);
+	settings = &cx_core(dev)->vfs.settings[place];
+	err = cx_sriov_ops(dev)->apply(dev, place, to);
 	if (!err)
 		*settings = *to;
-	else if (cx_sriov_ops(dev)->apply(dev, vf, settings) && !cx_dead(dev))
+	else if (cx_sriov_ops(dev)->apply(dev, place, settings) && !cx_dead(dev))
 		cx_err(dev, "virtual function %d did not get its old settings back; set them again\n",
 		       vf);
 	return err;
@@ -233,12 +227,16 @@ EXPORT_SYMBOL_GPL(cx_vf_set);
  * cx_vf_read_stats() - read what a virtual function has sent and received
  * @dev: its physical function
  * @vf: its number
+ * @port: of the physical function
  * @stats: takes the counts
  */
-int cx_vf_read_stats(struct cx_dev *dev, int vf, struct ifla_vf_stats *stats)
+int cx_vf_read_stats(struct cx_dev *dev, int vf, u32 port, struct ifla_vf_stats *stats)
 {
+	int place;
+
 	guard(mutex)(&cx_core(dev)->vfs.lock);
 	*stats = (struct ifla_vf_stats){};
-	return cx_vf_check(dev, vf) ?: cx_sriov_ops(dev)->read_stats(dev, vf, stats);
+	place = cx_vf_find_running(dev, vf, port);
+	return place < 0 ? place : cx_sriov_ops(dev)->read_stats(dev, place, stats);
 }
 EXPORT_SYMBOL_GPL(cx_vf_read_stats);

@@ -50,10 +50,32 @@ struct cx_start {
 	bool described;			/* devlink may show the capabilities */
 };
 
+/* Those with only port 1 come first, then those with only port 2, then those with all. */
+#define CX_VF_PORTS	2
+
+struct cx_vf_counts {
+	u16 all;
+	u16 only_on[CX_VF_PORTS];
+};
+
+/* The one port that a virtual function has, or 0 if it has all. */
+static inline u32 cx_vf_only_port(const struct cx_vf_counts *counts, u16 vf)
+{
+	if (vf < counts->only_on[0])
+		return 1;
+	return vf < counts->only_on[0] + counts->only_on[1] ? 2 : 0;
+}
+
+/* Where the settings are, in a family that has them for each port. */
+static inline u16 cx_vf_place(u16 vf, u32 port)
+{
+	return vf * CX_VF_PORTS + port - 1;
+}
+
 struct cx_vfs {
 	struct mutex lock;		/* protects the rest, and the family's part; inside RTNL */
 	struct cx_vf_settings *settings;	/* for as many as there can be */
-	u16 count;			/* changes under the device's lock too */
+	struct cx_vf_counts counts;	/* change under the device's lock too */
 	bool running;			/* this start of firmware has them */
 };
 

@@ -18,7 +18,7 @@ CFLAGS := -std=gnu11 -nostdinc $(INCLUDES:%=-I%) -idirafter $(DRIVER)/compat/inc
 	-include config.h -funsigned-char -fshort-wchar -fno-strict-aliasing -fno-strict-overflow \
 	-fno-pie -ffunction-sections -fdata-sections -w $(SANITIZERS)
 
-DECODERS := caps decode identity mlx4/decode mlx4/layout mlx4/port_pages mlx5/decode
+DECODERS := caps decode identity mlx4/decode mlx4/layout mlx4/port_map mlx4/port_pages mlx5/decode
 EVENTS := mlx4/event mlx5/event
 
 all: $(O)/caps $(O)/devx $(O)/events $(O)/wqes

@@ -58,6 +58,11 @@ void cx_mlx4_request_event(struct cx_mlx4_priv *priv)
 	require(priv == &mlx4);
 }
 
+bool cx_mlx4_pf_event(struct cx_mlx4_priv *priv, const struct mlx4_eqe *eqe)
+{
+	abort();
+}
+
 void cx_eq_overflowed(struct cx_dev *dev, u32 eqn)
 {
 	require(dev == &mlx4.mdev.dev || dev == &mlx5.mdev.dev);

@@ -38,9 +38,6 @@ enum {
 #define CONTROL_TOGGLE	BIT(21)
 #define CONTROL_OP_MODIFIER	GENMASK(15, 12)
 
-#define STATUS_BUSY	0x06
-#define STATUS_LIMIT	0x08
-
 #define TIMEOUT_MS	cx_command_timeout(MLX4_CMD_TIME_CLASS_C)
 #define ACCEPT_POLL_US	20
 #define ANSWER_POLL_US	200
@@ -68,7 +65,8 @@ static const struct {
 	OP(SET_NODE), OP(DIAG_RPRT), OP(CONFIG_DEV), OP(QUERY_IF_STAT),
 	OP(DUMP_ETH_STATS), OP(SET_MCAST_FLTR), OP(SET_VLAN_FLTR), OP(GET_OP_REQ),
 	OP(ACCESS_REG), OP(UPDATE_QP), OP(QUERY_FUNC_CAP), OP(ALLOC_RES), OP(FREE_RES),
-	OP(WRITE_MTT), OP(QP_ATTACH), OP(PROMISC),
+	OP(WRITE_MTT), OP(QP_ATTACH), OP(PROMISC), OP(ACCESS_MEM), OP(GEN_EQE),
+	OP(ARM_COMM_CHANNEL), OP(INFORM_FLR_DONE),
 };
 
 static const char *cx_mlx4_command_name(u16 opcode)
@@ -156,8 +154,8 @@ static void cx_mlx4_hcr_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_cm
 			      const struct cx_mlx4_slot *slot)
 {
 	__be32 __iomem *reg = priv->regs + HCR_BASE;
-	u64 in = cmd->in ? slot->in.dma : cmd->in_value;
-	u64 out = cmd->out ? slot->out.dma : 0;
+	u64 in = (cmd->in ? slot->in.dma : cmd->in_value) | cmd->function;
+	u64 out = cmd->out ? slot->out.dma : cmd->out_address;
 	struct cx_mlx4_hcr *hcr = &priv->hcr;
 	const __be32 words[HCR_CONTROL] = {
 		[HCR_IN_HIGH] = cpu_to_be32(upper_32_bits(in)),
@@ -345,7 +343,7 @@ static int cx_mlx4_run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cm
 /* These refusals say that the command did nothing, and may yet succeed. */
 static bool cx_mlx4_worth_retrying(const struct cx_mlx4_cmd *cmd, u8 status)
 {
-	return status == STATUS_BUSY || (cmd->insist && status == STATUS_LIMIT);
+	return status == CX_MLX4_STATUS_BUSY || (cmd->insist && status == CX_MLX4_STATUS_LIMIT);
 }
 
 int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
@@ -369,8 +367,9 @@ int cx_mlx4_exec(struct cx_mlx4_dev *mdev, struct cx_mlx4_cmd *cmd)
 	do {
 		err = cx_mlx4_run_in_slot(priv, cmd, slot);
 	} while (!err && cx_mlx4_worth_retrying(cmd, slot->status) && cx_back_off(&tries));
-	if (!err && slot->status)
-		err = cx_mlx4_cmd_refused(&mdev->dev, cmd, slot->status);
+	cmd->status = err ? 0 : slot->status;
+	if (cmd->status)
+		err = cx_mlx4_cmd_refused(&mdev->dev, cmd, cmd->status);
 	cx_mlx4_slot_put(hcr, slot);
 	return err;
 }

@@ -3,7 +3,7 @@
 #ifndef CX_CORE_MLX4_CMD_H
 #define CX_CORE_MLX4_CMD_H
 
-#include <connectx/mlx4/qp.h>
+#include <connectx/mlx4/mkey.h>
 
 struct ib_smp;
 
@@ -21,6 +21,9 @@ struct cx_mlx4_cmd {
 	u32 in_modifier;
 	u64 in_value;
 	u64 out_value;
+	u64 out_address;		/* for ACCESS_MEM, in place of @out */
+	u8 function;			/* the virtual one that a new context is for */
+	u8 status;			/* of a refusal, as firmware gave it */
 	const void *in;
 	void *out;
 	u16 in_size;
@@ -29,6 +32,15 @@ struct cx_mlx4_cmd {
 
 #define CX_MLX4_IN(p)	.in = (p), .in_size = sizeof(*(p))
 #define CX_MLX4_OUT(p)	.out = (p), .out_size = sizeof(*(p))
+
+/* The refusals that the driver acts on, or gives. */
+#define CX_MLX4_STATUS_INTERNAL		0x01
+#define CX_MLX4_STATUS_BAD_OP		0x02
+#define CX_MLX4_STATUS_BAD_PARAM	0x03
+#define CX_MLX4_STATUS_BAD_RESOURCE	0x05
+#define CX_MLX4_STATUS_BUSY		0x06
+#define CX_MLX4_STATUS_LIMIT		0x08
+#define CX_MLX4_STATUS_BAD_STATE	0x09
 
 /* As the op_modifier of a command that takes an object back: no output wanted. */
 #define CX_MLX4_DISCARD	1
@@ -58,15 +70,6 @@ static inline __be64 cx_mlx4_mtt_word(const struct cx_mlx4_mtt *mtt)
 	return cpu_to_be64((u64)(mtt->page_shift - CX_MLX4_PAGE_SHIFT) << 56 |
 			   mtt->first * sizeof(__be64));
 }
-
-/* The input of UPDATE_QP, without the padding of the kernel's. Masks name what counts. */
-struct cx_mlx4_qp_update {
-	__be64 qp_mask;
-	__be64 path_mask;
-	__be64 alternate_mask;
-	u8 reserved[8];
-	struct mlx4_qp_context context;
-};
 
 #define CX_MLX4_GID_SIZE	16
 

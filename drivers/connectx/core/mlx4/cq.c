@@ -2,26 +2,6 @@
 /* Completion queue contexts. */
 #include "priv.h"
 
-struct cq_context {
-	__be32 flags;
-	u8 reserved0[8];
-	__be32 size_and_uar;
-	__be16 period;
-	__be16 count;
-	__be32 eq;
-	__be64 ring;
-	u8 reserved1[24];
-	__be64 db;
-};
-
-#define SIZE_SHIFT	24
-#define TIMESTAMPS	BIT(19)
-
-/* The op_modifiers of SW2HW_CQ and MODIFY_CQ. */
-#define ALREADY_FILLED	1
-#define RESIZE		0
-#define MODERATE	1
-
 static void cx_mlx4_cq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 {
 	cx_mlx4_mtt_destroy(mdev, &cq->mtt);
@@ -37,9 +17,9 @@ static void cx_mlx4_cq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq)
 int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 		      const struct cx_mlx4_cq_attr *attr)
 {
-	struct cq_context context = {
-		.flags = cpu_to_be32(attr->stamps ? TIMESTAMPS : 0),
-		.size_and_uar = cpu_to_be32(ilog2(attr->entries) << SIZE_SHIFT |
+	struct cx_mlx4_cq_context context = {
+		.flags = cpu_to_be32(attr->stamps ? CX_MLX4_CQ_TIMESTAMPS : 0),
+		.size_and_uar = cpu_to_be32(ilog2(attr->entries) << CX_MLX4_LOG_SIZE_SHIFT |
 					    cx_mlx4_uar_id(&mdev->caps, attr->uar)),
 		.eq = cpu_to_be32(attr->eq->number),
 		.db = cpu_to_be64(attr->db),
@@ -55,7 +35,7 @@ int cx_mlx4_cq_create(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 	if (!err) {
 		context.ring = cx_mlx4_mtt_word(&cq->mtt);
 		err = cx_mlx4_run(mdev, SW2HW_CQ, cq->number, CX_MLX4_IN(&context),
-				  .op_modifier = attr->filled ? ALREADY_FILLED : 0);
+				  .op_modifier = attr->filled ? CX_MLX4_CQ_FILLED : 0);
 	}
 	if (err)
 		cx_mlx4_cq_release(mdev, cq);
@@ -87,8 +67,8 @@ EXPORT_SYMBOL_GPL(cx_mlx4_cq_destroy);
 int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entries,
 		      struct cx_pages *pages)
 {
-	struct cq_context context = {
-		.size_and_uar = cpu_to_be32(ilog2(entries) << SIZE_SHIFT),
+	struct cx_mlx4_cq_context context = {
+		.size_and_uar = cpu_to_be32(ilog2(entries) << CX_MLX4_LOG_SIZE_SHIFT),
 	};
 	struct cx_mlx4_mtt mtt;
 	int err;
@@ -98,7 +78,7 @@ int cx_mlx4_cq_resize(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq, u32 entri
 		return err;
 
 	context.ring = cx_mlx4_mtt_word(&mtt);
-	err = cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = RESIZE,
+	err = cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = CX_MLX4_CQ_RESIZE,
 			  CX_MLX4_IN(&context));
 	if (!err)
 		swap(cq->mtt, mtt);
@@ -118,12 +98,12 @@ EXPORT_SYMBOL_GPL(cx_mlx4_cq_resize);
 int cx_mlx4_cq_moderate(struct cx_mlx4_dev *mdev, struct cx_mlx4_cq *cq,
 			u16 count, u16 usecs)
 {
-	struct cq_context context = {
+	struct cx_mlx4_cq_context context = {
 		.period = cpu_to_be16(usecs),
 		.count = cpu_to_be16(count),
 	};
 
-	return cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = MODERATE,
+	return cx_mlx4_run(mdev, MODIFY_CQ, cq->number, .op_modifier = CX_MLX4_CQ_MODERATE,
 			   CX_MLX4_IN(&context));
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_cq_moderate);

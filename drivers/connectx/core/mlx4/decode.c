@@ -42,6 +42,7 @@ static const struct cx_field version_rows[] = {
 
 static const struct cx_field fw_rows[] = {
 	{ CX_BYTES("fw_pages", 0x00, 16), CX_VALUE(P, fw.area_pages), CX_RANGE(1, 0xffff) },
+	{ CX_BYTES("function", 0x09, 8), CX_VALUE(P, fw.function) },
 	{ CX_BYTES("cmd_interface_rev", 0x0a, 16), CX_VALUE(P, fw.cmd_revision),
 	  CX_RANGE(3, 3) },
 	{ CX_AT("log_max_cmds", 0x0f, 7, 0), CX_POW2(P, fw.cmd_slots),
@@ -52,6 +53,8 @@ static const struct cx_field fw_rows[] = {
 	{ CX_BYTES("error_buffer_size", 0x38, 32), CX_VALUE(P, fw.error_words),
 	  CX_CLAMP(0, CX_REPORT_WORDS) },
 	{ CX_AT("error_buffer_bar", 0x3c, 7, 6), CX_VALUE(P, fw.error_bar) },
+	{ CX_BYTES("comm_offset", 0x40, 64), CX_VALUE(P, fw.channel_offset) },
+	{ CX_AT("comm_bar", 0x48, 7, 6), CX_VALUE(P, fw.channel_bar) },
 	{ CX_BYTES("clock_offset", 0x50, 64), CX_VALUE(P, fw.timer_offset) },
 	{ CX_AT("clock_bar", 0x58, 7, 6), CX_VALUE(P, fw.timer_bar) },
 	{}
@@ -122,7 +125,11 @@ static const struct cx_field device_rows[] = {
 	{ CX_AT("reserved_xrcds", 0x66, 7, 4), CX_VALUE(P, FIRST(XRCD)) },
 	{ CX_AT("log_max_xrcd", 0x67, 4, 0), CX_POW2(P, END(XRCD)), CX_CLAMP(0, 16) },
 	{ CX_BYTES("max_counters", 0x68, 32), CX_VALUE(P, OWN(counters)), CX_CLAMP(0, 256) },
+	{ CX_AT("vlan_control", 0x70, 2, 2), CX_VALUE(P, fw.forces_vlan) },
 	{ CX_AT("flow_stats", 0x70, 4, 4), CX_VALUE(P, OWN(pause_counters)) },
+	{ CX_AT("update_qp", 0x71, 0, 0), CX_VALUE(P, fw.updates_qps) },
+	{ CX_AT("force_src_mac", 0x71, 4, 4), CX_VALUE(P, fw.forces_mac) },
+	{ CX_AT("80_vfs", 0x71, 5, 5), CX_VALUE(P, fw.many_vfs) },
 	{ CX_AT("lb_src_chk", 0x71, 3, 3), CX_VALUE(P, OWN(checks_loopback)) },
 	{ CX_AT("sw_cq_init", 0x71, 7, 7), CX_VALUE(P, OWN(host_fills_cq)) },
 	{ CX_AT("eth_prot_ctrl", 0x7a, 5, 5), CX_VALUE(P, OWN(link_modes)) },
@@ -452,5 +459,7 @@ int cx_mlx4_decode(struct cx_dev *dev)
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && !err; i++)
 		err = parts[i](dev);
 	cx_mlx4_decode_inta_pin(dev);
+	if (!err && cx_core(dev)->vfs.counts.all)
+		cx_mlx4_share_card(dev, &cx_core(dev)->vfs.counts);
 	return err;
 }

@@ -2,22 +2,12 @@
 /* Event queue contexts and doorbells. */
 #include "priv.h"
 
-struct eq_context {
-	__be32 state;
-	u8 reserved0[8];
-	u8 log_entries;
-	u8 reserved1[7];
-	__be32 vector;
-	__be64 ring;
-	u8 reserved2[32];
-};
-
-#define STATE_ARMED		(9 << 8)
-#define MAP_EQ_UNMAP		BIT(31)
 #define DOORBELL_OFFSET		0x800
 #define DOORBELL_STRIDE		8
 #define DOORBELL_ARM		BIT(31)
 #define CONTROL_ENTRIES		256
+/* Virtual functions' errors come here first, and a burst of them must not overflow it. */
+#define SHARED_CONTROL_ENTRIES	(SZ_16K - CX_EQ_SPARE)
 
 static void cx_mlx4_eq_release(struct cx_eq *eq)
 {
@@ -30,8 +20,8 @@ static void cx_mlx4_eq_release(struct cx_eq *eq)
 int cx_mlx4_eq_create(struct cx_eq *eq)
 {
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(eq->dev);
-	struct eq_context context = {
-		.state = cpu_to_be32(STATE_ARMED),
+	struct cx_mlx4_eq_context context = {
+		.state = cpu_to_be32(CX_MLX4_EQ_ARMED),
 		.log_entries = ilog2(eq->entries),
 		.vector = cpu_to_be32(eq->vector),
 	};
@@ -69,7 +59,7 @@ void cx_mlx4_eq_destroy(struct cx_eq *eq)
 	struct cx_mlx4_dev *mdev = to_cx_mlx4(eq->dev);
 
 	if (eq->events)
-		cx_mlx4_run(mdev, MAP_EQ, eq->number | MAP_EQ_UNMAP, .in_value = eq->events);
+		cx_mlx4_run(mdev, MAP_EQ, eq->number | CX_MLX4_EQ_UNMAP, .in_value = eq->events);
 	cx_mlx4_run_or_reset(mdev, HW2SW_EQ, eq->number, .op_modifier = CX_MLX4_DISCARD);
 	cx_mlx4_eq_release(eq);
 }
@@ -91,7 +81,8 @@ int cx_mlx4_events_start(struct cx_dev *dev)
 {
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	return cx_eq_open(dev, &priv->control_eq, CONTROL_ENTRIES,
+	return cx_eq_open(dev, &priv->control_eq,
+			  cx_mlx4_has_vfs(dev) ? SHARED_CONTROL_ENTRIES : CONTROL_ENTRIES,
 			  cx_mlx4_control_events(dev));
 }
 

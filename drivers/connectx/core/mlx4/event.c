@@ -2,21 +2,17 @@
 /* Which events the driver asks for, and what their entries mean. No I/O. */
 #include "priv.h"
 
-#define PORT_CHANGE_SHIFT	28
-
-#define EVENT(name)	BIT_ULL(MLX4_EVENT_TYPE_##name)
-#define QP_EVENTS	(EVENT(PATH_MIG) | EVENT(COMM_EST) | EVENT(SQ_DRAINED) | \
-			 EVENT(WQ_CATAS_ERROR) | EVENT(PATH_MIG_FAILED) | \
-			 EVENT(WQ_INVAL_REQ_ERROR) | EVENT(WQ_ACCESS_ERROR) | \
-			 EVENT(SRQ_QP_LAST_WQE))
+#define EVENT(name)	CX_MLX4_EVENT(name)
 #define OTHER_EVENTS	(EVENT(CMD) | EVENT(CQ_ERROR) | EVENT(SRQ_LIMIT) | \
 			 EVENT(SRQ_CATAS_ERROR) | EVENT(PORT_CHANGE) | \
 			 EVENT(ECC_DETECT) | EVENT(FATAL_WARNING) | EVENT(OP_REQUIRED))
 
 u64 cx_mlx4_control_events(struct cx_dev *dev)
 {
-	u64 events = QP_EVENTS | OTHER_EVENTS;
+	u64 events = CX_MLX4_QP_EVENTS | OTHER_EVENTS;
 
+	if (cx_mlx4_has_vfs(dev))
+		events |= EVENT(COMM_CHANNEL) | EVENT(FLR_EVENT);
 	if (cx_has(dev, CX_F_PORT_EVENTS))
 		events |= EVENT(PORT_MNG_CHG_EVENT);
 	if (cx_mlx4_priv_of(dev)->fw.cable_events)
@@ -103,6 +99,8 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 	const struct mlx4_eqe *eqe = entry + cx_mlx4_entry_offset(dev->caps.eqe_size);
 	u8 type = eqe->type;
 
+	if (eq->events & EVENT(FLR_EVENT) && cx_mlx4_pf_event(cx_mlx4_priv_of(dev), eqe))
+		return;
 	switch (type) {
 	case MLX4_EVENT_TYPE_COMP:
 	case MLX4_EVENT_TYPE_CQ_ERROR:
@@ -120,7 +118,8 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 				  be64_to_cpu(eqe->event.cmd.out_param));
 		break;
 	case MLX4_EVENT_TYPE_PORT_CHANGE:
-		cx_port_event(dev, be32_to_cpu(eqe->event.port_change.port) >> PORT_CHANGE_SHIFT,
+		cx_port_event(dev, be32_to_cpu(eqe->event.port_change.port) >>
+				   CX_MLX4_EVENT_PORT_SHIFT,
 			      eqe->subtype == MLX4_PORT_CHANGE_SUBTYPE_DOWN ?
 			      CX_EVENT_PORT_DOWN : CX_EVENT_PORT_UP);
 		break;
@@ -135,7 +134,7 @@ void cx_mlx4_eq_event(struct cx_eq *eq, const void *entry)
 		cx_eq_overflowed(dev, eq->number);
 		break;
 	default:
-		if (type < BITS_PER_TYPE(u64) && (QP_EVENTS & BIT_ULL(type)))
+		if (type < BITS_PER_TYPE(u64) && (CX_MLX4_QP_EVENTS & BIT_ULL(type)))
 			cx_mlx4_qp_event(dev, eqe);
 		else
 			cx_mlx4_event_report(dev, eqe);

@@ -90,6 +90,16 @@ static int cx_mlx4_l2_find(const struct cx_mlx4_l2_table *table, enum cx_mlx4_l2
 	return -ENOENT;
 }
 
+/* Whether any function has entered this MAC address. */
+bool cx_mlx4_mac_is_entered(struct cx_mlx4_priv *priv, u32 port, u64 mac)
+{
+	const struct cx_mlx4_l2_table *table;
+
+	guard(mutex)(&priv->l2_lock);
+	table = priv->l2[port - 1][CX_MLX4_MACS];
+	return table && cx_mlx4_l2_find(table, CX_MLX4_MACS, mac) >= 0;
+}
+
 /**
  * cx_mlx4_l2_get() - enter a MAC address or VLAN ID, or share its entry
  * @mdev: the function

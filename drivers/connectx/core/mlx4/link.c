@@ -56,9 +56,16 @@ int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx
  */
 int cx_mlx4_link_set(struct cx_mlx4_dev *mdev, u32 port, bool up)
 {
-	return up ? cx_mlx4_run(mdev, INIT_PORT, port) : cx_mlx4_run(mdev, CLOSE_PORT, port);
+	struct cx_mlx4_pf *pf = cx_mlx4_sharing(mdev, port);
+
+	return pf ? cx_mlx4_share_link(pf, port, up) : cx_mlx4_link_write(mdev, port, up);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_link_set);
+
+int cx_mlx4_link_write(struct cx_mlx4_dev *mdev, u32 port, bool up)
+{
+	return up ? cx_mlx4_run(mdev, INIT_PORT, port) : cx_mlx4_run(mdev, CLOSE_PORT, port);
+}
 
 /**
  * cx_mlx4_beacon_set() - make a port's light blink, or stop it

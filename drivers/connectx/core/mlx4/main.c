@@ -202,6 +202,7 @@ static const struct cx_step steps[] = {
 const struct cx_family cx_mlx4_family = {
 	.name = "mlx4",
 	.dev_size = sizeof(struct cx_mlx4_priv),
+	.sriov = &cx_mlx4_sriov_ops,
 	.bar_size = { [0] = SZ_1M, [2] = SZ_1M },
 	.steps = steps,
 	.num_steps = ARRAY_SIZE(steps),

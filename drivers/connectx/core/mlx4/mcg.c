@@ -5,7 +5,7 @@
  * its own copy of the entries in use, so it never follows an index that it read
  * from the card, and each change is a single write to a well-formed chain.
  *
- * An Ethernet frame that matches a group goes to its members alone. So the QP
+ * An Ethernet frame that matches a group goes to its members alone. So each QP
  * that takes a port's other frames is also added to each of its groups, as the
  * entry is written: a promiscuous netdev then sees what goes to a BMC.
  */
@@ -58,8 +58,9 @@ static u32 cx_mlx4_mcg_find_member(const struct group *group, u32 qpn)
 	return i;
 }
 
-/* Where the QP is kept that takes every frame of @group's port and kind, or NULL. */
-static u32 *cx_mlx4_catcher_of(struct cx_mlx4_priv *priv, const struct group *group)
+/* The QPs that take every frame of @group's port and kind, or NULL. */
+static struct cx_mlx4_catchers *cx_mlx4_catchers_of(struct cx_mlx4_priv *priv,
+						    const struct group *group)
 {
 	u32 kind = group->gid[CX_MLX4_GID_KIND] >> CX_MLX4_GID_KIND_SHIFT & 1;
 	u32 port = group->gid[CX_MLX4_GID_PORT];
@@ -72,16 +73,17 @@ static u32 *cx_mlx4_catcher_of(struct cx_mlx4_priv *priv, const struct group *gr
 
 static int cx_mlx4_mcg_store(struct cx_mlx4_priv *priv, u32 index, struct group *group)
 {
-	const u32 *catcher = cx_mlx4_catcher_of(priv, group);
+	const struct cx_mlx4_catchers *catchers = cx_mlx4_catchers_of(priv, group);
 	u32 count = group->members;
 	int err;
 
 	lockdep_assert_held(&priv->group_lock);
-	if (catcher && *catcher && cx_mlx4_mcg_find_member(group, *catcher) == count &&
-	    count < priv->mdev.dev.caps.max_mcast_qps)
-		group->qp[group->members++] = cpu_to_be32(*catcher);
+	for (u32 i = 0; catchers && i < catchers->count; i++)
+		if (cx_mlx4_mcg_find_member(group, catchers->qp[i]) == group->members &&
+		    group->members < priv->mdev.dev.caps.max_mcast_qps)
+			group->qp[group->members++] = cpu_to_be32(catchers->qp[i]);
 	err = cx_mlx4_run(&priv->mdev, WRITE_MCG, index, CX_MLX4_IN(group), .insist = true);
-	if (group->members != count)
+	while (group->members != count)
 		group->qp[--group->members] = 0;
 	return err;
 }
@@ -295,38 +297,56 @@ int cx_mlx4_native_detach(struct cx_mlx4_priv *priv, enum mlx4_protocol protocol
 	return err;
 }
 
-/* With no @qpn, such frames are dropped. */
-static int cx_mlx4_store_default(struct cx_mlx4_dev *mdev, u32 port, enum mlx4_steer_type kind,
-				 u32 qpn)
+/* With no catcher, such frames are dropped. */
+static int cx_mlx4_store_default(struct cx_mlx4_priv *priv, u32 port, enum mlx4_steer_type kind)
 {
+	const struct cx_mlx4_catchers *catchers = &priv->catchers[port - 1][kind];
 	u32 index = port << DEFAULT_PORT_SHIFT | kind << CX_MLX4_GID_KIND_SHIFT;
 	/* The start of a group, so that leaving needs no memory. */
-	u8 in[offsetofend(struct group, qp[0])] = {
+	u8 in[offsetof(struct group, qp) + sizeof(catchers->qp)] = {
 		[offsetof(struct group, protocol)] = MLX4_PROT_ETH << PROTOCOL_SHIFT,
-		[offsetof(struct group, members)] = !!qpn,
+		[offsetof(struct group, members)] = catchers->count,
 	};
 
-	put_unaligned_be32(qpn, in + offsetof(struct group, qp));
-	return cx_mlx4_run(mdev, WRITE_MCG, index, .op_modifier = WRITE_DEFAULT, CX_MLX4_IN(&in),
-			   .insist = true);
+	for (u32 i = 0; i < catchers->count; i++)
+		put_unaligned_be32(catchers->qp[i], in + offsetof(struct group, qp[i]));
+	return cx_mlx4_run(&priv->mdev, WRITE_MCG, index, .op_modifier = WRITE_DEFAULT,
+			   CX_MLX4_IN(&in), .insist = true);
+}
+
+static void cx_mlx4_drop_catcher(struct cx_mlx4_catchers *catchers, u32 qpn)
+{
+	for (u32 i = 0; i < catchers->count; i++)
+		if (catchers->qp[i] == qpn)
+			catchers->qp[i] = catchers->qp[--catchers->count];
 }
 
 int cx_mlx4_native_catch(struct cx_mlx4_priv *priv, u32 port, enum mlx4_steer_type kind, u32 qpn,
 			 bool on)
 {
-	u32 *catcher = &priv->catchers[port - 1][kind];
+	struct cx_mlx4_catchers *catchers = &priv->catchers[port - 1][kind];
 	struct group *group;
 	unsigned long index;
 	int err;
 
-	guard(mutex)(&priv->group_lock);
-	err = cx_mlx4_store_default(&priv->mdev, port, kind, on ? qpn : 0);
-	if (err && on)
-		return err;
+	/* No driver is known to use this entry on a port that has virtual functions. */
+	if (kind == MLX4_UC_STEER && cx_port(&priv->mdev.dev, port)->vfs)
+		return 0;
 
-	*catcher = on ? qpn : 0;
+	guard(mutex)(&priv->group_lock);
+	cx_mlx4_drop_catcher(catchers, qpn);
+	if (on && catchers->count == ARRAY_SIZE(catchers->qp))
+		return -ENOSPC;
+	if (on)
+		catchers->qp[catchers->count++] = qpn;
+	err = cx_mlx4_store_default(priv, port, kind);
+	if (err && on) {
+		catchers->count--;
+		return err;
+	}
+
 	xa_for_each(&priv->groups, index, group) {
-		if (cx_mlx4_catcher_of(priv, group) != catcher ||
+		if (cx_mlx4_catchers_of(priv, group) != catchers ||
 		    cx_mlx4_mcg_find_member(group, qpn) < group->members)
 			continue;
 		if (on)

@@ -4,31 +4,17 @@
 
 #include "priv.h"
 
-/* ACCESS_REG's input and output: two items, each of which starts with its type and its dwords. */
-struct access {
-	__be16 operation;
-	u8 status;
-	u8 reserved0;
-	__be16 id;
-	u8 method;
-	u8 class;
-	u8 reserved1[8];
-	__be16 payload;
-	u8 reserved2[2];
-	struct mlx4_ptys_reg ptys;
-};
-
-#define OPERATION_ITEM	(0x0800 | offsetof(struct access, payload) / 4)
-#define PAYLOAD_ITEM	(0x3000 | (sizeof(struct access) - offsetof(struct access, payload)) / 4)
+#define OPERATION_ITEM	(0x0800 | offsetof(struct cx_mlx4_access, payload) / 4)
+#define PAYLOAD_ITEM	(0x3000 | (sizeof(struct cx_mlx4_access) - \
+				   offsetof(struct cx_mlx4_access, payload)) / 4)
 #define STATUS		GENMASK(6, 0)
 #define CLASS_REGISTER	1
-#define REGISTER_PTYS	0x5004
 
 static int cx_mlx4_ptys_access(struct cx_mlx4_dev *mdev, u8 method, struct mlx4_ptys_reg *ptys)
 {
-	struct access access = {
+	struct cx_mlx4_access access = {
 		.operation = cpu_to_be16(OPERATION_ITEM),
-		.id = cpu_to_be16(REGISTER_PTYS),
+		.id = cpu_to_be16(CX_MLX4_REGISTER_PTYS),
 		.method = method,
 		.class = CLASS_REGISTER,
 		.payload = cpu_to_be16(PAYLOAD_ITEM),
@@ -50,7 +36,7 @@ static int cx_mlx4_ptys_access(struct cx_mlx4_dev *mdev, u8 method, struct mlx4_
 	return 0;
 }
 
-static int cx_mlx4_ptys_read(struct cx_mlx4_dev *mdev, u32 port, struct mlx4_ptys_reg *reg)
+int cx_mlx4_ptys_read(struct cx_mlx4_dev *mdev, u32 port, struct mlx4_ptys_reg *reg)
 {
 	*reg = (struct mlx4_ptys_reg) { .local_port = port, .proto_mask = MLX4_PTYS_EN };
 	return cx_mlx4_ptys_access(mdev, MLX4_ACCESS_REG_QUERY, reg);

@@ -7,58 +7,32 @@
 
 #define VARIANT_BITS		8
 
-struct mpt_entry {
-	__be32 flags;
-	__be32 qp;
-	__be32 key;			/* rotated: the tag comes first */
-	__be32 pd;
-	__be64 iova;
-	__be64 length;
-	u8 reserved[12];
-	__be64 mtt_offset;
-	__be32 mtt_count;
-	__be32 page_shift;
-	__be32 first_byte;
-} __packed;
-
-#define FLAG_VALID		(0xf << 28)
-#define FLAG_FREE		(0x3 << 28)	/* until a WQE fills it in */
-#define FLAG_MEMORY_IO		BIT(17)
-#define FLAG_PHYSICAL		BIT(9)
-#define FLAG_REGION		BIT(8)		/* not a window */
-
-#define QP_BOUND		BIT(7)
-
-#define PD_REMOTE_ACCESS	BIT(28)
-#define PD_FAST_REGISTER	BIT(27)
-#define PD_INVALIDATE		(0x3 << 24)	/* locally and remotely */
-
-static void cx_mlx4_describe_window(struct mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr)
+static void cx_mlx4_describe_window(struct cx_mlx4_mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr)
 {
 	mpt->pd = cpu_to_be32(attr->pd);
 	if (attr->type == CX_MLX4_MPT_WINDOW_2) {
-		mpt->flags = cpu_to_be32(FLAG_FREE);
-		mpt->qp = cpu_to_be32(QP_BOUND);
-		mpt->pd |= cpu_to_be32(PD_INVALIDATE);
+		mpt->flags = cpu_to_be32(CX_MLX4_MPT_FREE);
+		mpt->qp = cpu_to_be32(CX_MLX4_MPT_QP_BOUND);
+		mpt->pd |= cpu_to_be32(CX_MLX4_MPT_INVALIDATE);
 	}
 }
 
-static void cx_mlx4_describe_region(struct mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr,
+static void cx_mlx4_describe_region(struct cx_mlx4_mpt_entry *mpt, const struct cx_mlx4_mpt_attr *attr,
 				    const struct cx_mlx4_mtt *mtt)
 {
-	u32 flags = FLAG_REGION | FLAG_MEMORY_IO | attr->access;
-	u32 pd = attr->pd | PD_INVALIDATE;
+	u32 flags = CX_MLX4_MPT_IS_REGION | CX_MLX4_MPT_MEMORY_IO | attr->access;
+	u32 pd = attr->pd | CX_MLX4_MPT_INVALIDATE;
 
 	if (attr->type == CX_MLX4_MPT_PHYSICAL) {
-		flags |= FLAG_VALID | FLAG_PHYSICAL;
+		flags |= CX_MLX4_MPT_VALID | CX_MLX4_MPT_IS_PHYSICAL;
 		mpt->length = cpu_to_be64(U64_MAX);
 		mpt->page_shift = cpu_to_be32(CX_MLX4_PAGE_SHIFT);
 	} else if (attr->type == CX_MLX4_MPT_FAST) {
-		flags |= FLAG_FREE;
-		pd |= PD_FAST_REGISTER | PD_REMOTE_ACCESS;
+		flags |= CX_MLX4_MPT_FREE;
+		pd |= CX_MLX4_MPT_FAST_REGISTER | CX_MLX4_MPT_REMOTE_ACCESS;
 		mpt->mtt_count = cpu_to_be32(mtt->count);
 	} else {
-		flags |= FLAG_VALID;
+		flags |= CX_MLX4_MPT_VALID;
 		mpt->iova = cpu_to_be64(attr->iova);
 		mpt->length = cpu_to_be64(attr->length);
 		mpt->page_shift = cpu_to_be32(mtt->page_shift);
@@ -87,7 +61,7 @@ static int cx_mlx4_make_page_list(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *
 static int cx_mlx4_mpt_open(struct cx_mlx4_dev *mdev, struct cx_mlx4_mpt *key,
 			    const struct cx_mlx4_mpt_attr *attr)
 {
-	struct mpt_entry mpt = { .key = cpu_to_be32(ror32(key->key, VARIANT_BITS)) };
+	struct cx_mlx4_mpt_entry mpt = { .key = cpu_to_be32(ror32(key->key, VARIANT_BITS)) };
 	int err;
 
 	if (attr->type == CX_MLX4_MPT_WINDOW_1 || attr->type == CX_MLX4_MPT_WINDOW_2)

@@ -174,6 +174,8 @@ int cx_mlx4_gids_set(struct cx_mlx4_dev *mdev, u32 port,
 		}
 		memcpy(table + i * size, &entry, size);
 	}
+	if (cx_mlx4_sharing(mdev, port))
+		return cx_mlx4_share_gids(cx_mlx4_sharing(mdev, port), port, table);
 	return cx_mlx4_set_eth_port(mdev, port, what, table, MLX4_MAX_PORT_GIDS * size);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_gids_set);

@@ -175,6 +175,9 @@ int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types)
 	cx_for_each_active_port(dev, port) {
 		u8 *type = &types[port->number - 1];
 
+		if (port->vfs && *type == CX_PORT_IB)
+			return cx_refuse(dev, "port %u has virtual functions; first write 0 to sriov_numvfs",
+					 port->number);
 		if (*type != CX_PORT_AUTO)
 			continue;
 		if (!cx_mlx4_can_sense(dev, port))

@@ -9,11 +9,13 @@
 
 #include <connectx/mlx4/counters.h>
 #include <connectx/mlx4/cq.h>
+#include <connectx/mlx4/port.h>
 #include <connectx/mlx4/qp.h>
 #include <connectx/mlx4/steering.h>
 
 #include "cmd.h"
 #include "core/core.h"
+#include "formats.h"
 
 /* The size of each page that a QUERY command answers with. */
 #define CX_MLX4_QUERY_SIZE	256
@@ -73,6 +75,15 @@ struct cx_mlx4_fw {
 	u8 shares_timer;		/* its page holds nothing that a process must not see */
 	u8 takes_driver_version;
 	u8 entry_strides;		/* a bit each for CQEs and EQEs */
+
+	/* What a physical function needs to serve virtual ones. */
+	u64 channel_offset;
+	u32 channel_bar;
+	u8 function;			/* its own number */
+	u8 many_vfs;			/* more than 63 */
+	u8 forces_vlan;
+	u8 forces_mac;
+	u8 updates_qps;
 
 	/* What a virtual function hears from its physical one. */
 	u32 qpn_tag;			/* the bits of a QP's number above its index */
@@ -141,6 +152,12 @@ struct cx_mlx4_channel {
 	u32 toggle;			/* of the last request */
 	bool greeted;			/* a RESET has been sent */
 	unsigned long patience;		/* when an unanswered request is given up */
+};
+
+/* The QPs that take a port's frames of one kind: at most one for each function. */
+struct cx_mlx4_catchers {
+	u32 count;
+	u32 qp[1 + MLX4_MAX_NUM_VF_P_PORT];
 };
 
 struct cx_mlx4_priv;
@@ -212,13 +229,37 @@ struct cx_mlx4_priv {
 	struct maple_tree mtts;
 	struct mutex group_lock;	/* protects the next two, and the card's copy */
 	struct xarray groups;
-	u32 catchers[MLX4_MAX_PORTS][MLX4_NUM_STEERS];	/* QP numbers, or 0 */
+	struct cx_mlx4_catchers catchers[MLX4_MAX_PORTS][MLX4_NUM_STEERS];
 	struct mutex l2_lock;		/* protects @l2 and the card's copy */
 	struct cx_mlx4_l2_table *l2[MLX4_MAX_PORTS][CX_MLX4_L2_KINDS];
+
+	/* Changes under the control queue's lock, and only while no client is bound. */
+	struct cx_mlx4_pf *pf;
+	DECLARE_BITMAP(reset_functions, MLX4_MFUNC_MAX);	/* firmware waits for their clean-up */
 };
 
 #define cx_mlx4_priv(p)		container_of(p, struct cx_mlx4_priv, mdev)
 #define cx_mlx4_priv_of(cx)	cx_mlx4_priv(to_cx_mlx4(cx))
+
+static inline bool cx_mlx4_has_vfs(struct cx_dev *dev)
+{
+	return to_cx_mlx4(dev)->caps.switched && !dev->id->vf;
+}
+
+/* What serves the virtual functions, if @port has any. */
+static inline struct cx_mlx4_pf *cx_mlx4_sharing(struct cx_mlx4_dev *mdev, u32 port)
+{
+	return cx_port(&mdev->dev, port)->vfs ? cx_mlx4_priv(mdev)->pf : NULL;
+}
+
+/* Which of the card's ports a virtual function has, and its part of their GID tables. */
+struct cx_mlx4_port_map {
+	u8 ports;
+	u8 physical[MLX4_MAX_PORTS];
+	struct cx_mlx4_range gids[MLX4_MAX_PORTS];
+};
+
+#define CX_MLX4_PF_GIDS	16
 
 /* The name of one of a port's pages. */
 struct cx_mlx4_page_name {
@@ -295,6 +336,7 @@ void cx_mlx4_mcg_stop(struct cx_dev *dev);
 int cx_mlx4_l2_start(struct cx_dev *dev);
 void cx_mlx4_l2_stop(struct cx_dev *dev);
 int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *taken);
+bool cx_mlx4_mac_is_entered(struct cx_mlx4_priv *priv, u32 port, u64 mac);
 bool cx_mlx4_l2_is_free(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u32 index);
 
 /* Their part of cx_mlx4_native_ops. */
@@ -375,7 +417,26 @@ int cx_mlx4_ports_configure(struct cx_dev *dev);
 int cx_mlx4_ports_plan(struct cx_dev *dev, u8 *types);
 u8 cx_mlx4_sense_port(struct cx_dev *dev, const struct cx_port *port);
 
-/* link.c */
+/* port_map.c, which does no I/O */
+int cx_mlx4_check_vfs(struct cx_dev *dev, const struct cx_vf_counts *counts);
+void cx_mlx4_share_card(struct cx_dev *dev, const struct cx_vf_counts *counts);
+struct cx_mlx4_port_map cx_mlx4_map_ports(const struct cx_dev *dev,
+					  const struct cx_vf_counts *counts, u16 vf);
+
+/* pf_main.c and pf_channel.c */
+extern const struct cx_sriov_ops cx_mlx4_sriov_ops;
+bool cx_mlx4_pf_event(struct cx_mlx4_priv *priv, const struct mlx4_eqe *eqe);
+
+/* pf_port.c: the physical function's own wishes for a port that it shares */
+int cx_mlx4_share_link(struct cx_mlx4_pf *pf, u32 port, bool up);
+int cx_mlx4_share_settings(struct cx_mlx4_pf *pf, u32 port, const struct cx_mlx4_eth_settings *to);
+int cx_mlx4_share_gids(struct cx_mlx4_pf *pf, u32 port, const union ib_gid *gids);
+
+/* link.c, modes.c and qos.c */
+int cx_mlx4_ptys_read(struct cx_mlx4_dev *mdev, u32 port, struct mlx4_ptys_reg *reg);
+int cx_mlx4_link_write(struct cx_mlx4_dev *mdev, u32 port, bool up);
+int cx_mlx4_eth_settings_write(struct cx_mlx4_dev *mdev, u32 port,
+			       const struct cx_mlx4_eth_settings *to);
 int cx_mlx4_query_link(struct cx_dev *dev, const struct cx_port *port, struct cx_link *link);
 
 #endif

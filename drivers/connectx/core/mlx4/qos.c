@@ -1,43 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An Ethernet port's frame size, pause frames and traffic classes. */
-#include <linux/if_vlan.h>
-
 #include <connectx/mlx4/port.h>
 
 #include "priv.h"
 
-/* The input of MLX4_SET_PORT_GENERAL. */
-struct general {
-	u8 reserved0[2];
-	u8 valid_user;
-	u8 valid;
-	u8 roce_mode;
-	u8 reserved1;
-	__be16 longest_frame;
-	struct {
-		u8 pause;
-		u8 priorities;
-		u8 reserved[2];
-	} tx, rx;
-	u8 reserved2[10];
-	/* The netdev's own settings, which firmware reports to a BMC. */
-	__be16 user_mtu;
-	u8 reserved3[2];
-	u8 user_mac[ETH_ALEN];
-};
-
-#define VALID_MTU		BIT(0)
 #define VALID_PAUSE		GENMASK(2, 1)
 #define VALID_ROCE_MODE		BIT(4)
 #define VALID_USER_MTU		BIT(5)
 #define VALID_USER_MAC		BIT(6)
 #define ROCE_V1_AND_V2		(2 << 4)
 #define PAUSE_ON		BIT(7)
-#define FRAME_OVERHEAD		(ETH_HLEN + 2 * VLAN_HLEN + ETH_FCS_LEN)
 
-static int cx_mlx4_general_set(struct cx_mlx4_dev *mdev, u32 port, const struct general *general)
+static int cx_mlx4_general_set(struct cx_mlx4_dev *mdev, u32 port,
+			       const struct cx_mlx4_port_general *general)
 {
 	return cx_mlx4_set_eth_port(mdev, port, MLX4_SET_PORT_GENERAL, general, sizeof(*general));
+}
+
+int cx_mlx4_eth_settings_write(struct cx_mlx4_dev *mdev, u32 port,
+			       const struct cx_mlx4_eth_settings *to)
+{
+	struct cx_mlx4_port_general general = {
+		/* Pausing is the physical function's to choose. */
+		.valid = CX_MLX4_GENERAL_MTU | (mdev->dev.id->vf ? 0 : VALID_PAUSE),
+		.longest_frame = cpu_to_be16(to->mtu + CX_MLX4_FRAME_OVERHEAD),
+		.tx = { to->tx_pause ? PAUSE_ON : 0, to->pfc },
+		.rx = { to->rx_pause ? PAUSE_ON : 0, to->pfc },
+	};
+
+	if (mdev->caps.roce_v2) {
+		general.valid |= VALID_ROCE_MODE;
+		general.roce_mode = ROCE_V1_AND_V2;
+	}
+	return cx_mlx4_general_set(mdev, port, &general);
 }
 
 /**
@@ -49,19 +44,9 @@ static int cx_mlx4_general_set(struct cx_mlx4_dev *mdev, u32 port, const struct 
 int cx_mlx4_eth_settings_set(struct cx_mlx4_dev *mdev, u32 port,
 			     const struct cx_mlx4_eth_settings *to)
 {
-	struct general general = {
-		/* Pausing is the physical function's to choose. */
-		.valid = VALID_MTU | (mdev->dev.id->vf ? 0 : VALID_PAUSE),
-		.longest_frame = cpu_to_be16(to->mtu + FRAME_OVERHEAD),
-		.tx = { to->tx_pause ? PAUSE_ON : 0, to->pfc },
-		.rx = { to->rx_pause ? PAUSE_ON : 0, to->pfc },
-	};
+	struct cx_mlx4_pf *pf = cx_mlx4_sharing(mdev, port);
 
-	if (mdev->caps.roce_v2) {
-		general.valid |= VALID_ROCE_MODE;
-		general.roce_mode = ROCE_V1_AND_V2;
-	}
-	return cx_mlx4_general_set(mdev, port, &general);
+	return pf ? cx_mlx4_share_settings(pf, port, to) : cx_mlx4_eth_settings_write(mdev, port, to);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_eth_settings_set);
 
@@ -73,7 +58,10 @@ EXPORT_SYMBOL_GPL(cx_mlx4_eth_settings_set);
  */
 int cx_mlx4_user_mtu_set(struct cx_mlx4_dev *mdev, u32 port, u16 mtu)
 {
-	struct general general = { .valid_user = VALID_USER_MTU, .user_mtu = cpu_to_be16(mtu) };
+	struct cx_mlx4_port_general general = {
+		.valid_user = VALID_USER_MTU,
+		.user_mtu = cpu_to_be16(mtu),
+	};
 
 	return cx_mlx4_general_set(mdev, port, &general);
 }
@@ -87,7 +75,7 @@ EXPORT_SYMBOL_GPL(cx_mlx4_user_mtu_set);
  */
 int cx_mlx4_user_mac_set(struct cx_mlx4_dev *mdev, u32 port, const u8 *mac)
 {
-	struct general general = { .valid_user = VALID_USER_MAC };
+	struct cx_mlx4_port_general general = { .valid_user = VALID_USER_MAC };
 
 	memcpy(general.user_mac, mac, ETH_ALEN);
 	return cx_mlx4_general_set(mdev, port, &general);

@@ -4,22 +4,11 @@
 
 #include "priv.h"
 
-/* The input and output of the commands on a QP. */
-struct qp_mailbox {
-	__be32 optional;
-	u8 reserved[4];
-	struct mlx4_qp_context context;
-};
-
 /* Where a field shares a member of struct mlx4_qp_context. */
-#define FLAGS_STATE		GENMASK(31, 28)
-#define FLAGS_SERVICE		GENMASK(23, 16)
-#define FLAGS_PM_STATE		GENMASK(12, 11)
 #define MTU			GENMASK(7, 5)
 #define LOG_MSG_MAX		GENMASK(4, 0)
 #define QUEUE_NO_PREFETCH	BIT(7)
 #define MODE_ROCE_V2		(2 << 6)
-#define MODE_RESERVED_LKEY	BIT(4)
 #define PARAMS_LOG_ACK_FREQ	GENMASK(31, 28)
 #define PARAMS_LOG_READS	GENMASK(23, 21)
 #define PARAMS_RETRIES		GENMASK(18, 16)
@@ -28,14 +17,11 @@ struct qp_mailbox {
 #define PARAMS_RIGHTS		(MLX4_QP_BIT_RRE | MLX4_QP_BIT_RWE | MLX4_QP_BIT_RAE)
 #define RNR_TIMER		GENMASK(28, 24)
 #define PSN			GENMASK(23, 0)
-#define HAS_SRQ			BIT(24)
 
 #define GET(field, word)	FIELD_GET(field, be32_to_cpu(word))
 
 /* A QP with no receive queue is known to work with this in place of its size. */
 #define NO_RECEIVE_QUEUE	0xfc
-#define TELL_WHEN_DRAINED	BIT(31)		/* in the in_modifier */
-#define FROM_ANY_STATE		2		/* as the op_modifier; needs no mailbox */
 
 static u16 cx_mlx4_qp_opcode(enum mlx4_qp_state from, enum mlx4_qp_state to)
 {
@@ -74,7 +60,7 @@ static void cx_mlx4_qp_write_objects(struct mlx4_qp_context *c, const struct cx_
 	c->cqn_recv = cpu_to_be32(attr->cqn_recv);
 	c->xrcd = cpu_to_be32(attr->xrcd);
 	if (attr->has_srq)
-		c->srqn = cpu_to_be32(HAS_SRQ | attr->srq);
+		c->srqn = cpu_to_be32(CX_MLX4_QP_HAS_SRQ | attr->srq);
 
 	c->sq_size_stride = cx_mlx4_qp_size_stride(&attr->sq) |
 			    (attr->no_prefetch ? QUEUE_NO_PREFETCH : 0);
@@ -87,11 +73,11 @@ static void cx_mlx4_qp_write_objects(struct mlx4_qp_context *c, const struct cx_
 static void cx_mlx4_qp_write_transport(struct mlx4_qp_context *c,
 				       const struct cx_mlx4_qp_attr *attr)
 {
-	c->flags = cpu_to_be32(FIELD_PREP(FLAGS_STATE, attr->state) |
-			       FIELD_PREP(FLAGS_SERVICE, attr->service) |
-			       FIELD_PREP(FLAGS_PM_STATE, attr->pm_state));
+	c->flags = cpu_to_be32(FIELD_PREP(CX_MLX4_QP_STATE, attr->state) |
+			       FIELD_PREP(CX_MLX4_QP_SERVICE, attr->service) |
+			       FIELD_PREP(CX_MLX4_QP_PM_STATE, attr->pm_state));
 	c->mtu_msgmax = FIELD_PREP(MTU, attr->mtu) | FIELD_PREP(LOG_MSG_MAX, attr->log_msg_max);
-	c->rlkey_roce_mode = (attr->reserved_lkey ? MODE_RESERVED_LKEY : 0) |
+	c->rlkey_roce_mode = (attr->reserved_lkey ? CX_MLX4_QP_RESERVED_LKEY : 0) |
 			     (attr->roce_v2 ? MODE_ROCE_V2 : 0);
 	c->params1 = cpu_to_be32(FIELD_PREP(PARAMS_LOG_ACK_FREQ, attr->log_ack_req_freq) |
 				 FIELD_PREP(PARAMS_LOG_READS, attr->log_sra_max) |
@@ -137,14 +123,14 @@ static void cx_mlx4_qp_write_rss(struct mlx4_qp_context *c, const struct cx_mlx4
 int cx_mlx4_qp_modify(struct cx_mlx4_dev *mdev, u32 number, enum mlx4_qp_state from,
 		      const struct cx_mlx4_qp_attr *attr)
 {
-	struct qp_mailbox box = {
+	struct cx_mlx4_qp_mailbox box = {
 		.optional = cpu_to_be32(attr->optional),
 		.context.usr_page = cpu_to_be32(cx_mlx4_uar_id(&mdev->caps, attr->uar)),
 		.context.local_qpn = cpu_to_be32(number),
 	};
 	struct cx_mlx4_cmd cmd = {
 		.opcode = cx_mlx4_qp_opcode(from, attr->state),
-		.in_modifier = number | (attr->tell_when_drained ? TELL_WHEN_DRAINED : 0),
+		.in_modifier = number | (attr->tell_when_drained ? CX_MLX4_QP_TELL_DRAINED : 0),
 		CX_MLX4_IN(&box),
 	};
 
@@ -163,7 +149,8 @@ EXPORT_SYMBOL_GPL(cx_mlx4_qp_modify);
  */
 int cx_mlx4_qp_reset(struct cx_mlx4_dev *mdev, u32 number)
 {
-	return cx_mlx4_run(mdev, 2RST_QP, number, .op_modifier = FROM_ANY_STATE, .insist = true);
+	return cx_mlx4_run(mdev, 2RST_QP, number, .op_modifier = CX_MLX4_QP_FROM_ANY_STATE,
+			   .insist = true);
 }
 EXPORT_SYMBOL_GPL(cx_mlx4_qp_reset);
 
@@ -175,7 +162,7 @@ EXPORT_SYMBOL_GPL(cx_mlx4_qp_reset);
  */
 int cx_mlx4_qp_query(struct cx_mlx4_dev *mdev, u32 number, struct cx_mlx4_qp_attr *attr)
 {
-	struct qp_mailbox box;
+	struct cx_mlx4_qp_mailbox box;
 	const struct mlx4_qp_context *c = &box.context;
 	int err;
 
@@ -183,8 +170,8 @@ int cx_mlx4_qp_query(struct cx_mlx4_dev *mdev, u32 number, struct cx_mlx4_qp_att
 	if (err)
 		return err;
 
-	attr->state = GET(FLAGS_STATE, c->flags);
-	attr->pm_state = GET(FLAGS_PM_STATE, c->flags);
+	attr->state = GET(CX_MLX4_QP_STATE, c->flags);
+	attr->pm_state = GET(CX_MLX4_QP_PM_STATE, c->flags);
 	attr->mtu = FIELD_GET(MTU, c->mtu_msgmax);
 	attr->retry_count = GET(PARAMS_RETRIES, c->params1);
 	attr->rnr_retry = GET(PARAMS_RNR_RETRIES, c->params1);

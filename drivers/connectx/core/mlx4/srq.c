@@ -4,22 +4,6 @@
 
 #include "priv.h"
 
-struct srq_context {
-	__be32 size_and_number;
-	u8 log_stride;			/* in segments */
-	u8 reserved0;
-	__be16 xrcd;
-	__be32 cq;
-	u8 reserved1[4];
-	__be64 ring;
-	__be32 pd;
-	__be16 limit;
-	u8 reserved2[10];
-	__be64 db;
-};
-
-#define SIZE_SHIFT	24
-
 static void cx_mlx4_srq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_srq *srq)
 {
 	cx_mlx4_mtt_destroy(mdev, &srq->mtt);
@@ -29,8 +13,9 @@ static void cx_mlx4_srq_release(struct cx_mlx4_dev *mdev, struct cx_mlx4_srq *sr
 static int cx_mlx4_sw2hw_srq(struct cx_mlx4_dev *mdev, const struct cx_mlx4_srq *srq,
 			     const struct cx_mlx4_srq_attr *attr)
 {
-	struct srq_context context = {
-		.size_and_number = cpu_to_be32(ilog2(attr->entries) << SIZE_SHIFT | srq->number),
+	struct cx_mlx4_srq_context context = {
+		.size_and_number = cpu_to_be32(ilog2(attr->entries) << CX_MLX4_LOG_SIZE_SHIFT |
+					       srq->number),
 		.log_stride = attr->shift - ilog2(CX_MLX4_SEG_SIZE),
 		.xrcd = cpu_to_be16(attr->xrc ? attr->xrcd : mdev->caps.plain_srq_domain),
 		.cq = cpu_to_be32(attr->cq),
@@ -98,7 +83,7 @@ EXPORT_SYMBOL_GPL(cx_mlx4_srq_arm);
  */
 int cx_mlx4_srq_query(struct cx_mlx4_dev *mdev, const struct cx_mlx4_srq *srq, u32 *limit)
 {
-	struct srq_context context;
+	struct cx_mlx4_srq_context context;
 	int err;
 
 	err = cx_mlx4_run(mdev, QUERY_SRQ, srq->number, CX_MLX4_OUT(&context));

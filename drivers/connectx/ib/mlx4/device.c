@@ -154,6 +154,25 @@ static int cx_mlx4_ib_start(struct cx_ib_dev *ibdev)
 	return cx_mlx4_ib_ports_start(ibdev);
 }
 
+static int cx_mlx4_agents_start(struct cx_ib_dev *ibdev)
+{
+	int err;
+
+	err = cx_mlx4_traps_start(ibdev);
+	if (err)
+		return err;
+	err = cx_mlx4_relays_start(ibdev);
+	if (err)
+		cx_mlx4_traps_stop(ibdev);
+	return err;
+}
+
+static void cx_mlx4_agents_stop(struct cx_ib_dev *ibdev)
+{
+	cx_mlx4_relays_stop(ibdev);
+	cx_mlx4_traps_stop(ibdev);
+}
+
 CX_DEFINE_REG_USER_MR_OP(cx_mlx4_ib_reg_user_mr)
 
 static const struct ib_device_ops cx_mlx4_verbs = {
@@ -268,8 +287,8 @@ const struct cx_ib_family cx_ib_mlx4_family = {
 	.limits = cx_mlx4_limits,
 	.start = cx_mlx4_ib_start,
 	.stop = cx_mlx4_roce_stop,
-	.registered = cx_mlx4_traps_start,
-	.unregistering = cx_mlx4_traps_stop,
+	.registered = cx_mlx4_agents_start,
+	.unregistering = cx_mlx4_agents_stop,
 
 	.node = &cx_mlx4_node_ops,
 	.port = &cx_mlx4_port_ops,

@@ -33,6 +33,8 @@ struct cx_mlx4_ib_dev {
 	struct ib_mad_agent *trap_agents[MLX4_MAX_PORTS][2];
 	/* A virtual function's QP1 on each port; under the port's lock. */
 	struct cx_ib_qp *proxies[MLX4_MAX_PORTS];
+	/* A physical function's, for each port that it shares; likewise. */
+	struct cx_mlx4_relay *relays[MLX4_MAX_PORTS];
 };
 
 struct cx_mlx4_ib_ucontext {
@@ -212,6 +214,12 @@ int cx_mlx4_mcast_detach(struct cx_ib_qp *qp, const union ib_gid *gid);
 int cx_mlx4_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);
 int cx_mlx4_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
+
+/* relay.c */
+int cx_mlx4_relays_start(struct cx_ib_dev *ibdev);
+void cx_mlx4_relays_stop(struct cx_ib_dev *ibdev);
+bool cx_mlx4_relay_take(struct cx_ib_port *port, const struct ib_wc *wc, const struct ib_grh *grh,
+			const struct ib_mad *mad);
 
 /* roce.c */
 int cx_mlx4_roce_start(struct cx_ib_dev *ibdev);

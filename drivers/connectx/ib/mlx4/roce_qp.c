@@ -143,6 +143,8 @@ static int cx_mlx4_open_datagrams(struct cx_ib_qp *qp, struct cx_mlx4_qp_attr *q
 	if (to_cx_mlx4_qp(qp)->proxy)
 		return 0;
 
+	if (to_cx_mlx4_qp(qp)->tunnel_end)
+		path->feup = HEADERS_ARE_GIVEN;
 	path->ackto = CX_MLX4_QP_ON_ETHERNET;
 	qpc->optional |= MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH;
 	to_cx_mlx4_qp(qp)->udp_port = rdma_get_udp_sport(0, qp->ib.qp_num, 1);

@@ -114,7 +114,10 @@ int cx_mlx4_ib_process_mad(struct ib_device *ib, int flags, u32 number, const st
 			   size_t *out_size, u16 *out_pkey_index)
 {
 	struct cx_ib_port *port = cx_ib_infiniband_port(to_cx_ibdev(ib), number);
+	struct cx_ib_port *roce = cx_ib_roce_port(to_cx_ibdev(ib), number);
 
+	if (roce && wc && grh && cx_mlx4_relay_take(roce, wc, grh, in))
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	if (port && cx_ib_is_own_trap(in, wc))
 		cx_mlx4_forward_trap(port, in);
 	return cx_ib_process_mad(ib, flags, number, wc, grh, in, out, out_size, out_pkey_index);
