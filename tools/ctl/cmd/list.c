@@ -12,6 +12,8 @@
 	"pci chip hardware_id firmware driver rdma_device port link_layer state rate interface"
 /* Only on a host that has virtual functions. */
 #define VF_COLUMNS	COLUMNS " physical_function"
+/* Only on a host where an mlx4 card has made some. */
+#define PORT_VF_COLUMNS	COLUMNS " vfs physical_function"
 
 static void add_ports(struct json_object *rows, const struct function *function)
 {
@@ -19,6 +21,7 @@ static void add_ports(struct json_object *rows, const struct function *function)
 	unsigned int count = function_ports(function, ports);
 
 	for (const struct port *port = ports; port < ports + count; port++) {
+		g_autofree char *vfs = read_attribute("%s/mlx4_port%u_vfs", function->path, port->number);
 		struct json_object *row = add_row(rows);
 
 		put_number(row, "port", port->number);
@@ -26,6 +29,8 @@ static void add_ports(struct json_object *rows, const struct function *function)
 		put_text(row, "state", port->state);
 		put_text(row, "rate", *port->rate ? port->rate : NULL);
 		put_text(row, "interface", *port->interface ? port->interface : NULL);
+		if (vfs)
+			put_number(row, "vfs", g_ascii_strtoull(vfs, NULL, 10));
 	}
 }
 
@@ -71,7 +76,7 @@ static void print_devices(struct json_object *devices)
 {
 	g_autoptr(json_object) lines = json_object_new_array();
 	struct json_object *device, *port;
-	bool has_vfs = false;
+	bool has_vfs = false, by_port = false;
 
 	for_each_row(device, devices) {
 		struct json_object *ports = json_object_object_get(device, "ports");
@@ -82,11 +87,12 @@ static void print_devices(struct json_object *devices)
 		for_each_row(port, ports) {
 			struct json_object *line = add_row(lines);
 
+			by_port |= !!json_object_object_get(port, "vfs");
 			copy_members(line, device);
 			copy_members(line, port);
 		}
 	}
-	print_table(lines, has_vfs ? VF_COLUMNS : COLUMNS);
+	print_table(lines, !has_vfs ? COLUMNS : by_port ? PORT_VF_COLUMNS : VF_COLUMNS);
 }
 
 enum status run_list(const struct request *request, GError **error)
