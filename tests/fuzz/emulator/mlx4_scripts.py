@@ -11,7 +11,7 @@ from .payloads import GROUP, IPV4_GID, IPV6_GID, MAC
 from .script import RUN, Recorded
 
 SETTINGS = []
-VFS = 0
+VFS = 1
 UC, XRC = 1, 6
 (NOP, SEND_INV, WRITE, WRITE_IMM, SEND, SEND_IMM, LSO, READ, SWAP, ADD, BIND,
  FAST_REGISTER, INVALIDATE) = (0x00, 0x01, 0x08, 0x09, 0x0a, 0x0b, 0x0e, 0x10,
