@@ -73,19 +73,21 @@ void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
 	}
 }
 
-static void *cx_mlx4_write_gather(struct mlx4_wqe_data_seg *segs, const struct ib_send_wr *wr)
+static __always_inline void *cx_mlx4_write_gather(struct mlx4_wqe_data_seg *first,
+						  const struct ib_send_wr *wr)
 {
-	int i;
+	struct mlx4_wqe_data_seg *end = first + wr->num_sge, *seg = end;
+	const struct ib_sge *sge = wr->sg_list + wr->num_sge;
 
-	for (i = wr->num_sge - 1; i >= 0; i--) {
-		const struct ib_sge *sge = &wr->sg_list[i];
-
-		segs[i].lkey = cpu_to_be32(sge->lkey);
-		segs[i].addr = cpu_to_be64(sge->addr);
+	while (seg != first) {
+		seg--;
+		sge--;
+		seg->lkey = cpu_to_be32(sge->lkey);
+		seg->addr = cpu_to_be64(sge->addr);
 		/* A count of zero means 2 GiB; nothing is an empty inline segment. */
-		cx_mlx4_finish_segment(&segs[i].byte_count, sge->length ?: MLX4_INLINE_SEG);
+		cx_mlx4_finish_segment(&seg->byte_count, sge->length ?: MLX4_INLINE_SEG);
 	}
-	return segs + wr->num_sge;
+	return end;
 }
 
 static void *cx_mlx4_write_remote(struct mlx4_wqe_raddr_seg *seg, u64 address, u32 rkey)
@@ -153,9 +155,10 @@ static void *cx_mlx4_write_invalidation(struct mlx4_wqe_local_inval_seg *seg, u3
 
 /* Each write_*() of a transport returns where the WQE ends. */
 static __always_inline void *cx_mlx4_write_connected(void *seg, const struct ib_send_wr *wr,
+						     enum ib_wr_opcode opcode,
 						     struct control *control)
 {
-	switch (wr->opcode) {
+	switch (opcode) {
 	case IB_WR_RDMA_READ:
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_WRITE_WITH_IMM:
@@ -259,7 +262,8 @@ static void *cx_mlx4_write_tunnelled(struct cx_ib_qp *qp, struct mlx4_wqe_datagr
 }
 
 static __always_inline struct control cx_mlx4_control_for(struct cx_ib_qp *qp,
-							  const struct ib_send_wr *wr)
+							  const struct ib_send_wr *wr,
+							  enum ib_wr_opcode opcode)
 {
 	struct control control = {};
 
@@ -267,16 +271,16 @@ static __always_inline struct control cx_mlx4_control_for(struct cx_ib_qp *qp,
 		control.flags |= MLX4_WQE_CTRL_CQ_UPDATE;
 	if (wr->send_flags & IB_SEND_SOLICITED)
 		control.flags |= MLX4_WQE_CTRL_SOLICITED;
-	if (wr->opcode == IB_WR_SEND_WITH_IMM || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM)
+	if (opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_RDMA_WRITE_WITH_IMM)
 		control.immediate = wr->ex.imm_data;
 	return control;
 }
 
 /* @special is a constant, so that only QP0 and QP1 pay for building packets. */
 static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
-					     bool special)
+					     enum ib_wr_opcode opcode, bool special)
 {
-	struct control control = cx_mlx4_control_for(qp, wr);
+	struct control control = cx_mlx4_control_for(qp, wr, opcode);
 	struct mlx4_wqe_ctrl_seg *ctrl, *ahead;
 	struct cx_ib_wq *sq = &qp->sq;
 	const struct operation *op;
@@ -284,9 +288,9 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 	u32 head = sq->head;
 	void *end;
 
-	if (unlikely((u32)wr->opcode >= ARRAY_SIZE(operations)))
+	if (unlikely((u32)opcode >= ARRAY_SIZE(operations)))
 		return -EINVAL;
-	op = &operations[wr->opcode];
+	op = &operations[opcode];
 	if (unlikely(!(op->qp_types & BIT(qp->ib.qp_type))))
 		return -EINVAL;
 	if (unlikely(!cx_ib_wq_has_room(sq, 1)))
@@ -294,8 +298,8 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 
 	ctrl = cx_ib_wqe(sq, head);
 	if (!special && qp->ib.qp_type != IB_QPT_UD)
-		end = cx_mlx4_write_connected(ctrl + 1, wr, &control);
-	else if (unlikely(wr->opcode == IB_WR_RDMA_WRITE))
+		end = cx_mlx4_write_connected(ctrl + 1, wr, opcode, &control);
+	else if (unlikely(opcode == IB_WR_RDMA_WRITE))
 		end = cx_mlx4_write_drain(qp, ctrl + 1);
 	else if (!special)
 		end = cx_mlx4_write_datagram((void *)(ctrl + 1), ud_wr(wr), &control);
@@ -303,7 +307,7 @@ static __always_inline int cx_mlx4_write_wqe(struct cx_ib_qp *qp, const struct i
 		end = cx_mlx4_write_tunnelled(qp, (void *)(ctrl + 1), ud_wr(wr));
 	else
 		end = cx_mlx4_write_packet(qp, ctrl + 1, ud_wr(wr), &control);
-	if (IS_ERR(end))
+	if ((special || opcode == IB_WR_RDMA_WRITE) && IS_ERR(end))
 		return PTR_ERR(end);
 
 	ctrl->qpn_vlan.fence_size = (end - (void *)ctrl) / CX_MLX4_SEG_SIZE |
@@ -329,14 +333,22 @@ static __always_inline void cx_mlx4_wr_ring_sq(struct cx_ib_qp *qp)
 	cx_mlx4_ring_sq(cx_mlx4_of(qp), qp->obj.number);
 }
 
+static noinline int cx_mlx4_write_any(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	return cx_mlx4_write_wqe(qp, wr, wr->opcode, false);
+}
+
+/* Every protocol's commonest request gets a copy of its own, without the others' branches. */
 static __always_inline int cx_mlx4_write_plain(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	return cx_mlx4_write_wqe(qp, wr, false);
+	if (wr->opcode == IB_WR_SEND)
+		return cx_mlx4_write_wqe(qp, wr, IB_WR_SEND, false);
+	return cx_mlx4_write_any(qp, wr);
 }
 
 static __always_inline int cx_mlx4_write_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr)
 {
-	return cx_mlx4_write_wqe(qp, wr, true);
+	return cx_mlx4_write_wqe(qp, wr, wr->opcode, true);
 }
 
 static noinline int cx_mlx4_post_special(struct cx_ib_qp *qp, const struct ib_send_wr *wr,
