@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The driver's decoders, under libFuzzer with ASan and UBSan."""
+"""The driver's decoders and checks, under libFuzzer with ASan and UBSan."""
 import json
 import struct
 import subprocess
@@ -60,6 +60,17 @@ def test_devx_commands(built, tmp_path, inputs):
     result = Result()
     result.fuzz(built / "devx", tmp_path, seeds, inputs, 5 + 8 * 4)
     result.judge(inputs, ["mlx5/devx_rules.c"])
+
+
+@pytest.mark.parametrize("inputs", LENGTHS)
+def test_commands_of_virtual_functions(built, tmp_path, inputs):
+    seeds = [bytes([script, 0, 200, 0, 0, twist])
+             for script in range(6) for twist in range(5)]
+    result = Result()
+    result.fuzz(built / "vf_commands", tmp_path, seeds, inputs, 2 + 4 * 4)
+    result.judge(inputs, [f"mlx4/pf_{name}.c" for name in (
+        "commands", "contexts", "objects", "port", "qp", "query", "steering")],
+        "vf_init|share_of")
 
 
 @pytest.mark.parametrize("inputs", LENGTHS)

@@ -20,15 +20,18 @@ CFLAGS := -std=gnu11 -nostdinc $(INCLUDES:%=-I%) -idirafter $(DRIVER)/compat/inc
 
 DECODERS := caps decode identity mlx4/decode mlx4/layout mlx4/port_map mlx4/port_pages mlx5/decode
 EVENTS := mlx4/event mlx5/event
+CHECKS := commands contexts objects port qp query steering
+TARGETS := $(O)/caps $(O)/devx $(O)/events $(O)/vf_commands $(O)/wqes
 
-all: $(O)/caps $(O)/devx $(O)/events $(O)/wqes
+all: $(TARGETS)
 
 $(O)/caps: $(DECODERS:%=$(O)/core/%.o)
 $(O)/events: $(EVENTS:%=$(O)/core/%.o)
 $(O)/devx: $(O)/core/mlx5/devx_rules.o
+$(O)/vf_commands: $(CHECKS:%=$(O)/core/mlx4/pf_%.o) $(O)/vf_card.o $(O)/xarray.o
 $(O)/wqes: $(O)/ib/mlx5/odp_wqe.o
 
-$(O)/caps $(O)/devx $(O)/events $(O)/wqes: $(O)/%: $(O)/%.o $(O)/kernel.o
+$(TARGETS): $(O)/%: $(O)/%.o $(O)/kernel.o
 	$(CC) $(SANITIZERS) -fsanitize=fuzzer -no-pie -Wl,--gc-sections,-z,start-stop-gc -o $@ $^
 
 $(O)/core/%.o: $(DRIVER)/core/%.c Makefile

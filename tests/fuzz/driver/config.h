@@ -17,8 +17,12 @@
 #undef CONFIG_FORTIFY_SOURCE
 #undef CONFIG_LIST_HARDENED
 #undef CONFIG_RANDOM_KMALLOC_CACHES
+/* UBSan checks alignment, as some machines do. */
+#undef CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS
 /* A running kernel patches these. */
 #undef CONFIG_DYNAMIC_DEBUG
 #undef CONFIG_DYNAMIC_DEBUG_CORE
+#undef CONFIG_LIVEPATCH
+#undef CONFIG_PREEMPT_DYNAMIC
 
 #include <linux/compiler_types.h>

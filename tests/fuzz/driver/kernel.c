@@ -24,6 +24,11 @@ void *__kvmalloc_node_noprof(DECL_BUCKET_PARAMS(size, b), gfp_t flags, int node)
 	return __kmalloc_noprof(size, flags);
 }
 
+void *kmemdup_noprof(const void *memory, size_t size, gfp_t flags)
+{
+	return memcpy(malloc(size), memory, size);
+}
+
 void kfree(const void *memory)
 {
 	free((void *)memory);
@@ -48,6 +53,31 @@ ssize_t sized_strscpy(char *to, const char *from, size_t size)
 
 	return length < size ? length : -E2BIG;
 }
+
+void *memchr_inv(const void *memory, int value, size_t size)
+{
+	for (const u8 *byte = memory; size--; byte++)
+		if (*byte != (u8)value)
+			return (void *)byte;
+	return NULL;
+}
+
+/* There is one thread, so to find a mutex taken is a deadlock. */
+void mutex_lock(struct mutex *mutex)
+{
+	require(!mutex->owner.counter++);
+}
+
+void mutex_unlock(struct mutex *mutex)
+{
+	require(mutex->owner.counter--);
+}
+
+void _raw_spin_lock(raw_spinlock_t *lock)
+{
+}
+
+void _raw_spin_unlock(raw_spinlock_t *lock) __alias(_raw_spin_lock);
 
 void __warn_printk(const char *format, ...)
 {
