@@ -34,7 +34,9 @@ void cx_object_event(struct cx_dev *dev, enum cx_object_kind kind, u32 number,
 		     enum cx_object_event event)
 {
 	require(kind < CX_OBJECT_KINDS && event < 32 && events_of[kind] & BIT(event));
-	require(number < SZ_16M && !object_events++);
+	/* On mlx5, the type of a raw queue lies above its number. */
+	require(number < SZ_16M || (dev == &mlx5.mdev.dev && kind == CX_OBJECT_QP));
+	require(!object_events++);
 }
 
 /* Every second object exists. */
