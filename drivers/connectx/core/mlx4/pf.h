@@ -258,6 +258,7 @@ struct cx_mlx4_held *cx_mlx4_find(struct cx_mlx4_vf *vf, enum cx_mlx4_res_type t
 int cx_mlx4_use(struct cx_mlx4_call *call, enum cx_mlx4_use use, u32 number);
 void cx_mlx4_set_uses(struct cx_mlx4_held *object, struct cx_mlx4_held *const *uses);
 void cx_mlx4_note_closed(struct cx_mlx4_vf *vf, struct cx_mlx4_held *object);
+void cx_mlx4_drop(struct cx_mlx4_vf *vf, struct cx_mlx4_held *object);
 int cx_mlx4_hold_eq(struct cx_mlx4_vf *vf, u32 number);
 int cx_mlx4_serve_alloc(struct cx_mlx4_call *call);
 int cx_mlx4_serve_free(struct cx_mlx4_call *call);
@@ -281,6 +282,7 @@ int cx_mlx4_serve_arm_srq(struct cx_mlx4_call *call);
 /* pf_qp.c */
 int cx_mlx4_serve_open_qp(struct cx_mlx4_call *call);
 int cx_mlx4_serve_modify_qp(struct cx_mlx4_call *call);
+int cx_mlx4_serve_fail_qp(struct cx_mlx4_call *call);
 int cx_mlx4_serve_update_qp(struct cx_mlx4_call *call);
 int cx_mlx4_enforce_settings(struct cx_mlx4_vport *vport, bool source_too);
 

@@ -49,6 +49,7 @@ static const struct cx_mlx4_command commands[] = {
 	  .serve = cx_mlx4_serve_open_cq },
 	{ COMMAND(MODIFY_CQ), OPEN(CQ), EITHER, IN(struct cx_mlx4_cq_context),
 	  .serve = cx_mlx4_serve_modify_cq },
+	{ COMMAND(QUERY_CQ), OPEN(CQ), PLAIN, .out_size = sizeof(struct cx_mlx4_cq_context) },
 	{ COMMAND(HW2SW_CQ), CLOSES(CQ, CX_MLX4_DISCARD) },
 
 	{ COMMAND(SW2HW_SRQ), OPENS(SRQ), PLAIN, IN(struct cx_mlx4_srq_context),
@@ -60,7 +61,8 @@ static const struct cx_mlx4_command commands[] = {
 	{ COMMAND(RST2INIT_QP), OPENS(QP), PLAIN, .in_size = QP_BOX, .serve = cx_mlx4_serve_open_qp },
 	MODIFIES_QP(INIT2INIT_QP), MODIFIES_QP(INIT2RTR_QP), MODIFIES_QP(RTR2RTS_QP),
 	MODIFIES_QP(RTS2RTS_QP), MODIFIES_QP(RTS2SQD_QP), MODIFIES_QP(SQD2SQD_QP),
-	MODIFIES_QP(SQD2RTS_QP), MODIFIES_QP(SQERR2RTS_QP), MODIFIES_QP(2ERR_QP),
+	MODIFIES_QP(SQD2RTS_QP), MODIFIES_QP(SQERR2RTS_QP),
+	{ COMMAND(2ERR_QP), OPEN(QP), PLAIN, .serve = cx_mlx4_serve_fail_qp },
 	{ COMMAND(UPDATE_QP), OPEN(QP), PLAIN, IN(struct cx_mlx4_qp_update),
 	  .serve = cx_mlx4_serve_update_qp },
 	{ COMMAND(QUERY_QP), OPEN(QP), PLAIN, .out_size = QP_BOX },
@@ -116,7 +118,7 @@ static int cx_mlx4_find_named(const struct cx_mlx4_command *command, struct cx_m
 	struct cx_mlx4_held *object;
 	int err;
 
-	/* A function numbers its event queues itself. */
+	/* A function numbers its event queues itself, and holds one only while that is open. */
 	err = command->opcode == MLX4_CMD_SW2HW_EQ ? cx_mlx4_hold_eq(call->vf, number) : 0;
 	if (err)
 		return cx_mlx4_deny(call, err, "names an event queue that it cannot have");
@@ -150,6 +152,20 @@ static int cx_mlx4_admit(const struct cx_mlx4_command *command, struct cx_mlx4_c
 		return cx_mlx4_deny(call, -EINVAL, "names a port that it does not have");
 	call->cmd.in_modifier = call->vport->port;
 	return 0;
+}
+
+static void cx_mlx4_book(const struct cx_mlx4_command *command, struct cx_mlx4_call *call, bool done)
+{
+	struct cx_mlx4_held *object = call->object;
+
+	if (done && command->to == CX_MLX4_HELD_MAPPED) {
+		cx_mlx4_note_closed(call->vf, object);
+	} else if (done) {
+		cx_mlx4_set_uses(object, call->uses);
+		object->state = command->to ?: object->state;
+	}
+	if (object->type == CX_MLX4_RES_EQ && object->state != CX_MLX4_HELD_OPEN)
+		cx_mlx4_drop(call->vf, object);
 }
 
 /* Never "busy", which would be tried again. */
@@ -196,14 +212,7 @@ u8 cx_mlx4_serve(const struct cx_mlx4_command *command, struct cx_mlx4_call *cal
 	if (call->refusal)
 		cx_mlx4_vf_warn(call->vf, "refused %s (%#x.%#x) on %#x, since it %s", command->name,
 				call->opcode, call->op_modifier, call->in_modifier, call->refusal);
-	if (err)
-		return call->cmd.status ?: cx_mlx4_status_of(err);
-
-	if (command->to == CX_MLX4_HELD_MAPPED) {
-		cx_mlx4_note_closed(call->vf, call->object);
-	} else if (call->object) {
-		cx_mlx4_set_uses(call->object, call->uses);
-		call->object->state = command->to ?: call->object->state;
-	}
-	return 0;
+	if (call->object)
+		cx_mlx4_book(command, call, !err);
+	return err ? call->cmd.status ?: cx_mlx4_status_of(err) : 0;
 }

@@ -189,7 +189,7 @@ static int cx_mlx4_hold(struct cx_mlx4_vf *vf, const struct cx_mlx4_held *model)
 }
 
 /* Of an object that is neither open nor in use. */
-static void cx_mlx4_drop(struct cx_mlx4_vf *vf, struct cx_mlx4_held *object)
+void cx_mlx4_drop(struct cx_mlx4_vf *vf, struct cx_mlx4_held *object)
 {
 	if (object->type == CX_MLX4_RES_QP || object->type == CX_MLX4_RES_MAC)
 		cx_mlx4_stop_steering(vf, object);

@@ -279,6 +279,19 @@ int cx_mlx4_serve_modify_qp(struct cx_mlx4_call *call)
 	return 0;
 }
 
+/* Firmware takes nothing from this context, and a virtual function need not send one. */
+static int cx_mlx4_fail_qp(struct cx_mlx4_vf *vf, const struct cx_mlx4_held_qp *qp)
+{
+	static const struct cx_mlx4_qp_mailbox blank;
+
+	return cx_mlx4_run(vf->mdev, 2ERR_QP, qp->qpn, CX_MLX4_IN(&blank));
+}
+
+int cx_mlx4_serve_fail_qp(struct cx_mlx4_call *call)
+{
+	return cx_mlx4_fail_qp(call->vf, &call->object->qp);
+}
+
 static int cx_mlx4_check_rss(struct cx_mlx4_call *call, struct mlx4_qp_context *c)
 {
 	u32 word = be32_to_cpu(cx_mlx4_rss_of(c)->base_qpn);
@@ -404,11 +417,10 @@ static int cx_mlx4_enforce_on(struct cx_mlx4_held *object, bool source_too)
 	const struct cx_mlx4_held_qp *qp = &object->qp;
 	struct cx_mlx4_qp_update update = { .context = { .pri_path = qp->path, .param3 = qp->param3 } };
 	u64 mask = source_too ? UPDATE(FSM) | UPDATE(MAC_INDEX) : 0;
-	struct cx_mlx4_dev *mdev = vport->vf->mdev;
 
 	/* The card is not known to block a connection that runs, so that ends as on a dead link. */
 	if (qp->service == MLX4_QP_ST_RC && vport->settings.link_state == IFLA_VF_LINK_STATE_DISABLE)
-		return cx_mlx4_run(mdev, 2ERR_QP, qp->qpn, CX_MLX4_IN(&(struct cx_mlx4_qp_mailbox){}));
+		return cx_mlx4_fail_qp(vport->vf, qp);
 	if (!object->proxy_of) {
 		mask |= UPDATE_TAGGING | (qp->service == MLX4_QP_ST_RC ? 0 : UPDATE_BLOCKS);
 		update.qp_mask = cpu_to_be64(BIT_ULL(MLX4_UPD_QP_MASK_VSD));
@@ -420,7 +432,7 @@ static int cx_mlx4_enforce_on(struct cx_mlx4_held *object, bool source_too)
 	cx_mlx4_impose(vport, object, qp, &update.context);
 	update.context.pri_path.grh_mylmc &= PATH_INDEX;
 	update.path_mask = cpu_to_be64(mask);
-	return cx_mlx4_run(mdev, UPDATE_QP, qp->qpn, CX_MLX4_IN(&update));
+	return cx_mlx4_run(vport->vf->mdev, UPDATE_QP, qp->qpn, CX_MLX4_IN(&update));
 }
 
 /* Brings a port's running QPs in line with its settings. It goes on after a failure. */

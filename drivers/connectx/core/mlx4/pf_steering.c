@@ -14,8 +14,8 @@ struct membership {
 	struct list_head node;
 	const struct cx_mlx4_held *qp;
 	const struct cx_mlx4_held *mac;	/* of a unicast group */
-	u8 protocol;
 	u8 gid[CX_MLX4_GID_SIZE];
+	u8 protocol;
 };
 
 struct cx_mlx4_held *cx_mlx4_find_address(struct cx_mlx4_vport *vport, enum cx_mlx4_res_type type,
