@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A virtual function's capabilities: the card's, as far as its physical function
- * passes them on, within the tables that that has laid out and the quotas that it
+ * passes them on, within the tables that it has laid out and the quotas that it
  * grants. No I/O.
  */
 #include <linux/log2.h>

@@ -42,7 +42,7 @@ int cx_mlx4_proxy_create(struct cx_ib_qp *qp)
 	if (err)
 		return err;
 	spin_lock_init(&proxy->lock);
-	qp->cap.max_recv_sge = min(qp->rq.max_sge, (u32)MOST_SGES) - 1;
+	qp->cap.max_recv_sge = min_t(u32, qp->rq.max_sge, MOST_SGES) - 1;
 	to_cx_mlx4_qp(qp)->proxy = no_free_ptr(proxy);
 
 	guard(mutex)(&cx_ib_port(cx_ibdev_of(qp), qp->port)->lock);
