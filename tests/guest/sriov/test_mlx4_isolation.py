@@ -93,7 +93,7 @@ NAMING = {
     "fail-qp": lambda us, it: ("2ERR_QP", it.qp),
     "reset-qp": lambda us, it: ("2RST_QP", it.qp, None, 2),
     "take-qp": lambda us, it: us.rst2init_qp(it.reserve_qp(), us.page_list()),
-    "steer-to-qp": lambda us, it: us.qp_attach(it.frames, 0x020000000099),
+    "steer-to-qp": lambda us, it: us.qp_attach(it.frames, 0x01005e000099),
     "query-cq": lambda us, it: ("QUERY_CQ", it.cq),
     "take-cq": lambda us, it: us.sw2hw_cq(it.allocate("cq"), us.page_list()),
     "free-cq": lambda us, it: free("cq", it.allocate("cq")),

@@ -200,5 +200,6 @@ class Tenant(Channel):
             primary__counter_index=self.counter) | changes)
 
     def qp_attach(self, qpn, mac):
+        unicast = not mac >> 40 & 1
         return ("QP_ATTACH", ETHERNET << 28 | qpn,
-                (1 << 80 | 1 << 65 | mac).to_bytes(16, "big"), 1)
+                (1 << 80 | unicast << 65 | mac).to_bytes(16, "big"), 1)
