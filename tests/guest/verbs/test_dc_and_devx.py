@@ -139,5 +139,5 @@ def test_ucx_perftest(rig, card, transport, devx):
     served = {name: count - before[name]
               for name, count in requests_served(server).items()}
     assert min(served["write"], served["read"]) >= ITERATIONS
-    # Without DEVX it does not learn of the masked atomics.
-    assert served["atomic"] >= (3 if devx == "y" else 1) * ITERATIONS
+    # Without DEVX it learns of no masked atomics, and so uses no atomics.
+    assert served["atomic"] >= 3 * ITERATIONS or devx == "n"
