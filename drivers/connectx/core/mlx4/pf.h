@@ -283,6 +283,7 @@ int cx_mlx4_serve_arm_srq(struct cx_mlx4_call *call);
 int cx_mlx4_serve_open_qp(struct cx_mlx4_call *call);
 int cx_mlx4_serve_modify_qp(struct cx_mlx4_call *call);
 int cx_mlx4_serve_fail_qp(struct cx_mlx4_call *call);
+int cx_mlx4_serve_query_qp(struct cx_mlx4_call *call);
 int cx_mlx4_serve_update_qp(struct cx_mlx4_call *call);
 int cx_mlx4_enforce_settings(struct cx_mlx4_vport *vport, bool source_too);
 

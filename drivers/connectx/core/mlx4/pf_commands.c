@@ -65,7 +65,7 @@ static const struct cx_mlx4_command commands[] = {
 	{ COMMAND(2ERR_QP), OPEN(QP), PLAIN, .serve = cx_mlx4_serve_fail_qp },
 	{ COMMAND(UPDATE_QP), OPEN(QP), PLAIN, IN(struct cx_mlx4_qp_update),
 	  .serve = cx_mlx4_serve_update_qp },
-	{ COMMAND(QUERY_QP), OPEN(QP), PLAIN, .out_size = QP_BOX },
+	{ COMMAND(QUERY_QP), OPEN(QP), PLAIN, .out_size = QP_BOX, .serve = cx_mlx4_serve_query_qp },
 	{ COMMAND(2RST_QP), CLOSES(QP, CX_MLX4_QP_FROM_ANY_STATE) },
 
 	{ COMMAND(QP_ATTACH), ITS(QP), EITHER, .in_size = CX_MLX4_GID_SIZE,

@@ -231,7 +231,7 @@ static int cx_mlx4_check_srq_domain(struct cx_mlx4_call *call, struct cx_mlx4_sr
 	const struct cx_mlx4_srq_context *given = call->box;
 	u32 plain = call->vf->mdev->caps.plain_srq_domain;
 
-	if (be16_to_cpu(given->xrcd) <= plain) {
+	if (!given->cq || be16_to_cpu(given->xrcd) <= plain) {
 		clean->xrcd = cpu_to_be16(plain);
 		return 0;
 	}

@@ -292,6 +292,22 @@ int cx_mlx4_serve_fail_qp(struct cx_mlx4_call *call)
 	return cx_mlx4_fail_qp(call->vf, &call->object->qp);
 }
 
+/* A function numbers its ports and GIDs from its own first ones. */
+int cx_mlx4_serve_query_qp(struct cx_mlx4_call *call)
+{
+	struct mlx4_qp_path *path = &cx_mlx4_context_of(call)->pri_path;
+	const struct cx_mlx4_vport *vport = call->object->vport;
+	int err = cx_mlx4_pass_on(call);
+
+	if (err || !vport) {
+		path->mgid_index = 0;
+		return err;
+	}
+	path->mgid_index -= vport->gids.first;
+	u8p_replace_bits(&path->sched_queue, vport - call->vf->vport, CX_MLX4_SCHEDULE_PORT);
+	return 0;
+}
+
 static int cx_mlx4_check_rss(struct cx_mlx4_call *call, struct mlx4_qp_context *c)
 {
 	u32 word = be32_to_cpu(cx_mlx4_rss_of(c)->base_qpn);

@@ -158,6 +158,7 @@ static int cx_mlx4_vf_derive_ranges(struct cx_mlx4_priv *priv)
 
 	priv->fw.qpn_tag = CX_MLX4_QPN_XRC - range[CX_MLX4_QP].end;
 	range[CX_MLX4_COUNTER].first = 1;
+	range[CX_MLX4_XRCD].first = 1;
 	range[CX_MLX4_UAR].first <<= own->uar_order;
 
 	err = cx_mlx4_count(dev, CX_MLX4_EQ, "max_eq", &dev->caps.max_eqs);

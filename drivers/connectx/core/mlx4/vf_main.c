@@ -63,6 +63,16 @@ static int cx_mlx4_vf_fit_doorbells(struct cx_dev *dev)
 	return cx_mlx4_count(dev, CX_MLX4_UAR, "BAR 2", &pages);
 }
 
+/* Linux's physical function gives out the reserved domains too, so only one of our own is safe. */
+static int cx_mlx4_vf_get_plain_srq_domain(struct cx_dev *dev)
+{
+	struct cx_mlx4_dev *mdev = to_cx_mlx4(dev);
+
+	if (!cx_has(dev, CX_F_XRC))
+		return 0;
+	return cx_mlx4_res_alloc(mdev, CX_MLX4_XRCD, &mdev->caps.plain_srq_domain);
+}
+
 static const struct cx_step steps[] = {
 	{ "set up commands", cx_mlx4_cmd_start, cx_mlx4_cmd_stop },
 	{ "map the channel", cx_mlx4_channel_start, cx_mlx4_channel_stop },
@@ -73,6 +83,7 @@ static const struct cx_step steps[] = {
 	{ "use the card's capabilities", cx_mlx4_vf_read_capabilities },
 	{ "fit the doorbells", cx_mlx4_vf_fit_doorbells },
 	{ "number objects", cx_mlx4_resources_start, cx_mlx4_resources_stop },
+	{ "get a domain for SRQs outside XRC", cx_mlx4_vf_get_plain_srq_domain },
 	{ "track source addresses", cx_mlx4_l2_start, cx_mlx4_l2_stop },
 	{ "map the doorbells", cx_mlx4_doorbells_start, cx_mlx4_doorbells_stop },
 	{ "get interrupts", cx_vectors_start, cx_vectors_stop },
