@@ -6,6 +6,7 @@
 struct cx_mlx5_ib_wq {
 	struct ib_wq ib;
 	struct cx_mlx5_raw_queue rq;
+	struct cx_mlx5_claim claim;
 	struct mutex lock;		/* protects both states */
 };
 
@@ -83,13 +84,19 @@ static struct ib_wq *cx_mlx5_ib_create_wq(struct ib_pd *pd, struct ib_wq_init_at
 		return ERR_PTR(err);
 	mutex_init(&wq->lock);
 	wq->ib.wq_num = wq->rq.number;
+	cx_mlx5_claim(&wq->claim, cx_mlx5_owner(cx_mlx5_pd_context(pd)), CX_MLX5_RQ, wq->rq.number);
 	return &no_free_ptr(wq)->ib;
 }
 
 static int cx_mlx5_ib_destroy_wq(struct ib_wq *ibwq, struct ib_udata *udata)
 {
-	cx_mlx5_raw_queue_close(&to_cx_mlx5_wq(ibwq)->rq);
-	kfree(to_cx_mlx5_wq(ibwq));
+	struct cx_mlx5_ib_wq *wq = to_cx_mlx5_wq(ibwq);
+	int err = cx_mlx5_unclaim(&wq->claim);
+
+	if (err)
+		return err;
+	cx_mlx5_raw_queue_close(&wq->rq);
+	kfree(wq);
 	return 0;
 }
 
