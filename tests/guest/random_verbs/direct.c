@@ -60,7 +60,7 @@ static void make(struct slot *slot)
 	slot->own = plan(slot);
 	if (!slot->own)
 		return;
-	say("direct %td: make kind %d", slot - slots, slot->kind);
+	say("direct %td: %s kind %d", slot - slots, __func__, slot->kind);
 	own_make(slot->own);
 	count_uses(slot, 1);
 	if (slot->kind != KEY)
@@ -69,7 +69,7 @@ static void make(struct slot *slot)
 
 static void destroy(struct slot *slot)
 {
-	say("direct %td: destroy, with %d users", slot - slots, slot->users);
+	say("direct %td: %s, with %d users", slot - slots, __func__, slot->users);
 	if (slot->users) {
 		check(mlx5dv_devx_obj_destroy(slot->own->object), "it went before its users");
 		return;

@@ -13,8 +13,8 @@ static const char *const vf_settings[] = {
 
 bool mlx4_describe_virtual(const struct card *card, struct profile *profile, GError **error)
 {
-	u64 id = profile_number(card->profile, "pci.vf_device");
-	g_autofree char *device = g_strdup_printf("pci.device=%" PRIu64, id);
+	g_autofree char *device = g_strdup_printf("pci.device=%" PRIu64,
+						  profile_number(card->profile, "pci.vf_device"));
 	const struct mlx4 *hca = card->firmware;
 
 	if (!CAP(hca, num_sys_eqs))

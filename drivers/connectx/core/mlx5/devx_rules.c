@@ -39,16 +39,18 @@ struct cx_mlx5_devx_rule {
 /* Each list of rules is written with LAYOUT as the name of its command. */
 #define OFFSET(layout, field)	__mlx5_bit_off(layout, field)
 #define BITS(layout, field)	__mlx5_bit_sz(layout, field)
-#define FIELD(field)		#field, OFFSET(LAYOUT, field), BITS(LAYOUT, field)
+#define FIELD(name)		.field = #name, .at = OFFSET(LAYOUT, name), .bits = BITS(LAYOUT, name)
 /* For a field that Linux's header lacks, as UCX's and DPDK's have it. */
-#define PLACE(part, field, at, bits)	#field, OFFSET(LAYOUT, part) + (at), bits
+#define PLACE(part, name, bit, width) \
+	.field = #name, .at = OFFSET(LAYOUT, part) + (bit), .bits = (width)
 #define GET(field)		CX_GET(LAYOUT, field)
 #define CX_GET(layout, field)	MLX5_GET(layout, in, field)
 
+#define RULES(...)		__VA_ARGS__
 #define SET(field)		{ FIELD(field), CX_MLX5_FORCED, 1 }
 #define CLEAR(field)		{ FIELD(field), CX_MLX5_FORCED, 0 }
-#define CLEAR_64(field)		{ PLACE(field, field, 0, 32), CX_MLX5_FORCED, 0 }, \
-				{ PLACE(field, field, 32, 32), CX_MLX5_FORCED, 0 }
+#define CLEAR_AT(...)		{ PLACE(__VA_ARGS__), CX_MLX5_FORCED, 0 }
+#define CLEAR_64(field)		RULES(CLEAR_AT(field, field, 0, 32), CLEAR_AT(field, field, 32, 32))
 #define ONE_OF(field, values)	{ FIELD(field), CX_MLX5_ONE_OF, values }
 #define ZERO(field)		{ FIELD(field), CX_MLX5_WITHIN, 0 }
 #define ZERO_AT(...)		{ PLACE(__VA_ARGS__), CX_MLX5_WITHIN, 0 }
@@ -58,10 +60,10 @@ struct cx_mlx5_devx_rule {
 #define SUBJECT(field)		{ FIELD(field), CX_MLX5_SUBJECT }
 
 /* A ring and its doorbell record lie in registered memory, and not at bus addresses. */
-#define RING(unused)							\
-	SET(ctx.wq.wq_umem_valid), NAMES(ctx.wq.wq_umem_id, UMEM, unused),	\
-	SET(ctx.wq.dbr_umem_valid), NAMES(ctx.wq.dbr_umem_id, UMEM, unused),	\
-	NAMES(ctx.wq.pd, PD, unused), ZERO(ctx.wq.shampo_enable)
+#define RING(unused) \
+	RULES(SET(ctx.wq.wq_umem_valid), NAMES(ctx.wq.wq_umem_id, UMEM, unused), \
+	      SET(ctx.wq.dbr_umem_valid), NAMES(ctx.wq.dbr_umem_id, UMEM, unused), \
+	      NAMES(ctx.wq.pd, PD, unused), ZERO(ctx.wq.shampo_enable))
 
 static bool cx_mlx5_always(const void *in)
 {
@@ -101,11 +103,11 @@ static const struct cx_mlx5_devx_rule cx_mlx5_modify_cq[] = {
 };
 
 /* These let requests name bus addresses, or come from another QP's number. */
-#define UNPRIVILEGED_QP								\
-	ZERO(qpc.rlky), ZERO(qpc.fre), ZERO(qpc.deth_sqpn), CLEAR(qpc.xrcd),	\
-	ONE_OF(qpc.st, BIT(MLX5_QP_ST_RC) | BIT(MLX5_QP_ST_UC) | BIT(MLX5_QP_ST_UD) |	\
-		       BIT(MLX5_QP_ST_DCI)),						\
-	NAMES(qpc.counter_set_id, Q_COUNTER, cx_mlx5_always)
+#define UNPRIVILEGED_QP \
+	RULES(ZERO(qpc.rlky), ZERO(qpc.fre), ZERO(qpc.deth_sqpn), CLEAR(qpc.xrcd), \
+	      ONE_OF(qpc.st, BIT(MLX5_QP_ST_RC) | BIT(MLX5_QP_ST_UC) | BIT(MLX5_QP_ST_UD) | \
+			     BIT(MLX5_QP_ST_DCI)), \
+	      NAMES(qpc.counter_set_id, Q_COUNTER, cx_mlx5_always))
 
 #undef LAYOUT
 #define LAYOUT create_qp_in
@@ -150,7 +152,7 @@ static const struct cx_mlx5_devx_rule cx_mlx5_modify_qp[] = {
 	SUBJECT(qpn), UNPRIVILEGED_QP, ZERO_AT(opcode, qpc_ext, 0x40, 1),
 	CLEAR(qpc.pd), CLEAR(qpc.uar_page), CLEAR(qpc.cqn_snd), CLEAR(qpc.cqn_rcv),
 	CLEAR(qpc.srqn_rmpn_xrqn), CLEAR_64(qpc.dbr_addr),
-	{ PLACE(qpc, dbr_umem_id, 0x720, 32), CX_MLX5_FORCED, 0 },
+	CLEAR_AT(qpc, dbr_umem_id, 0x720, 32),
 	{}
 };
 
@@ -219,10 +221,10 @@ static bool cx_mlx5_sq_has_no_tis(const void *in)
 	return !GET(ctx.tis_lst_sz);
 }
 
-#define UNPRIVILEGED_SQ									\
-	ZERO(ctx.rlky), ZERO(ctx.fre), ZERO(ctx.reg_umr), ZERO(ctx.hairpin),		\
-	ZERO(ctx.hairpin_peer_rq), ZERO(ctx.ts_cqe_to_dest_cqn), ZERO(ctx.qos_queue_group_id),	\
-	ZERO(ctx.packet_pacing_rate_limit_index)
+#define UNPRIVILEGED_SQ \
+	RULES(ZERO(ctx.rlky), ZERO(ctx.fre), ZERO(ctx.reg_umr), ZERO(ctx.hairpin), \
+	      ZERO(ctx.hairpin_peer_rq), ZERO(ctx.ts_cqe_to_dest_cqn), \
+	      ZERO(ctx.qos_queue_group_id), ZERO(ctx.packet_pacing_rate_limit_index))
 
 static const struct cx_mlx5_devx_rule cx_mlx5_create_sq[] = {
 	UNPRIVILEGED_SQ, RING(NULL), NAMES(ctx.wq.uar_page, UAR), NAMES(ctx.cqn, CQ),
@@ -252,9 +254,9 @@ static bool cx_mlx5_rq_has_no_ring(const void *in)
 	return !cx_mlx5_rq_has_ring(in);
 }
 
-#define UNPRIVILEGED_RQ								\
-	ZERO(ctx.rlky), ZERO(ctx.hairpin), ZERO(ctx.hairpin_peer_sq),		\
-	NAMES(ctx.counter_set_id, Q_COUNTER, cx_mlx5_always)
+#define UNPRIVILEGED_RQ \
+	RULES(ZERO(ctx.rlky), ZERO(ctx.hairpin), ZERO(ctx.hairpin_peer_sq), \
+	      NAMES(ctx.counter_set_id, Q_COUNTER, cx_mlx5_always))
 
 static const struct cx_mlx5_devx_rule cx_mlx5_create_rq[] = {
 	UNPRIVILEGED_RQ, RING(cx_mlx5_rq_has_no_ring), NAMES(ctx.wq.uar_page, UAR, cx_mlx5_always),

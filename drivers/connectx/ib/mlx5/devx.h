@@ -32,9 +32,10 @@ struct cx_mlx5_devx_object {
 #define CX_DEVX_ATTR(name)	MLX5_IB_ATTR_DEVX_##name
 #define CX_DEVX_HANDLE(name, type, access)						\
 	UVERBS_ATTR_IDR(CX_DEVX_ATTR(name##_HANDLE), type, UVERBS_ACCESS_##access, UA_MANDATORY)
-#define CX_DEVX_COMMAND(method)								\
+#define CX_DEVX_IN(method)								\
 	UVERBS_ATTR_PTR_IN(CX_DEVX_ATTR(method##_CMD_IN), UVERBS_ATTR_MIN_SIZE(CX_MLX5_DEVX_LEAST), \
-			   UA_MANDATORY, UA_ALLOC_AND_COPY),				\
+			   UA_MANDATORY, UA_ALLOC_AND_COPY)
+#define CX_DEVX_OUT(method)								\
 	UVERBS_ATTR_PTR_OUT(CX_DEVX_ATTR(method##_CMD_OUT),				\
 			    UVERBS_ATTR_MIN_SIZE(CX_MLX5_DEVX_LEAST), UA_MANDATORY)
 

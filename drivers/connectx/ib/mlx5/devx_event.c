@@ -310,6 +310,14 @@ static int cx_mlx5_channel_take(struct cx_mlx5_channel *channel, struct cx_mlx5_
 	return 0;
 }
 
+static int cx_mlx5_channel_wait(struct cx_mlx5_channel *channel, struct cx_mlx5_record *record)
+{
+	int err;
+
+	return wait_event_interruptible(channel->readers,
+					(err = cx_mlx5_channel_take(channel, record)) != -EAGAIN) ?: err;
+}
+
 static ssize_t cx_mlx5_channel_read(struct file *file, char __user *to, size_t room, loff_t *at)
 {
 	struct cx_mlx5_channel *channel = to_cx_mlx5_channel((struct ib_uobject *)file->private_data);
@@ -319,11 +327,9 @@ static ssize_t cx_mlx5_channel_read(struct file *file, char __user *to, size_t r
 
 	if (room < size)
 		return -EINVAL;
-	if (file->f_flags & O_NONBLOCK)
-		err = cx_mlx5_channel_take(channel, &record);
-	else if (wait_event_interruptible(channel->readers,
-					  (err = cx_mlx5_channel_take(channel, &record)) != -EAGAIN))
-		return -ERESTARTSYS;
+	err = cx_mlx5_channel_take(channel, &record);
+	if (err == -EAGAIN && !(file->f_flags & O_NONBLOCK))
+		err = cx_mlx5_channel_wait(channel, &record);
 	if (err)
 		return err;
 	return copy_to_user(to, &record, size) ? -EFAULT : size;
