@@ -97,6 +97,11 @@ struct cx_ib_qp_ops {
 	int (*detach_mcast)(struct cx_ib_qp *qp, const union ib_gid *gid);
 };
 
+static inline void *cx_ib_wq_entry(const struct cx_ib_wq *wq, const struct cx_buf *buf, size_t i)
+{
+	return cx_buf_at(buf, wq->offset + (i << wq->shift));
+}
+
 /* Works out once what each request would otherwise have to. @wq has its slots. */
 static inline void cx_ib_wq_index(struct cx_ib_wq *wq, const struct cx_buf *buf)
 {
@@ -105,7 +110,7 @@ static inline void cx_ib_wq_index(struct cx_ib_wq *wq, const struct cx_buf *buf)
 	/* A send sets the last two again, and a receive leaves them. */
 	for (size_t i = 0; i < wq->entries; i++)
 		wq->slots[i] = (struct cx_ib_slot) {
-			.entry = cx_buf_at(buf, wq->offset + (i << wq->shift)),
+			.entry = cx_ib_wq_entry(wq, buf, i),
 			.entries = 1,
 			.opcode = IB_WC_RECV,
 		};

@@ -59,13 +59,11 @@ static void cx_mlx4_wr_stamp(void *wqe, size_t size)
 		*(__be32 *)(wqe + piece) = STAMP;
 }
 
-/* Makes every entry look unposted, for the first lap. */
+/* Makes every entry look unposted, for the first lap. An XRC target's have no slots. */
 void cx_mlx4_sq_clear(struct cx_ib_qp *qp)
 {
-	u32 i;
-
-	for (i = 0; i < qp->sq.entries; i++) {
-		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wqe(&qp->sq, i);
+	for (size_t i = 0; i < qp->sq.entries; i++) {
+		struct mlx4_wqe_ctrl_seg *ctrl = cx_ib_wq_entry(&qp->sq, &qp->mem.buf, i);
 
 		memset(ctrl, 0, sizeof(*ctrl));
 		ctrl->owner_opcode = cpu_to_be32(CX_MLX4_WQE_OWNER);
