@@ -31,7 +31,7 @@ struct cx_mlx5_qp_attr {
 	u32 rq_type, log_rq_size, log_rq_stride, no_sq, log_sq_size, page_offset;
 	/* Options. */
 	u32 wq_signature, cs_req, cs_res, ts_format, block_lb_mc, rlky, fre, latency_sensitive;
-	u32 end_padding_mode, log_num_dci_stream_channels, log_num_dci_errored_streams;
+	u32 end_padding_mode;
 	/* The transport. */
 	u32 state, pm_state, mtu, log_msg_max, q_key, deth_sqpn, remote_qpn;
 	u32 next_send_psn, next_rcv_psn, retry_count, rnr_retry, min_rnr_nak, log_ack_req_freq;

@@ -104,7 +104,7 @@ static struct dc_responder *accept_initiator(struct qp *dct, const struct initia
 
 	*qp = (struct qp){
 		.qpn = dct->qpn, .attr = dct->attr, .engine = dct->engine, .target = dct,
-		.transport = &responder->transport,
+		.function = dct->engine->card, .transport = &responder->transport,
 	};
 	reverse_path(&qp->attr.path, request);
 	qp->attr.dest_qpn = request->source_qpn;

@@ -61,8 +61,8 @@ struct cx_mlx5_devx_rule {
 
 /* A ring and its doorbell record lie in registered memory, and not at bus addresses. */
 #define RING(unused) \
-	RULES(SET(ctx.wq.wq_umem_valid), NAMES(ctx.wq.wq_umem_id, UMEM, unused), \
-	      SET(ctx.wq.dbr_umem_valid), NAMES(ctx.wq.dbr_umem_id, UMEM, unused), \
+	RULES(SET(ctx.wq.wq_umem_valid), UMEM_AT(ctx.wq, wq_umem_id, 0x160, unused), \
+	      SET(ctx.wq.dbr_umem_valid), UMEM_AT(ctx.wq, dbr_umem_id, 0x140, unused), \
 	      NAMES(ctx.wq.pd, PD, unused), ZERO(ctx.wq.shampo_enable))
 
 static bool cx_mlx5_always(const void *in)
@@ -136,7 +136,7 @@ static bool cx_mlx5_qp_has_no_record(const void *in)
 
 static const struct cx_mlx5_devx_rule cx_mlx5_create_qp[] = {
 	UNPRIVILEGED_QP, ZERO_AT(opcode, input_qpn, 0x40, 32),
-	SET(wq_umem_valid), NAMES(wq_umem_id, UMEM), SET(qpc.dbr_umem_valid),
+	SET(wq_umem_valid), UMEM_AT(wq_umem_valid, wq_umem_id, -32), SET(qpc.dbr_umem_valid),
 	UMEM_AT(qpc, dbr_umem_id, 0x720, cx_mlx5_qp_has_no_record),
 	NAMES(qpc.pd, PD), NAMES(qpc.uar_page, UAR),
 	NAMES(qpc.cqn_snd, CQ, cx_mlx5_qp_never_sends),

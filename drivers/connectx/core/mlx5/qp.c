@@ -33,7 +33,7 @@ static const struct cx_mlx5_field cx_mlx5_qp_fields[] = {
 	QPC(q_key), QPC(deth_sqpn), QPC(remote_qpn), QPC(next_send_psn), QPC(next_rcv_psn),
 	QPC(retry_count), QPC(rnr_retry), QPC(min_rnr_nak), QPC(log_ack_req_freq), QPC(rwe),
 	QPC(rre), QPC(rae), QPC(atomic_mode), QPC(log_sra_max), QPC(log_rra_max),
-	QPC(end_padding_mode), QPC(log_num_dci_stream_channels), QPC(log_num_dci_errored_streams),
+	QPC(end_padding_mode),
 	{}
 };
 

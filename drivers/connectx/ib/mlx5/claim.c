@@ -31,31 +31,39 @@ void cx_mlx5_claim(struct cx_mlx5_claim *claim, struct cx_mlx5_owner *owner,
 {
 	if (!owner || !owner->uid)
 		return;
-	guard(spinlock)(&owner->lock);
 	claim->owner = owner;
 	claim->name = cx_mlx5_name(type, number);
+	spin_lock(&owner->lock);
 	rb_add(&claim->node, &owner->claims, cx_mlx5_claim_less);
+	spin_unlock(&owner->lock);
 }
 
 /* The first step of destroying one. Returns 0, or -EBUSY while it is held. */
 int cx_mlx5_unclaim(struct cx_mlx5_claim *claim)
 {
 	struct cx_mlx5_owner *owner = claim->owner;
+	bool held;
 
 	if (!owner)
 		return 0;
-	guard(spinlock)(&owner->lock);
-	if (claim->holders)
-		return -EBUSY;
-	rb_erase(&claim->node, &owner->claims);
-	claim->owner = NULL;
-	return 0;
+	spin_lock(&owner->lock);
+	held = claim->holders;
+	if (!held) {
+		rb_erase(&claim->node, &owner->claims);
+		claim->owner = NULL;
+	}
+	spin_unlock(&owner->lock);
+	return held ? -EBUSY : 0;
 }
 
 bool cx_mlx5_owns(struct cx_mlx5_owner *owner, u32 name)
 {
-	guard(spinlock)(&owner->lock);
-	return rb_find(&name, &owner->claims, cx_mlx5_claim_compare);
+	bool found;
+
+	spin_lock(&owner->lock);
+	found = rb_find(&name, &owner->claims, cx_mlx5_claim_compare);
+	spin_unlock(&owner->lock);
+	return found;
 }
 
 /* Returns NULL if the process has no such object. */
@@ -63,18 +71,19 @@ struct cx_mlx5_claim *cx_mlx5_claim_hold(struct cx_mlx5_owner *owner, u32 name)
 {
 	struct rb_node *node;
 
-	guard(spinlock)(&owner->lock);
+	spin_lock(&owner->lock);
 	node = rb_find(&name, &owner->claims, cx_mlx5_claim_compare);
-	if (!node)
-		return NULL;
-	to_cx_mlx5_claim(node)->holders++;
-	return to_cx_mlx5_claim(node);
+	if (node)
+		to_cx_mlx5_claim(node)->holders++;
+	spin_unlock(&owner->lock);
+	return node ? to_cx_mlx5_claim(node) : NULL;
 }
 
 void cx_mlx5_claim_release(struct cx_mlx5_claim *claim)
 {
 	struct cx_mlx5_owner *owner = claim->owner;
 
-	guard(spinlock)(&owner->lock);
+	spin_lock(&owner->lock);
 	claim->holders--;
+	spin_unlock(&owner->lock);
 }

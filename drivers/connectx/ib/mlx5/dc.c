@@ -93,26 +93,6 @@ int cx_mlx5_dc_check(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init, u3
 	return 0;
 }
 
-/* Requests of different streams may overtake each other, and fail apart. */
-int cx_mlx5_dci_describe(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req,
-			 struct cx_mlx5_qp_attr *qpc)
-{
-	const struct mlx5_ib_create_qp_dci_streams *streams = &req->dci_streams;
-	struct cx_mlx5_dev *mdev = cx_mlx5_of(qp);
-	u32 most = MLX5_CAP_GEN(mdev, log_max_dci_stream_channels);
-
-	if (!(req->flags & MLX5_QP_FLAG_DCI_STREAM))
-		return 0;
-	if (!most || streams->log_num_concurent > most ||
-	    streams->log_num_errored > MLX5_CAP_GEN(mdev, log_max_dci_errored_streams))
-		return cx_ib_refuse(qp->ib.device, -EINVAL,
-				    "no initiator has 2^%u streams, of which 2^%u may fail",
-				    streams->log_num_concurent, streams->log_num_errored);
-	qpc->log_num_dci_stream_channels = streams->log_num_concurent;
-	qpc->log_num_dci_errored_streams = streams->log_num_errored;
-	return 0;
-}
-
 static int cx_mlx5_dci_change(struct cx_ib_qp *qp, const struct cx_ib_qp_change *change)
 {
 	bool stops = change->to == IB_QPS_RESET ||

@@ -117,13 +117,8 @@ static int cx_mlx5_ib_query_device(struct ib_device *ib, struct ib_device_attr *
 	reply.response_length = min(sizeof(reply), udata->outlen);
 	if (MLX5_CAP_GEN(mdev, cqe_128_always))
 		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
-	if (MLX5_CAP_GEN(mdev, dct)) {
+	if (MLX5_CAP_GEN(mdev, dct))
 		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT;
-		reply.dci_streams_caps = (struct mlx5_ib_dci_streams_caps) {
-			.max_log_num_concurent = MLX5_CAP_GEN(mdev, log_max_dci_stream_channels),
-			.max_log_num_errored = MLX5_CAP_GEN(mdev, log_max_dci_errored_streams),
-		};
-	}
 	if (cx_has(&mdev->dev, CX_F_RAW_PACKET))
 		cx_mlx5_raw_reply(mdev, &reply);
 	return cx_ib_respond(udata, &reply, sizeof(reply));

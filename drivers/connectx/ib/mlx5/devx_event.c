@@ -94,13 +94,14 @@ static void cx_mlx5_notify(struct cx_mlx5_subscription *subscription, const stru
 		eventfd_signal(subscription->eventfd);
 		return;
 	}
-	guard(spinlock)(&channel->lock);
+	spin_lock(&channel->lock);
 	if (!channel->cookies_only)
 		notice = cx_mlx5_notice_new(subscription, eqe);
 	else if (!list_empty(&notice->node))
-		return;
+		notice = NULL;
 	if (notice)
 		list_add_tail(&notice->node, &channel->unread);
+	spin_unlock(&channel->lock);
 	wake_up_interruptible(&channel->readers);
 }
 
@@ -108,11 +109,13 @@ static void cx_mlx5_notify_all(struct cx_mlx5_ib_ucontext *ctx, struct list_head
 			       const struct mlx5_eqe *eqe)
 {
 	struct cx_mlx5_subscription *subscription;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&ctx->events.lock);
+	spin_lock_irqsave(&ctx->events.lock, flags);
 	list_for_each_entry(subscription, source, of_source)
 		if (eqe->type < BITS_PER_TYPE(u64) && subscription->events & BIT_ULL(eqe->type))
 			cx_mlx5_notify(subscription, eqe);
+	spin_unlock_irqrestore(&ctx->events.lock, flags);
 }
 
 /* The entry is made anew from what the core has checked: the event, and its queue. */
@@ -201,9 +204,10 @@ void cx_mlx5_devx_unsubscribe_all(struct cx_mlx5_devx_object *object)
 {
 	struct cx_mlx5_subscription *subscription, *next;
 
-	guard(spinlock_irq)(&object->ctx->events.lock);
+	spin_lock_irq(&object->ctx->events.lock);
 	list_for_each_entry_safe(subscription, next, &object->subscriptions, of_source)
 		cx_mlx5_unsubscribe(subscription);
+	spin_unlock_irq(&object->ctx->events.lock);
 }
 
 static int cx_mlx5_take_events(struct cx_mlx5_subscription *subscription,
@@ -248,13 +252,15 @@ static int cx_mlx5_subscribe(struct cx_mlx5_ib_ucontext *ctx, struct list_head *
 	unsigned int count = 0;
 	struct list_head *at;
 
-	guard(spinlock_irq)(&ctx->events.lock);
+	spin_lock_irq(&ctx->events.lock);
 	list_for_each(at, source)
-		if (++count == MOST_SUBSCRIPTIONS)
-			return -ENOSPC;
-	list_add_tail(&subscription->of_source, source);
-	list_add_tail(&subscription->of_channel, &subscription->channel->subscriptions);
-	return 0;
+		count++;
+	if (count < MOST_SUBSCRIPTIONS) {
+		list_add_tail(&subscription->of_source, source);
+		list_add_tail(&subscription->of_channel, &subscription->channel->subscriptions);
+	}
+	spin_unlock_irq(&ctx->events.lock);
+	return count < MOST_SUBSCRIPTIONS ? 0 : -ENOSPC;
 }
 
 static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT)(struct uverbs_attr_bundle *attrs)
@@ -294,20 +300,23 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT)(struct uverbs_att
 static int cx_mlx5_channel_take(struct cx_mlx5_channel *channel, struct cx_mlx5_record *record)
 {
 	struct cx_mlx5_notice *notice;
+	int err = 0;
 
-	guard(spinlock_irq)(&channel->lock);
-	if (channel->closed)
-		return -EIO;
-	if (channel->overflowed) {
-		channel->overflowed = false;
-		return -EOVERFLOW;
-	}
+	spin_lock_irq(&channel->lock);
 	notice = list_first_entry_or_null(&channel->unread, typeof(*notice), node);
-	if (!notice)
-		return -EAGAIN;
-	*record = notice->record;
-	cx_mlx5_notice_drop(channel, notice);
-	return 0;
+	if (channel->closed) {
+		err = -EIO;
+	} else if (channel->overflowed) {
+		channel->overflowed = false;
+		err = -EOVERFLOW;
+	} else if (notice) {
+		*record = notice->record;
+		cx_mlx5_notice_drop(channel, notice);
+	} else {
+		err = -EAGAIN;
+	}
+	spin_unlock_irq(&channel->lock);
+	return err;
 }
 
 static int cx_mlx5_channel_wait(struct cx_mlx5_channel *channel, struct cx_mlx5_record *record)
@@ -338,12 +347,16 @@ static ssize_t cx_mlx5_channel_read(struct file *file, char __user *to, size_t r
 static __poll_t cx_mlx5_channel_poll(struct file *file, struct poll_table_struct *table)
 {
 	struct cx_mlx5_channel *channel = to_cx_mlx5_channel((struct ib_uobject *)file->private_data);
+	__poll_t ready = 0;
 
 	poll_wait(file, &channel->readers, table);
-	guard(spinlock_irq)(&channel->lock);
+	spin_lock_irq(&channel->lock);
 	if (channel->closed)
-		return EPOLLIN | EPOLLRDNORM | EPOLLRDHUP;
-	return channel->overflowed || !list_empty(&channel->unread) ? EPOLLIN | EPOLLRDNORM : 0;
+		ready = EPOLLIN | EPOLLRDNORM | EPOLLRDHUP;
+	else if (channel->overflowed || !list_empty(&channel->unread))
+		ready = EPOLLIN | EPOLLRDNORM;
+	spin_unlock_irq(&channel->lock);
+	return ready;
 }
 
 static const struct file_operations cx_mlx5_channel_fops = {
@@ -380,10 +393,11 @@ static bool cx_mlx5_channel_unsubscribe_one(struct cx_mlx5_channel *channel)
 	struct cx_mlx5_ib_ucontext *ctx = to_cx_mlx5_ucontext(to_cx_ucontext(channel->uobject.context));
 	struct cx_mlx5_subscription *first;
 
-	guard(spinlock_irq)(&ctx->events.lock);
+	spin_lock_irq(&ctx->events.lock);
 	first = list_first_entry_or_null(&channel->subscriptions, typeof(*first), of_channel);
 	if (first)
 		cx_mlx5_unsubscribe(first);
+	spin_unlock_irq(&ctx->events.lock);
 	return first;
 }
 

@@ -449,8 +449,6 @@ int cx_mlx5_ib_qp_query(struct cx_ib_qp *qp, struct ib_qp_attr *attr);
 /* dc.c */
 int cx_mlx5_dc_check(struct cx_ib_qp *qp, const struct ib_qp_init_attr *init, u32 known_flags,
 		     struct ib_udata *udata, bool *target);
-int cx_mlx5_dci_describe(struct cx_ib_qp *qp, const struct mlx5_ib_create_qp *req,
-			 struct cx_mlx5_qp_attr *qpc);
 int cx_mlx5_dc_modify(struct cx_ib_qp *qp, struct cx_mlx5_qp_change *change);
 int cx_mlx5_dct_open(struct cx_ib_qp *qp, struct ib_udata *udata);
 void cx_mlx5_dct_close(struct cx_ib_qp *qp);

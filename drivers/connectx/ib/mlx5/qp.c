@@ -18,7 +18,7 @@
 
 #define USER_FLAGS		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SIGNATURE | \
 				 MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
-#define DCI_FLAGS		(USER_FLAGS | MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_DCI_STREAM)
+#define DCI_FLAGS		(USER_FLAGS | MLX5_QP_FLAG_TYPE_DCI)
 
 /* The codes that put up to 32 bytes of data in a CQE. Twice each is 64. */
 #define SCATTER_RECEIVES	0x01
@@ -321,9 +321,6 @@ static int cx_mlx5_make_qp(struct cx_ib_qp *qp, struct mlx5_ib_create_qp *req)
 	};
 	int err;
 
-	err = cx_mlx5_dci_describe(qp, req, &qpc);
-	if (err)
-		return err;
 	err = cx_mlx5_qp_identify(qp, &qpc);
 	if (err)
 		return err;

@@ -108,19 +108,20 @@ static void cx_mlx5_umr_take_completions(struct cx_mlx5_umr *umr)
  */
 static bool cx_mlx5_umr_advance(struct cx_mlx5_umr *umr, struct cx_mlx5_umr_wr *req, u64 *number)
 {
-	guard(spinlock)(&umr->numbers_lock);
+	bool done;
+
+	spin_lock(&umr->numbers_lock);
 	cx_mlx5_umr_take_completions(umr);
 	req->wr.wr_id = umr->posted + 1;
 	if (!*number && !cx_mlx5_post_umr(umr->qp, req))
 		*number = ++umr->posted;
-	if (*number && umr->completed >= *number)
-		return true;
-
-	if (!READ_ONCE(to_cx_cq(umr->cq)->armed))
+	done = *number && umr->completed >= *number;
+	if (!done && !READ_ONCE(to_cx_cq(umr->cq)->armed))
 		ib_req_notify_cq(umr->cq, IB_CQ_NEXT_COMP);
-	if (!timer_pending(&umr->tick))
+	if (!done && !timer_pending(&umr->tick))
 		mod_timer(&umr->tick, jiffies + CX_WAIT_SLICE);
-	return false;
+	spin_unlock(&umr->numbers_lock);
+	return done;
 }
 
 static void cx_mlx5_umr_tick(struct timer_list *tick)
