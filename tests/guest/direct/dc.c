@@ -60,7 +60,7 @@ struct end *dc_create(struct device *dev, const struct end_config *config)
 	struct end *end = made(calloc(1, sizeof(*end)));
 
 	*end = (struct end){ .dev = dev, .config = *config };
-	end->mr = region_create(config->pd, config->buffer_bytes, ACCESS_ALL);
+	end->mr = region_create(config->pd, config->buffer_bytes, config->region_access);
 	end->buffer = end->mr->addr;
 	end->send_cq = cq_create(dev, config->cap.max_send_wr, 0);
 	end->recv_cq = cq_create(dev, config->cap.max_recv_wr, 0);

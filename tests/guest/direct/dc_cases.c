@@ -53,16 +53,28 @@ static void move_once(struct end *end, enum ibv_wr_opcode opcode, uint32_t lengt
 		check_equal(end->buffer[length], 0);
 }
 
-static void move(struct device *dev, const struct test_case *self)
+static void move_each_length(struct device *dev, enum ibv_wr_opcode opcode, int access)
 {
 	static const uint32_t lengths[] = { 0, 1, 32, 33, 1023, 1024, 1025, LONGEST };
 	struct end_config config = end_defaults(dev, RC_SRQ);
 	struct end *end;
 
 	config.buffer_bytes = LONGEST + 1;
+	config.region_access = access;
 	end = dc_pair(dev, &config);
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
-		move_once(end, self->variant, lengths[i]);
+		move_once(end, opcode, lengths[i]);
+}
+
+static void move(struct device *dev, const struct test_case *self)
+{
+	move_each_length(dev, self->variant, ACCESS_ALL);
+}
+
+/* The card has no page of either end until it asks for it. */
+static void move_paged(struct device *dev, const struct test_case *self)
+{
+	move_each_length(dev, self->variant, ACCESS_ALL | IBV_ACCESS_ON_DEMAND);
 }
 
 static uint64_t *word(struct end *end, size_t offset)
@@ -272,6 +284,9 @@ const struct test_case dc_cases[] = {
 	{ "dc/pair/write", PAIRED, move, .variant = IBV_WR_RDMA_WRITE },
 	{ "dc/pair/write-imm", PAIRED, move, .variant = IBV_WR_RDMA_WRITE_WITH_IMM },
 	{ "dc/pair/read", PAIRED, move, .variant = IBV_WR_RDMA_READ },
+	{ "dc/pair/paged-send", PAIRED, move_paged, .variant = IBV_WR_SEND },
+	{ "dc/pair/paged-write", PAIRED, move_paged, .variant = IBV_WR_RDMA_WRITE },
+	{ "dc/pair/paged-read", PAIRED, move_paged, .variant = IBV_WR_RDMA_READ },
 	{ "dc/pair/atomics", PAIRED, atomics },
 	{ "dc/pair/not-ready", PAIRED, not_ready },
 	{ "dc/pair/wrong-key-low", PAIRED, refused, .variant = LOW_KEY_BIT },

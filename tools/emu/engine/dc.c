@@ -203,6 +203,14 @@ void dc_thaw(struct qp *qp)
 		schedule_turn(&((struct dc_responder *)link->data)->qp);
 }
 
+void dc_resume(struct qp *qp, uint32_t token, bool failed)
+{
+	g_autoptr(GList) responders = responders_of(&qp->transport->target);
+
+	for (GList *link = responders; link; link = link->next)
+		qp_resume(&((struct dc_responder *)link->data)->qp, token, failed);
+}
+
 void dc_reset(struct qp *qp)
 {
 	engine_timer_stop(&qp->transport->target.drain_timer);

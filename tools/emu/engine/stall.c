@@ -98,5 +98,7 @@ void qp_resume(struct qp *qp, uint32_t token, bool failed)
 		transport->responder.stall_token = 0;
 		if (failed && qp_is_receiving(qp))
 			fail_responder(qp);
+	} else {
+		dc_resume(qp, token, failed);
 	}
 }

@@ -258,6 +258,7 @@ void dc_start(struct qp *qp, const struct request *request);
 void dc_receive(struct qp *dct, const struct packet *request);
 /* These do nothing to any QP but a DCT. */
 void dc_thaw(struct qp *qp);
+void dc_resume(struct qp *qp, uint32_t token, bool failed);
 void dc_reset(struct qp *qp);
 
 /* datagram.c */

@@ -41,6 +41,9 @@ static const struct field odp_settings[] = {
 	ODP_FIELD(xrc_odp_caps.send), ODP_FIELD(xrc_odp_caps.receive),
 	ODP_FIELD(xrc_odp_caps.write), ODP_FIELD(xrc_odp_caps.read),
 	ODP_FIELD(xrc_odp_caps.atomic), ODP_FIELD(xrc_odp_caps.srq_receive),
+	ODP_FIELD(dc_odp_caps.send), ODP_FIELD(dc_odp_caps.receive),
+	ODP_FIELD(dc_odp_caps.write), ODP_FIELD(dc_odp_caps.read),
+	ODP_FIELD(dc_odp_caps.atomic), ODP_FIELD(dc_odp_caps.srq_receive),
 	{ }
 };
 

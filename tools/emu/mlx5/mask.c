@@ -52,9 +52,9 @@ static const struct field unmodelled_offloads[] = {
 	{ }
 };
 
-/* Page faults behind signatures and on DC, and the card's own prefetching. */
+/* Page faults behind signatures, and the card's own prefetching. */
 static const struct field unmodelled_paging[] = {
-	ODP_FIELD(sig), ODP_FIELD(page_prefetch), ODP_FIELD(dc_odp_caps),
+	ODP_FIELD(sig), ODP_FIELD(page_prefetch),
 	{ }
 };
 

@@ -53,6 +53,9 @@ static const u8 *transport_caps(const struct hca_qp *qp)
 		return IFC_AT(odp_scheme_cap, page, ud_odp_caps);
 	case MLX5_QPC_ST_XRC:
 		return IFC_AT(odp_scheme_cap, page, xrc_odp_caps);
+	case MLX5_QPC_ST_DCI:
+	case ST_DCT:
+		return IFC_AT(odp_scheme_cap, page, dc_odp_caps);
 	default:
 		return NULL;
 	}

@@ -13,6 +13,7 @@ struct end_config end_defaults(struct device *dev, enum transport transport)
 			.max_recv_sge = 1,
 		},
 		.buffer_bytes = 4 * PAGE,
+		.region_access = ACCESS_ALL,
 		.mtu = IBV_MTU_1024,
 		.global = chosen.global || is_roce(dev) || dev->port.flags & IBV_QPF_GRH_REQUIRED,
 		.access = ACCESS_REMOTE,
@@ -124,7 +125,7 @@ struct end *end_create(struct device *dev, const struct end_config *config)
 
 	end->dev = dev;
 	end->config = *config;
-	end->mr = region_create(config->pd, config->buffer_bytes, ACCESS_ALL);
+	end->mr = region_create(config->pd, config->buffer_bytes, config->region_access);
 	end->buffer = end->mr->addr;
 	end->send_cq = cq_create(dev, entries ?: config->cap.max_send_wr,
 				 config->vector);

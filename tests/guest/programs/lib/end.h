@@ -20,6 +20,7 @@ struct end_config {
 	int cq_entries;		/* 0 for as many as the queue holds */
 	int vector;
 	size_t buffer_bytes;
+	int region_access;
 
 	enum ibv_mtu mtu;
 	bool global;		/* send a GRH */
