@@ -15,6 +15,8 @@ AS_STOCK = times("<=", 1)
 REGIONS = [("4KiB", 1 << 12, 200), ("256KiB", 1 << 18, 200),
            ("16MiB", 1 << 24, 20), ("1GiB", 1 << 30, 1)]
 POOLED_KEYS = 1000
+# One for each round: either driver pools keys by the power of two.
+POOLED_KIB = 24, 40, 72
 PAUSE_SECONDS = 30
 CONNECTIONS = 1000
 
@@ -65,12 +67,14 @@ def warm_registrations(rig: Rig, card: int, size: int, count: int) -> Cost:
 
 
 def _pooled_keys(rig: Rig) -> Iterator[Figure]:
-    def many(card: int) -> Cost:
-        cost = rig.work("create", "region", card, POOLED_KEYS, size=24 << 10)
+    def many(card: int, kib: int = POOLED_KIB[-1]) -> Cost:
+        cost = rig.work("create", "region", card, POOLED_KEYS, size=kib << 10)
         rig.work("destroy", "region", card)
         return cost
 
-    first = interleave(1, many)
+    sizes = [iter(POOLED_KIB), iter(POOLED_KIB)]
+    first = interleave(len(POOLED_KIB),
+                       lambda card: many(card, next(sizes[card])))
     yield Figure("register.first.time", f"The first {POOLED_KEYS:,} regions",
                  "ms", values(first, lambda cost: 1e3 * cost.seconds),
                  times("<=", 0.5))
