@@ -61,6 +61,24 @@ def test_warm_registration(pair, size):
         assert commands in ({}, {"CREATE_MKEY": 1})
 
 
+@pytest.mark.parametrize("regions, most_ahead", [(31, 0), (REGIONS, 64)])
+def test_keys_are_made_ahead_once_demand_shows(pair, regions, most_ahead):
+    def made():
+        counts = pair.settle(OURS)["command_counts"]
+        return counts.get("CREATE_MKEY", 0) + counts.get("SW2HW_MPT", 0)
+
+    pair.work("cycle", "region", OURS)
+    before = made()
+    # A size of its own, for which no earlier test has left a key.
+    pair.work("create", "region", OURS, regions,
+              size=(1 << 17 if most_ahead else 1 << 16))
+    ahead = made() - before - regions
+    pair.work("destroy", "region", OURS)
+    if pair.family == "mlx4":
+        most_ahead = 0
+    assert most_ahead / 2 <= ahead <= most_ahead
+
+
 @pytest.mark.parametrize("cause", ["pressure", "idleness"])
 def test_idle_keys_are_destroyed(pair, cause):
     def keys():

@@ -14,19 +14,40 @@ static __always_inline bool cx_mlx5_pages_on_demand(struct ib_device *ib)
 	return cx_mlx5_can_page(to_cx_mlx5(to_cx_ibdev(ib)->dev));
 }
 
-int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
+static int cx_mlx5_try_mkey(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
 {
 	struct cx_mlx5_ib_dev *mibdev = to_cx_mlx5_ibdev(to_cx_ibdev(pd->device));
-	struct cx_mlx5_dev *mdev = to_cx_mlx5(mibdev->base.dev);
-	int err;
 
 	attr->pd = to_cx_pd(pd)->number;
 	/* Downwards, as a window's binds and the cache's reuses count up from it. */
 	attr->tag = atomic_dec_return(&mibdev->key_tag);
-	err = cx_mlx5_mkey_create(mdev, attr, key);
-	if (err == -ENOMEM && cx_mlx5_mkey_cache_empty(mibdev))
-		err = cx_mlx5_mkey_create(mdev, attr, key);
+	return cx_mlx5_mkey_create(to_cx_mlx5(mibdev->base.dev), attr, key);
+}
+
+int cx_mlx5_ib_mkey_create(struct ib_pd *pd, struct cx_mlx5_mkey_attr *attr, u32 *key)
+{
+	int err = cx_mlx5_try_mkey(pd, attr, key);
+
+	if (err == -ENOMEM && cx_mlx5_mkey_cache_empty(to_cx_mlx5_ibdev(to_cx_ibdev(pd->device))))
+		err = cx_mlx5_try_mkey(pd, attr, key);
 	return err;
+}
+
+/* For the cache, and so never at its cost. */
+int cx_mlx5_free_mkey_create(struct cx_mlx5_ib_dev *mibdev, u32 pages, int access, u32 *key)
+{
+	struct cx_mlx5_mkey_attr attr = {
+		.mode = MLX5_MKC_ACCESS_MODE_MTT,
+		.access = access,
+		.umr = true,
+		.free = true,
+		.page_shift = PAGE_SHIFT,
+		.octwords = pages / CX_MLX5_PAGES_PER_OCTWORD,
+		.page_rights = cx_has(mibdev->base.dev, CX_F_ON_DEMAND_PAGING),
+	};
+	struct ib_pd *pd;
+
+	return cx_mlx5_umr_pd(mibdev, &pd) ?: cx_mlx5_try_mkey(pd, &attr, key);
 }
 
 /* For a key that no window can be bound to. A refusal resets the card. */

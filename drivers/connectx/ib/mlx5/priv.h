@@ -94,13 +94,26 @@ struct cx_mlx5_paging {
 
 #define CX_MLX5_CACHE_ORDERS		21	/* tables of up to 2^20 pages */
 #define CX_MLX5_CACHE_KINDS		4	/* of rights that cannot change */
+#define CX_MLX5_CACHE_MAKERS		4	/* commands at once, for keys made ahead */
+
+struct cx_mlx5_mkey_bucket {
+	struct list_head keys;		/* newest first */
+	u16 demand;			/* regions in a row that found no used key */
+	u16 ahead;			/* keys made, or being made, and not yet used */
+};
+
+struct cx_mlx5_mkey_maker {
+	struct work_struct work;
+	struct cx_mlx5_ib_dev *mibdev;
+};
 
 struct cx_mlx5_mkey_cache {
 	spinlock_t lock;		/* protects the next three */
-	struct list_head buckets[CX_MLX5_CACHE_ORDERS * CX_MLX5_CACHE_KINDS];	/* newest first */
+	struct cx_mlx5_mkey_bucket buckets[CX_MLX5_CACHE_ORDERS * CX_MLX5_CACHE_KINDS];
 	unsigned int count;
 	unsigned long surplus;		/* keys that memory reclaim has asked for */
 	struct delayed_work expiry;
+	struct cx_mlx5_mkey_maker makers[CX_MLX5_CACHE_MAKERS];
 	struct shrinker *shrinker;
 };
 
@@ -399,6 +412,7 @@ int cx_mlx5_table_queue_open(struct cx_mlx5_ib_dev *mibdev);
 int cx_mlx5_table_write(struct cx_ib_mr *mr, struct cx_pages *table, size_t from, size_t to);
 
 /* mkey_cache.c */
+int cx_mlx5_free_mkey_create(struct cx_mlx5_ib_dev *mibdev, u32 pages, int access, u32 *key);
 void cx_mlx5_mkey_cache_start(struct cx_mlx5_ib_dev *mibdev);
 void cx_mlx5_mkey_cache_stop(struct cx_mlx5_ib_dev *mibdev);
 size_t cx_mlx5_mkey_cache_table_size(const struct cx_ib_mr *mr);
