@@ -17,6 +17,7 @@ from .session import Session, interleave, side_by_side, values
 
 # As kernel_bench.c has them.
 KERNEL_VERBS = ("post_send", "poll_cq", "post_recv")
+INSTRUCTION_SHARES = {"post_send": 0.75, "post_recv": 0.9}
 KERNEL_BATCH = 16
 FEW_MESSAGES, MESSAGES = 200, 1000
 BULK_BYTES = 1 << 16
@@ -42,9 +43,9 @@ def _kernel_figures(rig: Rig, rounds: int, key: str,
                     unit: str) -> Iterator[Figure]:
     costs = interleave(rounds, lambda card: _kernel_costs(rig, card))
     for verb in KERNEL_VERBS:
+        share = INSTRUCTION_SHARES.get(verb, 1) if key == "instructions" else 1
         yield Figure(f"kernel.{verb}.{key}", f"Kernel {verb}", unit,
-                     values(costs, lambda cost: cost[verb]),
-                     None if verb == "post_recv" else times("<", 1))
+                     values(costs, lambda cost: cost[verb]), times("<=", share))
 
 
 def kernel(session: Session) -> Iterator[Figure]:

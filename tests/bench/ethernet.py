@@ -7,12 +7,14 @@ from itertools import product
 from typing import NamedTuple
 
 from cxvmlib import Node
+from lib.guest.workloads import until
 
 from . import instructions, memory
 from .ends import connected, ip, netdev_of, set_mtu
 from .figures import Figure, times
 from .rig import DRIVERS, Cost, Rig, rig
-from .session import MEMORY_MIB, Pair, Session, interleave, values
+from .session import (MEMORY_MIB, Pair, Session, command_figure, interleave,
+                      values)
 
 CARDS = {"mlx4": "cx3pro-eth", "mlx5": "cx6dx-eth"}
 MTUS, STREAMS, CPUS = (1500, 9000), (1, 4), (2, 16)
@@ -31,6 +33,22 @@ class Run(NamedTuple):
 
 def card_of(session: Session) -> str:
     return CARDS[session.pair.family]
+
+
+def link(session: Session) -> Iterator[Figure]:
+    def bind_and_raise(side: int) -> Cost:
+        before = guest.status(side)
+        guest.bind(side, DRIVERS[side])
+        netdev = netdev_of(guest, side)
+        guest.guest.run(f"ip link set {netdev} up && "
+                        + until(f"grep -q 1 /sys/class/net/{netdev}/carrier"))
+        return Cost.between(before, guest.settle(side))
+
+    with rig(Node([card_of(session)] * 2, "none", cpus=2,
+                  distro=session.distro)) as guest:
+        costs = interleave(1, bind_and_raise)
+    yield command_figure("link.commands", "Probe to idle, Ethernet link up",
+                         costs, times("<=", 1 / 3))
 
 
 def _iperf(ends: list[Rig], side: int, streams: int) -> Run:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cxvmlib import Node
 
 from . import memory
-from .figures import Figure, Target, times
+from .figures import Figure, times
 from .rig import DRIVERS, Cost, rig
 from .session import Pair, Session, command_figure, interleave, values
 
@@ -20,9 +20,8 @@ FEW_CPUS, MANY_CPUS = 2, 16
 
 def probe(session: Session) -> Iterator[Figure]:
     costs = [session.probes]
-    yield command_figure(
-        "probe.commands", "Probe to idle", costs,
-        Target("<=", 60) if session.pair.family == "mlx5" else THIRD)
+    yield command_figure("probe.commands", "Probe to idle", costs,
+                         times("<=", 1 / 8))
     for counter, unit in (("mmio_reads", "MMIO reads"),
                           ("interrupts", "interrupts"),
                           ("dma_bytes", "DMA bytes")):
@@ -121,4 +120,4 @@ def module_size(session: Session) -> Iterator[Figure]:
                                            re.MULTILINE))) / 1e3
                    for prefix in ("connectx", "mlx[45]"))
     yield Figure("size", "Loaded modules, both families", "kB",
-                 [(ours, stock)], Target("<=", 400))
+                 [(ours, stock)], times("<=", 1 / 5))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .figures import Figure, Target, times
-from .rig import Cost, Rig
+from .rig import DRIVERS, Cost, Rig, rig
 from .session import Session, command_figure, interleave, values
 
 # Enough QPs that warming up leaves rdma-core with all its doorbell pages.
@@ -19,6 +19,7 @@ POOLED_KEYS = 1000
 POOLED_KIB = 24, 40, 72
 PAUSE_SECONDS = 30
 CONNECTIONS = 1000
+ABANDONED = 100_000
 
 
 class Verb(NamedTuple):
@@ -109,14 +110,30 @@ def connect(session: Session) -> Iterator[Figure]:
         return cost
 
     interleave(1, lambda card: set_up(card, CALLS, 1))
-    for threads, who in (1, "one thread"), (4, "four threads"):
+    together = 0.5 if session.pair.family == "mlx5" else 0.9
+    for threads, who, share in ((1, "one thread", 1),
+                                (4, "four threads", together)):
         costs = interleave(session.rounds,
                            lambda card: set_up(card, CONNECTIONS, threads))
         title = f"{CONNECTIONS:,} connections, {who}"
         yield Figure(f"connect.{threads}.time", title, "ms",
                      values(costs, lambda cost: 1e3 * cost.seconds),
-                     times("<", 1))
+                     times("<", share))
     yield command_figure("connect.commands", title, costs, AS_STOCK)
     yield Figure("connect.overlapped", title, "overlapped", values(
         costs, lambda cost: cost.counters["overlapped_commands"]),
         Target(">", 0))
+
+
+def leave(session: Session) -> Iterator[Figure]:
+    """A guest for each: what one driver keeps would slow the other."""
+    def abandon(side: int) -> Cost:
+        with rig(session.node(1), [DRIVERS[side]]) as one:
+            one.bind(0, DRIVERS[side])
+            one.work("create", "region", 0, ABANDONED, threads=4)
+            return one.work("abandon", "region", 0)
+
+    costs, title = interleave(1, abandon), f"Exit with {ABANDONED:,} regions"
+    yield command_figure("exit.commands", title, costs, AS_STOCK)
+    yield Figure("exit.time", title, "s",
+                 values(costs, lambda cost: cost.seconds), AS_STOCK)
