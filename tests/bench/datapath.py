@@ -45,7 +45,8 @@ def _kernel_figures(rig: Rig, rounds: int, key: str,
     for verb in KERNEL_VERBS:
         share = INSTRUCTION_SHARES.get(verb, 1) if key == "instructions" else 1
         yield Figure(f"kernel.{verb}.{key}", f"Kernel {verb}", unit,
-                     values(costs, lambda cost: cost[verb]), times("<=", share))
+                     values(costs, lambda cost: cost[verb]),
+                     times("<=", share))
 
 
 def kernel(session: Session) -> Iterator[Figure]:

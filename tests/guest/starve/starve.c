@@ -95,6 +95,7 @@ FAILS_WITH(0, page_pool_alloc_frag);
 FAILS_WITH(0, pci_iomap);
 FAILS_WITH(0, pci_store_saved_state);
 FAILS_WITH(0, rdma_alloc_hw_stats_struct);
+FAILS_WITH(0, shrinker_alloc);
 
 /* As an int or as an error pointer. */
 FAILS_WITH(-ENOMEM, __auxiliary_device_add);
@@ -103,6 +104,7 @@ FAILS_WITH(-ENOMEM, __ib_alloc_pd);
 FAILS_WITH(-ENOMEM, __ib_create_cq);
 FAILS_WITH(-ENOMEM, __kfifo_alloc);
 FAILS_WITH(-ENOMEM, __xa_insert);
+FAILS_WITH(-ENOMEM, _uverbs_alloc);
 FAILS_WITH(-ENOMEM, debugfs_create_dir);
 FAILS_WITH(-ENOMEM, devlink_health_reporter_create);
 FAILS_WITH(-ENOMEM, devlink_params_register);
