@@ -35,7 +35,8 @@ def _outage(end: Rig, side: int) -> float:
     """A driver may make its netdev anew, which then needs its address."""
     netdevs = f"/sys/bus/pci/devices/{end.address(side)}/net"
     began = time.monotonic()
-    end.emulator.fault(f"fatal=7,card={side}")
+    # Stock mlx5 recovers only if firmware asks for a reset of the chip.
+    end.emulator.fault(f"fatal=7,cure=chip,card={side}")
     end.guest.run(until(
         f"{{ cd {netdevs} && set -- * && ip link set $1 up && "
         f"ip address replace {ip(side, 0)}/24 dev $1 && "
