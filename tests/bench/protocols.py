@@ -21,11 +21,11 @@ _cm_ports = count(7471)
 
 
 def _connection_rate(ends: list[Rig], side: int) -> float:
-    options = f"{ip(side, 1)} -c {CONNECTIONS} -p {next(_cm_ports)}"
-    server = ends[1].guest.start(f"exec cmtime -b {options}")
+    options = f"{ip(side, 1)} -c {CONNECTIONS} -C 0 -p {next(_cm_ports)}"
+    server = ends[1].guest.start(f"exec ucmatose -b {options}")
     ends[1].guest.run(until("rdma resource show cm_id | grep -q LISTEN"))
     began = time.monotonic()
-    ends[0].guest.run(f"cmtime -s {options}")
+    ends[0].guest.run(f"ucmatose -s {options}")
     seconds = time.monotonic() - began
     server.wait()
     return CONNECTIONS / seconds
