@@ -54,14 +54,6 @@ ssize_t sized_strscpy(char *to, const char *from, size_t size)
 	return length < size ? length : -E2BIG;
 }
 
-void *memchr_inv(const void *memory, int value, size_t size)
-{
-	for (const u8 *byte = memory; size--; byte++)
-		if (*byte != (u8)value)
-			return (void *)byte;
-	return NULL;
-}
-
 /* There is one thread, so to find a mutex taken is a deadlock. */
 void mutex_lock(struct mutex *mutex)
 {
