@@ -16,6 +16,9 @@ from .session import Session, command_figure, interleave, values
 
 AS_STOCK = times("<=", 1)
 SCRAPES = 5
+# Stock mlx5 does not recover twice within a minute. Stock mlx4 looks at its
+# card every five seconds, so one round of it is chance.
+OUTAGES = {"mlx4": 4, "mlx5": 1}
 
 
 def _scrape(end: Rig, side: int) -> Cost:
@@ -54,6 +57,6 @@ def operations(session: Session) -> Iterator[Figure]:
         yield Figure("monitor.time", title, "ms",
                      values(costs, lambda cost: 1e3 * cost.seconds / SCRAPES),
                      AS_STOCK)
-        # One round: stock mlx5 does not recover twice within a minute.
         yield Figure("recovery.time", "From a fatal error to a ping", "s",
-                     interleave(1, lambda side: _outage(end, side)), AS_STOCK)
+                     interleave(OUTAGES[end.family],
+                                lambda side: _outage(end, side)), AS_STOCK)

@@ -130,7 +130,7 @@ def leave(session: Session) -> Iterator[Figure]:
     def abandon(side: int) -> Cost:
         with rig(session.node(1), [DRIVERS[side]]) as one:
             one.bind(0, DRIVERS[side])
-            one.work("create", "region", 0, ABANDONED, threads=4)
+            one.work("create", "region", 0, ABANDONED)
             return one.work("abandon", "region", 0)
 
     costs, title = interleave(1, abandon), f"Exit with {ABANDONED:,} regions"
