@@ -42,7 +42,7 @@ void kvfree(const void *memory)
 void *memchr_inv(const void *start, int value, size_t size)
 {
 	for (const u8 *at = start; size--; at++)
-		if (*at != value)
+		if (*at != (u8)value)
 			return (void *)at;
 	return NULL;
 }

@@ -240,6 +240,7 @@ static void use_connection(bool leave)
 		return;
 	SEND(SQD2SQD_QP, qpn, 0, struct cx_mlx4_qp_mailbox,
 	     .optional = cpu_to_be32(MLX4_QP_OPTPAR_PRIMARY_ADDR_PATH), .context = c);
+	ASK(QUERY_QP, qpn, 0, 0);
 	ASK(2ERR_QP, qpn, 0, 0);
 	ASK(QUERY_IF_STAT, c.pri_path.counter_index, 0, 0);
 	close_qp(qpn);
