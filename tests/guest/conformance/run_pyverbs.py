@@ -8,6 +8,7 @@ that what has run is known even if a later test hangs.
 import gc
 import gzip
 import json
+import multiprocessing
 import os
 import sys
 import unittest
@@ -76,6 +77,8 @@ def is_chosen(test, names):
 
 def main():
     gc.disable()
+    # The suite counts on this, which Python 3.14 no longer does by default.
+    multiprocessing.set_start_method("fork")
     # Some tests print.
     sys.stdout = sys.stderr
     if not UNPACKED.exists():
