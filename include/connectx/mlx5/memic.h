@@ -9,6 +9,6 @@
 #define CX_MLX5_LOG_MEMIC_UNIT	6
 
 int cx_mlx5_memic_alloc(struct cx_mlx5_dev *mdev, u64 address, u32 size, u8 log_alignment);
-void cx_mlx5_memic_free(struct cx_mlx5_dev *mdev, u64 address, u32 size);
+int cx_mlx5_memic_free(struct cx_mlx5_dev *mdev, u64 address, u32 size);
 
 #endif

@@ -9,15 +9,17 @@
  * @mdev: the function
  * @address: as it was allocated
  * @size: likewise
+ *
+ * Return: 0, or an errno if firmware keeps it, which it then does until teardown.
  */
-void cx_mlx5_memic_free(struct cx_mlx5_dev *mdev, u64 address, u32 size)
+int cx_mlx5_memic_free(struct cx_mlx5_dev *mdev, u64 address, u32 size)
 {
 	u32 in[MLX5_ST_SZ_DW(dealloc_memic_in)] = {};
 
 	cx_mlx5_set_opcode(in, MLX5_CMD_OP_DEALLOC_MEMIC, 0);
 	MLX5_SET64(dealloc_memic_in, in, memic_start_addr, address);
 	MLX5_SET(dealloc_memic_in, in, memic_size, size);
-	cx_mlx5_command(mdev, in, sizeof(in));
+	return cx_mlx5_command(mdev, in, sizeof(in));
 }
 EXPORT_SYMBOL_GPL(cx_mlx5_memic_free);
 

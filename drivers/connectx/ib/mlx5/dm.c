@@ -65,10 +65,12 @@ static void cx_mlx5_dm_release(struct cx_ib_mmap *map)
 	struct cx_mlx5_ib_dm *dm = container_of(map, struct cx_mlx5_ib_dm, map);
 	struct cx_mlx5_ib_dev *mibdev = cx_mlx5_ibdev_of(dm);
 
-	cx_mlx5_memic_free(cx_mlx5_of(dm), cx_mlx5_dm_address(dm), dm->pages * PAGE_SIZE);
-	mutex_lock(&mibdev->dm_lock);
-	bitmap_clear(mibdev->dm_pages, dm->first_page, dm->pages);
-	mutex_unlock(&mibdev->dm_lock);
+	/* Pages that firmware keeps stay taken, or every allocation would ask for them. */
+	if (!cx_mlx5_memic_free(cx_mlx5_of(dm), cx_mlx5_dm_address(dm), dm->pages * PAGE_SIZE)) {
+		mutex_lock(&mibdev->dm_lock);
+		bitmap_clear(mibdev->dm_pages, dm->first_page, dm->pages);
+		mutex_unlock(&mibdev->dm_lock);
+	}
 	kfree(dm);
 }
 
