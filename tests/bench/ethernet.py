@@ -44,6 +44,9 @@ def link(session: Session) -> Iterator[Figure]:
                         + until(f"grep -q 1 /sys/class/net/{netdev}/carrier"))
         return Cost.between(before, guest.settle(side))
 
+    # Stock mlx4 is never idle: it keeps reading a running port's counters.
+    if session.pair.family != "mlx5":
+        return
     with rig(Node([card_of(session)] * 2, "none", cpus=2,
                   distro=session.distro)) as guest:
         costs = interleave(1, bind_and_raise)
