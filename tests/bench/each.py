@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The row about each object's making and end, and a process's exit.
+"""The row about each object's making and end.
 
 It counts the instructions of the whole kernel, which a busy host leaves alone.
 """
@@ -13,7 +13,6 @@ from .session import Pair, Session, interleave, side_by_side, values
 
 AS_STOCK = times("<=", 1)
 MIB = 1 << 20
-EXITING_OBJECTS = 2000
 
 
 class Kind(NamedTuple):
@@ -56,16 +55,15 @@ class Counter:
                                  size=kind.size)
         return Spent(cost.counters["commands"], spent.total())
 
-    def _life(self, kind: Kind, card: int, count: int,
-              end: str) -> Pair[Spent]:
+    def _life(self, kind: Kind, card: int, count: int) -> Pair[Spent]:
         return (self._spent("create", kind, card, count),
-                self._spent(end, kind, card, count))
+                self._spent("destroy", kind, card, count))
 
-    def each(self, kind: Kind, card: int, end: str) -> list[Spent]:
+    def each(self, kind: Kind, card: int) -> list[Spent]:
         """Making one and its end, less what a request for one more takes."""
-        self._life(kind, card, kind.calls + 1, "destroy")
+        self._life(kind, card, kind.calls + 1)
         self.rig.settle(card, 0.3)
-        few, many = (self._life(kind, card, count, end)
+        few, many = (self._life(kind, card, count)
                      for count in (1, kind.calls + 1))
         return [Spent(*((b - a) / kind.calls for a, b in zip(less, more)))
                 for less, more in zip(few, many)]
@@ -88,13 +86,8 @@ def each(session: Session) -> Iterator[Figure]:
             if kind.family not in (None, pair.family):
                 continue
             [(ours, stock)] = interleave(
-                1, lambda card: counter.each(kind, card, "destroy"))
+                1, lambda card: counter.each(kind, card))
             for step, work in enumerate(("make", "destroy")):
                 yield from _figures(f"each.{kind.subject}.{kind.size}.{work}",
                                     f"{kind.title}, {work}",
                                     [(ours[step], stock[step])])
-        for subject in "connection", "region":
-            kind = Kind(subject, subject, EXITING_OBJECTS)
-            yield from _figures(
-                f"exit.{subject}", f"Exit, for each {subject}", interleave(
-                    1, lambda card: counter.each(kind, card, "abandon")[1]))

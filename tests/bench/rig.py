@@ -80,6 +80,14 @@ class Rig:
         nanoseconds = int(self._worker.stdout.splitlines()[-1].split()[0])
         return Cost.between(before, self.status(card), nanoseconds / 1e9)
 
+    def kill_worker(self, card: int) -> Cost:
+        """Leaves its objects to the kernel. No request can follow."""
+        before, began = self.status(card), time.monotonic()
+        self._worker.kill()
+        self._worker.wait(PATIENCE_SECONDS, check=False)
+        seconds = time.monotonic() - began
+        return Cost.between(before, self.status(card), seconds)
+
     def module(self, driver: str) -> str:
         return f"{driver if driver == OURS else self.family}_core"
 

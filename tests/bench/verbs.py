@@ -131,7 +131,7 @@ def leave(session: Session) -> Iterator[Figure]:
         with rig(session.node(1), [DRIVERS[side]]) as one:
             one.bind(0, DRIVERS[side])
             one.work("create", "region", 0, ABANDONED)
-            return one.work("abandon", "region", 0)
+            return one.kill_worker(0)
 
     costs, title = interleave(1, abandon), f"Exit with {ABANDONED:,} regions"
     yield command_figure("exit.commands", title, costs, AS_STOCK)

@@ -59,7 +59,6 @@ void destroy_devx_object(void *own);
 void objects_create(const struct request *request);
 void objects_modify(const struct request *request);
 void objects_destroy(const struct request *request);
-void objects_abandon(const struct request *request);
 void objects_cycle(const struct request *request);
 void objects_replace(const struct request *request);
 

@@ -23,7 +23,6 @@ static const struct {
 	{ "create", objects_create },
 	{ "modify", objects_modify },
 	{ "destroy", objects_destroy },
-	{ "abandon", objects_abandon },
 	{ "cycle", objects_cycle },
 	{ "replace", objects_replace },
 	{ "page", paging_prepare },

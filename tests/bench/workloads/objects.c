@@ -58,16 +58,6 @@ void objects_destroy(const struct request *request)
 		kind->destroy(card->objects[--card->count]);
 }
 
-/* Leaves them to the kernel, as a process does that exits. */
-void objects_abandon(const struct request *request)
-{
-	struct card *card = card_find(request->card);
-
-	must(ibv_close_device(card->end->dev->context));
-	card->end = NULL;
-	card->count = 0;
-}
-
 /* Makes an object and destroys it, again and again. */
 void objects_cycle(const struct request *request)
 {
