@@ -45,7 +45,7 @@ def connected(session: Session, card: str,
     second guest serves iperf3."""
     infiniband = card.endswith("-ib")
     node = Node([card] * 2, "none", distro=session.distro,
-                packages=["iperf3", "fio", "mount", "opensm"],
+                packages=["iperf3", "fio", "opensm"],
                 memory_mib=MEMORY_MIB // 4)
     with Cluster([instructions.counted(node) if counted else node, node],
                  wait_for_sm=infiniband) as cluster:

@@ -17,7 +17,7 @@ from lib.guest.storage import MOVED, checksum, copy, fill, run
 PAIRS = [("stock", "stock", "debian13"), ("stock", "stock", "testing"),
          ("connectx", "stock", "debian13"), ("stock", "connectx", "debian13"),
          ("connectx", "connectx", "testing")]
-PACKAGES = ["mount", "open-iscsi", "opensm", "nvme-cli"]
+PACKAGES = ["open-iscsi", "opensm", "nvme-cli"]
 OWN = "/dev/shm/own"
 SECTOR, STRIDE = 512, 520
 BAD_GUARD, BAD_REF_TAG = 0, 1
