@@ -35,6 +35,7 @@ static size_t cx_mlx4_chunk_size(const struct cx_mlx4_place *place)
 static void cx_mlx4_chunk_free(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
 			       struct cx_mlx4_chunk *chunk)
 {
+	priv->tables[id].recent = NULL;
 	xa_erase(&priv->tables[id].chunks, chunk->index);
 	cx_mlx4_area_free(&priv->mdev.dev, &chunk->area);
 	kfree(chunk);
@@ -80,6 +81,14 @@ static struct cx_mlx4_chunk *cx_mlx4_chunk_create(struct cx_mlx4_priv *priv,
 	return chunk;
 }
 
+/* Numbers are handed out in order, so it is mostly the same chunk again. */
+static struct cx_mlx4_chunk *cx_mlx4_chunk_find(struct cx_mlx4_table *table, unsigned long index)
+{
+	if (!table->recent || table->recent->index != index)
+		table->recent = xa_load(&table->chunks, index);
+	return table->recent;
+}
+
 /* Drops a user of each chunk from @index to below @end. */
 static void cx_mlx4_chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
 			       unsigned long index, unsigned long end)
@@ -88,7 +97,7 @@ static void cx_mlx4_chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id 
 
 	/* Backwards, so the one that stays is the first to be wanted again. */
 	while (end-- > index) {
-		struct cx_mlx4_chunk *chunk = xa_load(&table->chunks, end);
+		struct cx_mlx4_chunk *chunk = cx_mlx4_chunk_find(table, end);
 
 		if (--chunk->users)
 			continue;
@@ -98,41 +107,58 @@ static void cx_mlx4_chunks_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id 
 	}
 }
 
-/* Backs @count entries from @first until they are put. */
-int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
-		    u64 count)
+static int cx_mlx4_chunks_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id,
+			      unsigned long start, unsigned long end)
 {
-	unsigned long last = cx_mlx4_chunk_of(priv, id, first + count - 1);
-	unsigned long start = cx_mlx4_chunk_of(priv, id, first), index;
 	struct cx_mlx4_table *table = &priv->tables[id];
-	int err = 0;
 
-	mutex_lock(&priv->icm_lock);
-	for (index = start; index <= last; index++) {
-		struct cx_mlx4_chunk *chunk = xa_load(&table->chunks, index);
+	for (unsigned long index = start; index < end; index++) {
+		struct cx_mlx4_chunk *chunk = cx_mlx4_chunk_find(table, index) ?:
+					      cx_mlx4_chunk_create(priv, id, index);
 
-		if (!chunk)
-			chunk = cx_mlx4_chunk_create(priv, id, index);
 		if (IS_ERR(chunk)) {
-			err = PTR_ERR(chunk);
 			cx_mlx4_chunks_put(priv, id, start, index);
-			break;
+			return PTR_ERR(chunk);
 		}
 		if (chunk == table->spare)
 			table->spare = NULL;
 		chunk->users++;
 	}
-	mutex_unlock(&priv->icm_lock);
-	return err;
+	return 0;
 }
 
-void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
-		     u64 count)
+static void cx_mlx4_entries_put(struct cx_mlx4_priv *priv, unsigned long tables, u64 first, u64 count)
 {
-	mutex_lock(&priv->icm_lock);
-	cx_mlx4_chunks_put(priv, id, cx_mlx4_chunk_of(priv, id, first),
-			   cx_mlx4_chunk_of(priv, id, first + count - 1) + 1);
-	mutex_unlock(&priv->icm_lock);
+	for (; tables; tables &= ~BIT(__fls(tables))) {
+		enum cx_mlx4_table_id id = __fls(tables);
+
+		cx_mlx4_chunks_put(priv, id, cx_mlx4_chunk_of(priv, id, first),
+				   cx_mlx4_chunk_of(priv, id, first + count - 1) + 1);
+	}
+}
+
+/* Backs @count entries from @first until they are put, in each table that has a bit in @tables. */
+int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, unsigned long tables, u64 first, u64 count)
+{
+	unsigned int id;
+
+	guard(mutex)(&priv->icm_lock);
+	for_each_set_bit(id, &tables, CX_MLX4_TABLES) {
+		int err = cx_mlx4_chunks_get(priv, id, cx_mlx4_chunk_of(priv, id, first),
+					     cx_mlx4_chunk_of(priv, id, first + count - 1) + 1);
+
+		if (err) {
+			cx_mlx4_entries_put(priv, tables & (BIT(id) - 1), first, count);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, unsigned long tables, u64 first, u64 count)
+{
+	guard(mutex)(&priv->icm_lock);
+	cx_mlx4_entries_put(priv, tables, first, count);
 }
 
 /* An entry that the caller has got, and in @room the bytes in one piece there. */
@@ -183,11 +209,11 @@ int cx_mlx4_icm_start(struct cx_dev *dev)
 
 	mutex_init(&priv->icm_lock);
 	for (id = 0; id < CX_MLX4_TABLES; id++) {
+		priv->tables[id] = (struct cx_mlx4_table){};
 		xa_init(&priv->tables[id].chunks);
-		priv->tables[id].spare = NULL;
 	}
 	for (id = 0; id < CX_MLX4_TABLES && !err; id++)
-		err = cx_mlx4_icm_get(priv, id, 0, priv->layout.table[id].resident);
+		err = cx_mlx4_icm_get(priv, BIT(id), 0, priv->layout.table[id].resident);
 	if (err)
 		cx_mlx4_icm_stop(dev);
 	return err;

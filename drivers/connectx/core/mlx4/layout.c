@@ -15,6 +15,7 @@
 #define DEFAULT_SYSTEM_EQS	MLX4_MAX_EQ_NUM
 #define LEAST_MTTS		SZ_1M
 
+/* The kind of object that has an entry in each table under its own number. */
 static const u8 kind_of[CX_MLX4_TABLES] = {
 	[CX_MLX4_T_QP_CMPT] = CX_MLX4_QP,
 	[CX_MLX4_T_SRQ_CMPT] = CX_MLX4_SRQ,
@@ -31,12 +32,6 @@ static const u8 kind_of[CX_MLX4_TABLES] = {
 	[CX_MLX4_T_SRQC] = CX_MLX4_SRQ,
 	[CX_MLX4_T_MCG] = CX_MLX4_AMGM,
 };
-
-/* The kind of object that has an entry in table @id under its own number. */
-enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id)
-{
-	return kind_of[id];
-}
 
 /* Enough to register all of memory twice, in single pages. */
 static u64 cx_mlx4_mtt_entries(const struct cx_mlx4_fw *fw, u64 ram_pages)
@@ -103,8 +98,11 @@ int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages)
 	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 	unsigned int id;
 
-	for (id = 0; id < CX_MLX4_TABLES; id++)
+	for (id = 0; id < CX_MLX4_TABLES; id++) {
 		cx_mlx4_size_table(priv, id, ram_pages);
+		if (kind_of[id] < CX_MLX4_KINDS)
+			priv->layout.tables_of[kind_of[id]] |= BIT(id);
+	}
 	cx_mlx4_place_tables(&priv->layout);
 
 	if (priv->layout.size > priv->fw.max_icm)

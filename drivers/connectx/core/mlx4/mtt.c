@@ -1,54 +1,126 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Page lists, as runs of the memory translation table. A run is as long as its
- * list and no longer, and only runs in use cost memory to track. The host writes
- * the entries straight into the table's backing, with no command.
+ * Page lists, as runs of the memory translation table. Only runs in use cost memory
+ * to track. A long run is as long as its list; a short one, as most queues have, is
+ * a power of two, cut from a slab of its like. The host writes the entries straight
+ * into the table's backing, with no command.
  */
+#include <linux/slab.h>
+
 #include "priv.h"
 
-static int cx_mlx4_mtt_claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
-			     unsigned long *first)
+#define SLAB_ENTRIES	512
+#define LONGEST_SHORT	BIT(CX_MLX4_MTT_ORDERS - 1)
+
+struct cx_mlx4_slab {
+	struct list_head roomy;
+	unsigned long first;		/* aligned to its size, and so is each run */
+	unsigned int used;
+	DECLARE_BITMAP(taken, SLAB_ENTRIES);
+};
+
+static int cx_mlx4_run_take(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			    unsigned long *first)
 {
-	MA_STATE(search, &priv->mtts, 0, 0);
+	MA_STATE(search, &priv->mtts.runs, 0, 0);
 	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
+	struct maple_tree *runs = &priv->mtts.runs;
 	int err;
 
 	if (count + align - 1 > place->entries - place->resident)
 		return -ENOMEM;
 
-	mutex_lock(&priv->mtt_lock);
 	mas_lock(&search);
-	err = mas_empty_area(&search, place->resident, place->entries - 1,
-			     count + align - 1);
+	err = mas_empty_area(&search, place->resident, place->entries - 1, count + align - 1);
 	mas_unlock(&search);
-	if (!err) {
-		*first = ALIGN(search.index, align);
-		err = mtree_insert_range(&priv->mtts, *first, *first + count - 1,
-					 xa_mk_value(0), GFP_KERNEL);
-	}
-	mutex_unlock(&priv->mtt_lock);
-	return err ? -ENOMEM : 0;
+	*first = ALIGN(search.index, align);
+	if (err || mtree_insert_range(runs, *first, *first + count - 1, xa_mk_value(0), GFP_KERNEL))
+		return -ENOMEM;
+
+	err = cx_mlx4_icm_get(priv, BIT(CX_MLX4_T_MTT), *first, count);
+	if (err)
+		mtree_erase(runs, *first);
+	return err;
 }
 
-static void cx_mlx4_mtt_unclaim(struct cx_mlx4_priv *priv, unsigned long first)
+static void cx_mlx4_run_free(struct cx_mlx4_priv *priv, unsigned long first, unsigned long count)
 {
-	mutex_lock(&priv->mtt_lock);
-	mtree_erase(&priv->mtts, first);
-	mutex_unlock(&priv->mtt_lock);
+	cx_mlx4_icm_put(priv, BIT(CX_MLX4_T_MTT), first, count);
+	mtree_erase(&priv->mtts.runs, first);
 }
 
+static void cx_mlx4_slab_destroy(struct cx_mlx4_priv *priv, struct cx_mlx4_slab *slab)
+{
+	list_del(&slab->roomy);
+	xa_erase(&priv->mtts.slabs, slab->first / SLAB_ENTRIES);
+	cx_mlx4_run_free(priv, slab->first, SLAB_ENTRIES);
+	kfree(slab);
+}
+
+static int cx_mlx4_slab_create(struct cx_mlx4_priv *priv, struct list_head *roomy)
+{
+	struct cx_mlx4_slab *slab = kzalloc(sizeof(*slab), GFP_KERNEL);
+	int err = slab ? cx_mlx4_run_take(priv, SLAB_ENTRIES, SLAB_ENTRIES, &slab->first) : -ENOMEM;
+
+	if (err) {
+		kfree(slab);
+		return err;
+	}
+	list_add(&slab->roomy, roomy);
+	err = xa_insert(&priv->mtts.slabs, slab->first / SLAB_ENTRIES, slab, GFP_KERNEL);
+	if (err)
+		cx_mlx4_slab_destroy(priv, slab);
+	return err;
+}
+
+static int cx_mlx4_short_run_take(struct cx_mlx4_priv *priv, unsigned int order, unsigned long *first)
+{
+	struct list_head *roomy = &priv->mtts.roomy[order];
+	int err = list_empty(roomy) ? cx_mlx4_slab_create(priv, roomy) : 0;
+	struct cx_mlx4_slab *slab;
+	unsigned int run;
+
+	if (err)
+		return err;
+	slab = list_first_entry(roomy, struct cx_mlx4_slab, roomy);
+	run = find_first_zero_bit(slab->taken, SLAB_ENTRIES);
+	__set_bit(run, slab->taken);
+	if (++slab->used == SLAB_ENTRIES >> order)
+		list_del_init(&slab->roomy);
+	*first = slab->first + (run << order);
+	return 0;
+}
+
+static void cx_mlx4_short_run_free(struct cx_mlx4_priv *priv, unsigned int order, unsigned long first)
+{
+	struct cx_mlx4_slab *slab = xa_load(&priv->mtts.slabs, first / SLAB_ENTRIES);
+	struct list_head *roomy = &priv->mtts.roomy[order];
+
+	__clear_bit((first - slab->first) >> order, slab->taken);
+	if (list_empty(&slab->roomy))
+		list_add(&slab->roomy, roomy);
+	/* The last one with room stays, for a list that comes and goes in a loop. */
+	if (!--slab->used && !list_is_singular(roomy))
+		cx_mlx4_slab_destroy(priv, slab);
+}
+
+/* @align is 1, or else @count, which is then a power of two. */
 int cx_mlx4_native_mtt_reserve(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
 			       unsigned long *first)
 {
-	int err;
+	guard(mutex)(&priv->mtts.lock);
+	if (count > LONGEST_SHORT)
+		return cx_mlx4_run_take(priv, count, align, first);
+	return cx_mlx4_short_run_take(priv, order_base_2(count), first);
+}
 
-	err = cx_mlx4_mtt_claim(priv, count, align, first);
-	if (err)
-		return err;
-	err = cx_mlx4_icm_get(priv, CX_MLX4_T_MTT, *first, count);
-	if (err)
-		cx_mlx4_mtt_unclaim(priv, *first);
-	return err;
+void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt)
+{
+	guard(mutex)(&priv->mtts.lock);
+	if (mtt->count > LONGEST_SHORT)
+		cx_mlx4_run_free(priv, mtt->first, mtt->count);
+	else
+		cx_mlx4_short_run_free(priv, order_base_2(mtt->count), mtt->first);
 }
 
 int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,
@@ -65,22 +137,27 @@ int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt
 	return 0;
 }
 
-void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt)
-{
-	cx_mlx4_icm_put(priv, CX_MLX4_T_MTT, mtt->first, mtt->count);
-	cx_mlx4_mtt_unclaim(priv, mtt->first);
-}
-
 int cx_mlx4_mtts_start(struct cx_dev *dev)
 {
-	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	struct cx_mlx4_mtts *mtts = &cx_mlx4_priv_of(dev)->mtts;
 
-	mutex_init(&priv->mtt_lock);
-	mt_init_flags(&priv->mtts, MT_FLAGS_ALLOC_RANGE);
+	mutex_init(&mtts->lock);
+	mt_init_flags(&mtts->runs, MT_FLAGS_ALLOC_RANGE);
+	xa_init(&mtts->slabs);
+	for (unsigned int order = 0; order < CX_MLX4_MTT_ORDERS; order++)
+		INIT_LIST_HEAD(&mtts->roomy[order]);
 	return 0;
 }
 
+/* The backing goes later, with the whole table's. */
 void cx_mlx4_mtts_stop(struct cx_dev *dev)
 {
-	mtree_destroy(&cx_mlx4_priv_of(dev)->mtts);
+	struct cx_mlx4_mtts *mtts = &cx_mlx4_priv_of(dev)->mtts;
+	struct cx_mlx4_slab *slab;
+	unsigned long index;
+
+	xa_for_each(&mtts->slabs, index, slab)
+		kfree(slab);
+	xa_destroy(&mtts->slabs);
+	mtree_destroy(&mtts->runs);
 }

@@ -3,7 +3,6 @@
 #ifndef CX_CORE_MLX4_PRIV_H
 #define CX_CORE_MLX4_PRIV_H
 
-#include <linux/idr.h>
 #include <linux/maple_tree.h>
 #include <linux/sizes.h>
 
@@ -28,6 +27,8 @@
 #define CX_MLX4_EQS_PER_UAR	4
 #define CX_MLX4_MCG_SIZE	1024
 #define CX_MLX4_MCG_QPS	248
+/* Page lists of up to 64 entries share slabs, by their order. */
+#define CX_MLX4_MTT_ORDERS	7
 
 /* The context tables, in the order in which they are first mapped. */
 enum cx_mlx4_table_id {
@@ -104,6 +105,7 @@ struct cx_mlx4_place {
 
 struct cx_mlx4_layout {
 	struct cx_mlx4_place table[CX_MLX4_TABLES];
+	u16 tables_of[CX_MLX4_KINDS];	/* a bit for each that an object's number indexes */
 	u64 size;
 };
 
@@ -114,7 +116,21 @@ struct cx_mlx4_area {
 
 struct cx_mlx4_table {
 	struct xarray chunks;
+	struct cx_mlx4_chunk *recent;	/* the last one looked up */
 	struct cx_mlx4_chunk *spare;	/* mapped, but unused */
+};
+
+struct cx_mlx4_numbers {
+	spinlock_t lock;		/* the rest */
+	u32 next;			/* where the next search starts */
+	unsigned long *taken;
+};
+
+struct cx_mlx4_mtts {
+	struct mutex lock;		/* the rest */
+	struct maple_tree runs;		/* the long ones, and the slabs */
+	struct xarray slabs;
+	struct list_head roomy[CX_MLX4_MTT_ORDERS];	/* slabs with a free run */
 };
 
 struct cx_mlx4_slot {
@@ -222,11 +238,9 @@ struct cx_mlx4_priv {
 	struct mutex icm_lock;		/* protects @tables */
 	struct cx_mlx4_table tables[CX_MLX4_TABLES];
 
-	struct ida numbers[CX_MLX4_KINDS];
-	u32 next_number[CX_MLX4_KINDS];
+	struct cx_mlx4_numbers numbers[CX_MLX4_KINDS];
 	atomic_t key_tag;
-	struct mutex mtt_lock;		/* makes a search and its claim one step */
-	struct maple_tree mtts;
+	struct cx_mlx4_mtts mtts;
 	struct mutex group_lock;	/* protects the next two, and the card's copy */
 	struct xarray groups;
 	struct cx_mlx4_catchers catchers[MLX4_MAX_PORTS][MLX4_NUM_STEERS];
@@ -300,7 +314,6 @@ int cx_mlx4_count(struct cx_dev *dev, enum cx_mlx4_kind kind, const char *field,
 int cx_mlx4_decode(struct cx_dev *dev);
 int cx_mlx4_vf_decode(struct cx_dev *dev);
 int cx_mlx4_plan(struct cx_dev *dev, u64 ram_pages);
-enum cx_mlx4_kind cx_mlx4_table_kind(enum cx_mlx4_table_id id);
 
 /* area.c */
 int cx_mlx4_area_alloc(struct cx_dev *dev, struct cx_mlx4_area *area, size_t size);
@@ -315,10 +328,8 @@ void cx_mlx4_area_reclaim(struct cx_dev *dev, struct cx_mlx4_area *area, u16 unm
 /* icm.c */
 int cx_mlx4_icm_start(struct cx_dev *dev);
 void cx_mlx4_icm_stop(struct cx_dev *dev);
-int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
-		    u64 count);
-void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 first,
-		     u64 count);
+int cx_mlx4_icm_get(struct cx_mlx4_priv *priv, unsigned long tables, u64 first, u64 count);
+void cx_mlx4_icm_put(struct cx_mlx4_priv *priv, unsigned long tables, u64 first, u64 count);
 void *cx_mlx4_icm_at(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 entry,
 		     size_t *room);
 
@@ -335,7 +346,8 @@ int cx_mlx4_mcg_start(struct cx_dev *dev);
 void cx_mlx4_mcg_stop(struct cx_dev *dev);
 int cx_mlx4_l2_start(struct cx_dev *dev);
 void cx_mlx4_l2_stop(struct cx_dev *dev);
-int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *taken);
+int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number);
+void cx_mlx4_number_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number);
 bool cx_mlx4_mac_is_entered(struct cx_mlx4_priv *priv, u32 port, u64 mac);
 bool cx_mlx4_l2_is_free(struct cx_mlx4_priv *priv, u32 port, enum cx_mlx4_l2_kind kind, u32 index);
 
@@ -375,6 +387,7 @@ int cx_mlx4_channel_run(struct cx_mlx4_priv *priv, const struct cx_mlx4_cmd *cmd
 			struct cx_mlx4_slot *slot);
 
 /* vf_resource.c */
+bool cx_mlx4_is_borrowed(enum cx_mlx4_kind kind);
 int cx_mlx4_vf_ports_start(struct cx_dev *dev);
 
 /* eq.c */

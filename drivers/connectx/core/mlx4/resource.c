@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Object numbers. A number is also the object's index in each of its context
- * tables, so the lowest free one is taken, which keeps the tables dense.
+ * tables, so the lowest free one is taken, which keeps the tables dense. A bit
+ * for each number comes to 125 kB at most.
  */
+#include <linux/slab.h>
+
 #include "priv.h"
 
 /*
@@ -16,50 +19,53 @@ static bool cx_mlx4_goes_round(enum cx_mlx4_kind kind)
 	return kind == CX_MLX4_QP || kind == CX_MLX4_MPT;
 }
 
-int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *taken)
+int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number)
 {
 	const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
-	u32 from;
-	int number;
+	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+	unsigned long found;
 
-	if (range->first >= range->end)
+	guard(spinlock)(&numbers->lock);
+	found = find_next_zero_bit(numbers->taken, range->end, numbers->next);
+	if (found == range->end)
+		found = find_next_zero_bit(numbers->taken, range->end, range->first);
+	if (found == range->end)
 		return -ENOMEM;
-
-	from = max(range->first, READ_ONCE(priv->next_number[kind]) % range->end);
-	number = ida_alloc_range(&priv->numbers[kind], from, range->end - 1, GFP_KERNEL);
-	if (number == -ENOSPC && from != range->first)
-		number = ida_alloc_range(&priv->numbers[kind], range->first, from - 1,
-					 GFP_KERNEL);
-	if (number < 0)
-		return -ENOMEM;
-	if (cx_mlx4_goes_round(kind))
-		WRITE_ONCE(priv->next_number[kind], number + 1);
-	*taken = number;
+	__set_bit(found, numbers->taken);
+	numbers->next = found + 1;
+	*number = found;
 	return 0;
 }
 
-/* Frees @number, whose entries are backed in the tables below @end. */
-static void cx_mlx4_res_release(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number,
-				unsigned int end)
+static bool cx_mlx4_number_claim(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
-	while (end--)
-		if (cx_mlx4_table_kind(end) == kind)
-			cx_mlx4_icm_put(priv, end, number, 1);
-	ida_free(&priv->numbers[kind], number);
+	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+
+	guard(spinlock)(&numbers->lock);
+	return !__test_and_set_bit(number, numbers->taken);
+}
+
+void cx_mlx4_number_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
+{
+	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+
+	guard(spinlock)(&numbers->lock);
+	if (WARN_ON(number >= priv->mdev.caps.range[kind].end ||
+		    !__test_and_clear_bit(number, numbers->taken)))
+		return;
+	if (!cx_mlx4_goes_round(kind))
+		numbers->next = min(numbers->next, number);
 }
 
 /* Backs the entries of a @number that has just been taken, or frees it. */
 static int cx_mlx4_res_back(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
-	for (unsigned int id = 0; id < CX_MLX4_TABLES; id++) {
-		int err = cx_mlx4_table_kind(id) == kind ? cx_mlx4_icm_get(priv, id, number, 1) : 0;
+	unsigned long tables = priv->layout.tables_of[kind];
+	int err = tables ? cx_mlx4_icm_get(priv, tables, number, 1) : 0;
 
-		if (err) {
-			cx_mlx4_res_release(priv, kind, number, id);
-			return err;
-		}
-	}
-	return 0;
+	if (err)
+		cx_mlx4_number_free(priv, kind, number);
+	return err;
 }
 
 int cx_mlx4_native_res_alloc(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *number)
@@ -69,16 +75,20 @@ int cx_mlx4_native_res_alloc(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, 
 
 void cx_mlx4_native_res_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
-	cx_mlx4_res_release(priv, kind, number, CX_MLX4_TABLES);
+	unsigned long tables = priv->layout.tables_of[kind];
+
+	if (tables)
+		cx_mlx4_icm_put(priv, tables, number, 1);
+	cx_mlx4_number_free(priv, kind, number);
 }
 
 /* Takes all of these numbers, or none. -ENOSPC if one is in use. */
 static int cx_mlx4_qp_range_take(struct cx_mlx4_priv *priv, u32 first, u32 count)
 {
 	for (u32 number = first; number < first + count; number++) {
-		int err = ida_alloc_range(&priv->numbers[CX_MLX4_QP], number, number, GFP_KERNEL);
+		int err = -ENOSPC;
 
-		if (err >= 0)
+		if (cx_mlx4_number_claim(priv, CX_MLX4_QP, number))
 			err = cx_mlx4_res_back(priv, CX_MLX4_QP, number);
 		if (err) {
 			cx_mlx4_qp_range_free(&priv->mdev, first, number - first);
@@ -121,17 +131,28 @@ int cx_mlx4_native_raw_qp_alloc(struct cx_mlx4_priv *priv, u32 *number)
 
 int cx_mlx4_resources_start(struct cx_dev *dev)
 {
-	unsigned int kind;
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
 
-	for (kind = 0; kind < CX_MLX4_KINDS; kind++)
-		ida_init(&cx_mlx4_priv_of(dev)->numbers[kind]);
+	memset(priv->numbers, 0, sizeof(priv->numbers));
+	for (unsigned int kind = 0; kind < CX_MLX4_KINDS; kind++) {
+		const struct cx_mlx4_range *range = &priv->mdev.caps.range[kind];
+		struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+
+		if (dev->id->vf && cx_mlx4_is_borrowed(kind))
+			continue;
+		spin_lock_init(&numbers->lock);
+		numbers->next = range->first;
+		numbers->taken = kvcalloc(BITS_TO_LONGS(range->end), sizeof(long), GFP_KERNEL);
+		if (!numbers->taken) {
+			cx_mlx4_resources_stop(dev);
+			return -ENOMEM;
+		}
+	}
 	return 0;
 }
 
 void cx_mlx4_resources_stop(struct cx_dev *dev)
 {
-	unsigned int kind;
-
-	for (kind = 0; kind < CX_MLX4_KINDS; kind++)
-		ida_destroy(&cx_mlx4_priv_of(dev)->numbers[kind]);
+	for (unsigned int kind = 0; kind < CX_MLX4_KINDS; kind++)
+		kvfree(cx_mlx4_priv_of(dev)->numbers[kind].taken);
 }

@@ -29,6 +29,11 @@ static int cx_mlx4_res_type(enum cx_mlx4_kind kind)
 	}
 }
 
+bool cx_mlx4_is_borrowed(enum cx_mlx4_kind kind)
+{
+	return cx_mlx4_res_type(kind) >= 0;
+}
+
 /* Physical functions have no one status for a quota that is used up. */
 static int cx_mlx4_borrow(struct cx_mlx4_priv *priv, u32 what, u8 step, u64 value, u32 *number)
 {
@@ -123,7 +128,7 @@ static void cx_mlx4_vf_res_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kin
 	int type = cx_mlx4_res_type(kind);
 
 	if (type < 0) {
-		ida_free(&priv->numbers[kind], number);
+		cx_mlx4_number_free(priv, kind, number);
 	} else if (kind == CX_MLX4_QP) {
 		cx_mlx4_vf_qps_free(priv, number, 1, 1);
 	} else {
