@@ -27,8 +27,14 @@ bool cx_back_off(unsigned int *tries)
 	return true;
 }
 
+ktime_t cx_trace_start(void)
+{
+	return trace_connectx_command_enabled() ? ktime_get() : 0;
+}
+
 void cx_trace_command(struct cx_dev *dev, u16 opcode, u16 modifier, int status,
 		      u32 syndrome, ktime_t start)
 {
-	trace_connectx_command(dev->pdev, opcode, modifier, status, syndrome, start);
+	if (start)
+		trace_connectx_command(dev->pdev, opcode, modifier, status, syndrome, start);
 }

@@ -38,9 +38,11 @@ unsigned int cx_command_timeout(unsigned int usual_ms);
  * once that has gone on for a second. @tries starts at 0.
  */
 bool cx_back_off(unsigned int *tries);
+/* The time, or 0 if nobody traces commands. */
+ktime_t cx_trace_start(void);
 /*
- * Fires the tracepoint for a command that was posted at @start. @status is
- * firmware's, or a negative errno if there was no answer.
+ * Fires the tracepoint for a command that was posted at @start, which is from
+ * cx_trace_start(). @status is firmware's, or a negative errno if there was no answer.
  */
 void cx_trace_command(struct cx_dev *dev, u16 opcode, u16 modifier, int status,
 		      u32 syndrome, ktime_t start);

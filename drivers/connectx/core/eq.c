@@ -48,7 +48,7 @@ static u8 *cx_eq_owner_byte(const struct cx_eq *eq, u32 index)
 	return cx_entry_at(eq, index) + eq->dev->caps.eqe_size - eq->dev->caps.entry_pad - 1;
 }
 
-static bool cx_eq_entry_ready(const struct cx_eq *eq, u32 index)
+static __always_inline bool cx_eq_entry_ready(const struct cx_eq *eq, u32 index)
 {
 	return cx_entry_ready(cx_eq_owner_byte(eq, index),
 			      eq->dev->id->family->eqe_owner_mask, index, eq->entries);

@@ -278,11 +278,9 @@ int cx_ib_qp_stop(struct cx_ib_qp *qp, enum ib_qp_state state)
 /* Leaves @qp in RESET, or else resets the card. */
 void cx_ib_qp_unpublish(struct cx_ib_qp *qp)
 {
-	int err;
-
 	cx_ib_connection_remove(qp);
-	err = cx_ib_qp_stop(qp, IB_QPS_RESET);
-	cx_reset_on_error(cx_dev_of(qp), err, "resetting a QP");
+	if (READ_ONCE(qp->state) != IB_QPS_RESET)
+		cx_reset_on_error(cx_dev_of(qp), cx_ib_qp_stop(qp, IB_QPS_RESET), "resetting a QP");
 	cx_ib_cq_remove(&qp->sq);
 	cx_ib_cq_remove(&qp->rq);
 	cx_object_unpublish(cx_dev_of(qp), CX_OBJECT_QP, &qp->obj);

@@ -20,7 +20,7 @@ int cx_ib_respond(struct ib_udata *udata, const void *resp, size_t size)
 {
 	size = min(size, udata->outlen);
 	if (copy_to_user(udata->outbuf, resp, size) ||
-	    clear_user(udata->outbuf + size, udata->outlen - size))
+	    (size < udata->outlen && clear_user(udata->outbuf + size, udata->outlen - size)))
 		return -EFAULT;
 	return 0;
 }
@@ -28,7 +28,9 @@ int cx_ib_respond(struct ib_udata *udata, const void *resp, size_t size)
 /* Both ABIs answer for a PD, CQ or SRQ with its number. The kernel needs none. */
 int cx_ib_respond_number(struct ib_udata *udata, u32 number)
 {
-	return udata ? cx_ib_respond(udata, &number, sizeof(number)) : 0;
+	const u32 padded[2] = { number };
+
+	return udata ? cx_ib_respond(udata, padded, sizeof(padded)) : 0;
 }
 
 /*

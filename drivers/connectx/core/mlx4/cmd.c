@@ -304,7 +304,8 @@ static void cx_mlx4_slot_put(struct cx_mlx4_hcr *hcr, struct cx_mlx4_slot *slot)
 	spin_lock_irq(&hcr->slot_lock);
 	hcr->free |= BIT(slot - hcr->slots);
 	spin_unlock_irq(&hcr->slot_lock);
-	wake_up(&hcr->slot_wait);
+	if (wq_has_sleeper(&hcr->slot_wait))
+		wake_up(&hcr->slot_wait);
 }
 
 /* Returns 0 if firmware answered, whatever it said. */
@@ -312,7 +313,7 @@ static int cx_mlx4_run_in_slot(struct cx_mlx4_priv *priv, struct cx_mlx4_cmd *cm
 			       struct cx_mlx4_slot *slot)
 {
 	struct cx_dev *dev = &priv->mdev.dev;
-	ktime_t start = ktime_get();
+	ktime_t start = cx_trace_start();
 	int err;
 
 	if (cmd->in) {

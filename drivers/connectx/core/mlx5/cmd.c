@@ -366,7 +366,7 @@ static int cx_mlx5_run_once(struct cx_mlx5_dev *mdev, const struct cx_mlx5_cmd *
 		return -ENODEV;
 
 	slot = cx_mlx5_take_slot(&priv->cmdq, opcode);
-	start = ktime_get();
+	start = cx_trace_start();
 	err = cx_mlx5_run_in_slot(priv, slot, cmd);
 	cx_mlx5_leave_slot(priv, slot);
 

@@ -9,7 +9,7 @@
 
 static int cx_mlx4_fill_user_ring(u8 __user *ring, size_t size)
 {
-	static const u8 fill[512] = { [0 ... 511] = CX_MLX4_CQ_FILL };
+	static const u8 fill[SZ_4K] = { [0 ... SZ_4K - 1] = CX_MLX4_CQ_FILL };
 	size_t done;
 
 	for (done = 0; done < size; done += sizeof(fill)) {
