@@ -53,7 +53,8 @@ def mlx5_uses(files):
         return re.findall(r"\((\w+)\)", table(files[MLX5_MASK], name))
 
     for path, text in code_of(files, "mlx5").items():
-        names = masked("unmodelled") + masked("unmodelled_offloads")
+        names = [*masked("unmodelled"), *masked("unmodelled_offloads"),
+                 *masked("unmodelled_paging")]
         # The rest of the driver reads these for Ethernet ports alone.
         if "/ib/" in path:
             names += masked("unmodelled_on_infiniband")
@@ -120,6 +121,8 @@ def test_the_driver_acts_on_no_masked_bit():
      "if (MLX5_CAP_GEN(cx_mlx5_of(qp),\n cd))", "cd"),
     (DRIVER + "ib/mlx5/qp.c", "\n", "MLX5_CAP_GEN(mdev, ets);", "ets"),
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
+    (DRIVER + "core/mlx5/decode.c", "\n", "IFC(odp_scheme_cap, page_prefetch)",
+     "page_prefetch"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
      "sf"),
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_QOS(mdev, packet_pacing);",

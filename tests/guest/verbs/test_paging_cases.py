@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from cxvmlib import Cluster, Node, build
+from cxvmlib import Card, Cluster, Node, build
 from lib.guest import verbs
 from lib.guest.function import Function
 from lib.guest.modules import build_modules
@@ -90,6 +90,19 @@ def test_stress_while_pages_are_swapped_and_migrated(card):
     compactor.kill()
     assert vmstat(guest, "pswpin") and vmstat(guest, "pgmigrate_success")
     card.assert_no_complaint()
+
+
+@pytest.mark.parametrize("driver, at_first", [
+    ("stock", "00"), ("connectx", "00"), ("connectx", "80")])
+def test_firmware_that_has_the_memory_scheme(driver, at_first):
+    """Its switch is the top bit of byte 0xc0. Only while that is off does
+    either driver offer what the other scheme's byte 0x10 says of RC."""
+    settings = [f"pages.{page}.{line}"
+                for page, switch in [("odp", at_first), ("odp_max", "80")]
+                for line in ("size=256", "10=f0", f"c0={switch}")]
+    with Cluster([verbs.node(driver, [Card("cx5-ib", settings)])]) as cluster:
+        shown = cluster.guests[0].run("ibv_devinfo -v").stdout
+    assert re.search(r"rc_odp_caps:\s+SUPPORT_SEND\s+SUPPORT_RECV", shown)
 
 
 def test_a_region_larger_than_memory(programs):

@@ -329,6 +329,8 @@ static bool set_hca_cap(struct command *command)
 	}
 	for (field = page_types[page].settings; field->name; field++)
 		mlx5_field_copy(shown->current[page], wanted, field);
+	if (page == PAGE_ODP)
+		IFC_SET(odp_cap, shown->current[page], mem_page_fault, 0);
 	return true;
 }
 

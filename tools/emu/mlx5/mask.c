@@ -87,6 +87,16 @@ static void clear_unnamed(u8 *page, const char *layout)
 	memcpy(page, named, CAP_PAGE_SIZE);
 }
 
+/* The memory scheme of page faults can do nothing. Its switch stays, for drivers to turn off. */
+static void mask_paging(u8 *page)
+{
+	bool by_memory = IFC_GET(odp_cap, page, mem_page_fault);
+
+	clear_fields(page, unmodelled_paging);
+	clear_from(page, IFC_BIT(odp_cap, memory_page_fault_scheme_cap));
+	IFC_SET(odp_cap, page, mem_page_fault, by_memory);
+}
+
 void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 {
 	u8 *general = pages[PAGE_GENERAL];
@@ -100,9 +110,7 @@ void mlx5_mask(u8 pages[CAP_PAGES][CAP_PAGE_SIZE], unsigned int issi)
 	if (IFC_GET(cmd_hca_cap, general, port_type) != MLX5_CAP_PORT_TYPE_ETH)
 		clear_fields(general, unmodelled_on_infiniband);
 	clear_fields(pages[PAGE_ETHERNET], unmodelled_offloads);
-	clear_fields(pages[PAGE_ODP], unmodelled_paging);
-	/* The memory scheme of page faults. */
-	clear_from(pages[PAGE_ODP], IFC_BIT(odp_cap, memory_page_fault_scheme_cap));
+	mask_paging(pages[PAGE_ODP]);
 	/* Memory for software steering, and atomic operations on device memory. */
 	clear_from(pages[PAGE_DEVICE_MEMORY], IFC_BIT(device_mem_cap, steering_sw_icm_start_address));
 	/* Rate limits and scheduling trees; scheduling.c announces those of vports itself. */
