@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What `ip link set ... vf` does on mlx4, and that it outlasts a reset."""
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -111,13 +112,29 @@ def test_the_link_obeys_its_state(host, one, other, remote):
     one.reaches(remote)
 
 
+def await_restart(pf, vf):
+    """Stock's physical function zeroes a toggle that stock's virtual one has
+    already read. If it was 1, that one gives up until it is bound again."""
+    def gave_up():
+        return pf.driver == pf.vf_driver == "stock" and re.search(
+            f"(?s){vf.address}: Communication channel is not idle.*"
+            f"{vf.address}: mlx4_restart_one was ended, ret=-",
+            pf.guest.console())
+
+    until(lambda: vf.status()["objects"]["qp"] or gave_up())
+    if gave_up():
+        vf.detach()
+        vf.attach()
+
+
 def test_recovery_when_the_physical_function_resets(host, one, other, remote):
     """Stock forgets its settings, and so its functions their MACs."""
     pf, physical, _ = host
     starts = pf.status()["command_counts"]["INIT_HCA"]
     pf.fault("fatal")
     until(lambda: pf.status()["command_counts"]["INIT_HCA"] > starts)
-    until(lambda: all(vf.status()["objects"]["qp"] for vf in pf.vfs))
+    for vf in pf.vfs:
+        await_restart(pf, vf)
     for station in one, other:
         mlx4_sriov.await_netdev(station.vf, 1)
         if pf.vf_driver == "connectx":
