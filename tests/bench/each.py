@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The row about each object's making and end.
 
-It counts the instructions of the whole kernel, which a busy host leaves alone.
+It counts the instructions of the whole kernel, whose own chores add a few
+hundredths at random.
 """
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,17 +19,17 @@ MIB = 1 << 20
 class Kind(NamedTuple):
     title: str
     subject: str
-    calls: int = 64
+    calls: int = 256
     size: int = 4096
     family: str | None = None
 
 
 KINDS = [
-    Kind("Device", "context", 16), Kind("PD", "pd"), Kind("XRCD", "xrcd"),
+    Kind("Device", "context", 64), Kind("PD", "pd"), Kind("XRCD", "xrcd"),
     Kind("CQ", "cq"), Kind("SRQ", "srq"), Kind("QP", "qp"),
     Kind("Connection", "connection"), Kind("Window", "window"),
     Kind("Region of 4 KiB", "region"),
-    Kind("Region of 300 KiB", "region", 16, 300 << 10),
+    Kind("Region of 300 KiB", "region", 64, 300 << 10),
     Kind("Region of 48 MiB", "region", 2, 48 * MIB),
     Kind("DC initiator", "dci", family="mlx5"),
     Kind("DC target", "dct", family="mlx5"),
@@ -85,9 +86,10 @@ def each(session: Session) -> Iterator[Figure]:
         for kind in KINDS:
             if kind.family not in (None, pair.family):
                 continue
-            [(ours, stock)] = interleave(
-                1, lambda card: counter.each(kind, card))
+            rounds = interleave(session.rounds,
+                                lambda card: counter.each(kind, card))
             for step, work in enumerate(("make", "destroy")):
                 yield from _figures(f"each.{kind.subject}.{kind.size}.{work}",
                                     f"{kind.title}, {work}",
-                                    [(ours[step], stock[step])])
+                                    [(ours[step], stock[step])
+                                     for ours, stock in rounds])
