@@ -15,16 +15,15 @@
 struct cx_mlx4_slab {
 	struct list_head roomy;
 	unsigned long first;		/* aligned to its size, and so is each run */
-	unsigned int used;
+	unsigned int used;		/* runs; it is backed while there are any */
 	DECLARE_BITMAP(taken, SLAB_ENTRIES);
 };
 
-static int cx_mlx4_run_take(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
-			    unsigned long *first)
+static int cx_mlx4_mtt_claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+			     unsigned long *first)
 {
 	MA_STATE(search, &priv->mtts.runs, 0, 0);
 	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
-	struct maple_tree *runs = &priv->mtts.runs;
 	int err;
 
 	if (count + align - 1 > place->entries - place->resident)
@@ -33,34 +32,46 @@ static int cx_mlx4_run_take(struct cx_mlx4_priv *priv, unsigned long count, unsi
 	mas_lock(&search);
 	err = mas_empty_area(&search, place->resident, place->entries - 1, count + align - 1);
 	mas_unlock(&search);
-	*first = ALIGN(search.index, align);
-	if (err || mtree_insert_range(runs, *first, *first + count - 1, xa_mk_value(0), GFP_KERNEL))
-		return -ENOMEM;
+	if (!err) {
+		*first = ALIGN(search.index, align);
+		err = mtree_insert_range(&priv->mtts.runs, *first, *first + count - 1,
+					 xa_mk_value(0), GFP_KERNEL);
+	}
+	return err ? -ENOMEM : 0;
+}
 
+static int cx_mlx4_long_run_take(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+				 unsigned long *first)
+{
+	int err;
+
+	err = cx_mlx4_mtt_claim(priv, count, align, first);
+	if (err)
+		return err;
 	err = cx_mlx4_icm_get(priv, BIT(CX_MLX4_T_MTT), *first, count);
 	if (err)
-		mtree_erase(runs, *first);
+		mtree_erase(&priv->mtts.runs, *first);
 	return err;
 }
 
-static void cx_mlx4_run_free(struct cx_mlx4_priv *priv, unsigned long first, unsigned long count)
+static void cx_mlx4_long_run_free(struct cx_mlx4_priv *priv, unsigned long first, unsigned long count)
 {
 	cx_mlx4_icm_put(priv, BIT(CX_MLX4_T_MTT), first, count);
 	mtree_erase(&priv->mtts.runs, first);
 }
 
-static void cx_mlx4_slab_destroy(struct cx_mlx4_priv *priv, struct cx_mlx4_slab *slab)
+static void cx_mlx4_slab_destroy(struct cx_mlx4_mtts *mtts, struct cx_mlx4_slab *slab)
 {
 	list_del(&slab->roomy);
-	xa_erase(&priv->mtts.slabs, slab->first / SLAB_ENTRIES);
-	cx_mlx4_run_free(priv, slab->first, SLAB_ENTRIES);
+	xa_erase(&mtts->slabs, slab->first / SLAB_ENTRIES);
+	mtree_erase(&mtts->runs, slab->first);
 	kfree(slab);
 }
 
 static int cx_mlx4_slab_create(struct cx_mlx4_priv *priv, struct list_head *roomy)
 {
 	struct cx_mlx4_slab *slab = kzalloc(sizeof(*slab), GFP_KERNEL);
-	int err = slab ? cx_mlx4_run_take(priv, SLAB_ENTRIES, SLAB_ENTRIES, &slab->first) : -ENOMEM;
+	int err = slab ? cx_mlx4_mtt_claim(priv, SLAB_ENTRIES, SLAB_ENTRIES, &slab->first) : -ENOMEM;
 
 	if (err) {
 		kfree(slab);
@@ -69,7 +80,7 @@ static int cx_mlx4_slab_create(struct cx_mlx4_priv *priv, struct list_head *room
 	list_add(&slab->roomy, roomy);
 	err = xa_insert(&priv->mtts.slabs, slab->first / SLAB_ENTRIES, slab, GFP_KERNEL);
 	if (err)
-		cx_mlx4_slab_destroy(priv, slab);
+		cx_mlx4_slab_destroy(&priv->mtts, slab);
 	return err;
 }
 
@@ -83,6 +94,10 @@ static int cx_mlx4_short_run_take(struct cx_mlx4_priv *priv, unsigned int order,
 	if (err)
 		return err;
 	slab = list_first_entry(roomy, struct cx_mlx4_slab, roomy);
+	err = slab->used ? 0 : cx_mlx4_icm_get(priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
+	if (err)
+		return err;
+
 	run = find_first_zero_bit(slab->taken, SLAB_ENTRIES);
 	__set_bit(run, slab->taken);
 	if (++slab->used == SLAB_ENTRIES >> order)
@@ -99,9 +114,13 @@ static void cx_mlx4_short_run_free(struct cx_mlx4_priv *priv, unsigned int order
 	__clear_bit((first - slab->first) >> order, slab->taken);
 	if (list_empty(&slab->roomy))
 		list_add(&slab->roomy, roomy);
-	/* The last one with room stays, for a list that comes and goes in a loop. */
-	if (!--slab->used && !list_is_singular(roomy))
-		cx_mlx4_slab_destroy(priv, slab);
+	if (--slab->used)
+		return;
+
+	cx_mlx4_icm_put(priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
+	/* The last one with room keeps its place, for a list that comes and goes in a loop. */
+	if (!list_is_singular(roomy))
+		cx_mlx4_slab_destroy(&priv->mtts, slab);
 }
 
 /* @align is 1, or else @count, which is then a power of two. */
@@ -110,7 +129,7 @@ int cx_mlx4_native_mtt_reserve(struct cx_mlx4_priv *priv, unsigned long count, u
 {
 	guard(mutex)(&priv->mtts.lock);
 	if (count > LONGEST_SHORT)
-		return cx_mlx4_run_take(priv, count, align, first);
+		return cx_mlx4_long_run_take(priv, count, align, first);
 	return cx_mlx4_short_run_take(priv, order_base_2(count), first);
 }
 
@@ -118,7 +137,7 @@ void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_
 {
 	guard(mutex)(&priv->mtts.lock);
 	if (mtt->count > LONGEST_SHORT)
-		cx_mlx4_run_free(priv, mtt->first, mtt->count);
+		cx_mlx4_long_run_free(priv, mtt->first, mtt->count);
 	else
 		cx_mlx4_short_run_free(priv, order_base_2(mtt->count), mtt->first);
 }
@@ -149,7 +168,6 @@ int cx_mlx4_mtts_start(struct cx_dev *dev)
 	return 0;
 }
 
-/* The backing goes later, with the whole table's. */
 void cx_mlx4_mtts_stop(struct cx_dev *dev)
 {
 	struct cx_mlx4_mtts *mtts = &cx_mlx4_priv_of(dev)->mtts;
