@@ -5,8 +5,8 @@ from xdist.scheduler import LoadScopeScheduling
 
 from cxvmlib import build, emulator
 
-pytest_plugins = ["runner.groups", "runner.ledger", "runner.quick",
-                  "runner.times", "runner.verdict"]
+pytest_plugins = ["runner.debug", "runner.groups", "runner.ledger",
+                  "runner.quick", "runner.times", "runner.verdict"]
 
 # The modules of this package share a guest, and so a worker.
 ONE_GUEST = "guest/debug_kernel"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""--quick runs only the tests that quick.txt names."""
+"""--only runs the tests that a list names, and --quick those of quick.txt."""
 import re
 
 
@@ -33,13 +33,16 @@ def unmatched(file, test_ids):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help=__doc__)
+    parser.addoption("--only", metavar="LIST",
+                     help="run the tests that this file in tests/ names")
+    parser.addoption("--quick", action="store_const", dest="only",
+                     const="quick.txt", help="short for --only=quick.txt")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("quick"):
+    if not config.getoption("only"):
         return
-    wanted = patterns(config.rootpath / "quick.txt").values()
+    wanted = patterns(config.rootpath / config.getoption("only")).values()
     kept, left = [], []
     for item in items:
         chosen = any(pattern.match(item.nodeid) for pattern in wanted)

@@ -79,7 +79,8 @@ class Repository:
         for name in ("Makefile", ".gitignore", "tests/run",
                      "tests/conftest.py", "tests/pytest.ini"):
             shutil.copy(SOURCE / name, top / name)
-        (top / "tools").symlink_to(SOURCE / "tools")
+        for name in "tools", "tests/lib":
+            (top / name).symlink_to(SOURCE / name)
         (top / "build").mkdir()
         (top / "tests/test_made_up.py").write_text(SUITE)
         (top / "tests/quick.txt").write_text("*::test_shared[a-*]\n")
@@ -118,10 +119,11 @@ def repository(tmp_path):
     return Repository(tmp_path)
 
 
-def test_each_line_of_the_quick_tier_names_a_test():
+def test_each_line_of_a_list_names_a_test():
     listing = subprocess.check_output(
         [SOURCE / "tests/run", "tests/", "--collect-only", "-qq"], text=True)
-    stale = quick.unmatched(SOURCE / "tests/quick.txt", listing.splitlines())
+    stale = [line for name in ("quick.txt", "coverage/tests.txt") for line in
+             quick.unmatched(SOURCE / "tests" / name, listing.splitlines())]
     assert not stale, "\n".join(["these name no test:", *stale])
 
 
