@@ -25,36 +25,40 @@ int cx_mlx4_number_take(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 *
 	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
 	unsigned long found;
 
-	guard(spinlock)(&numbers->lock);
+	spin_lock(&numbers->lock);
 	found = find_next_zero_bit(numbers->taken, range->end, numbers->next);
 	if (found == range->end)
 		found = find_next_zero_bit(numbers->taken, range->end, range->first);
-	if (found == range->end)
-		return -ENOMEM;
-	__set_bit(found, numbers->taken);
-	numbers->next = found + 1;
-	*number = found;
-	return 0;
+	if (found < range->end) {
+		__set_bit(found, numbers->taken);
+		numbers->next = found + 1;
+		*number = found;
+	}
+	spin_unlock(&numbers->lock);
+	return found < range->end ? 0 : -ENOMEM;
 }
 
 static bool cx_mlx4_number_claim(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
 	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+	bool taken;
 
-	guard(spinlock)(&numbers->lock);
-	return !__test_and_set_bit(number, numbers->taken);
+	spin_lock(&numbers->lock);
+	taken = __test_and_set_bit(number, numbers->taken);
+	spin_unlock(&numbers->lock);
+	return !taken;
 }
 
 void cx_mlx4_number_free(struct cx_mlx4_priv *priv, enum cx_mlx4_kind kind, u32 number)
 {
 	struct cx_mlx4_numbers *numbers = &priv->numbers[kind];
+	bool taken;
 
-	guard(spinlock)(&numbers->lock);
-	if (WARN_ON(number >= priv->mdev.caps.range[kind].end ||
-		    !__test_and_clear_bit(number, numbers->taken)))
-		return;
-	if (!cx_mlx4_goes_round(kind))
+	spin_lock(&numbers->lock);
+	taken = number < priv->mdev.caps.range[kind].end && __test_and_clear_bit(number, numbers->taken);
+	if (!WARN_ON(!taken) && !cx_mlx4_goes_round(kind))
 		numbers->next = min(numbers->next, number);
+	spin_unlock(&numbers->lock);
 }
 
 /* Backs the entries of a @number that has just been taken, or frees it. */
