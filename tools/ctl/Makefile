@@ -15,7 +15,7 @@ PREFIX ?= /usr/local
 # Where the uninstalled program finds the shipped profiles.
 CARDS ?= $(abspath ../emu/cards)
 
-LIBRARIES := glib-2.0 json-c libibverbs libmlx5 libpci
+LIBRARIES := glib-2.0 json-c libibverbs libpci
 SHARED := $(wildcard ../lib/*.c)
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out library.c,$(wildcard *.c */*.c))) \
 	$(SHARED:../%.c=$(O)/%.o)
