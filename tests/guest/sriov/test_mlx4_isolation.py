@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """On mlx4 the physical function's driver alone keeps virtual ones apart. Each
 test runs under stock too where stock can pass it, which proves the test."""
+import random
 from contextlib import suppress
 from itertools import count
 
@@ -199,6 +200,25 @@ def test_a_used_up_quota_starves_nobody(pf, tenants, name):
 def test_our_other_quotas(pf, tenants, name):
     """Stock promises nobody a VLAN, and its other tables are too large."""
     test_a_used_up_quota_starves_nobody(pf, tenants, name)
+
+
+def test_page_lists_of_mixed_sizes_never_overlap(tenants):
+    """Their number rises and falls twice, so freed entries are used again."""
+    dice, held = random.Random(1), {}
+    for tenant in tenants:
+        tenant.start()
+    for takes in [0.9] * 120 + [0.1] * 120 + [0.9] * 120:
+        if held and dice.random() > takes:
+            first = dice.choice(list(held))
+            tenant, order = held.pop(first)
+            tenant.run(*free("mtt", order << 32 | first))
+            continue
+        tenant, order = dice.choice(tenants), dice.choice([0, 3, 5, 6, 6, 7])
+        first = tenant.allocate("mtt", order)
+        assert first % (1 << order) == 0
+        assert not [other for other, (_, its) in held.items()
+                    if first - (1 << its) < other < first + (1 << order)]
+        held[first] = tenant, order
 
 
 def vanish(tenant):

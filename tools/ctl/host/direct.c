@@ -8,6 +8,7 @@
 
 #include "host/report.h"
 
+/* No libibverbs that has ibv_query_gid_ex() loads a libmlx5 too old for these. */
 #define CALL(provider, name, ...) (((typeof(&name))dlsym(provider, #name))(__VA_ARGS__))
 
 static bool makes_dci(void *provider, struct ibv_context *context)
