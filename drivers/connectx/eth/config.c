@@ -25,8 +25,11 @@ void cx_eth_spread_evenly(const struct cx_eth_port *port, struct cx_eth_config *
 		config->rss_table[i] = ethtool_rxfh_indir_default(i, channels);
 }
 
-/* Each CPU sends on the channel whose interrupt it takes. The netdev works without. */
-static void cx_eth_set_xps(struct cx_eth_port *port, u32 channels)
+/*
+ * Each CPU sends on the channel whose interrupt it takes. The netdev works without.
+ * It must be registered, since only unregistering frees the maps.
+ */
+void cx_eth_set_xps(struct cx_eth_port *port, u32 channels)
 {
 	int node = dev_to_node(&port->dev->pdev->dev);
 	cpumask_var_t cpus;
@@ -51,7 +54,8 @@ static int cx_eth_adopt(struct cx_eth_port *port, const struct cx_eth_config *co
 		err = netif_set_real_num_queues(port->netdev, config->channels, config->channels);
 		if (err)
 			return err;
-		cx_eth_set_xps(port, config->channels);
+		if (port->netdev->reg_state == NETREG_REGISTERED)
+			cx_eth_set_xps(port, config->channels);
 	}
 	port->config = *config;
 	return 0;

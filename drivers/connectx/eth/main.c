@@ -94,6 +94,19 @@ static void cx_eth_describe(struct cx_eth_port *port)
 		eth_hw_addr_random(netdev);
 }
 
+/* In one hold of the lock, or our maps could replace those of a udev rule. */
+static int cx_eth_register(struct cx_eth_port *port)
+{
+	int err;
+
+	rtnl_lock();
+	err = register_netdevice(port->netdev);
+	if (!err)
+		cx_eth_set_xps(port, port->config.channels);
+	rtnl_unlock();
+	return err;
+}
+
 static struct cx_eth_port *cx_eth_port_add(struct cx_client *client, struct cx_port *hw)
 {
 	const struct cx_eth_family *family = client->family;
@@ -118,7 +131,7 @@ static struct cx_eth_port *cx_eth_port_add(struct cx_client *client, struct cx_p
 		goto free;
 	cx_eth_describe(port);
 	cx_netdev_prepare(port->dev, hw->number, netdev);
-	err = register_netdev(netdev);
+	err = cx_eth_register(port);
 	if (!err)
 		return port;
 

@@ -54,6 +54,7 @@ int cx_eth_apply_filter(struct cx_eth_port *port, const u8 *own);
 /* config.c. The last needs RTNL and the port's lock. */
 void cx_eth_config_init(struct cx_eth_port *port);
 int cx_eth_config_fit(struct cx_eth_port *port);
+void cx_eth_set_xps(struct cx_eth_port *port, u32 channels);
 u32 cx_eth_max_entries(const struct cx_eth_port *port);
 void cx_eth_spread_evenly(const struct cx_eth_port *port, struct cx_eth_config *config);
 int cx_eth_reconfigure(struct cx_eth_port *port, const struct cx_eth_config *config);

@@ -127,7 +127,7 @@ FAILS_WITH(-ENOMEM, pci_request_regions);
 FAILS_WITH(-ENOMEM, rdma_create_ah);
 FAILS_WITH(-ENOMEM, rdma_user_mmap_entry_insert_range);
 FAILS_WITH(-ENOMEM, rdma_user_mmap_io);
-FAILS_WITH(-ENOMEM, register_netdev);
+FAILS_WITH(-ENOMEM, register_netdevice);
 FAILS_WITH(-ENOMEM, request_threaded_irq);
 
 FAILS_WITH((long)XA_ERROR(-ENOMEM), xa_store);
