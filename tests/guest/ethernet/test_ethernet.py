@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lib.guest import ethernet, roce
+from lib.guest import ethernet, roce, shell
 from lib.guest.capture import tshark
 from lib.guest.ethernet import GUESTS, NETWORKS, fields
 from lib.guest.workloads import DRIVERS, until
@@ -52,9 +52,10 @@ def test_the_card_segments_and_spreads_flows(network, card):
         assert int(spread[ring]) - int(before[ring]) >= flows // 8
 
     end.send_stream()
-    after = fields(end.run("ethtool -S $dev"))
-    [segmented] = {"tso_packets", "tx_tso_packets"} & after.keys()
-    assert int(after[segmented]) > int(before[segmented])
+    [segmented] = {"tso_packets", "tx_tso_packets"} & before.keys()
+    # Stock's mlx4 adds this one up only four times a second.
+    shell.until(lambda: int(end.shown("-S")[segmented])
+                > int(before[segmented]))
 
 
 @pytest.mark.parametrize("card", GUESTS[0])
