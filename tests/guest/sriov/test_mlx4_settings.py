@@ -118,7 +118,7 @@ def await_restart(pf, vf):
     def gave_up():
         return pf.driver == pf.vf_driver == "stock" and re.search(
             f"(?s){vf.address}: Communication channel is not idle.*"
-            f"{vf.address}: mlx4_restart_one was ended, ret=-",
+            f"{vf.address}: \\w+: ERROR: mlx4_load_one failed",
             pf.guest.console())
 
     until(lambda: vf.status()["objects"]["qp"] or gave_up())
