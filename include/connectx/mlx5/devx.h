@@ -84,10 +84,16 @@ struct cx_mlx5_umem_attr {
 int cx_mlx5_uctx_create(struct cx_mlx5_dev *mdev, u32 rights, u16 *uid);
 int cx_mlx5_umem_create(struct cx_mlx5_dev *mdev, const struct cx_mlx5_umem_attr *attr, u32 *number);
 
+/* They came years after ISSI 1, and no firmware is known to serve them without it. */
+static inline bool cx_mlx5_has_uctx(const struct cx_mlx5_dev *mdev)
+{
+	return mdev->issi && MLX5_CAP_GEN(mdev, log_max_uctx);
+}
+
 /* For a kernel's object that processes' queues will name. */
 static inline u16 cx_mlx5_shared_uid(const struct cx_mlx5_dev *mdev)
 {
-	return MLX5_CAP_GEN(mdev, log_max_uctx) ? CX_MLX5_SHARED_UID : 0;
+	return cx_mlx5_has_uctx(mdev) ? CX_MLX5_SHARED_UID : 0;
 }
 
 #endif

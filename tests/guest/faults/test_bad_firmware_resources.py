@@ -57,6 +57,14 @@ def does_without(feature):
     return check
 
 
+def stays_at_issi_0(function, programs):
+    assert function.bind()
+    assert "refused QUERY_ISSI" in function.log()[0]
+    function.await_port()
+    (name,) = function.children("infiniband")
+    function.guest.run([programs / "verbs-test", "--device", name, "srq"])
+
+
 def ports_are(kinds):
     def check(function, _):
         assert function.bind() == any(kinds)
@@ -115,7 +123,8 @@ LONG = [
       for card, features in OPTIONAL.items()
       for capability, feature in features.items()),
     *(port_case(kinds) for kinds in product(PORT_KINDS, repeat=2)
-      if kinds not in QUICK_PORTS)]
+      if kinds not in QUICK_PORTS),
+    case("cx5-ib", ["firmware.issi_mask=0"], stays_at_issi_0)]
 GUESTS = [QUICK, *(LONG[at:at + CARDS_PER_GUEST]
                    for at in range(0, len(LONG), CARDS_PER_GUEST))]
 

@@ -129,9 +129,14 @@ static int cx_mlx5_set_issi(struct cx_dev *dev)
 	mdev->issi = 0;
 	cx_mlx5_set_opcode(in, MLX5_CMD_OP_QUERY_ISSI, 0);
 	err = cx_mlx5_exec(mdev, &query);
-	/* Firmware that refuses the question predates it, and is at step 0. */
+	/* Firmware that predates the question may refuse it with any status. */
+	if (err && MLX5_GET(query_issi_out, out, status)) {
+		cx_warn(dev, "firmware refused QUERY_ISSI with status %#x, so only its oldest interface is used\n",
+			MLX5_GET(query_issi_out, out, status));
+		return 0;
+	}
 	if (err)
-		return MLX5_GET(query_issi_out, out, status) ? 0 : err;
+		return err;
 
 	steps = MLX5_GET(query_issi_out, out, supported_issi_dw0);
 	if (steps && !(steps & GENMASK(1, 0)))

@@ -20,7 +20,7 @@
 
 bool cx_mlx5_has_devx(struct ib_device *ib)
 {
-	return MLX5_CAP_GEN(to_cx_mlx5(to_cx_ibdev(ib)->dev), log_max_uctx);
+	return cx_mlx5_has_uctx(to_cx_mlx5(to_cx_ibdev(ib)->dev));
 }
 
 /* Firmware enforces these, for as long as the context lasts. */
