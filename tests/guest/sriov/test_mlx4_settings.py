@@ -100,11 +100,23 @@ def test_a_vlan_is_added_removed_and_enforced(one, other, remote):
     assert one.reaches(remote, tag=VLAN + 1) == str(VLAN + 1)
 
 
+@contextmanager
+def link_state(pf, station, state):
+    """Stock tells the function of a state just before that takes effect, so
+    the function may read the old one. It is told a second time."""
+    times = 2 if pf.driver == "stock" else 1
+    station.vf.set(*[f"state {state}"] * times)
+    try:
+        yield
+    finally:
+        station.vf.set(*["state auto"] * times)
+
+
 def test_the_link_obeys_its_state(host, one, other, remote):
-    with setting(one, "state disable", "state auto"):
+    with link_state(host[0], one, "disable"):
         one.await_carrier(False)
         assert one.vf.shown()["link_state"] == "disable"
-    with setting(one, "state enable", "state auto"), host[0].unplugged():
+    with link_state(host[0], one, "enable"), host[0].unplugged():
         other.await_carrier(False)
         one.await_carrier(True)
     other.await_carrier(True)
