@@ -13,7 +13,7 @@ from cxvmlib import Cluster, Node, build, kernel
 from cxvmlib.cache import SOURCE, digest, run
 from lib.guest import faults
 from lib.guest.debug import assert_no_leak
-from lib.guest.function import DOWN, PROMISCUOUS, UP, Function
+from lib.guest.function import DOWN, PROMISCUOUS, TIMEOUT, UP, Function
 from lib.guest.modules import build_modules
 from lib.guest.shell import Shell, accepts, until
 
@@ -69,6 +69,14 @@ class Commands:
 
 class Stalls(Commands):
     spec = "ignore=any"
+
+    @contextmanager
+    def failing(self, nth):
+        """By default the driver would wait a minute for each."""
+        self.slot.shell(f"echo 4000 >{TIMEOUT}")
+        with super().failing(nth):
+            yield
+        self.slot.shell(f"echo 0 >{TIMEOUT}")
 
 
 class Allocations(Commands):
