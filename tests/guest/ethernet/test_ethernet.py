@@ -42,7 +42,7 @@ def test_checksums_are_offloaded(network, card):
 
 
 @pytest.mark.parametrize("card", GUESTS[0])
-def test_the_card_segments_and_spreads_flows(network, card):
+def test_the_card_segments_and_spreads_flows(request, network, card):
     end, flows = network[card], 64
     before = fields(end.run("ethtool -S $dev"))
     end.peer.run(f"for tcp in $(seq {flows}); do "
@@ -53,9 +53,14 @@ def test_the_card_segments_and_spreads_flows(network, card):
 
     end.send_stream()
     [segmented] = {"tso_packets", "tx_tso_packets"} & before.keys()
+
+    def has_risen():
+        return int(end.shown("-S")[segmented]) > int(before[segmented])
+
     # Stock's mlx4 adds this one up only four times a second.
-    shell.until(lambda: int(end.shown("-S")[segmented])
-                > int(before[segmented]))
+    if request.node.callspec.params["network"] == "stock":
+        shell.until(has_risen)
+    assert has_risen()
 
 
 @pytest.mark.parametrize("card", GUESTS[0])

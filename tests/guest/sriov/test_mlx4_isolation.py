@@ -203,7 +203,7 @@ def test_our_other_quotas(pf, tenants, name):
 
 
 def test_page_lists_of_mixed_sizes_never_overlap(tenants):
-    """Their number rises and falls twice, so freed entries are used again."""
+    """Their number rises, falls and rises, so freed entries are reused."""
     dice, held = random.Random(1), {}
     for tenant in tenants:
         tenant.start()
