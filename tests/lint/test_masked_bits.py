@@ -29,6 +29,12 @@ def sources():
             for path in paths}
 
 
+def header(name):
+    [path] = kernel.find("debian13").builder.root.glob(
+        f"usr/src/linux-headers-*/include/linux/{name}")
+    return path.read_text()
+
+
 def code_of(files, family):
     other = {"mlx4": "mlx5", "mlx5": "mlx4"}[family]
     return {path: text for path, text in files.items()
@@ -48,18 +54,33 @@ def only_displayed(files, line):
                    for text in code_of(files, "mlx5").values())
 
 
+def mlx5_masked_tails(mask):
+    """The fields that the mask clears from some place to their page's end."""
+    ifc, names = header("mlx5/mlx5_ifc.h"), []
+    for page, first in re.findall(r"clear_from\(.*IFC_BIT\((\w+), (\w+)\)",
+                                  mask):
+        body = re.search(rf"^struct mlx5_ifc_{page}_bits {{(.*?)^}};", ifc,
+                         re.S | re.M)[1]
+        fields = re.findall(r"(\w+)(?:\[\w+\])*;", body)
+        names += [name for name in fields[fields.index(first):]
+                  if f"IFC_SET({page}, page, {name}," not in mask]
+    return names
+
+
 def mlx5_uses(files):
+    tails = mlx5_masked_tails(files[MLX5_MASK])
+
     def masked(name):
         return re.findall(r"\((\w+)\)", table(files[MLX5_MASK], name))
 
     for path, text in code_of(files, "mlx5").items():
         names = [*masked("unmodelled"), *masked("unmodelled_offloads"),
-                 *masked("unmodelled_paging")]
+                 *masked("unmodelled_paging"), *tails]
         # The rest of the driver reads these for Ethernet ports alone.
         if "/ib/" in path:
             names += masked("unmodelled_on_infiniband")
         reads = (r"(?:(?:MLX5_CAP\w*|MLX5_GET\w*|IFC)\((?:[^;(]|\([^()]*\))*?,"
-                 rf"""\s*|GEN\(|CX_BITS\(")({'|'.join(names)})[)"].*""")
+                 rf"""\s*|GEN\(|CX_BITS\(")({'|'.join(names)})[)".].*""")
         for use in re.finditer(reads, text):
             if not only_displayed(files, use[0]):
                 yield f"mlx5 {use[1]} in {path}"
@@ -83,12 +104,9 @@ def mlx4_masked_bits(files):
 
 
 def mlx4_flag_bits():
-    debian = kernel.find("debian13")
-    [header] = debian.builder.root.glob(
-        "usr/src/linux-headers-*/include/linux/mlx4/device.h")
     return {name: MLX4_FLAG_WORDS[word] - int(shift) for name, word, shift in
             re.findall(r"\b(MLX4_(DEV_CAP|BMME)_FLAG_\w+)\s*= 1L* <<\s*(\d+)",
-                       header.read_text())}
+                       header("mlx4/device.h"))}
 
 
 def mlx4_uses(files):
@@ -123,6 +141,11 @@ def test_the_driver_acts_on_no_masked_bit():
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_ETH(mdev, swp);", "swp"),
     (DRIVER + "core/mlx5/decode.c", "\n", "IFC(odp_scheme_cap, page_prefetch)",
      "page_prefetch"),
+    (DRIVER + "core/mlx5/decode.c", "\n",
+     "IFC(device_mem_cap, memic_operations)", "memic_operations"),
+    (DRIVER + "core/mlx5/decode.c", "\n",
+     "IFC(odp_cap, memory_page_fault_scheme_cap.rc_odp_caps.send)",
+     "memory_page_fault_scheme_cap"),
     (DRIVER + "core/mlx5/caps.c", "\n", "MLX5_GET(cmd_hca_cap, max, sf);",
      "sf"),
     (DRIVER + "eth/mlx5/queues.c", "\n", "MLX5_CAP_QOS(mdev, packet_pacing);",
