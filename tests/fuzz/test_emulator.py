@@ -49,6 +49,7 @@ TARGETS = {
               r"mlx5/(bsf|signature)\.c"]),
     "packets": (on_each_card("work", packets=True),
                 [r"engine/(packet|roce_packet|responder|acknowledge)\.c",
+                 r"engine/dc\.c:(dc_receive|accept_initiator)$",
                  r"ethernet/parse\.c", r"fabric/(mad|sma)\.c",
                  r":(mlx5_eswitch_forward|mlx5_flow_count|port_deliver)$"]),
 }

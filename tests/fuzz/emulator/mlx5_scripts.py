@@ -19,7 +19,7 @@ SETTINGS = ["firmware.init_pages=8", "firmware.runtime_pages=80",
 VFS = 2
 FIRMWARE = "".join(path.read_text() for path in
                    sorted((SOURCE / "tools/emu/mlx5").glob("*.c")))
-RC, UC, UD, XRC, QP0, QP1 = 0, 1, 2, 3, 7, 8
+RC, UC, UD, XRC, DCI, QP0, QP1 = 0, 1, 2, 3, 5, 7, 8
 SEND_INV, WRITE, WRITE_IMM, SEND_IMM, READ, SWAP, ADD = (
     0x01, 0x08, 0x09, 0x0b, 0x10, 0x11, 0x12)
 PAGE_FAULT, NULL_KEY, MEMIC_WINDOW = 0x0c, 0x600, 0x1f00000
@@ -88,6 +88,12 @@ class Scene(Bench):
         if ethernet:
             self.make_nic()
             self.make_switch()
+        # Its key is where a datagram's address has the Q_Key.
+        self.dct = hca.create(
+            "CREATE_DCT", pd=self.pd, cqn=self.cq, srqn_xrqn=self.rmp, port=1,
+            mtu=1, dc_access_key=QKEY << 32, rre=1, rwe=1, rae=1,
+            atomic_mode=3)
+        self.numbers |= {"dctn": self.dct, "dct_number": self.dct}
 
     def make_device_memory(self):
         request = {"range_start_addr": MEMIC_WINDOW, "range_size": 2 * PAGE}
@@ -281,6 +287,7 @@ def work(script, ethernet, packets=False):
         RC, rq_type=1, srqn_rmpn_xrqn=scene.rmp, log_rq_size=0)]
     xrc = scene.connect(XRC, rq_type=1, xrcd=scene.xrcd, log_rq_size=0,
                         srqn_rmpn_xrqn=scene.xrc_srq)
+    dci = scene.connect(DCI, rq_type=3, log_rq_size=0)
     ud = scene.connect(UD)
     scene.hca.run("ATTACH_TO_MCG", qpn=ud, multicast_gid=MGID)
     special = [] if ethernet else [scene.connect(QP0), scene.connect(QP1)]
@@ -290,13 +297,14 @@ def work(script, ethernet, packets=False):
             scene.work_move(qp, (opcode, body, *key))
         scene.work_move(xrc, (opcode, struct.pack(">I12x", scene.xrc_srq)
                               + body, *key))
+        scene.work_move(dci, (opcode, scene.datagram(scene.dct) + body, *key))
     for address in (scene.datagram(ud),
                     scene.datagram(0xffffff, lid=0xc000, gid=MGID)):
         scene.work_move(ud, (SEND_IMM, address + scene.data(40)))
+    page_faults(scene, own[0])
     if not packets:
         for wqes in [[(NOP, b"")], *scene.key_changes()] * 4:
             scene.work_move(own[0], *wqes)
-        page_faults(scene, own[0])
         signatures(scene, own[0])
     if ethernet:
         send_frames(scene)
