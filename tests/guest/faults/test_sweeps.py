@@ -267,6 +267,11 @@ def test_a_sample(lives, card):
         if name == card and (phase != Life.teardown or way == Commands):
             assert attempt(life, phase, way(life.slot),
                            dice.randint(1, least[phase]))
+    if card != "cx5-ib":
+        # Of a netdev, the kernel frees some parts only as it unregisters it.
+        life.slot.shell(f"printf register_netdev >{PARAMETERS}/only")
+        assert "register_netdev" in attempt(life, Life.probe,
+                                            Allocations(life.slot), 1)
     life.assert_works()
     life.stop()
 

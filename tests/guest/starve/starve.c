@@ -10,6 +10,7 @@
 #include <linux/jhash.h>
 #include <linux/module.h>
 #include <linux/stacktrace.h>
+#include <linux/string.h>
 #include <linux/xarray.h>
 
 #define STACK_DEPTH	10
@@ -29,6 +30,10 @@ static char failed[128];
 module_param_string(failed, failed, sizeof(failed), 0444);
 MODULE_PARM_DESC(failed, "Which one failed, and where");
 
+static char only[32];
+module_param_string(only, only, sizeof(only), 0644);
+MODULE_PARM_DESC(only, "If set, only functions with this prefix are counted");
+
 static int set_victim(const char *text, const struct kernel_param *param)
 {
 	guard(spinlock_irqsave)(&lock);
@@ -45,7 +50,7 @@ static bool starves(const char *name, void *caller)
 	unsigned long stack[STACK_DEPTH];
 	unsigned int depth, round;
 
-	if (!READ_ONCE(victim))
+	if (!READ_ONCE(victim) || !strstarts(name, only))
 		return false;
 	depth = stack_trace_save(stack, STACK_DEPTH, 0);
 
