@@ -257,6 +257,9 @@ def test_frames_that_find_no_buffer(port):
         return (int(port.run("cat $net/statistics/rx_packets")),
                 port.counters()[port.name_of("rx_out_of_buffer")])
 
+    # So small a ring that even a slow sender fills it between two polls.
+    ring = port.shown("-g")["RX"]
+    port.change("ethtool -G $dev rx 256")
     frames, before = 3000, taken_and_lost()
     # NAPI then runs by this timer alone.
     port.run("echo 2000000000 >$net/gro_flush_timeout; "
@@ -265,6 +268,7 @@ def test_frames_that_find_no_buffer(port):
     port.run("echo 0 | tee $net/{gro_flush_timeout,napi_defer_hard_irqs}")
     settles(lambda: sum(taken_and_lost()) - sum(before), frames)
     assert taken_and_lost()[1] > before[1]
+    port.change(f"ethtool -G $dev rx {ring}")
 
 
 @each_card
