@@ -2,9 +2,9 @@
 """The kernel's verbs under its checkers, and behind a strict IOMMU."""
 import pytest
 
-from cxvmlib import Cluster, CxvmError, Node, build, kernel
-from cxvmlib.cache import run
+from cxvmlib import Cluster, CxvmError, Node
 from lib.guest import cm, nvme, workloads
+from lib.guest.modules import build_modules
 from lib.guest.workloads import BOTH_WAYS, MIXED
 
 STRAY = "tests/guest/stray"
@@ -32,12 +32,7 @@ def test_kernel_protocols_behind_an_iommu(driver, checked):
 
 
 def test_stray_dma_faults():
-    debian = kernel.find(kernel.DEFAULT_DISTRO)
-    top = build.from_sources(
-        "stray", [STRAY], debian.key,
-        lambda top: run(build.kbuild(debian, top, STRAY), "building"))
-    node = Node(MIXED, iommu=True,
-                extra_modules=build.built_modules(top / STRAY))
+    node = Node(MIXED, iommu=True, extra_modules=build_modules(STRAY))
     faults = "".join(f"\n.*card {card}: DMA read of message data.*not mapped"
                      for card in (0, 1))
     with pytest.raises(CxvmError, match=f"objects:{faults}$"):
