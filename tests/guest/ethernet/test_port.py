@@ -252,13 +252,14 @@ def test_plain_pause_frames(port):
 
 
 @each_card
-def test_frames_that_find_no_buffer(port):
+def test_frames_that_find_no_buffer(port, request):
     def taken_and_lost():
         return (int(port.run("cat $net/statistics/rx_packets")),
                 port.counters()[port.name_of("rx_out_of_buffer")])
 
     # So small a ring that even a slow sender fills it between two polls.
     ring = port.shown("-g")["RX"]
+    request.addfinalizer(lambda: port.change(f"ethtool -G $dev rx {ring}"))
     port.change("ethtool -G $dev rx 256")
     frames, before = 3000, taken_and_lost()
     # NAPI then runs by this timer alone.
@@ -268,7 +269,6 @@ def test_frames_that_find_no_buffer(port):
     port.run("echo 0 | tee $net/{gro_flush_timeout,napi_defer_hard_irqs}")
     settles(lambda: sum(taken_and_lost()) - sum(before), frames)
     assert taken_and_lost()[1] > before[1]
-    port.change(f"ethtool -G $dev rx {ring}")
 
 
 @each_card
