@@ -128,6 +128,27 @@ static void the_physical_function_keeps_its_part(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cx_port(dev, 2)->gids, MLX4_MAX_PORT_GIDS);
 }
 
+static void their_page_lists_come_on_top_of_its_own(struct kunit *test)
+{
+	struct cx_dev *dev = card(test, "cx3pro-eth");
+	const struct cx_mlx4_layout *layout = &cx_mlx4_priv_of(dev)->layout;
+	const struct cx_mlx4_place *mtt = &layout->table[CX_MLX4_T_MTT];
+	u64 alone;
+
+	KUNIT_ASSERT_EQ(test, cx_mlx4_plan(dev, SZ_64G / SZ_4K), 0);
+	KUNIT_EXPECT_EQ(test, layout->vf_mtts, 0);
+	alone = mtt->entries;
+
+	share(test, dev, counts_of(0, 0, 3));
+	KUNIT_ASSERT_EQ(test, cx_mlx4_plan(dev, SZ_64G / SZ_4K), 0);
+	KUNIT_EXPECT_EQ(test, layout->vf_mtts, alone);
+	KUNIT_EXPECT_EQ(test, mtt->entries, 2 * alone);
+
+	KUNIT_ASSERT_EQ(test, cx_mlx4_plan(dev, 64 * SZ_1T / SZ_4K), 0);
+	KUNIT_EXPECT_EQ(test, layout->vf_mtts, 1ULL << 30);
+	KUNIT_EXPECT_EQ(test, mtt->entries, 1ULL << 31);
+}
+
 static void only_ethernet_ports_have_them(struct kunit *test)
 {
 	struct cx_dev *dev = card(test, "cx3-vpi");
@@ -169,6 +190,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(all_ports_of_a_card_with_one),
 	KUNIT_CASE(each_gid_goes_to_one_function),
 	KUNIT_CASE(the_physical_function_keeps_its_part),
+	KUNIT_CASE(their_page_lists_come_on_top_of_its_own),
 	KUNIT_CASE(only_ethernet_ports_have_them),
 	KUNIT_CASE(counts_are_bounded_by_port_and_card),
 	KUNIT_CASE(old_firmware_serves_fewer_or_none),

@@ -110,19 +110,29 @@ void cx_mlx4_qp_range_free(struct cx_mlx4_dev *mdev, u32 first, u32 count)
 	give_back(CX_MLX4_RES_QP, first, count);
 }
 
-int cx_mlx4_mtt_reserve(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt, unsigned long count,
-			unsigned long align)
+/* Here all functions take their page lists from one table, where a stray entry is another's. */
+void cx_mlx4_mtts_init(struct cx_mlx4_mtts *mtts, struct cx_mlx4_priv *priv, unsigned long first,
+		       unsigned long count)
 {
-	u32 first = 0;
-	int err = take(CX_MLX4_RES_MTT, count, &first);
+}
 
-	*mtt = (struct cx_mlx4_mtt){ .first = first, .count = count };
+void cx_mlx4_mtts_clear(struct cx_mlx4_mtts *mtts)
+{
+}
+
+int cx_mlx4_mtts_take(struct cx_mlx4_mtts *mtts, unsigned long count, unsigned long align,
+		      unsigned long *first)
+{
+	u32 number = 0;
+	int err = take(CX_MLX4_RES_MTT, count, &number);
+
+	*first = number;
 	return err;
 }
 
-void cx_mlx4_mtt_destroy(struct cx_mlx4_dev *mdev, struct cx_mlx4_mtt *mtt)
+void cx_mlx4_mtts_free(struct cx_mlx4_mtts *mtts, unsigned long first, unsigned long count)
 {
-	give_back(CX_MLX4_RES_MTT, mtt->first, mtt->count);
+	give_back(CX_MLX4_RES_MTT, first, count);
 }
 
 int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,

@@ -369,7 +369,7 @@ static void describe_card(void)
 		caps->port[1].l2_entries[kind] = 8;
 	caps->counters = NUMBERS;
 	caps->rss_queues = 8;
-	priv.layout.table[CX_MLX4_T_MTT].entries = NUMBERS;
+	priv.layout.vf_mtts = NUMBERS;
 	priv.fw = (struct cx_mlx4_fw){
 		.bmme = MLX4_BMME_FLAG_VSD_INIT2RTR, .forces_vlan = 1, .forces_mac = 1, .updates_qps = 1,
 	};

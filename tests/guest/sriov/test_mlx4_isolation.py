@@ -221,6 +221,36 @@ def test_page_lists_of_mixed_sizes_never_overlap(tenants):
         held[first] = tenant, order
 
 
+def longest_list(tenant):
+    """Returns its order."""
+    tenant.start()
+    order = next(order for order in reversed(range(22))
+                 if tenant.try_allocate("mtt", order) is not None)
+    tenant.request(channel.RESET)
+    return order
+
+
+def scatter_lists(tenant, orders):
+    """Leaves gaps that are each too short for a list of the next order."""
+    for order in orders:
+        lists = list(iter(lambda: tenant.try_allocate("mtt", order), None))
+        for first in set(lists) - set(lists[::4]):
+            tenant.run(*free("mtt", order << 32 | first))
+
+
+@only_ours
+def test_gaps_between_page_lists_hinder_nobody_else(pf, tenants):
+    """Neither another function, nor this one's next driver."""
+    wasteful, modest = tenants
+    longest = longest_list(modest)
+    wasteful.start()
+    scatter_lists(wasteful, range(longest - 7, longest))
+    wasteful.allocate("mtt", 0)
+    assert longest_list(modest) == longest
+    assert_works(pf)
+    assert longest_list(wasteful) == longest
+
+
 def vanish(tenant):
     """The next guest to get the function starts by resetting its channel."""
     tenant.vf.detach()

@@ -14,6 +14,7 @@
 /* Firmware that does not say how many event queues the chip has uses these. */
 #define DEFAULT_SYSTEM_EQS	MLX4_MAX_EQ_NUM
 #define LEAST_MTTS		SZ_1M
+#define MOST_SHARED_MTTS	BIT_ULL(31)
 
 /* The kind of object that has an entry in each table under its own number. */
 static const u8 kind_of[CX_MLX4_TABLES] = {
@@ -33,12 +34,17 @@ static const u8 kind_of[CX_MLX4_TABLES] = {
 	[CX_MLX4_T_MCG] = CX_MLX4_AMGM,
 };
 
-/* Enough to register all of memory twice, in single pages. */
-static u64 cx_mlx4_mtt_entries(const struct cx_mlx4_fw *fw, u64 ram_pages)
+/*
+ * Enough to register all of memory twice, in single pages. Virtual functions get as
+ * many again, within the size that their drivers know from Linux's own.
+ */
+static u64 cx_mlx4_mtt_entries(struct cx_mlx4_priv *priv, u64 ram_pages)
 {
-	u64 wanted = max_t(u64, 2 * ram_pages + fw->reserved_mtts, LEAST_MTTS);
+	u64 wanted = max_t(u64, 2 * ram_pages + priv->fw.reserved_mtts, LEAST_MTTS);
 
-	return min(BIT_ULL(fls64(wanted - 1)), fw->max_mtts);
+	if (cx_mlx4_has_vfs(&priv->mdev.dev))
+		wanted = min_t(u64, 2 * wanted, MOST_SHARED_MTTS);
+	return min(BIT_ULL(fls64(wanted - 1)), priv->fw.max_mtts);
 }
 
 static void cx_mlx4_size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id id, u64 ram_pages)
@@ -48,8 +54,9 @@ static void cx_mlx4_size_table(struct cx_mlx4_priv *priv, enum cx_mlx4_table_id 
 	enum cx_mlx4_kind kind = kind_of[id];
 
 	if (id == CX_MLX4_T_MTT) {
-		place->entries = cx_mlx4_mtt_entries(fw, ram_pages);
+		place->entries = cx_mlx4_mtt_entries(priv, ram_pages);
 		place->resident = fw->reserved_mtts;
+		priv->layout.vf_mtts = cx_mlx4_has_vfs(&priv->mdev.dev) ? place->entries / 2 : 0;
 	} else if (kind == CX_MLX4_EQ) {
 		/* These hold the queues of the whole chip, not just ours. */
 		place->entries = roundup_pow_of_two(fw->system_eqs ?: DEFAULT_SYSTEM_EQS);

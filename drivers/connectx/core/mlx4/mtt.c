@@ -19,45 +19,44 @@ struct cx_mlx4_slab {
 	DECLARE_BITMAP(taken, SLAB_ENTRIES);
 };
 
-static int cx_mlx4_mtt_claim(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+static int cx_mlx4_mtt_claim(struct cx_mlx4_mtts *mtts, unsigned long count, unsigned long align,
 			     unsigned long *first)
 {
-	MA_STATE(search, &priv->mtts.runs, 0, 0);
-	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
+	MA_STATE(search, &mtts->runs, 0, 0);
 	int err;
 
-	if (count + align - 1 > place->entries - place->resident)
+	if (count + align - 1 > mtts->count)
 		return -ENOMEM;
 
 	mas_lock(&search);
-	err = mas_empty_area(&search, place->resident, place->entries - 1, count + align - 1);
+	err = mas_empty_area(&search, mtts->first, mtts->first + mtts->count - 1, count + align - 1);
 	mas_unlock(&search);
 	if (!err) {
 		*first = ALIGN(search.index, align);
-		err = mtree_insert_range(&priv->mtts.runs, *first, *first + count - 1,
+		err = mtree_insert_range(&mtts->runs, *first, *first + count - 1,
 					 xa_mk_value(0), GFP_KERNEL);
 	}
 	return err ? -ENOMEM : 0;
 }
 
-static int cx_mlx4_long_run_take(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
+static int cx_mlx4_long_run_take(struct cx_mlx4_mtts *mtts, unsigned long count, unsigned long align,
 				 unsigned long *first)
 {
 	int err;
 
-	err = cx_mlx4_mtt_claim(priv, count, align, first);
+	err = cx_mlx4_mtt_claim(mtts, count, align, first);
 	if (err)
 		return err;
-	err = cx_mlx4_icm_get(priv, BIT(CX_MLX4_T_MTT), *first, count);
+	err = cx_mlx4_icm_get(mtts->priv, BIT(CX_MLX4_T_MTT), *first, count);
 	if (err)
-		mtree_erase(&priv->mtts.runs, *first);
+		mtree_erase(&mtts->runs, *first);
 	return err;
 }
 
-static void cx_mlx4_long_run_free(struct cx_mlx4_priv *priv, unsigned long first, unsigned long count)
+static void cx_mlx4_long_run_free(struct cx_mlx4_mtts *mtts, unsigned long first, unsigned long count)
 {
-	cx_mlx4_icm_put(priv, BIT(CX_MLX4_T_MTT), first, count);
-	mtree_erase(&priv->mtts.runs, first);
+	cx_mlx4_icm_put(mtts->priv, BIT(CX_MLX4_T_MTT), first, count);
+	mtree_erase(&mtts->runs, first);
 }
 
 static void cx_mlx4_slab_destroy(struct cx_mlx4_mtts *mtts, struct cx_mlx4_slab *slab)
@@ -68,33 +67,34 @@ static void cx_mlx4_slab_destroy(struct cx_mlx4_mtts *mtts, struct cx_mlx4_slab 
 	kfree(slab);
 }
 
-static int cx_mlx4_slab_create(struct cx_mlx4_priv *priv, struct list_head *roomy)
+static int cx_mlx4_slab_create(struct cx_mlx4_mtts *mtts, struct list_head *roomy)
 {
 	struct cx_mlx4_slab *slab = kzalloc(sizeof(*slab), GFP_KERNEL);
-	int err = slab ? cx_mlx4_mtt_claim(priv, SLAB_ENTRIES, SLAB_ENTRIES, &slab->first) : -ENOMEM;
+	int err = slab ? cx_mlx4_mtt_claim(mtts, SLAB_ENTRIES, SLAB_ENTRIES, &slab->first) : -ENOMEM;
 
 	if (err) {
 		kfree(slab);
 		return err;
 	}
 	list_add(&slab->roomy, roomy);
-	err = xa_insert(&priv->mtts.slabs, slab->first / SLAB_ENTRIES, slab, GFP_KERNEL);
+	err = xa_insert(&mtts->slabs, slab->first / SLAB_ENTRIES, slab, GFP_KERNEL);
 	if (err)
-		cx_mlx4_slab_destroy(&priv->mtts, slab);
+		cx_mlx4_slab_destroy(mtts, slab);
 	return err;
 }
 
-static int cx_mlx4_short_run_take(struct cx_mlx4_priv *priv, unsigned int order, unsigned long *first)
+static int cx_mlx4_short_run_take(struct cx_mlx4_mtts *mtts, unsigned int order, unsigned long *first)
 {
-	struct list_head *roomy = &priv->mtts.roomy[order];
-	int err = list_empty(roomy) ? cx_mlx4_slab_create(priv, roomy) : 0;
+	struct list_head *roomy = &mtts->roomy[order];
+	int err = list_empty(roomy) ? cx_mlx4_slab_create(mtts, roomy) : 0;
 	struct cx_mlx4_slab *slab;
 	unsigned int run;
 
 	if (err)
 		return err;
 	slab = list_first_entry(roomy, struct cx_mlx4_slab, roomy);
-	err = slab->used ? 0 : cx_mlx4_icm_get(priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
+	if (!slab->used)
+		err = cx_mlx4_icm_get(mtts->priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
 	if (err)
 		return err;
 
@@ -106,10 +106,10 @@ static int cx_mlx4_short_run_take(struct cx_mlx4_priv *priv, unsigned int order,
 	return 0;
 }
 
-static void cx_mlx4_short_run_free(struct cx_mlx4_priv *priv, unsigned int order, unsigned long first)
+static void cx_mlx4_short_run_free(struct cx_mlx4_mtts *mtts, unsigned int order, unsigned long first)
 {
-	struct cx_mlx4_slab *slab = xa_load(&priv->mtts.slabs, first / SLAB_ENTRIES);
-	struct list_head *roomy = &priv->mtts.roomy[order];
+	struct cx_mlx4_slab *slab = xa_load(&mtts->slabs, first / SLAB_ENTRIES);
+	struct list_head *roomy = &mtts->roomy[order];
 
 	__clear_bit((first - slab->first) >> order, slab->taken);
 	if (list_empty(&slab->roomy))
@@ -117,29 +117,65 @@ static void cx_mlx4_short_run_free(struct cx_mlx4_priv *priv, unsigned int order
 	if (--slab->used)
 		return;
 
-	cx_mlx4_icm_put(priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
+	cx_mlx4_icm_put(mtts->priv, BIT(CX_MLX4_T_MTT), slab->first, SLAB_ENTRIES);
 	/* The last one with room keeps its place, for a list that comes and goes in a loop. */
 	if (!list_is_singular(roomy))
-		cx_mlx4_slab_destroy(&priv->mtts, slab);
+		cx_mlx4_slab_destroy(mtts, slab);
 }
 
 /* @align is 1, or else @count, which is then a power of two. */
+int cx_mlx4_mtts_take(struct cx_mlx4_mtts *mtts, unsigned long count, unsigned long align,
+		      unsigned long *first)
+{
+	guard(mutex)(&mtts->lock);
+	if (count > LONGEST_SHORT)
+		return cx_mlx4_long_run_take(mtts, count, align, first);
+	return cx_mlx4_short_run_take(mtts, order_base_2(count), first);
+}
+
+void cx_mlx4_mtts_free(struct cx_mlx4_mtts *mtts, unsigned long first, unsigned long count)
+{
+	guard(mutex)(&mtts->lock);
+	if (count > LONGEST_SHORT)
+		cx_mlx4_long_run_free(mtts, first, count);
+	else
+		cx_mlx4_short_run_free(mtts, order_base_2(count), first);
+}
+
+void cx_mlx4_mtts_init(struct cx_mlx4_mtts *mtts, struct cx_mlx4_priv *priv, unsigned long first,
+		       unsigned long count)
+{
+	*mtts = (struct cx_mlx4_mtts){ .priv = priv, .first = first, .count = count };
+	mutex_init(&mtts->lock);
+	mt_init_flags(&mtts->runs, MT_FLAGS_ALLOC_RANGE);
+	xa_init(&mtts->slabs);
+	for (unsigned int order = 0; order < CX_MLX4_MTT_ORDERS; order++)
+		INIT_LIST_HEAD(&mtts->roomy[order]);
+}
+
+/* Forgets every run and slab, which leaves @mtts as new. */
+void cx_mlx4_mtts_clear(struct cx_mlx4_mtts *mtts)
+{
+	struct cx_mlx4_slab *slab;
+	unsigned long index;
+
+	xa_for_each(&mtts->slabs, index, slab) {
+		list_del(&slab->roomy);
+		kfree(slab);
+	}
+	xa_destroy(&mtts->slabs);
+	mtree_destroy(&mtts->runs);
+}
+
 int cx_mlx4_native_mtt_reserve(struct cx_mlx4_priv *priv, unsigned long count, unsigned long align,
 			       unsigned long *first)
 {
-	guard(mutex)(&priv->mtts.lock);
-	if (count > LONGEST_SHORT)
-		return cx_mlx4_long_run_take(priv, count, align, first);
-	return cx_mlx4_short_run_take(priv, order_base_2(count), first);
+	return cx_mlx4_mtts_take(&priv->mtts, count, align, first);
 }
 
 void cx_mlx4_native_mtt_release(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt)
 {
-	guard(mutex)(&priv->mtts.lock);
-	if (mtt->count > LONGEST_SHORT)
-		cx_mlx4_long_run_free(priv, mtt->first, mtt->count);
-	else
-		cx_mlx4_short_run_free(priv, order_base_2(mtt->count), mtt->first);
+	cx_mlx4_mtts_free(&priv->mtts, mtt->first, mtt->count);
 }
 
 int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt *mtt,
@@ -158,24 +194,15 @@ int cx_mlx4_native_mtt_write(struct cx_mlx4_priv *priv, const struct cx_mlx4_mtt
 
 int cx_mlx4_mtts_start(struct cx_dev *dev)
 {
-	struct cx_mlx4_mtts *mtts = &cx_mlx4_priv_of(dev)->mtts;
+	struct cx_mlx4_priv *priv = cx_mlx4_priv_of(dev);
+	const struct cx_mlx4_place *place = &priv->layout.table[CX_MLX4_T_MTT];
 
-	mutex_init(&mtts->lock);
-	mt_init_flags(&mtts->runs, MT_FLAGS_ALLOC_RANGE);
-	xa_init(&mtts->slabs);
-	for (unsigned int order = 0; order < CX_MLX4_MTT_ORDERS; order++)
-		INIT_LIST_HEAD(&mtts->roomy[order]);
+	cx_mlx4_mtts_init(&priv->mtts, priv, place->resident,
+			  place->entries - place->resident - priv->layout.vf_mtts);
 	return 0;
 }
 
 void cx_mlx4_mtts_stop(struct cx_dev *dev)
 {
-	struct cx_mlx4_mtts *mtts = &cx_mlx4_priv_of(dev)->mtts;
-	struct cx_mlx4_slab *slab;
-	unsigned long index;
-
-	xa_for_each(&mtts->slabs, index, slab)
-		kfree(slab);
-	xa_destroy(&mtts->slabs);
-	mtree_destroy(&mtts->runs);
+	cx_mlx4_mtts_clear(&cx_mlx4_priv_of(dev)->mtts);
 }

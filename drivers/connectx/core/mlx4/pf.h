@@ -19,9 +19,10 @@
  * objects that it names held, so none of them can be freed and go to another.
  *
  * The virtual functions share half of each of the card's tables in equal, fixed
- * quotas. One work item serves them in turn, a command each. An object that
- * firmware will not give back stays charged to its holder, and the card is not
- * reset for it.
+ * quotas. Each has its page lists in its own part of their table, so the gaps that it
+ * leaves between them hinder no other. One work item serves them in turn, a command
+ * each. An object that firmware will not give back stays charged to its holder, and
+ * the card is not reset for it.
  */
 
 enum cx_mlx4_held_state {
@@ -116,6 +117,7 @@ struct cx_mlx4_vf {
 
 	struct xarray held[CX_MLX4_RES_TYPES];
 	struct cx_mlx4_quota quota[CX_MLX4_RES_TYPES];
+	struct cx_mlx4_mtts mtts;
 	struct list_head memberships;
 	struct cx_mlx4_quota groups;
 };

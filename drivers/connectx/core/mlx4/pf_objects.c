@@ -39,9 +39,19 @@ static u32 cx_mlx4_share_of(const struct cx_mlx4_vf *vf, enum cx_mlx4_kind kind)
 	return (max(range->end, range->first) - range->first) / 2 / vf->pf->count;
 }
 
+/* The quota is half of its part. The rest is for the gaps between runs. */
+static void cx_mlx4_share_mtts(struct cx_mlx4_vf *vf)
+{
+	const struct cx_mlx4_layout *layout = &vf->pf->priv->layout;
+	u32 part = (u32)layout->vf_mtts / vf->pf->count;
+
+	cx_mlx4_mtts_init(&vf->mtts, vf->pf->priv,
+			  layout->table[CX_MLX4_T_MTT].entries - vf->function * part, part);
+	vf->quota[CX_MLX4_RES_MTT].limit = part / 2;
+}
+
 void cx_mlx4_vf_init(struct cx_mlx4_pf *pf, u16 index, const struct cx_mlx4_port_map *map)
 {
-	const struct cx_mlx4_place *mtts = &pf->priv->layout.table[CX_MLX4_T_MTT];
 	struct cx_mlx4_vf *vf = &pf->vf[index];
 
 	vf->pf = pf;
@@ -55,8 +65,7 @@ void cx_mlx4_vf_init(struct cx_mlx4_pf *pf, u16 index, const struct cx_mlx4_port
 		if (cx_mlx4_res_names[type] && type != CX_MLX4_RES_EQ)
 			vf->quota[type].limit = cx_mlx4_share_of(vf, kind_of[type]);
 	}
-	/* The channel has 32 bits for an entry's number. */
-	vf->quota[CX_MLX4_RES_MTT].limit = min_t(u64, mtts->entries, U32_MAX) / 2 / pf->count;
+	cx_mlx4_share_mtts(vf);
 	vf->groups.limit = cx_mlx4_share_of(vf, CX_MLX4_AMGM);
 
 	for (u8 i = 0; i < map->ports; i++) {
@@ -161,10 +170,8 @@ static int cx_mlx4_check_quota(struct cx_mlx4_call *call, const struct cx_mlx4_h
 /* Gives the card's tables back what @object stands for. */
 static void cx_mlx4_release(struct cx_mlx4_vf *vf, const struct cx_mlx4_held *object)
 {
-	struct cx_mlx4_mtt mtt = { .first = object->number, .count = object->count };
-
 	if (object->type == CX_MLX4_RES_MTT)
-		cx_mlx4_mtt_destroy(vf->mdev, &mtt);
+		cx_mlx4_mtts_free(&vf->mtts, object->number, object->count);
 	else if (cx_mlx4_is_address(object->type))
 		cx_mlx4_l2_put(vf->mdev, object->vport->port, cx_mlx4_l2_kind_of(object->type),
 			       (u8)object->number);
@@ -245,22 +252,18 @@ static int cx_mlx4_alloc_qps(struct cx_mlx4_call *call, struct cx_mlx4_held *mod
 static int cx_mlx4_alloc_mtt(struct cx_mlx4_call *call, struct cx_mlx4_held *model)
 {
 	u32 order = lower_32_bits(call->in_value);
-	struct cx_mlx4_mtt mtt;
+	unsigned long first;
 	int err;
 
 	model->count = BIT(min_t(u32, order, LOG_LONGEST_RUN));
 	err = cx_mlx4_check_quota(call, model, 1);
 	if (err)
 		return err;
-	err = cx_mlx4_mtt_reserve(call->vf->mdev, &mtt, model->count, model->count);
+	err = cx_mlx4_mtts_take(&call->vf->mtts, model->count, model->count, &first);
 	if (err)
 		return err;
-	if (mtt.first > U32_MAX) {
-		cx_mlx4_mtt_destroy(call->vf->mdev, &mtt);
-		return -ENOMEM;
-	}
-	model->number = mtt.first;
-	call->out_value = mtt.first;
+	model->number = first;
+	call->out_value = first;
 	return cx_mlx4_hold(call->vf, model);
 }
 
@@ -502,6 +505,9 @@ void cx_mlx4_vf_clean_up(struct cx_mlx4_vf *vf)
 			cond_resched();
 		}
 	}
+	/* Idle slabs would be in the way of its next driver. */
+	if (xa_empty(&vf->held[CX_MLX4_RES_MTT]))
+		cx_mlx4_mtts_clear(&vf->mtts);
 	cx_mlx4_for_each_vport(vf, vport)
 		cx_mlx4_vport_clean_up(vport);
 	memset(vf->eq_of, 0, sizeof(vf->eq_of));
@@ -519,4 +525,5 @@ void cx_mlx4_vf_abandon(struct cx_mlx4_vf *vf)
 			kfree(object);
 		xa_destroy(&vf->held[type]);
 	}
+	cx_mlx4_mtts_clear(&vf->mtts);
 }

@@ -107,6 +107,7 @@ struct cx_mlx4_layout {
 	struct cx_mlx4_place table[CX_MLX4_TABLES];
 	u16 tables_of[CX_MLX4_KINDS];	/* a bit for each that an object's number indexes */
 	u64 size;
+	u64 vf_mtts;			/* the last MTT entries, for virtual functions */
 };
 
 /* Host memory for the card, in blocks as large as could be had. */
@@ -126,7 +127,11 @@ struct cx_mlx4_numbers {
 	unsigned long *taken;
 };
 
+/* One function's part of the translation table. */
 struct cx_mlx4_mtts {
+	struct cx_mlx4_priv *priv;
+	unsigned long first;
+	unsigned long count;
 	struct mutex lock;		/* the rest */
 	struct maple_tree runs;		/* the long ones, and the slabs */
 	struct xarray slabs;
@@ -342,6 +347,12 @@ int cx_mlx4_resources_start(struct cx_dev *dev);
 void cx_mlx4_resources_stop(struct cx_dev *dev);
 int cx_mlx4_mtts_start(struct cx_dev *dev);
 void cx_mlx4_mtts_stop(struct cx_dev *dev);
+void cx_mlx4_mtts_init(struct cx_mlx4_mtts *mtts, struct cx_mlx4_priv *priv, unsigned long first,
+		       unsigned long count);
+void cx_mlx4_mtts_clear(struct cx_mlx4_mtts *mtts);
+int cx_mlx4_mtts_take(struct cx_mlx4_mtts *mtts, unsigned long count, unsigned long align,
+		      unsigned long *first);
+void cx_mlx4_mtts_free(struct cx_mlx4_mtts *mtts, unsigned long first, unsigned long count);
 int cx_mlx4_mcg_start(struct cx_dev *dev);
 void cx_mlx4_mcg_stop(struct cx_dev *dev);
 int cx_mlx4_l2_start(struct cx_dev *dev);
