@@ -6,6 +6,7 @@ the stock driver, holds the disk.
 """
 import itertools
 import random
+import re
 import time
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 from cxvmlib import Cluster, Node
 from lib.guest import faults, nvme, roce, workloads
 from lib.guest.debug import assert_no_leak
-from lib.guest.function import TIMEOUT, Function
+from lib.guest.function import FAILED, TIMEOUT, Function
 from lib.guest.shell import PATIENCE, Shell, accepts, glob, until
 
 CARDS = ["cx3pro-eth", "cx6dx-eth"]
@@ -23,6 +24,7 @@ DEATHS = ["fatal", "freeze", "reset", "off-bus"]
 MOMENTS = {"first": range(2), **{f"from{first}": range(first, first + 12)
                                  for first in range(2, 50, 12)}}
 UNLOAD_SECONDS = 10
+REMOVAL_WAIT_SECONDS = 5
 # disk-load has twelve extents, and three writes are in flight.
 LEAST_INTACT = 9
 # About so many commands start perftest.
@@ -150,6 +152,31 @@ def scene():
         assert_no_leak(scene.victim)
 
 
+def unload_frozen(slots):
+    """Returns the seconds that it took."""
+    for slot in slots:
+        slot.forget_log()
+        slot.fault("freeze,cure=none")
+    watch = Stopwatch(slots[0].guest)
+    slots[0].guest.run("rmmod connectx_ib connectx_eth connectx_core")
+    seconds = watch.read()
+    assert [len(slot.failures()) for slot in slots] == [1] * len(slots)
+    return seconds
+
+
+def test_unloading_with_both_cards_dead(record_property):
+    """On Debian's kernel: the debug kernel's checkers take half the limit."""
+    with Cluster([faults.node(CARDS, debug=False)]) as cluster:
+        slots = [Function(cluster, number) for number in range(len(CARDS))]
+        for slot in slots:
+            slot.await_up()
+            slot.raise_ports()
+        seconds = unload_frozen(slots)
+    record_property("figure", f"rmmod with two frozen cards took "
+                              f"{seconds:.1f} s (emulated)")
+    assert seconds < UNLOAD_SECONDS
+
+
 def live_through(scene, card, moments):
     """Every fifth death is for good. Returns the longest unbinding."""
     slot, seconds = scene.slots[CARDS.index(card)], [0]
@@ -178,11 +205,8 @@ def test_deaths(scene, record_property, card, moments):
                               f"unbinding took {seconds:.1f} s (emulated)")
 
 
-def test_unloading_with_both_cards_dead(scene, record_property):
-    for slot in scene.slots:
-        slot.fault("freeze,cure=none")
-    watch = Stopwatch(scene.victim)
-    scene.victim.run("rmmod connectx_ib connectx_eth connectx_core")
-    record_property("figure", f"rmmod with two frozen cards took "
-                              f"{watch.read():.1f} s (emulated)")
-    assert watch.read() < UNLOAD_SECONDS
+def test_unloading_waits_for_both_dead_cards_at_once(scene):
+    unload_frozen(scene.slots)
+    *_, first, second = re.findall(rf"\[ *([\d.]+)\].*{FAILED}",
+                                   scene.victim.console())
+    assert float(second) - float(first) < REMOVAL_WAIT_SECONDS / 2
