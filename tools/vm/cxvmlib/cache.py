@@ -60,7 +60,10 @@ def refresh(directory: Path, key: str, build: Callable[[Path], None]) -> Path:
     stamp = directory / ".stamp"
 
     def current() -> bool:
-        return stamp.exists() and stamp.read_text() == key
+        # Whoever has the lock may remove the stamp at any moment.
+        with suppress(FileNotFoundError):
+            return stamp.read_text() == key
+        return False
 
     if not current():
         with locked(directory):
