@@ -43,6 +43,17 @@ def test_steering(programs, ports, card):
                       ["mac-flow", "steering"])
 
 
+def test_the_netdev_outlasts_a_table_that_stays_the_root(programs):
+    """The first flow's table becomes the root, and firmware refuses to make
+    the netdev's the root again. Later flows need that table's place."""
+    nodes = [verbs.node("connectx", [card]) for card in (MLX4, "cx6dx-eth")]
+    with Cluster(nodes) as cluster:
+        near, far = (roce.bring_up(guest) for guest in cluster.guests)
+        cluster.emulator.fault("fail=SET_FLOW_TABLE_ROOT,nth=2,card=1")
+        verbs.run_between(programs, near[MLX4], far["cx6dx-eth"], ["steering"])
+        assert cluster.emulator.fired("fail", 1) == 1
+
+
 @pytest.mark.parametrize("card", ["cx4lx-eth", "cx6dx-eth"])
 def test_groups_that_no_netdev_joined(programs, ports, card):
     """A virtual function is sent only the groups that its netdev asks for."""

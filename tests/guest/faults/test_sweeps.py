@@ -67,6 +67,10 @@ class Commands:
         self.failed = self.spec if slot.fired(self.spec) else ""
 
 
+class Unlinkings(Commands):
+    spec = "fail=MODIFY_FLOW_TABLE"
+
+
 class Stalls(Commands):
     spec = "ignore=any"
 
@@ -234,6 +238,11 @@ def attempt(life, phase, way, nth):
     life.slot.forget_log()
     try:
         phase(life, way.failing(nth))
+        if life.slot.bound() and not isinstance(way, Allocations):
+            # After a refused destroy the card excuses everything until it is
+            # started again, and would so hide the faults of later attempts.
+            life.assert_works()
+            life.stop()
         life.slot.assert_no_report()
     finally:
         print(phase.__name__, nth, way.failed)
@@ -274,6 +283,12 @@ def test_a_sample(lives, card):
                                             Allocations(life.slot), 1)
     life.assert_works()
     life.stop()
+
+
+def test_a_flow_table_that_stays_in_the_chain(lives):
+    """The table before it still leads there, so it cannot be destroyed yet."""
+    life = lives["cx6dx-eth"]
+    assert attempt(life, Life.verb, Unlinkings(life.slot), 1)
 
 
 def test_every_allocator_is_starved():

@@ -53,11 +53,14 @@ static int cx_mlx5_link(struct cx_mlx5_dev *mdev, u8 stage, bool linked)
 	__assign_bit(stage, chain->linked, linked);
 	err = before < stage ? cx_mlx5_set_miss(mdev, before) : cx_mlx5_set_root(mdev);
 	if (err)
-		__clear_bit(stage, chain->linked);
+		__assign_bit(stage, chain->linked, !linked);
 	return err;
 }
 
-/* Gives the stage an empty table. Where firmware has no chain, the netdev's is at level 0. */
+/*
+ * Gives the stage an empty table, for which @entries is the same each time. Where
+ * firmware has no chain, the netdev's is at level 0.
+ */
 int cx_mlx5_stage_open(struct cx_mlx5_dev *mdev, u8 stage, u32 entries, u32 *table)
 {
 	struct cx_mlx5_chain *chain = cx_mlx5_chain_of(mdev);
@@ -65,6 +68,11 @@ int cx_mlx5_stage_open(struct cx_mlx5_dev *mdev, u8 stage, u32 entries, u32 *tab
 	u32 out[MLX5_ST_SZ_DW(create_flow_table_out)];
 	void *context = MLX5_ADDR_OF(create_flow_table_in, in, flow_table_context);
 	int err;
+
+	if (__test_and_clear_bit(stage, chain->stranded)) {
+		*table = chain->tables[stage];
+		return 0;
+	}
 
 	cx_mlx5_set_opcode(in, MLX5_CMD_OP_CREATE_FLOW_TABLE, 0);
 	MLX5_SET(flow_table_context, context, level,
@@ -84,15 +92,32 @@ int cx_mlx5_stage_open(struct cx_mlx5_dev *mdev, u8 stage, u32 entries, u32 *tab
 	return err;
 }
 
-/* Of a table that is empty. If firmware refuses, that table stays and passes all on. */
+/*
+ * Of a table that is empty. If firmware will not take it out of the chain, destroying it
+ * would cut off the later ones. It then stays, and passes all on until it is wanted again.
+ */
 void cx_mlx5_stage_close(struct cx_mlx5_dev *mdev, u8 stage)
 {
-	cx_mlx5_link(mdev, stage, false);
-	cx_mlx5_table_destroy(mdev, cx_mlx5_chain_of(mdev)->tables[stage]);
+	struct cx_mlx5_chain *chain = cx_mlx5_chain_of(mdev);
+
+	if (cx_mlx5_link(mdev, stage, false))
+		__set_bit(stage, chain->stranded);
+	else
+		cx_mlx5_table_destroy(mdev, chain->tables[stage]);
 }
 
 int cx_mlx5_chain_start(struct cx_dev *dev)
 {
 	mutex_init(&cx_mlx5_priv_of(dev)->chain.lock);
 	return 0;
+}
+
+/* Only stranded tables are left. Each holds on to the next, so the first goes first. */
+void cx_mlx5_chain_stop(struct cx_dev *dev)
+{
+	struct cx_mlx5_chain *chain = &cx_mlx5_priv_of(dev)->chain;
+	unsigned int stage;
+
+	for_each_set_bit(stage, chain->stranded, CX_MLX5_STAGES)
+		cx_mlx5_table_destroy(to_cx_mlx5(dev), chain->tables[stage]);
 }

@@ -31,6 +31,7 @@ enum cx_mlx5_table_type {
 struct cx_mlx5_chain {
 	struct mutex lock;		/* protects the rest, and all rules */
 	DECLARE_BITMAP(linked, CX_MLX5_STAGES);
+	DECLARE_BITMAP(stranded, CX_MLX5_STAGES);	/* closed, but still linked */
 	u32 tables[CX_MLX5_STAGES];
 	struct cx_mlx5_rule_table *rules[CX_MLX5_STAGES];
 };
@@ -50,6 +51,7 @@ int cx_mlx5_entry_delete(struct cx_mlx5_dev *mdev, u64 table, u32 index);
 
 /* chain.c. The last two need the chain's lock. */
 int cx_mlx5_chain_start(struct cx_dev *dev);
+void cx_mlx5_chain_stop(struct cx_dev *dev);
 int cx_mlx5_stage_open(struct cx_mlx5_dev *mdev, u8 stage, u32 entries, u32 *table);
 void cx_mlx5_stage_close(struct cx_mlx5_dev *mdev, u8 stage);
 

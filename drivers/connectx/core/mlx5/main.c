@@ -221,7 +221,7 @@ static const struct cx_step steps[] = {
 	  cx_mlx5_async_events_start, cx_mlx5_async_events_stop },
 	{ "open the page request queue",
 	  cx_mlx5_page_events_start, cx_mlx5_page_events_stop },
-	{ "chain the flow tables", cx_mlx5_chain_start },
+	{ "chain the flow tables", cx_mlx5_chain_start, cx_mlx5_chain_stop },
 	{ "share the timer", cx_mlx5_timer_start, cx_mlx5_timer_stop },
 	{ "show the temperatures", cx_mlx5_hwmon_start, cx_mlx5_hwmon_stop },
 };
