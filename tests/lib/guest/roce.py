@@ -111,8 +111,9 @@ def configure(guest, chosen, mtu=1500):
         port.gid_index("vlan")
         # The RDMA core waits a second for an IPv6 neighbour, and none is asked
         # for until the link-local address has passed duplicate detection.
-        guest.run(f"while ip -6 address show dev {port.netdev} tentative "
-                  "-dadfailed | grep -q .; do sleep 0.2; done")
+        # No pipe to grep -q: ip may die of SIGPIPE, which would end the wait.
+        guest.run(f'while [ -n "$(ip -6 address show dev {port.netdev} '
+                  'tentative -dadfailed)" ]; do sleep 0.2; done')
 
 
 def wait_for_state(port, state):
