@@ -16,9 +16,6 @@ from .session import Session, command_figure, interleave, values
 
 AS_STOCK = times("<=", 1)
 SCRAPES = 5
-# Stock mlx5 does not recover twice within a minute. Stock mlx4 looks at its
-# card every five seconds, so one round of it is chance.
-OUTAGES = {"mlx4": 4, "mlx5": 1}
 
 
 def _scrape(end: Rig, side: int) -> Cost:
@@ -47,6 +44,12 @@ def _outage(end: Rig, side: int) -> float:
     return time.monotonic() - began
 
 
+def _first_outage(session: Session, side: int) -> float:
+    """In new guests, as stock mlx5 does not recover twice within a minute."""
+    with connected(session, card_of(session)) as (end, _):
+        return _outage(end, side)
+
+
 def operations(session: Session) -> Iterator[Figure]:
     with connected(session, card_of(session)) as (end, _):
         title = "Reading every counter"
@@ -57,6 +60,7 @@ def operations(session: Session) -> Iterator[Figure]:
         yield Figure("monitor.time", title, "ms",
                      values(costs, lambda cost: 1e3 * cost.seconds / SCRAPES),
                      AS_STOCK)
-        yield Figure("recovery.time", "From a fatal error to a ping", "s",
-                     interleave(OUTAGES[end.family],
-                                lambda side: _outage(end, side)), AS_STOCK)
+    yield Figure("recovery.time", "From a fatal error to a ping", "s",
+                 interleave(session.rounds,
+                            lambda side: _first_outage(session, side)),
+                 AS_STOCK)

@@ -133,7 +133,8 @@ def leave(session: Session) -> Iterator[Figure]:
             one.work("create", "region", 0, ABANDONED)
             return one.kill_worker(0)
 
-    costs, title = interleave(1, abandon), f"Exit with {ABANDONED:,} regions"
+    costs = interleave(session.slow_rounds, abandon)
+    title = f"Exit with {ABANDONED:,} regions"
     yield command_figure("exit.commands", title, costs, AS_STOCK)
     yield Figure("exit.time", title, "s",
                  values(costs, lambda cost: cost.seconds), AS_STOCK)
