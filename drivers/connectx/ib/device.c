@@ -249,14 +249,16 @@ static int cx_ib_register_as(struct cx_ib_dev *ibdev, const char *name)
 	return ib_register_device(&ibdev->ib, format, &ibdev->dev->pdev->dev);
 }
 
-/* A device that comes back from a reset or sleep has its name again, if it is free. */
+/* A device that comes back from a reset or sleep has its settings again, and its name if free. */
 static int cx_ib_register_start(struct cx_ib_dev *ibdev)
 {
 	int err = -ENFILE;
 
 	cx_ib_add_optional_verbs(ibdev);
-	if (ibdev->kept->name[0])
+	if (ibdev->kept->name[0]) {
+		ibdev->ib.use_cq_dim = ibdev->kept->use_cq_dim;
 		err = cx_ib_register_as(ibdev, ibdev->kept->name);
+	}
 	if (err == -ENFILE)
 		err = ib_register_device(&ibdev->ib, ibdev->family->name, &ibdev->dev->pdev->dev);
 	return err;
@@ -264,9 +266,10 @@ static int cx_ib_register_start(struct cx_ib_dev *ibdev)
 
 static void cx_ib_register_stop(struct cx_ib_dev *ibdev)
 {
-	/* Only now can nobody rename it. */
+	/* Only now can nobody change these. */
 	ib_unregister_device(&ibdev->ib);
 	strscpy(ibdev->kept->name, ibdev->ib.name, sizeof(ibdev->kept->name));
+	ibdev->kept->use_cq_dim = ibdev->ib.use_cq_dim;
 }
 
 /* The RDMA core takes events only for a registered device. */

@@ -23,6 +23,7 @@ struct cx_ib_kept {
 	struct cx_ib_dev *ibdev;	/* of this start */
 	bool returns;			/* another start is to follow the teardown */
 	bool has_node_desc;		/* the administrator has set one */
+	bool use_cq_dim;		/* counts once there is a name */
 	char name[IB_DEVICE_NAME_MAX];
 	char node_desc[IB_DEVICE_NODE_DESC_MAX];
 };

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Sysfs files, hardware counters and the verbs' errnos, against stock's."""
+"""Sysfs, netlink, hardware counters and the verbs' errnos, against stock's."""
 from pathlib import Path
 
 from lib.compare import reasons, recordings, surface

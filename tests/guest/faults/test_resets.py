@@ -23,12 +23,14 @@ dcb pfc set dev stor0 prio-pfc all:off 3:on
 dcb ets set dev stor0 prio-tc all:0 3:1 tc-tsa all:strict 0:ets 1:ets \
     tc-bw all:0 0:30 1:70
 [[ $rdma == mlx4* ]] || dcb app add dev stor0 dscp-prio 26:3
+[[ $rdma == mlx4* ]] || rdma dev set $rdma adaptive-moderation off
 rdma dev set $rdma name 'a%s%n'
 echo storage node >/sys/class/infiniband/a%s%n/node_desc
 """
 SHOWN = """ip -br link; ip -4 address; ip route; dcb app show dev stor0
 dcb pfc show dev stor0 prio-pfc; dcb ets show dev stor0 prio-tc tc-tsa tc-bw
 ethtool -a stor0; devlink port show | grep stor0
+rdma -d dev show | grep -o 'adaptive-moderation [a-z]*'
 cat /sys/class/infiniband/a%s%n/node_desc /sys/class/net/stor0/{ifindex,mtu}"""
 # Each round's data is new, and is read back from the disk.
 WRITER = """cd /mnt/disk && until [ -e /tmp/stop ]; do

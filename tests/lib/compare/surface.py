@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What programs and scripts can see of a driver: files, and verbs' answers."""
+"""What programs and scripts can see of a driver: files, netlink and verbs."""
+import json
 import re
 
 from cxvmlib import Card, Cluster, Node
@@ -33,6 +34,15 @@ def files(end):
             for path, mode in (line.rsplit(" ", 1) for line in lines)}
 
 
+def netlink(end):
+    """What `rdma dev` shows, less the name and number that the core picks."""
+    [shown] = json.loads(
+        end.guest.run(["rdma", "-j", "-d", "dev", "show", end.device]).stdout)
+    shown |= dict.fromkeys(shown.pop("caps"), True)
+    return {f"rdma dev {key}": value for key, value in shown.items()
+            if key not in ("ifindex", "ifname")}
+
+
 def answers(programs, end):
     lines = end.guest.run([programs / "verbs-answers", end.device, end.port],
                           timeout=300).stdout.splitlines()
@@ -51,5 +61,5 @@ def survey(programs, node: Node):
             # A counter that cannot be read would stop node_exporter.
             guest.run(f"cd /sys/class/infiniband/{end.device} && "
                       "find . -path '*/hw_counters/*' -exec cat {} +")
-        return {card: files(end) | answers(programs, end)
+        return {card: files(end) | netlink(end) | answers(programs, end)
                 for card, end in ends.items()}

@@ -135,6 +135,8 @@ static int cx_mlx5_ib_start(struct cx_ib_dev *ibdev)
 	int err;
 
 	ibdev->ib.driver_def = cx_mlx5_uapi;
+	/* The RDMA core then fits the moderation of its consumers' CQs to their load. */
+	ibdev->ib.use_cq_dim = true;
 	if (cx_ib_has(ibdev, CX_F_FAST_REG))
 		ib_set_device_ops(&ibdev->ib, &cx_mlx5_fast_reg_verbs);
 	if (cx_ib_has(ibdev, CX_F_RAW_PACKET))
