@@ -21,6 +21,7 @@
 #define ARENA (2 * MIB)		/* room for one huge page */
 #define MOVERS 2
 #define TRANSFERS_PER_PROCESS 60
+#define CQE_INLINE_BYTES 64
 #define STALL_MS (6 * PATIENCE_MS)
 #define MADV_COLLAPSE_PAGES 25
 
@@ -43,10 +44,11 @@ static struct ibv_pd *pd;
 /* Shared with the process that kills this one. */
 static _Atomic unsigned int *transfers;
 
-static struct ibv_sge random_part(struct thread *thread, const struct slot *slot)
+static struct ibv_sge random_part(struct thread *thread, const struct slot *slot, uint32_t shortest)
 {
-	uint32_t offset = random_below(&thread->dice, SLOT_BYTES);
-	uint32_t length = 1 + random_below(&thread->dice, SLOT_BYTES - offset);
+	uint32_t choices = SLOT_BYTES - shortest + 1;
+	uint32_t offset = random_below(&thread->dice, choices);
+	uint32_t length = shortest + random_below(&thread->dice, choices - offset);
 
 	return sge_at(random_below(&thread->dice, 2) ? slot->mr : implicit, slot->pages + offset,
 		      length);
@@ -72,7 +74,7 @@ static void move(struct thread *thread)
 	struct ibv_sge part;
 
 	pthread_mutex_lock(&slot->lock);
-	part = random_part(thread, slot);
+	part = random_part(thread, slot, 1);
 	copy = slot->copy + (part.addr - (uintptr_t)slot->pages);
 	pattern_fill(buffer, part.length, random_next(&thread->dice));
 	if (inward)
@@ -84,9 +86,15 @@ static void move(struct thread *thread)
 	++*transfers;
 }
 
+/*
+ * A shorter message may arrive inside its CQE. Then it is ibv_poll_cq() that copies it,
+ * and the process dies if the slot has just been unmapped.
+ */
 static void move_wildly(struct thread *thread)
 {
-	if (random_transfer(thread, random_part(thread, &wild), random_below(&thread->dice, 2)))
+	struct ibv_sge part = random_part(thread, &wild, CQE_INLINE_BYTES + 1);
+
+	if (random_transfer(thread, part, random_below(&thread->dice, 2)))
 		loop_restart(thread->loop);
 }
 
