@@ -160,9 +160,11 @@ def test_unanswered_commands_are_one_failure(function):
 
 
 def test_late_answer_reaches_no_other_caller(function):
+    """The command is named, or mlx4's port sensing might take the delay."""
+    command = "ACCESS_REG" if function.slot else "MAD_IFC"
     function.shell(f"echo 2000 >{TIMEOUT}")
     with function.recovering():
-        function.fault("delay=any,ms=2500")
+        function.fault(f"delay={command},ms=2500")
         assert function.shell.attempt(f"read <{counter(function)}")[0]
         function.shell(f"echo 0 >{TIMEOUT}")
     assert function.shell.read(counter(function)) == "0"
